@@ -1,0 +1,42 @@
+package finding
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// Code names a kind of finding. A released code keeps its spelling and its meaning.
+type Code string
+
+// Entry is a code's page in the catalogue. The entries are in the codes_*.go files.
+type Entry struct {
+	Code Code
+	// Summary is one line that says what is wrong.
+	Summary string
+	// Explanation says why it happens and how it shows on a cluster.
+	Explanation string
+	// Advice is what to do, for findings that bring no advice of their own.
+	Advice string
+}
+
+var catalogue = map[Code]Entry{}
+
+func define(entry Entry) Code {
+	if _, taken := catalogue[entry.Code]; taken {
+		panic("finding code defined twice: " + entry.Code)
+	}
+	catalogue[entry.Code] = entry
+	return entry.Code
+}
+
+// Lookup returns a code's entry.
+func Lookup(code Code) (Entry, bool) {
+	entry, found := catalogue[code]
+	return entry, found
+}
+
+// Catalogue returns every entry, by code.
+func Catalogue() []Entry {
+	return slices.SortedFunc(maps.Values(catalogue), func(a, b Entry) int { return cmp.Compare(a.Code, b.Code) })
+}

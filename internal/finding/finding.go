@@ -1,0 +1,83 @@
+// Package finding holds what willrun has to say: findings, gaps and verdicts, and the catalogue of codes.
+// Its types are the JSON contract, so a field is only ever added.
+package finding
+
+// Severity says how sure and how bad a finding is.
+type Severity string
+
+const (
+	// Error means that it will fail.
+	Error Severity = "error"
+	// Warning means that it may fail, or runs on less than was meant.
+	Warning Severity = "warning"
+	// Info is worth knowing and needs no action.
+	Info Severity = "info"
+)
+
+// Stage is a step on the way from a user's file to a running pod.
+type Stage string
+
+// The stages, in the order in which they happen.
+const (
+	Render   Stage = "render"
+	Apply    Stage = "apply"
+	Create   Stage = "create"
+	Schedule Stage = "schedule"
+	Start    Stage = "start"
+	Run      Stage = "run"
+)
+
+// Stages lists the stages in order.
+var Stages = []Stage{Render, Apply, Create, Schedule, Start, Run}
+
+// Object names what the user wrote: the Deployment, not its ReplicaSet.
+type Object struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
+func (o Object) String() string {
+	if o.Namespace == "" {
+		return o.Kind + " " + o.Name
+	}
+	return o.Kind + " " + o.Namespace + "/" + o.Name
+}
+
+// Location is a place in a user's file or a chart's template. A manifest.Source converts to it.
+type Location struct {
+	File string `json:"file"`
+	Line int    `json:"line,omitempty"`
+}
+
+// Finding is one thing that stands, or may stand, in an object's way.
+type Finding struct {
+	Code     Code     `json:"code"`
+	Severity Severity `json:"severity"`
+	Stage    Stage    `json:"stage"`
+	Object   Object   `json:"object,omitzero"`
+	Message  string   `json:"message"`
+	// Advice is what to do. Where it is left empty, the report takes the catalogue's.
+	Advice string `json:"advice"`
+	// Field is the path of the field at fault, in the object that the user wrote.
+	Field string `json:"field,omitempty"`
+	// Nodes are those on which this cause holds.
+	Nodes []string `json:"nodes,omitempty"`
+	// Reasons gives every reason of every node that was considered.
+	Reasons  []NodeReasons `json:"reasons,omitempty"`
+	Location Location      `json:"location,omitzero"`
+}
+
+// NodeReasons are the reasons for which some nodes do not take a pod.
+type NodeReasons struct {
+	Nodes   []string `json:"nodes"`
+	Reasons []string `json:"reasons"`
+}
+
+// Gap is something that could not be checked.
+type Gap struct {
+	What string `json:"what"`
+	Why  string `json:"why"`
+	// Blocking marks a gap that could refuse the pods. It makes the verdict unknown.
+	Blocking bool `json:"blocking"`
+}

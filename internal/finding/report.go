@@ -1,0 +1,170 @@
+package finding
+
+import (
+	"cmp"
+	"slices"
+)
+
+// SchemaVersion is the version of the JSON reports.
+const SchemaVersion = 1
+
+// Verdict is the answer to "will it run?".
+type Verdict string
+
+const (
+	// Blocked means that none of a workload's pods will run.
+	Blocked Verdict = "blocked"
+	// Partial means that only some will.
+	Partial Verdict = "partial"
+	// Unknown means that no error was found, but something unchecked could refuse the pods.
+	Unknown Verdict = "unknown"
+	// Runs means that all will run.
+	Runs Verdict = "runs"
+)
+
+var (
+	verdictsWorstFirst   = []Verdict{Blocked, Partial, Unknown, Runs}
+	severitiesWorstFirst = []Severity{Error, Warning, Info}
+)
+
+// CompareVerdicts orders the worse verdict first.
+func CompareVerdicts(a, b Verdict) int {
+	return slices.Index(verdictsWorstFirst, a) - slices.Index(verdictsWorstFirst, b)
+}
+
+// CompareSeverities orders the worse severity first.
+func CompareSeverities(a, b Severity) int {
+	return slices.Index(severitiesWorstFirst, a) - slices.Index(severitiesWorstFirst, b)
+}
+
+// Report is the result for one or more clusters, in the order in which they were named.
+type Report struct {
+	SchemaVersion int        `json:"schemaVersion"`
+	Clusters      []*Cluster `json:"clusters"`
+}
+
+// Cluster is the result for one cluster.
+type Cluster struct {
+	Name              string     `json:"name"`
+	Verdict           Verdict    `json:"verdict"`
+	KubernetesVersion string     `json:"kubernetesVersion,omitempty"`
+	NodeCount         int        `json:"nodeCount"`
+	Workloads         []Workload `json:"workloads"`
+	Findings          []Finding  `json:"findings"`
+	Gaps              []Gap      `json:"gaps"`
+	// Notes say what the result rests on.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Workload is something that makes pods, or a bare Pod.
+type Workload struct {
+	Object
+	Verdict Verdict `json:"verdict"`
+	Wanted  int     `json:"wanted"`
+	Placed  int     `json:"placed"`
+	// Nodes are where its pods are placed.
+	Nodes []string `json:"nodes"`
+	// MissedNodes are those that a DaemonSet selects but does not reach.
+	MissedNodes []string `json:"missedNodes"`
+}
+
+// Finish puts the result in its final form: advice filled in, repeats dropped, the worst first, and a verdict.
+func (c *Cluster) Finish() {
+	c.finishFindings()
+	c.finishGaps()
+	c.Workloads = orEmpty(c.Workloads)
+	for i := range c.Workloads {
+		workload := &c.Workloads[i]
+		workload.Nodes, workload.MissedNodes = orEmpty(workload.Nodes), orEmpty(workload.MissedNodes)
+	}
+	slices.SortStableFunc(c.Workloads, func(a, b Workload) int {
+		return cmp.Or(CompareVerdicts(a.Verdict, b.Verdict), compareObjects(a.Object, b.Object))
+	})
+	c.Verdict = c.verdict()
+}
+
+func (c *Cluster) finishFindings() {
+	for i := range c.Findings {
+		if found := &c.Findings[i]; found.Advice == "" {
+			entry, _ := Lookup(found.Code)
+			found.Advice = entry.Advice
+		}
+	}
+	type identity struct {
+		code     Code
+		severity Severity
+		object   Object
+		message  string
+	}
+	c.Findings = distinct(c.Findings, func(f Finding) identity { return identity{f.Code, f.Severity, f.Object, f.Message} })
+	slices.SortStableFunc(c.Findings, func(a, b Finding) int {
+		return cmp.Or(
+			CompareSeverities(a.Severity, b.Severity),
+			compareObjects(a.Object, b.Object),
+			slices.Index(Stages, a.Stage)-slices.Index(Stages, b.Stage),
+		)
+	})
+}
+
+func (c *Cluster) finishGaps() {
+	slices.SortStableFunc(c.Gaps, func(a, b Gap) int {
+		if a.Blocking != b.Blocking {
+			if a.Blocking {
+				return -1
+			}
+			return 1
+		}
+		return cmp.Or(cmp.Compare(a.What, b.What), cmp.Compare(a.Why, b.Why))
+	})
+	c.Gaps = distinct(c.Gaps, func(g Gap) [2]string { return [2]string{g.What, g.Why} })
+}
+
+func (c *Cluster) verdict() Verdict {
+	verdicts := []Verdict{Runs}
+	partial := map[Object]bool{}
+	for _, workload := range c.Workloads {
+		verdicts = append(verdicts, workload.Verdict)
+		partial[workload.Object] = workload.Verdict == Partial
+	}
+	if slices.ContainsFunc(c.Findings, func(f Finding) bool { return f.Severity == Error && !partial[f.Object] }) {
+		return Blocked
+	}
+	if slices.ContainsFunc(c.Gaps, func(g Gap) bool { return g.Blocking }) {
+		verdicts = append(verdicts, Unknown)
+	}
+	return slices.MinFunc(verdicts, CompareVerdicts)
+}
+
+// Count returns how many findings have the severity.
+func (c *Cluster) Count(severity Severity) int {
+	count := 0
+	for _, found := range c.Findings {
+		if found.Severity == severity {
+			count++
+		}
+	}
+	return count
+}
+
+func compareObjects(a, b Object) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
+}
+
+// distinct keeps the first item of each key. The result is never nil, so that JSON shows a list.
+func distinct[T any, K comparable](items []T, key func(T) K) []T {
+	kept, seen := []T{}, map[K]bool{}
+	for _, item := range items {
+		if k := key(item); !seen[k] {
+			seen[k] = true
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+func orEmpty[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
+}

@@ -1,0 +1,45 @@
+package manifest
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+func (d Document) identify(apiVersion, kind, metadata gjson.Result) (*Object, error) {
+	// A document with a name and half of its type is a broken object, not someone else's file.
+	meantAsObject := metadata.Get("name").Exists() && (apiVersion.Exists() || kind.Exists())
+	for _, field := range []struct {
+		name  string
+		value gjson.Result
+	}{{"apiVersion", apiVersion}, {"kind", kind}} {
+		switch {
+		case field.value.Type == gjson.String && field.value.Str != "":
+		case meantAsObject:
+			return nil, fmt.Errorf("%s: the object has no %s", d.Source, field.name)
+		case d.looksDescribed():
+			return nil, &ForeignError{Source: d.Source, Why: describeHint}
+		default:
+			return nil, &ForeignError{Source: d.Source, Why: "it has no " + field.name}
+		}
+	}
+	groupVersion, err := schema.ParseGroupVersion(strings.Clone(apiVersion.Str))
+	if err != nil {
+		return nil, fmt.Errorf("%s: apiVersion %q is not GROUP/VERSION", d.Locate("apiVersion"), apiVersion.Str)
+	}
+	// The clones let go of the copy of the document that gjson's strings point into.
+	return &Object{
+		Document:  d,
+		GVK:       groupVersion.WithKind(strings.Clone(kind.Str)),
+		Namespace: strings.Clone(metadata.Get("namespace").String()),
+		Name:      strings.Clone(metadata.Get("name").String()),
+	}, nil
+}
+
+const describeHint = "this looks like the output of `kubectl describe`; use `kubectl get -o yaml`"
+
+func (d Document) looksDescribed() bool {
+	return gjson.GetBytes(d.JSON, "Name").Exists() && gjson.GetBytes(d.JSON, "Labels").Exists()
+}

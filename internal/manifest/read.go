@@ -1,0 +1,207 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// Reader turns a stream of YAML or JSON into objects, holding one at a time. Lists are unpacked.
+type Reader struct {
+	// Foreign receives each document that is no Kubernetes object. Without it such a document is an error.
+	Foreign func(Document, *ForeignError) error
+	// Generated marks text that a tool made. Its lines mean nothing to the user, and a repeated key
+	// takes its last value, as it does when Helm installs it.
+	Generated bool
+}
+
+// streamedSize is the size from which a document is unpacked while it is read.
+const streamedSize = 4 << 20
+
+// Read calls yield for each object in r. The name is the file that sources and errors give.
+func (r Reader) Read(name string, in io.Reader, yield func(*Object) error) error {
+	text, err := plainText(in)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	stream := &stream{Reader: r, name: name, yield: yield}
+	documents := &section{in: text, line: 1}
+	var buffer bytes.Buffer
+	for more := true; more; more = documents.next() {
+		line := documents.line
+		buffer.Reset()
+		if _, err := buffer.ReadFrom(io.LimitReader(documents, streamedSize)); err != nil {
+			return stream.readError(err)
+		}
+		if buffer.Len() < streamedSize {
+			err = stream.whole(bytes.Clone(buffer.Bytes()), line)
+		} else {
+			err = stream.large(buffer.Bytes(), documents, line)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Parse returns all objects of a text.
+func (r Reader) Parse(name string, text []byte) ([]*Object, error) {
+	var objects []*Object
+	err := r.Read(name, bytes.NewReader(text), func(object *Object) error {
+		objects = append(objects, object)
+		return nil
+	})
+	return objects, err
+}
+
+type stream struct {
+	Reader
+	name  string
+	yield func(*Object) error
+}
+
+func (s *stream) readError(err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return fmt.Errorf("%s: the file is cut off", s.name)
+	}
+	return fmt.Errorf("%s: %w", s.name, err)
+}
+
+func (s *stream) source(line int) Source {
+	if s.Generated {
+		line = 0
+	}
+	return Source{File: s.name, Line: line}
+}
+
+func (s *stream) document(data, text []byte, line int) Document {
+	document := Document{JSON: data, Source: s.source(line)}
+	if !s.Generated {
+		document.written = newWrittenText(text, line)
+	}
+	return document
+}
+
+// whole reads the text between two document markers.
+func (s *stream) whole(text []byte, line int) error {
+	text, line = skipPreamble(text, line)
+	if len(text) == 0 {
+		return nil
+	}
+	if values := splitJSON(text); values != nil {
+		for _, value := range values {
+			trimmed := bytes.TrimLeft(value, whitespace)
+			start := line + lineCount(value[:len(value)-len(trimmed)])
+			if err := s.emit(s.document(trimmed, trimmed, start)); err != nil {
+				return err
+			}
+			line += lineCount(value)
+		}
+		return nil
+	}
+	data, err := s.yamlToJSON(text, line)
+	if err != nil || string(data) == "null" {
+		return err
+	}
+	return s.emit(s.document(data, text, line))
+}
+
+const whitespace = " \t\r\n"
+
+func lineCount(text []byte) int { return bytes.Count(text, []byte("\n")) }
+
+func startsAsJSON(text []byte) bool {
+	text = bytes.TrimLeft(text, whitespace)
+	return len(text) > 0 && (text[0] == '{' || text[0] == '[')
+}
+
+// splitJSON cuts text into consecutive JSON values, or returns nil if it is anything else.
+func splitJSON(text []byte) [][]byte {
+	if !startsAsJSON(text) {
+		return nil
+	}
+	if gjson.ValidBytes(text) {
+		return [][]byte{bytes.TrimRight(text, whitespace)}
+	}
+	var values [][]byte
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	for start := int64(0); ; start = decoder.InputOffset() {
+		var value json.RawMessage
+		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
+			return values
+		} else if err != nil {
+			return nil
+		}
+		values = append(values, text[start:decoder.InputOffset()])
+	}
+}
+
+// preambles start the lines that carry nothing: comments, directives, and what Helm prints before a render.
+var preambles = []string{"#", "%YAML", "Pulled: ", "Digest: ", "WARNING: "}
+
+func skipPreamble(text []byte, line int) ([]byte, int) {
+	for len(text) > 0 {
+		first, rest, _ := bytes.Cut(text, []byte("\n"))
+		first = bytes.TrimLeft(first, whitespace)
+		skip := len(first) == 0
+		for _, preamble := range preambles {
+			skip = skip || bytes.HasPrefix(first, []byte(preamble))
+		}
+		if !skip {
+			break
+		}
+		text, line = rest, line+1
+	}
+	return text, line
+}
+
+// emit passes on a document's object, or each item of a list.
+func (s *stream) emit(document Document) error {
+	if document.JSON[0] == '[' {
+		return s.emitItems(document, "", gjson.ParseBytes(document.JSON), listType{})
+	}
+	object, err := document.Object()
+	if foreign := (*ForeignError)(nil); errors.As(err, &foreign) && s.Foreign != nil {
+		return s.Foreign(document, foreign)
+	} else if err != nil {
+		return err
+	}
+	if strings.HasSuffix(object.GVK.Kind, "List") {
+		items := gjson.GetBytes(document.JSON, "items")
+		if items.IsArray() || object.Name == "" {
+			return s.emitItems(document, "items", items, listType{object.GVK.GroupVersion().String(), object.GVK.Kind})
+		}
+	}
+	return s.yield(object)
+}
+
+func (s *stream) emitItems(list Document, path string, items gjson.Result, of listType) error {
+	for index, value := range items.Array() {
+		itemPath := fmt.Sprintf("%s[%d]", path, index)
+		item := Document{JSON: of.complete([]byte(value.Raw)), Source: list.Locate(itemPath), written: list.written.within(itemPath)}
+		if err := s.emit(item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// listType is a list's own apiVersion and kind.
+type listType struct{ apiVersion, kind string }
+
+// complete gives an item of a typed list, such as a PodList, the type that the API server leaves out.
+func (l listType) complete(item []byte) []byte {
+	kind := strings.TrimSuffix(l.kind, "List")
+	if kind == "" || item[0] != '{' || gjson.GetBytes(item, "kind").Exists() || !gjson.GetBytes(item, "metadata").Exists() {
+		return item
+	}
+	head := append(gjson.AppendJSONString([]byte(`{"apiVersion":`), l.apiVersion), `,"kind":`...)
+	head = append(gjson.AppendJSONString(head, kind), ',')
+	return append(head, item[1:]...)
+}

@@ -1,0 +1,56 @@
+// Package render works out what an installer would send to the API server, and in which order.
+package render
+
+import (
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/manifest"
+)
+
+// Plan is everything that the inputs install.
+type Plan struct {
+	// Steps happen one after the other.
+	Steps []Step
+	// Findings are those of the render stage.
+	Findings []finding.Finding
+	Gaps     []finding.Gap
+	// Notes say what was left out, such as a file in a folder that holds no object.
+	Notes []string
+}
+
+// Step is a set of objects that are sent together. Controllers act on them before the next step.
+type Step struct {
+	Objects []*manifest.Object
+	// Namespace is given to namespaced objects that name none.
+	Namespace string
+	// Ordered means that the installer sends the objects once, in this order, and that their kinds must be
+	// served before it starts. Otherwise they are judged by where they settle.
+	Ordered bool
+	// IfExists says what the installer does with an object that the cluster has already.
+	IfExists Existing
+	// Release is the Helm release that must own an object that exists already.
+	Release *Release
+	// Hook names the event, such as pre-install, of a step whose Jobs and Pods must finish before the next step.
+	Hook string
+	// Delete lists objects that the installer removes once this step is done.
+	Delete []*manifest.Object
+}
+
+// Existing is what an installer does with an object that exists already.
+type Existing int
+
+const (
+	// Update changes it.
+	Update Existing = iota
+	// Keep leaves it as it is, without a word: Helm's --create-namespace, and its crds folder.
+	Keep
+	// Recreate deletes it first: a hook with the policy before-hook-creation.
+	Recreate
+	// Fail stops the install: a hook without that policy.
+	Fail
+)
+
+// Release identifies a Helm release.
+type Release struct {
+	Name      string
+	Namespace string
+}
