@@ -1,0 +1,165 @@
+// Package cluster holds what is known of one cluster, in memory. A simulation changes this copy alone.
+package cluster
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/client-go/informers"
+
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
+)
+
+// Cluster is a set of objects and a record of how complete it is. Built-in objects are held in their
+// preferred version, with defaults. A held object is never changed: Put a changed copy.
+type Cluster struct {
+	Name    string
+	Version *version.Version
+	// Discovered is what the API server said that it serves. Where it is nil, the version's defaults hold.
+	Discovered []kube.API
+	// Unlisted says why objects of a kind may exist in a namespace without being held, or "" if all are held.
+	Unlisted func(kind schema.GroupKind, namespace string) (why string)
+	// Notes and Gaps go into every report on this cluster.
+	Notes []string
+	Gaps  []finding.Gap
+
+	objects   map[schema.GroupKind]map[string]map[string]kube.Object // by kind, namespace and name
+	revision  int
+	watchers  []func(old, changed kube.Object)
+	informers informers.SharedInformerFactory
+}
+
+// New returns an empty cluster that is taken as complete. Put its objects, then call FillIn.
+func New(name string) *Cluster {
+	return &Cluster{
+		Name:     name,
+		Unlisted: func(schema.GroupKind, string) string { return "" },
+		objects:  map[schema.GroupKind]map[string]map[string]kube.Object{},
+	}
+}
+
+// Get returns an object, or nil.
+func (c *Cluster) Get(kind schema.GroupKind, namespace, name string) kube.Object {
+	return c.objects[kind][namespace][name]
+}
+
+// List returns the objects of a kind by namespace and name. The namespace "" means all.
+func (c *Cluster) List(kind schema.GroupKind, namespace string) []kube.Object {
+	namespaces := []string{namespace}
+	if namespace == "" {
+		namespaces = slices.Sorted(maps.Keys(c.objects[kind]))
+	}
+	var objects []kube.Object
+	for _, namespace := range namespaces {
+		byName := c.objects[kind][namespace]
+		for _, name := range slices.Sorted(maps.Keys(byName)) {
+			objects = append(objects, byName[name])
+		}
+	}
+	return objects
+}
+
+// Kinds returns the kinds that have objects, in order.
+func (c *Cluster) Kinds() []schema.GroupKind {
+	return slices.SortedFunc(maps.Keys(c.objects), func(a, b schema.GroupKind) int {
+		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind))
+	})
+}
+
+// Has reports whether any object of the kind is held.
+func (c *Cluster) Has(kind schema.GroupKind) bool { return len(c.objects[kind]) > 0 }
+
+// Put adds an object or replaces the one of its name. The cluster owns it from then on.
+func (c *Cluster) Put(object kube.Object) {
+	kind, namespace := kube.KindOf(object), object.GetNamespace()
+	if object.GetObjectKind().GroupVersionKind().Empty() {
+		object.GetObjectKind().SetGroupVersionKind(kube.BuiltInVersions(kind)[0].GroupVersionKind)
+	}
+	if object.GetUID() == "" {
+		object.SetUID(UIDFor(kind, namespace, object.GetName()))
+	}
+	c.revision++
+	if object.GetResourceVersion() == "" {
+		object.SetResourceVersion(strconv.Itoa(c.revision))
+	}
+	if c.objects[kind] == nil {
+		c.objects[kind] = map[string]map[string]kube.Object{}
+	}
+	if c.objects[kind][namespace] == nil {
+		c.objects[kind][namespace] = map[string]kube.Object{}
+	}
+	old := c.objects[kind][namespace][object.GetName()]
+	c.objects[kind][namespace][object.GetName()] = object
+	c.notify(old, object)
+}
+
+// Delete removes an object, if it is there.
+func (c *Cluster) Delete(kind schema.GroupKind, namespace, name string) {
+	old := c.Get(kind, namespace, name)
+	if old == nil {
+		return
+	}
+	c.revision++
+	delete(c.objects[kind][namespace], name)
+	if len(c.objects[kind][namespace]) == 0 {
+		delete(c.objects[kind], namespace)
+	}
+	if len(c.objects[kind]) == 0 {
+		delete(c.objects, kind)
+	}
+	c.notify(old, nil)
+}
+
+// Revision grows with every change.
+func (c *Cluster) Revision() int { return c.revision }
+
+// Watch calls changed after every later change. Old is nil for a new object, and current for a deleted one.
+func (c *Cluster) Watch(changed func(old, current kube.Object)) {
+	c.watchers = append(c.watchers, changed)
+}
+
+func (c *Cluster) notify(old, current kube.Object) {
+	for _, watcher := range c.watchers {
+		watcher(old, current)
+	}
+}
+
+// UIDFor stands in for the API server's random UID, so that every run gives the same.
+func UIDFor(kind schema.GroupKind, namespace, name string) types.UID {
+	sum := sha256.Sum256([]byte(kind.String() + "/" + namespace + "/" + name))
+	return types.UID(fmt.Sprintf("%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16]))
+}
+
+// pointerTo is a pointer to the Go type of a built-in kind.
+type pointerTo[T any] interface {
+	*T
+	kube.Object
+}
+
+// KindFor returns the kind of a built-in Go type.
+func KindFor[T any, P pointerTo[T]]() schema.GroupKind { return kube.KindOf(P(new(T))) }
+
+// Get returns a built-in object by its Go type, or nil.
+func Get[T any, P pointerTo[T]](c *Cluster, namespace, name string) P {
+	object, _ := c.Get(KindFor[T, P](), namespace, name).(P)
+	return object
+}
+
+// List returns built-in objects by their Go type, in order. The namespace "" means all.
+func List[T any, P pointerTo[T]](c *Cluster, namespace string) []P {
+	var objects []P
+	for _, object := range c.List(KindFor[T, P](), namespace) {
+		if typed, ok := object.(P); ok {
+			objects = append(objects, typed)
+		}
+	}
+	return objects
+}

@@ -1,0 +1,116 @@
+package cluster
+
+import (
+	"maps"
+	"slices"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/willrun/willrun/internal/kube"
+)
+
+// Definition returns the CRD of a kind, or nil.
+func (c *Cluster) Definition(kind schema.GroupKind) *apiextensionsv1.CustomResourceDefinition {
+	for _, definition := range List[apiextensionsv1.CustomResourceDefinition](c, "") {
+		if definition.Spec.Group == kind.Group && definition.Spec.Names.Kind == kind.Kind {
+			return definition
+		}
+	}
+	return nil
+}
+
+// API returns how the cluster serves a kind, if it is known to.
+func (c *Cluster) API(kind schema.GroupVersionKind) (kube.API, bool) {
+	if builtIn, found := kube.LookupBuiltIn(kind); found && c.Discovered == nil {
+		// An object of an optional kind shows that it was switched on.
+		optional := !c.servesByDefault(kind.GroupKind()) && c.Has(kind.GroupKind())
+		return builtIn.API, builtIn.ExistsIn(c.Version) && (builtIn.OnByDefault() || optional)
+	}
+	candidates := c.Discovered
+	if !kube.IsBuiltInGroup(kind.Group) {
+		if definition := c.Definition(kind.GroupKind()); definition != nil {
+			candidates = definedAPIs(definition)
+		} else if candidates == nil {
+			candidates = c.impliedAPIs(kind.GroupKind())
+		}
+	}
+	for _, api := range candidates {
+		if api.GroupVersionKind == kind {
+			return api, true
+		}
+	}
+	return kube.API{}, false
+}
+
+func (c *Cluster) servesByDefault(kind schema.GroupKind) bool {
+	return slices.ContainsFunc(kube.BuiltInVersions(kind), func(api kube.BuiltIn) bool {
+		return api.ExistsIn(c.Version) && api.OnByDefault()
+	})
+}
+
+// APIs returns everything that the cluster is known to serve, in order.
+func (c *Cluster) APIs() []kube.API {
+	candidates := slices.Concat(c.Discovered, kube.DefaultAPIs(c.Version))
+	for _, definition := range List[apiextensionsv1.CustomResourceDefinition](c, "") {
+		candidates = append(candidates, definedAPIs(definition)...)
+	}
+	for _, kind := range c.Kinds() {
+		for _, builtIn := range kube.BuiltInVersions(kind) {
+			candidates = append(candidates, builtIn.API)
+		}
+		if !kube.IsBuiltInGroup(kind.Group) {
+			candidates = append(candidates, c.impliedAPIs(kind)...)
+		}
+	}
+	served := map[string]kube.API{}
+	for _, candidate := range candidates {
+		if api, found := c.API(candidate.GroupVersionKind); found {
+			served[api.GroupVersionKind.String()] = api
+		}
+	}
+	var apis []kube.API
+	for _, name := range slices.Sorted(maps.Keys(served)) {
+		apis = append(apis, served[name])
+	}
+	return apis
+}
+
+// APIVersions lists what is served as Helm's capabilities do: each GROUP/VERSION, and GROUP/VERSION/KIND.
+func (c *Cluster) APIVersions() []string {
+	var names []string
+	for _, api := range c.APIs() {
+		groupVersion := api.GroupVersion().String()
+		names = append(names, groupVersion, groupVersion+"/"+api.Kind)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func definedAPIs(definition *apiextensionsv1.CustomResourceDefinition) []kube.API {
+	var apis []kube.API
+	for _, version := range definition.Spec.Versions {
+		if version.Served {
+			apis = append(apis, kube.API{
+				GroupVersionKind: schema.GroupVersionKind{Group: definition.Spec.Group, Version: version.Name, Kind: definition.Spec.Names.Kind},
+				Resource:         definition.Spec.Names.Plural,
+				Namespaced:       definition.Spec.Scope == apiextensionsv1.NamespaceScoped,
+			})
+		}
+	}
+	return apis
+}
+
+// impliedAPIs are those of a custom kind whose objects the cluster holds without their CRD.
+func (c *Cluster) impliedAPIs(kind schema.GroupKind) []kube.API {
+	var apis []kube.API
+	for _, object := range c.List(kind, "") {
+		versioned := object.GetObjectKind().GroupVersionKind()
+		plural, _ := meta.UnsafeGuessKindToResource(versioned)
+		if api := (kube.API{GroupVersionKind: versioned, Resource: plural.Resource, Namespaced: object.GetNamespace() != ""}); !slices.Contains(apis, api) {
+			apis = append(apis, api)
+		}
+	}
+	return apis
+}
