@@ -1,0 +1,54 @@
+# Programs that the tests and the linter need, built from source into .tools/.
+#
+# A stamp names the content of tools/go.mod and tools/go.sum, not their age: a fresh checkout
+# beside a restored .tools/ builds nothing, and a changed version rebuilds everything.
+
+TOOLS_DIR := $(CURDIR)/.tools
+TOOLS_SUM := $(firstword $(shell cat tools/go.mod tools/go.sum | cksum))
+TOOLS_SERVERS := etcd kube-apiserver kube-controller-manager kube-scheduler gatekeeper gator
+
+GOLANGCI_LINT_VERSION := v2.12.2
+GOLANGCI_LINT := $(TOOLS_DIR)/golangci-lint
+
+tool_version = $(shell awk '$$1 == "$(1)" { print $$2 }' tools/go.mod)
+GATEKEEPER_MODULE := github.com/open-policy-agent/gatekeeper/v3
+
+package_etcd := go.etcd.io/etcd/server/v3
+package_kube-apiserver := k8s.io/kubernetes/cmd/kube-apiserver
+package_kube-controller-manager := k8s.io/kubernetes/cmd/kube-controller-manager
+package_kube-scheduler := k8s.io/kubernetes/cmd/kube-scheduler
+package_gatekeeper := $(GATEKEEPER_MODULE)
+package_gator := $(GATEKEEPER_MODULE)/cmd/gator
+
+# Kubernetes' own build sets these; without them the servers call themselves v0.0.0-master.
+KUBERNETES_VERSION := $(call tool_version,k8s.io/kubernetes)
+TOOLS_LDFLAGS := -s -w \
+	-X k8s.io/component-base/version.gitVersion=$(KUBERNETES_VERSION) \
+	-X k8s.io/component-base/version.gitMajor=1 \
+	-X k8s.io/component-base/version.gitMinor=$(word 2,$(subst ., ,$(KUBERNETES_VERSION)))
+
+# $(call stamp,NAME,VERSION) is the stamp that says .tools/NAME is current. It is forgotten if the file is gone.
+stamp = $(if $(wildcard $(TOOLS_DIR)/$(1)),,$(shell rm -f $(TOOLS_DIR)/stamps/$(1).*))$(TOOLS_DIR)/stamps/$(1).$(2)
+restamp = mkdir -p $(@D) && rm -f $(basename $@).* && touch $@
+
+.PHONY: tools tools-lint
+
+## tools: build the control plane, Gatekeeper and gator for the tests
+tools: $(foreach name,$(TOOLS_SERVERS) gatekeeper.yaml,$(call stamp,$(name),$(TOOLS_SUM)))
+
+## tools-lint: build golangci-lint
+tools-lint: $(call stamp,golangci-lint,$(subst .,-,$(GOLANGCI_LINT_VERSION)))
+
+$(TOOLS_DIR)/stamps/gatekeeper.yaml.$(TOOLS_SUM):
+	@mkdir -p $(TOOLS_DIR)
+	go -C tools mod download $(GATEKEEPER_MODULE)
+	install -m 644 "$$(go -C tools list -m -f '{{.Dir}}' $(GATEKEEPER_MODULE))/deploy/gatekeeper.yaml" $(TOOLS_DIR)/gatekeeper.yaml
+	@$(restamp)
+
+$(TOOLS_DIR)/stamps/%.$(TOOLS_SUM):
+	go -C tools build -ldflags '$(TOOLS_LDFLAGS)' -o $(TOOLS_DIR)/$* $(package_$*)
+	@$(restamp)
+
+$(TOOLS_DIR)/stamps/golangci-lint.$(subst .,-,$(GOLANGCI_LINT_VERSION)):
+	GOBIN=$(TOOLS_DIR) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+	@$(restamp)
