@@ -29,6 +29,8 @@ type Step struct {
 	IfExists Existing
 	// Release is the Helm release that must own an object that exists already.
 	Release *Release
+	// TakeOwnership lets the release adopt an object that exists already, whoever owns it.
+	TakeOwnership bool
 	// Hook names the event, such as pre-install, of a step whose Jobs and Pods must finish before the next step.
 	Hook string
 	// Delete lists objects that the installer removes once this step is done.
@@ -47,6 +49,8 @@ const (
 	Recreate
 	// Fail stops the install: a hook without that policy.
 	Fail
+	// Skip sends nothing, whether the object exists or not, and only compares: the crds folder on an upgrade.
+	Skip
 )
 
 // Release identifies a Helm release.

@@ -1,0 +1,117 @@
+package render
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/source"
+)
+
+const chartFile = "Chart.yaml"
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
+}
+
+// folderContents are the things at any depth of a folder. A chart's or a kustomization's folder is not entered.
+type folderContents struct {
+	files, charts, kustomizations []string
+}
+
+func listFolder(folder string) (folderContents, error) {
+	var found folderContents
+	// The separator makes the walk enter a folder that was named through a link.
+	root := filepath.Clean(folder) + string(filepath.Separator)
+	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return manifest.PathError(err)
+		}
+		hidden := path != root && strings.HasPrefix(entry.Name(), ".")
+		switch {
+		case !entry.IsDir():
+			if !hidden && manifest.HasManifestExtension(path) {
+				found.files = append(found.files, path)
+			}
+			return nil
+		case hidden:
+		case isFile(filepath.Join(path, chartFile)):
+			found.charts = append(found.charts, filepath.Clean(path))
+		case kustomizationIn(path) != "":
+			found.kustomizations = append(found.kustomizations, filepath.Clean(path))
+		default:
+			return nil
+		}
+		return fs.SkipDir
+	})
+	return found, err
+}
+
+func (r *renderer) readFolder(folder string, set *inputSet) error {
+	found, err := listFolder(folder)
+	if err != nil {
+		return err
+	}
+	for _, file := range found.files {
+		if err := r.readFolderFile(file, set); err != nil {
+			return err
+		}
+	}
+	if err := r.readKustomizations(found.kustomizations, set); err != nil {
+		return err
+	}
+	for _, path := range found.charts {
+		chart, err := source.LoadChartFolder(path)
+		if err != nil {
+			return err
+		}
+		if chart.IsLibrary() && path != filepath.Clean(folder) {
+			r.addNote("skipped %s: it is a library chart", path)
+			continue
+		}
+		set.addChart(chart)
+	}
+	return nil
+}
+
+func (r *renderer) readFolderFile(path string, set *inputSet) error {
+	reader := manifest.Reader{Foreign: func(_ manifest.Document, why *manifest.ForeignError) error {
+		r.addNote("skipped %s", why)
+		return nil
+	}}
+	return reader.ReadFile(path, func(object *manifest.Object) error {
+		set.addObjects(object)
+		return nil
+	})
+}
+
+// readKustomizations builds each folder, but leaves out the bases and components that another of them includes.
+func (r *renderer) readKustomizations(folders []string, set *inputSet) error {
+	builds := make([]*kustomizeBuild, len(folders))
+	results, failures := make([][]*manifest.Object, len(folders)), make([]error, len(folders))
+	for i, folder := range folders {
+		builds[i] = &kustomizeBuild{renderer: r, folder: folder}
+		results[i], failures[i] = builds[i].run()
+	}
+	for i, build := range builds {
+		includer := slices.IndexFunc(builds, func(other *kustomizeBuild) bool { return other.includes(build) && !build.includes(other) })
+		var refused *refusal
+		switch {
+		case includer >= 0:
+			r.addNote("%s is checked as a part of %s", build.folder, builds[includer].folder)
+		case errors.As(failures[i], &refused):
+			r.report(refused, finding.Object{})
+		case failures[i] != nil:
+			return failures[i]
+		default:
+			set.addObjects(results[i]...)
+		}
+	}
+	return nil
+}

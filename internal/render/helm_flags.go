@@ -1,0 +1,129 @@
+package render
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/source"
+)
+
+// installInput installs a chart that the command line names, as `helm upgrade --install` with the user's flags would.
+func (r *renderer) installInput(chart *source.Chart) error {
+	helm := r.options.Helm
+	layers, err := r.flagLayers()
+	if err == nil && helm.DependencyUpdate {
+		err = r.fetchDependencies(chart, "")
+	}
+	var refused *refusal
+	if errors.As(err, &refused) {
+		r.report(refused, noOwner)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	release := Release{Name: helm.Release, Namespace: r.namespace()}
+	if release.Name == "" {
+		release.Name = defaultReleaseName(chart.Name())
+	}
+	job := r.releaseJob(chart, release, layers)
+	job.skipCRDs, job.skipSchema = helm.SkipCRDs, helm.SkipSchemaValidation
+	rendered := r.renderChart(job)
+	if rendered == nil {
+		return nil
+	}
+	if len(rendered.crds)+len(rendered.objects)+len(rendered.hooks) == 0 {
+		return fmt.Errorf("%s: with these values the chart renders no Kubernetes object", chart.Path)
+	}
+	install := helmInstall{createNamespace: helm.CreateNamespace, noHooks: helm.NoHooks, takeOwnership: helm.TakeOwnership, crds: Keep}
+	if job.upgrade {
+		install.crds = Skip
+	}
+	return r.addRelease(job, rendered, install)
+}
+
+var notInReleaseName = regexp.MustCompile(`[^a-z0-9]+`)
+
+// defaultReleaseName is the chart's name, made valid: a name that the user never chose must not be an error.
+func defaultReleaseName(chartName string) string {
+	if validReleaseName(chartName) {
+		return chartName
+	}
+	name := notInReleaseName.ReplaceAllString(strings.ToLower(chartName), "-")
+	if name = strings.Trim(name[:min(len(name), maxReleaseName)], "-"); name == "" {
+		return "release"
+	}
+	return name
+}
+
+// flagLayers reads the value flags in Helm's order of precedence, which is not their order on the command line.
+func (r *renderer) flagLayers() ([]valueLayer, error) {
+	flags := r.options.Helm.Values
+	var layers []valueLayer
+	for _, path := range flags.ValueFiles {
+		text, err := r.readValuesFile(path)
+		if err != nil {
+			return nil, err
+		}
+		name := source.Redact(path)
+		if path == "-" {
+			name = stdinName
+		}
+		layer, err := textLayer(name, text, manifest.Source{File: name, Line: 1})
+		if err != nil {
+			return nil, err
+		}
+		layers = append(layers, layer)
+	}
+	readOnce := remember(r.readValuesFile)
+	for _, flag := range []struct {
+		syntax setSyntax
+		texts  []string
+	}{
+		{setJSON, flags.JSONValues}, {setTyped, flags.Values}, {setString, flags.StringValues},
+		{setFile, flags.FileValues}, {setLiteral, flags.LiteralValues},
+	} {
+		for _, text := range flag.texts {
+			origin := valueOrigin{name: string(flag.syntax) + " " + text}
+			layers = append(layers, valueLayer{origin: origin, assignment: text, syntax: flag.syntax, readFile: readOnce})
+		}
+	}
+	// A flag that does not parse is a mistake in the command, not a finding.
+	_, err := mergeLayers(layers)
+	return layers, err
+}
+
+func (r *renderer) readValuesFile(path string) ([]byte, error) {
+	if path == "-" {
+		return r.stdin()
+	}
+	if !strings.Contains(path, "://") {
+		text, err := os.ReadFile(path)
+		return text, manifest.PathError(err)
+	}
+	text, err := r.fetcher.File(r.ctx, path, source.Access{})
+	if errors.Is(err, source.ErrOffline) {
+		return nil, cannotCheck("values file "+source.Redact(path), "%v", err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", source.Redact(path), err)
+	}
+	return text, nil
+}
+
+// remember reads each path once, since layers are merged many times and a pipe can be read only once.
+func remember(read func(string) ([]byte, error)) func(string) ([]byte, error) {
+	contents := map[string][]byte{}
+	return func(path string) ([]byte, error) {
+		if content, found := contents[path]; found {
+			return content, nil
+		}
+		content, err := read(path)
+		if err == nil {
+			contents[path] = content
+		}
+		return content, err
+	}
+}

@@ -1,0 +1,162 @@
+package render
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/source"
+)
+
+const stdinName = "<stdin>"
+
+// inputSet is what the command line names, read but not yet installed.
+type inputSet struct {
+	plain  []*manifest.Object
+	charts []*source.Chart
+	// chartsBeforePlain counts the charts that were named before the first plain object.
+	chartsBeforePlain int
+	// unfetched counts the charts that are gaps.
+	unfetched int
+}
+
+func (s *inputSet) addObjects(objects ...*manifest.Object) { s.plain = append(s.plain, objects...) }
+
+func (s *inputSet) addChart(chart *source.Chart) {
+	s.charts = append(s.charts, chart)
+	if len(s.plain) == 0 {
+		s.chartsBeforePlain++
+	}
+}
+
+func (r *renderer) readInputs(inputs []string) (*inputSet, error) {
+	if len(inputs) == 0 {
+		return nil, errors.New("no input: name a file, a folder, a chart, or - for standard input")
+	}
+	set := &inputSet{}
+	yield := func() int { return len(set.plain) + len(set.charts) + len(r.plan.Findings) + len(r.plan.Gaps) }
+	for _, input := range inputs {
+		before, notes := yield(), len(r.plan.Notes)
+		if err := r.readInput(input, set); err != nil {
+			return nil, err
+		}
+		if yield() == before {
+			return nil, emptyInputError(input, r.plan.Notes[notes:])
+		}
+	}
+	charts := len(set.charts) + set.unfetched
+	if flag := r.options.Helm.flagForCharts(); flag != "" && charts == 0 {
+		return nil, fmt.Errorf("%s is for a Helm chart, and no input is one", flag)
+	}
+	if flag := r.options.Helm.flagForOneChart(); flag != "" && charts > 1 {
+		return nil, fmt.Errorf("%s is for one Helm chart, and the inputs hold %d; check them one at a time", flag, charts)
+	}
+	return set, nil
+}
+
+func emptyInputError(input string, notes []string) error {
+	if input == "-" {
+		input = stdinName
+	}
+	if len(notes) > 0 {
+		return fmt.Errorf("%s: it holds no Kubernetes object (%s)", input, notes[0])
+	}
+	return fmt.Errorf("%s: it holds no Kubernetes object", input)
+}
+
+var repoAndChart = regexp.MustCompile(`^\w[\w.-]*/\w[\w.-]*$`)
+
+func (r *renderer) readInput(input string, set *inputSet) error {
+	if input == "-" {
+		data, err := r.stdin()
+		if err != nil {
+			return err
+		}
+		return r.readData(stdinName, data, set)
+	}
+	if strings.Contains(input, "://") {
+		return r.readURL(input, set)
+	}
+	info, err := os.Stat(input)
+	missing := errors.Is(err, fs.ErrNotExist)
+	switch repo := r.options.Helm.Repo; {
+	case repo != "" && (missing || err == nil && info.IsDir() && !strings.ContainsAny(input, `./\`)):
+		// As in Helm, --repo makes a bare name mean the repository's chart even if a folder has that name.
+		return r.readRemoteChart(source.ChartRef{Repository: repo, Name: input}, set)
+	case missing && repoAndChart.MatchString(input) && !manifest.HasManifestExtension(input):
+		alias, name, _ := strings.Cut(input, "/")
+		if !r.fetcher.HasRepository(alias) {
+			return fmt.Errorf("%s: no such file or folder, and Helm knows no repository named %q", input, alias)
+		}
+		return r.readRemoteChart(source.ChartRef{Repository: "@" + alias, Name: name}, set)
+	case err != nil:
+		return manifest.PathError(err)
+	case info.IsDir():
+		return r.readFolder(input, set)
+	case filepath.Base(input) == chartFile || isKustomizationFile(input):
+		return r.readFolder(filepath.Dir(input), set)
+	}
+	data, err := os.ReadFile(input)
+	if err != nil {
+		return manifest.PathError(err)
+	}
+	return r.readData(input, data, set)
+}
+
+func (r *renderer) readURL(url string, set *inputSet) error {
+	if strings.HasPrefix(url, "oci://") {
+		return r.readRemoteChart(source.OCIChartRef(url), set)
+	}
+	data, err := r.fetcher.File(r.ctx, url, r.options.Helm.Access)
+	if errors.Is(err, source.ErrOffline) {
+		set.unfetched++
+		r.addGap(source.Redact(url), err.Error())
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", source.Redact(url), err)
+	}
+	return r.readData(source.Redact(url), data, set)
+}
+
+// readData takes a chart's archive or manifests, by what the bytes are and not by their name.
+func (r *renderer) readData(name string, data []byte, set *inputSet) error {
+	if source.IsArchive(data) {
+		chart, err := source.LoadChartArchive(name, data)
+		if err != nil {
+			return err
+		}
+		set.addChart(chart)
+		return nil
+	}
+	objects, err := manifest.Reader{}.Parse(name, data)
+	set.addObjects(objects...)
+	return err
+}
+
+func (r *renderer) readRemoteChart(ref source.ChartRef, set *inputSet) error {
+	helm := r.options.Helm
+	ref.Access = helm.Access
+	switch {
+	case helm.Version != "" && ref.Version != "" && helm.Version != ref.Version:
+		return fmt.Errorf("%s: --version asks for %s", ref, helm.Version)
+	case helm.Version != "":
+		ref.Version = helm.Version
+	case helm.Devel && ref.Version == "":
+		ref.Version = ">0.0.0-0"
+	}
+	chart, err := r.fetcher.Chart(r.ctx, ref)
+	if errors.Is(err, source.ErrOffline) {
+		set.unfetched++
+		r.addGap(ref.String(), err.Error())
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", ref, err)
+	}
+	set.addChart(chart)
+	return nil
+}

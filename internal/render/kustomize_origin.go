@@ -1,0 +1,105 @@
+package render
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/yaml"
+
+	"github.com/willrun/willrun/internal/manifest"
+)
+
+// objects converts a build's result, and attributes each object to the text that it started as.
+func (b *kustomizeBuild) objects(resources resmap.ResMap) ([]*manifest.Object, error) {
+	written := map[string][]*manifest.Object{}
+	var objects []*manifest.Object
+	for _, built := range resources.Resources() {
+		origin, _ := built.GetOrigin()
+		if origin == nil {
+			origin = &resource.Origin{}
+		}
+		path := filepath.Join(b.absolute, cmp.Or(origin.Path, origin.ConfiguredIn))
+		object, err := builtObject(built, manifest.Source{File: b.shown(path)})
+		if err != nil {
+			return nil, b.explain(err)
+		}
+		if origin.Path == "" {
+			object.Source = b.locateGenerator(path, object)
+		} else {
+			if _, read := written[path]; !read {
+				written[path] = b.writtenIn(path)
+			}
+			if object, err = attribute(object, written[path]); err != nil {
+				return nil, err
+			}
+		}
+		objects = append(objects, object)
+	}
+	return objects, nil
+}
+
+func builtObject(built *resource.Resource, at manifest.Source) (*manifest.Object, error) {
+	if err := built.SetOrigin(nil); err != nil {
+		return nil, err
+	}
+	data, err := built.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return manifest.Document{JSON: data, Source: at}.Object()
+}
+
+// writtenIn returns what can be read of a file. Kustomize has accepted it, so a fault here only costs line numbers.
+func (b *kustomizeBuild) writtenIn(path string) []*manifest.Object {
+	text, _ := os.ReadFile(path)
+	objects, _ := manifest.Reader{}.Parse(b.shown(path), text)
+	return objects
+}
+
+// attribute gives a built object the source of the one among the originals that it was made from. Kustomize tells
+// only the file, and may have changed the namespace and added to the name, so the closest of the same kind is taken.
+func attribute(built *manifest.Object, originals []*manifest.Object) (*manifest.Object, error) {
+	var closest *manifest.Object
+	bestScore := -1
+	for _, original := range originals {
+		score := 0
+		if strings.Contains(built.Name, original.Name) {
+			score = 2 * len(original.Name)
+		}
+		if original.Namespace == built.Namespace {
+			score++
+		}
+		if original.GVK.Kind == built.GVK.Kind && score > bestScore {
+			closest, bestScore = original, score
+		}
+	}
+	if closest == nil {
+		return built, nil
+	}
+	content, err := built.Unstructured()
+	if err != nil {
+		return nil, err
+	}
+	return closest.WithContent(content.Object)
+}
+
+// locateGenerator finds the entry of a kustomization file that made a ConfigMap or a Secret.
+func (b *kustomizeBuild) locateGenerator(path string, made *manifest.Object) manifest.Source {
+	text, _ := os.ReadFile(path)
+	data, _ := yaml.YAMLToJSON(text)
+	field := map[string]string{"ConfigMap": "configMapGenerator", "Secret": "secretGenerator"}[made.GVK.Kind]
+	at, longest := made.Source, 0
+	for i, generator := range gjson.GetBytes(data, field).Array() {
+		if name := generator.Get("name").Str; len(name) > longest && strings.Contains(made.Name, name) {
+			written := manifest.Written(text, manifest.Source{File: made.Source.File, Line: 1})
+			at, longest = written.Locate(field+"["+strconv.Itoa(i)+"]"), len(name)
+		}
+	}
+	return at
+}

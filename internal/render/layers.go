@@ -1,0 +1,169 @@
+package render
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	"helm.sh/helm/v4/pkg/strvals"
+
+	"github.com/willrun/willrun/internal/manifest"
+)
+
+// valueLayer is one source of a chart's values. Later layers are laid over earlier ones.
+// It is either a document, or an assignment in the syntax of one of Helm's --set flags.
+type valueLayer struct {
+	origin valueOrigin
+	// document holds the values of a file or of an inline block. It is never changed.
+	document map[string]any
+	// assignment is the text that Helm parses, such as a.b[0]=c.
+	assignment string
+	syntax     setSyntax
+	// readFile gives the content of each path in an assignment of the syntax setFile.
+	readFile func(path string) ([]byte, error)
+}
+
+// setSyntax is the flag as which an assignment is parsed.
+type setSyntax string
+
+const (
+	setTyped   setSyntax = "--set"
+	setString  setSyntax = "--set-string"
+	setJSON    setSyntax = "--set-json"
+	setFile    setSyntax = "--set-file"
+	setLiteral setSyntax = "--set-literal"
+)
+
+// valueOrigin says where the user wrote a layer.
+type valueOrigin struct {
+	// name is a file's path, a flag with its text, or a field of an Application or HelmRelease.
+	name string
+	// locate finds the line of a value by its path, such as a.b[0].c. It is nil for a flag.
+	locate func(path string) manifest.Source
+	// secret marks values that come from a Secret. They are never shown.
+	secret bool
+	// chartsOwn marks a values file that came with the chart, and that the user only selected.
+	chartsOwn bool
+}
+
+// textLayer parses values in YAML whose first line is at start.
+func textLayer(name string, text []byte, start manifest.Source) (valueLayer, error) {
+	document, err := loader.LoadValues(bytes.NewReader(text))
+	if err != nil {
+		return valueLayer{}, valuesSyntaxError(text, start)
+	}
+	return valueLayer{document: document, origin: valueOrigin{name: name, locate: manifest.Written(text, start).Locate}}, nil
+}
+
+// valuesSyntaxError has the manifest reader explain the fault, since Helm's message has no file and may quote a value.
+func valuesSyntaxError(text []byte, start manifest.Source) error {
+	reader := manifest.Reader{Foreign: func(manifest.Document, *manifest.ForeignError) error { return nil }}
+	padded := append(bytes.Repeat([]byte("\n"), max(start.Line-1, 0)), text...)
+	if _, err := reader.Parse(start.File, padded); err != nil {
+		return err
+	}
+	return fmt.Errorf("%s: values must be a mapping of keys to values", start)
+}
+
+// mergeLayers gives the values that Helm receives, in a map that the caller owns.
+func mergeLayers(layers []valueLayer) (map[string]any, error) {
+	merged := map[string]any{}
+	for _, layer := range layers {
+		var err error
+		if merged, err = layer.over(merged); err != nil {
+			return nil, &layerError{origin: layer.origin, cause: err}
+		}
+	}
+	return merged, nil
+}
+
+type layerError struct {
+	origin valueOrigin
+	cause  error
+}
+
+func (e *layerError) Error() string {
+	if e.origin.secret {
+		return e.origin.name + ": Helm cannot parse the value"
+	}
+	return e.origin.name + ": " + e.cause.Error()
+}
+
+// over lays the layer over base, which it may change. It follows Helm's values.Options.MergeValues.
+func (l valueLayer) over(base map[string]any) (map[string]any, error) {
+	switch l.syntax {
+	case setTyped:
+		return base, strvals.ParseInto(l.assignment, base)
+	case setString:
+		return base, strvals.ParseIntoString(l.assignment, base)
+	case setLiteral:
+		return base, strvals.ParseLiteralInto(l.assignment, base)
+	case setFile:
+		return base, strvals.ParseIntoFile(l.assignment, base, func(path []rune) (any, error) {
+			content, err := l.readFile(string(path))
+			return string(content), err
+		})
+	case setJSON:
+		if !strings.HasPrefix(strings.TrimSpace(l.assignment), "{") {
+			return base, strvals.ParseJSON(l.assignment, base)
+		}
+		var document map[string]any
+		if json.Unmarshal([]byte(l.assignment), &document) != nil {
+			return nil, errors.New("it is not valid JSON")
+		}
+		return loader.MergeMaps(base, document), nil
+	}
+	return loader.MergeMaps(base, copyValues(l.document)), nil
+}
+
+func copyValues(values map[string]any) map[string]any {
+	copied := make(map[string]any, len(values))
+	for key, value := range values {
+		copied[key] = copyValue(value)
+	}
+	return copied
+}
+
+func copyValue(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		return copyValues(value)
+	case []any:
+		copied := make([]any, len(value))
+		for i, item := range value {
+			copied[i] = copyValue(item)
+		}
+		return copied
+	}
+	return value
+}
+
+// locateValue finds where the user wrote a value, or the nearest key above it, in the last layer that has its top key.
+func locateValue(layers []valueLayer, path []string) manifest.Source {
+	var best manifest.Source
+	bestDepth := 1
+	for _, layer := range layers {
+		own, err := layer.over(map[string]any{})
+		if err != nil {
+			continue
+		}
+		depth := 0
+		for node := own; depth < len(path); depth++ {
+			child, found := node[path[depth]]
+			if !found {
+				break
+			}
+			node, _ = child.(map[string]any)
+		}
+		if depth >= bestDepth {
+			best, bestDepth = manifest.Source{}, depth
+			if layer.origin.locate != nil {
+				best = layer.origin.locate(strings.Join(path[:depth], "."))
+			}
+		}
+	}
+	return best
+}

@@ -1,0 +1,49 @@
+package render
+
+import (
+	"github.com/willrun/willrun/internal/manifest"
+)
+
+// withMetadata returns the objects with labels and annotations laid over their own.
+func withMetadata(objects []*manifest.Object, labels, annotations map[string]string) ([]*manifest.Object, error) {
+	if len(labels)+len(annotations) == 0 {
+		return objects, nil
+	}
+	changed := make([]*manifest.Object, len(objects))
+	for i, object := range objects {
+		content, err := object.Unstructured()
+		if err != nil {
+			return nil, err
+		}
+		if metadata, ok := content.Object["metadata"].(map[string]any); ok {
+			mergeStrings(metadata, "labels", labels)
+			mergeStrings(metadata, "annotations", annotations)
+		}
+		if changed[i], err = object.WithContent(content.Object); err != nil {
+			return nil, err
+		}
+	}
+	return changed, nil
+}
+
+// mergeStrings leaves entries of the wrong type as they are, for the API server's validation to name.
+func mergeStrings(parent map[string]any, field string, entries map[string]string) {
+	if len(entries) == 0 {
+		return
+	}
+	if parent[field] == nil {
+		parent[field] = map[string]any{}
+	}
+	if existing, ok := parent[field].(map[string]any); ok {
+		for key, value := range entries {
+			existing[key] = value
+		}
+	}
+}
+
+func newNamespace(name string, labels, annotations map[string]string, at manifest.Source) (*manifest.Object, error) {
+	metadata := map[string]any{"name": name}
+	mergeStrings(metadata, "labels", labels)
+	mergeStrings(metadata, "annotations", annotations)
+	return manifest.FromContent(map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}, at)
+}

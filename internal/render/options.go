@@ -1,0 +1,137 @@
+package render
+
+import (
+	"io"
+
+	"github.com/spf13/pflag"
+	"helm.sh/helm/v4/pkg/cli/values"
+
+	"github.com/willrun/willrun/internal/render/source"
+)
+
+// Options are the user's choices of how the inputs are read and installed.
+type Options struct {
+	// Namespace is the -n flag, or "" if it was not given.
+	Namespace string
+	Helm      HelmOptions
+	// Offline forbids fetching. What is neither local nor cached is a gap.
+	Offline bool
+	// Stdin is read for the input "-", or for "-f -".
+	Stdin io.Reader
+
+	// stdin keeps what Stdin gave, for the copies of these options that each cluster of a fleet is rendered with.
+	stdin *[]byte
+}
+
+// HelmOptions are the flags of `helm install`, for the chart among the inputs.
+type HelmOptions struct {
+	Values                 values.Options
+	Version, Repo, Release string
+	Access                 source.Access
+
+	CreateNamespace      bool
+	Devel                bool
+	SkipCRDs             bool
+	SkipSchemaValidation bool
+	NoHooks              bool
+	TakeOwnership        bool
+	DependencyUpdate     bool
+}
+
+// Target is what an installer can learn about the cluster.
+type Target struct {
+	// KubeVersion is such as "v1.34.3".
+	KubeVersion string
+	// APIVersions holds both "group/version" and "group/version/Kind", as Helm lists them.
+	APIVersions []string
+	// Lookup serves Helm's lookup function, and may be nil. The name "" asks for a list. What is not found is an empty map.
+	Lookup func(apiVersion, kind, namespace, name string) (map[string]any, error)
+	// Installed reports whether a release exists, which makes its install an upgrade. It may be nil.
+	Installed func(Release) bool
+}
+
+// AddFlags defines every option but the namespace, which belongs to kubectl's flags.
+// Options that have been through it can be given to Render more than once, though they read standard input.
+func (o *Options) AddFlags(flags *pflag.FlagSet) {
+	o.stdin = new([]byte)
+	flags.BoolVar(&o.Offline, "offline", false, "fetch nothing; what is neither local nor cached is a gap")
+
+	helm, set, access := &o.Helm, &o.Helm.Values, &o.Helm.Access
+	flags.StringSliceVarP(&set.ValueFiles, "values", "f", nil, "a chart's values, from a YAML `file` or URL (repeatable)")
+	flags.StringArrayVar(&set.Values, "set", nil, "a chart's value, as `key=value` (repeatable)")
+	flags.StringArrayVar(&set.StringValues, "set-string", nil, "a value that stays a string, as `key=value`")
+	flags.StringArrayVar(&set.JSONValues, "set-json", nil, "a value in JSON, as `key=json`")
+	flags.StringArrayVar(&set.FileValues, "set-file", nil, "a value that is a file's text, as `key=path`")
+	flags.StringArrayVar(&set.LiteralValues, "set-literal", nil, "a value taken letter for letter, as `key=value`")
+	flags.StringVar(&helm.Release, "release", "", "the Helm release's `name` (default: the chart's name)")
+	flags.StringVar(&helm.Version, "version", "", "the chart's version, or a `range` such as ^2.0 (default: the latest)")
+	flags.StringVar(&helm.Repo, "repo", "", "the `URL` of the repository that holds the chart")
+	flags.BoolVar(&helm.Devel, "devel", false, "count pre-releases when no --version is given")
+	flags.BoolVar(&helm.CreateNamespace, "create-namespace", false, "Helm creates the release's namespace")
+	flags.BoolVar(&helm.SkipCRDs, "skip-crds", false, "Helm leaves out the chart's crds folder")
+	flags.BoolVar(&helm.SkipSchemaValidation, "skip-schema-validation", false, "Helm ignores the chart's values.schema.json")
+	flags.BoolVar(&helm.NoHooks, "no-hooks", false, "Helm runs no hooks")
+	flags.BoolVar(&helm.TakeOwnership, "take-ownership", false, "Helm adopts objects that exist already")
+	flags.BoolVar(&helm.DependencyUpdate, "dependency-update", false, "fetch the chart's missing dependencies (its folder is not changed)")
+
+	// kubectl has flags of some of these names for the cluster. Where it got there first, Helm's take a prefix.
+	name := func(helmName string) string {
+		if flags.Lookup(helmName) != nil {
+			return "repo-" + helmName
+		}
+		return helmName
+	}
+	flags.StringVar(&access.Username, name("username"), "", "the user `name` for the chart's repository or registry")
+	flags.StringVar(&access.Password, name("password"), "", "the `password` for the chart's repository or registry")
+	flags.StringVar(&access.CAFile, "ca-file", "", "a `file` of certificates that the chart's server is checked against")
+	flags.StringVar(&access.CertFile, "cert-file", "", "the client certificate's `file` for the chart's server")
+	flags.StringVar(&access.KeyFile, "key-file", "", "the client key's `file` for the chart's server")
+	flags.BoolVar(&access.InsecureSkipTLSVerify, name("insecure-skip-tls-verify"), false, "do not check the certificate of the chart's server")
+	flags.BoolVar(&access.PlainHTTP, "plain-http", false, "reach the chart's registry without TLS")
+	flags.BoolVar(&access.PassCredentials, "pass-credentials", false, "send the repository's credentials to any host that its index names")
+}
+
+type flagUse struct {
+	name string
+	used bool
+}
+
+func firstUsed(flags []flagUse) string {
+	for _, flag := range flags {
+		if flag.used {
+			return flag.name
+		}
+	}
+	return ""
+}
+
+// flagForOneChart names a flag in use that cannot be shared between charts, or returns "".
+func (h HelmOptions) flagForOneChart() string {
+	return firstUsed([]flagUse{
+		{"--values", len(h.Values.ValueFiles) > 0},
+		{"--set", len(h.Values.Values) > 0},
+		{"--set-string", len(h.Values.StringValues) > 0},
+		{"--set-json", len(h.Values.JSONValues) > 0},
+		{"--set-file", len(h.Values.FileValues) > 0},
+		{"--set-literal", len(h.Values.LiteralValues) > 0},
+		{"--release", h.Release != ""},
+		{"--version", h.Version != ""},
+	})
+}
+
+// flagForCharts names any flag in use that means nothing without a chart, or returns "".
+func (h HelmOptions) flagForCharts() string {
+	one := h.flagForOneChart()
+	return firstUsed([]flagUse{
+		{one, one != ""},
+		{"--repo", h.Repo != ""},
+		{"--create-namespace", h.CreateNamespace},
+		{"--devel", h.Devel},
+		{"--skip-crds", h.SkipCRDs},
+		{"--skip-schema-validation", h.SkipSchemaValidation},
+		{"--no-hooks", h.NoHooks},
+		{"--take-ownership", h.TakeOwnership},
+		{"--dependency-update", h.DependencyUpdate},
+		{"a flag for a chart repository's credentials or TLS", h.Access != source.Access{}},
+	})
+}

@@ -1,0 +1,190 @@
+package source
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"fmt"
+	"io"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+
+	"github.com/willrun/willrun/internal/manifest"
+)
+
+// Chart is a loaded chart that knows where its files are.
+type Chart struct {
+	*chartv2.Chart
+	// Path is the chart's folder or archive, or NAME-VERSION for a chart that was fetched.
+	Path string
+
+	paths map[*common.File]string
+	crds  map[*common.File][]*manifest.Object
+}
+
+// LoadChartFolder loads an unpacked chart as Helm does, honouring .helmignore.
+func LoadChartFolder(folder string) (*Chart, error) {
+	loaded, err := loader.LoadDir(folder)
+	if err != nil {
+		return nil, fmt.Errorf("%s: not a valid chart: %w", folder, manifest.PathError(err))
+	}
+	return newChart(loaded, folder), nil
+}
+
+// LoadChartArchive loads a packaged chart. The name "" stands for one that was fetched.
+func LoadChartArchive(name string, data []byte) (*Chart, error) {
+	loaded, err := loader.LoadArchive(bytes.NewReader(data))
+	if err != nil {
+		return nil, fmt.Errorf("%s: not a valid chart: %w", cmp.Or(name, "the archive"), err)
+	}
+	return newChart(loaded, cmp.Or(name, loaded.Name()+"-"+loaded.Metadata.Version)), nil
+}
+
+// IsArchive reports whether data is a gzipped tar file, and not merely gzipped text.
+func IsArchive(data []byte) bool {
+	unzipped, err := gzip.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return false
+	}
+	const magicOffset, magic = 257, "ustar"
+	header := make([]byte, magicOffset+len(magic))
+	_, err = io.ReadFull(unzipped, header)
+	return err == nil && string(header[magicOffset:]) == magic
+}
+
+func newChart(loaded *chartv2.Chart, path string) *Chart {
+	chart := &Chart{Chart: loaded, Path: path, paths: map[*common.File]string{}}
+	chart.recordPaths(loaded, path)
+	chart.parseCRDs()
+	return chart
+}
+
+func (c *Chart) recordPaths(chart *chartv2.Chart, folder string) {
+	for _, file := range slices.Concat(chart.Templates, chart.Files) {
+		c.paths[file] = filepath.Join(folder, file.Name)
+	}
+	// Helm loads subcharts in the order of a map.
+	slices.SortFunc(chart.Dependencies(), func(a, b *chartv2.Chart) int {
+		return cmp.Or(cmp.Compare(a.Name(), b.Name()), cmp.Compare(a.Metadata.Version, b.Metadata.Version))
+	})
+	for _, subchart := range chart.Dependencies() {
+		c.recordPaths(subchart, filepath.Join(folder, subchartPath(chart, subchart)))
+	}
+}
+
+// subchartPath finds a subchart's folder, which need not have its name, or else its archive.
+func subchartPath(parent, subchart *chartv2.Chart) string {
+	metadata := rawFile(subchart, "Chart.yaml")
+	for _, file := range parent.Raw {
+		if unpacked, _ := path.Match("charts/*/Chart.yaml", file.Name); unpacked && bytes.Equal(file.Data, metadata) {
+			return path.Dir(file.Name)
+		}
+	}
+	return "charts/" + subchart.Name() + "-" + subchart.Metadata.Version + ".tgz"
+}
+
+func rawFile(chart *chartv2.Chart, name string) []byte {
+	for _, file := range chart.Raw {
+		if file.Name == name {
+			return file.Data
+		}
+	}
+	return nil
+}
+
+// parseCRDs reads the crds folders once: they are often most of a chart, and a chart is rendered many times.
+// A file that does not parse is left for CRDsOf, since it is a fault only if its subchart is enabled.
+func (c *Chart) parseCRDs() {
+	c.crds = map[*common.File][]*manifest.Object{}
+	for _, crd := range c.CRDObjects() {
+		if objects, err := (manifest.Reader{}).Parse(c.paths[crd.File], crd.File.Data); err == nil {
+			c.crds[crd.File] = objects
+		}
+	}
+}
+
+// Add makes another chart a subchart of this one.
+func (c *Chart) Add(subchart *Chart) {
+	c.AddDependency(subchart.Chart)
+	for file, path := range subchart.paths {
+		c.paths[file] = path
+	}
+	for file, objects := range subchart.crds {
+		c.crds[file] = objects
+	}
+}
+
+// IsLibrary reports whether the chart only lends templates to others.
+func (c *Chart) IsLibrary() bool { return strings.EqualFold(c.Metadata.Type, "library") }
+
+// File returns the path by which one of the chart's files is shown.
+func (c *Chart) File(name string) string { return filepath.Join(c.Path, name) }
+
+// Content returns one of the chart's files, or nil.
+func (c *Chart) Content(name string) []byte { return rawFile(c.Chart, path.Clean(name)) }
+
+// Locate finds a field of Chart.yaml.
+func (c *Chart) Locate(field string) manifest.Source {
+	return manifest.Written(c.Content("Chart.yaml"), manifest.Source{File: c.File("Chart.yaml"), Line: 1}).Locate(field)
+}
+
+// Copy returns a chart that Helm may change, as it does when it applies conditions and aliases.
+func (c *Chart) Copy() *chartv2.Chart { return copyChart(c.Chart) }
+
+func copyChart(chart *chartv2.Chart) *chartv2.Chart {
+	copied, metadata := *chart, *chart.Metadata
+	copied.Metadata = &metadata
+	metadata.Dependencies = slices.Clone(metadata.Dependencies)
+	for i, dependency := range metadata.Dependencies {
+		own := *dependency
+		metadata.Dependencies[i] = &own
+	}
+	copied.SetDependencies()
+	for _, subchart := range chart.Dependencies() {
+		copied.AddDependency(copyChart(subchart))
+	}
+	return &copied
+}
+
+// TemplatePaths maps the names that Helm gives to the templates of a copy, aliases applied, to their paths.
+func (c *Chart) TemplatePaths(copied *chartv2.Chart) map[string]string {
+	paths := map[string]string{}
+	var add func(*chartv2.Chart)
+	add = func(chart *chartv2.Chart) {
+		for _, template := range chart.Templates {
+			paths[path.Join(chart.ChartFullPath(), template.Name)] = c.paths[template]
+		}
+		for _, subchart := range chart.Dependencies() {
+			add(subchart)
+		}
+	}
+	add(copied)
+	return paths
+}
+
+// CRDsOf returns the objects in the crds folders of a copy and of the subcharts that are left in it.
+func (c *Chart) CRDsOf(copied *chartv2.Chart) ([]*manifest.Object, error) {
+	var all []*manifest.Object
+	seen := map[*common.File]bool{}
+	for _, crd := range copied.CRDObjects() {
+		if seen[crd.File] {
+			continue
+		}
+		seen[crd.File] = true
+		objects, parsed := c.crds[crd.File]
+		if !parsed {
+			var err error
+			if objects, err = (manifest.Reader{Generated: true}).Parse(c.paths[crd.File], crd.File.Data); err != nil {
+				return nil, err
+			}
+		}
+		all = append(all, objects...)
+	}
+	return all, nil
+}

@@ -1,0 +1,129 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+)
+
+// ChartRef names a chart in a repository or a registry.
+type ChartRef struct {
+	// Repository is a URL, or @NAME for a repository that was added to Helm.
+	Repository string
+	Name       string
+	// Version is a version, a range, an OCI digest, or "" for the latest release.
+	Version string
+	Access  Access
+}
+
+// OCIChartRef splits oci://HOST/PATH/NAME[:TAG][@DIGEST].
+func OCIChartRef(address string) ChartRef {
+	address = strings.TrimSuffix(address, "/")
+	slash := strings.LastIndex(address, "/")
+	name, digest, _ := strings.Cut(address[slash+1:], "@")
+	name, tag, _ := strings.Cut(name, ":")
+	return ChartRef{Repository: address[:slash], Name: name, Version: cmp.Or(digest, tag)}
+}
+
+func (r ChartRef) String() string {
+	return oneSpaced("chart", r.Name, r.Version, "from", Redact(strings.TrimPrefix(r.Repository, "@")))
+}
+
+func oneSpaced(words ...string) string {
+	return strings.Join(strings.Fields(strings.Join(words, " ")), " ")
+}
+
+// address is the chart's place, whatever its version.
+func (r ChartRef) address() string { return strings.TrimSuffix(r.Repository, "/") + "/" + r.Name }
+
+func isDigest(version string) bool { return strings.HasPrefix(version, "sha256:") }
+
+// pinned reports whether a version can only ever mean one chart.
+func pinned(version string) bool {
+	_, err := semver.StrictNewVersion(strings.TrimPrefix(version, "v"))
+	return err == nil || isDigest(version)
+}
+
+// Chart returns the chart that ref names, newly loaded.
+func (f *Fetcher) Chart(ctx context.Context, ref ChartRef) (*Chart, error) {
+	ref, alias, err := f.configured(ref)
+	if err != nil {
+		return nil, err
+	}
+	folder := f.cache.path("charts", ref.address())
+	if f.offline || pinned(ref.Version) {
+		if chart := f.cachedChart(folder, ref); chart != nil {
+			return chart, nil
+		}
+	}
+	var data []byte
+	var version string
+	if strings.HasPrefix(ref.Repository, "oci://") {
+		data, version, err = f.pullChart(ctx, ref)
+	} else {
+		data, version, err = f.downloadChart(ctx, ref, alias)
+	}
+	if err != nil {
+		return nil, err
+	}
+	chart, err := LoadChartArchive("", data)
+	if err == nil {
+		f.cache.write(filepath.Join(folder, url.QueryEscape(version)+".tgz"), data)
+	}
+	return chart, err
+}
+
+func (f *Fetcher) cachedChart(folder string, ref ChartRef) *Chart {
+	entries, _ := os.ReadDir(folder)
+	var versions []string
+	for _, entry := range entries {
+		name, isChart := strings.CutSuffix(entry.Name(), ".tgz")
+		if version, err := url.QueryUnescape(name); err == nil && isChart {
+			versions = append(versions, version)
+		}
+	}
+	version, err := pickVersion(versions, ref.Version)
+	if err != nil {
+		return nil
+	}
+	data, err := f.cache.read(filepath.Join(folder, url.QueryEscape(version)+".tgz"))
+	if err != nil {
+		return nil
+	}
+	// A damaged entry is as good as none, and the next fetch replaces it.
+	chart, _ := LoadChartArchive("", data)
+	if chart != nil && !pinned(ref.Version) {
+		f.note("%s is the cached version %s; a newer one may exist", ref, version)
+	}
+	return chart
+}
+
+// pickVersion returns the wanted version itself if it is there, and else the highest in its range.
+func pickVersion(versions []string, wanted string) (string, error) {
+	var best *semver.Version
+	constraint, err := semver.NewConstraint(cmp.Or(wanted, "*"))
+	for _, text := range versions {
+		if text == wanted {
+			return text, nil
+		}
+		version, parseErr := semver.NewVersion(text)
+		if err == nil && parseErr == nil && constraint.Check(version) && (best == nil || version.GreaterThan(best)) {
+			best = version
+		}
+	}
+	if best == nil {
+		return "", &NotFoundError{fmt.Sprintf("no version matches %q", cmp.Or(wanted, "*"))}
+	}
+	return best.Original(), nil
+}
+
+// NotFoundError means that the server answered, and does not have what was asked for.
+type NotFoundError struct{ message string }
+
+func (e *NotFoundError) Error() string { return e.message }

@@ -1,0 +1,134 @@
+// Package source finds the charts, repositories and files that an input names, locally, in the cache or remotely.
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"time"
+
+	"helm.sh/helm/v4/pkg/cli"
+	"helm.sh/helm/v4/pkg/getter"
+	"helm.sh/helm/v4/pkg/repo/v1"
+)
+
+// ErrOffline is the reason for which something was not fetched.
+var ErrOffline = errors.New("it is neither local nor cached, and --offline fetches nothing")
+
+const requestTimeout = 2 * time.Minute
+
+// Access holds Helm's flags for reaching a repository or a registry.
+type Access struct {
+	Username, Password        string
+	CAFile, CertFile, KeyFile string
+	InsecureSkipTLSVerify     bool
+	PlainHTTP                 bool
+	// PassCredentials sends the credentials to hosts other than the repository's.
+	PassCredentials bool
+}
+
+// Fetcher fetches with the user's own configuration and credentials. It is not safe for concurrent use,
+// but any number of processes may share its cache.
+type Fetcher struct {
+	offline bool
+	cache   cache
+	helm    *cli.EnvSettings
+	indexes map[string]outcome[*repo.IndexFile]
+	notes   []string
+}
+
+// outcome keeps a failure too, so that a dead server is waited for once.
+type outcome[T any] struct {
+	value T
+	err   error
+}
+
+func once[T any](known map[string]outcome[T], key string, get func() (T, error)) (T, error) {
+	result, found := known[key]
+	if !found {
+		result.value, result.err = get()
+		known[key] = result
+	}
+	return result.value, result.err
+}
+
+// NewFetcher returns a fetcher that, if offline, makes no connection.
+func NewFetcher(offline bool) *Fetcher {
+	return &Fetcher{offline: offline, cache: userCache(), helm: cli.New(), indexes: map[string]outcome[*repo.IndexFile]{}}
+}
+
+// Notes say where what was used may differ from what was asked for.
+func (f *Fetcher) Notes() []string { return f.notes }
+
+func (f *Fetcher) note(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(f.notes, note) {
+		f.notes = append(f.notes, note)
+	}
+}
+
+// File returns the content of a URL. Offline, that is what the last fetch gave.
+func (f *Fetcher) File(ctx context.Context, address string, access Access) ([]byte, error) {
+	path := f.cache.path("files", address)
+	if f.offline {
+		return f.cache.read(path)
+	}
+	data, err := f.get(ctx, address, address, access)
+	if err == nil {
+		f.cache.write(path, data)
+	}
+	return data, err
+}
+
+// get downloads through Helm's getters, plugins included. Credentials go only to the host of owner.
+func (f *Fetcher) get(ctx context.Context, address, owner string, access Access) ([]byte, error) {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return nil, errors.New("it is not a valid URL")
+	}
+	client, err := getter.All(f.helm).ByScheme(parsed.Scheme)
+	if err != nil {
+		return nil, fmt.Errorf("there is no way to fetch a URL of the scheme %q", parsed.Scheme)
+	}
+	return interruptibly(ctx, func() ([]byte, error) {
+		body, err := client.Get(address,
+			getter.WithURL(owner),
+			getter.WithTimeout(requestTimeout),
+			getter.WithBasicAuth(access.Username, access.Password),
+			getter.WithPassCredentialsAll(access.PassCredentials),
+			getter.WithTLSClientConfig(access.CertFile, access.KeyFile, access.CAFile),
+			getter.WithInsecureSkipVerifyTLS(access.InsecureSkipTLSVerify))
+		if err != nil {
+			return nil, errors.New(Redact(err.Error()))
+		}
+		return body.Bytes(), nil
+	})
+}
+
+// interruptibly stops waiting for a call of Helm's, which takes no context.
+func interruptibly[T any](ctx context.Context, call func() (T, error)) (T, error) {
+	done := make(chan outcome[T], 1)
+	go func() {
+		value, err := call()
+		done <- outcome[T]{value, err}
+	}()
+	select {
+	case result := <-done:
+		return result.value, result.err
+	case <-ctx.Done():
+		var none T
+		return none, ctx.Err()
+	}
+}
+
+var (
+	userInfo    = regexp.MustCompile(`(https?://|oci://)[^/\s"']*@`)
+	secretQuery = regexp.MustCompile(`(?i)([?&][\w-]*(?:token|sig|signature|key|password|credential)=)[^&\s"']*`)
+)
+
+// Redact takes the credentials out of the URLs in a text.
+func Redact(text string) string {
+	return secretQuery.ReplaceAllString(userInfo.ReplaceAllString(text, "$1"), "${1}hidden")
+}
