@@ -23,6 +23,10 @@ type inputSet struct {
 	chartsBeforePlain int
 	// unfetched counts the charts that are gaps.
 	unfetched int
+	// usedRepo is set once an input is taken from --repo.
+	usedRepo bool
+	// usedVersion is set once --version has chosen a chart.
+	usedVersion bool
 }
 
 func (s *inputSet) addObjects(objects ...*manifest.Object) { s.plain = append(s.plain, objects...) }
@@ -49,14 +53,25 @@ func (r *renderer) readInputs(inputs []string) (*inputSet, error) {
 			return nil, emptyInputError(input, r.plan.Notes[notes:])
 		}
 	}
-	charts := len(set.charts) + set.unfetched
-	if flag := r.options.Helm.flagForCharts(); flag != "" && charts == 0 {
-		return nil, fmt.Errorf("%s is for a Helm chart, and no input is one", flag)
+	return set, set.checkFlags(r.options.Helm)
+}
+
+// checkFlags refuses a Helm flag that would have no effect, since the user believes that it has one.
+func (s *inputSet) checkFlags(helm HelmOptions) error {
+	charts := len(s.charts) + s.unfetched
+	if flag := helm.flagForCharts(); flag != "" && charts == 0 {
+		return fmt.Errorf("%s is for a Helm chart, and no input is one", flag)
 	}
-	if flag := r.options.Helm.flagForOneChart(); flag != "" && charts > 1 {
-		return nil, fmt.Errorf("%s is for one Helm chart, and the inputs hold %d; check them one at a time", flag, charts)
+	if flag := helm.flagForOneChart(); flag != "" && charts > 1 {
+		return fmt.Errorf("%s is for one Helm chart, and the inputs hold %d; check them one at a time", flag, charts)
 	}
-	return set, nil
+	if helm.Repo != "" && !s.usedRepo {
+		return errors.New("--repo is for a chart's name, and no input is one")
+	}
+	if helm.Version != "" && !s.usedVersion && len(s.charts) == 1 && !s.charts[0].Satisfies(helm.Version) {
+		return fmt.Errorf("--version %s: the chart in %s is at %s", helm.Version, s.charts[0].Path, s.charts[0].Metadata.Version)
+	}
+	return nil
 }
 
 func emptyInputError(input string, notes []string) error {
@@ -87,6 +102,7 @@ func (r *renderer) readInput(input string, set *inputSet) error {
 	switch repo := r.options.Helm.Repo; {
 	case repo != "" && (missing || err == nil && info.IsDir() && !strings.ContainsAny(input, `./\`)):
 		// As in Helm, --repo makes a bare name mean the repository's chart even if a folder has that name.
+		set.usedRepo = true
 		return r.readRemoteChart(source.ChartRef{Repository: repo, Name: input}, set)
 	case missing && repoAndChart.MatchString(input) && !manifest.HasManifestExtension(input):
 		alias, name, _ := strings.Cut(input, "/")
@@ -145,7 +161,7 @@ func (r *renderer) readRemoteChart(ref source.ChartRef, set *inputSet) error {
 	case helm.Version != "" && ref.Version != "" && helm.Version != ref.Version:
 		return fmt.Errorf("%s: --version asks for %s", ref, helm.Version)
 	case helm.Version != "":
-		ref.Version = helm.Version
+		ref.Version, set.usedVersion = helm.Version, true
 	case helm.Devel && ref.Version == "":
 		ref.Version = ">0.0.0-0"
 	}

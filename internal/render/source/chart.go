@@ -123,6 +123,12 @@ func (c *Chart) Add(subchart *Chart) {
 // IsLibrary reports whether the chart only lends templates to others.
 func (c *Chart) IsLibrary() bool { return strings.EqualFold(c.Metadata.Type, "library") }
 
+// Satisfies reports whether the chart's version is the wanted one, or in its range.
+func (c *Chart) Satisfies(wanted string) bool {
+	_, err := pickVersion([]string{c.Metadata.Version}, wanted)
+	return err == nil
+}
+
 // File returns the path by which one of the chart's files is shown.
 func (c *Chart) File(name string) string { return filepath.Join(c.Path, name) }
 

@@ -1,0 +1,108 @@
+package render
+
+import (
+	"encoding/base64"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/willrun/willrun/internal/render/rendertest"
+)
+
+func wantVersion(t *testing.T, want string, args ...string) *Plan {
+	t.Helper()
+	plan := renderClean(t, args...)
+	wantField(t, plan, "ConfigMap/web", "data.version", want)
+	return plan
+}
+
+func TestChartFromRepository(t *testing.T) {
+	tree(t)
+	server := rendertest.ChartRepository(t, "web", "1.0.0", "1.4.0", "2.0.0", "3.0.0-rc.1")
+	wantSource(t, wantVersion(t, "2.0.0", "web", "--repo", server.URL), "ConfigMap/web", "", "web-2.0.0/templates/version.yaml")
+	wantVersion(t, "1.4.0", "web", "--repo", server.URL+"/", "--version", "^1")
+	wantVersion(t, "3.0.0-rc.1", "web", "--repo", server.URL, "--devel")
+	wantVersion(t, "1.0.0", server.URL+"/web-1.0.0.tgz")
+	wantError(t, "no such version; its newest is 3.0.0-rc.1", "web", "--repo", server.URL, "--version", "9")
+	wantError(t, "no chart of that name", "wbe", "--repo", server.URL)
+	wantError(t, "404", "web", "--repo", server.URL+"/elsewhere")
+
+	before := server.Requests.Load()
+	wantVersion(t, "1.4.0", "web", "--repo", server.URL, "--version", "1.4.0")
+	wantNote(t, wantVersion(t, "2.0.0", "web", "--repo", server.URL, "--offline"), "cached version 2.0.0")
+	wantVersion(t, "1.0.0", server.URL+"/web-1.0.0.tgz", "--offline")
+	wantGap(t, mustRender(t, "web", "--repo", server.URL, "--version", "1.0.0", "--offline", "--set", "a=b"), "chart web 1.0.0", "--offline")
+	if server.Requests.Load() != before {
+		t.Error("the server was asked for what is cached, or under --offline")
+	}
+}
+
+func TestRepositoryCredentials(t *testing.T) {
+	tree(t)
+	server := rendertest.ChartRepository(t, "web", "1.0.0")
+	server.RequireLogin("reader", "hunter2")
+	wantError(t, "401", "web", "--repo", server.URL)
+	wantVersion(t, "1.0.0", "web", "--repo", server.URL, "--username", "reader", "--password", "hunter2")
+	_, err := renderOn(t, testTarget(), "", "web", "--repo", "http://reader:wrong-word@"+server.Host())
+	if err == nil || strings.Contains(err.Error(), "wrong-word") {
+		t.Errorf("error %v", err)
+	}
+
+	rendertest.Write(t, os.Getenv("HELM_CONFIG_HOME"),
+		"-- repositories.yaml --\nrepositories:\n- {name: team, username: reader, password: hunter2, url: '"+server.URL+"'}\n")
+	wantVersion(t, "1.0.0", "team/web")
+	wantVersion(t, "1.0.0", "web", "--repo", server.URL)
+}
+
+func TestChartFromRegistry(t *testing.T) {
+	tree(t)
+	registry := rendertest.NewRegistry(t, false)
+	digest := registry.PushChart(t, "web", "1.0.0")
+	registry.PushChart(t, "web", "1.1.0+build.7")
+	registry.PushChart(t, "web", "2.0.0")
+	chart := "oci://" + registry.Host() + "/charts/web"
+	wantVersion(t, "2.0.0", chart, "--plain-http")
+	wantVersion(t, "1.1.0+build.7", chart, "--plain-http", "--version", "1.x")
+	wantVersion(t, "1.0.0", chart+":1.0.0", "--plain-http")
+	wantVersion(t, "1.0.0", chart+"@"+digest, "--plain-http")
+	wantError(t, "the registry has no 7.0.0", chart+":7.0.0", "--plain-http")
+	wantError(t, "--version asks for 2.0.0", chart+":1.0.0", "--version", "2.0.0")
+	registry.Close()
+	wantVersion(t, "1.0.0", chart+"@"+digest, "--offline")
+	wantGap(t, mustRender(t, chart+":3.0.0", "--offline"), "chart web 3.0.0")
+}
+
+func TestRegistryWithTLSAndDockerLogin(t *testing.T) {
+	tree(t)
+	registry := rendertest.NewRegistry(t, true)
+	registry.PushChart(t, "web", "1.0.0")
+	registry.RequireLogin("reader", "hunter2")
+	chart, authority := "oci://"+registry.Host()+"/charts/web", registry.CAFile(t)
+	wantError(t, "certificate", chart)
+	wantError(t, "credential", chart, "--ca-file", authority)
+	wantVersion(t, "1.0.0", chart, "--insecure-skip-tls-verify", "--username", "reader", "--password", "hunter2")
+	rendertest.Write(t, os.Getenv("DOCKER_CONFIG"), fmt.Sprintf("-- config.json --\n{\"auths\": {%q: {\"auth\": %q}}}\n",
+		registry.Host(), base64.StdEncoding.EncodeToString([]byte("reader:hunter2"))))
+	wantVersion(t, "1.0.0", chart, "--ca-file", authority)
+}
+
+func TestDependencyUpdate(t *testing.T) {
+	server := rendertest.ChartRepository(t, "web", "1.0.0", "1.1.0")
+	tree(t, echoChart, `
+-- top/Chart.yaml --
+apiVersion: v2
+name: top
+version: 1.0.0
+dependencies:
+  - {name: echo, version: 1.0.0, repository: "file://../echo"}
+  - {name: web, version: 1.x, repository: "`+server.URL+`"}
+-- top/Chart.lock --
+dependencies: [{name: web, version: 1.0.0}]
+`)
+	wantGap(t, mustRender(t, "top", "--dependency-update", "--offline"), "chart web 1.0.0", "a dependency of chart top")
+	wantSource(t, wantVersion(t, "1.0.0", "top", "--dependency-update"), "ConfigMap/top", "", "echo/templates/echo.yaml")
+	if _, err := os.Stat("top/charts"); err == nil {
+		t.Error("the chart's folder was written to")
+	}
+}
