@@ -94,6 +94,11 @@ func (s *stream) whole(text []byte, line int) error {
 	if len(text) == 0 {
 		return nil
 	}
+	if s.Foreign != nil {
+		if strict := relaxedJSON(text); strict != nil {
+			text = strict
+		}
+	}
 	if values := splitJSON(text); values != nil {
 		for _, value := range values {
 			trimmed := bytes.TrimLeft(value, whitespace)
