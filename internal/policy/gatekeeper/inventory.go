@@ -1,0 +1,168 @@
+package gatekeeper
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/open-policy-agent/gatekeeper/v3/pkg/controller/config/process"
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/storage"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/willrun/willrun/internal/policy/gatekeeper/reads"
+)
+
+// shortfall is what is missing from the inventory that a program reads.
+type shortfall struct {
+	// unknown names the synced kinds whose objects are not known.
+	unknown string
+	caveats []string
+}
+
+// inventory gathers data.inventory.
+type inventory struct {
+	settings *settings
+	tree     map[string]any
+	// otherVersion holds the kinds of which an object was met at a version that is not synced.
+	otherVersion map[schema.GroupKind]bool
+}
+
+func newInventory(s *settings) *inventory {
+	return &inventory{settings: s, tree: map[string]any{}, otherVersion: map[schema.GroupKind]bool{}}
+}
+
+// kindsReadBy returns the synced kinds that can make a difference to a policy that reads the tree.
+func (s *settings) kindsReadBy(tree *reads.Tree) []schema.GroupKind {
+	var kinds []schema.GroupKind
+	for _, synced := range s.synced {
+		version := synced.GroupVersion().String()
+		if !slices.Contains(kinds, synced.GroupKind()) &&
+			(reaches(tree, "cluster", version, synced.Kind) || reaches(tree, "namespace", "*", version, synced.Kind)) {
+			kinds = append(kinds, synced.GroupKind())
+		}
+	}
+	return kinds
+}
+
+func reaches(tree *reads.Tree, path ...string) bool {
+	switch {
+	case tree == nil:
+		return false
+	case len(path) == 0 || tree.Held():
+		return true
+	case path[0] == "*":
+		return reaches(tree.AnyMember(), path[1:]...)
+	}
+	return reaches(tree.Member(path[0]), path[1:]...)
+}
+
+// inventoryPath is where target.K8sValidationTarget puts an object.
+func inventoryPath(head *unstructured.Unstructured) []string {
+	path := []string{"cluster", head.GetAPIVersion(), head.GetKind(), head.GetName()}
+	if namespace := head.GetNamespace(); namespace != "" {
+		return append([]string{"namespace", namespace}, path[1:]...)
+	}
+	return path
+}
+
+// pruneForInventory cuts an object down to what is read of its place in the inventory.
+func pruneForInventory(head *unstructured.Unstructured, document []byte, read *reads.Tree) []byte {
+	for _, step := range inventoryPath(head) {
+		if read = read.Member(step); read == nil {
+			return []byte("{}")
+		}
+	}
+	return read.Prune(nil, string(document))
+}
+
+func (i *inventory) add(head *unstructured.Unstructured, document []byte) error {
+	if i.settings.excludes(process.Sync, head) {
+		return nil
+	}
+	if kind := head.GroupVersionKind(); !slices.Contains(i.settings.synced, kind) {
+		i.otherVersion[kind.GroupKind()] = true
+		return nil
+	}
+	value, err := regoValue(document)
+	if err != nil {
+		return err
+	}
+	path := inventoryPath(head)
+	parent := i.tree
+	for _, step := range path[:len(path)-1] {
+		child, found := parent[step].(map[string]any)
+		if !found {
+			child = map[string]any{}
+			parent[step] = child
+		}
+		parent = child
+	}
+	parent[head.GetName()] = value
+	return nil
+}
+
+// regoValue converts as the framework does, where every number passes through a float64.
+func regoValue(document []byte) (ast.Value, error) {
+	var decoded any
+	if err := json.Unmarshal(document, &decoded); err != nil {
+		return nil, err
+	}
+	return ast.InterfaceToValue(decoded)
+}
+
+func (i *inventory) publish(store storage.Store) error {
+	value, err := ast.InterfaceToValue(i.tree)
+	if err != nil {
+		return err
+	}
+	return storage.WriteOne(context.Background(), store, storage.AddOp, storage.Path{"inventory"}, value)
+}
+
+func (i *inventory) shortfall(p *program, known func(schema.GroupKind) bool) shortfall {
+	var missing shortfall
+	if p.reads.Inventory == nil {
+		return missing
+	}
+	kinds := i.settings.kindsReadBy(p.reads.Inventory)
+	if len(kinds) == 0 {
+		missing.caveats = append(missing.caveats, "it reads Gatekeeper's inventory, but no Config or SyncSet syncs a kind that it looks for")
+	}
+	var unknown []string
+	for _, kind := range kinds {
+		if !known(kind) {
+			unknown = append(unknown, kind.String())
+		}
+		if i.otherVersion[kind] {
+			missing.caveats = append(missing.caveats, fmt.Sprintf("its inventory lacks the %s objects that were given at another version than the one synced", kind))
+		}
+	}
+	missing.unknown = strings.Join(unknown, " and ")
+	return missing
+}
+
+// loadInventory gives the store the cluster's present objects of the kinds that a program reads.
+func (e *Engine) loadInventory(p *program, hidden *secrets) (shortfall, error) {
+	if p.reads.Inventory == nil {
+		return shortfall{}, nil
+	}
+	gathered, known := newInventory(e.currentSettings()), map[schema.GroupKind]bool{}
+	for _, kind := range gathered.settings.kindsReadBy(p.reads.Inventory) {
+		var objects []*unstructured.Unstructured
+		objects, known[kind] = e.cluster.List(kind)
+		for _, object := range objects {
+			document, err := json.Marshal(object.Object)
+			if err == nil {
+				err = gathered.add(object, document)
+			}
+			if err != nil {
+				return shortfall{}, err
+			}
+			hidden.add(kind, document)
+		}
+	}
+	return gathered.shortfall(p, func(kind schema.GroupKind) bool { return known[kind] }), gathered.publish(e.store)
+}

@@ -1,0 +1,177 @@
+package gatekeeper
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/open-policy-agent/frameworks/constraint/pkg/client"
+	"github.com/open-policy-agent/frameworks/constraint/pkg/client/drivers"
+	regodriver "github.com/open-policy-agent/frameworks/constraint/pkg/client/drivers/rego"
+	regoschema "github.com/open-policy-agent/frameworks/constraint/pkg/client/drivers/rego/schema"
+	"github.com/open-policy-agent/frameworks/constraint/pkg/client/reviews"
+	"github.com/open-policy-agent/gatekeeper/v3/pkg/drivers/k8scel"
+	celschema "github.com/open-policy-agent/gatekeeper/v3/pkg/drivers/k8scel/schema"
+	"github.com/open-policy-agent/gatekeeper/v3/pkg/target"
+	"github.com/open-policy-agent/gatekeeper/v3/pkg/util"
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/storage"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/willrun/willrun/internal/policy/gatekeeper/reads"
+)
+
+// rule is a template with its constraints. It is compiled when one of them first matches.
+type rule struct {
+	// template is nil if it is missing.
+	template    *template
+	constraints []*Constraint
+	program     func() (*program, error)
+	// explainer is the Rego of a template that is evaluated by CEL, or nil.
+	explainer func() *program
+}
+
+func newRule(t *template, constraints []*Constraint, store storage.Store) *rule {
+	name := strings.ToLower(constraints[0].Kind)
+	return &rule{
+		template:    t,
+		constraints: constraints,
+		program: sync.OnceValues(func() (*program, error) {
+			if t == nil {
+				return nil, fmt.Errorf("its ConstraintTemplate %s is missing", name)
+			}
+			compiled, err := compile(t, t.engine(), constraints, store)
+			if err != nil {
+				return nil, fmt.Errorf("its ConstraintTemplate %s cannot be loaded: %s", name, oneLine(err.Error()))
+			}
+			return compiled, nil
+		}),
+		explainer: sync.OnceValue(func() *program {
+			if t == nil || t.engine() == regoschema.Name {
+				return nil
+			}
+			compiled, _ := compile(t, regoschema.Name, constraints, store) // The verdict stands without it.
+			return compiled
+		}),
+	}
+}
+
+// admissionAction is what a violation does to a request. The engine answers for the generated
+// ValidatingAdmissionPolicy too, so an action that is scoped to it counts.
+func (r *rule) admissionAction(c *Constraint) string {
+	if r.template != nil && c.action(util.VAPEnforcementPoint) != c.action(util.WebhookEnforcementPoint) && r.template.generatesPolicy() {
+		return c.action(util.WebhookEnforcementPoint, util.VAPEnforcementPoint)
+	}
+	return c.action(util.WebhookEnforcementPoint)
+}
+
+// program is a rule, loaded into the constraint framework with one engine.
+type program struct {
+	client *client.Client
+	driver drivers.Driver
+	// rego is nil for CEL.
+	rego  *ast.Compiler
+	reads reads.Policy
+	// loaded holds each constraint as Gatekeeper has it, by name, and refused why it does not have the others.
+	loaded  map[string]*unstructured.Unstructured
+	refused map[string]error
+	// dropped lists a constraint's fields that its template's schema lacks.
+	dropped map[string][]string
+}
+
+func compile(t *template, engine string, constraints []*Constraint, store storage.Store) (p *program, err error) {
+	defer recoverInto(&err)
+	crd, err := t.crd()
+	if err != nil {
+		return nil, err
+	}
+	structural, err := schema.NewStructural(crd.Spec.Validation.OpenAPIV3Schema)
+	if err != nil {
+		return nil, err
+	}
+	p = &program{loaded: map[string]*unstructured.Unstructured{}, refused: map[string]error{}, dropped: map[string][]string{}}
+	if err := p.addTemplate(t, engine, store); err != nil {
+		return nil, err
+	}
+	for _, c := range constraints {
+		if err := p.addConstraint(c, structural); err != nil {
+			p.refused[c.Name] = fmt.Errorf("it is not valid: %s", oneLine(err.Error()))
+		}
+	}
+	return p, nil
+}
+
+func (p *program) addTemplate(t *template, engine string, store storage.Store) (err error) {
+	if engine == celschema.Name {
+		p.driver, err = k8scel.New()
+	} else {
+		p.driver, err = regodriver.New(regodriver.Storage(map[string]storage.Store{target.Name: store}))
+	}
+	if err != nil {
+		return err
+	}
+	if p.client, err = newClient(p.driver); err != nil {
+		return err
+	}
+	decoded, err := t.decode()
+	if err != nil {
+		return err
+	}
+	if _, err := p.client.AddTemplate(context.Background(), decoded.DeepCopy()); err != nil {
+		return err
+	}
+	if engine == celschema.Name {
+		p.reads = reads.CEL(t.cel())
+		return nil
+	}
+	if p.rego, err = compileRego(*t.code(engine)); err != nil {
+		return err
+	}
+	p.reads = reads.Rego(p.rego, violationRef)
+	return nil
+}
+
+// addConstraint first does to the constraint what the API server would have done when it stored it.
+func (p *program) addConstraint(c *Constraint, structural *schema.Structural) error {
+	object := c.object.DeepCopy()
+	object.SetAPIVersion(ConstraintGroup + "/v1beta1")
+	p.dropped[c.Name] = pruning.PruneWithOptions(object.Object, structural, true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
+	defaulting.PruneNonNullableNullsWithoutDefaults(object.Object, structural)
+	defaulting.Default(object.Object, structural)
+	if err := validateAction(object); err != nil {
+		return err
+	}
+	if _, err := p.client.AddConstraint(context.Background(), object); err != nil {
+		return err
+	}
+	p.loaded[c.Name] = object
+	return nil
+}
+
+// review is the plain path through the constraint framework. It returns the messages by constraint name.
+func (p *program) review(ctx context.Context, s *subject) (map[string][]string, error) {
+	review, err := s.review()
+	if err != nil {
+		return nil, err
+	}
+	namespace, err := util.NamespaceToMap(s.namespace)
+	if err != nil {
+		return nil, err
+	}
+	responses, err := p.client.Review(ctx, review, reviews.Namespace(namespace))
+	if err != nil {
+		return nil, err
+	}
+	messages := map[string][]string{}
+	for _, result := range responses.Results() {
+		name := result.Constraint.GetName()
+		messages[name] = append(messages[name], result.Msg)
+	}
+	return messages, nil
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

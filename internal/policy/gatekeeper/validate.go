@@ -1,0 +1,119 @@
+package gatekeeper
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/open-policy-agent/gatekeeper/v3/pkg/controller/config/process"
+	admissionv1 "k8s.io/api/admission/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/policy"
+)
+
+// Validate follows validationHandler.Handle of Gatekeeper's webhook package.
+func (e *Engine) Validate(ctx context.Context, request *admissionv1.AdmissionRequest) (policy.Decision, error) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	var decision policy.Decision
+	kind := requestKind(request)
+	if len(e.constraints) == 0 && len(e.others) == 0 && !Owns(kind) {
+		return decision, nil
+	}
+	a, err := e.receive(validatingWebhook, request)
+	if a == nil {
+		return decision, err
+	}
+	if Owns(kind) && request.Operation != admissionv1.Delete {
+		decision.Findings = e.validateOwn(a.object)
+	}
+	settings := e.currentSettings()
+	if settings.excludes(process.Webhook, a.object) {
+		return decision, nil
+	}
+
+	hidden := &secrets{}
+	hidden.add(kind, request.Object.Raw)
+	hidden.add(kind, request.OldObject.Raw)
+	generated, err := a.expand(settings.expansion, a.object, request.UserInfo.Username)
+	if err != nil {
+		decision.Findings = append(decision.Findings, refusal(finding.GatekeeperFailed, "Gatekeeper fails to expand it: "+hidden.hide(describeFailure(err))))
+	}
+	webhook := judge{
+		rules:    e.allRules(),
+		action:   (*rule).admissionAction,
+		prepare:  func(p *program) (shortfall, error) { return e.loadInventory(p, hidden) },
+		evaluate: e.evaluate,
+	}
+	verdict := Verdict{Gaps: slices.Clone(settings.gaps)}
+	for _, s := range append([]*subject{&a.subject}, generated...) {
+		webhook.judge(ctx, s, &verdict)
+	}
+	hidden.hideIn(&verdict)
+	decision.Findings, decision.Gaps = append(decision.Findings, findings(verdict.Violations)...), verdict.Gaps
+	return decision, ctx.Err()
+}
+
+func (e *Engine) evaluate(ctx context.Context, p *program, _ []*Constraint, s *subject) (messages map[string][]string, err error) {
+	err = guarded(ctx, e.timeLimit, func(ctx context.Context) (err error) {
+		messages, err = p.review(ctx, s)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return messages, nil
+}
+
+func requestKind(request *admissionv1.AdmissionRequest) schema.GroupKind {
+	return schema.GroupKind{Group: request.Kind.Group, Kind: request.Kind.Kind}
+}
+
+func refusal(code finding.Code, message string) finding.Finding {
+	return finding.Finding{Code: code, Severity: finding.Error, Message: message}
+}
+
+// findings makes one finding of each constraint's violations.
+func findings(violations []Violation) []finding.Finding {
+	var all []finding.Finding
+	for len(violations) > 0 {
+		first, reasons := violations[0], []string{}
+		for len(violations) > 0 && violations[0].Constraint == first.Constraint && violations[0].Action == first.Action {
+			if reason := violations[0].Reason(); !slices.Contains(reasons, reason) {
+				reasons = append(reasons, reason)
+			}
+			violations = violations[1:]
+		}
+		found, verb := finding.Finding{Code: finding.GatekeeperWarns, Severity: finding.Warning}, ""
+		switch first.Action {
+		case Deny:
+			found, verb = refusal(finding.GatekeeperDenies, ""), "denies it"
+		case Warn:
+			verb = "warns"
+		case DryRun:
+			verb = "is violated, but only audits (dryrun)"
+		default:
+			continue // The webhook skips an action that it does not know.
+		}
+		subject := "Gatekeeper constraint " + first.Constraint.String()
+		if origin := first.Constraint.Azure; origin != nil {
+			subject += " (" + origin.String() + ")"
+			found.Advice = fmt.Sprintf("Change the workload, or the parameters of the Azure Policy assignment %s. "+
+				"The fix belongs in the assignment: the add-on overwrites edits to its constraints.", origin.Assignment)
+		}
+		found.Message = fmt.Sprintf("%s %s: %s", subject, verb, strings.Join(reasons, "; "))
+		all = append(all, found)
+	}
+	return all
+}
+
+// Reason is the violation's message for a person to read: its explanation first, if it has one.
+func (v Violation) Reason() string {
+	if v.Explanation == "" {
+		return v.Message
+	}
+	return fmt.Sprintf("%s (from the template's Rego; its CEL says only: %s)", v.Explanation, oneLine(v.Message))
+}
