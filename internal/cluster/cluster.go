@@ -23,6 +23,8 @@ import (
 type Cluster struct {
 	Name    string
 	Version *version.Version
+	// HandWritten marks a cluster that describes what its author means, and not what a server had stored.
+	HandWritten bool
 	// Discovered is what the API server said that it serves. Where it is nil, the version's defaults hold.
 	Discovered []kube.API
 	// Unlisted says why objects of a kind may exist in a namespace without being held, or "" if all are held.

@@ -86,6 +86,7 @@ var decidingKinds = []schema.GroupKind{
 func (l *Loader) Cluster() *Cluster {
 	c := l.cluster
 	if !l.dumped {
+		c.HandWritten = true
 		c.Notes = append(c.Notes, "The snapshot was written by hand, and is taken as complete.")
 		return c
 	}

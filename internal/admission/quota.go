@@ -1,0 +1,143 @@
+package admission
+
+import (
+	"cmp"
+	"maps"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/admission/plugin/resourcequota"
+	quota "k8s.io/apiserver/pkg/quota/v1"
+	"k8s.io/apiserver/pkg/quota/v1/generic"
+	"k8s.io/kubernetes/pkg/quota/v1/install"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
+)
+
+// quotaLedger does the quota controller's work: it keeps each quota's usage in step with the cluster.
+type quotaLedger struct {
+	cluster  *cluster.Cluster
+	registry quota.Registry
+	used     map[types.UID]corev1.ResourceList
+}
+
+func newQuotaLedger(c *cluster.Cluster) (*quotaLedger, error) {
+	configuration, err := install.NewQuotaConfigurationForAdmission(c.Informers(), nil)
+	if err != nil {
+		return nil, err
+	}
+	ledger := &quotaLedger{cluster: c, registry: generic.NewRegistry(configuration.Evaluators()), used: map[types.UID]corev1.ResourceList{}}
+	// The cluster's own count includes objects that a snapshot lacks.
+	for _, held := range cluster.List[corev1.ResourceQuota](c, "") {
+		ledger.used[held.UID] = held.Status.Used.DeepCopy()
+	}
+	c.Watch(func(old, current kube.Object) {
+		ledger.account(old, quota.SubtractWithNonNegativeResult)
+		ledger.account(current, quota.Add)
+	})
+	return ledger, nil
+}
+
+func (l *quotaLedger) evaluator(resource schema.GroupResource) quota.Evaluator {
+	if l.registry.Get(resource) == nil {
+		l.registry.Add(generic.NewObjectCountEvaluator(resource, nil, ""))
+	}
+	return l.registry.Get(resource)
+}
+
+func (l *quotaLedger) resourceOf(object kube.Object) schema.GroupResource {
+	kind := object.GetObjectKind().GroupVersionKind()
+	if builtIn, found := kube.LookupBuiltIn(kind); found {
+		return builtIn.GroupVersionResource().GroupResource()
+	}
+	api, _ := l.cluster.API(kind)
+	return api.GroupVersionResource().GroupResource()
+}
+
+// charge returns what an object counts against a quota.
+func charge(evaluator quota.Evaluator, against *corev1.ResourceQuota, object kube.Object) corev1.ResourceList {
+	if matches, err := evaluator.Matches(against, object); err != nil || !matches {
+		return nil
+	}
+	usage, _ := evaluator.Usage(object) // It fails only on an object of another kind.
+	return usage
+}
+
+// active lists a namespace's quotas with their limits in force, as their controller would have set them.
+func (l *quotaLedger) active(namespace string) []corev1.ResourceQuota {
+	if namespace == "" {
+		return nil
+	}
+	var quotas []corev1.ResourceQuota
+	for _, held := range cluster.List[corev1.ResourceQuota](l.cluster, namespace) {
+		active := *held
+		active.Status = corev1.ResourceQuotaStatus{Hard: held.Spec.Hard, Used: l.used[held.UID]}
+		quotas = append(quotas, active)
+	}
+	return quotas
+}
+
+func (l *quotaLedger) account(object kube.Object, apply func(used, amount corev1.ResourceList) corev1.ResourceList) {
+	if object == nil {
+		return
+	}
+	for _, active := range l.active(object.GetNamespace()) {
+		amount := charge(l.evaluator(l.resourceOf(object)), &active, object)
+		l.used[active.UID] = apply(active.Status.Used, quota.Mask(amount, quota.ResourceNames(active.Status.Used)))
+	}
+}
+
+// count adds up the usage that is not yet in the ledger, from the objects that the cluster holds.
+func (l *quotaLedger) count(active *corev1.ResourceQuota, evaluator quota.Evaluator, kind schema.GroupKind) {
+	uncounted := quota.Difference(evaluator.MatchingResources(quota.ResourceNames(active.Status.Hard)), quota.ResourceNames(active.Status.Used))
+	if len(uncounted) == 0 {
+		return
+	}
+	used := corev1.ResourceList{}
+	for _, name := range uncounted {
+		used[name] = resource.Quantity{}
+	}
+	for _, object := range l.cluster.List(kind, active.Namespace) {
+		used = quota.Add(used, quota.Mask(charge(evaluator, active, object), uncounted))
+	}
+	maps.Copy(used, active.Status.Used)
+	l.used[active.UID], active.Status.Used = used, used
+}
+
+// CheckQuota runs the ResourceQuota plugin on an admitted object, for each quota in turn.
+func (s *Server) CheckQuota(object, old kube.Object) Response {
+	var response Response
+	quotas := s.quota.active(object.GetNamespace())
+	if len(quotas) == 0 {
+		return response
+	}
+	kind, resource := object.GetObjectKind().GroupVersionKind(), s.quota.resourceOf(object)
+	operation, previous := admission.Create, runtime.Object(nil)
+	if old != nil {
+		operation, previous = admission.Update, old
+	}
+	attributes := admission.NewAttributesRecord(object, previous, kind, object.GetNamespace(), object.GetName(),
+		resource.WithVersion(kind.Version), "", operation, nil, false, Installer)
+	evaluator := s.quota.evaluator(resource)
+	for _, active := range quotas {
+		s.quota.count(&active, evaluator, kind.GroupKind())
+		required := evaluator.MatchingResources(quota.ResourceNames(active.Status.Hard))
+		_, err := resourcequota.CheckRequest([]corev1.ResourceQuota{active}, attributes, evaluator, nil)
+		for _, cause := range causes(err) {
+			_, detail, _ := strings.Cut(cause, "quota: "+active.Name)
+			if evaluator.Constraints(required, object) != nil {
+				response.refuse(finding.QuotaNeedsResources, "spec.containers", "ResourceQuota %s refuses it: %s", active.Name, strings.TrimLeft(detail, ":, "))
+			} else {
+				response.refuse(finding.QuotaExceeded, "", "ResourceQuota %s is exceeded: %s", active.Name, cmp.Or(strings.TrimLeft(detail, ":, "), cause))
+			}
+		}
+	}
+	return response
+}

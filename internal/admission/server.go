@@ -1,0 +1,138 @@
+// Package admission is the API server in miniature: it decodes, admits and validates one request at a time.
+// Unlike the real one it goes on after a refusal, so that every blocker is found at once. It stores nothing.
+package admission
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	"k8s.io/apiserver/pkg/authentication/user"
+	podsecurity "k8s.io/pod-security-admission/policy"
+
+	"github.com/willrun/willrun/internal/admission/celpolicy"
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/policy"
+)
+
+// Server judges requests against a cluster as it stands at each call.
+type Server struct {
+	cluster     *cluster.Cluster
+	engines     []policy.Engine
+	plugins     []plugin
+	podSecurity podsecurity.Evaluator
+	cel         *celpolicy.Evaluator
+	quota       *quotaLedger
+	schemas     map[schemaKey]*customSchema
+	// missingNamespaces were added to the cluster only so that the checks after the first can go on.
+	missingNamespaces sets.Set[string]
+	// Installing reports whether an object is one that the input brings, at any step.
+	Installing func(kind schema.GroupKind, namespace, name string) bool
+}
+
+// New returns a server for the cluster. The engines stand in for their webhooks.
+func New(c *cluster.Cluster, engines ...policy.Engine) (*Server, error) {
+	s := &Server{
+		cluster: c, engines: engines, cel: celpolicy.New(c),
+		schemas: map[schemaKey]*customSchema{}, missingNamespaces: sets.New[string](),
+		Installing: func(schema.GroupKind, string, string) bool { return false },
+	}
+	var err error
+	if s.plugins, err = newPlugins(c); err != nil {
+		return nil, fmt.Errorf("setting up the admission plugins: %w", err)
+	}
+	if s.podSecurity, err = NewPodSecurityEvaluator(c.Version); err != nil {
+		return nil, fmt.Errorf("setting up Pod Security: %w", err)
+	}
+	if s.quota, err = newQuotaLedger(c); err != nil {
+		return nil, fmt.Errorf("setting up quota: %w", err)
+	}
+	return s, nil
+}
+
+// Installer is the user who installs the input. Its name is not known; its rights are taken as enough.
+var Installer user.Info = &user.DefaultInfo{Name: "kubernetes-admin", Groups: []string{user.SystemPrivilegedGroup, user.AllAuthenticated}}
+
+// Controller returns the user of one of the controller manager's controllers, such as "job-controller".
+func Controller(name string) user.Info {
+	const namespace = "kube-system"
+	return &user.DefaultInfo{
+		Name:   serviceaccount.MakeUsername(namespace, name),
+		Groups: append(serviceaccount.MakeGroupNames(namespace), user.AllAuthenticated),
+	}
+}
+
+// Request creates an object, or updates Old. Both are in the version of API.
+type Request struct {
+	API    kube.API
+	Object kube.Object
+	Old    kube.Object
+	User   user.Info
+}
+
+// Response holds findings without their object, stage and location, which only the caller knows.
+type Response struct {
+	// Object is what would be stored, in its preferred version. It is set even if the request is refused.
+	Object   kube.Object
+	Findings []finding.Finding
+	Gaps     []finding.Gap
+}
+
+// Refused reports whether the request fails.
+func (r *Response) Refused() bool {
+	return slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Severity == finding.Error })
+}
+
+// Merge adds another response's findings and gaps.
+func (r *Response) Merge(other Response) {
+	r.add(policy.Decision{Findings: other.Findings, Gaps: other.Gaps})
+}
+
+func (r *Response) add(decision policy.Decision) {
+	r.Findings = append(r.Findings, decision.Findings...)
+	r.Gaps = append(r.Gaps, decision.Gaps...)
+}
+
+func (r *Response) report(severity finding.Severity, code finding.Code, field, format string, args ...any) {
+	r.Findings = append(r.Findings, finding.Finding{Code: code, Severity: severity, Field: field, Message: fmt.Sprintf(format, args...)})
+}
+
+func (r *Response) refuse(code finding.Code, field, format string, args ...any) {
+	r.report(finding.Error, code, field, format, args...)
+}
+
+// advise gives the last finding advice of its own.
+func (r *Response) advise(format string, args ...any) {
+	r.Findings[len(r.Findings)-1].Advice = fmt.Sprintf(format, args...)
+}
+
+// Admit runs a request through mutation, validation and validating admission, in the API server's order.
+// Quota comes last and changes with every pod, so it is a call of its own: CheckQuota.
+func (s *Server) Admit(ctx context.Context, request Request) (Response, error) {
+	r, err := s.newReview(ctx, request)
+	if err != nil {
+		return Response{}, err
+	}
+	r.checkNamespace()
+	if err := r.mutate(); err != nil {
+		return Response{}, err
+	}
+	if r.attributes.GetReinvocationContext().ShouldReinvoke() {
+		// What a policy added, such as a sidecar, gets the plugins' defaults too.
+		r.attributes.GetReinvocationContext().SetIsReinvoke()
+		if err := r.mutate(); err != nil {
+			return Response{}, err
+		}
+	}
+	r.validateFields()
+	r.validateByPlugins()
+	if err := r.validateByPolicies(); err != nil {
+		return Response{}, err
+	}
+	return r.finish()
+}

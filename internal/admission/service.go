@@ -1,0 +1,77 @@
+package admission
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/kubernetes/pkg/api/service"
+	"k8s.io/kubernetes/pkg/apis/core"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
+)
+
+// The default of the API server's --service-node-port-range, which no object shows.
+const firstNodePort, lastNodePort = 30000, 32767
+
+// allocate does what the Service registry's allocators do before validation. A port that the API server
+// would pick at random can collide with nothing, so release takes it away again.
+func (r *review) allocate(wanted *core.Service) (release func()) {
+	spec := &wanted.Spec
+	if spec.ClusterIP != "" && len(spec.ClusterIPs) == 0 {
+		spec.ClusterIPs = []string{spec.ClusterIP}
+	}
+	portHolders, addressHolder := r.holders(wanted)
+	if addressHolder != "" {
+		r.refuse(finding.ServiceAddressTaken, "spec.clusterIP", "cluster IP %s belongs to Service %s", spec.ClusterIP, addressHolder)
+	}
+	check := func(port int32, path string) {
+		if holder := portHolders[port]; holder != "" {
+			r.refuse(finding.ServiceAddressTaken, path, "node port %d belongs to Service %s", port, holder)
+		} else if port != 0 && (port < firstNodePort || port > lastNodePort) && !portRangeIsWidened(portHolders) {
+			r.report(finding.Warning, finding.NodePortOutOfRange, path,
+				"node port %d is outside the default range, %d to %d", port, firstNodePort, lastNodePort)
+		}
+	}
+	for i, port := range spec.Ports {
+		check(port.NodePort, fmt.Sprintf("spec.ports[%d].nodePort", i))
+	}
+	check(spec.HealthCheckNodePort, "spec.healthCheckNodePort")
+	if !service.NeedsHealthCheck(wanted) || spec.HealthCheckNodePort != 0 {
+		return func() {}
+	}
+	spec.HealthCheckNodePort = lastNodePort
+	if old, ok := r.old.(*core.Service); ok && service.NeedsHealthCheck(old) && old.Spec.HealthCheckNodePort == 0 {
+		old.Spec.HealthCheckNodePort = lastNodePort
+	}
+	return func() { spec.HealthCheckNodePort = 0 }
+}
+
+// holders returns the other Service that has each node port, and the one that has the wanted address.
+func (r *review) holders(wanted *core.Service) (ports map[int32]string, address string) {
+	ports = map[int32]string{}
+	for _, other := range cluster.List[corev1.Service](r.cluster, "") {
+		if other.Namespace == wanted.Namespace && other.Name == wanted.Name {
+			continue
+		}
+		name := other.Namespace + "/" + other.Name
+		ports[other.Spec.HealthCheckNodePort] = name
+		for _, port := range other.Spec.Ports {
+			ports[port.NodePort] = name
+		}
+		if ip := wanted.Spec.ClusterIP; ip != "" && ip != core.ClusterIPNone && ip == other.Spec.ClusterIP {
+			address = name
+		}
+	}
+	delete(ports, 0)
+	return ports, address
+}
+
+func portRangeIsWidened(holders map[int32]string) bool {
+	for port := range holders {
+		if port < firstNodePort || port > lastNodePort {
+			return true
+		}
+	}
+	return false
+}
