@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/informers"
 
+	"github.com/willrun/willrun/internal/cluster/redact"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 )
@@ -32,7 +33,10 @@ type Cluster struct {
 	// Notes and Gaps go into every report on this cluster.
 	Notes []string
 	Gaps  []finding.Gap
+	// Redactor is set if the objects come from a snapshot in which it has replaced values.
+	Redactor *redact.Redactor
 
+	fetching
 	objects   map[schema.GroupKind]map[string]map[string]kube.Object // by kind, namespace and name
 	revision  int
 	watchers  []func(old, changed kube.Object)
@@ -50,26 +54,19 @@ func New(name string) *Cluster {
 
 // Get returns an object, or nil.
 func (c *Cluster) Get(kind schema.GroupKind, namespace, name string) kube.Object {
+	if c.source != nil && c.objects[kind][namespace][name] == nil && name != "" {
+		c.need(Query{Kind: kind, Namespace: namespace, Name: name})
+	}
 	return c.objects[kind][namespace][name]
 }
 
 // List returns the objects of a kind by namespace and name. The namespace "" means all.
 func (c *Cluster) List(kind schema.GroupKind, namespace string) []kube.Object {
-	namespaces := []string{namespace}
-	if namespace == "" {
-		namespaces = slices.Sorted(maps.Keys(c.objects[kind]))
-	}
-	var objects []kube.Object
-	for _, namespace := range namespaces {
-		byName := c.objects[kind][namespace]
-		for _, name := range slices.Sorted(maps.Keys(byName)) {
-			objects = append(objects, byName[name])
-		}
-	}
-	return objects
+	c.need(Query{Kind: kind, Namespace: namespace})
+	return c.held(kind, namespace)
 }
 
-// Kinds returns the kinds that have objects, in order.
+// Kinds returns the kinds that have objects, in order. It fetches nothing.
 func (c *Cluster) Kinds() []schema.GroupKind {
 	return slices.SortedFunc(maps.Keys(c.objects), func(a, b schema.GroupKind) int {
 		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind))
@@ -77,7 +74,12 @@ func (c *Cluster) Kinds() []schema.GroupKind {
 }
 
 // Has reports whether any object of the kind is held.
-func (c *Cluster) Has(kind schema.GroupKind) bool { return len(c.objects[kind]) > 0 }
+func (c *Cluster) Has(kind schema.GroupKind) bool {
+	if len(c.objects[kind]) == 0 {
+		c.need(Query{Kind: kind})
+	}
+	return len(c.objects[kind]) > 0
+}
 
 // Put adds an object or replaces the one of its name. The cluster owns it from then on.
 func (c *Cluster) Put(object kube.Object) {
@@ -110,6 +112,9 @@ func (c *Cluster) Delete(kind schema.GroupKind, namespace, name string) {
 		return
 	}
 	c.revision++
+	if c.source != nil {
+		c.deleted[Query{Kind: kind, Namespace: namespace, Name: name}] = true
+	}
 	delete(c.objects[kind][namespace], name)
 	if len(c.objects[kind][namespace]) == 0 {
 		delete(c.objects[kind], namespace)

@@ -18,6 +18,9 @@ const RootCAConfigMap = "kube-root-ca.crt"
 
 // FillIn adds what every cluster has and a snapshot may leave out, and settles the version.
 func (c *Cluster) FillIn() {
+	if c.Fetches() {
+		return
+	}
 	c.fillVersion()
 	namespaces := []string{metav1.NamespaceDefault, metav1.NamespaceSystem, metav1.NamespacePublic, corev1.NamespaceNodeLease}
 	for _, kind := range c.Kinds() {

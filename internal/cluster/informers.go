@@ -30,6 +30,19 @@ var listedTypes = []kube.Object{
 	&storagev1.CSIStorageCapacity{}, &storagev1.VolumeAttachment{},
 }
 
+// localKinds are those of listedTypes that matter only in a pod's own namespace.
+var localKinds = []string{"ServiceAccount", "LimitRange", "ReplicationController", "ReplicaSet", "StatefulSet"}
+
+// clusterWideQueries are fetched before any plugin runs, since the scheduler's read from several goroutines.
+func clusterWideQueries() (queries []Query) {
+	for _, example := range listedTypes {
+		if kind := kube.KindOf(example); !slices.Contains(localKinds, kind.Kind) {
+			queries = append(queries, Query{Kind: kind})
+		}
+	}
+	return queries
+}
+
 // EmptyClient is for upstream code that asks the API server again when its lister finds nothing.
 // It finds nothing either, and is connected to nothing.
 func EmptyClient() kubernetes.Interface { return fake.NewSimpleClientset() }
@@ -42,9 +55,14 @@ func (c *Cluster) Informers() informers.SharedInformerFactory {
 	}
 	c.informers = informers.NewSharedInformerFactory(EmptyClient(), 0)
 	indexers := map[schema.GroupKind]cache.Indexer{}
+	c.need(clusterWideQueries()...)
 	for _, example := range listedTypes {
-		informer := NewInformer(c.List(kube.KindOf(example), ""))
-		indexers[kube.KindOf(example)] = informer.GetIndexer()
+		kind := kube.KindOf(example)
+		informer := NewInformer(c.held(kind, ""))
+		indexers[kind] = informer.GetIndexer()
+		if c.Fetches() && slices.Contains(localKinds, kind.Kind) {
+			informer = fetchingInformer{informer, func(namespace string) { c.need(Query{Kind: kind, Namespace: namespace}) }}
+		}
 		c.informers.InformerFor(example, func(kubernetes.Interface, time.Duration) cache.SharedIndexInformer { return informer })
 	}
 	// An indexer fails only on an object without metadata.
@@ -101,4 +119,35 @@ func sortedByName(items []any) []any {
 		return strings.Compare(first.GetName(), second.GetName())
 	})
 	return items
+}
+
+// fetchingInformer fetches a namespace's objects when a lister first looks there.
+type fetchingInformer struct {
+	cache.SharedIndexInformer
+	fetch func(namespace string)
+}
+
+func (f fetchingInformer) GetIndexer() cache.Indexer {
+	return fetchingIndexer{f.SharedIndexInformer.GetIndexer(), f.fetch}
+}
+
+type fetchingIndexer struct {
+	cache.Indexer
+	fetch func(namespace string)
+}
+
+func (f fetchingIndexer) List() []any {
+	f.fetch("")
+	return f.Indexer.List()
+}
+
+func (f fetchingIndexer) Index(name string, object any) ([]any, error) {
+	f.fetch(object.(metav1.Object).GetNamespace())
+	return f.Indexer.Index(name, object)
+}
+
+func (f fetchingIndexer) GetByKey(key string) (any, bool, error) {
+	namespace, _, _ := strings.Cut(key, "/")
+	f.fetch(namespace)
+	return f.Indexer.GetByKey(key)
 }

@@ -20,23 +20,33 @@ import (
 
 // Load reads a file or folder from `kubectl get`, or written by hand. The path "-" reads stdin.
 func Load(path string, stdin io.Reader) (*Cluster, error) {
-	loader := NewLoader(nameOf(path))
-	var err error
-	if path == "-" {
-		err = manifest.Reader{}.Read("standard input", stdin, loader.Add)
-	} else {
-		err = manifest.Reader{}.ReadPath(path, loader.skip, loader.Add)
-	}
-	if err != nil {
+	loader := NewLoader(NameOf(path))
+	if err := ReadPath(path, stdin, loader.Skip, loader.Add); err != nil {
 		return nil, err
-	}
-	if len(loader.kinds) == 0 {
-		return nil, fmt.Errorf("%s: the snapshot holds no Kubernetes object", path)
 	}
 	return loader.Cluster(), nil
 }
 
-func nameOf(path string) string {
+// ReadPath calls yield for each object of a snapshot's file or folder, and refuses one that has none.
+func ReadPath(path string, stdin io.Reader, skipped func(*manifest.ForeignError), yield func(*manifest.Object) error) (err error) {
+	empty := true
+	each := func(object *manifest.Object) error {
+		empty = false
+		return yield(object)
+	}
+	if path == "-" {
+		err = manifest.Reader{}.Read("standard input", stdin, each)
+	} else {
+		err = manifest.Reader{}.ReadPath(path, skipped, each)
+	}
+	if err == nil && empty {
+		return fmt.Errorf("%s: the snapshot holds no Kubernetes object", path)
+	}
+	return err
+}
+
+// NameOf names a cluster after its snapshot's path.
+func NameOf(path string) string {
 	if path == "-" {
 		return "snapshot"
 	}
@@ -70,7 +80,8 @@ func (l *Loader) Add(object *manifest.Object) error {
 	return l.cluster.Add(object)
 }
 
-func (l *Loader) skip(foreign *manifest.ForeignError) {
+// Skip notes a document in a folder that is no Kubernetes object.
+func (l *Loader) Skip(foreign *manifest.ForeignError) {
 	l.cluster.Notes = append(l.cluster.Notes, fmt.Sprintf("Skipped %s: %s.", foreign.Source, foreign.Why))
 }
 
@@ -113,7 +124,7 @@ func (l *Loader) Cluster() *Cluster {
 
 // Add decodes an object and puts it in the cluster, in place of any of the same identity.
 func (c *Cluster) Add(written *manifest.Object) error {
-	object, err := decode(written)
+	object, err := Decode(written)
 	if err != nil {
 		return err
 	}
@@ -125,7 +136,8 @@ func (c *Cluster) Add(written *manifest.Object) error {
 	return nil
 }
 
-func decode(written *manifest.Object) (kube.Object, error) {
+// Decode returns an object in the form in which a cluster holds it.
+func Decode(written *manifest.Object) (kube.Object, error) {
 	if written.Name == "" {
 		return nil, fmt.Errorf("%s: the %s has no metadata.name", written.Source, written.GVK.Kind)
 	}

@@ -13,7 +13,24 @@ import (
 
 // Definition returns the CRD of a kind, or nil.
 func (c *Cluster) Definition(kind schema.GroupKind) *apiextensionsv1.CustomResourceDefinition {
-	for _, definition := range List[apiextensionsv1.CustomResourceDefinition](c, "") {
+	if api, served := c.discovered(kind); served && !kube.IsBuiltInGroup(kind.Group) {
+		Get[apiextensionsv1.CustomResourceDefinition](c, "", api.Resource+"."+api.Group)
+	}
+	return c.heldDefinition(kind)
+}
+
+// heldDefinitions spares a live cluster's CRDs, which are large, from being listed.
+func (c *Cluster) heldDefinitions() (definitions []*apiextensionsv1.CustomResourceDefinition) {
+	for _, object := range c.held(KindFor[apiextensionsv1.CustomResourceDefinition](), "") {
+		if definition, typed := object.(*apiextensionsv1.CustomResourceDefinition); typed {
+			definitions = append(definitions, definition)
+		}
+	}
+	return definitions
+}
+
+func (c *Cluster) heldDefinition(kind schema.GroupKind) *apiextensionsv1.CustomResourceDefinition {
+	for _, definition := range c.heldDefinitions() {
 		if definition.Spec.Group == kind.Group && definition.Spec.Names.Kind == kind.Kind {
 			return definition
 		}
@@ -30,7 +47,7 @@ func (c *Cluster) API(kind schema.GroupVersionKind) (kube.API, bool) {
 	}
 	candidates := c.Discovered
 	if !kube.IsBuiltInGroup(kind.Group) {
-		if definition := c.Definition(kind.GroupKind()); definition != nil {
+		if definition := c.heldDefinition(kind.GroupKind()); definition != nil {
 			candidates = definedAPIs(definition)
 		} else if candidates == nil {
 			candidates = c.impliedAPIs(kind.GroupKind())
@@ -53,7 +70,7 @@ func (c *Cluster) servesByDefault(kind schema.GroupKind) bool {
 // APIs returns everything that the cluster is known to serve, in order.
 func (c *Cluster) APIs() []kube.API {
 	candidates := slices.Concat(c.Discovered, kube.DefaultAPIs(c.Version))
-	for _, definition := range List[apiextensionsv1.CustomResourceDefinition](c, "") {
+	for _, definition := range c.heldDefinitions() {
 		candidates = append(candidates, definedAPIs(definition)...)
 	}
 	for _, kind := range c.Kinds() {
@@ -105,7 +122,7 @@ func definedAPIs(definition *apiextensionsv1.CustomResourceDefinition) []kube.AP
 // impliedAPIs are those of a custom kind whose objects the cluster holds without their CRD.
 func (c *Cluster) impliedAPIs(kind schema.GroupKind) []kube.API {
 	var apis []kube.API
-	for _, object := range c.List(kind, "") {
+	for _, object := range c.held(kind, "") {
 		versioned := object.GetObjectKind().GroupVersionKind()
 		plural, _ := meta.UnsafeGuessKindToResource(versioned)
 		if api := (kube.API{GroupVersionKind: versioned, Resource: plural.Resource, Namespaced: object.GetNamespace() != ""}); !slices.Contains(apis, api) {

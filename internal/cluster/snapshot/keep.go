@@ -1,0 +1,130 @@
+package snapshot
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/live"
+	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/kube"
+)
+
+// Needs is what a snapshot must keep for those who read it. Each entry is a pattern with * as in a shell.
+type Needs struct {
+	// Kinds are custom kinds, as KIND.GROUP.
+	Kinds []string
+	// Env are the names of environment variables that keep their values.
+	Env []string
+	// ConfigMaps are the names of ConfigMaps that keep their data, in any namespace.
+	ConfigMaps []string
+}
+
+// unneeded are the built-in kinds that are many, change all the time, and that no input installs.
+var unneeded = []string{
+	"ComponentStatus", "Event.events.k8s.io", "Lease*.coordination.k8s.io", "ControllerRevision.apps", "IPAddress.networking.k8s.io",
+	"*Request.certificates.k8s.io", "StorageVersion*",
+}
+
+// telling are the custom kinds that show that something else has a say: an autoscaler, a policy engine, a platform.
+var telling = []string{
+	"NodePool.karpenter.sh", "Provisioner.karpenter.sh", "ClusterPolicy.kyverno.io", "Policy.kyverno.io",
+	"SecurityContextConstraints.security.openshift.io",
+}
+
+// shared are the namespaced kinds through which other namespaces bear on a pod.
+var shared = []string{
+	"Pod", "PersistentVolumeClaim", "Service", "Endpoints", "EndpointSlice.discovery.k8s.io", "PodDisruptionBudget.policy",
+	"CSIStorageCapacity.storage.k8s.io", "ResourceClaim.resource.k8s.io", "*.gatekeeper.sh",
+}
+
+func matchesAny(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, _ := path.Match(pattern, name)
+		return matched
+	})
+}
+
+// wanted is what one capture takes, and what it leaves unredacted.
+type wanted struct {
+	Needs
+	// read are the patterns of the kinds that the cluster's policies read, in any namespace.
+	read []string
+	// configMaps are patterns of NAMESPACE/NAME/KEY.
+	configMaps []string
+	// selected are the label selectors of ConfigMaps that are policies' parameters.
+	selected []parameterSelector
+}
+
+func whatIsWanted(ctx context.Context, client *live.Client, options Options) (*wanted, error) {
+	w := &wanted{Needs: options.Needs}
+	w.Kinds = slices.Concat(w.Kinds, telling)
+	for _, name := range options.Include {
+		before := len(w.Kinds)
+		for _, api := range client.Listable() {
+			if isNamed(api, name) {
+				w.Kinds = append(w.Kinds, api.GroupKind().String())
+			}
+		}
+		if len(w.Kinds) == before {
+			return nil, fmt.Errorf("--include %s: the cluster serves no such kind; `kubectl api-resources` lists them", name)
+		}
+	}
+	c := client.Source(ctx).Cluster()
+	c.AddHomes(options.Namespace)
+	w.forGatekeeper(c)
+	w.forAdmissionPolicies(c)
+	w.forFlux(c)
+	return w, c.Err()
+}
+
+func isNamed(api kube.API, name string) bool {
+	return slices.ContainsFunc([]string{api.Kind, api.Resource, api.Kind + "." + api.Group, api.Resource + "." + api.Group}, func(spelling string) bool {
+		return matchesAny([]string{strings.ToLower(name)}, strings.ToLower(spelling))
+	})
+}
+
+func (w *wanted) kind(api kube.API) bool {
+	name := api.GroupKind().String()
+	return kube.IsBuiltInGroup(api.Group) && !matchesAny(unneeded, name) || cluster.IsPolicyGroup(api.Group) ||
+		matchesAny(w.Kinds, name) || matchesAny(w.read, name)
+}
+
+func (w *wanted) acrossNamespaces(api kube.API) bool {
+	return matchesAny(shared, api.GroupKind().String())
+}
+
+func (w *wanted) keep(object *unstructured.Unstructured) redact.Keep {
+	kind := object.GroupVersionKind().GroupKind()
+	keep := redact.Keep{
+		Env: func(name string) bool { return matchesAny(w.Env, name) },
+		// A mutator is not verbatim: what it assigns may be a credential.
+		Verbatim: kind.Kind == "CustomResourceDefinition" || kind.Group == "templates.gatekeeper.sh" || kind.Group == "constraints.gatekeeper.sh",
+	}
+	if kind == (schema.GroupKind{Kind: "ConfigMap"}) {
+		whole := matchesAny(w.ConfigMaps, object.GetName()) ||
+			slices.ContainsFunc(w.selected, func(selector parameterSelector) bool { return selector.selects(object) })
+		keep.Data = func(key string) bool {
+			return whole || matchesAny(w.configMaps, object.GetNamespace()+"/"+object.GetName()+"/"+key)
+		}
+	}
+	return keep
+}
+
+// documents returns the objects of a kind as JSON, since their fields are read by path.
+func documents(c *cluster.Cluster, kind schema.GroupKind) (all []gjson.Result) {
+	for _, object := range c.List(kind, "") {
+		if content, err := kube.ToUnstructured(object); err == nil {
+			text, _ := content.MarshalJSON()
+			all = append(all, gjson.ParseBytes(text))
+		}
+	}
+	return all
+}

@@ -1,0 +1,146 @@
+package snapshot
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Snapshot is a cluster that has been captured and redacted, and is ready to be written.
+type Snapshot struct {
+	Header Header
+	// spools hold each kind's objects, since the header must come first and is known last.
+	spools []*spool
+}
+
+// spool is lines of JSON, compressed in memory, so that no temporary file ever holds a cluster.
+type spool struct {
+	packed bytes.Buffer
+	writer *gzip.Writer
+}
+
+func (s *spool) add(content map[string]any) (err error) {
+	if s.writer == nil {
+		if s.writer, err = gzip.NewWriterLevel(&s.packed, gzip.BestSpeed); err != nil {
+			return err
+		}
+	}
+	return encodeLine(s.writer, content)
+}
+
+// finish lets go of the compressor, which is larger than most kinds.
+func (s *spool) finish() error {
+	writer := s.writer
+	if s.writer = nil; writer == nil {
+		return nil
+	}
+	return writer.Close()
+}
+
+func encodeLine(out io.Writer, value any) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// Write writes the snapshot as a YAML stream, in which each document is one line of JSON.
+func (s *Snapshot) Write(ctx context.Context, out io.Writer) error { return s.write(ctx, out, "---\n") }
+
+func (s *Snapshot) write(ctx context.Context, out io.Writer, separator string) error {
+	// The buffer keeps its first error for Flush.
+	buffered := bufio.NewWriterSize(out, 1<<16)
+	_, _ = buffered.WriteString(separator)
+	if err := encodeLine(buffered, s.Header); err != nil {
+		return err
+	}
+	for _, kind := range s.spools {
+		if kind.packed.Len() == 0 {
+			continue
+		}
+		unpacked, err := gzip.NewReader(bytes.NewReader(kind.packed.Bytes()))
+		if err != nil {
+			return err
+		}
+		lines := bufio.NewScanner(unpacked)
+		lines.Buffer(nil, 1<<30)
+		for lines.Scan() && ctx.Err() == nil {
+			_, _ = fmt.Fprintf(buffered, "%s%s\n", separator, lines.Bytes())
+		}
+		if err := errors.Join(lines.Err(), ctx.Err()); err != nil {
+			return err
+		}
+	}
+	_, _ = fmt.Fprintf(buffered, "%s{\"apiVersion\":%q,\"kind\":%q}\n", separator, apiVersion, endKind)
+	return buffered.Flush()
+}
+
+// WriteFile replaces a file with the snapshot, whole or not at all, and lets only its owner read it.
+// A name that ends in .gz is compressed. One that says .json gets no separators between the lines.
+func (s *Snapshot) WriteFile(ctx context.Context, path string) (err error) {
+	defer func() { err = writeError(path, err) }()
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		// A pipe or a device such as /dev/stdout must be written to, not replaced.
+		file, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		return errors.Join(s.writeAs(ctx, file, path), file.Close())
+	}
+	target := path
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		target = resolved
+	}
+	file, err := os.CreateTemp(filepath.Dir(target), ".willrun-*")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(file.Name()) }()
+	if err := errors.Join(s.writeAs(ctx, file, path), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), target)
+}
+
+// CheckPath fails if WriteFile is sure to, so that a wrong path is found before the cluster is read.
+func CheckPath(path string) error {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return writeError(path, errors.New("it is a folder"))
+	}
+	_, err := os.Stat(filepath.Dir(path))
+	return writeError(path, err)
+}
+
+func writeError(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if system := (*fs.PathError)(nil); errors.As(err, &system) {
+		err = system.Err
+	}
+	return fmt.Errorf("cannot write %s: %w", path, err)
+}
+
+func (s *Snapshot) writeAs(ctx context.Context, out io.Writer, path string) error {
+	name, packed := strings.CutSuffix(strings.ToLower(path), ".gz")
+	separator := "---\n"
+	if extension := filepath.Ext(name); extension == ".json" || extension == ".jsonl" {
+		separator = ""
+	}
+	if !packed {
+		return s.write(ctx, out, separator)
+	}
+	packer := gzip.NewWriter(out)
+	if err := s.write(ctx, packer, separator); err != nil {
+		return err
+	}
+	return packer.Close()
+}
