@@ -24,8 +24,13 @@ type Reader struct {
 // ReadPath calls yield for each object in a file or folder; the path "-" reads stdin. It fails at the end if
 // the snapshot is not whole, so no result may be given before it returns.
 func (r *Reader) ReadPath(path string, stdin io.Reader, skipped func(*manifest.ForeignError), yield func(*manifest.Object) error) error {
+	return r.Read(path, func(each func(*manifest.Object) error) error { return cluster.ReadPath(path, stdin, skipped, each) }, yield)
+}
+
+// Read is ReadPath for a caller that has its own way to read the path.
+func (r *Reader) Read(path string, read func(each func(*manifest.Object) error) error, yield func(*manifest.Object) error) error {
 	*r = Reader{counts: map[schema.GroupKind]int{}}
-	err := cluster.ReadPath(path, stdin, skipped, func(object *manifest.Object) error {
+	err := read(func(object *manifest.Object) error {
 		switch {
 		case r.ended:
 			return fmt.Errorf("%s: this follows the end of a snapshot; give each cluster its own --snapshot, and lay changes over one with --assume", object.Source)

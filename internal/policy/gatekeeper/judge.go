@@ -3,6 +3,7 @@ package gatekeeper
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/open-policy-agent/gatekeeper/v3/pkg/target"
 	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/willrun/willrun/internal/finding"
@@ -155,21 +157,25 @@ func (j *judge) explain(ctx context.Context, r *rule, c *Constraint, s *subject)
 
 // needsNamespaceLabels reports whether it takes more than the namespace's name to know if the constraint matches.
 func (c *Constraint) needsNamespaceLabels(s *subject) bool {
-	selector := c.match.NamespaceSelector
-	if selector == nil {
+	if SelectsByNameAlone(c.match.NamespaceSelector) {
 		return false
-	}
-	byName := true
-	for key := range selector.MatchLabels {
-		byName = byName && key == corev1.LabelMetadataName
-	}
-	for _, requirement := range selector.MatchExpressions {
-		byName = byName && requirement.Key == corev1.LabelMetadataName
 	}
 	otherwise := Constraint{match: c.match}
 	otherwise.match.NamespaceSelector = nil
 	matches, _ := otherwise.matches(s)
-	return matches && !byName
+	return matches
+}
+
+// SelectsByNameAlone reports whether a namespace's name is enough to know if a selector, which may be nil, matches it.
+func SelectsByNameAlone(selector *metav1.LabelSelector) bool {
+	if selector == nil {
+		return true
+	}
+	keys := slices.Collect(maps.Keys(selector.MatchLabels))
+	for _, requirement := range selector.MatchExpressions {
+		keys = append(keys, requirement.Key)
+	}
+	return !slices.ContainsFunc(keys, func(key string) bool { return key != corev1.LabelMetadataName })
 }
 
 func unknownNamespace(s *subject) error {

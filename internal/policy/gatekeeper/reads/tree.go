@@ -27,16 +27,21 @@ type Tree struct {
 // Everything is the tree of a policy that may read anything.
 func Everything() *Tree { return &Tree{whole: true} }
 
-// Paths is the tree that reads the values at the dotted paths.
+// Paths is the tree that reads the values at the dotted paths, in which * stands for every member.
 func Paths(paths ...string) *Tree {
 	root := &Tree{}
 	for _, path := range paths {
 		place := root
 		for name := range strings.SplitSeq(path, ".") {
-			place = place.field(name)
+			if name == "*" {
+				place = place.elements()
+			} else {
+				place = place.field(name)
+			}
 		}
 		place.whole = true
 	}
+	root.seal()
 	return root
 }
 

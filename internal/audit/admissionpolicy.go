@@ -1,0 +1,196 @@
+package audit
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/authentication/user"
+
+	"github.com/willrun/willrun/internal/admission/celpolicy"
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/policy/gatekeeper"
+)
+
+// admissionPolicies audits by ValidatingAdmissionPolicies: each object is judged as if it were created again.
+type admissionPolicies struct {
+	// mutex guards the cluster, which gains a namespace when an object is met in one that it lacks.
+	mutex     sync.RWMutex
+	cluster   *cluster.Cluster
+	evaluator *celpolicy.Evaluator
+	bound     []boundPolicy
+	// listed holds the namespaces that the source had, or is nil if it has all.
+	listed map[string]bool
+	gaps   []finding.Gap
+}
+
+type boundPolicy struct {
+	celpolicy.Bound
+	constraint *Constraint
+	// rules are those that match creation. There are none if the policy cannot be audited.
+	rules          []registrationv1.NamedRuleWithOperations
+	readsNamespace bool
+}
+
+func newAdmissionPolicies(c *cluster.Cluster, engine *gatekeeper.Engine) *admissionPolicies {
+	a := &admissionPolicies{cluster: c, evaluator: celpolicy.New(c)}
+	for _, bound := range a.evaluator.Bindings() {
+		if !engine.Covers(policyKind, bound.Policy.Name) {
+			a.add(bound)
+		}
+	}
+	if c.Unlisted(namespaceKind, "") != "" {
+		a.listed = map[string]bool{}
+		for _, namespace := range cluster.List[corev1.Namespace](c, "") {
+			a.listed[namespace.Name] = true
+		}
+	}
+	return a
+}
+
+func (a *admissionPolicies) add(bound celpolicy.Bound) {
+	b := boundPolicy{Bound: bound, constraint: &Constraint{
+		Kind: policyKind.Kind, Name: bound.Policy.Name, Binding: bound.Binding.Name, Action: gatekeeper.DryRun,
+	}}
+	if bound.Denies() {
+		b.constraint.Action = gatekeeper.Deny
+	} else if slices.Contains(bound.Binding.Spec.ValidationActions, registrationv1.Warn) {
+		b.constraint.Action = gatekeeper.Warn
+	}
+	spec := bound.Policy.Spec
+	code, _ := json.Marshal([]any{spec.MatchConditions, spec.Variables, spec.Validations}) // Plain strings cannot fail.
+	b.readsNamespace = strings.Contains(string(code), "namespaceObject") || selectsByLabels(spec.MatchConstraints) || selectsByLabels(bound.Binding.Spec.MatchResources)
+	if spec.MatchConstraints != nil {
+		b.rules = slices.DeleteFunc(slices.Clone(spec.MatchConstraints.ResourceRules), func(rule registrationv1.NamedRuleWithOperations) bool {
+			return !allows(rule.Operations, registrationv1.Create)
+		})
+	}
+	if len(b.rules) == 0 {
+		a.gaps = append(a.gaps, b.gap("it judges no creation, and an audit has no change or deletion to show it", false))
+	} else if strings.Contains(string(code), "userInfo") {
+		b.rules, a.gaps = nil, append(a.gaps, b.gap("it depends on who sends the request, which a stored object does not tell", false))
+	}
+	a.bound = append(a.bound, b)
+}
+
+func (b boundPolicy) gap(why string, blocking bool) finding.Gap {
+	return finding.Gap{What: policyKind.Kind + " " + b.Policy.Name, Why: why, Blocking: blocking}
+}
+
+func selectsByLabels(match *registrationv1.MatchResources) bool {
+	return match != nil && !gatekeeper.SelectsByNameAlone(match.NamespaceSelector)
+}
+
+func allows[T ~string](list []T, item T) bool {
+	return slices.Contains(list, item) || slices.Contains(list, "*")
+}
+
+func (a *admissionPolicies) parameterKinds() []schema.GroupKind {
+	var kinds []schema.GroupKind
+	for _, b := range a.bound {
+		if kind := b.Policy.Spec.ParamKind; kind != nil && len(b.rules) > 0 {
+			kinds = append(kinds, schema.FromAPIVersionAndKind(kind.APIVersion, kind.Kind).GroupKind())
+		}
+	}
+	return kinds
+}
+
+// background asks for the CustomResourceDefinitions if a rule may name a custom resource.
+func (a *admissionPolicies) background() []schema.GroupKind {
+	for _, b := range a.bound {
+		for _, rule := range b.rules {
+			if slices.ContainsFunc(rule.APIGroups, func(group string) bool { return !kube.IsBuiltInGroup(group) }) {
+				return []schema.GroupKind{definitionKind}
+			}
+		}
+	}
+	return nil
+}
+
+func (a *admissionPolicies) constraints() []*Constraint {
+	var all []*Constraint
+	for _, b := range a.bound {
+		all = append(all, b.constraint)
+	}
+	return all
+}
+
+func (a *admissionPolicies) resourceOf(kind schema.GroupKind) string {
+	if versions := kube.BuiltInVersions(kind); len(versions) > 0 {
+		return versions[0].Resource
+	}
+	if definition := a.cluster.Definition(kind); definition != nil {
+		return definition.Spec.Names.Plural
+	}
+	guessed, _ := meta.UnsafeGuessKindToResource(kind.WithVersion(""))
+	return guessed.Resource
+}
+
+func (b boundPolicy) matchesResource(group, resource string) bool {
+	return slices.ContainsFunc(b.rules, func(rule registrationv1.NamedRuleWithOperations) bool {
+		return allows(rule.APIGroups, group) && (allows(rule.Resources, resource) || slices.Contains(rule.Resources, "*/*") || slices.Contains(rule.Resources, resource+"/*"))
+	})
+}
+
+func (a *admissionPolicies) audits(kind schema.GroupKind) bool {
+	a.mutex.RLock()
+	defer a.mutex.RUnlock()
+	resource := a.resourceOf(kind)
+	return slices.ContainsFunc(a.bound, func(b boundPolicy) bool { return b.matchesResource(kind.Group, resource) })
+}
+
+func (a *admissionPolicies) ensureNamespace(name string) {
+	a.mutex.RLock()
+	present := name == "" || a.cluster.Get(namespaceKind, "", name) != nil
+	a.mutex.RUnlock()
+	if !present {
+		a.mutex.Lock()
+		defer a.mutex.Unlock()
+		a.cluster.FillNamespace(name)
+	}
+}
+
+func (a *admissionPolicies) review(ctx context.Context, object *manifest.Object) (results []result, gaps []finding.Gap, _ error) {
+	content, err := object.Unstructured()
+	if err != nil {
+		return nil, nil, err
+	}
+	kind, namespace := object.GVK.GroupKind(), homeOf(object)
+	a.ensureNamespace(namespace)
+	a.mutex.RLock()
+	defer a.mutex.RUnlock()
+	resource := object.GVK.GroupVersion().WithResource(a.resourceOf(kind))
+	request := admission.NewAttributesRecord(content, nil, object.GVK, namespace, object.Name, resource, "",
+		admission.Create, &metav1.CreateOptions{}, false, &user.DefaultInfo{})
+	for _, b := range a.bound {
+		if !b.matchesResource(kind.Group, resource.Resource) {
+			continue
+		}
+		if b.readsNamespace && namespace != "" && a.listed != nil && !a.listed[namespace] {
+			gaps = append(gaps, b.gap(fmt.Sprintf("it depends on Namespace %s, which is not known", namespace), b.Denies()))
+			continue
+		}
+		violations, moreGaps := a.evaluator.Validate(ctx, b.Bound, request)
+		gaps = append(gaps, moreGaps...)
+		for _, violation := range violations {
+			found := text{action: b.constraint.Action, message: gatekeeper.HideSecret(kind, object.JSON, violation.Message)}
+			if violation.Denies {
+				found.action = gatekeeper.Deny
+			}
+			results = append(results, result{b.constraint, found})
+		}
+	}
+	return results, gaps, ctx.Err()
+}

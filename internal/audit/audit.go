@@ -1,0 +1,169 @@
+// Package audit judges every stored object of a cluster by its policies, holding few objects at a time.
+package audit
+
+import (
+	"context"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/version"
+	psa "k8s.io/pod-security-admission/api"
+
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/policy/azure"
+)
+
+// Source is where a cluster's objects come from. An audit goes through it up to three times: for the policies,
+// for what they read besides the object, and for the objects.
+type Source interface {
+	// Each calls visit for every object of the wanted kinds, one at a time. The objects are the visitor's to keep.
+	Each(ctx context.Context, wanted func(schema.GroupKind) bool, visit func(*manifest.Object) error) error
+	// Describe is called only after an Each.
+	Describe() Description
+}
+
+// Description is what a source knows of itself.
+type Description struct {
+	Name string
+	// Version is nil if the nodes have to tell.
+	Version *version.Version
+	// Counts gives the number of objects of each kind, as far as it is known. It serves only to show progress.
+	Counts map[schema.GroupKind]int
+	// Unlisted says why objects of a kind may exist that Each does not visit, or "".
+	Unlisted func(schema.GroupKind) string
+	// Dump marks a source that cannot tell a kind with no objects from one that was left out.
+	Dump  bool
+	Notes []string
+	// Gaps name the kinds that were wanted and could not be read.
+	Gaps []finding.Gap
+}
+
+// Options change what is audited.
+type Options struct {
+	// Assumed objects are laid over the cluster, and Assignments over both.
+	Assumed     []*manifest.Object
+	Assignments []manifest.Document
+	Azure       azure.Options
+	// PodSecurity is a level to hold every pod to, or "".
+	PodSecurity psa.Level
+	// Namespace limits the audit to the objects of one namespace.
+	Namespace string
+	// Version replaces the cluster's.
+	Version *version.Version
+	// Progress is told how many objects have been read, and of how many, or 0 if that is not known. It may be nil.
+	Progress func(done, total int)
+}
+
+// checker is one kind of policy. Its review is safe for concurrent use.
+type checker interface {
+	constraints() []*Constraint
+	audits(schema.GroupKind) bool
+	review(context.Context, *manifest.Object) ([]result, []finding.Gap, error)
+}
+
+// result is one violation, before it is stored.
+type result struct {
+	constraint *Constraint
+	text
+}
+
+// Run audits a cluster.
+func Run(ctx context.Context, source Source, options Options) (*Report, error) {
+	source = newOverlay(source, options.Assumed)
+	known, err := gather(ctx, source, options)
+	if err != nil {
+		return nil, err
+	}
+	wanted := cached(func(kind schema.GroupKind) bool {
+		return slices.ContainsFunc(known.checkers, func(c checker) bool { return c.audits(kind) })
+	})
+	collected := newCollector()
+	if len(known.checkers) > 0 {
+		if err := reviewAll(ctx, source, known.checkers, wanted, options, collected); err != nil {
+			return nil, err
+		}
+	}
+	report := known.report(source.Describe(), wanted)
+	collected.finish(report)
+	return report, nil
+}
+
+// job is an object with its place in the source.
+type job struct {
+	object   *manifest.Object
+	sequence int
+	checkers []checker
+}
+
+func reviewAll(ctx context.Context, source Source, checkers []checker, wanted func(schema.GroupKind) bool, options Options, collected *collector) error {
+	workers := runtime.GOMAXPROCS(0)
+	jobs := make(chan job, 8*workers)
+	group, ctx := errgroup.WithContext(ctx)
+	for range workers {
+		group.Go(func() error {
+			for next := range jobs {
+				if err := next.run(ctx, collected); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	total := 0
+	for kind, count := range source.Describe().Counts {
+		if wanted(kind) {
+			total += count
+		}
+	}
+	checkersOf := cached(func(kind schema.GroupKind) []checker {
+		return slices.DeleteFunc(slices.Clone(checkers), func(c checker) bool { return !c.audits(kind) })
+	})
+	group.Go(func() error {
+		defer close(jobs)
+		read := 0
+		return source.Each(ctx, wanted, func(object *manifest.Object) error {
+			if read++; options.Progress != nil {
+				options.Progress(read, total)
+			}
+			if options.Namespace != "" && homeOf(object) != options.Namespace {
+				return nil
+			}
+			collected.see(object, read)
+			select {
+			case jobs <- job{object, read, checkersOf(object.GVK.GroupKind())}:
+				return nil
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		})
+	})
+	return group.Wait()
+}
+
+func (j job) run(ctx context.Context, collected *collector) error {
+	var results []result
+	var gaps []finding.Gap
+	for _, c := range j.checkers {
+		moreResults, moreGaps, err := c.review(ctx, j.object)
+		if err != nil {
+			return err
+		}
+		results, gaps = append(results, moreResults...), append(gaps, moreGaps...)
+	}
+	collected.add(j, results, gaps)
+	return nil
+}
+
+// cached remembers a function's answers. It is not safe for concurrent use.
+func cached[V any](answer func(schema.GroupKind) V) func(schema.GroupKind) V {
+	answers := map[schema.GroupKind]V{}
+	return func(kind schema.GroupKind) V {
+		if _, found := answers[kind]; !found {
+			answers[kind] = answer(kind)
+		}
+		return answers[kind]
+	}
+}

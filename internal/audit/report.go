@@ -1,0 +1,160 @@
+package audit
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"io"
+	"iter"
+	"slices"
+
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/policy/gatekeeper"
+)
+
+// Report is the result of an audit. WriteJSON gives its JSON form.
+type Report struct {
+	Cluster string `json:"cluster"`
+	// Objects counts those of the kinds that some policy matches.
+	Objects int `json:"objects"`
+	// Constraints has the clean ones too.
+	Constraints []*Constraint `json:"-"`
+	// Findings are about the assumed policies themselves.
+	Findings []finding.Finding `json:"findings"`
+	Gaps     []finding.Gap     `json:"gaps"`
+	Notes    []string          `json:"notes,omitempty"`
+}
+
+// Constraint is a Gatekeeper constraint, one binding of a ValidatingAdmissionPolicy, or a Pod Security level.
+type Constraint struct {
+	Kind    string                  `json:"kind"`
+	Name    string                  `json:"name"`
+	Binding string                  `json:"binding,omitempty"`
+	Action  string                  `json:"action"`
+	Azure   *gatekeeper.AzureOrigin `json:"azure,omitempty"`
+
+	violations []stored
+}
+
+func (c *Constraint) String() string {
+	if c.Binding != "" && c.Binding != c.Name {
+		return c.Kind + "/" + c.Name + " (binding " + c.Binding + ")"
+	}
+	return c.Kind + "/" + c.Name
+}
+
+// Violation is one message about one object.
+type Violation struct {
+	finding.Object
+	Message string `json:"message"`
+	// Explanation is what the template's Rego says, where its CEL gave no reason.
+	Explanation string `json:"explanation,omitempty"`
+	// Action is set where it is not the constraint's, as an ExpansionTemplate can make it.
+	Action string `json:"action,omitempty"`
+	// Owner is the workload that the object belongs to.
+	Owner finding.Object `json:"owner,omitzero"`
+}
+
+// Total counts the constraint's violations.
+func (c *Constraint) Total() int { return len(c.violations) }
+
+// Violations yields them by namespace, kind and name.
+func (c *Constraint) Violations() iter.Seq[Violation] {
+	return func(yield func(Violation) bool) {
+		for _, s := range c.violations {
+			v := Violation{
+				Object:  finding.Object{Kind: s.object.kind, Namespace: s.object.namespace, Name: s.object.name},
+				Message: s.text.message, Explanation: s.text.explanation,
+				Owner: finding.Object{Kind: s.object.ownerKind, Name: s.object.ownerName},
+			}
+			if s.text.action != c.Action {
+				v.Action = s.text.action
+			}
+			if !yield(v) {
+				return
+			}
+		}
+	}
+}
+
+// denied counts the violations that would refuse their object.
+func (c *Constraint) denied() (count int) {
+	for _, s := range c.violations {
+		if s.text.action == gatekeeper.Deny {
+			count++
+		}
+	}
+	return count
+}
+
+// Verdict is Blocked if a denying constraint is violated, and else Unknown if one could not be audited.
+func (r *Report) Verdict() finding.Verdict {
+	if slices.ContainsFunc(r.Constraints, func(c *Constraint) bool { return c.denied() > 0 }) {
+		return finding.Blocked
+	}
+	rest := finding.Cluster{Findings: slices.Clone(r.Findings), Gaps: slices.Clone(r.Gaps)}
+	rest.Finish()
+	return rest.Verdict
+}
+
+// WriteJSON writes the report a violation at a time, each on a line of its own.
+func (r *Report) WriteJSON(to io.Writer) error {
+	out := &jsonWriter{Writer: bufio.NewWriterSize(to, 64<<10)}
+	out.encoder = json.NewEncoder(&out.encoded)
+	out.encoder.SetEscapeHTML(false)
+	out.open("", struct {
+		SchemaVersion int `json:"schemaVersion"`
+		*Report
+	}{finding.SchemaVersion, r}, "constraints")
+	for i, c := range r.Constraints {
+		out.open(separator(i, "\n  "), struct {
+			*Constraint
+			Total int `json:"totalViolations"`
+		}{c, c.Total()}, "violations")
+		written := 0
+		for violation := range c.Violations() {
+			out.write(separator(written, "\n    "), out.encode(violation))
+			written++
+		}
+		out.write("]}", nil)
+	}
+	out.write("]}\n", nil)
+	if out.err != nil {
+		return out.err
+	}
+	return out.Flush()
+}
+
+func separator(index int, indent string) string {
+	if index == 0 {
+		return indent
+	}
+	return "," + indent
+}
+
+type jsonWriter struct {
+	*bufio.Writer
+	encoder *json.Encoder
+	encoded bytes.Buffer
+	err     error
+}
+
+func (w *jsonWriter) encode(value any) []byte {
+	w.encoded.Reset()
+	if err := w.encoder.Encode(value); err != nil {
+		w.err = err
+	}
+	return bytes.TrimSpace(w.encoded.Bytes())
+}
+
+// write leaves errors to Flush, which returns the first.
+func (w *jsonWriter) write(before string, encoded []byte) {
+	_, _ = w.WriteString(before)
+	_, _ = w.Write(encoded)
+}
+
+// open writes an object's fields, and the start of a list that is to be its last.
+func (w *jsonWriter) open(before string, fields any, list string) {
+	w.write(before, bytes.TrimSuffix(w.encode(fields), []byte("}")))
+	w.write(`,"`+list+`":[`, nil)
+}

@@ -1,0 +1,126 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/tidwall/gjson"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/snapshot"
+	"github.com/willrun/willrun/internal/manifest"
+)
+
+// Snapshot is a Source that reads a file or folder anew for each pass.
+type Snapshot struct {
+	path string
+	// spool holds input that can be read only once.
+	spool *spool
+
+	framing snapshot.Reader
+	unread  map[cluster.Query]*cluster.UnreadError
+	counts  map[schema.GroupKind]int
+	dumped  bool
+	notes   []string
+}
+
+// OpenSnapshot takes a file, a folder, a pipe, or "-" for stdin. The caller closes it.
+func OpenSnapshot(path string, stdin io.Reader) (_ *Snapshot, err error) {
+	s := &Snapshot{path: path, unread: map[cluster.Query]*cluster.UnreadError{}}
+	if path == "-" {
+		s.spool, err = newSpool("standard input", stdin)
+		return s, err
+	}
+	info, err := os.Stat(path)
+	if err != nil || info.IsDir() || info.Mode().IsRegular() {
+		return s, manifest.PathError(err)
+	}
+	pipe, err := os.Open(path)
+	if err != nil {
+		return nil, manifest.PathError(err)
+	}
+	s.spool, err = newSpool(path, pipe)
+	return s, errors.Join(err, pipe.Close())
+}
+
+// Close removes what was kept of a pipe.
+func (s *Snapshot) Close() error {
+	if s.spool == nil {
+		return nil
+	}
+	return s.spool.close()
+}
+
+// Each visits the objects in the order in which they are written.
+func (s *Snapshot) Each(ctx context.Context, wanted func(schema.GroupKind) bool, visit func(*manifest.Object) error) error {
+	s.counts, s.notes = map[schema.GroupKind]int{}, nil
+	err := s.framing.Read(s.path, func(each func(*manifest.Object) error) error { return s.read(manifest.Reader{}, each) }, func(object *manifest.Object) error {
+		if s.count(object); !wanted(object.GVK.GroupKind()) {
+			return ctx.Err()
+		}
+		return visit(object)
+	})
+	s.noteUnread(wanted)
+	return err
+}
+
+func (s *Snapshot) read(reader manifest.Reader, each func(*manifest.Object) error) (err error) {
+	if s.spool != nil {
+		err = reader.Read(s.spool.name, s.spool.reader(), each)
+	} else {
+		err = reader.ReadPath(s.path, func(foreign *manifest.ForeignError) {
+			s.notes = append(s.notes, fmt.Sprintf("Skipped %s: %s.", foreign.Source, foreign.Why))
+		}, each)
+	}
+	if err == nil && len(s.counts) == 0 && s.framing.Header == nil {
+		return fmt.Errorf("%s: the snapshot holds no Kubernetes object", s.path)
+	}
+	return err
+}
+
+func (s *Snapshot) count(object *manifest.Object) {
+	s.counts[object.GVK.GroupKind()]++
+	s.dumped = s.dumped || gjson.GetBytes(object.JSON, "metadata.resourceVersion").String() != ""
+}
+
+// noteUnread records the wanted kinds that `willrun snapshot` did not capture.
+func (s *Snapshot) noteUnread(wanted func(schema.GroupKind) bool) {
+	if s.framing.Header == nil {
+		return
+	}
+	for _, record := range s.framing.Header.Kinds {
+		query := cluster.Query{Kind: record.GroupKind()}
+		if unread := s.framing.Header.Unread(query); unread != nil && wanted(query.Kind) {
+			s.unread[query] = unread
+		}
+	}
+}
+
+// Describe takes a snapshot that was written by hand as complete, and a dump as complete in the kinds that it has.
+func (s *Snapshot) Describe() Description {
+	header, counts := s.framing.Header, s.counts
+	description := Description{Name: cluster.NameOf(s.path), Counts: counts, Notes: s.notes, Dump: s.dumped && header == nil}
+	description.Unlisted = func(kind schema.GroupKind) string {
+		if header != nil {
+			if unread := header.Unread(cluster.Query{Kind: kind}); unread != nil {
+				return unread.Error()
+			}
+		} else if description.Dump && counts[kind] == 0 {
+			return leftOutOfDump
+		}
+		return ""
+	}
+	if header != nil {
+		description.Version, description.Gaps = version.MustParseGeneric(header.ServerVersion), cluster.GapsFor(s.unread, HidesViolations)
+		description.Notes = append(description.Notes, header.Note(time.Now()))
+	} else if !s.dumped {
+		description.Notes = append(description.Notes, "The snapshot was written by hand, and is taken as complete.")
+	}
+	return description
+}
