@@ -16,10 +16,18 @@ import (
 	"github.com/willrun/willrun/internal/manifest"
 )
 
+// API returns how a kind is served, if it is known to be.
+func (s *Server) API(kind schema.GroupVersionKind) (kube.API, bool) {
+	if api, served := s.cluster.API(kind); served {
+		return api, true
+	}
+	return s.Implied(kind)
+}
+
 // Decode reads what an installer sends, strictly. The request's Object is nil if nothing more can be checked.
 func (s *Server) Decode(written *manifest.Object, defaultNamespace string) (Request, Response) {
 	var response Response
-	api, served := s.cluster.API(written.GVK)
+	api, served := s.API(written.GVK)
 	if !served {
 		s.explainUnserved(written.GVK, &response)
 		builtIn, known := kube.LookupBuiltIn(written.GVK)

@@ -33,6 +33,8 @@ type Server struct {
 	missingNamespaces sets.Set[string]
 	// Installing reports whether an object is one that the input brings, at any step.
 	Installing func(kind schema.GroupKind, namespace, name string) bool
+	// Implied gives a kind that the cluster must serve, though the snapshot does not say so.
+	Implied func(kind schema.GroupVersionKind) (kube.API, bool)
 }
 
 // New returns a server for the cluster. The engines stand in for their webhooks.
@@ -41,6 +43,7 @@ func New(c *cluster.Cluster, engines ...policy.Engine) (*Server, error) {
 		cluster: c, engines: engines, cel: celpolicy.New(c),
 		schemas: map[schemaKey]*customSchema{}, missingNamespaces: sets.New[string](),
 		Installing: func(schema.GroupKind, string, string) bool { return false },
+		Implied:    func(schema.GroupVersionKind) (kube.API, bool) { return kube.API{}, false },
 	}
 	var err error
 	if s.plugins, err = newPlugins(c); err != nil {

@@ -1,0 +1,21 @@
+.DEFAULT_GOAL := build
+.PHONY: build test test-quick lint
+
+include tools/tools.mk
+
+## build: build bin/willrun
+build:
+	go build -o bin/willrun ./cmd/willrun
+
+## test: run every test, against a real control plane where that decides
+test: tools
+	go test -timeout 30m ./...
+
+## test-quick: run the tests that need no control plane
+test-quick:
+	go test -short ./...
+
+## lint: run go vet and golangci-lint on the code and its tests
+lint: tools-lint
+	go vet ./...
+	$(GOLANGCI_LINT) run ./...

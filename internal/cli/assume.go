@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/policy/azure"
+	"github.com/willrun/willrun/internal/policy/gatekeeper"
+)
+
+// assumeFlags name what is laid over a cluster.
+type assumeFlags struct {
+	paths []string
+	azure azure.Options
+}
+
+func addAssumeFlags(cmd *cobra.Command) *assumeFlags {
+	assume := &assumeFlags{}
+	cmd.Flags().StringArrayVar(&assume.paths, "assume", nil, "what if: a file or folder of objects, or of Azure Policy assignments, laid over the cluster (repeatable)")
+	assume.azure.AddFlags(cmd.Flags())
+	if cache, err := os.UserCacheDir(); err == nil {
+		assume.azure.CacheDir = filepath.Join(cache, "willrun")
+	}
+	return assume
+}
+
+// assumptions are the content of --assume, in order.
+type assumptions struct {
+	objects []*manifest.Object
+	// azureDocuments are assignments, definitions and ARM templates.
+	azureDocuments []manifest.Document
+	azure          azure.Options
+	notes          []string
+}
+
+func (a *assumeFlags) read(stdin io.Reader) (*assumptions, error) {
+	assumed := &assumptions{azure: a.azure}
+	for _, path := range a.paths {
+		info, err := os.Stat(path)
+		isFolder := err == nil && info.IsDir()
+		reader := manifest.Reader{Foreign: func(document manifest.Document, why *manifest.ForeignError) error {
+			switch {
+			case azure.Recognises(document):
+				assumed.azureDocuments = append(assumed.azureDocuments, document)
+			case isFolder:
+				assumed.notes = append(assumed.notes, fmt.Sprintf("Skipped %s: %s.", why.Source, why.Why))
+			default:
+				return why
+			}
+			return nil
+		}}
+		before := len(assumed.objects) + len(assumed.azureDocuments)
+		keep := func(object *manifest.Object) error {
+			assumed.objects = append(assumed.objects, object)
+			return nil
+		}
+		if path == "-" {
+			err = reader.Read("standard input", stdin, keep)
+		} else {
+			err = reader.ReadPath(path, nil, keep)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if len(assumed.objects)+len(assumed.azureDocuments) == before {
+			return nil, fmt.Errorf("%s: there is no object or Azure Policy assignment to assume", path)
+		}
+	}
+	return assumed, nil
+}
+
+// layOver puts the assumptions into a cluster, and returns the warnings about them.
+func (a *assumptions) layOver(ctx context.Context, c *cluster.Cluster) ([]finding.Finding, error) {
+	c.Notes = append(c.Notes, a.notes...)
+	if err := addAll(c, a.objects); err != nil || len(a.azureDocuments) == 0 {
+		return nil, err
+	}
+	installed, err := gatekeeperObjects(c)
+	if err != nil {
+		return nil, err
+	}
+	resolved, err := azure.Resolve(ctx, a.azureDocuments, installed, a.azure)
+	if err != nil {
+		return nil, err
+	}
+	for _, object := range resolved.Replaced {
+		c.Delete(object.GVK.GroupKind(), object.Namespace, object.Name)
+	}
+	c.Gaps = append(c.Gaps, resolved.Gaps...)
+	return resolved.Findings, addAll(c, resolved.Objects)
+}
+
+func addAll(c *cluster.Cluster, objects []*manifest.Object) error {
+	for _, object := range objects {
+		if err := c.Add(object); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func gatekeeperObjects(c *cluster.Cluster) ([]*manifest.Object, error) {
+	var objects []*manifest.Object
+	for _, kind := range c.Kinds() {
+		if !gatekeeper.Owns(kind) {
+			continue
+		}
+		for _, held := range c.List(kind, "") {
+			content, err := kube.ToUnstructured(held)
+			if err != nil {
+				return nil, err
+			}
+			object, err := manifest.FromContent(content.Object, manifest.Source{File: c.Name})
+			if err != nil {
+				return nil, err
+			}
+			objects = append(objects, object)
+		}
+	}
+	return objects, nil
+}

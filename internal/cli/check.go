@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/simulate"
+)
+
+func newCheck() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check INPUT...",
+		Short: "Say whether a chart or manifest will run on a cluster, and why not",
+		Long: `Installs the input into a model of the cluster, and reports everything that would keep its pods
+from being created, placed or started.
+
+INPUT is a YAML or JSON file, a folder, - for standard input, a kustomization, or a Helm chart
+(a folder, an archive, REPO/NAME or oci://).`,
+		Example: `  willrun check job.yaml --snapshot prod.yaml
+  willrun check ./chart -f values.yaml --release agent -n monitoring --snapshot prod.yaml
+  kustomize build overlays/prod | willrun check - --snapshot prod.yaml -o json
+  willrun check app/ --snapshot prod.yaml --assume new-policy.yaml`,
+	}
+	target := addTargetFlags(cmd)
+	var options render.Options
+	options.AddFlags(cmd.Flags())
+	output := addOutputFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, inputs []string) error {
+		if len(inputs) == 0 {
+			return usageError(cmd, "name a file, folder or chart to check")
+		}
+		if slices.Contains(inputs, "-") && target.readsStdin() {
+			return usageError(cmd, "standard input can be the input or the cluster, not both")
+		}
+		options.Namespace, options.Stdin = target.namespace, cmd.InOrStdin()
+		target.assume.azure.Offline = options.Offline
+		results, err := target.each(cmd, func(c *cluster.Cluster) (*finding.Cluster, error) {
+			return check(cmd.Context(), c, inputs, options)
+		})
+		if err != nil {
+			return err
+		}
+		return output.deliver(cmd, results...)
+	}
+	return cmd
+}
+
+func check(ctx context.Context, c *cluster.Cluster, inputs []string, options render.Options) (*finding.Cluster, error) {
+	plan, err := render.Render(ctx, inputs, options, simulate.Target(c))
+	if err != nil {
+		return nil, err
+	}
+	return simulate.Check(ctx, c, plan)
+}

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/willrun/willrun/internal/demo"
+	"github.com/willrun/willrun/internal/report"
+)
+
+func newDemo() *cobra.Command {
+	var names []string
+	for _, story := range demo.Stories {
+		names = append(names, story.Name)
+	}
+	return &cobra.Command{
+		Use:       "demo [STORY]",
+		Short:     "See willrun at work on built-in examples, with no cluster",
+		Long:      "Runs willrun on built-in files. The stories are: " + strings.Join(names, ", ") + ".",
+		Example:   "  willrun demo\n  willrun demo " + names[0],
+		ValidArgs: names,
+		Args:      cobra.OnlyValidArgs,
+		RunE: func(cmd *cobra.Command, chosen []string) error {
+			for _, story := range demo.Stories {
+				if len(chosen) > 0 && !slices.Contains(chosen, story.Name) {
+					continue
+				}
+				if err := inCopyOf(story, func() error { return tell(cmd, story) }); err != nil {
+					return fmt.Errorf("demo %s: %w", story.Name, err)
+				}
+			}
+			return nil
+		},
+	}
+}
+
+// inCopyOf works in a temporary folder that holds a story's files, so that its commands run as a user's would.
+func inCopyOf(story demo.Story, work func() error) (err error) {
+	folder, err := os.MkdirTemp("", "willrun-demo-")
+	if err != nil {
+		return err
+	}
+	home, _ := os.Getwd()
+	defer func() {
+		if home != "" {
+			err = errors.Join(err, os.Chdir(home))
+		}
+		err = errors.Join(err, os.RemoveAll(folder))
+	}()
+	files, err := story.Files()
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(os.CopyFS(folder, files), os.Chdir(folder)); err != nil {
+		return err
+	}
+	return work()
+}
+
+func tell(cmd *cobra.Command, story demo.Story) error {
+	out := cmd.OutOrStdout()
+	style := styleOf(out)
+	text := style.Painted(report.Bold, "━━ "+story.Title) + "\n"
+	for _, scene := range story.Scenes {
+		text += "\n" + strings.Join(style.Wrap(scene.Narration, 0), "\n") + "\n\n" + style.Painted(report.Bold, "$ willrun "+scene.Command) + "\n"
+		if _, err := fmt.Fprint(out, text); err != nil {
+			return err
+		}
+		text = ""
+		inner := newRoot()
+		inner.SetArgs(strings.Fields(scene.Command))
+		inner.SetOut(out)
+		inner.SetErr(cmd.ErrOrStderr())
+		var code exitCode
+		if err := inner.ExecuteContext(cmd.Context()); err != nil && !errors.As(err, &code) {
+			return err
+		}
+		if int(code) != scene.Exit {
+			return fmt.Errorf("`willrun %s` exited with %d, and the story expects %d", scene.Command, code, scene.Exit)
+		}
+	}
+	_, err := fmt.Fprintln(out)
+	return err
+}

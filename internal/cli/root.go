@@ -1,0 +1,98 @@
+// Package cli is the command line: flags, output and exit codes.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/willrun/willrun/internal/report"
+)
+
+// The exit codes are a contract.
+const (
+	exitRuns      = 0
+	exitFails     = 1
+	exitTrouble   = 2
+	exitUnchecked = 3
+)
+
+// exitCode is the error by which a command that has said everything sets the exit code.
+type exitCode int
+
+func (e exitCode) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
+
+// Main runs the process's command line and returns its exit code.
+func Main() int {
+	// Some libraries log by themselves; what matters reaches the user as a finding or an error.
+	log.SetOutput(io.Discard)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	root := newRoot()
+	err := execute(ctx, root)
+	var code exitCode
+	switch {
+	case err == nil:
+		return exitRuns
+	case errors.As(err, &code):
+		return int(code)
+	case ctx.Err() != nil:
+		root.PrintErrln("willrun: interrupted")
+	default:
+		lines := strings.Split(strings.TrimSpace(err.Error()), "\n")
+		for i, line := range lines {
+			lines[i] = report.Plain(line)
+		}
+		root.PrintErrln("willrun: " + strings.Join(lines, "\n"))
+	}
+	return exitTrouble
+}
+
+// execute turns a panic, most likely an imported library's on input that it never expected, into a message.
+func execute(ctx context.Context, root *cobra.Command) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v\nThis is a bug in willrun. Set WILLRUN_DEBUG=1 for a trace to report", cause)
+			if os.Getenv("WILLRUN_DEBUG") != "" {
+				err = fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())
+			}
+		}
+	}()
+	return root.ExecuteContext(ctx)
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "willrun",
+		Short: "Will this add-on run on this cluster, on which nodes, and if not, why?",
+		Long: `willrun says whether a chart, a kustomization or plain YAML will really run on a Kubernetes
+cluster, on which nodes, and if not, why. It changes no cluster.
+
+Exit codes: 0 it runs; 1 an error was found; 2 willrun could not do its job;
+3 no error, but something that could refuse the pods was not checked.`,
+		Example:       "  willrun demo\n  willrun check ./chart -n monitoring --snapshot prod.yaml",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, "%s", err) })
+	root.AddCommand(
+		newCheck(),
+		newDemo(),
+		newExplain(),
+		newVersion(),
+	)
+	return root
+}
+
+func usageError(cmd *cobra.Command, format string, args ...any) error {
+	return fmt.Errorf("%s; see `%s --help`", fmt.Sprintf(format, args...), cmd.CommandPath())
+}

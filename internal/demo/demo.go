@@ -1,0 +1,34 @@
+// Package demo holds the stories that `willrun demo` tells: files, and the commands to run on them.
+package demo
+
+import (
+	"embed"
+	"io/fs"
+)
+
+//go:embed all:stories
+var files embed.FS
+
+// Story is a failure as people have met it.
+type Story struct {
+	// Name is also that of its folder under stories/.
+	Name   string
+	Title  string
+	Scenes []Scene
+}
+
+// Scene is one real run of willrun.
+type Scene struct {
+	Narration string
+	Command   string
+	// Exit is the code that the command must end with for the narration to be true.
+	Exit int
+}
+
+// Stories are in the order in which they are told.
+var Stories = []Story{
+	kubeBench,
+}
+
+// Files returns the story's folder.
+func (s Story) Files() (fs.FS, error) { return fs.Sub(files, "stories/"+s.Name) }

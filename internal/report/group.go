@@ -1,0 +1,46 @@
+package report
+
+import (
+	"slices"
+
+	"github.com/willrun/willrun/internal/finding"
+)
+
+// section is one object with its own findings, or one finding with all the objects that share it.
+type section struct {
+	// subjects has a finding for each object.
+	subjects []finding.Finding
+	findings []finding.Finding
+}
+
+func (s *section) severity() finding.Severity { return s.findings[0].Severity }
+
+// sections groups findings that are in order, so that each cause is told once and the worst comes first.
+func sections(findings []finding.Finding) []*section {
+	type cause struct {
+		code     finding.Code
+		severity finding.Severity
+		message  string
+		advice   string
+	}
+	causeOf := func(f finding.Finding) cause { return cause{f.Code, f.Severity, f.Message, f.Advice} }
+	sharing := map[cause][]finding.Finding{}
+	for _, found := range findings {
+		sharing[causeOf(found)] = append(sharing[causeOf(found)], found)
+	}
+	var all []*section
+	byObject := map[finding.Object]*section{}
+	for _, found := range findings {
+		switch shared, own := sharing[causeOf(found)], byObject[found.Object]; {
+		case len(shared) > 1 && shared[0].Object != found.Object:
+		case len(shared) > 1 || found.Object == finding.Object{}:
+			all = append(all, &section{subjects: shared, findings: shared[:1]})
+		case own != nil:
+			own.findings = append(own.findings, found)
+		default:
+			byObject[found.Object] = &section{subjects: shared, findings: slices.Clone(shared)}
+			all = append(all, byObject[found.Object])
+		}
+	}
+	return all
+}

@@ -1,0 +1,129 @@
+// Package schedule places pods with the scheduler's own plugins, and explains why a node does not take one.
+package schedule
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/dynamic-resource-allocation/resourceslice/tracker"
+	"k8s.io/klog/v2"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config/latest"
+	"k8s.io/kubernetes/pkg/scheduler/backend/cache"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/dynamicresources"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/nodevolumelimits"
+	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
+	"k8s.io/kubernetes/pkg/scheduler/metrics"
+	"k8s.io/kubernetes/pkg/scheduler/util/assumecache"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/kube"
+)
+
+// Scheduler is the default scheduler profile over a cluster, whose changes it follows.
+type Scheduler struct {
+	cluster   *cluster.Cluster
+	logger    klog.Logger
+	cache     cache.Cache
+	snapshot  *cache.Snapshot
+	framework framework.Framework
+	// plugins are the framework's own instances, to be run one by one.
+	plugins map[string]fwk.Plugin
+	// nextNode is where the search for feasible nodes goes on.
+	nextNode int
+	// usedLabels are the label keys that any node has.
+	usedLabels map[string]bool
+}
+
+// New returns a scheduler whose goroutines end with ctx.
+func New(ctx context.Context, c *cluster.Cluster) (*Scheduler, error) {
+	metrics.Register()
+	s := &Scheduler{
+		cluster: c, logger: klog.FromContext(ctx), plugins: map[string]fwk.Plugin{},
+		cache: cache.New(ctx, nil, false), snapshot: cache.NewEmptySnapshot(),
+	}
+	if err := s.startFramework(ctx); err != nil {
+		return nil, fmt.Errorf("setting up the scheduler: %w", err)
+	}
+	for _, node := range cluster.List[corev1.Node](c, "") {
+		s.follow(nil, node)
+	}
+	for _, pod := range cluster.List[corev1.Pod](c, "") {
+		s.follow(nil, pod)
+	}
+	c.Watch(s.follow)
+	return s, nil
+}
+
+func (s *Scheduler) startFramework(ctx context.Context) error {
+	configuration, err := latest.Default()
+	if err != nil {
+		return err
+	}
+	registry := plugins.NewInTreeRegistry()
+	for name, build := range registry {
+		registry[name] = func(ctx context.Context, args runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {
+			plugin, err := build(ctx, args, handle)
+			s.plugins[name] = plugin
+			return plugin, err
+		}
+	}
+	informers := s.cluster.Informers()
+	slices, err := tracker.StartTracker(ctx, tracker.Options{SliceInformer: informers.Resource().V1().ResourceSlices()})
+	if err != nil {
+		return err
+	}
+	claims := assumecache.NewAssumeCache(s.logger, informers.Resource().V1().ResourceClaims().Informer(), "ResourceClaim", "", nil)
+	s.framework, err = frameworkruntime.NewFramework(ctx, registry, &configuration.Profiles[0],
+		frameworkruntime.WithClientSet(cluster.EmptyClient()),
+		frameworkruntime.WithInformerFactory(informers),
+		frameworkruntime.WithSnapshotSharedLister(s.snapshot),
+		frameworkruntime.WithSharedDRAManager(dynamicresources.NewDRAManager(ctx, claims, slices, informers)),
+		frameworkruntime.WithSharedCSIManager(nodevolumelimits.NewCSIManager(informers.Storage().V1().CSINodes().Lister())),
+		frameworkruntime.WithPodNominator(noNominations{}),
+		frameworkruntime.WithParallelism(1),
+	)
+	return err
+}
+
+// noNominations is true of a simulation in which a preempting pod is bound at once.
+type noNominations struct{ fwk.PodNominator }
+
+func (noNominations) NominatedPodsForNode(string) []fwk.PodInfo { return nil }
+
+// follow keeps the scheduler's cache in step. The cache fails only on what it never had, which then holds no room.
+func (s *Scheduler) follow(old, current kube.Object) {
+	if pod, ok := old.(*corev1.Pod); ok && HoldsRoom(pod) {
+		_ = s.cache.RemovePod(s.logger, pod)
+	}
+	if pod, ok := current.(*corev1.Pod); ok && HoldsRoom(pod) {
+		_ = s.cache.AddPod(s.logger, pod)
+	}
+	oldNode, _ := old.(*corev1.Node)
+	node, _ := current.(*corev1.Node)
+	switch {
+	case oldNode != nil && node != nil:
+		s.cache.UpdateNode(s.logger, oldNode, node)
+	case node != nil:
+		s.cache.AddNode(s.logger, node)
+	case oldNode != nil:
+		_ = s.cache.RemoveNode(s.logger, oldNode)
+	}
+}
+
+// HoldsRoom reports whether a pod counts against its node.
+func HoldsRoom(pod *corev1.Pod) bool {
+	return pod.Spec.NodeName != "" && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
+}
+
+// nodes returns every node as it stands now.
+func (s *Scheduler) nodes() ([]fwk.NodeInfo, error) {
+	if err := s.cache.UpdateSnapshot(s.logger, s.snapshot); err != nil {
+		return nil, err
+	}
+	return s.snapshot.NodeInfos().List()
+}

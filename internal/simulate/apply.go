@@ -1,0 +1,180 @@
+package simulate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/willrun/willrun/internal/admission"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render"
+)
+
+// attempt is one try at sending an object.
+type attempt struct {
+	origin
+	admission.Response
+	// old is the object that it updates, as the cluster held it.
+	old kube.Object
+	// stored is also true of an object whose only fault is a missing namespace, so that its dependants are not blamed.
+	stored bool
+}
+
+func (s *simulation) applyStep(step render.Step) error {
+	apply := s.applyUnordered
+	if step.Ordered {
+		apply = s.applyOrdered
+	}
+	attempts, err := apply(step)
+	if err != nil {
+		return err
+	}
+	for _, a := range attempts {
+		s.record(a)
+	}
+	s.prune(step)
+	return nil
+}
+
+func (s *simulation) applyOrdered(step render.Step) ([]*attempt, error) {
+	// Helm maps every kind to a resource before it sends the first object.
+	unserved := map[*manifest.Object]bool{}
+	for _, written := range step.Objects {
+		_, served := s.server.API(written.GVK)
+		unserved[written] = !served
+	}
+	var attempts []*attempt
+	for _, written := range step.Objects {
+		if _, served := s.server.API(written.GVK); served && unserved[written] {
+			attempts = append(attempts, s.definedTooLate(written, step))
+			continue
+		}
+		a, err := s.apply(written, step)
+		if err != nil {
+			return nil, err
+		}
+		attempts = append(attempts, a)
+	}
+	return attempts, nil
+}
+
+func (s *simulation) definedTooLate(written *manifest.Object, step render.Step) *attempt {
+	a := &attempt{origin: origin{written, s.identify(written, step.Namespace)}}
+	a.Findings = []finding.Finding{{
+		Code: finding.KindNotServed, Severity: finding.Error, Field: "kind",
+		Message: fmt.Sprintf("the CRD for %s comes in the same step, and the installer looks up every kind before it sends anything", written.GVK.Kind),
+		Advice:  "Install the CRD first: from the chart's crds/ folder, or in a release of its own.",
+	}}
+	return a
+}
+
+// settlingOrder puts first what other objects need, and then the rules that judge them.
+var settlingOrder = []string{
+	"Namespace", "CustomResourceDefinition", "PriorityClass", "RuntimeClass", "StorageClass", "IngressClass",
+	"LimitRange", "ResourceQuota", "ConstraintTemplate", "ValidatingAdmissionPolicy", "MutatingAdmissionPolicy",
+}
+
+func settlingRank(written *manifest.Object) int {
+	if rank := slices.Index(settlingOrder, written.GVK.Kind); rank >= 0 {
+		return rank
+	}
+	if group := written.GVK.Group; group == "admissionregistration.k8s.io" || strings.HasSuffix(group, ".gatekeeper.sh") {
+		return len(settlingOrder)
+	}
+	return len(settlingOrder) + 1
+}
+
+// applyUnordered sends refused objects again for as long as others get through, as a repeated apply would.
+func (s *simulation) applyUnordered(step render.Step) ([]*attempt, error) {
+	objects := slices.Clone(step.Objects)
+	slices.SortStableFunc(objects, func(a, b *manifest.Object) int { return settlingRank(a) - settlingRank(b) })
+	attempts := make([]*attempt, len(objects))
+	for progress := true; progress; {
+		progress = false
+		for i, written := range objects {
+			if attempts[i] != nil && attempts[i].stored {
+				continue
+			}
+			var err error
+			if attempts[i], err = s.apply(written, step); err != nil {
+				return nil, err
+			}
+			progress = progress || attempts[i].stored
+		}
+	}
+	return attempts, nil
+}
+
+func (s *simulation) apply(written *manifest.Object, step render.Step) (*attempt, error) {
+	if err := s.ctx.Err(); err != nil {
+		return nil, err
+	}
+	a := &attempt{origin: origin{written, s.identify(written, step.Namespace)}}
+	var request admission.Request
+	if request, a.Response = s.server.Decode(written, step.Namespace); request.Object == nil {
+		return a, nil
+	}
+	a.old = s.server.Existing(a.id.kind, a.id.namespace, a.id.name)
+	if !s.resolveExisting(a, request.Object, step) {
+		a.Object, a.stored = nil, true
+		return a, nil
+	}
+	if a.old != nil {
+		var err error
+		if request.Object, request.Old, err = updateOf(written, request.Object, a.old); err != nil {
+			return nil, fmt.Errorf("%s: %s: %w", written.Source, written, err)
+		}
+	}
+	response, err := s.server.Admit(s.ctx, request)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %s: %w", written.Source, written, err)
+	}
+	a.Object = response.Object
+	a.Merge(response)
+	a.Merge(s.server.CheckQuota(a.Object, a.old))
+	a.stored = !slices.ContainsFunc(a.Findings, func(f finding.Finding) bool {
+		return f.Severity == finding.Error && f.Code != finding.NamespaceMissing
+	})
+	if a.stored {
+		s.store(a, step)
+	}
+	return a, nil
+}
+
+func (s *simulation) store(a *attempt, step render.Step) {
+	if _, isPod := a.Object.(*corev1.Pod); isPod {
+		return // Its workload stores it, when it is its turn to be scheduled.
+	}
+	s.cluster.Put(a.Object)
+	if namespace, ok := a.Object.(*corev1.Namespace); ok {
+		s.cluster.FillNamespace(namespace.Name)
+	}
+	if a.old == nil && step.Release == nil {
+		s.unowned[a.id] = true
+	}
+}
+
+// record hands a workload to its controller, and reports on any other object.
+func (s *simulation) record(a *attempt) {
+	if w := s.newWorkload(a); w != nil {
+		s.replace(w)
+		return
+	}
+	s.result.Findings = append(s.result.Findings, a.attribute(finding.Apply, "", a.Findings)...)
+	for _, gap := range a.Gaps {
+		// Only what could refuse pods blocks the verdict.
+		_, isClaim := a.Object.(*corev1.PersistentVolumeClaim)
+		gap.Blocking = gap.Blocking && isClaim
+		s.result.Gaps = append(s.result.Gaps, gap)
+	}
+}
+
+// replace makes w active, in the place of a workload that the input gave earlier under the same name.
+func (s *simulation) replace(w *workload) {
+	s.active = slices.DeleteFunc(s.active, func(earlier *workload) bool { return w.id.name != "" && earlier.id == w.id && !w.refused() })
+	s.active = append(s.active, w)
+}

@@ -1,0 +1,156 @@
+package simulate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/schedule"
+)
+
+// distance is how far a node is from taking a pod. A node that the pod does not select was never meant
+// for it, a tainted one hardly, and one that lacks only room very likely was.
+func distance(refusal schedule.Refusal) int {
+	weights := map[finding.Code]int{finding.NodeNotSelected: 64, finding.NodeUnavailable: 20, finding.TaintNotTolerated: 16}
+	total := 0
+	for _, code := range codesOf([]schedule.Refusal{refusal}) {
+		total += cmp.Or(weights[code], 1)
+	}
+	return total
+}
+
+// nearestCauses gives a finding for each cause on the nodes that come nearest to taking a pod.
+// The first finding carries every reason of every node.
+func nearestCauses(refusals []schedule.Refusal) []finding.Finding {
+	if len(refusals) == 0 {
+		return []finding.Finding{{Code: finding.NodeRefusesPod, Severity: finding.Error, Message: "the scheduler finds no node for it"}}
+	}
+	slices.SortStableFunc(refusals, func(a, b schedule.Refusal) int { return distance(a) - distance(b) })
+	nearest := slices.DeleteFunc(slices.Clone(refusals), func(refusal schedule.Refusal) bool { return distance(refusal) > distance(refusals[0]) })
+	var findings []finding.Finding
+	for _, code := range codesOf(nearest) {
+		findings = append(findings, causeFinding(nearest, code))
+	}
+	findings[0].Reasons = groupByReasons(refusals)
+	return findings
+}
+
+// causesByNode gives a finding for each cause, where every node is meant to take a pod of its own.
+func causesByNode(refusals []schedule.Refusal) []finding.Finding {
+	if len(refusals) == 0 {
+		return nearestCauses(nil)
+	}
+	var findings []finding.Finding
+	for _, code := range codesOf(refusals) {
+		found := causeFinding(refusals, code)
+		found.Reasons = groupByReasons(slices.DeleteFunc(slices.Clone(refusals), func(refusal schedule.Refusal) bool { return refusal.Reasons[0].Code != code }))
+		findings = append(findings, found)
+	}
+	return findings
+}
+
+func causeFinding(refusals []schedule.Refusal, code finding.Code) finding.Finding {
+	found := finding.Finding{Code: code, Severity: finding.Error, Message: describeRefusals(refusals, code), Nodes: nodesOf(refusals, code)}
+	for _, refusal := range refusals {
+		for _, reason := range reasonsWith(refusal, code) {
+			found.Field = cmp.Or(found.Field, reason.Field)
+		}
+	}
+	if advice := gatherAdvice(refusals, code); advice != "" {
+		found.Advice = strings.ToUpper(advice[:1]) + advice[1:] + "."
+	}
+	return found
+}
+
+// reasonsWith returns a node's reasons of one code. The code "" means all.
+func reasonsWith(refusal schedule.Refusal, code finding.Code) []schedule.Reason {
+	return slices.DeleteFunc(slices.Clone(refusal.Reasons), func(reason schedule.Reason) bool { return code != "" && reason.Code != code })
+}
+
+func codesOf(refusals []schedule.Refusal) []finding.Code {
+	var codes []finding.Code
+	for _, refusal := range refusals {
+		for _, reason := range refusal.Reasons {
+			if !slices.Contains(codes, reason.Code) {
+				codes = append(codes, reason.Code)
+			}
+		}
+	}
+	return codes
+}
+
+func nodesOf(refusals []schedule.Refusal, code finding.Code) []string {
+	var nodes []string
+	for _, refusal := range refusals {
+		if len(reasonsWith(refusal, code)) > 0 {
+			nodes = append(nodes, refusal.Node)
+		}
+	}
+	slices.Sort(nodes)
+	return slices.Compact(nodes)
+}
+
+// mostNamed bounds how many nodes, reasons or fixes one sentence names. The finding's fields have them all.
+const mostNamed = 4
+
+func describeRefusals(refusals []schedule.Refusal, code finding.Code) string {
+	var texts []string
+	nodes := map[string][]string{}
+	for _, refusal := range refusals {
+		for _, reason := range reasonsWith(refusal, code) {
+			if nodes[reason.Text] == nil {
+				texts = append(texts, reason.Text)
+			}
+			nodes[reason.Text] = append(nodes[reason.Text], refusal.Node)
+		}
+	}
+	for i, text := range texts {
+		texts[i] = fmt.Sprintf("%s (on %s)", text, abridge(nodes[text], ", "))
+	}
+	return abridge(texts, "; ")
+}
+
+// gatherAdvice joins what would help on each node. The fixes of one node are all needed; those of several are alternatives.
+func gatherAdvice(refusals []schedule.Refusal, code finding.Code) string {
+	var alternatives []string
+	for _, refusal := range refusals {
+		var needed []string
+		for _, reason := range reasonsWith(refusal, code) {
+			if reason.Advice != "" {
+				needed = append(needed, reason.Advice)
+			}
+		}
+		if advice := strings.Join(needed, " and "); advice != "" && !slices.Contains(alternatives, advice) {
+			alternatives = append(alternatives, advice)
+		}
+	}
+	return strings.ReplaceAll(strings.ReplaceAll(abridge(alternatives, ", or "), ", or tolerate ", ", or "), " and tolerate ", " and ")
+}
+
+func abridge(items []string, separator string) string {
+	if len(items) <= mostNamed {
+		return strings.Join(items, separator)
+	}
+	return fmt.Sprintf("%s%s%d more", strings.Join(items[:mostNamed-1], separator), separator, len(items)-mostNamed+1)
+}
+
+// groupByReasons collapses nodes that have the same reasons, keeping their order.
+func groupByReasons(refusals []schedule.Refusal) []finding.NodeReasons {
+	var groups []finding.NodeReasons
+	indexes := map[string]int{}
+	for _, refusal := range refusals {
+		var texts []string
+		for _, reason := range refusal.Reasons {
+			texts = append(texts, reason.Text)
+		}
+		key := strings.Join(texts, "\n")
+		if _, seen := indexes[key]; !seen {
+			indexes[key] = len(groups)
+			groups = append(groups, finding.NodeReasons{Reasons: texts})
+		}
+		groups[indexes[key]].Nodes = append(groups[indexes[key]].Nodes, refusal.Node)
+	}
+	return groups
+}

@@ -1,0 +1,109 @@
+package simulate
+
+import (
+	"slices"
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/klog/v2"
+	kubecontroller "k8s.io/kubernetes/pkg/controller"
+	"k8s.io/kubernetes/pkg/controller/daemon"
+	daemonutil "k8s.io/kubernetes/pkg/controller/daemon/util"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/schedule"
+)
+
+type daemonSet struct {
+	*workload
+	set *appsv1.DaemonSet
+}
+
+// coverage returns the nodes that get a pod, and those that it selects and taints keep it off.
+func (d *daemonSet) coverage() (reached []string, missed []schedule.Refusal) {
+	pod := daemon.NewPod(d.set, "")
+	selects := nodeaffinity.GetRequiredNodeAffinity(pod)
+	pinned := d.set.Spec.Template.Spec.NodeName
+	for _, node := range cluster.List[corev1.Node](d.cluster, "") {
+		if runs, _ := daemon.NodeShouldRunDaemonPod(klog.Background(), node, d.set); runs {
+			reached = append(reached, node.Name)
+		} else if selected, _ := selects.Match(node); selected && (pinned == "" || pinned == node.Name) {
+			taints := schedule.UntoleratedTaints(pod, node, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute)
+			missed = append(missed, schedule.Refusal{Node: node.Name, Reasons: taints})
+		}
+	}
+	return reached, missed
+}
+
+func (d *daemonSet) wanted() int {
+	reached, _ := d.coverage()
+	return len(reached)
+}
+
+// blueprint is the pod for the first node. The others differ from it only in the node that they are pinned to.
+func (d *daemonSet) blueprint() blueprint {
+	generation, _ := daemonutil.GetTemplateGeneration(d.set)
+	hash := kubecontroller.ComputeHash(&d.set.Spec.Template, d.set.Status.CollisionCount)
+	pod := podFor(daemonutil.CreatePodTemplate(d.set.Spec.Template, generation, hash), d.set)
+	if reached, _ := d.coverage(); len(reached) > 0 {
+		pod.Spec.Affinity = daemonutil.ReplaceDaemonSetPodNodeNameNodeAffinity(pod.Spec.Affinity, reached[0])
+	}
+	return blueprint{pod: pod, podMaker: "daemon-set-controller"}
+}
+
+func (d *daemonSet) isCurrent(pod *corev1.Pod) bool {
+	old := d.old.(*appsv1.DaemonSet)
+	generation, _ := daemonutil.GetTemplateGeneration(old)
+	podGeneration, labelled := pod.Labels["pod-template-generation"]
+	leftBehind := labelled && generation != nil && podGeneration != strconv.FormatInt(*generation, 10)
+	return !leftBehind && sameTemplate(old.Spec.Template, d.set.Spec.Template)
+}
+
+func targetNode(pod *corev1.Pod) string {
+	node, _ := daemonutil.GetTargetNodeName(pod)
+	return node
+}
+
+// sync replaces the pod of each node: after the old one, or with maxSurge beside it. A real rollout stops
+// once maxUnavailable nodes have failed, in no fixed order; this one tries every node, so as to name them all.
+func (d *daemonSet) sync() error {
+	reached, _ := d.coverage()
+	wants := map[string]bool{}
+	for _, node := range reached {
+		wants[node] = true
+	}
+	current := map[string]*replica{}
+	d.replicas = slices.DeleteFunc(d.replicas, func(r *replica) bool {
+		current[targetNode(r.pod)] = r
+		return !wants[targetNode(r.pod)]
+	})
+	old := map[string]*corev1.Pod{}
+	for _, pod := range slices.Clone(d.outdated) {
+		if old[targetNode(pod)] = pod; !wants[targetNode(pod)] {
+			d.deleteOutdated(pod)
+		}
+	}
+	for _, node := range reached {
+		if current[node] == nil {
+			if old[node] != nil && (!daemonutil.AllowsSurge(d.set) || !isReady(old[node])) {
+				d.deleteOutdated(old[node])
+			}
+			pod := d.anotherPod()
+			pod.Spec.Affinity = daemonutil.ReplaceDaemonSetPodNodeNameNodeAffinity(pod.Spec.Affinity.DeepCopy(), node)
+			r, err := d.create(pod, *d.admitted)
+			if r == nil || err != nil {
+				return err
+			}
+			current[node] = r
+		}
+		if err := d.schedule(current[node]); err != nil {
+			return err
+		}
+		if old[node] != nil && current[node].available() {
+			d.deleteOutdated(old[node])
+		}
+	}
+	return nil
+}

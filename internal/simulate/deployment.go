@@ -1,0 +1,112 @@
+package simulate
+
+import (
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	kubecontroller "k8s.io/kubernetes/pkg/controller"
+	deploymentutil "k8s.io/kubernetes/pkg/controller/deployment/util"
+	labelsutil "k8s.io/kubernetes/pkg/util/labels"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/kube"
+)
+
+type deployment struct {
+	*workload
+	deployment *appsv1.Deployment
+}
+
+func (d *deployment) wanted() int {
+	if d.deployment.Spec.Paused {
+		return len(d.replicas)
+	}
+	return int(*d.deployment.Spec.Replicas)
+}
+
+// blueprint follows the deployment controller's getNewReplicaSet.
+func (d *deployment) blueprint() blueprint {
+	template := *d.deployment.Spec.Template.DeepCopy()
+	hash := kubecontroller.ComputeHash(&template, d.deployment.Status.CollisionCount)
+	template.Labels = labelsutil.CloneAndAddLabel(template.Labels, appsv1.DefaultDeploymentUniqueLabelKey, hash)
+	prefix := d.deployment.Name[:min(len(d.deployment.Name), validation.DNS1123SubdomainMaxLength-len(hash)-1)]
+	set := &appsv1.ReplicaSet{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: prefix + "-" + hash, Namespace: d.id.namespace, Labels: template.Labels, Annotations: d.deployment.Annotations,
+			OwnerReferences: []metav1.OwnerReference{controlledBy(d.deployment)},
+		},
+		Spec: appsv1.ReplicaSetSpec{Replicas: d.deployment.Spec.Replicas, MinReadySeconds: d.deployment.Spec.MinReadySeconds, Template: template},
+	}
+	if selector := d.deployment.Spec.Selector; selector != nil {
+		set.Spec.Selector = labelsutil.CloneSelectorAndAddLabel(selector, appsv1.DefaultDeploymentUniqueLabelKey, hash)
+	}
+	return blueprint{pod: podFor(template, set), podMaker: "replicaset-controller", owner: set, ownerMaker: "deployment-controller"}
+}
+
+// podFor returns the pod that a controller makes of a template.
+func podFor(template corev1.PodTemplateSpec, owner kube.Object) *corev1.Pod {
+	if owner.GetUID() == "" {
+		owner.SetUID(cluster.UIDFor(kube.KindOf(owner), owner.GetNamespace(), owner.GetName()))
+	}
+	// It fails only on an owner without metadata.
+	pod, _ := kubecontroller.GetPodFromTemplate(&template, owner, new(controlledBy(owner)))
+	return pod
+}
+
+func (d *deployment) isCurrent(pod *corev1.Pod) bool {
+	template := d.old.(*appsv1.Deployment).Spec.Template
+	if owner := metav1.GetControllerOf(pod); owner != nil {
+		if set := cluster.Get[appsv1.ReplicaSet](d.cluster, pod.Namespace, owner.Name); set != nil {
+			template = set.Spec.Template
+		}
+	}
+	return sameTemplate(template, d.deployment.Spec.Template)
+}
+
+// sync follows the deployment controller's rolloutRolling and rolloutRecreate.
+func (d *deployment) sync() error {
+	if d.deployment.Spec.Paused {
+		return nil
+	}
+	wanted := d.wanted()
+	surge, unavailable := 0, wanted
+	if rolling := d.deployment.Spec.Strategy.RollingUpdate; rolling != nil && deploymentutil.IsRollingUpdate(d.deployment) {
+		if up, down, err := deploymentutil.ResolveFenceposts(rolling.MaxSurge, rolling.MaxUnavailable, int32(wanted)); err == nil {
+			surge, unavailable = int(up), min(int(down), wanted)
+		}
+	}
+	// The old pods that are not ready go first.
+	slices.SortStableFunc(d.outdated, func(a, b *corev1.Pod) int { return boolRank(isReady(a)) - boolRank(isReady(b)) })
+	for len(d.outdated) > 0 && len(d.outdated)+d.count((*replica).available) > wanted-unavailable {
+		d.deleteOutdated(d.outdated[0])
+	}
+	return d.scaleTo(min(wanted, max(wanted+surge-len(d.outdated), len(d.replicas))))
+}
+
+func boolRank(value bool) int {
+	if value {
+		return 1
+	}
+	return 0
+}
+
+// replicaSet is a ReplicaSet or a ReplicationController. Neither replaces its pods when its template changes.
+type replicaSet struct {
+	*workload
+	template corev1.PodTemplateSpec
+	size     int
+	user     string
+}
+
+func (r *replicaSet) wanted() int { return r.size }
+
+func (r *replicaSet) blueprint() blueprint {
+	return blueprint{pod: podFor(r.template, r.Object), podMaker: r.user}
+}
+
+func (r *replicaSet) isCurrent(*corev1.Pod) bool { return true }
+
+func (r *replicaSet) sync() error { return r.scaleTo(r.size) }

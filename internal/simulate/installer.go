@@ -1,0 +1,110 @@
+package simulate
+
+import (
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/render"
+)
+
+// Helm's marks of ownership.
+const (
+	managedByLabel             = "app.kubernetes.io/managed-by"
+	releaseNameAnnotation      = "meta.helm.sh/release-name"
+	releaseNamespaceAnnotation = "meta.helm.sh/release-namespace"
+	resourcePolicyAnnotation   = "helm.sh/resource-policy"
+)
+
+// resolveExisting does what the installer does about an object that may exist, and reports whether it is still sent.
+func (s *simulation) resolveExisting(a *attempt, wanted kube.Object, step render.Step) bool {
+	report := func(severity finding.Severity, code finding.Code, advice, format string, args ...any) {
+		a.Findings = append(a.Findings, finding.Finding{Code: code, Severity: severity, Advice: advice, Message: fmt.Sprintf(format, args...)})
+	}
+	switch {
+	case step.IfExists == render.Skip && a.old == nil:
+		if a.id.kind == definitionKind && s.cluster.Unlisted(definitionKind, "") == "" {
+			report(finding.Warning, finding.CRDNotUpgraded, "", "the cluster lacks this CRD, and Helm installs crds/ only on a first install")
+		}
+		return false
+	case a.old == nil:
+	case step.IfExists == render.Keep || step.IfExists == render.Skip:
+		if definitionsDiffer(a.old, wanted) {
+			report(finding.Warning, finding.CRDNotUpgraded, "", "the cluster's CRD differs from the chart's, and Helm does not upgrade crds/")
+		}
+		return false
+	case step.IfExists == render.Recreate:
+		s.uninstall(a.id)
+		a.old = nil
+	case step.IfExists == render.Fail:
+		report(finding.Error, finding.OwnedByAnother, "Delete it, or add before-hook-creation to its helm.sh/hook-delete-policy.",
+			"the hook exists already, and has no policy to delete it first")
+	case step.Release != nil && !step.TakeOwnership && !s.unowned[a.id] && ownerOf(a.old) != *step.Release && s.cluster.Unlisted(a.id.kind, a.id.namespace) == "":
+		owner := "no Helm release"
+		if release := ownerOf(a.old); release.Name != "" {
+			owner = "release " + release.Namespace + "/" + release.Name
+		}
+		report(finding.Error, finding.OwnedByAnother, "", "it exists already and belongs to %s, so release %s/%s cannot have it", owner, step.Release.Namespace, step.Release.Name)
+	}
+	return true
+}
+
+func definitionsDiffer(a, b kube.Object) bool {
+	first, isDefinition := a.(*apiextensionsv1.CustomResourceDefinition)
+	second, bothAre := b.(*apiextensionsv1.CustomResourceDefinition)
+	return isDefinition && bothAre && !equality.Semantic.DeepEqual(first.Spec.Versions, second.Spec.Versions)
+}
+
+// ownerOf follows Helm's checkOwnership.
+func ownerOf(object kube.Object) render.Release {
+	if object.GetLabels()[managedByLabel] != "Helm" {
+		return render.Release{}
+	}
+	return render.Release{Name: object.GetAnnotations()[releaseNameAnnotation], Namespace: object.GetAnnotations()[releaseNamespaceAnnotation]}
+}
+
+// releasedKinds are those that show a release to be installed, and that hold room or ports until it removes them.
+var releasedKinds = []schema.GroupKind{
+	cluster.KindFor[appsv1.Deployment](), cluster.KindFor[appsv1.DaemonSet](), cluster.KindFor[appsv1.StatefulSet](),
+	cluster.KindFor[batchv1.Job](), cluster.KindFor[batchv1.CronJob](), cluster.KindFor[corev1.Service](),
+}
+
+func releasedObjects(c *cluster.Cluster, release render.Release) []kube.Object {
+	var objects []kube.Object
+	for _, kind := range releasedKinds {
+		objects = append(objects, slices.DeleteFunc(c.List(kind, release.Namespace), func(object kube.Object) bool { return ownerOf(object) != release })...)
+	}
+	return objects
+}
+
+// prune removes what an upgrade no longer renders, as Helm does after it has sent the rest.
+func (s *simulation) prune(step render.Step) {
+	if step.Release == nil || step.Hook != "" {
+		return
+	}
+	for _, object := range releasedObjects(s.cluster, *step.Release) {
+		id := identityOf(object)
+		if !s.server.Installing(id.kind, id.namespace, id.name) && object.GetAnnotations()[resourcePolicyAnnotation] != "keep" {
+			s.uninstall(id)
+		}
+	}
+}
+
+// uninstall deletes an object, and its pods as the garbage collector would.
+func (s *simulation) uninstall(id identity) {
+	if object := s.server.Existing(id.kind, id.namespace, id.name); object != nil {
+		for _, pod := range podsOf(s.cluster, object) {
+			s.cluster.Delete(podKind, pod.Namespace, pod.Name)
+		}
+		s.cluster.Delete(id.kind, id.namespace, id.name)
+	}
+}

@@ -1,0 +1,131 @@
+package simulate
+
+import (
+	"slices"
+
+	"github.com/tidwall/gjson"
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	jobutil "k8s.io/kubernetes/pkg/controller/job/util"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/kube"
+)
+
+// job is a Job, or the next Job of a CronJob.
+type job struct {
+	*workload
+	job  *batchv1.Job
+	cron *batchv1.CronJob
+}
+
+// newCronJob follows the CronJob controller's getJobFromTemplate2.
+func newCronJob(w *workload, cron *batchv1.CronJob) *job {
+	// The controller appends the scheduled minute. Any of the same length will do.
+	const minute = "-99999999"
+	template := cron.Spec.JobTemplate.DeepCopy()
+	next := &batchv1.Job{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: cron.Name + minute, Namespace: cron.Namespace, Labels: template.Labels, Annotations: template.Annotations,
+			OwnerReferences: []metav1.OwnerReference{controlledBy(cron)},
+		},
+		Spec: template.Spec,
+	}
+	kube.Scheme.Default(next)
+	return &job{workload: w, job: next, cron: cron}
+}
+
+func (j *job) wanted() int {
+	spec := j.job.Spec
+	if isSet(spec.Suspend) || j.cron != nil && isSet(j.cron.Spec.Suspend) || jobutil.IsJobFinished(j.job) {
+		return 0
+	}
+	if spec.Completions == nil {
+		return int(*spec.Parallelism)
+	}
+	return int(min(*spec.Parallelism, *spec.Completions-j.job.Status.Succeeded))
+}
+
+func isSet(flag *bool) bool { return flag != nil && *flag }
+
+func (j *job) blueprint() blueprint {
+	template := *j.job.Spec.Template.DeepCopy()
+	if j.cron != nil {
+		// The API server adds these when it stores a Job.
+		uid := string(cluster.UIDFor(kube.KindOf(j.job), j.job.Namespace, j.job.Name))
+		template.Labels = merged(map[string]string{
+			batchv1.JobNameLabel: j.job.Name, "job-name": j.job.Name, batchv1.ControllerUidLabel: uid, "controller-uid": uid,
+		}, template.Labels)
+	}
+	plan := blueprint{pod: podFor(template, j.job), podMaker: "job-controller"}
+	plan.pod.Finalizers = append(plan.pod.Finalizers, batchv1.JobTrackingFinalizer)
+	if mode := j.job.Spec.CompletionMode; mode != nil && *mode == batchv1.IndexedCompletion {
+		plan.pod.Labels[batchv1.JobCompletionIndexAnnotation], plan.pod.Annotations[batchv1.JobCompletionIndexAnnotation] = "0", "0"
+		plan.pod.Spec.Hostname = j.job.Name + "-0"
+	}
+	if j.cron != nil && !isSet(j.cron.Spec.Suspend) {
+		plan.owner, plan.ownerMaker = j.job.DeepCopy(), "cronjob-controller"
+	}
+	return plan
+}
+
+// isCurrent is false for a CronJob's pods, whose run is taken to end before the next.
+func (j *job) isCurrent(*corev1.Pod) bool { return j.cron == nil }
+
+func (j *job) sync() error {
+	for _, pod := range slices.Clone(j.outdated) {
+		j.deleteOutdated(pod)
+	}
+	return j.scaleTo(j.wanted())
+}
+
+// barePod is a Pod that the user wrote. The installer's request was its admission.
+type barePod struct {
+	*workload
+	admittedPod *corev1.Pod
+}
+
+func (b *barePod) wanted() int { return 1 }
+
+func (b *barePod) blueprint() blueprint { return blueprint{pod: b.admittedPod} }
+
+func (b *barePod) isCurrent(*corev1.Pod) bool { return true }
+
+func (b *barePod) sync() error {
+	if len(b.replicas) > 0 {
+		return nil
+	}
+	_, err := b.create(b.admittedPod.DeepCopy(), *b.admitted)
+	return err
+}
+
+// undecoded is a workload of which only the name and the size can be read.
+type undecoded struct{ *workload }
+
+func makesPods(id identity) bool {
+	switch id.kind.Kind {
+	case "Deployment", "ReplicaSet", "DaemonSet", "StatefulSet":
+		return id.kind.Group == appsv1.GroupName || id.kind.Group == "extensions"
+	case "Job", "CronJob":
+		return id.kind.Group == batchv1.GroupName
+	default:
+		return id.kind == podKind
+	}
+}
+
+func (u undecoded) wanted() int {
+	if replicas := gjson.GetBytes(u.written.JSON, "spec.replicas"); replicas.Exists() {
+		return int(replicas.Int())
+	} else if u.id.kind.Kind == "DaemonSet" {
+		return 0 // Its selector and tolerations are not known.
+	}
+	return 1
+}
+
+func (undecoded) blueprint() blueprint { return blueprint{} }
+
+func (undecoded) isCurrent(*corev1.Pod) bool { return false }
+
+func (undecoded) sync() error { return nil }

@@ -1,0 +1,159 @@
+package simulate
+
+import (
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	rbachelpers "k8s.io/kubernetes/pkg/apis/rbac/v1"
+
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/manifest"
+)
+
+// secretSources are custom kinds that a cluster may hold already, and that exist to make Secrets.
+var secretSources = []schema.GroupKind{
+	{Group: "cert-manager.io", Kind: "Certificate"},
+	{Group: "external-secrets.io", Kind: "ExternalSecret"},
+	{Group: "bitnami.com", Kind: "SealedSecret"},
+	{Group: "secrets-store.csi.x-k8s.io", Kind: "SecretProviderClass"},
+	{Group: "secrets.hashicorp.com", Kind: "VaultStaticSecret"},
+	{Group: "secrets.hashicorp.com", Kind: "VaultDynamicSecret"},
+}
+
+// makerOf returns something that may yet create or fill a ConfigMap or Secret, and whether it names that object.
+// The pods that wait for the object cannot make it, and nor can anything that the installer sends only after they finish.
+func (s *simulation) makerOf(missing, waiting identity) (maker string, namesIt bool) {
+	mention := regexp.MustCompile(`(^|[^\w.-])` + regexp.QuoteMeta(missing.name) + `($|[^\w.-])`)
+	for _, step := range s.plan.Steps {
+		holdsBack := false
+		for _, written := range step.Objects {
+			id := s.identify(written, step.Namespace)
+			holdsBack = holdsBack || id == waiting && step.Hook != ""
+			name := origin{written, id}.object().String()
+			switch pod := podSpecOf(written, id); {
+			case id == waiting || id == missing && !hasGenerator(written):
+			case pod.Exists() && s.mayWrite(id.namespace, cmp.Or(pod.Get("serviceAccountName").Str, pod.Get("serviceAccount").Str, "default"), missing):
+				if mention.MatchString(pod.Get(`[containers.#.[command,args,env.#.value],initContainers.#.[command,args,env.#.value]]`).Raw) {
+					return name, true
+				}
+				maker = cmp.Or(maker, name)
+			case !pod.Exists() && promises(written, id, missing, mention):
+				return name, true
+			case !kube.IsBuiltInGroup(id.kind.Group) && id.namespace == missing.namespace && strings.HasPrefix(missing.name, id.name+"-"):
+				// Operators name what they make after the custom resource.
+				return name, true
+			}
+		}
+		if holdsBack {
+			break
+		}
+	}
+	for _, kind := range secretSources {
+		for _, object := range s.cluster.List(kind, missing.namespace) {
+			content, err := kube.ToUnstructured(object)
+			if err != nil {
+				continue
+			}
+			if data, err := content.MarshalJSON(); err == nil && missing.kind == secretKind && mention.Match(data) {
+				return finding.Object{Kind: kind.Kind, Namespace: object.GetNamespace(), Name: object.GetName()}.String(), true
+			}
+		}
+	}
+	return maker, false
+}
+
+func podSpecOf(written *manifest.Object, id identity) gjson.Result {
+	switch {
+	case !makesPods(id):
+		return gjson.Result{}
+	case id.kind == podKind:
+		return gjson.GetBytes(written.JSON, "spec")
+	case id.kind.Kind == "CronJob":
+		return gjson.GetBytes(written.JSON, "spec.jobTemplate.spec.template.spec")
+	default:
+		return gjson.GetBytes(written.JSON, "spec.template.spec")
+	}
+}
+
+// fillers are words in the annotations with which a controller is asked to fill a ConfigMap or Secret.
+var fillers = regexp.MustCompile(`"[^"]*(inject|replicat|reflect|generat)[^"]*":`)
+
+func hasGenerator(written *manifest.Object) bool {
+	return fillers.MatchString(gjson.GetBytes(written.JSON, "metadata.[annotations,labels]").Raw)
+}
+
+// promises reports whether an object asks a controller for the missing one.
+func promises(written *manifest.Object, id, missing identity, mention *regexp.Regexp) bool {
+	switch {
+	case id == missing:
+		return true
+	case id.namespace != "" && id.namespace != missing.namespace:
+		return false
+	case !kube.IsBuiltInGroup(id.kind.Group):
+		return mention.MatchString(gjson.GetBytes(written.JSON, "[metadata.name,spec]").Raw)
+	case id.kind.Kind == "Ingress":
+		return strings.Contains(gjson.GetBytes(written.JSON, "metadata.annotations").Raw, "cert-manager.io/") && mention.MatchString(gjson.GetBytes(written.JSON, "spec.tls").Raw)
+	default:
+		return written.Annotation("service.beta.openshift.io/serving-cert-secret-name") == missing.name
+	}
+}
+
+// mayWrite reports whether RBAC, as the input will leave it, lets a service account create or fill an object.
+func (s *simulation) mayWrite(namespace, account string, target identity) bool {
+	roles, bindings := s.accessRules(target.namespace)
+	resource := strings.ToLower(target.kind.Kind) + "s"
+	for _, binding := range bindings {
+		bound := slices.ContainsFunc(binding.Subjects, func(subject rbacv1.Subject) bool {
+			return subject.Kind == rbacv1.ServiceAccountKind && subject.Name == account && cmp.Or(subject.Namespace, binding.Namespace) == namespace
+		})
+		if !bound {
+			continue
+		}
+		if binding.RoleRef.Kind == "ClusterRole" && slices.Contains([]string{"cluster-admin", "admin", "edit"}, binding.RoleRef.Name) {
+			return true
+		}
+		verbs := []string{"create"}
+		if s.cluster.Get(target.kind, target.namespace, target.name) != nil {
+			verbs = []string{"update", "patch"}
+		}
+		for _, rule := range roles[binding.RoleRef.Kind+"/"+binding.RoleRef.Name] {
+			if rbachelpers.APIGroupMatches(&rule, "") && rbachelpers.ResourceMatches(&rule, resource, "") && rbachelpers.ResourceNameMatches(&rule, target.name) &&
+				slices.ContainsFunc(verbs, func(verb string) bool { return rbachelpers.VerbMatches(&rule, verb) }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// accessRules reads the input's roles and bindings that hold in a namespace. A hook's are gone from the cluster by the end.
+func (s *simulation) accessRules(namespace string) (roles map[string][]rbacv1.PolicyRule, bindings []rbacv1.RoleBinding) {
+	roles = map[string][]rbacv1.PolicyRule{}
+	for _, step := range s.plan.Steps {
+		for _, written := range step.Objects {
+			if written.GVK.Group != rbacv1.GroupName {
+				continue
+			}
+			id := s.identify(written, step.Namespace)
+			var content struct {
+				rbacv1.RoleBinding
+				Rules []rbacv1.PolicyRule `json:"rules"`
+			}
+			if id.namespace != "" && id.namespace != namespace || json.Unmarshal(written.JSON, &content) != nil {
+				continue
+			}
+			content.ObjectMeta = metav1.ObjectMeta{Namespace: id.namespace}
+			roles[id.kind.Kind+"/"+id.name] = content.Rules
+			bindings = append(bindings, content.RoleBinding)
+		}
+	}
+	return roles, bindings
+}

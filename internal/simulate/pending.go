@@ -1,0 +1,163 @@
+package simulate
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/schedule"
+)
+
+// explainCoverage reports the nodes on which a DaemonSet makes no pod.
+func (c *conclusion) explainCoverage() {
+	daemons, isDaemon := c.controller.(*daemonSet)
+	if !isDaemon {
+		return
+	}
+	reached, missed := daemons.coverage()
+	for _, refusal := range missed {
+		c.summary.MissedNodes = append(c.summary.MissedNodes, refusal.Node)
+	}
+	switch {
+	case c.result.NodeCount == 0:
+		c.add(finding.Create, c.admitted.Findings, append(slices.Clone(c.admitted.Gaps), noNodes))
+	case len(missed) > 0:
+		found := finding.Finding{
+			Code: finding.NodesMissed, Severity: finding.Warning, Field: "spec.tolerations", Nodes: c.summary.MissedNodes, Reasons: groupByReasons(missed),
+			Message: fmt.Sprintf("it misses %d of the %d nodes that it selects: %s", len(missed), len(missed)+len(reached), describeRefusals(missed, "")),
+		}
+		if advice := gatherAdvice(missed, finding.TaintNotTolerated); advice != "" {
+			found.Advice = "If it should run there, " + advice + "."
+		} else {
+			found.Advice = "Its pods come once the nodes are healthy."
+		}
+		if len(reached) == 0 {
+			found.Severity = finding.Error
+			c.addCreation(*c.admitted)
+		}
+		c.add(finding.Schedule, []finding.Finding{found}, nil)
+	case len(reached) == 0:
+		c.add(finding.Schedule, []finding.Finding{{
+			Code: finding.NoNodeSelected, Severity: finding.Info, Field: "spec.nodeSelector", Message: "it selects none of the cluster's nodes, and makes no pod",
+		}}, nil)
+	}
+}
+
+func (c *conclusion) explainEvictions() {
+	if len(c.evictions) > 0 {
+		c.add(finding.Schedule, []finding.Finding{{
+			Code: finding.PreemptsPods, Severity: finding.Warning, Field: "spec.priorityClassName",
+			Message: "to make room, " + describeRefusals(c.evictions, ""), Nodes: nodesOf(c.evictions, ""),
+		}}, nil)
+	}
+}
+
+// explainClaims reports the claims that do not bind, for the first pod that has any, and whether one stops it.
+func (c *conclusion) explainClaims() bool {
+	if c.claims.Refused() && !c.supposing {
+		return false
+	}
+	for _, r := range c.replicas {
+		if r.existed && r.placed() {
+			continue
+		}
+		claims := c.scheduler.SettleClaims(r.pod)
+		if len(claims.Findings)+len(claims.Gaps) > 0 {
+			c.add(finding.Schedule, claims.Findings, claims.Gaps)
+			return claims.Stuck()
+		}
+	}
+	return false
+}
+
+// explainPending says why the pods that wait have no node.
+func (c *conclusion) explainPending() error {
+	c.gaps = append(c.gaps, c.schedulingGaps...)
+	if len(c.pod().Spec.ResourceClaims) > 0 {
+		c.gaps = append(c.gaps, finding.Gap{What: "the resource claims of " + c.object().String(), Why: "willrun does not allocate devices", Blocking: true})
+	}
+	pending := slices.DeleteFunc(slices.Clone(c.replicas), (*replica).placed)
+	if len(pending) == 0 || len(c.schedulingGaps) > 0 {
+		return nil
+	}
+	findings, err := c.explainRefusals(pending)
+	if err != nil && c.supposing {
+		return nil //nolint:nilerr // A refused pod may be too broken to schedule.
+	} else if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(pending, func(r *replica) bool { return !r.deferred }) {
+		findings = c.leftToAutoscaler(findings)
+	} else if stuck, err := c.waitsForOldPods(pending[0].pod); err != nil {
+		return err
+	} else if stuck {
+		first := findings[0]
+		first.Code, first.Advice, first.Field = finding.RolloutStuck, "", ""
+		first.Message = "the rollout keeps the old pods until a new one runs, and the new one fits only without them: " + first.Message
+		findings = []finding.Finding{first}
+	}
+	c.add(finding.Schedule, findings, nil)
+	return nil
+}
+
+func (c *conclusion) schedulable(pod *corev1.Pod) *corev1.Pod {
+	return withoutDevices(c.scheduler.SettleClaims(pod).Pod)
+}
+
+func (c *conclusion) explainRefusals(pending []*replica) ([]finding.Finding, error) {
+	if _, isDaemon := c.controller.(*daemonSet); !isDaemon {
+		refusals, err := c.scheduler.Explain(c.ctx, c.schedulable(pending[0].pod), nil, nil)
+		if err != nil {
+			return nil, err
+		}
+		return nearestCauses(refusals), nil
+	}
+	var refusals []schedule.Refusal
+	for _, r := range pending {
+		refusal, err := c.scheduler.Explain(c.ctx, c.schedulable(r.pod), []string{targetNode(r.pod)}, nil)
+		if err != nil {
+			return nil, err
+		}
+		refusals = append(refusals, refusal...)
+	}
+	return causesByNode(refusals), nil
+}
+
+func (c *conclusion) leftToAutoscaler(findings []finding.Finding) []finding.Finding {
+	prefix := fmt.Sprintf("it waits for %s to add a node like %s: ", c.growth.Autoscaler, c.growth.Like)
+	if c.growth.Like == "" {
+		prefix = fmt.Sprintf("it runs only if %s adds another kind of node: ", c.growth.Autoscaler)
+		c.gaps = append(c.gaps, finding.Gap{What: "the nodes that " + c.growth.Autoscaler + " could add", Why: "willrun does not read its node pools", Blocking: true})
+	}
+	findings = asWarnings(findings, prefix)
+	for i := range findings {
+		findings[i].Advice = "Make sure that the node pool may still grow."
+	}
+	return findings
+}
+
+// waitsForOldPods reports whether a pod would fit if the workload's old pods were gone.
+func (c *conclusion) waitsForOldPods(pod *corev1.Pod) (stuck bool, err error) {
+	if len(c.outdated) == 0 || c.id.kind.Kind == "StatefulSet" {
+		return false, nil
+	}
+	err = c.journal.try(func() error {
+		for _, old := range c.outdated {
+			c.deletePod(old)
+		}
+		// One new pod in the place of each old one: if they do not all fit, the strategy is not the cause.
+		for range min(len(c.outdated), c.summary.Wanted-c.count((*replica).placed)) {
+			placement, err := c.scheduler.Find(c.ctx, c.schedulable(pod))
+			if stuck = placement.Node != ""; err != nil || !stuck || c.id.kind.Kind == "DaemonSet" {
+				return err
+			}
+			twin := c.anotherPod()
+			twin.Spec.NodeName = placement.Node
+			c.cluster.Put(twin)
+		}
+		return nil
+	})
+	return stuck, err
+}

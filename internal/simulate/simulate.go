@@ -1,0 +1,145 @@
+// Package simulate is the control plane in miniature. It installs a plan into a copy of a cluster,
+// lets the controllers and the scheduler settle, and says what stands in the way.
+package simulate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/willrun/willrun/internal/admission"
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/schedule"
+)
+
+type simulation struct {
+	ctx       context.Context
+	cluster   *cluster.Cluster
+	plan      *render.Plan
+	server    *admission.Server
+	scheduler *schedule.Scheduler
+	journal   *journal
+	result    *finding.Cluster
+	// active are the workloads whose controllers still act.
+	active []*workload
+	// unowned are the objects that this run made outside a release, which no release then stumbles over.
+	unowned map[identity]bool
+}
+
+// Check installs the plan into the cluster, which it changes. The caller finishes the result.
+func Check(ctx context.Context, c *cluster.Cluster, plan *render.Plan) (*finding.Cluster, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	s, err := newSimulation(ctx, c, plan)
+	if err != nil {
+		return nil, err
+	}
+	for _, step := range plan.Steps {
+		if err := s.run(step); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.conclude(s.active); err != nil {
+		return nil, err
+	}
+	s.addContext()
+	return s.result, nil
+}
+
+func newSimulation(ctx context.Context, c *cluster.Cluster, plan *render.Plan) (*simulation, error) {
+	s := &simulation{ctx: ctx, cluster: c, plan: plan, unowned: map[identity]bool{}, journal: newJournal(c)}
+	s.result = &finding.Cluster{
+		Name: c.Name, KubernetesVersion: c.Version.String(), NodeCount: len(cluster.List[corev1.Node](c, "")),
+		Findings: slices.Clone(plan.Findings), Gaps: slices.Clone(plan.Gaps),
+	}
+	var err error
+	if s.server, err = admission.New(c, followGatekeeper(c)); err != nil {
+		return nil, err
+	}
+	s.server.Installing = installs(plan)
+	s.server.Implied = func(kind schema.GroupVersionKind) (kube.API, bool) { return gatekeeperAPI(c, kind) }
+	s.scheduler, err = schedule.New(ctx, c)
+	return s, err
+}
+
+func (s *simulation) run(step render.Step) error {
+	earlier := slices.Clone(s.active)
+	if err := s.applyStep(step); err != nil {
+		return err
+	}
+	for _, w := range s.active {
+		// What this step brought may change what admission says.
+		w.admitted, w.claims = nil, admission.Response{}
+	}
+	if err := s.settle(s.active); err != nil {
+		return err
+	}
+	if step.Hook != "" {
+		hooks := slices.DeleteFunc(slices.Clone(s.active), func(w *workload) bool { return slices.Contains(earlier, w) || !w.finishes() })
+		if err := s.conclude(hooks); err != nil {
+			return err
+		}
+		for _, hook := range hooks {
+			s.retire(hook)
+		}
+	}
+	for _, written := range step.Delete {
+		s.uninstall(s.identify(written, step.Namespace))
+	}
+	return nil
+}
+
+// settle lets the controllers act until nothing changes. Where real ones would race for room, the pods
+// with the fewest choices go first, so that a failure is one that no luck would avoid.
+func (s *simulation) settle(workloads []*workload) error {
+	workloads = slices.Clone(workloads)
+	for _, w := range workloads {
+		if err := w.prepare(); err != nil {
+			return w.failed(err)
+		}
+	}
+	slices.SortStableFunc(workloads, func(a, b *workload) int {
+		return cmp.Or(cmp.Compare(b.priority(), a.priority()), cmp.Compare(a.freedom(), b.freedom()))
+	})
+	for revision := -1; revision != s.cluster.Revision(); {
+		revision = s.cluster.Revision()
+		for _, w := range workloads {
+			if err := w.sync(); err != nil {
+				return w.failed(err)
+			}
+		}
+	}
+	return nil
+}
+
+// retire removes a hook's pods, which have finished by the next step.
+func (s *simulation) retire(hook *workload) {
+	for _, r := range hook.replicas {
+		hook.deletePod(r.pod)
+	}
+	s.active = slices.DeleteFunc(s.active, func(w *workload) bool { return w == hook })
+}
+
+// addContext adds what holds for the whole cluster.
+func (s *simulation) addContext() {
+	s.result.Gaps = append(s.result.Gaps, s.cluster.Gaps...)
+	if slices.ContainsFunc(s.cluster.Gaps, func(gap finding.Gap) bool { return gap.Blocking }) {
+		for i, w := range s.result.Workloads {
+			if w.Verdict == finding.Runs && w.Wanted > 0 {
+				s.result.Workloads[i].Verdict = finding.Unknown
+			}
+		}
+	}
+	s.result.Notes = slices.Concat(s.cluster.Notes, s.plan.Notes)
+	if s.cluster.Version.Minor() != kube.Embedded.Minor() {
+		s.result.Notes = append(s.result.Notes, fmt.Sprintf(
+			"Served kinds and Pod Security follow Kubernetes 1.%d; defaults, validation and scheduling are those of %s.", s.cluster.Version.Minor(), kube.Embedded))
+	}
+}
