@@ -61,6 +61,8 @@ type Finding struct {
 	Advice string `json:"advice"`
 	// Field is the path of the field at fault, in the object that the user wrote.
 	Field string `json:"field,omitempty"`
+	// Value is the dotted path of the Helm value at fault, as --set takes it.
+	Value string `json:"value,omitempty"`
 	// Nodes are those on which this cause holds.
 	Nodes []string `json:"nodes,omitempty"`
 	// Reasons gives every reason of every node that was considered.

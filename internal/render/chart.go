@@ -3,6 +3,7 @@ package render
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -45,6 +46,7 @@ type renderedChart struct {
 	// objects are in Helm's install order, and hooks in its order of kinds.
 	objects []*manifest.Object
 	hooks   []chartHook
+	notes   string
 }
 
 type chartHook struct {
@@ -69,15 +71,21 @@ func (r *renderer) renderChart(job chartJob) *renderedChart {
 			What: "values.schema.json of chart " + job.chart.Name(), Why: "it refers to a URL, which --offline does not fetch",
 		})
 	}
+	lookups := lookupRecord{}
+	job.target = lookups.recording(job.target)
 	rendered, err := job.run(values)
 	if invalid := (*schemaError)(nil); errors.As(err, &invalid) {
 		// The rest is still worth checking, if the templates can take these values.
 		r.reportChartError(job, err)
 		job.skipSchema = true
-		rendered, _ = job.run(values)
+		if rendered, err = job.run(values); err != nil {
+			return nil
+		}
 	} else if err != nil {
 		r.reportChartError(job, err)
 	}
+	job.target = lookups.replaying(job.target)
+	r.judgeValues(job, values, rendered, err)
 	return rendered
 }
 
@@ -146,8 +154,9 @@ func (job chartJob) capabilities() (*common.Capabilities, error) {
 }
 
 func (c *renderedChart) addFiles(files, paths map[string]string) error {
-	for name := range files {
+	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if strings.HasSuffix(name, "NOTES.txt") {
+			c.notes += files[name]
 			delete(files, name)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"helm.sh/helm/v4/pkg/strvals"
 
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/values"
 )
 
 // valueLayer is one source of a chart's values. Later layers are laid over earlier ones.
@@ -47,6 +48,8 @@ type valueOrigin struct {
 	secret bool
 	// chartsOwn marks a values file that came with the chart, and that the user only selected.
 	chartsOwn bool
+	// anchors are the values that a YAML alias uses again.
+	anchors []values.Path
 }
 
 // textLayer parses values in YAML whose first line is at start.
@@ -55,7 +58,8 @@ func textLayer(name string, text []byte, start manifest.Source) (valueLayer, err
 	if err != nil {
 		return valueLayer{}, valuesSyntaxError(text, start)
 	}
-	return valueLayer{document: document, origin: valueOrigin{name: name, locate: manifest.Written(text, start).Locate}}, nil
+	origin := valueOrigin{name: name, locate: manifest.Written(text, start).Locate, anchors: values.Anchors(text)}
+	return valueLayer{document: document, origin: origin}, nil
 }
 
 // valuesSyntaxError has the manifest reader explain the fault, since Helm's message has no file and may quote a value.

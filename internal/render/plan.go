@@ -15,6 +15,8 @@ type Plan struct {
 	Gaps     []finding.Gap
 	// Notes say what was left out, such as a file in a folder that holds no object.
 	Notes []string
+
+	charts []*ChartValues
 }
 
 // Step is a set of objects that are sent together. Controllers act on them before the next step.

@@ -1,0 +1,96 @@
+package render
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/values"
+)
+
+// labChart describes the job's chart for experiments.
+func (job chartJob) labChart() values.Chart {
+	job.skipSchema = true
+	described := values.Chart{Render: func(given map[string]any, when values.Situation) ([]*manifest.Object, error) {
+		changed := job
+		changed.upgrade = job.upgrade != when.OtherAction
+		changed.target.APIVersions = slices.Concat(job.target.APIVersions, when.MoreAPIs)
+		rendered, err := changed.run(given)
+		return rendered.withNotes(), err
+	}}
+	described.Defaults = describeChart(job.chart.Chart, nil, &described)
+	return described
+}
+
+// describeChart adds a chart's templates and conditions, and returns its defaults with those of all its subcharts.
+// Helm's own coalescing leaves out the subcharts that are off.
+func describeChart(chart *chartv2.Chart, prefix values.Path, described *values.Chart) map[string]any {
+	for _, template := range chart.Templates {
+		described.Templates = append(described.Templates, values.Template{Prefix: prefix, Text: string(template.Data)})
+	}
+	defaults := map[string]any{}
+	for _, subchart := range chart.Dependencies() {
+		uses := slices.DeleteFunc(slices.Clone(chart.Metadata.Dependencies), func(use *chartv2.Dependency) bool { return use.Name != subchart.Name() })
+		if len(uses) == 0 {
+			uses = []*chartv2.Dependency{{Name: subchart.Name()}}
+		}
+		for _, use := range uses {
+			name := cmp.Or(use.Alias, use.Name)
+			under := slices.Concat(prefix, values.PathOf(name))
+			if strings.EqualFold(subchart.Metadata.Type, "library") {
+				// A library's templates are called with its parent's values.
+				under = prefix
+			}
+			own := describeChart(subchart, under, described)
+			defaults[name] = own
+			if global, found := own[common.GlobalKey].(map[string]any); found {
+				defaults = loader.MergeMaps(defaults, map[string]any{common.GlobalKey: global})
+			}
+			for condition := range strings.SplitSeq(use.Condition, ",") {
+				if condition = strings.TrimSpace(condition); condition != "" {
+					on := slices.Concat(prefix, values.PathOf(strings.Split(condition, ".")...))
+					described.Conditions = append(described.Conditions, values.Condition{Subchart: under, Switch: on})
+				}
+			}
+		}
+	}
+	return loader.MergeMaps(defaults, chart.Values)
+}
+
+// withNotes is all, and NOTES.txt as one more object: a value that only the notes show still does something.
+func (c *renderedChart) withNotes() []*manifest.Object {
+	if c == nil {
+		return nil
+	}
+	text, _ := json.Marshal(map[string]string{"text": c.notes})
+	notes := &manifest.Object{Document: manifest.Document{JSON: text}, GVK: schema.GroupVersionKind{Kind: "NOTES.txt"}}
+	return append(c.all(), notes)
+}
+
+// lookupRecord keeps experiments away from the cluster: they get what the real render was told, and no more.
+type lookupRecord map[[4]string]map[string]any
+
+func (record lookupRecord) recording(target Target) Target {
+	if lookup := target.Lookup; lookup != nil {
+		target.Lookup = func(apiVersion, kind, namespace, name string) (map[string]any, error) {
+			found, err := lookup(apiVersion, kind, namespace, name)
+			record[[4]string{apiVersion, kind, namespace, name}] = copyValues(found)
+			return found, err
+		}
+	}
+	return target
+}
+
+func (record lookupRecord) replaying(target Target) Target {
+	target.Lookup = func(apiVersion, kind, namespace, name string) (map[string]any, error) {
+		return copyValues(record[[4]string{apiVersion, kind, namespace, name}]), nil
+	}
+	return target
+}

@@ -1,0 +1,109 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/values"
+)
+
+// ChartOf returns the values of the chart that renders an object, and the object as the chart renders it.
+// Both are nil for an object of no chart.
+func (p *Plan) ChartOf(about finding.Object) (*ChartValues, *manifest.Object) {
+	for _, chart := range slices.Backward(p.charts) {
+		for _, object := range chart.objects {
+			inNamespace := about.Namespace == "" || about.Namespace == cmp.Or(object.Namespace, chart.job.release.Namespace)
+			if object.GVK.Kind == about.Kind && object.Name == about.Name && inNamespace {
+				return chart, object
+			}
+		}
+	}
+	return nil, nil
+}
+
+// ValueOf returns the dotted path of the value, given or default, that fills a field of a rendered object, or "".
+func (p *Plan) ValueOf(about finding.Object, field string) string {
+	if chart, object := p.ChartOf(about); chart != nil {
+		if paths := chart.Lab.ValuesOf(object, field); len(paths) > 0 {
+			return paths[0].String()
+		}
+	}
+	return ""
+}
+
+// rendersPerChart bounds the work of tracing a chart's errors, which share most of their experiments.
+const rendersPerChart = 100
+
+// TraceValues points each error in a rendered field at the user's value that fills the field.
+func (p *Plan) TraceValues(result *finding.Cluster) {
+	var superseded []finding.Finding
+	for i := range result.Findings {
+		found := &result.Findings[i]
+		if found.Severity != finding.Error || found.Field == "" || found.Value != "" {
+			continue
+		}
+		chart, object := p.ChartOf(found.Object)
+		if chart == nil || chart.Lab.Renders() >= rendersPerChart {
+			continue
+		}
+		chart.trace(found, object)
+		// The error says all that a warning of the value's type does.
+		if warning, warned := chart.typeWarnings[found.Value]; warned && found.Code == finding.WrongType {
+			found.Advice, superseded = warning.Advice, append(superseded, warning)
+		}
+	}
+	result.Findings = slices.DeleteFunc(result.Findings, func(found finding.Finding) bool {
+		return slices.ContainsFunc(superseded, func(warning finding.Finding) bool {
+			return found.Message == warning.Message && found.Object == warning.Object && found.Location == warning.Location
+		})
+	})
+}
+
+func (c *ChartValues) trace(found *finding.Finding, object *manifest.Object) {
+	// A field that many values fill, such as a whole container, is not the fault of any one.
+	const mostValues = 3
+	if !slices.ContainsFunc(c.job.layers, func(layer valueLayer) bool { return !layer.origin.chartsOwn }) {
+		return
+	}
+	paths := slices.DeleteFunc(c.Lab.GivenValuesOf(object, found.Field), func(path values.Path) bool { return !c.isUsers(path) })
+	if len(paths) == 0 || len(paths) > mostValues {
+		return
+	}
+	noun, named := "value", []string{c.name(paths[0])}
+	for _, path := range paths[1:] {
+		noun, named = "values", append(named, c.name(path))
+	}
+	found.Value = paths[0].String()
+	found.Message += fmt.Sprintf("; the field comes from the %s %s", noun, some(named))
+	if at := c.Locate(paths[0]); at.File != "" {
+		found.Location = finding.Location(at)
+	}
+	if found.Code == finding.WrongType {
+		found.Advice = cmp.Or(c.quotingAdvice(paths[0], object, found.Field), found.Advice)
+	}
+}
+
+// quotingAdvice says how to make a string of a boolean or a number, where the API wants one.
+func (c *ChartValues) quotingAdvice(path values.Path, object *manifest.Object, field string) string {
+	_, _, err := kube.Decode(object.GVK, object.JSON)
+	if !slices.ContainsFunc(kube.TypeErrors(err), func(e *kube.TypeError) bool { return e.Field == field && e.Want == "a string" }) {
+		return ""
+	}
+	value, _ := c.Lab.Value(path)
+	layer, _ := c.layerOf(path)
+	switch kind := values.KindOf(value); {
+	case kind == "string":
+		return fmt.Sprintf("The chart writes %s without quotes, so YAML reads it as another type. Put a pair of quotes inside the value.", path)
+	case kind != "boolean" && kind != "number":
+		return ""
+	case layer.syntax == setTyped && c.job.owner == noOwner:
+		return fmt.Sprintf("--set makes a %s of this text. Give %s with --set-string.", kind, path)
+	case layer.syntax == setTyped && c.job.owner.Kind == "Application":
+		return fmt.Sprintf("Add `forceString: true` to the parameter %s.", path)
+	}
+	return fmt.Sprintf("Put the value of %s in quotes.", path)
+}
