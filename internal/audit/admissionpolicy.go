@@ -18,6 +18,7 @@ import (
 
 	"github.com/willrun/willrun/internal/admission/celpolicy"
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/redact"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
@@ -42,13 +43,14 @@ type boundPolicy struct {
 	// rules are those that match creation. There are none if the policy cannot be audited.
 	rules          []registrationv1.NamedRuleWithOperations
 	readsNamespace bool
+	mentions       redact.Reader
 }
 
-func newAdmissionPolicies(c *cluster.Cluster, engine *gatekeeper.Engine) *admissionPolicies {
+func newAdmissionPolicies(c *cluster.Cluster, engine *gatekeeper.Engine, redacted bool) *admissionPolicies {
 	a := &admissionPolicies{cluster: c, evaluator: celpolicy.New(c)}
 	for _, bound := range a.evaluator.Bindings() {
 		if !engine.Covers(policyKind, bound.Policy.Name) {
-			a.add(bound)
+			a.add(bound, redacted)
 		}
 	}
 	if c.Unlisted(namespaceKind, "") != "" {
@@ -60,7 +62,7 @@ func newAdmissionPolicies(c *cluster.Cluster, engine *gatekeeper.Engine) *admiss
 	return a
 }
 
-func (a *admissionPolicies) add(bound celpolicy.Bound) {
+func (a *admissionPolicies) add(bound celpolicy.Bound, redacted bool) {
 	b := boundPolicy{Bound: bound, constraint: &Constraint{
 		Kind: policyKind.Kind, Name: bound.Policy.Name, Binding: bound.Binding.Name, Action: gatekeeper.DryRun,
 	}}
@@ -72,6 +74,7 @@ func (a *admissionPolicies) add(bound celpolicy.Bound) {
 	spec := bound.Policy.Spec
 	code, _ := json.Marshal([]any{spec.MatchConditions, spec.Variables, spec.Validations}) // Plain strings cannot fail.
 	b.readsNamespace = strings.Contains(string(code), "namespaceObject") || selectsByLabels(spec.MatchConstraints) || selectsByLabels(bound.Binding.Spec.MatchResources)
+	b.mentions = redact.Reads(string(code))
 	if spec.MatchConstraints != nil {
 		b.rules = slices.DeleteFunc(slices.Clone(spec.MatchConstraints.ResourceRules), func(rule registrationv1.NamedRuleWithOperations) bool {
 			return !allows(rule.Operations, registrationv1.Create)
@@ -81,6 +84,8 @@ func (a *admissionPolicies) add(bound celpolicy.Bound) {
 		a.gaps = append(a.gaps, b.gap("it judges no creation, and an audit has no change or deletion to show it", false))
 	} else if strings.Contains(string(code), "userInfo") {
 		b.rules, a.gaps = nil, append(a.gaps, b.gap("it depends on who sends the request, which a stored object does not tell", false))
+	} else if field := b.mentions.Dropped(); redacted && field != "" {
+		b.rules, a.gaps = nil, append(a.gaps, b.gap(gatekeeper.RedactedError(field).Error(), b.Denies()))
 	}
 	a.bound = append(a.bound, b)
 }
@@ -180,6 +185,10 @@ func (a *admissionPolicies) review(ctx context.Context, object *manifest.Object)
 		}
 		if b.readsNamespace && namespace != "" && a.listed != nil && !a.listed[namespace] {
 			gaps = append(gaps, b.gap(fmt.Sprintf("it depends on Namespace %s, which is not known", namespace), b.Denies()))
+			continue
+		}
+		if field := b.mentions.Needs(object.JSON); field != "" {
+			gaps = append(gaps, b.gap(gatekeeper.RedactedError(field).Error(), b.Denies()))
 			continue
 		}
 		violations, moreGaps := a.evaluator.Validate(ctx, b.Bound, request)

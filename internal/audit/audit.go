@@ -35,8 +35,10 @@ type Description struct {
 	// Unlisted says why objects of a kind may exist that Each does not visit, or "".
 	Unlisted func(schema.GroupKind) string
 	// Dump marks a source that cannot tell a kind with no objects from one that was left out.
-	Dump  bool
-	Notes []string
+	Dump bool
+	// Redacted marks objects that `willrun snapshot` wrote, which lack some fields.
+	Redacted bool
+	Notes    []string
 	// Gaps name the kinds that were wanted and could not be read.
 	Gaps []finding.Gap
 }
@@ -121,12 +123,17 @@ func reviewAll(ctx context.Context, source Source, checkers []checker, wanted fu
 	checkersOf := cached(func(kind schema.GroupKind) []checker {
 		return slices.DeleteFunc(slices.Clone(checkers), func(c checker) bool { return !c.audits(kind) })
 	})
+	var pace pacer
+	defer pace.stop()
 	group.Go(func() error {
 		defer close(jobs)
 		read := 0
 		return source.Each(ctx, wanted, func(object *manifest.Object) error {
 			if read++; options.Progress != nil {
 				options.Progress(read, total)
+			}
+			if read%paceEvery == 0 {
+				pace.adjust()
 			}
 			if options.Namespace != "" && homeOf(object) != options.Namespace {
 				return nil

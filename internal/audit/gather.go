@@ -63,7 +63,7 @@ func gather(ctx context.Context, source Source, options Options) (*knowledge, er
 	if err != nil {
 		return nil, err
 	}
-	auditor, admission := engine.Auditor(), newAdmissionPolicies(k.cluster, engine)
+	auditor, admission := engine.Auditor(), newAdmissionPolicies(k.cluster, engine, description.Redacted)
 	background := admission.background()
 	if k.cluster.Version == nil && (options.PodSecurity != "" || len(admission.bound) > 0) {
 		background = append(background, nodeKind)
@@ -173,8 +173,8 @@ func (k *knowledge) readBackground(ctx context.Context, source Source, auditor *
 			return err
 		}
 	}
-	unlisted := source.Describe().Unlisted
-	return auditor.Ready(func(kind schema.GroupKind) bool { return unlisted(kind) == "" })
+	description := source.Describe()
+	return auditor.Ready(func(kind schema.GroupKind) bool { return description.Unlisted(kind) == "" }, description.Redacted)
 }
 
 // report starts the report with all but the violations.

@@ -105,7 +105,7 @@ func (s *Snapshot) noteUnread(wanted func(schema.GroupKind) bool) {
 // Describe takes a snapshot that was written by hand as complete, and a dump as complete in the kinds that it has.
 func (s *Snapshot) Describe() Description {
 	header, counts := s.framing.Header, s.counts
-	description := Description{Name: cluster.NameOf(s.path), Counts: counts, Notes: s.notes, Dump: s.dumped && header == nil}
+	description := Description{Name: cluster.NameOf(s.path), Counts: counts, Notes: s.notes, Dump: s.dumped && header == nil, Redacted: header != nil}
 	description.Unlisted = func(kind schema.GroupKind) string {
 		if header != nil {
 			if unread := header.Unread(cluster.Query{Kind: kind}); unread != nil {

@@ -55,17 +55,9 @@ const mostTimeouts = 3
 // headReads is what matching and exemptions look at.
 var headReads = reads.Paths("apiVersion", "kind", "metadata.name", "metadata.generateName", "metadata.namespace", "metadata.labels")
 
-// storedObject is an object under audit.
-type storedObject struct {
-	whole []byte
-	// pruned keeps what the Auditor's objectReads does.
-	pruned string
-}
-
 // Auditor compiles every template that has a constraint. The engine must not be used while the Auditor is.
 func (e *Engine) Auditor() *Auditor {
 	a := &Auditor{engine: e, settings: e.currentSettings(), shortfalls: map[*program]shortfall{}}
-	a.inventory = newInventory(a.settings)
 	a.judge = judge{
 		rules:    e.allRules(),
 		action:   func(_ *rule, c *Constraint) string { return c.AuditAction() },
@@ -83,7 +75,7 @@ func (e *Engine) Auditor() *Auditor {
 		}
 	}
 	a.objectReads, a.inventoryReads = reads.Union(ofObject...), reads.Union(ofInventory...)
-	a.syncedKinds = a.settings.kindsReadBy(a.inventoryReads)
+	a.inventory, a.syncedKinds = newInventory(a.settings, a.programs...), a.settings.kindsReadBy(a.inventoryReads)
 	return a
 }
 
@@ -135,10 +127,15 @@ func (a *Auditor) Sync(object *manifest.Object) error {
 	return nil
 }
 
-// Ready ends the inventory. The function says whether all objects of a kind were given to Sync.
-func (a *Auditor) Ready(known func(schema.GroupKind) bool) error {
+// Ready ends the inventory. The function says whether all objects of a kind were given to Sync, and redacted
+// whether the objects come from `willrun snapshot`.
+func (a *Auditor) Ready(known func(schema.GroupKind) bool, redacted bool) error {
 	for _, p := range a.programs {
-		a.shortfalls[p] = a.inventory.shortfall(p, known)
+		missing := a.inventory.shortfall(p, known)
+		if field := p.mentions.Dropped(); redacted && field != "" {
+			missing.fatal = RedactedError(field)
+		}
+		a.shortfalls[p] = missing
 	}
 	gathered := a.inventory
 	a.inventory = nil
@@ -151,8 +148,8 @@ func (a *Auditor) Review(ctx context.Context, object *manifest.Object) (Verdict,
 	var verdict Verdict
 	pruned, head := a.objectReads.Prune(nil, string(object.JSON)), &unstructured.Unstructured{}
 	s := &subject{objects: []*unstructured.Unstructured{head}, source: mutationtypes.SourceTypeOriginal}
-	s.stored = &storedObject{whole: object.JSON, pruned: string(pruned)}
-	if err := utiljson.Unmarshal(headReads.Prune(pruned[:0], s.stored.pruned), &head.Object); err != nil {
+	s.document, s.pruned = object.JSON, string(pruned)
+	if err := utiljson.Unmarshal(headReads.Prune(pruned[:0], s.pruned), &head.Object); err != nil {
 		return verdict, fmt.Errorf("%s: %s: %w", object.Source, object, err)
 	}
 	if a.settings.excludes(process.Audit, head) {
@@ -190,11 +187,7 @@ func (a *Auditor) reviewExpanded(ctx context.Context, object *manifest.Object, p
 		return err
 	}
 	for _, s := range generated {
-		document, err := s.implied.Obj.MarshalJSON()
-		if err != nil {
-			return err
-		}
-		s.stored = &storedObject{whole: document, pruned: string(a.objectReads.Prune(nil, string(document)))}
+		s.pruned = string(a.objectReads.Prune(nil, string(s.document)))
 		a.judge.judge(ctx, s, verdict)
 	}
 	return nil

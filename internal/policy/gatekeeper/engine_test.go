@@ -13,6 +13,8 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/willrun/willrun/internal/cluster/redact"
 )
 
 func deployment(labels, spec string) string {
@@ -196,4 +198,18 @@ func TestConstraintCRD(t *testing.T) {
 	if crd.Name != "registries.constraints.gatekeeper.sh" || prefix.Type != "string" {
 		t.Errorf("got %s, whose parameter has the type %q", crd.Name, prefix.Type)
 	}
+}
+
+func TestRedactedValueIsAGapOnlyForAPolicyThatReadsIt(t *testing.T) {
+	reading := func(path string) *Engine {
+		return engineOf(t, parse(t, regoPolicy("Env", `violation contains {"msg": "m"} if input.review.object.spec.containers[_].env[_].`+path+` == "DEBUG"`)))
+	}
+	object := pod("name: a", "containers: [{env: [{name: DEBUG, value: "+redact.Marker+"-0123}]}]")
+	expect(t, ask(t, reading("name"), object), "error")
+	expect(t, ask(t, reading("value"), object), "gap blocking=true ...it may read spec.containers.env.value")
+
+	redacted := "{apiVersion: v1, kind: ConfigMap, metadata: {name: old, namespace: lab}, data: {%s: " + redact.Marker + "-0123}}"
+	const added = "{apiVersion: v1, kind: ConfigMap, metadata: {name: new, namespace: lab}, data: {host: c.example}}"
+	expect(t, ask(t, fixture(t, fmt.Sprintf(redacted, "other")), added))
+	expect(t, ask(t, fixture(t, fmt.Sprintf(redacted, "host")), added), "gap blocking=true ...data of an object in the inventory")
 }

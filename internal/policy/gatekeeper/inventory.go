@@ -18,8 +18,8 @@ import (
 
 // shortfall is what is missing from the inventory that a program reads.
 type shortfall struct {
-	// unknown names the synced kinds whose objects are not known.
-	unknown string
+	// fatal says why no verdict can be given.
+	fatal   error
 	caveats []string
 }
 
@@ -29,10 +29,13 @@ type inventory struct {
 	tree     map[string]any
 	// otherVersion holds the kinds of which an object was met at a version that is not synced.
 	otherVersion map[schema.GroupKind]bool
+	readers      []*program
+	// redacted holds a field of the inventory that a reader may need and a snapshot has redacted.
+	redacted map[*program]string
 }
 
-func newInventory(s *settings) *inventory {
-	return &inventory{settings: s, tree: map[string]any{}, otherVersion: map[schema.GroupKind]bool{}}
+func newInventory(s *settings, readers ...*program) *inventory {
+	return &inventory{settings: s, tree: map[string]any{}, otherVersion: map[schema.GroupKind]bool{}, readers: readers, redacted: map[*program]string{}}
 }
 
 // kindsReadBy returns the synced kinds that can make a difference to a policy that reads the tree.
@@ -91,6 +94,11 @@ func (i *inventory) add(head *unstructured.Unstructured, document []byte) error 
 	if err != nil {
 		return err
 	}
+	for _, p := range i.readers {
+		if p.reads.Inventory != nil && i.redacted[p] == "" {
+			i.redacted[p] = p.mentions.Needs(pruneForInventory(head, document, p.reads.Inventory))
+		}
+	}
 	path := inventoryPath(head)
 	parent := i.tree
 	for _, step := range path[:len(path)-1] {
@@ -140,7 +148,11 @@ func (i *inventory) shortfall(p *program, known func(schema.GroupKind) bool) sho
 			missing.caveats = append(missing.caveats, fmt.Sprintf("its inventory lacks the %s objects that were given at another version than the one synced", kind))
 		}
 	}
-	missing.unknown = strings.Join(unknown, " and ")
+	if len(unknown) > 0 {
+		missing.fatal = fmt.Errorf("it reads %s from Gatekeeper's inventory, and those objects are not known", strings.Join(unknown, " and "))
+	} else if field := i.redacted[p]; field != "" {
+		missing.fatal = RedactedError(field + " of an object in the inventory")
+	}
 	return missing
 }
 
@@ -149,7 +161,7 @@ func (e *Engine) loadInventory(p *program, hidden *secrets) (shortfall, error) {
 	if p.reads.Inventory == nil {
 		return shortfall{}, nil
 	}
-	gathered, known := newInventory(e.currentSettings()), map[schema.GroupKind]bool{}
+	gathered, known := newInventory(e.currentSettings(), p), map[schema.GroupKind]bool{}
 	for _, kind := range gathered.settings.kindsReadBy(p.reads.Inventory) {
 		var objects []*unstructured.Unstructured
 		objects, known[kind] = e.cluster.List(kind)

@@ -1,6 +1,7 @@
 package gatekeeper
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -47,8 +48,9 @@ type subject struct {
 	review func() (any, error)
 	// implied is set if an ExpansionTemplate generated it.
 	implied *expansion.Resultant
-	// stored is set if it is a stored object, which an audit may prune.
-	stored *storedObject
+	// document is the object as JSON. An audit also keeps it pruned to what any program reads, other than all.
+	document []byte
+	pruned   string
 }
 
 // judge holds the steps in which admission and audit differ.
@@ -98,8 +100,8 @@ func (j *judge) apply(ctx context.Context, r *rule, matched []*Constraint, s *su
 	if err == nil && s.namespaceUnknown && p.reads.Namespace {
 		err = unknownNamespace(s)
 	}
-	if err == nil && missing.unknown != "" {
-		err = fmt.Errorf("it reads %s from Gatekeeper's inventory, and those objects are not known", missing.unknown)
+	if err == nil {
+		err = cmp.Or(missing.fatal, p.readsRedacted(s))
 	}
 	if err == nil {
 		messages, err = j.evaluate(ctx, p, matched, s)
@@ -205,7 +207,10 @@ func (s *subject) expand(system *expansion.System, object *unstructured.Unstruct
 	for _, resultant := range resultants {
 		generated := *s
 		generated.objects, generated.source = []*unstructured.Unstructured{resultant.Obj}, mutationtypes.SourceTypeGenerated
-		generated.implied, generated.stored = resultant, nil
+		generated.implied, generated.pruned = resultant, ""
+		if generated.document, err = resultant.Obj.MarshalJSON(); err != nil {
+			return nil, err
+		}
 		generated.review = func() (any, error) {
 			return &target.AugmentedUnstructured{Object: *resultant.Obj, Namespace: s.namespace, Operation: s.operation, Source: generated.source}, nil
 		}

@@ -22,6 +22,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/willrun/willrun/internal/cluster/redact"
 	"github.com/willrun/willrun/internal/policy/gatekeeper/reads"
 )
 
@@ -76,6 +77,8 @@ type program struct {
 	// rego is nil for CEL.
 	rego  *ast.Compiler
 	reads reads.Policy
+	// mentions knows the field names in the code and the parameters.
+	mentions redact.Reader
 	// loaded holds each constraint as Gatekeeper has it, by name, and refused why it does not have the others.
 	loaded  map[string]*unstructured.Unstructured
 	refused map[string]error
@@ -97,11 +100,15 @@ func compile(t *template, engine string, constraints []*Constraint, store storag
 	if err := p.addTemplate(t, engine, store); err != nil {
 		return nil, err
 	}
+	texts := []any{t.code(engine).Source.Value}
 	for _, c := range constraints {
 		if err := p.addConstraint(c, structural); err != nil {
 			p.refused[c.Name] = fmt.Errorf("it is not valid: %s", oneLine(err.Error()))
+		} else {
+			texts = append(texts, p.loaded[c.Name].Object["spec"])
 		}
 	}
+	p.mentions = redact.Reads(fmt.Sprint(texts...))
 	return p, nil
 }
 

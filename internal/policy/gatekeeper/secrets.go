@@ -2,13 +2,39 @@ package gatekeeper
 
 import (
 	"encoding/base64"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/willrun/willrun/internal/cluster/redact"
 )
+
+// RedactedError says that a policy cannot be evaluated on a snapshot.
+func RedactedError(field string) error {
+	return fmt.Errorf("it may read %s, which a snapshot does not keep; run this on the live cluster", field)
+}
+
+// encodedMarker starts the base64 of any redacted value.
+var encodedMarker = base64.StdEncoding.EncodeToString([]byte(redact.Marker[:len(redact.Marker)/3*3]))
+
+// readsRedacted returns an error if the verdict may depend on a value that a snapshot has replaced.
+func (p *program) readsRedacted(s *subject) error {
+	document := s.pruned
+	if document == "" || p.reads.Object.Whole() {
+		document = string(s.document)
+	}
+	if !strings.Contains(document, redact.Marker) && !strings.Contains(document, encodedMarker) {
+		return nil
+	}
+	if field := p.mentions.Needs(p.reads.Object.Mask(nil, document)); field != "" {
+		return RedactedError(field)
+	}
+	return nil
+}
 
 var secretKind = schema.GroupKind{Kind: "Secret"}
 

@@ -25,7 +25,7 @@ import (
 type shortcut struct {
 	engine  *Engine
 	program *program
-	// fromPruned is set if a storedObject's pruned form has all that the program reads.
+	// fromPruned is set if a subject's pruned form has all that the program reads.
 	fromPruned bool
 	// query and parameters are for Rego.
 	query      ast.Body
@@ -62,9 +62,9 @@ func newShortcut(e *Engine, p *program, inUnion bool) (*shortcut, error) {
 }
 
 func (s *shortcut) evaluate(ctx context.Context, matched []*Constraint, of *subject) (map[string][]string, error) {
-	document, tree := of.stored.pruned, s.program.reads.Object
+	document, tree := of.pruned, s.program.reads.Object
 	if !s.fromPruned {
-		document = string(of.stored.whole)
+		document = string(of.document)
 	}
 	masked := tree.Mask(make([]byte, 0, len(document)), document)
 	var all map[string][]string

@@ -120,7 +120,7 @@ func auditorOf(t testing.TB, objects []*manifest.Object, plain bool) *Auditor {
 			must(t, a.Sync(object))
 		}
 	}
-	must(t, a.Ready(func(schema.GroupKind) bool { return true }))
+	must(t, a.Ready(func(schema.GroupKind) bool { return true }, false))
 	return a
 }
 

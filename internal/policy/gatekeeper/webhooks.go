@@ -60,7 +60,9 @@ func (e *Engine) receive(webhook string, request *admissionv1.AdmissionRequest) 
 			if object.UnmarshalJSON(raw) != nil {
 				return nil, fmt.Errorf("the request for %s %s holds no Kubernetes object", request.Kind.Kind, request.Name)
 			}
-			a.objects = append(a.objects, object)
+			if a.objects = append(a.objects, object); a.document == nil {
+				a.document = raw
+			}
 		}
 	}
 	if len(a.objects) == 0 {
