@@ -55,5 +55,10 @@ func check(ctx context.Context, c *cluster.Cluster, inputs []string, options ren
 	if err != nil {
 		return nil, err
 	}
-	return simulate.Check(ctx, c, plan)
+	result, err := simulate.Check(ctx, c, plan)
+	if err != nil {
+		return nil, err
+	}
+	plan.TraceValues(result)
+	return result, nil
 }
