@@ -85,6 +85,7 @@ Exit codes: 0 it runs; 1 an error was found; 2 willrun could not do its job;
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, "%s", err) })
 	root.AddCommand(
+		newAudit(),
 		newCheck(),
 		newDemo(),
 		newExplain(),

@@ -28,6 +28,7 @@ type Scene struct {
 // Stories are in the order in which they are told.
 var Stories = []Story{
 	kubeBench,
+	missingAudit,
 	fluxOnAKS,
 }
 

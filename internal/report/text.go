@@ -58,6 +58,19 @@ func (p page) write() {
 	}
 	p.untroubled(finding.Unknown, p.Painted(Yellow, "?"), "may run, unless something unchecked refuses it")
 	p.untroubled(finding.Runs, p.Painted(Green, "✓"), "will run")
+	p.caveats()
+	p.line()
+	p.summary()
+}
+
+// Caveats returns the part of a text report that tells gaps and notes.
+func Caveats(gaps []finding.Gap, notes []string, style Style) string {
+	var out strings.Builder
+	page{&out, style, &finding.Cluster{Gaps: gaps, Notes: notes}}.caveats()
+	return out.String()
+}
+
+func (p page) caveats() {
 	p.gaps()
 	if len(p.cluster.Notes) > 0 {
 		p.line()
@@ -67,8 +80,6 @@ func (p page) write() {
 			p.line(p.Painted(Faint, line))
 		}
 	}
-	p.line()
-	p.summary()
 }
 
 func (p page) mark(severity finding.Severity) string {

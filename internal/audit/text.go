@@ -1,0 +1,164 @@
+package audit
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/report"
+)
+
+// limits say how many of each the summary names.
+type limits struct{ namespaces, workloads, reasons, clean int }
+
+var (
+	brief = limits{namespaces: 3, workloads: 2, reasons: 3, clean: 12}
+	full  = limits{math.MaxInt, math.MaxInt, math.MaxInt, math.MaxInt}
+)
+
+type page struct {
+	*bufio.Writer
+	report.Style
+	limits
+	// shortened is set once something has been left out.
+	shortened bool
+}
+
+// WriteText writes a summary by constraint, namespace and workload. Without all it names only the most affected.
+func (r *Report) WriteText(to io.Writer, style report.Style, all bool) error {
+	p := &page{Writer: bufio.NewWriter(to), Style: style, limits: brief}
+	if all {
+		p.limits = full
+	}
+	p.line(p.Painted(report.Bold, fmt.Sprintf("%s · %s · %s", r.Cluster, report.Count(len(r.Constraints), "constraint"), report.Count(r.Objects, "object"))))
+	violated := slices.DeleteFunc(slices.Clone(r.Constraints), func(c *Constraint) bool { return c.Total() == 0 })
+	slices.SortStableFunc(violated, func(a, b *Constraint) int { return cmp.Or(b.denied()-a.denied(), b.Total()-a.Total()) })
+	for _, c := range violated {
+		p.constraint(c)
+	}
+	p.unviolated(r)
+	for _, found := range r.Findings {
+		p.line()
+		p.paragraph(p.Painted(report.Yellow, "!")+" ", 2, string(found.Code)+": "+found.Message)
+		p.paragraph("  "+p.Painted(report.Green, "Fix:")+" ", 7, found.Advice)
+	}
+	notes := slices.Clip(r.Notes)
+	if len(r.Constraints) == 0 {
+		notes = append(notes, "There is no policy to audit. Try one with --assume, or use --pod-security baseline.")
+	}
+	if p.shortened {
+		notes = append(notes, "--all names every workload, and -o json every violation.")
+	}
+	_, _ = p.WriteString(report.Caveats(r.Gaps, notes, style))
+	p.line()
+	p.summary(r, violated)
+	return p.Flush()
+}
+
+// line leaves errors to Flush, which returns the first.
+func (p *page) line(parts ...string) { _, _ = p.WriteString(strings.Join(parts, "") + "\n") }
+
+func (p *page) paragraph(lead string, indent int, text string) {
+	for _, line := range p.Wrap(text, indent) {
+		p.line(lead, line)
+		lead = strings.Repeat(" ", indent)
+	}
+}
+
+// cut returns the items to name. It never leaves out a single one, since saying so takes a line too.
+func cut[T any](p *page, items []T, most int) (named, others []T) {
+	if len(items)-1 <= most {
+		return items, nil
+	}
+	p.shortened = true
+	return items[:most], items[most:]
+}
+
+func (p *page) constraint(c *Constraint) {
+	mark := p.Painted(report.Yellow, "!")
+	if c.denied() > 0 {
+		mark = p.Painted(report.Red, "✗")
+	}
+	p.line()
+	p.line(mark, " ", p.Painted(report.Bold, c.String()), " (", c.Action, "): ", report.Count(c.Total(), "violation"))
+	if c.Azure != nil {
+		p.paragraph("  ", 2, c.Azure.String())
+	}
+	namespaces, others := cut(p, c.summarise(), p.namespaces)
+	for _, namespace := range namespaces {
+		p.line("  ", p.Painted(report.Bold, cmp.Or(namespace.name, "no namespace")), p.Painted(report.Faint, ": "+report.Count(namespace.violations, "violation")))
+		workloads, more := cut(p, namespace.workloads, p.workloads)
+		for _, workload := range workloads {
+			p.workload(workload)
+		}
+		if len(more) > 0 {
+			p.line("    and ", report.Count(len(more), "more workload"))
+		}
+	}
+	violations := 0
+	for _, namespace := range others {
+		violations += namespace.violations
+	}
+	if violations > 0 {
+		p.line("  and ", report.Count(violations, "violation"), " in ", report.Count(len(others), "more namespace"))
+	}
+}
+
+func (p *page) workload(w *workloadSummary) {
+	pods := ""
+	if w.pods > 0 {
+		pods = p.Painted(report.Faint, ", "+report.Count(w.pods, "pod"))
+	}
+	p.line("    ", report.Plain(w.Kind+" "+w.Name), pods)
+	reasons, more := cut(p, w.reasons(), p.reasons)
+	for _, reason := range reasons {
+		p.paragraph("      ", 8, reason)
+	}
+	if len(more) > 0 {
+		p.line("      and ", report.Count(len(more), "more reason"))
+	}
+}
+
+// unviolated lists the constraints with no violation, but for those that a gap leaves in doubt.
+func (p *page) unviolated(r *Report) {
+	clean, more := cut(p, slices.DeleteFunc(slices.Clone(r.Constraints), func(c *Constraint) bool {
+		return c.Total() > 0 || slices.ContainsFunc(r.Gaps, func(gap finding.Gap) bool {
+			return strings.HasSuffix(gap.What, " "+c.Kind+"/"+c.Name) || gap.What == c.Kind+" "+c.Name
+		})
+	}), p.clean)
+	if len(clean) > 0 {
+		p.line()
+	}
+	for _, c := range clean {
+		p.line(p.Painted(report.Green, "✓"), " ", report.Plain(c.String()), p.Painted(report.Faint, " ("+c.Action+")"))
+	}
+	if len(more) > 0 {
+		p.line(p.Painted(report.Green, "✓"), " and ", report.Count(len(more), "more constraint"))
+	}
+}
+
+func (p *page) summary(r *Report, violated []*Constraint) {
+	total, denied := 0, 0
+	for _, c := range violated {
+		total, denied = total+c.Total(), denied+c.denied()
+	}
+	text, paint := "no violation", report.Green
+	if total > 0 {
+		text, paint = fmt.Sprintf("%s of %s, %d denying", report.Count(total, "violation"), report.Count(len(violated), "constraint"), denied), report.Yellow
+	}
+	if len(r.Gaps) > 0 {
+		text += "; " + report.Count(len(r.Gaps), "gap")
+	}
+	switch r.Verdict() {
+	case finding.Blocked:
+		paint = report.Red
+	case finding.Unknown:
+		paint = report.Yellow
+	}
+	p.line(p.Painted(paint, text))
+}

@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	psa "k8s.io/pod-security-admission/api"
+
+	"github.com/willrun/willrun/internal/audit"
+	"github.com/willrun/willrun/internal/finding"
+)
+
+type auditFlags struct {
+	target      *targetFlags
+	output      outputFlags
+	podSecurity *choice
+	all         bool
+}
+
+func newAudit() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "audit",
+		Short: "List every violation of a cluster's Gatekeeper, Azure and admission policies",
+		Long: `Judges the objects that a cluster holds today by its Gatekeeper constraints, which include Azure
+Policy's, and by its ValidatingAdmissionPolicies. It lists every violation, and needs little memory.
+
+With --assume it says what a policy would refuse before you turn it on. With --pod-security it
+audits a cluster that has no policy engine.
+
+Exit codes: 0 no denying constraint is violated; 1 one is; 2 willrun could not do its job;
+3 none is, but one could not be evaluated.`,
+		Example: `  willrun audit --snapshot prod.yaml
+  willrun audit --snapshot prod.yaml --assume template.yaml --assume constraint.yaml -o json
+  willrun audit --snapshot prod.yaml --assume assignment.json --policy-library ./azure-policy
+  kubectl get pods -A -o json | willrun audit --snapshot - --pod-security restricted`,
+	}
+	flags := &auditFlags{target: addTargetFlags(cmd), output: addOutputFlags(cmd)}
+	flags.podSecurity = addChoice(cmd, "pod-security", "", "also hold every pod to this Pod Security level", "none", string(psa.LevelBaseline), string(psa.LevelRestricted))
+	cmd.Flags().BoolVar(&flags.all, "all", false, "name every namespace and workload in the summary, not only the most affected")
+	cmd.Flags().BoolVar(&flags.target.assume.azure.Offline, "offline", false, "fetch no template; one that is neither local nor cached is a gap")
+	cmd.Flags().Lookup("namespace").Usage = "audit only this namespace (default: the whole cluster)"
+	cmd.Flags().Lookup("snapshot").Usage = "the cluster, as a file or folder of its objects"
+	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
+		if len(arguments) > 0 {
+			return usageError(cmd, "audit takes no argument: give the cluster with --snapshot, and policies with --assume")
+		}
+		result, err := flags.run(cmd)
+		if err != nil {
+			return err
+		}
+		return flags.deliver(cmd, result)
+	}
+	return cmd
+}
+
+func (f *auditFlags) run(cmd *cobra.Command) (_ *audit.Report, err error) {
+	target := f.target
+	switch {
+	case len(target.snapshots) == 0:
+		return nil, usageError(cmd, "name the cluster with --snapshot")
+	case len(target.snapshots) > 1:
+		return nil, usageError(cmd, "an audit is of one cluster: give --snapshot once, with a folder if its objects are in several files")
+	case target.snapshots[0] == "-" && slices.Contains(target.assume.paths, "-"):
+		return nil, usageError(cmd, "standard input can be the cluster or an assumption, not both")
+	}
+	assumed, err := target.assume.read(cmd.InOrStdin())
+	if err != nil {
+		return nil, err
+	}
+	options := audit.Options{Assumed: assumed.objects, Assignments: assumed.azureDocuments, Azure: assumed.azure, Namespace: target.namespace}
+	if options.Version, err = parseKubeVersion(target.kubeVersion); err != nil {
+		return nil, err
+	}
+	if f.podSecurity.value != "none" {
+		options.PodSecurity = psa.Level(f.podSecurity.value)
+	}
+	source, err := audit.OpenSnapshot(target.snapshots[0], cmd.InOrStdin())
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, source.Close()) }()
+	if width := styleOf(cmd.ErrOrStderr()).Width; width > 0 && os.Getenv("TERM") != "dumb" {
+		bar := audit.StartBar(cmd.ErrOrStderr(), width, 300*time.Millisecond)
+		defer bar.Stop()
+		options.Progress = bar.Set
+	}
+	result, err := audit.Run(cmd.Context(), source, options)
+	if err != nil {
+		return nil, err
+	}
+	result.Notes = append(result.Notes, assumed.notes...)
+	return result, nil
+}
+
+func (f *auditFlags) deliver(cmd *cobra.Command, result *audit.Report) (err error) {
+	if out := cmd.OutOrStdout(); f.output.format.value == "json" {
+		err = result.WriteJSON(out)
+	} else {
+		err = result.WriteText(out, styleOf(out), f.all)
+	}
+	if err != nil {
+		return fmt.Errorf("writing the report: %w", err)
+	}
+	warned := len(result.Findings) > 0 || slices.ContainsFunc(result.Constraints, func(c *audit.Constraint) bool { return c.Total() > 0 })
+	switch verdict, failOn := result.Verdict(), f.output.failOn.value; {
+	case failOn == "never":
+		return nil
+	case verdict == finding.Blocked, failOn == "warning" && warned:
+		return exitCode(exitFails)
+	case verdict == finding.Unknown:
+		return exitCode(exitUnchecked)
+	}
+	return nil
+}
