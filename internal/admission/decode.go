@@ -53,8 +53,9 @@ func (s *Server) Decode(written *manifest.Object, defaultNamespace string) (Requ
 		return Request{}, response
 	}
 	for _, path := range unknownFields {
-		response.refuse(finding.UnknownField, path, "%s has no field %s", written.GVK.Kind, path)
+		s.refuseUnknown(written, path, &response)
 	}
+	s.checkFieldAges(written, &response)
 	object.SetNamespace("")
 	if api.Namespaced {
 		object.SetNamespace(cmp.Or(written.Namespace, defaultNamespace, "default"))

@@ -35,8 +35,10 @@ func newQuotaLedger(c *cluster.Cluster) (*quotaLedger, error) {
 	}
 	ledger := &quotaLedger{cluster: c, registry: generic.NewRegistry(configuration.Evaluators()), used: map[types.UID]corev1.ResourceList{}}
 	// The cluster's own count includes objects that a snapshot lacks.
-	for _, held := range cluster.List[corev1.ResourceQuota](c, "") {
-		ledger.used[held.UID] = held.Status.Used.DeepCopy()
+	if !c.Fetches() {
+		for _, held := range cluster.List[corev1.ResourceQuota](c, "") {
+			ledger.used[held.UID] = held.Status.Used.DeepCopy()
+		}
 	}
 	c.Watch(func(old, current kube.Object) {
 		ledger.account(old, quota.SubtractWithNonNegativeResult)
@@ -77,6 +79,11 @@ func (l *quotaLedger) active(namespace string) []corev1.ResourceQuota {
 	}
 	var quotas []corev1.ResourceQuota
 	for _, held := range cluster.List[corev1.ResourceQuota](l.cluster, namespace) {
+		if _, known := l.used[held.UID]; !known && l.cluster.Fetches() {
+			if stored, exists := l.cluster.Stored(kube.KindOf(held), namespace, held.Name).(*corev1.ResourceQuota); exists {
+				l.used[held.UID] = stored.Status.Used.DeepCopy()
+			}
+		}
 		active := *held
 		active.Status = corev1.ResourceQuotaStatus{Hard: held.Spec.Hard, Used: l.used[held.UID]}
 		quotas = append(quotas, active)

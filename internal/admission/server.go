@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/kubernetes/pkg/apis/core"
 	podsecurity "k8s.io/pod-security-admission/policy"
 
 	"github.com/willrun/willrun/internal/admission/celpolicy"
@@ -76,6 +77,9 @@ type Request struct {
 	Object kube.Object
 	Old    kube.Object
 	User   user.Info
+
+	// mutated means that Object has been through the real API server's mutation.
+	mutated bool
 }
 
 // Response holds findings without their object, stage and location, which only the caller knows.
@@ -84,6 +88,8 @@ type Response struct {
 	Object   kube.Object
 	Findings []finding.Finding
 	Gaps     []finding.Gap
+
+	unheard []unheard
 }
 
 // Refused reports whether the request fails.
@@ -116,14 +122,27 @@ func (r *Response) advise(format string, args ...any) {
 
 // Admit runs a request through mutation, validation and validating admission, in the API server's order.
 // Quota comes last and changes with every pod, so it is a call of its own: CheckQuota.
+// A live cluster's API server then has its say too, in a dry run.
 func (s *Server) Admit(ctx context.Context, request Request) (Response, error) {
+	response, err := s.admit(ctx, request)
+	if err != nil {
+		return Response{}, err
+	}
+	return s.hear(ctx, request, response)
+}
+
+func (s *Server) admit(ctx context.Context, request Request) (Response, error) {
 	r, err := s.newReview(ctx, request)
 	if err != nil {
 		return Response{}, err
 	}
 	r.checkNamespace()
-	if err := r.mutate(); err != nil {
-		return Response{}, err
+	if pod, isPod := r.object.(*core.Pod); isPod && request.mutated {
+		nameTokenVolume(pod)
+	} else if !request.mutated {
+		if err := r.mutate(); err != nil {
+			return Response{}, err
+		}
 	}
 	if r.attributes.GetReinvocationContext().ShouldReinvoke() {
 		// What a policy added, such as a sidecar, gets the plugins' defaults too.

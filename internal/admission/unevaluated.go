@@ -13,11 +13,7 @@ import (
 
 // unevaluatedEngines are policy engines that willrun cannot run, by the kinds of their rules.
 // A snapshot may hold such a rule without the webhook that enforces it.
-var unevaluatedEngines = []struct {
-	name  string
-	group string
-	kinds []string
-}{
+var unevaluatedEngines = []unevaluatedEngine{
 	{"Kyverno", "kyverno.io", []string{"ClusterPolicy", "Policy"}},
 	{"Kyverno", "policies.kyverno.io", []string{
 		"ValidatingPolicy", "MutatingPolicy", "ImageValidatingPolicy",
@@ -27,6 +23,12 @@ var unevaluatedEngines = []struct {
 	{"jsPolicy", "policy.jspolicy.com", []string{"JsPolicy"}},
 	{"OpenShift", "security.openshift.io", []string{"SecurityContextConstraints"}},
 	{"PodSecurityPolicy", "policy", []string{"PodSecurityPolicy"}},
+}
+
+type unevaluatedEngine struct {
+	name  string
+	group string
+	kinds []string
 }
 
 func (r *review) noteUnevaluatedEngines() {
@@ -40,9 +42,10 @@ func (r *review) noteUnevaluatedEngines() {
 				}
 				gap := finding.Gap{What: kind + " " + rule.GetName(), Why: "willrun does not evaluate " + engine.name, Blocking: true}
 				if r.Installing(groupKind, rule.GetNamespace(), rule.GetName()) {
-					gap.Why, gap.Blocking = "the input itself installs it", false
+					r.Gaps = append(r.Gaps, finding.Gap{What: gap.What, Why: "the input itself installs it"})
+				} else {
+					r.leaveUnheard(gap, rule)
 				}
-				r.Gaps = append(r.Gaps, gap)
 			}
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/informers"
+	"k8s.io/client-go/tools/cache"
 
 	"github.com/willrun/willrun/internal/cluster/redact"
 	"github.com/willrun/willrun/internal/finding"
@@ -35,12 +36,15 @@ type Cluster struct {
 	Gaps  []finding.Gap
 	// Redactor is set if the objects come from a snapshot in which it has replaced values.
 	Redactor *redact.Redactor
+	// DryRun is set if the cluster is live.
+	DryRun DryRunner
 
 	fetching
 	objects   map[schema.GroupKind]map[string]map[string]kube.Object // by kind, namespace and name
 	revision  int
 	watchers  []func(old, changed kube.Object)
 	informers informers.SharedInformerFactory
+	indexers  map[schema.GroupKind]cache.Indexer
 }
 
 // New returns an empty cluster that is taken as complete. Put its objects, then call FillIn.
@@ -83,6 +87,12 @@ func (c *Cluster) Has(kind schema.GroupKind) bool {
 
 // Put adds an object or replaces the one of its name. The cluster owns it from then on.
 func (c *Cluster) Put(object kube.Object) {
+	c.keepOriginal(kube.KindOf(object), object.GetNamespace(), object.GetName())
+	c.notify(c.store(object), object)
+}
+
+// store is Put for what was there all along, and is no change.
+func (c *Cluster) store(object kube.Object) (old kube.Object) {
 	kind, namespace := kube.KindOf(object), object.GetNamespace()
 	if object.GetObjectKind().GroupVersionKind().Empty() {
 		object.GetObjectKind().SetGroupVersionKind(kube.BuiltInVersions(kind)[0].GroupVersionKind)
@@ -100,9 +110,12 @@ func (c *Cluster) Put(object kube.Object) {
 	if c.objects[kind][namespace] == nil {
 		c.objects[kind][namespace] = map[string]kube.Object{}
 	}
-	old := c.objects[kind][namespace][object.GetName()]
+	old = c.objects[kind][namespace][object.GetName()]
 	c.objects[kind][namespace][object.GetName()] = object
-	c.notify(old, object)
+	if indexer := c.indexers[kind]; indexer != nil {
+		_ = indexer.Update(object) // It fails only on an object without metadata.
+	}
+	return old
 }
 
 // Delete removes an object, if it is there.
@@ -112,8 +125,9 @@ func (c *Cluster) Delete(kind schema.GroupKind, namespace, name string) {
 		return
 	}
 	c.revision++
-	if c.source != nil {
-		c.deleted[Query{Kind: kind, Namespace: namespace, Name: name}] = true
+	c.keepOriginal(kind, namespace, name)
+	if indexer := c.indexers[kind]; indexer != nil {
+		_ = indexer.Delete(old)
 	}
 	delete(c.objects[kind][namespace], name)
 	if len(c.objects[kind][namespace]) == 0 {
@@ -129,6 +143,7 @@ func (c *Cluster) Delete(kind schema.GroupKind, namespace, name string) {
 func (c *Cluster) Revision() int { return c.revision }
 
 // Watch calls changed after every later change. Old is nil for a new object, and current for a deleted one.
+// An object that is fetched from a source is no change.
 func (c *Cluster) Watch(changed func(old, current kube.Object)) {
 	c.watchers = append(c.watchers, changed)
 }

@@ -54,27 +54,17 @@ func (c *Cluster) Informers() informers.SharedInformerFactory {
 		return c.informers
 	}
 	c.informers = informers.NewSharedInformerFactory(EmptyClient(), 0)
-	indexers := map[schema.GroupKind]cache.Indexer{}
+	c.indexers = map[schema.GroupKind]cache.Indexer{}
 	c.need(clusterWideQueries()...)
 	for _, example := range listedTypes {
 		kind := kube.KindOf(example)
 		informer := NewInformer(c.held(kind, ""))
-		indexers[kind] = informer.GetIndexer()
+		c.indexers[kind] = informer.GetIndexer()
 		if c.Fetches() && slices.Contains(localKinds, kind.Kind) {
 			informer = fetchingInformer{informer, func(namespace string) { c.need(Query{Kind: kind, Namespace: namespace}) }}
 		}
 		c.informers.InformerFor(example, func(kubernetes.Interface, time.Duration) cache.SharedIndexInformer { return informer })
 	}
-	// An indexer fails only on an object without metadata.
-	c.Watch(func(old, current kube.Object) {
-		if current == nil {
-			if indexer := indexers[kube.KindOf(old)]; indexer != nil {
-				_ = indexer.Delete(old)
-			}
-		} else if indexer := indexers[kube.KindOf(current)]; indexer != nil {
-			_ = indexer.Update(current)
-		}
-	})
 	return c.informers
 }
 

@@ -59,7 +59,7 @@ func (c *Cluster) restore(object kube.Object, originals map[string]string) (chan
 	}
 	restored, _, err := kube.Decode(content.GroupVersionKind(), data)
 	if err == nil {
-		c.Put(restored)
+		c.store(restored)
 	}
 	return err == nil
 }
@@ -80,7 +80,7 @@ func (c *Cluster) revealSecret(stored *corev1.Secret, written *manifest.Object) 
 			revealed.Data[key], assumed = value, true
 		}
 	}
-	c.Put(&revealed)
+	c.store(&revealed)
 	if !assumed || stored.Immutable == nil || !*stored.Immutable {
 		return nil
 	}

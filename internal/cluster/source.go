@@ -36,7 +36,7 @@ const Concurrency = 8
 func FromSource(name string, release *version.Version, served []kube.API, source Source) *Cluster {
 	c := New(name)
 	c.Version, c.Discovered, c.Unlisted = release, served, c.unlisted
-	c.fetching = fetching{source: source, answered: map[Query]*UnreadError{}, missed: map[Query]*UnreadError{}, deleted: map[Query]bool{}}
+	c.fetching = fetching{source: source, answered: map[Query]*UnreadError{}, missed: map[Query]*UnreadError{}, originals: map[Query]kube.Object{}}
 	// Policy engines find these by ranging over Kinds.
 	var policies []Query
 	for _, api := range served {
@@ -58,10 +58,18 @@ type fetching struct {
 	// answered holds each query that was put to the source, with nil if its objects came.
 	answered map[Query]*UnreadError
 	// missed holds the unread queries whose objects were really wanted, and not just fetched ahead.
-	missed  map[Query]*UnreadError
-	deleted map[Query]bool
-	homes   []string
-	err     error
+	missed map[Query]*UnreadError
+	// originals holds what the source had, or nil, in each place where an object was put or deleted.
+	originals map[Query]kube.Object
+	homes     []string
+	err       error
+}
+
+func (c *Cluster) keepOriginal(kind schema.GroupKind, namespace, name string) {
+	key := Query{Kind: kind, Namespace: namespace, Name: name}
+	if _, kept := c.originals[key]; c.source != nil && !kept {
+		c.originals[key] = c.objects[kind][namespace][name]
+	}
 }
 
 // Fetches reports whether the cluster came from FromSource.
@@ -126,8 +134,10 @@ func (c *Cluster) Prefetch(queries ...Query) {
 		for _, object := range objects[i] {
 			// What a simulation has put or deleted stays so.
 			key := Query{Kind: query.Kind, Namespace: object.GetNamespace(), Name: object.GetName()}
-			if c.objects[key.Kind][key.Namespace][key.Name] == nil && !c.deleted[key] {
-				c.Put(object)
+			if _, replaced := c.originals[key]; replaced {
+				c.originals[key] = object
+			} else if c.objects[key.Kind][key.Namespace][key.Name] == nil {
+				c.store(object)
 			}
 		}
 	}

@@ -88,8 +88,14 @@ func explainUnread(cause string, resources, namespaces []string) string {
 
 // decides reports whether objects of a kind can refuse or strand a pod that never refers to them.
 func decides(kind schema.GroupKind) bool {
-	return slices.Contains(decidingKinds, kind) || kind == schema.GroupKind{Kind: "Node"} ||
-		kind.Group == "admissionregistration.k8s.io" || IsPolicyGroup(kind.Group)
+	return slices.Contains(decidingKinds, kind) || kind == schema.GroupKind{Kind: "Node"} || HoldsRules(kind)
+}
+
+// HoldsRules reports whether objects of a kind are rules of admission, for Kubernetes or for a policy engine.
+func HoldsRules(kind schema.GroupKind) bool {
+	engines := []string{"policy", "kyverno.io", "policies.kyverno.io", "policies.kubewarden.io", "policy.jspolicy.com"}
+	return kind.Group == "admissionregistration.k8s.io" || IsPolicyGroup(kind.Group) || kind.Kind == "SecurityContextConstraints" ||
+		slices.Contains(engines, kind.Group) && strings.HasSuffix(strings.TrimSuffix(kind.Kind, "Group"), "Policy")
 }
 
 func compareQueries(a, b Query) int {

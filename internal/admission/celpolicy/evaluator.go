@@ -30,6 +30,8 @@ type Evaluator struct {
 	matcher *matching.Matcher
 	// compiled is keyed by the policy's pointer, which changes when the policy does.
 	compiled sync.Map
+	// readers is keyed by the pointer of a policy's spec.
+	readers sync.Map
 }
 
 // New returns an evaluator that compiles a policy when it first matches.

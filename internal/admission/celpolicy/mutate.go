@@ -46,6 +46,12 @@ func (e *Evaluator) Mutate(ctx context.Context, request admission.Attributes) (f
 			gaps = append(gaps, parameterGap(mutatingKind, policy.Name, held.unlisted))
 			continue
 		}
+		params, _ := generic.CollectParams(mutating.NewMutatingAdmissionPolicyAccessor(policy).GetParamKind(), held.informer, held.scope,
+			mutating.NewMutatingAdmissionPolicyBindingAccessor(binding).GetParamRef(), request.GetNamespace()) // Dispatch reports a failure.
+		if redacted := e.redactedRead(mutatingKind, policy.Name, &policy.Spec, true, nil, params...); redacted != nil {
+			gaps = append(gaps, redacted...)
+			continue
+		}
 		var authorizer AbsentAuthorizer
 		err = mutating.NewDispatcher(&authorizer, e.matcher, typeConverters{}).Dispatch(ctx, request, objects, []mutating.PolicyHook{{
 			Policy: policy, Bindings: []*registrationv1.MutatingAdmissionPolicyBinding{binding},

@@ -6,6 +6,7 @@ import (
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/admission/plugin/cel"
@@ -81,6 +82,10 @@ func (e *Evaluator) validateMatched(ctx context.Context, bound Bound, request *a
 		return nil, []finding.Gap{parameterGap(validatingKind, bound.Policy.Name, held.unlisted)}
 	} else if err != nil {
 		return bound.misconfigured(err), nil
+	}
+	read := append([]runtime.Object{request.VersionedObject}, params...)
+	if gaps := e.redactedRead(validatingKind, bound.Policy.Name, &bound.Policy.Spec, bound.Denies(), request.VersionedOldObject, read...); gaps != nil {
+		return nil, gaps
 	}
 	var namespace *corev1.Namespace
 	if request.GetKind().GroupKind() != cluster.KindFor[corev1.Namespace]() {

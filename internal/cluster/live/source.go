@@ -28,10 +28,13 @@ func (c *Client) Source(ctx context.Context) *Source {
 	return &Source{client: c, ctx: ctx, fail: fail}
 }
 
-// Cluster returns a new cluster that fetches what is read from it.
+// Cluster returns a new cluster that fetches what is read from it. For dry runs, set its DryRun to a DryRunner.
 func (s *Source) Cluster() *cluster.Cluster {
 	c := cluster.FromSource(s.client.Name, s.client.Version, s.client.APIs, s)
 	c.Gaps = append(c.Gaps, DiscoveryGaps(s.client.Undiscovered)...)
+	c.DryRun = func(context.Context, cluster.DryRunRequest) (cluster.DryRunResult, error) {
+		return cluster.DryRunResult{Unsent: cluster.DryRunsOff}, nil
+	}
 	return c
 }
 

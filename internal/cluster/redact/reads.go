@@ -35,9 +35,19 @@ func Reads(texts ...string) Reader {
 	return reader
 }
 
+// In reports whether anything in a document was redacted.
+func In(document []byte) bool {
+	return bytes.Contains(document, []byte(Marker)) || bytes.Contains(document, []byte(encodedMarker))
+}
+
+// Explain is the reason of a gap for a policy that needs a field.
+func Explain(field string) string {
+	return "it may read " + field + ", which is redacted in the snapshot"
+}
+
 // Needs returns the path of a redacted field of the object that the policy may read, or "".
 func (r Reader) Needs(object []byte) string {
-	if !bytes.Contains(object, []byte(Marker)) && !bytes.Contains(object, []byte(encodedMarker)) {
+	if !In(object) {
 		return ""
 	}
 	var content any
@@ -73,6 +83,9 @@ func (r Reader) reaches(path []string) []string {
 	}
 	return nil
 }
+
+// ReadsOld reports whether the policy may look at the object that an update replaces.
+func (r Reader) ReadsOld() bool { return r.words["oldObject"] || r.everything }
 
 // Dropped returns the field that redaction removes without a trace and the policy may read, or "".
 func (r Reader) Dropped() string {

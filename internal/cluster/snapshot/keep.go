@@ -33,16 +33,16 @@ var unneeded = []string{
 	"*Request.certificates.k8s.io", "StorageVersion*",
 }
 
-// telling are the custom kinds that show that something else has a say: an autoscaler, a policy engine, a platform.
+// telling are the custom kinds that show an autoscaler, or say what Flux deploys and from where.
 var telling = []string{
-	"NodePool.karpenter.sh", "Provisioner.karpenter.sh", "ClusterPolicy.kyverno.io", "Policy.kyverno.io",
-	"SecurityContextConstraints.security.openshift.io",
+	"NodePool.karpenter.sh", "Provisioner.karpenter.sh", "*.source.toolkit.fluxcd.io",
+	"Kustomization.kustomize.toolkit.fluxcd.io", "HelmRelease.helm.toolkit.fluxcd.io",
 }
 
 // shared are the namespaced kinds through which other namespaces bear on a pod.
 var shared = []string{
 	"Pod", "PersistentVolumeClaim", "Service", "Endpoints", "EndpointSlice.discovery.k8s.io", "PodDisruptionBudget.policy",
-	"CSIStorageCapacity.storage.k8s.io", "ResourceClaim.resource.k8s.io", "*.gatekeeper.sh",
+	"CSIStorageCapacity.storage.k8s.io", "ResourceClaim.resource.k8s.io",
 }
 
 func matchesAny(patterns []string, name string) bool {
@@ -64,7 +64,7 @@ type wanted struct {
 }
 
 func whatIsWanted(ctx context.Context, client *live.Client, options Options) (*wanted, error) {
-	w := &wanted{Needs: options.Needs}
+	w := &wanted{Needs: options.Needs, configMaps: []string{"kube-system/cluster-autoscaler-status/*"}}
 	w.Kinds = slices.Concat(w.Kinds, telling)
 	for _, name := range options.Include {
 		before := len(w.Kinds)
@@ -93,12 +93,12 @@ func isNamed(api kube.API, name string) bool {
 
 func (w *wanted) kind(api kube.API) bool {
 	name := api.GroupKind().String()
-	return kube.IsBuiltInGroup(api.Group) && !matchesAny(unneeded, name) || cluster.IsPolicyGroup(api.Group) ||
+	return kube.IsBuiltInGroup(api.Group) && !matchesAny(unneeded, name) || cluster.HoldsRules(api.GroupKind()) ||
 		matchesAny(w.Kinds, name) || matchesAny(w.read, name)
 }
 
 func (w *wanted) acrossNamespaces(api kube.API) bool {
-	return matchesAny(shared, api.GroupKind().String())
+	return matchesAny(shared, api.GroupKind().String()) || cluster.HoldsRules(api.GroupKind())
 }
 
 func (w *wanted) keep(object *unstructured.Unstructured) redact.Keep {

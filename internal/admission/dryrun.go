@@ -1,0 +1,239 @@
+package admission
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
+)
+
+// unheard is a webhook or a rule that matches a request, and that only the real API server can evaluate.
+type unheard struct {
+	gap finding.Gap
+	// source is the webhook's configuration, or the rule.
+	source kube.Object
+}
+
+// leaveUnheard notes a gap that a dry run may close.
+func (r *review) leaveUnheard(gap finding.Gap, source kube.Object) {
+	r.Gaps = append(r.Gaps, gap)
+	r.unheard = append(r.unheard, unheard{gap, source})
+}
+
+// hearing is one request put to the real API server, after it was judged here.
+type hearing struct {
+	*Server
+	Response
+	request Request
+	isPod   bool
+}
+
+// hear lets the real API server judge every new pod, and anything else that an unheard webhook matches.
+func (s *Server) hear(ctx context.Context, request Request, local Response) (Response, error) {
+	h := &hearing{Server: s, Response: local, request: request, isPod: request.API.Kind == "Pod" && request.API.Group == "" && request.Old == nil}
+	if s.cluster.DryRun == nil || !h.isPod && (len(local.unheard) == 0 || local.Refused()) {
+		return local, nil
+	}
+	if why := h.obstacle(); why != "" {
+		h.cannotTell(why)
+		return h.Response, nil
+	}
+	result, err := s.cluster.DryRun(ctx, h.dryRunRequest())
+	switch {
+	case err != nil:
+		return Response{}, err
+	case result.Unsent != "":
+		h.cannotTell(result.Unsent)
+	case result.Refusal != "":
+		h.refused(result)
+	default:
+		err = h.admitted(ctx, result)
+	}
+	// Only a review knows how to take a Secret's values out of what the server said.
+	hiding, hidingErr := s.newReview(ctx, request)
+	if err = cmp.Or(err, hidingErr); err != nil {
+		return Response{}, err
+	}
+	hiding.Response = h.Response
+	hiding.hideSecretValues()
+	return hiding.Response, nil
+}
+
+func (h *hearing) dryRunRequest() cluster.DryRunRequest {
+	object := h.request.Object.DeepCopyObject().(kube.Object)
+	object.SetResourceVersion("")
+	object.SetUID("")
+	dryRun := cluster.DryRunRequest{API: h.request.API, Object: object}
+	if h.request.User != Installer {
+		dryRun.As = h.request.User.GetName()
+	}
+	if stored := h.cluster.Stored(h.request.API.GroupKind(), object.GetNamespace(), object.GetName()); stored != nil && h.request.Old != nil {
+		dryRun.Update = true
+		object.SetResourceVersion(stored.GetResourceVersion())
+	}
+	return dryRun
+}
+
+// cannotTell leaves each unheard gap open, and says why.
+func (h *hearing) cannotTell(why string) {
+	for _, open := range h.unheard {
+		h.reword(open, why)
+	}
+	if len(h.unheard) == 0 && why != cluster.DryRunsOff && !h.Refused() {
+		// Nothing is known to be waiting for the pod, but the API server's own configuration is in no object.
+		h.Gaps = append(h.Gaps, finding.Gap{What: "the server-side dry run of pods", Why: why})
+	}
+}
+
+func (h *hearing) reword(open unheard, why string) {
+	for i := range h.Gaps {
+		if h.Gaps[i] == open.gap {
+			h.Gaps[i].Why = "only a dry run can ask it, but " + why
+			if strings.HasPrefix(why, "no permission") {
+				h.Gaps[i].Why = "only a dry run can ask it, and there is " + why
+			}
+		}
+	}
+}
+
+func (h *hearing) close(open unheard) {
+	h.Gaps = slices.DeleteFunc(h.Gaps, func(gap finding.Gap) bool { return gap == open.gap })
+}
+
+var (
+	// The API server gives a webhook's name only in the message.
+	webhookMessage = regexp.MustCompile(`(?s)(?:admission webhook "([^"]+)" denied the request(?: without explanation)?:?|failed calling webhook "([^"]+)":)\s*(.*)`)
+	quotaMessage   = regexp.MustCompile(`exceeded quota: |failed quota: |status unknown for quota: `)
+)
+
+func (h *hearing) refused(result cluster.DryRunResult) {
+	message := strings.Join(strings.Fields(redact.Text(result.Refusal)), " ")
+	found := finding.Finding{Code: finding.DryRunRefused, Severity: finding.Error, Message: "the API server refuses it: " + withoutOpening(message)}
+	doubt := h.altered(bearsOnAdmission)
+	speaker := -1
+	if match := webhookMessage.FindStringSubmatch(message); match != nil {
+		name := "webhook " + match[1] + match[2]
+		speaker = slices.IndexFunc(h.unheard, func(open unheard) bool { return open.gap.What == name })
+		found.Code, found.Message = finding.WebhookDenied, strings.TrimSuffix(name+" denies it: "+match[3], ": ")
+		if match[2] != "" {
+			found.Code, found.Message = finding.WebhookUnreachable, name+" fails closed, and the API server cannot call it: "+match[3]
+		}
+	}
+	if speaker >= 0 {
+		doubt = h.doubtAbout(h.unheard[speaker])
+	}
+	switch {
+	case speaker < 0 && h.Refused():
+		h.cannotTell("the API server refuses the request before that")
+	case speaker < 0 && quotaMessage.MatchString(message):
+		// Quota is judged here, where the pods that go first have made room.
+		h.cannotTell("a ResourceQuota refuses the request as the cluster stands")
+	case speaker < 0 && (doubt != "" || !h.isPod):
+		h.cannotTell("the API server refuses the request as the cluster stands (" + withoutOpening(message) + ")")
+	case doubt != "" || result.WrongUser != "":
+		why := cmp.Or(doubt, result.WrongUser)
+		found.Severity, found.Message = finding.Warning, found.Message+"; the real request may fare better ("+why+")"
+		h.Findings = append(h.Findings, found)
+		if h.cannotTell(why); len(h.unheard) == 0 {
+			h.Gaps[len(h.Gaps)-1].Blocking = true
+		}
+	default:
+		h.Findings = append(h.Findings, found)
+		if speaker >= 0 {
+			h.close(h.unheard[speaker])
+		}
+		h.cannotTell("the API server stops at the first refusal")
+	}
+}
+
+// withoutOpening drops `pods "NAME" is forbidden: `, whose name is random.
+func withoutOpening(message string) string {
+	for _, opening := range []string{" is forbidden: ", " is invalid: "} {
+		if _, cause, found := strings.Cut(message, opening); found {
+			return cause
+		}
+	}
+	return message
+}
+
+// admitted judges the server's own result again, so that the input's policies see what webhooks have injected.
+func (h *hearing) admitted(ctx context.Context, result cluster.DryRunResult) error {
+	matched := h.unheard
+	if mutated := h.mutated(result.Object); mutated != nil {
+		request := h.request
+		request.Object, request.mutated = mutated, true
+		again, err := h.admit(ctx, request)
+		if err != nil {
+			return err
+		}
+		for _, open := range matched {
+			if !slices.Contains(again.Gaps, open.gap) {
+				again.Gaps, again.unheard = append(again.Gaps, open.gap), append(again.unheard, open)
+			}
+		}
+		h.Response = again
+	}
+	for _, open := range h.unheard {
+		if doubt := cmp.Or(h.doubtAbout(open), result.WrongUser); doubt != "" {
+			h.reword(open, doubt)
+		} else {
+			h.close(open)
+		}
+	}
+	if h.Refused() && result.WrongUser == "" && h.altered(bearsOnAdmission) == "" {
+		h.overrule()
+	}
+	for _, warning := range result.Warnings {
+		if len(matched) > 0 && !saidHere.MatchString(warning) {
+			h.report(finding.Warning, finding.WebhookDenied, "", "the API server admits it but warns: %s", redact.Text(warning))
+		}
+	}
+	return nil
+}
+
+// saidHere matches the warnings of Pod Security, ValidatingAdmissionPolicies and Gatekeeper, which are evaluated here.
+var saidHere = regexp.MustCompile(`^(would violate PodSecurity|Validation failed for ValidatingAdmissionPolicy|\[[^\]]+\] )`)
+
+// overrule yields to the server, whose configuration can exempt a namespace or a user without any object showing it.
+func (h *hearing) overrule() {
+	for i, found := range h.Findings {
+		if found.Severity == finding.Error {
+			h.Findings[i].Severity = finding.Warning
+			h.Findings[i].Message += "; yet the API server admitted it in a dry run"
+		}
+	}
+}
+
+// mutated returns the request's object as the server changed it, or nil if no change matters.
+// Of other objects than pods only a workload's template does; the rest would bring in what the server allocates.
+func (h *hearing) mutated(admitted kube.Object) kube.Object {
+	if pod, isPod := admitted.(*corev1.Pod); isPod && h.isPod {
+		pod.Name, pod.GenerateName, pod.Status = h.request.Object.GetName(), h.request.Object.GetGenerateName(), corev1.PodStatus{}
+		return pod
+	}
+	if h.request.API.Group != "apps" || admitted.GetObjectKind().GroupVersionKind() != h.request.API.GroupVersionKind {
+		return nil
+	}
+	theirs, theirErr := kube.ToUnstructured(admitted)
+	ours, ourErr := kube.ToUnstructured(h.Object)
+	if theirErr != nil || ourErr != nil {
+		return nil
+	}
+	template, found, _ := unstructured.NestedMap(theirs.Object, "spec", "template")
+	mutated := h.Object.DeepCopyObject().(kube.Object)
+	if !found || unstructured.SetNestedMap(ours.Object, template, "spec", "template") != nil ||
+		runtime.DefaultUnstructuredConverter.FromUnstructured(ours.Object, mutated) != nil {
+		return nil
+	}
+	return mutated
+}

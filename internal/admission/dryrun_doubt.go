@@ -1,0 +1,108 @@
+package admission
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
+)
+
+// A dry run sees the cluster as it is, without what the input and --assume change before the request is made.
+// This file says when that makes its answer worthless or doubtful.
+
+var (
+	namespaceKind = schema.GroupKind{Kind: "Namespace"}
+	accountKind   = schema.GroupKind{Kind: "ServiceAccount"}
+)
+
+// obstacle says why a dry run would tell nothing, or "".
+func (h *hearing) obstacle() string {
+	object := h.request.Object
+	if why := h.notYet(namespaceKind, "", object.GetNamespace()); why != "" || !h.isPod {
+		return why
+	}
+	account := cmp.Or(object.(*corev1.Pod).Spec.ServiceAccountName, "default")
+	return cmp.Or(h.notYet(accountKind, object.GetNamespace(), account), h.altered(shapesPods))
+}
+
+func (h *hearing) notYet(kind schema.GroupKind, namespace, name string) string {
+	if name == "" || h.cluster.Stored(kind, namespace, name) != nil || h.cluster.Unlisted(kind, namespace) != "" {
+		return ""
+	}
+	return finding.Object{Kind: kind.Kind, Namespace: namespace, Name: name}.String() + " does not exist yet"
+}
+
+// doubtAbout says why a webhook or rule may answer the real request otherwise, or "".
+func (h *hearing) doubtAbout(open unheard) string {
+	source := kube.KindOf(open.source)
+	for _, alteration := range h.cluster.Altered(func(kind schema.GroupKind) bool { return kind == source }) {
+		if alteration.Name == open.source.GetName() {
+			return describeAlteration(alteration)
+		}
+	}
+	return h.altered(func(kind schema.GroupKind) bool {
+		return kind == namespaceKind || slices.ContainsFunc(unevaluatedEngines, func(engine unevaluatedEngine) bool {
+			return engine.group == kind.Group && !kube.IsBuiltInGroup(kind.Group)
+		})
+	})
+}
+
+// altered describes the first object of some kinds that bears on the request and that the real server has otherwise.
+func (h *hearing) altered(kinds func(schema.GroupKind) bool) string {
+	for _, alteration := range h.cluster.Altered(kinds) {
+		if h.bearsOnRequest(alteration) {
+			return describeAlteration(alteration)
+		}
+	}
+	return ""
+}
+
+func (h *hearing) bearsOnRequest(alteration cluster.Alteration) bool {
+	namespace := h.request.Object.GetNamespace()
+	var spec corev1.PodSpec
+	if pod, isPod := h.request.Object.(*corev1.Pod); isPod {
+		spec = pod.Spec
+	}
+	switch alteration.Kind.Kind {
+	case "Namespace":
+		return alteration.Name == namespace
+	case "LimitRange", "Role", "RoleBinding":
+		return alteration.Namespace == namespace
+	case "ServiceAccount":
+		// An account that exists has been given its secrets by the cluster, so it always differs from the input's.
+		return alteration.Added && alteration.Namespace == namespace && alteration.Name == spec.ServiceAccountName
+	case "PriorityClass":
+		return spec.PriorityClassName == "" || spec.PriorityClassName == alteration.Name
+	case "RuntimeClass":
+		return spec.RuntimeClassName != nil && *spec.RuntimeClassName == alteration.Name
+	}
+	return true
+}
+
+func describeAlteration(alteration cluster.Alteration) string {
+	object := finding.Object{Kind: alteration.Kind.Kind, Namespace: alteration.Namespace, Name: alteration.Name}
+	if alteration.Added {
+		return fmt.Sprintf("%s does not exist yet", object)
+	}
+	return fmt.Sprintf("%s is about to change", object)
+}
+
+// shapesPods reports whether admission changes pods by objects of the kind, in ways that are evaluated here.
+func shapesPods(kind schema.GroupKind) bool {
+	return kind.Group == "mutations.gatekeeper.sh" || kube.IsBuiltInGroup(kind.Group) &&
+		(slices.Contains([]string{"LimitRange", "PriorityClass", "RuntimeClass"}, kind.Kind) || strings.HasPrefix(kind.Kind, "MutatingAdmissionPolicy"))
+}
+
+// bearsOnAdmission reports whether objects of the kind can turn a refusal into an admission, or the other way.
+// Roles do, since they grant OpenShift's constraints and PodSecurityPolicies. A ConfigMap as a policy's parameter does
+// too, but nearly every input changes one.
+func bearsOnAdmission(kind schema.GroupKind) bool {
+	return shapesPods(kind) || cluster.HoldsRules(kind) || kind == namespaceKind || kind == accountKind || kind.Group == "rbac.authorization.k8s.io"
+}

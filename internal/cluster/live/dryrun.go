@@ -1,0 +1,162 @@
+package live
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/transport"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/kube"
+)
+
+// DryRunner returns a function that makes server-side dry runs, as far as the user's rights go.
+// It sends each distinct request once.
+func (c *Client) DryRunner() cluster.DryRunner {
+	runner := &dryRunner{Client: c, rights: map[authorizationv1.ResourceAttributes]bool{}, results: map[string]cluster.DryRunResult{}}
+	return runner.run
+}
+
+type dryRunner struct {
+	*Client
+	mutex   sync.Mutex
+	rights  map[authorizationv1.ResourceAttributes]bool
+	results map[string]cluster.DryRunResult
+}
+
+func (d *dryRunner) run(ctx context.Context, request cluster.DryRunRequest) (cluster.DryRunResult, error) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	request.Object = request.Object.DeepCopyObject().(kube.Object)
+	request.Object.GetObjectKind().SetGroupVersionKind(request.API.GroupVersionKind)
+	key, err := json.Marshal(request)
+	if err != nil {
+		return cluster.DryRunResult{}, err
+	}
+	result, sent := d.results[string(key)]
+	if !sent {
+		if result, err = d.ask(ctx, request); err != nil {
+			return result, d.Explain("making a dry run of "+resourceOf(request.API), err)
+		}
+		d.results[string(key)] = result
+	}
+	if result.Object != nil {
+		result.Object = result.Object.DeepCopyObject().(kube.Object)
+	}
+	return result, nil
+}
+
+// ask learns the user's rights first, since a refusal by RBAC and one by admission are both "Forbidden".
+func (d *dryRunner) ask(ctx context.Context, request cluster.DryRunRequest) (result cluster.DryRunResult, err error) {
+	if namespace, name, notAccount := serviceaccount.SplitUsername(request.As); notAccount == nil {
+		may, err := d.may(ctx, "", authorizationv1.ResourceAttributes{Verb: "impersonate", Resource: "serviceaccounts", Namespace: namespace, Name: name})
+		if err != nil {
+			return result, err
+		}
+		if !may {
+			result.WrongUser = fmt.Sprintf("no permission to impersonate the service account %s/%s", namespace, name)
+		}
+	} else if request.As != "" {
+		result.WrongUser = request.As + " cannot be impersonated"
+	}
+	if result.WrongUser != "" {
+		request.As = ""
+	}
+	right := authorizationv1.ResourceAttributes{Verb: "create", Group: request.API.Group, Resource: request.API.Resource, Namespace: request.Object.GetNamespace()}
+	if request.Update {
+		right.Verb, right.Name = "update", request.Object.GetName()
+	}
+	if may, err := d.may(ctx, request.As, right); err != nil || !may {
+		unsent := fmt.Sprintf("no permission to %s %s", right.Verb, resourceOf(request.API))
+		if right.Namespace != "" {
+			unsent += " in namespace " + right.Namespace
+		}
+		return cluster.DryRunResult{Unsent: unsent}, err
+	}
+	return result, d.try(ctx, request, &result)
+}
+
+var accessReviews = kube.API{
+	GroupVersionKind: authorizationv1.SchemeGroupVersion.WithKind("SelfSubjectAccessReview"), Resource: "selfsubjectaccessreviews",
+}
+
+// may asks what `kubectl auth can-i` asks.
+func (d *dryRunner) may(ctx context.Context, as string, right authorizationv1.ResourceAttributes) (bool, error) {
+	key := right
+	key.Subresource = as
+	if allowed, asked := d.rights[key]; asked {
+		return allowed, nil
+	}
+	review := authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &right}}
+	review.SetGroupVersionKind(accessReviews.GroupVersionKind)
+	body, err := send(ctx, d.dryRun(accessReviews, "", "", as, review))
+	if err == nil {
+		err = json.Unmarshal(body, &review)
+	} else if apierrors.IsForbidden(err) {
+		err = nil
+	}
+	d.rights[key] = review.Status.Allowed
+	return review.Status.Allowed, err
+}
+
+// dryRun builds every request of this package that is no GET, so that none can lack dryRun=All.
+// With a name it is an update.
+func (d *dryRunner) dryRun(api kube.API, namespace, name, as string, object any) *rest.Request {
+	method := http.MethodPost
+	if name != "" {
+		method = http.MethodPut
+	}
+	// What fails to encode here has failed in run already.
+	body, _ := json.Marshal(object)
+	request := d.request(method, api, namespace, name).Param("dryRun", metav1.DryRunAll).Param("fieldValidation", metav1.FieldValidationIgnore).
+		SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body)
+	if as != "" {
+		request.SetHeader(transport.ImpersonateUserHeader, as)
+	}
+	return request
+}
+
+func (d *dryRunner) try(ctx context.Context, request cluster.DryRunRequest, result *cluster.DryRunResult) error {
+	object, name := request.Object, ""
+	if request.Update {
+		name = object.GetName()
+	}
+	answer := d.dryRun(request.API, object.GetNamespace(), name, request.As, object).Do(ctx)
+	var status apierrors.APIStatus
+	switch err := answer.Error(); {
+	case apierrors.IsAlreadyExists(err) && object.GetName() != "":
+		// It replaces one of its name, as a StatefulSet's pod or a hook does.
+		object.SetGenerateName(object.GetName() + "-")
+		object.SetName("")
+		return d.try(ctx, request, result)
+	case apierrors.IsConflict(err):
+		result.Unsent = "the object was changed meanwhile"
+		return nil
+	case apierrors.IsUnauthorized(err), apierrors.IsTooManyRequests(err), apierrors.IsTimeout(err):
+		return err
+	case errors.As(err, &status):
+		result.Refusal = status.Status().Message
+		return nil
+	case err != nil:
+		return err
+	}
+	for _, warning := range answer.Warnings() {
+		result.Warnings = append(result.Warnings, warning.Text)
+	}
+	body, _ := answer.Raw()
+	item, err := decodeItem(request.API, body)
+	if err == nil {
+		result.Object, err = item.Held()
+	}
+	return err
+}
