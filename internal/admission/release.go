@@ -16,7 +16,7 @@ func (s *Server) checkFieldAges(written *manifest.Object, response *Response) {
 			response.refuse(finding.FieldTooNew, field.Path, "%s came with Kubernetes 1.%d, and the cluster runs 1.%d", field.Path, field.Introduced, minor)
 			continue
 		}
-		response.report(finding.Warning, finding.FieldTooNew, field.Path, "Kubernetes 1.%d drops %s unless the feature gate %s was switched on", minor, field.Path, field.Gate)
+		response.report(finding.Warning, finding.FieldTooNew, field.Path, "Kubernetes 1.%d ignores %s unless the feature gate %s was switched on", minor, field.Path, field.Gate)
 		if field.Vital {
 			response.Gaps = append(response.Gaps, finding.Gap{
 				What: "the feature gate " + field.Gate, Blocking: true,

@@ -34,7 +34,7 @@ const (
 	// pageBytes is the size that pages are kept near. Memory follows the largest page, and a Secret can be a MiB.
 	pageBytes     = 4 << 20
 	firstBulkPage = 20
-	// restarts is how often a list starts again because its continue token has expired.
+	// restarts is how often a continue token may expire before the list has got any further.
 	restarts = 5
 )
 
@@ -53,9 +53,7 @@ func (c *Client) List(ctx context.Context, selection Selection, yield func(Item)
 		var status apierrors.APIStatus
 		if errors.As(err, &status) && status.Status().Code == http.StatusGone && token != "" && expired < restarts {
 			// The server offers a token that goes on from the same object at a newer revision. Without one, start again.
-			if token = status.Status().Continue; token == "" {
-				expired++
-			}
+			token, expired = status.Status().Continue, expired+1
 			continue
 		} else if err != nil {
 			return c.readFailure(selection.API, err)
@@ -69,7 +67,7 @@ func (c *Client) List(ctx context.Context, selection Selection, yield func(Item)
 			if _, repeated := seen[key]; repeated {
 				continue
 			}
-			seen[key] = struct{}{}
+			seen[key], expired = struct{}{}, 0
 			if err := yield(item); err != nil {
 				return err
 			}
