@@ -89,6 +89,16 @@ func (r *resolver) rulesOf(assignment *resource) []rule {
 
 // guessEffect is the effect of a rule whose definition is not at hand, by the name that all built-ins give it.
 func guessEffect(rule rule, given any) string {
+	if effect := statedEffect(rule, given); slices.Contains([]string{deny, audit, mutate, disabled}, effect) || slices.Contains(otherEffects, effect) {
+		return effect
+	}
+	return ""
+}
+
+// otherEffects are those that only a rule for Azure's own resources has.
+var otherEffects = []string{"append", "auditifnotexists", "denyaction", "deployifnotexists", "manual", "modify"}
+
+func statedEffect(rule rule, given any) string {
 	effect := strings.ToLower(arm.Text(given, "effect", "value"))
 	for _, override := range arm.List(rule.assignment.properties, "overrides") {
 		if rule.origin.Reference == "" && strings.EqualFold(arm.Text(override, "value"), deny) {
@@ -109,14 +119,17 @@ func (r *resolver) lookUp(rule rule, used member, direct bool) *resource {
 		r.unchecked(rule, fmt.Errorf("its policyDefinitionId cannot be read: %w", cmp.Or(arm.Known(used.id), fmt.Errorf("%q is no definition's id", arm.Text(used.id)))))
 		return nil
 	}
-	override, _ := overridden(rule, "definitionVersion")
-	pin := cmp.Or(override, id.version, used.pin)
+	pin := cmp.Or(id.version, used.pin)
+	if override, _ := overridden(rule, "definitionVersion"); override != "" && id.resourceType == definitionType {
+		pin = override
+	}
 	found, pinned, err := r.library.find(id, pin)
 	if err == nil && cmp.Or(assignment.doubt, found.doubt) != nil {
 		err = fmt.Errorf("it is not known whether the template deploys it: %w", cmp.Or(assignment.doubt, found.doubt))
 	}
 	if err != nil {
-		if rule.effect == "" || slices.Contains([]string{deny, audit, mutate}, rule.effect) {
+		// A large initiative has hundreds of members that cannot concern a cluster.
+		if direct || rule.effect != disabled && !slices.Contains(otherEffects, rule.effect) {
 			r.unchecked(rule, err)
 		}
 		return nil
@@ -178,7 +191,8 @@ func (r *resolver) ruleOf(found rule, used member, direct bool) []rule {
 		})
 	}
 	properties := found.assignment.properties
-	doubt := cmp.Or(arm.Known(arm.Field(properties, "overrides")), arm.Known(arm.Field(properties, "enforcementMode")))
+	doubt := cmp.Or(arm.Known(arm.Field(properties, "overrides")), arm.Known(arm.Field(properties, "enforcementMode")),
+		arm.Known(arm.Field(properties, "definitionVersion")))
 	switch {
 	case doubt != nil:
 		found.effect = ""
