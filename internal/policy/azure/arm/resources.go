@@ -77,7 +77,7 @@ func (i instance) text(name string) string {
 	written := Field(i.body, name)
 	value := i.scope.expand(written)
 	if _, unknown := value.(Unknown); unknown {
-		return derivedPlaceholder(name, []any{written, i.scope.loops})
+		return derivedPlaceholder(name, []any{written, i.path, i.scope.deployment.name, i.scope.loops})
 	}
 	return toText(value)
 }
