@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/willrun/willrun/internal/finding"
@@ -31,15 +32,17 @@ func sections(findings []finding.Finding) []*section {
 	var all []*section
 	byObject := map[finding.Object]*section{}
 	for _, found := range findings {
-		switch shared, own := sharing[causeOf(found)], byObject[found.Object]; {
+		// Findings about no object, such as Helm values, share a headline by their code.
+		subject := cmp.Or(found.Object, finding.Object{Name: string(found.Code)})
+		switch shared, own := sharing[causeOf(found)], byObject[subject]; {
 		case len(shared) > 1 && shared[0].Object != found.Object:
-		case len(shared) > 1 || found.Object == finding.Object{}:
+		case len(shared) > 1:
 			all = append(all, &section{subjects: shared, findings: shared[:1]})
 		case own != nil:
 			own.findings = append(own.findings, found)
 		default:
-			byObject[found.Object] = &section{subjects: shared, findings: slices.Clone(shared)}
-			all = append(all, byObject[found.Object])
+			byObject[subject] = &section{subjects: shared, findings: slices.Clone(shared)}
+			all = append(all, byObject[subject])
 		}
 	}
 	return all
