@@ -32,6 +32,8 @@ type chartJob struct {
 	skipCRDs, skipSchema bool
 	// templateOnly is `helm template`: the crds folder is not installed first, so it does not count in .Capabilities.
 	templateOnly bool
+	// experiment marks a render whose objects are only compared, and never installed.
+	experiment bool
 	// owner is the Application or HelmRelease that asks for the render, and ownerAt where it is written.
 	owner   finding.Object
 	ownerAt manifest.Source
@@ -125,7 +127,11 @@ func (job chartJob) run(values map[string]any) (*renderedChart, error) {
 		}
 	}
 	paths := job.chart.TemplatePaths(chart)
-	files, err := engine.Engine{CustomTemplateFuncs: templateFuncs(job.target)}.Render(chart, top)
+	funcs := templateFuncs(job.target)
+	if job.experiment {
+		maps.Copy(funcs, standInCryptography())
+	}
+	files, err := engine.Engine{CustomTemplateFuncs: funcs}.Render(chart, top)
 	if err == nil {
 		err = rendered.addFiles(files, paths)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/values"
 )
 
 const maxReleaseName = 53
@@ -58,6 +59,7 @@ func (r *renderer) reportChartError(job chartJob, err error) {
 		for _, fault := range invalid.faults {
 			at := cmp.Or(locateValue(job.layers, fault.path), job.ownerAt, manifest.Source{File: job.chart.File("values.schema.json")})
 			r.addError(finding.ChartValuesInvalid, job.owner, at, hide(fault.String()))
+			r.plan.Findings[len(r.plan.Findings)-1].Value = values.PathOf(fault.path...).String()
 		}
 	case errors.As(err, &unparsed) && unparsed.origin.locate != nil:
 		r.addError(finding.ChartTemplateFailed, job.owner, unparsed.origin.locate(""), "Helm cannot parse "+err.Error())

@@ -42,3 +42,17 @@ func templateFuncs(target Target) template.FuncMap {
 	}
 	return funcs
 }
+
+// standInCryptography replaces the functions that make keys, certificates and salted hashes with ones that spell
+// out their arguments. Those are quick, and show whether a value such as a certificate's lifetime is used.
+func standInCryptography() template.FuncMap {
+	type certificate struct{ Cert, Key string }
+	text := func(args ...any) string { return base64.RawURLEncoding.EncodeToString(fmt.Appendln(nil, args...)) }
+	funcs := template.FuncMap{"genPrivateKey": text, "htpasswd": text, "bcrypt": text, "encryptAES": text}
+	for _, name := range []string{
+		"genCA", "genCAWithKey", "genSelfSignedCert", "genSelfSignedCertWithKey", "genSignedCert", "genSignedCertWithKey", "buildCustomCert",
+	} {
+		funcs[name] = func(args ...any) certificate { return certificate{Cert: text(args...), Key: "key"} }
+	}
+	return funcs
+}

@@ -17,7 +17,7 @@ import (
 
 // labChart describes the job's chart for experiments.
 func (job chartJob) labChart() values.Chart {
-	job.skipSchema = true
+	job.skipSchema, job.experiment = true, true
 	described := values.Chart{Render: func(given map[string]any, when values.Situation) ([]*manifest.Object, error) {
 		changed := job
 		changed.upgrade = job.upgrade != when.OtherAction

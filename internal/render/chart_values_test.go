@@ -37,6 +37,7 @@ scan: {tolerations: []}
 migration: {image: migrate}
 greeting: hello
 password: ""
+days: 30
 store: {enabled: true}
 -- agent/templates/NOTES.txt --
 {{ .Values.greeting }}
@@ -76,7 +77,7 @@ spec:
 apiVersion: v1
 kind: Secret
 metadata: {name: agent}
-data: {password: {{ b64enc .Values.password | quote }}, key: {{ genPrivateKey "ed25519" | b64enc }}}
+data: {password: {{ b64enc .Values.password | quote }}, ca: {{ (genCAWithKey "ca" (int .Values.days) (genPrivateKey "ed25519")).Cert | b64enc }}}
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -165,6 +166,7 @@ func TestValuesThatAreFine(t *testing.T) {
 		"an anchor":                 "shared: &shared {a: b}\nnodeSelector: *shared",
 		"a null that removes":       "resources: {limits: {cpu: null}}",
 		"only on upgrade":           "migration: {image: other}",
+		"only in a certificate":     "days: 90",
 		"only in the notes":         "greeting: hi",
 		"checked by the chart":      "logLevel: debug\nreplicas: 3",
 	} {
@@ -181,7 +183,7 @@ func TestSoundValuesCostFewRenders(t *testing.T) {
 		"{}":          0,
 		"replicas: 1": 0,
 		"{replicas: 3, password: x, image: {tag: '2'}, tolerations: [{key: a}], name: other}":              1,
-		"{hostNetwork: true, ingress: {enabled: true, host: a}, serviceAccount: {create: false}, user: 5}": 3,
+		"{hostNetwork: true, ingress: {enabled: true, host: a}, serviceAccount: {create: false}, user: 5}": 4,
 	} {
 		plan := renderAgent(t, text)
 		if renders := plan.charts[0].Lab.Renders(); renders > most || len(plan.Findings) > 0 {

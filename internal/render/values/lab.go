@@ -48,10 +48,13 @@ type Lab struct {
 	failure error
 
 	outcomes map[string]outcome
-	noise    map[fieldKey]bool
-	hints    *hints
-	markers  markers
-	renders  int
+	// noise holds the fields that differ in every render. Those in steady differ from the real render, where
+	// Render has a stand-in for a certificate, but not among experiments.
+	noise   map[fieldKey]bool
+	steady  map[fieldKey]string
+	hints   *hints
+	markers markers
+	renders int
 	// limit is the count of renders at which the present question is given up, or 0.
 	limit int
 }
@@ -78,7 +81,7 @@ func (l *Lab) Value(path Path) (any, bool) {
 }
 
 // Try renders with the settings laid over the given values, and returns what that changes. Fields that differ
-// between two plain renders, such as generated certificates, are left out.
+// between two plain renders are left out.
 func (l *Lab) Try(settings ...Setting) ([]Change, error) { return l.try(trial{settings: settings}) }
 
 // trial is one experiment.
@@ -97,16 +100,39 @@ func (l *Lab) try(t trial) ([]Change, error) {
 		return changes, err
 	}
 	if l.noise == nil {
-		l.noise = map[fieldKey]bool{}
-		l.renders++
-		// What cannot be rendered a second time has no noise that could be told.
-		if again, err := l.chart.Render(l.given, Situation{}); err == nil {
-			for _, change := range compare(l.baseline, again) {
-				l.noise[change.key()] = true
-			}
-		}
+		l.measureNoise()
 	}
-	return filter(changes, func(change Change) bool { return !l.noise[change.key()] }), nil
+	return filter(changes, func(change Change) bool {
+		usual, steady := l.steady[change.key()]
+		return !l.noise[change.key()] && (!steady || usual != change.After.Raw)
+	}), nil
+}
+
+// measureNoise renders the given values again, and once more if that differs from the real render.
+// What cannot be rendered again has no noise that could be told.
+func (l *Lab) measureNoise() {
+	l.noise, l.steady = map[fieldKey]bool{}, map[fieldKey]string{}
+	plain := func() []Change {
+		l.renders++
+		again, err := l.chart.Render(l.given, Situation{})
+		if err != nil {
+			return nil
+		}
+		return compare(l.baseline, again)
+	}
+	for _, change := range plain() {
+		l.steady[change.key()] = change.After.Raw
+	}
+	if len(l.steady) == 0 {
+		return
+	}
+	for key := range l.steady {
+		l.noise[key] = true
+	}
+	for _, change := range plain() {
+		usual, seen := l.steady[change.key()]
+		l.noise[change.key()] = !seen || usual != change.After.Raw
+	}
 }
 
 var errTooManyRenders = errors.New("too many renders")

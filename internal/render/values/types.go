@@ -120,6 +120,10 @@ func (l *Lab) explainFailure(open []Setting) []Fault {
 		_, err := l.Try(settings...)
 		return err == nil
 	}
+	// A failure that experiments do not share, such as a refused lookup, is no value's fault.
+	if len(open) == 0 || renders() {
+		return nil
+	}
 	var faults []Fault
 	for _, leaf := range open {
 		if proper, suspect := l.proper(leaf); suspect && renders(Setting{leaf.Path, proper}) {
@@ -139,7 +143,7 @@ func (l *Lab) explainFailure(open []Setting) []Fault {
 		}
 	}
 	takeAway := func(group []Setting) bool { return renders(each(group, func(Setting) any { return Unset })...) }
-	if len(faults) > 0 || len(open) == 0 || !takeAway(open) {
+	if len(faults) > 0 || !takeAway(open) {
 		return gather(faults)
 	}
 	for len(open) > 1 {
