@@ -38,6 +38,9 @@ func (w *writtenText) within(path string) *writtenText {
 // Locate returns where a field is written. The path is in the API server's notation, such as
 // spec.containers[0].resources.limits[cpu]. A field that is not written is located at its nearest parent.
 func (d Document) Locate(path string) Source {
+	if len(d.patches) > 0 {
+		d = d.writerOf(path)
+	}
 	if d.written == nil {
 		return d.Source
 	}

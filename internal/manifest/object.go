@@ -31,6 +31,7 @@ type Document struct {
 	Source Source
 
 	written *writtenText
+	patches []Document
 }
 
 // Object is a Kubernetes object, decoded no further than its identity.
@@ -86,7 +87,7 @@ func (o *Object) WithContent(content map[string]any) (*Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	changed.written = o.written
+	changed.written, changed.patches = o.written, o.patches
 	return changed, nil
 }
 

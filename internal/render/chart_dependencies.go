@@ -13,20 +13,28 @@ import (
 )
 
 // fetchDependencies adds in memory what `helm dependency build` would put into the charts folder.
-// Unless root is "", a dependency given by a path must lie within it.
-func (r *renderer) fetchDependencies(chart *source.Chart, root string) error {
+// Unless the tree is nil, a dependency given by a path must lie within it.
+func (r *renderer) fetchDependencies(chart *source.Chart, tree *source.Tree) error {
+	load := source.LoadChart
+	if tree != nil {
+		load = tree.Chart
+	}
 	for _, wanted := range missingDependencies(chart.Chart) {
 		if wanted.Repository == "" || !slices.Contains(missingDependencies(chart.Chart), wanted) {
 			continue
 		}
 		if path, local := strings.CutPrefix(wanted.Repository, "file://"); local {
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(chart.Path, path)
+			if chart.Dir == "" {
+				continue
 			}
-			dependency, err := source.LoadChartWithin(root, path)
+			if !filepath.IsAbs(path) {
+				path = filepath.Join(chart.Dir, path)
+			}
+			dependency, err := load(path)
 			if err != nil {
 				return refuse(finding.ChartDependencyMissing, chart.Locate("dependencies"), "chart %s depends on %s: %v", chart.Name(), wanted.Name, err)
 			}
+			r.claim(dependency.File(chartFile))
 			chart.Add(dependency)
 			continue
 		}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/source"
 )
@@ -85,10 +84,13 @@ func (r *renderer) readFolderFile(path string, set *inputSet) error {
 		r.addNote("skipped %s", why)
 		return nil
 	}}
-	return reader.ReadFile(path, func(object *manifest.Object) error {
-		set.addObjects(object)
-		return nil
-	})
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return manifest.PathError(err)
+	}
+	objects, err := r.parseManifests(reader, path, data)
+	set.add(inputItem{path: path, objects: objects})
+	return err
 }
 
 // readKustomizations builds each folder, but leaves out the bases and components that another of them includes.
@@ -106,11 +108,11 @@ func (r *renderer) readKustomizations(folders []string, set *inputSet) error {
 		case includer >= 0:
 			r.addNote("%s is checked as a part of %s", build.folder, builds[includer].folder)
 		case errors.As(failures[i], &refused):
-			r.report(refused, finding.Object{})
+			set.add(inputItem{path: kustomizationIn(build.folder), refused: refused})
 		case failures[i] != nil:
 			return failures[i]
 		default:
-			set.addObjects(results[i]...)
+			set.add(inputItem{path: kustomizationIn(build.folder), objects: results[i]})
 		}
 	}
 	return nil

@@ -16,7 +16,7 @@ func (r *renderer) installInput(chart *source.Chart) error {
 	helm := r.options.Helm
 	layers, err := r.flagLayers()
 	if err == nil && helm.DependencyUpdate {
-		err = r.fetchDependencies(chart, "")
+		err = r.fetchDependencies(chart, nil)
 	}
 	var refused *refusal
 	if errors.As(err, &refused) {
@@ -72,7 +72,7 @@ func (r *renderer) flagLayers() ([]valueLayer, error) {
 		if path == "-" {
 			name = stdinName
 		}
-		layer, err := textLayer(name, text, manifest.Source{File: name, Line: 1})
+		layer, err := fileLayer(name, text)
 		if err != nil {
 			return nil, err
 		}
@@ -94,6 +94,14 @@ func (r *renderer) flagLayers() ([]valueLayer, error) {
 	// A flag that does not parse is a mistake in the command, not a finding.
 	_, err := mergeLayers(layers)
 	return layers, err
+}
+
+// fileLayer parses a whole values file.
+func fileLayer(name string, text []byte) (valueLayer, error) {
+	if isEncrypted(text) {
+		return valueLayer{}, cannotCheck("values file "+name, encryptedReason)
+	}
+	return textLayer(name, text, manifest.Source{File: name, Line: 1})
 }
 
 func (r *renderer) readValuesFile(path string) ([]byte, error) {

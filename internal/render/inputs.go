@@ -17,10 +17,7 @@ const stdinName = "<stdin>"
 
 // inputSet is what the command line names, read but not yet installed.
 type inputSet struct {
-	plain  []*manifest.Object
-	charts []*source.Chart
-	// chartsBeforePlain counts the charts that were named before the first plain object.
-	chartsBeforePlain int
+	items []inputItem
 	// unfetched counts the charts that are gaps.
 	unfetched int
 	// usedRepo is set once an input is taken from --repo.
@@ -29,13 +26,23 @@ type inputSet struct {
 	usedVersion bool
 }
 
-func (s *inputSet) addObjects(objects ...*manifest.Object) { s.plain = append(s.plain, objects...) }
+// inputItem is a file's or a kustomization's objects, or a chart, or the reason why a kustomization gives none.
+type inputItem struct {
+	// path is the file, the kustomization file or the Chart.yaml.
+	path    string
+	objects []*manifest.Object
+	chart   *source.Chart
+	refused *refusal
+}
+
+func (s *inputSet) add(item inputItem) {
+	if len(item.objects) > 0 || item.chart != nil || item.refused != nil {
+		s.items = append(s.items, item)
+	}
+}
 
 func (s *inputSet) addChart(chart *source.Chart) {
-	s.charts = append(s.charts, chart)
-	if len(s.plain) == 0 {
-		s.chartsBeforePlain++
-	}
+	s.add(inputItem{path: chart.File(chartFile), chart: chart})
 }
 
 func (r *renderer) readInputs(inputs []string) (*inputSet, error) {
@@ -43,7 +50,7 @@ func (r *renderer) readInputs(inputs []string) (*inputSet, error) {
 		return nil, errors.New("no input: name a file, a folder, a chart, or - for standard input")
 	}
 	set := &inputSet{}
-	yield := func() int { return len(set.plain) + len(set.charts) + len(r.plan.Findings) + len(r.plan.Gaps) }
+	yield := func() int { return len(set.items) + len(r.plan.Gaps) }
 	for _, input := range inputs {
 		before, notes := yield(), len(r.plan.Notes)
 		if err := r.readInput(input, set); err != nil {
@@ -58,7 +65,13 @@ func (r *renderer) readInputs(inputs []string) (*inputSet, error) {
 
 // checkFlags refuses a Helm flag that would have no effect, since the user believes that it has one.
 func (s *inputSet) checkFlags(helm HelmOptions) error {
-	charts := len(s.charts) + s.unfetched
+	var loaded []*source.Chart
+	for _, item := range s.items {
+		if item.chart != nil {
+			loaded = append(loaded, item.chart)
+		}
+	}
+	charts := len(loaded) + s.unfetched
 	if flag := helm.flagForCharts(); flag != "" && charts == 0 {
 		return fmt.Errorf("%s is for a Helm chart, and no input is one", flag)
 	}
@@ -68,8 +81,8 @@ func (s *inputSet) checkFlags(helm HelmOptions) error {
 	if helm.Repo != "" && !s.usedRepo {
 		return errors.New("--repo is for a chart's name, and no input is one")
 	}
-	if helm.Version != "" && !s.usedVersion && len(s.charts) == 1 && !s.charts[0].Satisfies(helm.Version) {
-		return fmt.Errorf("--version %s: the chart in %s is at %s", helm.Version, s.charts[0].Path, s.charts[0].Metadata.Version)
+	if helm.Version != "" && !s.usedVersion && len(loaded) == 1 && !loaded[0].Satisfies(helm.Version) {
+		return fmt.Errorf("--version %s: the chart in %s is at %s", helm.Version, loaded[0].Path, loaded[0].Metadata.Version)
 	}
 	return nil
 }
@@ -99,6 +112,9 @@ func (r *renderer) readInput(input string, set *inputSet) error {
 	}
 	info, err := os.Stat(input)
 	missing := errors.Is(err, fs.ErrNotExist)
+	if err == nil {
+		r.fetcher.AddCheckoutOf(input)
+	}
 	switch repo := r.options.Helm.Repo; {
 	case repo != "" && (missing || err == nil && info.IsDir() && !strings.ContainsAny(input, `./\`)):
 		// As in Helm, --repo makes a bare name mean the repository's chart even if a folder has that name.
@@ -149,8 +165,8 @@ func (r *renderer) readData(name string, data []byte, set *inputSet) error {
 		set.addChart(chart)
 		return nil
 	}
-	objects, err := manifest.Reader{}.Parse(name, data)
-	set.addObjects(objects...)
+	objects, err := r.parseManifests(manifest.Reader{}, name, data)
+	set.add(inputItem{path: name, objects: objects})
 	return err
 }
 

@@ -3,35 +3,102 @@ package render
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
-	"strings"
+	"strconv"
 
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/yaml"
 
+	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
 )
 
-// kustomizeFS is the disk as a build sees it: each kustomization file is edited as it is read.
+// kustomizeFS is the disk as a build sees it: confined, with virtual files, and with each kustomization edited as it is read.
 type kustomizeFS struct {
 	filesys.FileSystem
 	build *kustomizeBuild
 }
 
-func (f *kustomizeFS) ReadFile(path string) ([]byte, error) {
-	text, err := f.FileSystem.ReadFile(path)
-	if err != nil || !isKustomizationFile(path) {
-		return text, err
+// virtualFile is a download, a chart's output or a generated kustomization.
+type virtualFile struct {
+	text []byte
+	// name is shown in place of its path, unless it is "".
+	name string
+	// objects are those that the text was made from, if it was.
+	objects []*manifest.Object
+}
+
+func (b *kustomizeBuild) putVirtual(path string, file virtualFile) {
+	if b.virtual == nil {
+		b.virtual = map[string]virtualFile{}
 	}
-	if text, err = f.build.edited(path, text); err != nil && f.build.stopped == nil {
-		f.build.stopped = err
+	b.virtual[path] = file
+}
+
+// addVirtual puts a file below a folder, and returns its path from there.
+func (b *kustomizeBuild) addVirtual(folder, name string, file virtualFile) string {
+	relative := filepath.Join(".virtual-"+strconv.Itoa(len(b.virtual)), name)
+	b.putVirtual(filepath.Join(folder, relative), file)
+	return relative
+}
+
+func (f *kustomizeFS) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
+	if _, virtual := f.build.virtual[filepath.Clean(path)]; virtual {
+		return filesys.ConfirmedDir(filepath.Dir(path)), filepath.Base(path), nil
+	}
+	return f.FileSystem.CleanedAbs(path)
+}
+
+func (f *kustomizeFS) ReadFile(path string) ([]byte, error) {
+	b := f.build
+	file, virtual := b.virtual[filepath.Clean(path)]
+	text, err := file.text, error(nil)
+	if !virtual {
+		if !isFile(path) {
+			return f.FileSystem.ReadFile(path)
+		}
+		text, err = f.readFromDisk(path)
+	}
+	if err == nil && isKustomizationFile(path) {
+		text, err = b.edited(path, text)
+	}
+	if err != nil && b.stopped == nil {
+		b.stopped = err
 	}
 	return text, err
 }
 
+// pluginWithURL finds the configuration of a built-in plugin that has Kustomize itself download a file.
+var pluginWithURL = regexp.MustCompile(`(?s)apiVersion:\s*builtin\b.*(?:path:|-)\s+["']?https?://`)
+
+func (f *kustomizeFS) readFromDisk(path string) ([]byte, error) {
+	b := f.build
+	switch {
+	case b.tree != nil && b.treeOf(path) == nil:
+		return nil, refuse(finding.SourcePathMissing, manifest.Source{}, "kustomization %s reads a file outside its repository", b.shown(b.absolute))
+	case b.ignored != nil && b.ignored(path):
+		return nil, refuse(finding.SourcePathMissing, manifest.Source{}, "%s is needed, but the source's ignore rules leave it out", b.shown(path))
+	}
+	text, err := f.FileSystem.ReadFile(path)
+	if err != nil {
+		return nil, manifest.PathError(err)
+	}
+	b.renderer.claim(b.shown(path))
+	if isWhollyEncrypted(text) {
+		b.renderer.addGap(b.shown(path), encryptedReason)
+		return []byte{}, nil
+	}
+	if b.renderer.options.Offline && pluginWithURL.Match(text) {
+		return nil, cannotCheck(b.shown(path), "it names a URL, which --offline does not fetch")
+	}
+	return text, nil
+}
+
 func (b *kustomizeBuild) edited(path string, text []byte) ([]byte, error) {
-	b.visited = append(b.visited, filepath.Dir(path))
+	folder := filepath.Dir(path)
+	b.visited = append(b.visited, folder)
 	var kustomization types.Kustomization
 	if err := kustomization.Unmarshal(text); err != nil {
 		reader := manifest.Reader{Foreign: func(manifest.Document, *manifest.ForeignError) error { return nil }}
@@ -40,17 +107,22 @@ func (b *kustomizeBuild) edited(path string, text []byte) ([]byte, error) {
 		}
 		return nil, fmt.Errorf("%s: %w", b.shown(path), err)
 	}
-	what := "kustomization " + b.shown(filepath.Dir(path))
-	if len(kustomization.HelmCharts) > 0 {
-		return nil, cannotCheck(what, "it uses helmCharts, which only `kustomize build --enable-helm` renders; pipe that output in")
-	}
-	for _, entry := range kustomization.Resources {
-		if b.renderer.options.Offline && (strings.Contains(entry, "://") || strings.HasPrefix(entry, "github.com/")) {
-			return nil, cannotCheck(what, "it includes a URL, which --offline does not fetch")
+	kustomization.FixKustomization()
+	if folder == b.absolute {
+		if b.edit != nil {
+			b.edit(&kustomization)
+		}
+		if !slices.Contains(kustomization.BuildMetadata, types.OriginAnnotations) {
+			kustomization.BuildMetadata = append(kustomization.BuildMetadata, types.OriginAnnotations)
 		}
 	}
-	if filepath.Dir(path) == b.absolute && !slices.Contains(kustomization.BuildMetadata, types.OriginAnnotations) {
-		kustomization.BuildMetadata = append(kustomization.BuildMetadata, types.OriginAnnotations)
+	b.usesSchema = b.usesSchema || len(kustomization.OpenAPI) > 0
+	if err := b.fetchRemotes(&kustomization, folder); err != nil {
+		return nil, err
 	}
+	if err := b.inflateCharts(&kustomization, path, text); err != nil {
+		return nil, err
+	}
+	b.recordPatches(&kustomization, folder)
 	return yaml.Marshal(kustomization)
 }

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
 	"github.com/willrun/willrun/internal/manifest"
@@ -35,7 +37,7 @@ func (b *kustomizeBuild) objects(resources resmap.ResMap) ([]*manifest.Object, e
 			if _, read := written[path]; !read {
 				written[path] = b.writtenIn(path)
 			}
-			if object, err = attribute(object, written[path]); err != nil {
+			if object, err = b.attribute(object, written[path]); err != nil {
 				return nil, err
 			}
 		}
@@ -57,14 +59,54 @@ func builtObject(built *resource.Resource, at manifest.Source) (*manifest.Object
 
 // writtenIn returns what can be read of a file. Kustomize has accepted it, so a fault here only costs line numbers.
 func (b *kustomizeBuild) writtenIn(path string) []*manifest.Object {
-	text, _ := os.ReadFile(path)
-	objects, _ := manifest.Reader{}.Parse(b.shown(path), text)
+	file, virtual := b.virtual[path]
+	if file.objects != nil {
+		return file.objects
+	}
+	if !virtual {
+		file.text, _ = os.ReadFile(path)
+	}
+	objects, _ := manifest.Reader{}.Parse(b.shown(path), file.text)
 	return objects
+}
+
+// patchFile is a merge patch that has a file of its own.
+type patchFile struct {
+	*manifest.Object
+	// target replaces the patch's own kind and name, unless it is nil.
+	target *types.Selector
+}
+
+// recordPatches is called for a kustomization before its bases, whose patches are applied first.
+func (b *kustomizeBuild) recordPatches(k *types.Kustomization, folder string) {
+	patches := slices.Clone(k.Patches)
+	for _, path := range k.PatchesStrategicMerge { //nolint:staticcheck // deprecated, and still in use
+		patches = append(patches, types.Patch{Path: string(path)})
+	}
+	var own []patchFile
+	for _, patch := range patches {
+		if path := filepath.Join(folder, patch.Path); isFile(path) && (b.tree == nil || b.treeOf(path) != nil) {
+			for _, object := range b.writtenIn(path) {
+				own = append(own, patchFile{object, patch.Target})
+			}
+		}
+	}
+	b.patches = append(own, b.patches...)
+}
+
+// appliesTo says no where it cannot tell: a field is then located in the base, which is less exact but not wrong.
+func (p patchFile) appliesTo(original, built *manifest.Object) bool {
+	if p.target == nil {
+		return p.GVK.Kind == original.GVK.Kind && (p.Name == original.Name || p.Name == built.Name)
+	}
+	return p.target.Kind == original.GVK.Kind && p.target.LabelSelector+p.target.AnnotationSelector == "" &&
+		slices.Contains([]string{"", original.Name, built.Name}, p.target.Name) &&
+		slices.Contains([]string{"", original.Namespace, built.Namespace}, p.target.Namespace)
 }
 
 // attribute gives a built object the source of the one among the originals that it was made from. Kustomize tells
 // only the file, and may have changed the namespace and added to the name, so the closest of the same kind is taken.
-func attribute(built *manifest.Object, originals []*manifest.Object) (*manifest.Object, error) {
+func (b *kustomizeBuild) attribute(built *manifest.Object, originals []*manifest.Object) (*manifest.Object, error) {
 	var closest *manifest.Object
 	bestScore := -1
 	for _, original := range originals {
@@ -86,10 +128,15 @@ func attribute(built *manifest.Object, originals []*manifest.Object) (*manifest.
 	if err != nil {
 		return nil, err
 	}
+	for _, patch := range b.patches {
+		if patch.appliesTo(closest, built) {
+			closest = closest.PatchedBy(patch.Document)
+		}
+	}
 	return closest.WithContent(content.Object)
 }
 
-// locateGenerator finds the entry of a kustomization file that made a ConfigMap or a Secret.
+// locateGenerator finds the entry of a kustomization file that made a ConfigMap or a Secret, and records its files.
 func (b *kustomizeBuild) locateGenerator(path string, made *manifest.Object) manifest.Source {
 	text, _ := os.ReadFile(path)
 	data, _ := yaml.YAMLToJSON(text)
@@ -99,7 +146,20 @@ func (b *kustomizeBuild) locateGenerator(path string, made *manifest.Object) man
 		if name := generator.Get("name").Str; len(name) > longest && strings.Contains(made.Name, name) {
 			written := manifest.Written(text, manifest.Source{File: made.Source.File, Line: 1})
 			at, longest = written.Locate(field+"["+strconv.Itoa(i)+"]"), len(name)
+			b.renderer.dataFiles[at] = b.filesOf(generator, filepath.Dir(path))
 		}
 	}
 	return at
+}
+
+func (b *kustomizeBuild) filesOf(generator gjson.Result, folder string) map[string]string {
+	files := map[string]string{}
+	for _, entry := range generator.Get("files").Array() {
+		key, path, named := strings.Cut(entry.Str, "=")
+		if !named {
+			key, path = filepath.Base(entry.Str), entry.Str
+		}
+		files[key] = b.shown(filepath.Join(folder, path))
+	}
+	return files
 }

@@ -1,6 +1,11 @@
 package render
 
 import (
+	"encoding/json"
+	"maps"
+
+	"sigs.k8s.io/yaml"
+
 	"github.com/willrun/willrun/internal/manifest"
 )
 
@@ -39,6 +44,25 @@ func mergeStrings(parent map[string]any, field string, entries map[string]string
 			existing[key] = value
 		}
 	}
+}
+
+// asYAML cannot fail, since an object's JSON is valid.
+func asYAML(object *manifest.Object) []byte {
+	text, _ := yaml.JSONToYAML(object.JSON)
+	return text
+}
+
+// jsonOf is for values that always have a JSON form.
+func jsonOf(value any) string {
+	data, _ := json.Marshal(value)
+	return string(data)
+}
+
+func mergedStrings(lower, upper map[string]string) map[string]string {
+	merged := map[string]string{}
+	maps.Copy(merged, lower)
+	maps.Copy(merged, upper)
+	return merged
 }
 
 func newNamespace(name string, labels, annotations map[string]string, at manifest.Source) (*manifest.Object, error) {

@@ -16,6 +16,10 @@ type Options struct {
 	Helm      HelmOptions
 	// Offline forbids fetching. What is neither local nor cached is a gap.
 	Offline bool
+	// Sources holds each --source URL=DIR.
+	Sources []string
+	// Destination picks the Applications to check, by their destination's name or server.
+	Destination string
 	// Stdin is read for the input "-", or for "-f -".
 	Stdin io.Reader
 
@@ -46,6 +50,8 @@ type Target struct {
 	APIVersions []string
 	// Lookup serves Helm's lookup function, and may be nil. The name "" asks for a list. What is not found is an empty map.
 	Lookup func(apiVersion, kind, namespace, name string) (map[string]any, error)
+	// Listed reports whether Lookup sees every object of a kind in a namespace. If it is nil, Lookup does.
+	Listed func(apiVersion, kind, namespace string) bool
 	// Installed reports whether a release exists, which makes its install an upgrade. It may be nil.
 	Installed func(Release) bool
 }
@@ -55,6 +61,8 @@ type Target struct {
 func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	o.stdin = new([]byte)
 	flags.BoolVar(&o.Offline, "offline", false, "fetch nothing; what is neither local nor cached is a gap")
+	flags.StringArrayVar(&o.Sources, "source", nil, "take a chart or a Git repository from a local folder, as `URL=DIR` (repeatable)")
+	flags.StringVar(&o.Destination, "destination", "", "the `name` or server by which Argo CD knows the cluster, where Applications go to several")
 
 	helm, set, access := &o.Helm, &o.Helm.Values, &o.Helm.Access
 	flags.StringSliceVarP(&set.ValueFiles, "values", "f", nil, "a chart's values, from a YAML `file` or URL (repeatable)")

@@ -15,8 +15,13 @@ type Plan struct {
 	Gaps     []finding.Gap
 	// Notes say what was left out, such as a file in a folder that holds no object.
 	Notes []string
+	// Unseen names what would install objects that could not be rendered. Whatever the steps need and nobody
+	// provides, such as a custom kind or a Secret, may be among those.
+	Unseen []string
 
 	charts []*ChartValues
+	// secrets are the values of Secrets that an installer has put into other objects.
+	secrets []string
 }
 
 // Step is a set of objects that are sent together. Controllers act on them before the next step.
@@ -35,6 +40,10 @@ type Step struct {
 	TakeOwnership bool
 	// Hook names the event, such as pre-install, of a step whose Jobs and Pods must finish before the next step.
 	Hook string
+	// Wait means that the step's workloads must be healthy before the next step: an Argo CD wave.
+	Wait bool
+	// Force means that an object is deleted and made again if the API server refuses to change an immutable field.
+	Force bool
 	// Delete lists objects that the installer removes once this step is done.
 	Delete []*manifest.Object
 }

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -38,6 +39,14 @@ func (r *renderer) report(refused *refusal, about finding.Object) {
 	default:
 		r.addGap(about.String(), refused.what+": "+refused.message)
 	}
+}
+
+// asRefusal gives an error that is no refusal yet the code and the place.
+func asRefusal(err error, code finding.Code, at manifest.Source) *refusal {
+	if refused := (*refusal)(nil); errors.As(err, &refused) {
+		return refused
+	}
+	return refuse(code, at, "%v", err)
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -21,23 +21,27 @@ import (
 // an error means that an input or an option could not be used at all.
 func Render(ctx context.Context, inputs []string, options Options, target Target) (*Plan, error) {
 	silenceLibraries()
-	r := &renderer{
-		ctx:     ctx,
-		options: options,
-		target:  target,
-		fetcher: source.NewFetcher(options.Offline),
-		plan:    &Plan{},
+	fetcher := source.NewFetcher(options.Offline)
+	defer fetcher.Close()
+	for _, flag := range options.Sources {
+		if err := fetcher.Override(flag); err != nil {
+			return nil, err
+		}
 	}
-	r.target.APIVersions = slices.Clone(target.APIVersions)
+	fetcher.AddCheckoutOf(".")
+	r := newRenderer(ctx, options, target, fetcher)
 	read, err := r.readInputs(inputs)
 	if err != nil {
 		return nil, err
 	}
-	if err := r.install(read); err != nil {
+	if err := r.install(r.withoutClaimed(read.items)); err != nil {
 		return nil, err
 	}
-	r.plan.Notes = append(r.plan.Notes, r.fetcher.Notes()...)
-	return r.plan, nil
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	r.plan.Notes = append(r.plan.Notes, fetcher.Notes()...)
+	return r.plan, r.checkDestination()
 }
 
 // silenceLibraries drops what Helm and Kustomize write through slog and log.
@@ -52,33 +56,63 @@ type renderer struct {
 	fetcher   *source.Fetcher
 	plan      *Plan
 	readStdin bool
+
+	// known holds the objects of the steps so far, for installers that read them.
+	known map[objectKey]*manifest.Object
+	// dataFiles gives, for a ConfigMap or Secret that a generator made, the file that each key came from.
+	dataFiles    map[manifest.Source]map[string]string
+	queue        installQueue
+	destinations destinations
+	// bootstrapDir is the folder that is taken for Flux's own GitRepository, once one is.
+	bootstrapDir string
+	// survey is set in the pass that only finds out what the installers read.
+	survey *survey
 }
 
-// install adds the steps of the inputs in their order. All plain objects go where the first of them stands.
-func (r *renderer) install(read *inputSet) error {
-	for _, chart := range read.charts[:read.chartsBeforePlain] {
-		if err := r.installInput(chart); err != nil {
-			return err
-		}
+func newRenderer(ctx context.Context, options Options, target Target, fetcher *source.Fetcher) *renderer {
+	target.APIVersions = slices.Clone(target.APIVersions)
+	return &renderer{
+		ctx: ctx, options: options, target: target, fetcher: fetcher, plan: &Plan{},
+		known:     map[objectKey]*manifest.Object{},
+		dataFiles: map[manifest.Source]map[string]string{},
+		queue:     installQueue{byKey: map[objectKey]*installer{}},
 	}
-	r.addStep(Step{Objects: read.plain, Namespace: r.namespace()})
-	for _, chart := range read.charts[read.chartsBeforePlain:] {
-		if err := r.installInput(chart); err != nil {
-			return err
-		}
+}
+
+// install adds the steps of the inputs in their order, with all plain objects where the first of them stands,
+// and then those of the Applications and Flux resources among them.
+func (r *renderer) install(items []inputItem) error {
+	var plain []*manifest.Object
+	for _, item := range items {
+		plain = append(plain, item.objects...)
 	}
-	return nil
+	for _, item := range items {
+		before := *r.plan
+		switch {
+		case item.refused != nil:
+			r.report(item.refused, noOwner)
+		case item.chart != nil:
+			if err := r.installInput(item.chart); err != nil {
+				return err
+			}
+		default:
+			r.addStep(Step{Objects: plain, Namespace: r.namespace()})
+			plain = nil
+		}
+		r.settle(before, item.path, nil)
+	}
+	r.followInstallers()
+	if r.bootstrapDir != "" {
+		r.addNote("GitRepository %s is not defined here, and is taken to be the folder %s", fluxHome, r.bootstrapDir)
+	}
+	return r.presumeInstallerNamespaces()
 }
 
 func (r *renderer) namespace() string { return cmp.Or(r.options.Namespace, "default") }
 
 func (r *renderer) addStep(step Step) {
-	if len(step.Objects) == 0 {
-		return
-	}
-	r.plan.Steps = append(r.plan.Steps, step)
-	if step.IfExists != Skip {
-		r.target.APIVersions = append(r.target.APIVersions, definedAPIVersions(step.Objects)...)
+	if len(step.Objects) > 0 {
+		r.plan.Steps = append(r.plan.Steps, step)
 	}
 }
 
@@ -88,9 +122,15 @@ func (r *renderer) addError(code finding.Code, about finding.Object, at manifest
 	})
 }
 
+func (r *renderer) addWarning(code finding.Code, about finding.Object, at manifest.Source, message string) {
+	r.addError(code, about, at, message)
+	r.plan.Findings[len(r.plan.Findings)-1].Severity = finding.Warning
+}
+
 // addGap records something that installs objects which nobody has seen, so it is blocking.
 func (r *renderer) addGap(what, why string) {
 	r.plan.Gaps = append(r.plan.Gaps, finding.Gap{What: what, Why: why, Blocking: true})
+	r.plan.Unseen = append(r.plan.Unseen, what)
 }
 
 func (r *renderer) addNote(format string, args ...any) {

@@ -12,7 +12,7 @@ type cache struct{ folder string }
 
 func userCache() cache {
 	if folder := os.Getenv("WILLRUN_CACHE_DIR"); folder != "" {
-		return cache{folder}
+		return cache{resolved(folder)}
 	}
 	if folder, err := os.UserCacheDir(); err == nil {
 		return cache{filepath.Join(folder, "willrun")}
@@ -48,5 +48,69 @@ func (c cache) write(path string, data []byte) {
 	_, err = file.Write(data)
 	if closeErr := file.Close(); err == nil && closeErr == nil {
 		_ = os.Rename(file.Name(), path)
+	}
+}
+
+// latest fetches something that can change, and keeps it for runs that are offline.
+func (f *Fetcher) latest(path string, fetch func() ([]byte, error)) ([]byte, error) {
+	if f.offline {
+		return f.cache.read(path)
+	}
+	data, err := fetch()
+	if err == nil {
+		f.cache.write(path, data)
+	}
+	return data, err
+}
+
+// cachedFolder returns a folder whose content never changes, and fills it first if no run has yet.
+func (f *Fetcher) cachedFolder(path string, fill func(dir string) error) (string, error) {
+	if f.cache.folder != "" && isFolder(path) {
+		return path, nil
+	}
+	if f.offline {
+		return "", ErrOffline
+	}
+	partial, err := f.cache.partialFolder(path)
+	if err != nil {
+		dir, err := f.temporaryFolder()
+		if err != nil {
+			return "", err
+		}
+		return dir, fill(dir)
+	}
+	defer func() { _ = os.RemoveAll(partial) }()
+	if err := fill(partial); err != nil {
+		return "", err
+	}
+	// The rename fails if another run was first, and its folder is as good.
+	if err := os.Rename(partial, path); err != nil && !isFolder(path) {
+		return "", err
+	}
+	return path, nil
+}
+
+func (c cache) partialFolder(path string) (string, error) {
+	if c.folder == "" {
+		return "", os.ErrNotExist
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(filepath.Dir(path), ".partial-*")
+}
+
+func (f *Fetcher) temporaryFolder() (string, error) {
+	dir, err := os.MkdirTemp("", "willrun-*")
+	if err == nil {
+		f.temporary = append(f.temporary, dir)
+	}
+	return dir, err
+}
+
+// Close removes the trees that were made for this run alone.
+func (f *Fetcher) Close() {
+	for _, dir := range f.temporary {
+		_ = os.RemoveAll(dir)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"compress/gzip"
 	"fmt"
 	"io"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -23,7 +24,10 @@ type Chart struct {
 	*chartv2.Chart
 	// Path is the chart's folder or archive, or NAME-VERSION for a chart that was fetched.
 	Path string
+	// Dir is the chart's folder on disk, or "" if it was packaged.
+	Dir string
 
+	show  func(path string) string
 	paths map[*common.File]string
 	crds  map[*common.File][]*manifest.Object
 }
@@ -34,7 +38,21 @@ func LoadChartFolder(folder string) (*Chart, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: not a valid chart: %w", folder, manifest.PathError(err))
 	}
-	return newChart(loaded, folder), nil
+	chart := newChart(loaded, folder)
+	chart.Dir = folder
+	return chart, nil
+}
+
+// LoadChart loads a chart's folder or archive.
+func LoadChart(path string) (*Chart, error) {
+	if isFolder(path) {
+		return LoadChartFolder(path)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, manifest.PathError(err)
+	}
+	return LoadChartArchive(path, data)
 }
 
 // LoadChartArchive loads a packaged chart. The name "" stands for one that was fetched.
@@ -63,6 +81,16 @@ func newChart(loaded *chartv2.Chart, path string) *Chart {
 	chart.recordPaths(loaded, path)
 	chart.parseCRDs()
 	return chart
+}
+
+// showAs gives the chart's files other names than those on disk.
+func (c *Chart) showAs(show func(path string) string) {
+	c.show = show
+	for file, path := range c.paths {
+		c.paths[file] = show(path)
+	}
+	c.parseCRDs()
+	c.Path = filepath.Dir(show(filepath.Join(c.Path, "Chart.yaml")))
 }
 
 func (c *Chart) recordPaths(chart *chartv2.Chart, folder string) {
@@ -130,10 +158,25 @@ func (c *Chart) Satisfies(wanted string) bool {
 }
 
 // File returns the path by which one of the chart's files is shown.
-func (c *Chart) File(name string) string { return filepath.Join(c.Path, name) }
+func (c *Chart) File(name string) string {
+	if c.show != nil && c.Dir != "" {
+		return c.show(filepath.Join(c.Dir, name))
+	}
+	return filepath.Join(c.Path, name)
+}
 
 // Content returns one of the chart's files, or nil.
 func (c *Chart) Content(name string) []byte { return rawFile(c.Chart, path.Clean(name)) }
+
+// FileNames lists what Content can return.
+func (c *Chart) FileNames() []string {
+	names := make([]string, len(c.Raw))
+	for i, file := range c.Raw {
+		names[i] = file.Name
+	}
+	slices.Sort(names)
+	return names
+}
 
 // Locate finds a field of Chart.yaml.
 func (c *Chart) Locate(field string) manifest.Source {

@@ -44,6 +44,12 @@ func (r ChartRef) address() string { return strings.TrimSuffix(r.Repository, "/"
 
 func isDigest(version string) bool { return strings.HasPrefix(version, "sha256:") }
 
+// isRange reports whether a version can be compared with others, as a digest or a tag such as latest cannot.
+func isRange(version string) bool {
+	_, err := semver.NewConstraint(cmp.Or(version, "*"))
+	return err == nil
+}
+
 // pinned reports whether a version can only ever mean one chart.
 func pinned(version string) bool {
 	_, err := semver.StrictNewVersion(strings.TrimPrefix(version, "v"))
@@ -55,6 +61,11 @@ func (f *Fetcher) Chart(ctx context.Context, ref ChartRef) (*Chart, error) {
 	ref, alias, err := f.configured(ref)
 	if err != nil {
 		return nil, err
+	}
+	for _, address := range []string{ref.address(), ref.Repository} {
+		if dir := f.Overridden(address); dir != "" {
+			return f.localChart(dir, ref)
+		}
 	}
 	folder := f.cache.path("charts", ref.address())
 	if f.offline || pinned(ref.Version) {
@@ -118,12 +129,7 @@ func pickVersion(versions []string, wanted string) (string, error) {
 		}
 	}
 	if best == nil {
-		return "", &NotFoundError{fmt.Sprintf("no version matches %q", cmp.Or(wanted, "*"))}
+		return "", fmt.Errorf("no version matches %q", cmp.Or(wanted, "*"))
 	}
 	return best.Original(), nil
 }
-
-// NotFoundError means that the server answered, and does not have what was asked for.
-type NotFoundError struct{ message string }
-
-func (e *NotFoundError) Error() string { return e.message }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"regexp"
 	"slices"
 	"time"
@@ -13,6 +14,8 @@ import (
 	"helm.sh/helm/v4/pkg/cli"
 	"helm.sh/helm/v4/pkg/getter"
 	"helm.sh/helm/v4/pkg/repo/v1"
+
+	"github.com/willrun/willrun/internal/manifest"
 )
 
 // ErrOffline is the reason for which something was not fetched.
@@ -36,8 +39,16 @@ type Fetcher struct {
 	offline bool
 	cache   cache
 	helm    *cli.EnvSettings
-	indexes map[string]outcome[*repo.IndexFile]
-	notes   []string
+
+	overrides []*override
+	checkouts []*checkout
+
+	indexes   map[string]outcome[*repo.IndexFile]
+	refs      map[string]outcome[map[string]string]
+	trees     map[string]outcome[*Tree]
+	files     map[string]outcome[[]byte]
+	temporary []string
+	notes     []string
 }
 
 // outcome keeps a failure too, so that a dead server is waited for once.
@@ -55,13 +66,26 @@ func once[T any](known map[string]outcome[T], key string, get func() (T, error))
 	return result.value, result.err
 }
 
-// NewFetcher returns a fetcher that, if offline, makes no connection.
+// NewFetcher returns a fetcher that, if offline, makes no connection. Close it when its trees are done with.
 func NewFetcher(offline bool) *Fetcher {
-	return &Fetcher{offline: offline, cache: userCache(), helm: cli.New(), indexes: map[string]outcome[*repo.IndexFile]{}}
+	return &Fetcher{
+		offline: offline, cache: userCache(), helm: cli.New(),
+		indexes: map[string]outcome[*repo.IndexFile]{},
+		refs:    map[string]outcome[map[string]string]{},
+		trees:   map[string]outcome[*Tree]{},
+		files:   map[string]outcome[[]byte]{},
+	}
 }
 
 // Notes say where what was used may differ from what was asked for.
-func (f *Fetcher) Notes() []string { return f.notes }
+func (f *Fetcher) Notes() []string {
+	for _, one := range f.overrides {
+		if !one.used {
+			f.note("--source %s matches no source of the inputs", one.flag)
+		}
+	}
+	return f.notes
+}
 
 func (f *Fetcher) note(format string, args ...any) {
 	if note := fmt.Sprintf(format, args...); !slices.Contains(f.notes, note) {
@@ -71,15 +95,13 @@ func (f *Fetcher) note(format string, args ...any) {
 
 // File returns the content of a URL. Offline, that is what the last fetch gave.
 func (f *Fetcher) File(ctx context.Context, address string, access Access) ([]byte, error) {
-	path := f.cache.path("files", address)
-	if f.offline {
-		return f.cache.read(path)
-	}
-	data, err := f.get(ctx, address, address, access)
-	if err == nil {
-		f.cache.write(path, data)
-	}
-	return data, err
+	return once(f.files, address, func() ([]byte, error) {
+		if path := f.Overridden(address); path != "" {
+			data, err := os.ReadFile(path)
+			return data, manifest.PathError(err)
+		}
+		return f.latest(f.cache.path("files", address), func() ([]byte, error) { return f.get(ctx, address, address, access) })
+	})
 }
 
 // get downloads through Helm's getters, plugins included. Credentials go only to the host of owner.
@@ -124,7 +146,7 @@ func interruptibly[T any](ctx context.Context, call func() (T, error)) (T, error
 }
 
 var (
-	userInfo    = regexp.MustCompile(`(https?://|oci://)[^/\s"']*@`)
+	userInfo    = regexp.MustCompile(`(https?://|oci://|git://)[^/\s"']*@`)
 	secretQuery = regexp.MustCompile(`(?i)([?&][\w-]*(?:token|sig|signature|key|password|credential)=)[^&\s"']*`)
 )
 

@@ -94,7 +94,7 @@ func (f *Fetcher) pullChart(ctx context.Context, ref ChartRef) ([]byte, string, 
 		return nil, "", err
 	}
 	version := ref.Version
-	if !pinned(version) {
+	if isRange(version) && !pinned(version) {
 		tags, err := listTags(ctx, repository)
 		if err != nil {
 			return nil, "", err
@@ -103,7 +103,7 @@ func (f *Fetcher) pullChart(ctx context.Context, ref ChartRef) ([]byte, string, 
 			return nil, "", err
 		}
 	}
-	data, _, err := pullLayer(ctx, repository, version, helmregistry.ChartLayerMediaType, helmregistry.LegacyChartLayerMediaType)
+	data, err := pullLayer(ctx, repository, version, helmregistry.ChartLayerMediaType, helmregistry.LegacyChartLayerMediaType)
 	return data, version, err
 }
 
@@ -116,31 +116,30 @@ func listTags(ctx context.Context, repository *remote.Repository) ([]string, err
 	return tags, err
 }
 
-// pullLayer returns the first layer of one of the media types, or of any if none is given, and the manifest's digest.
-func pullLayer(ctx context.Context, repository *remote.Repository, reference string, mediaTypes ...string) ([]byte, string, error) {
+// pullLayer returns the first layer of one of the media types, or of any if none is given.
+func pullLayer(ctx context.Context, repository *remote.Repository, reference string, mediaTypes ...string) ([]byte, error) {
 	descriptor, body, err := repository.FetchReference(ctx, strings.ReplaceAll(reference, "+", "_"))
 	if errors.Is(err, errdef.ErrNotFound) {
-		return nil, "", &NotFoundError{fmt.Sprintf("the registry has no %s of it", reference)}
+		return nil, fmt.Errorf("the registry has no %s of it", reference)
 	} else if err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	defer func() { _ = body.Close() }()
 	if descriptor.Size > maxDownload {
-		return nil, "", errors.New("its manifest is too large")
+		return nil, errors.New("its manifest is too large")
 	}
 	data, err := content.ReadAll(body, descriptor)
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	var image ocispec.Manifest
 	if err := json.Unmarshal(data, &image); err != nil {
-		return nil, "", fmt.Errorf("its manifest is not valid: %w", err)
+		return nil, fmt.Errorf("its manifest is not valid: %w", err)
 	}
 	for _, layer := range image.Layers {
 		if layer.Size <= maxDownload && (len(mediaTypes) == 0 || slices.Contains(mediaTypes, layer.MediaType)) {
-			data, err := content.FetchAll(ctx, repository, layer)
-			return data, descriptor.Digest.String(), err
+			return content.FetchAll(ctx, repository, layer)
 		}
 	}
-	return nil, "", fmt.Errorf("the artifact has no usable layer %s", strings.Join(mediaTypes, " or "))
+	return nil, fmt.Errorf("the artifact has no usable layer %s", strings.Join(mediaTypes, " or "))
 }

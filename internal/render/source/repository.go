@@ -99,7 +99,7 @@ func missingChart(index *repo.IndexFile, ref ChartRef, alias string) error {
 	if alias != "" {
 		message += " (`helm repo update` refreshes its index)"
 	}
-	return &NotFoundError{message}
+	return errors.New(message)
 }
 
 // index reads a repository's index. For REPO/NAME that is, as in Helm, the one from the last `helm repo update`.

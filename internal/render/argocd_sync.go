@@ -1,0 +1,208 @@
+package render
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	corev1 "k8s.io/api/core/v1"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/manifest"
+)
+
+var syncPhases = []string{"PreSync", "Sync", "PostSync"}
+
+const syncPhase = 1
+
+// syncTask is one object in one phase.
+type syncTask struct {
+	object      *manifest.Object
+	phase, wave int
+	hook        bool
+	ifExists    Existing
+	// first is set for a Namespace or a CRD that a hook of its wave needs.
+	first bool
+	// deleted is set for a hook that is removed when the sync has succeeded.
+	deleted bool
+}
+
+func (t syncTask) compareWave(other syncTask) int {
+	return cmp.Or(cmp.Compare(t.phase, other.phase), cmp.Compare(t.wave, other.wave))
+}
+
+// turn orders a wave's steps. Argo CD sends them all before it waits, so the hooks that run come last.
+func (t syncTask) turn() int {
+	switch {
+	case t.first:
+		return -1
+	case !t.hook:
+		return 1
+	case t.object.GVK.Kind == "Job" || t.object.GVK.Kind == "Pod":
+		return 2
+	}
+	return 0
+}
+
+func commaList(object *manifest.Object, annotation string) []string {
+	return strings.FieldsFunc(object.Annotation(annotation), func(c rune) bool { return c == ',' || c == ' ' })
+}
+
+// sync adds the steps of an Application's objects.
+func (app *application) sync(objects []*manifest.Object) error {
+	namespace := app.spec.Destination.Namespace
+	var tasks []syncTask
+	for _, object := range objects {
+		own := app.tasksOf(object)
+		tasks = append(tasks, own...)
+		if len(own) > 0 {
+			app.checkSize(object)
+			if namespace == "" {
+				app.requireNamespaces(app.installer, []*manifest.Object{object})
+			}
+		}
+	}
+	if err := app.createNamespace(objects); err != nil {
+		return err
+	}
+	hoistDefinitions(tasks, namespace)
+	slices.SortStableFunc(tasks, func(a, b syncTask) int {
+		return cmp.Or(a.compareWave(b), cmp.Compare(a.turn(), b.turn()), cmp.Compare(a.ifExists, b.ifExists))
+	})
+	var steps []Step
+	var deleted []*manifest.Object
+	for i, task := range tasks {
+		newWave := i > 0 && task.compareWave(tasks[i-1]) != 0
+		if newWave {
+			steps[len(steps)-1].Wait = true
+		}
+		if i == 0 || newWave || task.turn() != tasks[i-1].turn() || task.ifExists != tasks[i-1].ifExists {
+			steps = append(steps, Step{Namespace: cmp.Or(namespace, "default"), IfExists: task.ifExists})
+		}
+		step := &steps[len(steps)-1]
+		step.Objects = append(step.Objects, task.object)
+		if task.hook {
+			step.Hook = syncPhases[task.phase]
+		}
+		if task.deleted && !slices.Contains(deleted, task.object) {
+			deleted = append(deleted, task.object)
+		}
+	}
+	if len(steps) > 0 {
+		steps[len(steps)-1].Delete = deleted
+	}
+	app.plan.Steps = append(app.plan.Steps, steps...)
+	return nil
+}
+
+// tasksOf gives no task for what a sync never applies, such as a test or a delete hook.
+func (app *application) tasksOf(object *manifest.Object) []syncTask {
+	task := syncTask{object: object, phase: syncPhase}
+	var err error
+	if task.wave, err = strconv.Atoi(object.Annotation("argocd.argoproj.io/sync-wave")); err != nil {
+		task.wave, _ = strconv.Atoi(object.Annotation("helm.sh/hook-weight"))
+	}
+	if app.hasOption(object, "Force=true") && app.hasOption(object, "Replace=true") && !isCRD(object) && object.GVK.Kind != "Namespace" {
+		task.ifExists = Recreate
+	}
+	events := commaList(object, "argocd.argoproj.io/hook")
+	if len(events) == 0 {
+		for _, event := range commaList(object, "helm.sh/hook") {
+			events = append(events, strings.NewReplacer("pre-install", "PreSync", "pre-upgrade", "PreSync", "post-install", "PostSync", "post-upgrade", "PostSync").Replace(event))
+		}
+	}
+	if len(events) == 0 || slices.Equal(events, []string{"crd-install"}) {
+		return []syncTask{task}
+	}
+	policies := slices.Concat(commaList(object, "argocd.argoproj.io/hook-delete-policy"), commaList(object, "helm.sh/hook-delete-policy"))
+	task.hook, task.deleted = true, slices.Contains(policies, "HookSucceeded") || slices.Contains(policies, "hook-succeeded")
+	if len(policies) == 0 || slices.Contains(policies, "BeforeHookCreation") || slices.Contains(policies, "before-hook-creation") {
+		task.ifExists = Recreate
+	}
+	var tasks []syncTask
+	for phase, name := range syncPhases {
+		if task.phase = phase; slices.Contains(events, name) {
+			tasks = append(tasks, task)
+		}
+	}
+	return tasks
+}
+
+// hoistDefinitions is adjustDeps: a Namespace or a CRD moves up to the first wave that needs it.
+func hoistDefinitions(tasks []syncTask, namespace string) {
+	for i := range tasks {
+		definition := &tasks[i]
+		var needs func(*manifest.Object) bool
+		switch object := definition.object; {
+		case isCRD(object):
+			kind := definedKind(object)
+			needs = func(other *manifest.Object) bool { return other.GVK.GroupKind() == kind }
+		case object.GVK.Kind == "Namespace" && object.GVK.Group == "":
+			needs = func(other *manifest.Object) bool { return keyOf(other, namespace).namespace == object.Name }
+		default:
+			continue
+		}
+		first := false
+		for _, other := range tasks {
+			if other.compareWave(*definition) <= 0 && needs(other.object) {
+				definition.phase, definition.wave = other.phase, other.wave
+				first = first || other.turn() == 0
+			}
+		}
+		definition.first = first
+	}
+}
+
+func (app *application) hasOption(object *manifest.Object, option string) bool {
+	return slices.Contains(app.spec.SyncPolicy.SyncOptions, option) || slices.Contains(commaList(object, "argocd.argoproj.io/sync-options"), option)
+}
+
+// createNamespace sets the managed metadata on a namespace that exists too. The Application's own Namespace wins.
+func (app *application) createNamespace(objects []*manifest.Object) error {
+	name, metadata := app.spec.Destination.Namespace, app.spec.SyncPolicy.ManagedNamespaceMetadata
+	own := slices.ContainsFunc(objects, func(object *manifest.Object) bool { return keyOf(object, "") == coreKey("Namespace", "", name) })
+	if name == "" || own || !slices.Contains(app.spec.SyncPolicy.SyncOptions, "CreateNamespace=true") {
+		return nil
+	}
+	step, at := Step{IfExists: Keep}, app.locate("spec.destination.namespace")
+	labels, annotations := metadata.Labels, metadata.Annotations
+	if len(labels)+len(annotations) > 0 {
+		step.IfExists, at = Update, app.locate("spec.syncPolicy.managedNamespaceMetadata")
+		if existing := app.find(coreKey("Namespace", "", name)); existing != nil {
+			var held struct{ Metadata commonMetadata }
+			_ = json.Unmarshal(existing.JSON, &held)
+			labels, annotations = mergedStrings(held.Metadata.Labels, labels), mergedStrings(held.Metadata.Annotations, annotations)
+		}
+	}
+	namespace, err := newNamespace(name, labels, annotations, at)
+	step.Objects = []*manifest.Object{namespace}
+	if err == nil {
+		app.addStep(step)
+	}
+	return err
+}
+
+// checkSize weighs the copy of the object that client-side apply keeps in an annotation.
+func (app *application) checkSize(object *manifest.Object) {
+	serverSide := app.hasOption(object, "ServerSideApply=true") && !slices.Contains(commaList(object, "argocd.argoproj.io/sync-options"), "ServerSideApply=false")
+	if serverSide || app.hasOption(object, "Replace=true") || len(object.JSON) < apivalidation.TotalAnnotationSizeLimitB/8 {
+		return
+	}
+	size := len(corev1.LastAppliedConfigAnnotation) + len(jsonOf(json.RawMessage(object.JSON)))
+	for key, value := range gjson.GetBytes(object.JSON, "metadata.annotations").Map() {
+		size += len(key) + len(value.Str)
+	}
+	if size > apivalidation.TotalAnnotationSizeLimitB {
+		app.plan.Findings = append(app.plan.Findings, finding.Finding{
+			Code: finding.AnnotationTooLong, Severity: finding.Error, Stage: finding.Apply,
+			Object: keyOf(object, app.spec.Destination.Namespace).object(), Location: finding.Location(object.Source),
+			Message: fmt.Sprintf("%s applies it client-side, which makes metadata.annotations %d bytes long; the limit is %d",
+				app.key, size, apivalidation.TotalAnnotationSizeLimitB),
+		})
+	}
+}

@@ -1,0 +1,154 @@
+package render
+
+import (
+	"cmp"
+	"encoding/json"
+	"path/filepath"
+	"strings"
+
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/source"
+)
+
+// helmChartSpec is a HelmChart's spec, which a HelmRelease holds under chart.
+type helmChartSpec struct {
+	Chart                    string          `json:"chart"`
+	Version                  string          `json:"version"`
+	SourceRef                sourceReference `json:"sourceRef"`
+	ReconcileStrategy        string          `json:"reconcileStrategy"`
+	ValuesFiles              []string        `json:"valuesFiles"`
+	IgnoreMissingValuesFiles bool            `json:"ignoreMissingValuesFiles"`
+}
+
+// revisionSuffix stands for the part of a digest or a commit that Flux adds to a chart's version. Only its form
+// matters: a chart that puts its version into a label without replacing the plus sign fails.
+const revisionSuffix = "0a1b2c3d4e5f"
+
+// releaseChart returns nil in a survey, unless the chart lies in a repository of files.
+func (r *renderer) releaseChart(one *installer, spec helmReleaseSpec) (*source.Chart, error) {
+	if spec.Chart != nil {
+		return r.helmChart(spec.Chart.Spec, one.key.namespace, one.locate("spec.chart.spec"))
+	}
+	key, at := spec.ChartRef.key(one.key.namespace), one.locate("spec.chartRef")
+	if key.Kind == "ExternalArtifact" {
+		return r.helmChart(helmChartSpec{Chart: ".", SourceRef: *spec.ChartRef}, one.key.namespace, at)
+	}
+	if key.Kind != "OCIRepository" && key.Kind != "HelmChart" {
+		return nil, one.invalid("spec.chartRef", "spec.chartRef.kind must be OCIRepository, HelmChart or ExternalArtifact")
+	}
+	referred, err := r.sourceSpec(key)
+	if err != nil {
+		return nil, err
+	}
+	if key.Kind == "HelmChart" {
+		var chart helmChartSpec
+		if json.Unmarshal([]byte(referred.Raw), &chart) != nil {
+			return nil, one.invalid("spec.chartRef", "a field of %s has the wrong type", key)
+		}
+		return r.helmChart(chart, key.namespace, at)
+	}
+	if !strings.HasPrefix(referred.Get("url").Str, "oci://") {
+		return nil, one.invalid("spec.chartRef", "the url of %s does not start with oci://", key)
+	}
+	ref := source.OCIChartRef(referred.Get("url").Str)
+	ref.Version, ref.Access.PlainHTTP = ociVersion(referred), referred.Get("insecure").Bool()
+	chart, err := r.fetchChart(ref)
+	if chart != nil {
+		addBuildMetadata(chart, revisionSuffix)
+	}
+	return chart, err
+}
+
+// fetchChart fetches for an installer, to which a failure is a gap. A survey gets nil.
+func (r *renderer) fetchChart(ref source.ChartRef) (*source.Chart, error) {
+	if r.survey != nil {
+		return nil, nil
+	}
+	chart, err := r.fetcher.Chart(r.ctx, ref)
+	if err != nil {
+		return nil, cannotCheck(ref.String(), "%v", err)
+	}
+	return chart, nil
+}
+
+func addBuildMetadata(chart *source.Chart, metadata string) {
+	version, _, _ := strings.Cut(chart.Metadata.Version, "+")
+	chart.Metadata.Version = version + "+" + metadata
+}
+
+// helmChart builds a chart as source-controller does for a HelmChart.
+func (r *renderer) helmChart(spec helmChartSpec, namespace string, at manifest.Source) (*source.Chart, error) {
+	if spec.Chart == "" || spec.SourceRef.Kind == "" || spec.SourceRef.Name == "" {
+		return nil, refuse(finding.InstallerSpecInvalid, at, "the chart needs a name, and a sourceRef with a kind and a name")
+	}
+	key := spec.SourceRef.key(namespace)
+	if key.Kind != "HelmRepository" {
+		return r.chartFromFiles(spec, key, at)
+	}
+	repository, err := r.sourceSpec(key)
+	if err != nil {
+		return nil, err
+	}
+	chart, err := r.fetchChart(source.ChartRef{
+		Repository: repository.Get("url").Str, Name: spec.Chart, Version: spec.Version,
+		Access: source.Access{PlainHTTP: repository.Get("insecure").Bool(), PassCredentials: repository.Get("passCredentials").Bool()},
+	})
+	if chart == nil {
+		return nil, err
+	}
+	return chart, replaceDefaults(chart, spec, at, func(name string) ([]sourceFile, error) { return filesOfChart(chart, name, at) })
+}
+
+func (r *renderer) chartFromFiles(spec helmChartSpec, key objectKey, at manifest.Source) (*source.Chart, error) {
+	artifact, err := r.artifact(key, spec.Chart)
+	if err != nil {
+		return nil, err
+	}
+	path, err := artifact.Path(spec.Chart)
+	if err != nil {
+		return nil, refuse(finding.SourcePathMissing, at, "%v", err)
+	}
+	// An artifact that is a chart may have the chart's folder on top.
+	if nested, _ := filepath.Glob(filepath.Join(path, "*", chartFile)); key.Kind == "ExternalArtifact" && len(nested) == 1 && !isFile(filepath.Join(path, chartFile)) {
+		path = filepath.Dir(nested[0])
+	}
+	chart, err := r.chartIn(artifact.Tree, path, at)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.fetchDependencies(chart, artifact.Tree); err != nil {
+		return nil, err
+	}
+	err = replaceDefaults(chart, spec, at, func(name string) ([]sourceFile, error) { return filesIn(artifact.Tree, name, at) })
+	if spec.ReconcileStrategy == "Revision" {
+		addBuildMetadata(chart, revisionSuffix)
+	}
+	return chart, err
+}
+
+// replaceDefaults puts valuesFiles in the place of the chart's own values.yaml, which no longer counts unless it is listed.
+func replaceDefaults(chart *source.Chart, spec helmChartSpec, at manifest.Source, read func(name string) ([]sourceFile, error)) error {
+	var layers []valueLayer
+	for _, name := range spec.ValuesFiles {
+		files, err := read(name)
+		if err != nil || len(files) == 0 && !spec.IgnoreMissingValuesFiles {
+			return cmp.Or[error](err, refuse(finding.SourcePathMissing, at, "the values file %s is not in the source", name))
+		}
+		for _, file := range files {
+			layer, err := fileLayer(file.name, file.text)
+			if err != nil {
+				return err
+			}
+			layers = append(layers, layer)
+		}
+	}
+	if len(layers) == 0 {
+		return nil
+	}
+	// The suffix is the HelmChart's generation.
+	addBuildMetadata(chart, "1")
+	var err error
+	chart.Values, err = mergeLayers(layers)
+	return err
+}

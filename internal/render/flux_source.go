@@ -1,0 +1,162 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fluxcd/pkg/sourceignore"
+	"github.com/tidwall/gjson"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/source"
+)
+
+// fluxHome names both the namespace and the GitRepository that `flux bootstrap` makes.
+const fluxHome = "flux-system"
+
+type sourceReference struct {
+	Kind      string `json:"kind"`
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
+}
+
+func (ref sourceReference) key(namespace string) objectKey {
+	return objectKey{schema.GroupKind{Group: "source.toolkit.fluxcd.io", Kind: ref.Kind}, cmp.Or(ref.Namespace, namespace), ref.Name}
+}
+
+// fluxArtifact is the files that source-controller would hand on.
+type fluxArtifact struct {
+	*source.Tree
+	// ignores takes a path from the tree's root.
+	ignores func(path string) bool
+}
+
+// sourceSpec returns a source's spec, or a gap.
+func (r *renderer) sourceSpec(key objectKey) (gjson.Result, error) {
+	object := r.find(key)
+	if object == nil {
+		r.await(key)
+		return gjson.Result{}, cannotCheck(key.String(), "it is neither among the inputs nor known in the cluster")
+	}
+	return gjson.GetBytes(object.JSON, "spec"), nil
+}
+
+// artifact resolves a source that is made of files. The path is one that the source is expected to hold.
+// Within lists the sources that are being put together from this one.
+func (r *renderer) artifact(key objectKey, path string, within ...objectKey) (*fluxArtifact, error) {
+	if slices.Contains(within, key) {
+		return nil, refuse(finding.InstallerSpecInvalid, manifest.Source{}, "%s includes itself", key)
+	}
+	within = append(slices.Clip(within), key)
+	var spec gjson.Result
+	if object := r.find(key); object != nil {
+		spec = gjson.GetBytes(object.JSON, "spec")
+	}
+	tree, err := r.artifactTree(key, spec, path, within)
+	if err != nil {
+		return nil, err
+	}
+	artifact, err := newArtifact(tree, spec.Get("ignore").Str)
+	if err != nil || len(spec.Get("include").Array()) == 0 {
+		return artifact, err
+	}
+	return r.withIncludes(artifact, spec.Get("include").Array(), within)
+}
+
+func (r *renderer) artifactTree(key objectKey, spec gjson.Result, path string, within []objectKey) (*source.Tree, error) {
+	named := key.Kind + "/" + key.name
+	if dir := r.fetcher.Overridden(named); dir != "" {
+		return source.LocalTree(dir), nil
+	}
+	switch url, ref := spec.Get("url").Str, spec.Get("ref"); {
+	case key.Kind == "ExternalArtifact":
+		return r.generatedArtifact(key, within)
+	case !spec.Exists():
+		if tree := r.presumedRepository(key, path); tree != nil {
+			return tree, nil
+		}
+		r.await(key)
+		return nil, cannotCheck(key.String(), "it is neither among the inputs nor known in the cluster; give its files with --source %s=DIR", named)
+	case key.Kind == "GitRepository":
+		revision := cmp.Or(ref.Get("commit").Str, ref.Get("name").Str, ref.Get("semver").Str, ref.Get("tag").Str, ref.Get("branch").Str, "master")
+		return r.gitTree(url, revision)
+	case key.Kind == "OCIRepository":
+		artifact := source.ArtifactRef{
+			URL: url, Version: ociVersion(spec), MediaType: spec.Get("layerSelector.mediaType").Str,
+			Access: source.Access{PlainHTTP: spec.Get("insecure").Bool()},
+		}
+		if filter := ref.Get("semverFilter").Str; filter != "" {
+			artifact.TagFilter, _ = regexp.Compile(filter)
+		}
+		tree, err := r.fetcher.Artifact(r.ctx, artifact)
+		if err != nil {
+			return nil, cannotCheck("artifact "+source.Redact(url), "%v", err)
+		}
+		return tree, nil
+	}
+	return nil, cannotCheck(key.String(), "willrun cannot fetch this kind of source; give its files with --source %s=DIR", named)
+}
+
+func ociVersion(spec gjson.Result) string {
+	return cmp.Or(spec.Get("ref.digest").Str, spec.Get("ref.semver").Str, spec.Get("ref.tag").Str, "latest")
+}
+
+// presumedRepository takes the bootstrap's GitRepository, which is often not committed, to be the one that the
+// current installer is written in: its checkout, or else the nearest folder above it that has the path.
+func (r *renderer) presumedRepository(key objectKey, path string) *source.Tree {
+	if key.Kind != "GitRepository" || key.name != fluxHome {
+		return nil
+	}
+	if dir := r.bootstrapDir; dir != "" {
+		return source.LocalTree(dir)
+	}
+	written := r.queue.current.Source.File
+	if !isFile(written) {
+		written = "."
+	}
+	dir := source.CheckoutOf(written)
+	if _, err := os.Stat(filepath.Join(dir, path)); err != nil || dir == "" {
+		nearest := source.NearestHolding(written, path)
+		if dir == "" || nearest != "" && source.LocalTree(dir).Holds(nearest) {
+			dir = nearest
+		}
+	}
+	if dir == "" {
+		return nil
+	}
+	r.bootstrapDir = dir
+	return source.LocalTree(dir)
+}
+
+// newArtifact applies source-controller's rules: .sourceignore files and spec.ignore, or without any, its defaults.
+func newArtifact(tree *source.Tree, ignore string) (*fluxArtifact, error) {
+	patterns, err := sourceignore.LoadIgnorePatterns(tree.Dir, nil)
+	if err != nil {
+		return nil, fmt.Errorf("reading .sourceignore: %w", manifest.PathError(err))
+	}
+	patterns = append(patterns, sourceignore.ReadPatterns(strings.NewReader(ignore), nil)...)
+	matcher := sourceignore.NewDefaultMatcher(nil, nil)
+	if len(patterns) > 0 {
+		matcher = sourceignore.NewMatcher(append(sourceignore.VCSPatterns(nil), patterns...))
+	}
+	return &fluxArtifact{Tree: tree, ignores: func(path string) bool {
+		return path != "" && matcher.Match(strings.Split(filepath.ToSlash(path), "/"), false)
+	}}, nil
+}
+
+// files lists the artifact's files at or below a path, from its root.
+func (a *fluxArtifact) files(under string) ([]string, error) {
+	path, err := a.Path(under)
+	if err != nil {
+		return nil, err
+	}
+	files, err := a.Files(a.Relative(path))
+	return slices.DeleteFunc(files, a.ignores), err
+}

@@ -1,0 +1,225 @@
+package render
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/manifest"
+)
+
+var (
+	applicationKind    = schema.GroupKind{Group: "argoproj.io", Kind: "Application"}
+	applicationSetKind = schema.GroupKind{Group: "argoproj.io", Kind: "ApplicationSet"}
+	appProjectKind     = schema.GroupKind{Group: "argoproj.io", Kind: "AppProject"}
+	helmReleaseKind    = schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
+	kustomizationKind  = schema.GroupKind{Group: "kustomize.toolkit.fluxcd.io", Kind: "Kustomization"}
+	resourceSetKind    = schema.GroupKind{Group: "fluxcd.controlplane.io", Kind: "ResourceSet"}
+)
+
+// isInstaller reports whether objects of a kind make Argo CD or Flux deploy others.
+func isInstaller(kind schema.GroupKind) bool {
+	return slices.Contains([]schema.GroupKind{applicationKind, applicationSetKind, helmReleaseKind, kustomizationKind, resourceSetKind}, kind)
+}
+
+// belongsToInstaller reports whether a kind is one of Argo CD's or Flux's own.
+func belongsToInstaller(kind schema.GroupKind) bool {
+	return isInstaller(kind) || kind == appProjectKind || strings.HasSuffix(kind.Group, ".fluxcd.io") || kind.Group == resourceSetKind.Group
+}
+
+// installer is an Application, an ApplicationSet, a HelmRelease or a Kustomization.
+type installer struct {
+	*manifest.Object
+	key objectKey
+	// locate finds one of its fields. For a generated Application that is in the ApplicationSet's template.
+	locate func(path string) manifest.Source
+	// parent is the installer that delivered it, or nil if it is an input.
+	parent *installer
+	turn
+}
+
+func (i *installer) owner() finding.Object { return i.key.object() }
+
+func (i *installer) invalid(field, format string, args ...any) *refusal {
+	return refuse(finding.InstallerSpecInvalid, i.locate(field), format, args...)
+}
+
+func (i *installer) decodeSpec(into any) error {
+	spec := gjson.GetBytes(i.JSON, "spec")
+	if !spec.IsObject() {
+		return i.invalid("spec", "it has no spec")
+	}
+	err := json.Unmarshal([]byte(spec.Raw), into)
+	var mismatch *json.UnmarshalTypeError
+	if !errors.As(err, &mismatch) {
+		return err
+	}
+	field := "spec" + pathAt(gjson.Parse(spec.Raw), int(mismatch.Offset))
+	got := strings.NewReplacer("bool", "boolean", "array", "list", "object", "mapping").Replace(strings.Fields(mismatch.Value)[0])
+	if mismatch.Type.Kind().String() == "string" && got != "list" && got != "mapping" {
+		return i.invalid(field, "%s must be a string, not a %s: put it in quotes", field, got)
+	}
+	return i.invalid(field, "%s cannot be a %s", field, got)
+}
+
+// pathAt names the innermost value that a decoder was reading at an offset. Its own path has no indexes.
+func pathAt(value gjson.Result, offset int) string {
+	path, index := "", 0
+	if value.Type != gjson.JSON {
+		return ""
+	}
+	value.ForEach(func(key, child gjson.Result) bool {
+		if offset > child.Index && offset <= child.Index+len(child.Raw) {
+			if path = "." + key.Str; value.IsArray() {
+				path = fmt.Sprintf("[%d]", index)
+			}
+			path += pathAt(child, offset)
+		}
+		index++
+		return path == ""
+	})
+	return path
+}
+
+// carryOut adds an installer's steps, or reports why it has none.
+func (r *renderer) carryOut(one *installer) {
+	var err error
+	switch one.key.GroupKind {
+	case applicationKind:
+		err = r.syncApplication(one)
+	case applicationSetKind:
+		err = r.expandApplicationSet(one)
+	case helmReleaseKind:
+		err = r.reconcileHelmRelease(one)
+	case kustomizationKind:
+		err = r.reconcileKustomization(one)
+	default:
+		r.addGap(one.key.String(), "willrun does not render the templates of Flux Operator")
+	}
+	if err == nil {
+		return
+	}
+	refused := asRefusal(err, finding.ManifestUnreadable, one.Source)
+	if refused.at.File == "" {
+		refused.at = one.Source
+	}
+	r.report(refused, one.owner())
+}
+
+// settle takes in the steps that were added since before: their objects become known, their CRDs served, and the
+// installers among them queued. The name is that of what made them.
+func (r *renderer) settle(before Plan, name string, parent *installer) {
+	added := slices.Clone(r.plan.Steps[len(before.Steps):])
+	if len(added) == 0 && hasError(r.plan.Findings[len(before.Findings):]) {
+		r.plan.Unseen = append(r.plan.Unseen, name)
+	}
+	r.plan.Steps = r.plan.Steps[:len(before.Steps)]
+	var delivered []*installer
+	for _, step := range added {
+		if step.IfExists != Skip {
+			r.target.APIVersions = append(r.target.APIVersions, definedAPIVersions(step.Objects)...)
+		}
+		objects := step.Objects
+		step.Objects = nil
+		for _, object := range objects {
+			if object = r.withoutEncryption(object); object == nil {
+				continue
+			}
+			key := keyOf(object, step.Namespace)
+			r.known[key] = object
+			if isInstaller(key.GroupKind) {
+				delivered = append(delivered, &installer{Object: object, key: key, locate: object.Locate, parent: parent})
+			}
+			if belongsToInstaller(key.GroupKind) && r.servedVersion(key.GroupKind) == "" {
+				r.addNote("%s is taken to be installed; without its CRDs in the cluster, its own objects are not validated", productOf(key.GroupKind))
+				continue
+			}
+			step.Objects = append(step.Objects, object)
+		}
+		if len(step.Objects)+len(step.Delete) > 0 {
+			r.plan.Steps = append(r.plan.Steps, step)
+		}
+	}
+	r.enqueue(delivered)
+}
+
+func hasError(findings []finding.Finding) bool {
+	return slices.ContainsFunc(findings, func(found finding.Finding) bool { return found.Severity == finding.Error })
+}
+
+func productOf(kind schema.GroupKind) string {
+	if kind.Group == applicationKind.Group {
+		return "Argo CD"
+	}
+	return "Flux"
+}
+
+// presumeInstallerNamespaces adds the namespace that Argo CD or Flux runs in, where the cluster shows neither.
+func (r *renderer) presumeInstallerNamespaces() error {
+	for _, home := range []string{"argocd", fluxHome} {
+		presumed := slices.ContainsFunc(slices.Collect(maps.Keys(r.queue.byKey)), func(key objectKey) bool {
+			return key.namespace == home && r.servedVersion(key.GroupKind) == ""
+		})
+		used := slices.ContainsFunc(slices.Collect(maps.Keys(provisions(r.plan.Steps))), func(key objectKey) bool { return key.namespace == home })
+		if !presumed || !used || r.has(coreKey("Namespace", "", home)) {
+			continue
+		}
+		namespace, err := newNamespace(home, nil, nil, manifest.Source{})
+		if err != nil {
+			return err
+		}
+		r.plan.Steps = slices.Insert(r.plan.Steps, 0, Step{Objects: []*manifest.Object{namespace}, IfExists: Keep})
+	}
+	return nil
+}
+
+// requireNamespaces reports the objects that an installer with no default namespace cannot apply.
+func (r *renderer) requireNamespaces(one *installer, objects []*manifest.Object) {
+	for _, object := range objects {
+		builtIn, _ := kube.LookupBuiltIn(object.GVK)
+		if object.Namespace == "" && (builtIn.Namespaced || belongsToInstaller(object.GVK.GroupKind())) {
+			r.addError(finding.NamespaceNotSpecified, keyOf(object, "").object(), object.Locate("metadata"),
+				fmt.Sprintf("it names no namespace, and %s gives it none", one.key))
+		}
+	}
+}
+
+// blockStart is where the text of a string field begins: below its key, if it is a block.
+func blockStart(key manifest.Source, text []byte) manifest.Source {
+	if key.Line > 0 && bytes.Contains(text, []byte("\n")) {
+		key.Line++
+	}
+	return key
+}
+
+// inlineLayer holds values that are a string in another object, whose key is at the given place.
+func inlineLayer(name string, text []byte, key manifest.Source) (valueLayer, error) {
+	layer, err := textLayer(name, text, blockStart(key, text))
+	if err != nil {
+		return layer, refuse(finding.ManifestUnreadable, key, "%s does not parse: %v", name, err)
+	}
+	if key.Line == 0 {
+		layer.origin.locate = func(string) manifest.Source { return key }
+	}
+	return layer, nil
+}
+
+// fieldLayer holds values that are a mapping in an installer's spec.
+func fieldLayer(name, field string, locate func(string) manifest.Source, values map[string]any) valueLayer {
+	return valueLayer{document: values, origin: valueOrigin{name: name, locate: func(path string) manifest.Source {
+		return locate(strings.TrimSuffix(field+"."+path, "."))
+	}}}
+}
+
+func fixedPlace(at manifest.Source) func(string) manifest.Source {
+	return func(string) manifest.Source { return at }
+}
