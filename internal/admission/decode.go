@@ -94,6 +94,8 @@ func (s *Server) explainUnserved(kind schema.GroupVersionKind, response *Respons
 		response.Gaps = append(response.Gaps, finding.Gap{What: name, Why: "an extension API server serves it"})
 	case !discovered && s.cluster.Has(kind.GroupKind()):
 		unchecked("the snapshot has the kind in another version, and not its CRD")
+	case s.Unseen:
+		response.Gaps = append(response.Gaps, finding.Gap{What: name, Why: s.cluster.Unlisted(definitions, "")})
 	case !discovered && s.cluster.Unlisted(definitions, "") != "":
 		unchecked(s.cluster.Unlisted(definitions, ""))
 	default:

@@ -34,6 +34,8 @@ type Server struct {
 	missingNamespaces sets.Set[string]
 	// Installing reports whether an object is one that the input brings, at any step.
 	Installing func(kind schema.GroupKind, namespace, name string) bool
+	// Unseen is set if a part of the input could not be rendered, and may bring any CRD.
+	Unseen bool
 	// Implied gives a kind that the cluster must serve, though the snapshot does not say so.
 	Implied func(kind schema.GroupVersionKind) (kube.API, bool)
 }

@@ -20,10 +20,12 @@ func newCheck() *cobra.Command {
 from being created, placed or started.
 
 INPUT is a YAML or JSON file, a folder, - for standard input, a kustomization, or a Helm chart
-(a folder, an archive, REPO/NAME or oci://).`,
+(a folder, an archive, REPO/NAME or oci://). Argo CD Applications and Flux resources among the
+inputs are followed to what they deploy.`,
 		Example: `  willrun check job.yaml --snapshot prod.yaml
   willrun check ./chart -f values.yaml --release agent -n monitoring --snapshot prod.yaml
   kustomize build overlays/prod | willrun check - --snapshot prod.yaml -o json
+  willrun check clusters/production --snapshot prod.yaml
   willrun check app/ --snapshot prod.yaml --assume new-policy.yaml`,
 	}
 	target := addTargetFlags(cmd)
@@ -60,5 +62,6 @@ func check(ctx context.Context, c *cluster.Cluster, inputs []string, options ren
 		return nil, err
 	}
 	plan.TraceValues(result)
+	plan.Conceal(result)
 	return result, nil
 }

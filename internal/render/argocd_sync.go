@@ -77,17 +77,15 @@ func (app *application) sync(objects []*manifest.Object) error {
 	var steps []Step
 	var deleted []*manifest.Object
 	for i, task := range tasks {
-		newWave := i > 0 && task.compareWave(tasks[i-1]) != 0
-		if newWave {
-			steps[len(steps)-1].Wait = true
-		}
-		if i == 0 || newWave || task.turn() != tasks[i-1].turn() || task.ifExists != tasks[i-1].ifExists {
+		if i == 0 || task.compareWave(tasks[i-1]) != 0 || task.turn() != tasks[i-1].turn() || task.ifExists != tasks[i-1].ifExists {
 			steps = append(steps, Step{Namespace: cmp.Or(namespace, "default"), IfExists: task.ifExists})
 		}
 		step := &steps[len(steps)-1]
 		step.Objects = append(step.Objects, task.object)
 		if task.hook {
 			step.Hook = syncPhases[task.phase]
+		} else {
+			step.Wait = task.compareWave(tasks[len(tasks)-1]) < 0
 		}
 		if task.deleted && !slices.Contains(deleted, task.object) {
 			deleted = append(deleted, task.object)

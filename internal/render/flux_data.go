@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/willrun/willrun/internal/cluster/redact"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
@@ -30,7 +31,7 @@ func dataOf(object *manifest.Object) map[string]dataValue {
 				decoded, _ := base64.StdEncoding.DecodeString(text)
 				text = string(decoded)
 			}
-			if text == encryptedValue || strings.Contains(text, sopsMark) {
+			if text == encryptedValue || strings.Contains(text, sopsMark) || redact.Is(text) {
 				data[key] = dataValue{field: field, hidden: true}
 			} else {
 				data[key] = dataValue{text: text, field: field}

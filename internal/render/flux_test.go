@@ -186,7 +186,7 @@ patches: [{target: {kind: Deployment}, patch: '[{"op": "replace", "path": "/spec
 	wantSteps(t, plan, "Deployment/web-x ConfigMap/shared-x")
 	wantField(t, plan, "Deployment/web-x", "[metadata.namespace,spec.replicas,spec.template.spec.containers.0.image]", `["shop",2,"mirror/web:1"]`)
 	wantSource(t, plan, "Deployment/web-x", "spec.replicas", "apps/deep/web.yml:6")
-	wantNote(t, plan, "GitRepository flux-system", "the folder .")
+	wantNote(t, plan, "GitRepository flux-system", "the folder . is")
 
 	rendertest.Write(t, ".", "-- apps/values.yaml --\na: b\n")
 	wantFinding(t, renderFlux(t, "cluster"), finding.ManifestUnreadable, "apps/values.yaml", "not a Kubernetes object")

@@ -71,7 +71,7 @@ func (r *renderer) readFolder(folder string, set *inputSet) error {
 			return err
 		}
 		if chart.IsLibrary() && path != filepath.Clean(folder) {
-			r.addNote("skipped %s: it is a library chart", path)
+			r.addNote("Skipped %s: it is a library chart", path)
 			continue
 		}
 		set.addChart(chart)
@@ -81,7 +81,7 @@ func (r *renderer) readFolder(folder string, set *inputSet) error {
 
 func (r *renderer) readFolderFile(path string, set *inputSet) error {
 	reader := manifest.Reader{Foreign: func(_ manifest.Document, why *manifest.ForeignError) error {
-		r.addNote("skipped %s", why)
+		r.addNote("Skipped %s", why)
 		return nil
 	}}
 	data, err := os.ReadFile(path)

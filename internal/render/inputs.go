@@ -92,7 +92,7 @@ func emptyInputError(input string, notes []string) error {
 		input = stdinName
 	}
 	if len(notes) > 0 {
-		return fmt.Errorf("%s: it holds no Kubernetes object (%s)", input, notes[0])
+		return fmt.Errorf("%s: it holds no Kubernetes object. %s", input, notes[0])
 	}
 	return fmt.Errorf("%s: it holds no Kubernetes object", input)
 }

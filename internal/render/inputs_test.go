@@ -20,7 +20,7 @@ func TestPlainInputsSettleInOneStep(t *testing.T) {
 	wantSteps(t, plan, "ConfigMap/one ConfigMap/two ConfigMap/three")
 	wantSource(t, plan, "ConfigMap/two", "metadata.name", "dir/deep/two.yml:5")
 	wantSource(t, plan, "ConfigMap/three", "", "<stdin>:1")
-	wantNote(t, plan, "skipped dir/values.yaml:1")
+	wantNote(t, plan, "Skipped dir/values.yaml:1")
 	if step := plan.Steps[0]; step.Ordered || step.Namespace != "shop" {
 		t.Errorf("step %+v", step)
 	}
@@ -76,7 +76,7 @@ a:
 		"absent.yaml: no such file": "absent.yaml",
 		"Helm knows no repository named \"stable\"":     "stable/web",
 		"empty.yaml: it holds no Kubernetes object":     "map.yaml empty.yaml",
-		"only: it holds no Kubernetes object (skipped":  "only",
+		"only: it holds no Kubernetes object. Skipped":  "only",
 		"<stdin>: it holds no Kubernetes object":        "-",
 		"only/values.yaml:1: not a Kubernetes object":   "only/values.yaml",
 		"--set is for a Helm chart":                     "map.yaml --set a=b",

@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/tidwall/gjson"
@@ -41,6 +42,9 @@ func Render(ctx context.Context, inputs []string, options Options, target Target
 		return nil, err
 	}
 	r.plan.Notes = append(r.plan.Notes, fetcher.Notes()...)
+	for i, note := range r.plan.Notes {
+		r.plan.Notes[i] = strings.TrimSuffix(note, ".") + "."
+	}
 	return r.plan, r.checkDestination()
 }
 
@@ -103,7 +107,7 @@ func (r *renderer) install(items []inputItem) error {
 	}
 	r.followInstallers()
 	if r.bootstrapDir != "" {
-		r.addNote("GitRepository %s is not defined here, and is taken to be the folder %s", fluxHome, r.bootstrapDir)
+		r.addNote("GitRepository %s is not defined here, so the folder %s is taken for it", fluxHome, r.bootstrapDir)
 	}
 	return r.presumeInstallerNamespaces()
 }

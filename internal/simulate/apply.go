@@ -133,6 +133,10 @@ func (s *simulation) apply(written *manifest.Object, step render.Step) (*attempt
 	if err != nil {
 		return nil, fmt.Errorf("%s: %s: %w", written.Source, written, err)
 	}
+	if step.Force && a.old != nil && slices.ContainsFunc(response.Findings, func(f finding.Finding) bool { return f.Code == finding.ImmutableField }) {
+		step.Force, step.IfExists = false, render.Recreate
+		return s.apply(written, step)
+	}
 	a.Object = response.Object
 	a.Merge(response)
 	a.Merge(s.server.CheckQuota(a.Object, a.old))

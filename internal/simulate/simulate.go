@@ -37,6 +37,7 @@ type simulation struct {
 func Check(ctx context.Context, c *cluster.Cluster, plan *render.Plan) (*finding.Cluster, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	defer allowForUnseen(c, plan.Unseen)()
 	s, err := newSimulation(ctx, c, plan)
 	if err != nil {
 		return nil, err
@@ -63,7 +64,7 @@ func newSimulation(ctx context.Context, c *cluster.Cluster, plan *render.Plan) (
 	if s.server, err = admission.New(c, followGatekeeper(c)); err != nil {
 		return nil, err
 	}
-	s.server.Installing = installs(plan)
+	s.server.Installing, s.server.Unseen = installs(plan), len(plan.Unseen) > 0
 	s.server.Implied = func(kind schema.GroupVersionKind) (kube.API, bool) { return gatekeeperAPI(c, kind) }
 	s.scheduler, err = schedule.New(ctx, c)
 	return s, err
@@ -88,6 +89,19 @@ func (s *simulation) run(step render.Step) error {
 		}
 		for _, hook := range hooks {
 			s.retire(hook)
+		}
+	}
+	if step.Wait {
+		// The next wave cannot help these workloads, since it comes only once they are healthy.
+		awaited := slices.DeleteFunc(slices.Clone(s.active), func(w *workload) bool { return slices.Contains(earlier, w) || w.id.kind.Kind == "CronJob" })
+		if err := s.conclude(awaited); err != nil {
+			return err
+		}
+		s.active = slices.DeleteFunc(s.active, func(w *workload) bool { return slices.Contains(awaited, w) })
+		for _, w := range awaited {
+			if w.finishes() {
+				s.retire(w)
+			}
 		}
 	}
 	for _, written := range step.Delete {

@@ -16,6 +16,9 @@ func Target(c *cluster.Cluster) render.Target {
 		KubeVersion: fmt.Sprintf("v%d.%d.%d", c.Version.Major(), c.Version.Minor(), c.Version.Patch()),
 		APIVersions: c.APIVersions(),
 		Installed:   func(release render.Release) bool { return len(releasedObjects(c, release)) > 0 },
+		Listed: func(apiVersion, kind, namespace string) bool {
+			return c.Unlisted(schema.FromAPIVersionAndKind(apiVersion, kind).GroupKind(), namespace) == ""
+		},
 		Lookup: func(apiVersion, kind, namespace, name string) (map[string]any, error) {
 			return lookup(c, schema.FromAPIVersionAndKind(apiVersion, kind), namespace, name)
 		},

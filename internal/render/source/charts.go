@@ -110,7 +110,7 @@ func (f *Fetcher) cachedChart(folder string, ref ChartRef) *Chart {
 	// A damaged entry is as good as none, and the next fetch replaces it.
 	chart, _ := LoadChartArchive("", data)
 	if chart != nil && !pinned(ref.Version) {
-		f.note("%s is the cached version %s; a newer one may exist", ref, version)
+		f.note("The %s is the cached version %s; a newer one may exist", ref, version)
 	}
 	return chart
 }

@@ -86,7 +86,7 @@ func (f *Fetcher) localChart(dir string, ref ChartRef) (*Chart, error) {
 		return nil, fmt.Errorf("--source gives %s, which holds no chart named %s", dir, ref.Name)
 	case candidates[0].path == dir || len(candidates) == 1 && !isRange(ref.Version):
 		// The user has pointed at this very chart, or nothing about it could match a digest or a tag.
-		f.note("%s is taken from %s, which is at version %s", ref, candidates[0].path, versions[0])
+		f.note("The %s is taken from %s, which is at version %s", ref, candidates[0].path, versions[0])
 		return LoadChart(candidates[0].path)
 	}
 	return nil, fmt.Errorf("--source gives %s, which holds it only at %s; give the chart's own folder to use that version",
