@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := build
-.PHONY: build test test-quick lint
+.PHONY: build test test-quick lint docs
 
 include tools/tools.mk
 
@@ -19,3 +19,7 @@ test-quick:
 lint: tools-lint
 	go vet ./...
 	$(GOLANGCI_LINT) run ./...
+
+## docs: write docs/findings.md from the catalogue
+docs:
+	go test ./internal/cli -run TestFindingsPageIsTheCatalogue -update-docs

@@ -64,7 +64,7 @@ func (a *assumeFlags) read(stdin io.Reader) (*assumptions, error) {
 			return nil
 		}
 		if path == "-" {
-			err = reader.Read("standard input", stdin, keep)
+			err = reader.Read(manifest.StdinName, stdin, keep)
 		} else {
 			err = reader.ReadPath(path, nil, keep)
 		}

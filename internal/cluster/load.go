@@ -35,7 +35,7 @@ func ReadPath(path string, stdin io.Reader, skipped func(*manifest.ForeignError)
 		return yield(object)
 	}
 	if path == "-" {
-		err = manifest.Reader{}.Read("standard input", stdin, each)
+		err = manifest.Reader{}.Read(manifest.StdinName, stdin, each)
 	} else {
 		err = manifest.Reader{}.ReadPath(path, skipped, each)
 	}

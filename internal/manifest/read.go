@@ -20,6 +20,9 @@ type Reader struct {
 	Generated bool
 }
 
+// StdinName is the file name that standard input has in sources and errors.
+const StdinName = "<stdin>"
+
 // streamedSize is the size from which a document is unpacked while it is read.
 const streamedSize = 4 << 20
 

@@ -66,7 +66,9 @@ func repeatedKey(node *yaml.Node) (first, again *yaml.Node) {
 }
 
 var (
-	parserLine     = regexp.MustCompile(`^line (\d+): `)
+	parserLine = regexp.MustCompile(`^line (\d+): `)
+	// The scanner's errors count lines from one, and the grammar's from zero.
+	countsFromZero = regexp.MustCompile(`^did not find expected (key|node content|<|'-'|',' or)`)
 	templateAction = regexp.MustCompile(`(?m)^[^#"'\n]*\{\{`)
 	tabIndent      = regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`)
 	describedName  = regexp.MustCompile(`\AName: {3,}\S`)
@@ -96,6 +98,9 @@ func (s *stream) explain(err error, text []byte, firstLine int) error {
 	if match := parserLine.FindStringSubmatch(message); match != nil {
 		relative, _ := strconv.Atoi(match[1])
 		message, line = message[len(match[0]):], firstLine+relative-1
+		if countsFromZero.MatchString(message) {
+			line++
+		}
 	}
 	message = quotedText.ReplaceAllStringFunc(message, func(quoted string) string {
 		if strings.HasPrefix(quoted, "anchor") {

@@ -13,7 +13,7 @@ import (
 	"github.com/willrun/willrun/internal/render/source"
 )
 
-const stdinName = "<stdin>"
+const stdinName = manifest.StdinName
 
 // inputSet is what the command line names, read but not yet installed.
 type inputSet struct {

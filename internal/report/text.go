@@ -153,7 +153,7 @@ func (p page) headline(found finding.Finding) string {
 	outcomes := map[finding.Verdict]string{
 		finding.Blocked: "will not run", finding.Partial: "will run only in part", finding.Unknown: "may run", finding.Runs: "will run",
 	}
-	headline := fmt.Sprintf("%s %s: %d of %s placed", name, outcomes[workload.Verdict], workload.Placed, Count(workload.Wanted, "pod"))
+	headline := fmt.Sprintf("%s %s: %d of %d pods placed", name, outcomes[workload.Verdict], workload.Placed, workload.Wanted)
 	switch {
 	case workload.Wanted == 0:
 		return name + " makes no pod"

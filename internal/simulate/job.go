@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -50,14 +51,16 @@ func (j *job) wanted() int {
 
 func isSet(flag *bool) bool { return flag != nil && *flag }
 
+// generatedJobLabels are what the API server adds to the template when it stores a Job.
+func generatedJobLabels(job *batchv1.Job) map[string]string {
+	uid := string(cmp.Or(job.UID, cluster.UIDFor(kube.KindOf(job), job.Namespace, job.Name)))
+	return map[string]string{batchv1.JobNameLabel: job.Name, "job-name": job.Name, batchv1.ControllerUidLabel: uid, "controller-uid": uid}
+}
+
 func (j *job) blueprint() blueprint {
 	template := *j.job.Spec.Template.DeepCopy()
 	if j.cron != nil {
-		// The API server adds these when it stores a Job.
-		uid := string(cluster.UIDFor(kube.KindOf(j.job), j.job.Namespace, j.job.Name))
-		template.Labels = merged(map[string]string{
-			batchv1.JobNameLabel: j.job.Name, "job-name": j.job.Name, batchv1.ControllerUidLabel: uid, "controller-uid": uid,
-		}, template.Labels)
+		template.Labels = merged(generatedJobLabels(j.job), template.Labels)
 	}
 	plan := blueprint{pod: podFor(template, j.job), podMaker: "job-controller"}
 	plan.pod.Finalizers = append(plan.pod.Finalizers, batchv1.JobTrackingFinalizer)

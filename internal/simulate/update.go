@@ -10,6 +10,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
 	"github.com/willrun/willrun/internal/kube"
@@ -87,6 +88,10 @@ func carryOver(wanted, held kube.Object, omits func(path string) bool) {
 		carryRestart(&wanted.Spec.Template, held.(*appsv1.DaemonSet).Spec.Template)
 	case *batchv1.Job:
 		old := held.(*batchv1.Job)
+		if old.Spec.Selector == nil { // It was written by hand.
+			old.Spec.Template.Labels = merged(generatedJobLabels(old), old.Spec.Template.Labels)
+			old.Spec.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{batchv1.ControllerUidLabel: string(old.UID)}}
+		}
 		wanted.Spec.Selector = cmp.Or(wanted.Spec.Selector, old.Spec.Selector)
 		wanted.Spec.Template.Labels = merged(old.Spec.Template.Labels, wanted.Spec.Template.Labels)
 	case *corev1.Service:

@@ -1,0 +1,55 @@
+package cli_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/willrun/willrun/internal/finding"
+)
+
+var updateDocs = flag.Bool("update-docs", false, "write docs/findings.md from the catalogue")
+
+func TestEveryCodeHasAPageAndAnExample(t *testing.T) {
+	// Codes that only a live cluster brings about are asserted by Go tests.
+	examples := ""
+	for _, pattern := range []string{scripts + "/*.txtar", "*_test.go"} {
+		paths, _ := filepath.Glob(pattern)
+		for _, path := range paths {
+			text, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			examples += string(text)
+		}
+	}
+	for _, entry := range finding.Catalogue() {
+		if entry.Summary == "" || entry.Explanation == "" || entry.Advice == "" {
+			t.Errorf("%s lacks a summary, an explanation or advice", entry.Code)
+		}
+		if !regexp.MustCompile(`(?m)(^finding \w+ |^stdout .*|")` + string(entry.Code) + `\b`).MatchString(examples) {
+			t.Errorf("no test of the command expects %s", entry.Code)
+		}
+	}
+}
+
+func TestFindingsPageIsTheCatalogue(t *testing.T) {
+	const path = "../../docs/findings.md"
+	page := "# Findings\n\nEach finding has a code, which keeps its meaning in every release. `willrun explain CODE` prints the same text.\n" +
+		"`make docs` writes this page from the catalogue in `internal/finding`.\n"
+	for _, entry := range finding.Catalogue() {
+		page += fmt.Sprintf("\n## %s\n\n%s\n\n%s\n\n**What to do:** %s\n", entry.Code, entry.Summary, strings.ReplaceAll(entry.Explanation, "\t", ""), entry.Advice)
+	}
+	if *updateDocs {
+		if err := os.WriteFile(path, []byte(page), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if written, err := os.ReadFile(path); err != nil || string(written) != page {
+		t.Errorf("docs/findings.md is out of date: run `make docs` (%v)", err)
+	}
+}

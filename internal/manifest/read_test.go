@@ -1,0 +1,216 @@
+package manifest
+
+import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+const (
+	first  = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: first\ndata:\n  greeting: héllo\n"
+	second = "apiVersion: v1\nkind: Secret\nmetadata: {name: second, namespace: shop}\n"
+
+	firstJSON  = `{"apiVersion":"v1","data":{"greeting":"héllo"},"kind":"ConfigMap","metadata":{"name":"first"}}`
+	secondJSON = `{"apiVersion":"v1","kind":"Secret","metadata":{"name":"second","namespace":"shop"}}`
+)
+
+func indented(text string) string {
+	return "- " + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n  ") + "\n"
+}
+
+func normalised(t *testing.T, objects []*Object) []string {
+	t.Helper()
+	var all []string
+	for _, object := range objects {
+		content, err := object.Unstructured()
+		if err != nil {
+			t.Fatal(err)
+		}
+		data, err := content.MarshalJSON()
+		if err != nil {
+			t.Fatal(err)
+		}
+		all = append(all, strings.TrimSpace(string(data)))
+	}
+	return all
+}
+
+func TestFilesAsPeopleSaveThemGiveTheSameObjects(t *testing.T) {
+	clean := first + "---\n" + second
+	utf16 := func(order unicode.Endianness, mark unicode.BOMPolicy) string {
+		text, _ := unicode.UTF16(order, mark).NewEncoder().String(clean)
+		return text
+	}
+	var zipped bytes.Buffer
+	zipper := gzip.NewWriter(&zipped)
+	if _, err := zipper.Write([]byte(clean)); err != nil || zipper.Close() != nil {
+		t.Fatal(err)
+	}
+	for name, text := range map[string]string{
+		"clean":                clean,
+		"CRLF":                 strings.ReplaceAll(clean, "\n", "\r\n"),
+		"byte-order marks":     "\ufeff" + first + "\ufeff---\n" + second,
+		"UTF-16 LE":            utf16(unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16 BE":            utf16(unicode.BigEndian, unicode.UseBOM),
+		"UTF-16 with no mark":  utf16(unicode.LittleEndian, unicode.IgnoreBOM),
+		"gzip":                 zipped.String(),
+		"no final newline":     strings.TrimSuffix(clean, "\n"),
+		"empty documents":      "---\n---\n# nothing\n--- # here\n" + first + "...\n---\nnull\n---\n" + second + "---",
+		"Helm's chatter":       "Pulled: registry.example/chart:1\nDigest: sha256:00\nWARNING: old\n---\n" + clean,
+		"List":                 "apiVersion: v1\nitems:\n" + indented(first) + indented(second) + "kind: List\n",
+		"nested List":          `{"apiVersion":"v1","kind":"List","items":[{"apiVersion":"v1","kind":"List","items":[` + firstJSON + `]},` + secondJSON + `]}`,
+		"typed list":           first + "---\n" + `{"kind":"SecretList","apiVersion":"v1","items":[{"metadata":{"name":"second","namespace":"shop"}}]}`,
+		"empty List":           clean + "---\napiVersion: v1\nkind: List\nitems: null\n",
+		"JSON array":           "[" + firstJSON + ",\n" + secondJSON + "]",
+		"concatenated JSON":    firstJSON + secondJSON,
+		"JSON after a marker":  "--- " + firstJSON + "\n--- " + secondJSON,
+		"overridden merge key": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: first}\ndata:\n  <<: {greeting: hi}\n  greeting: héllo\n---\n" + second,
+	} {
+		objects, err := Reader{}.Parse("in.yaml", []byte(text))
+		if err != nil {
+			t.Errorf("%s: %v", name, err)
+		} else if got := normalised(t, objects); !slices.Equal(got, []string{firstJSON, secondJSON}) {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
+func TestErrorsNameTheCauseAndTheLine(t *testing.T) {
+	for text, want := range map[string]string{
+		"a: b\n\tc: d\n":     "in.yaml:9: the line is indented with a tab",
+		"a: 1\nb: 2\na: 3\n": `in.yaml:10: the key "a" is repeated (first on line 8)`,
+		"kind: Pod\n{{- if .Values.on }}\nspec: {}\n":     "in.yaml:9: this is an unrendered {{ template }}",
+		"kind: Pod\nname: {{ .Values.name }}\n":           "in.yaml:9: this is an unrendered {{ template }}",
+		"a: 1\nb: {c: : d}\n":                             "in.yaml:9: invalid YAML",
+		"a: 1\nb: c: d\n":                                 "in.yaml:9: invalid YAML: mapping values are not allowed",
+		"password: *hunter2\n":                            "in.yaml:8: invalid YAML: unknown anchor referenced",
+		"{\"a\": 1,\n \"b\" 2}":                           "in.yaml:9: invalid JSON",
+		"{\"a\": [1,\n 2":                                 "in.yaml:9: invalid JSON: it ends before it is complete",
+		"{a: 1}\n{b: 2}\n":                                "text follows the end of the document",
+		"Name:         web\nLabels:       <none>\n":       "`kubectl describe`",
+		"kind: Pod\nmetadata: {name: a}\n":                "in.yaml:8: the object has no apiVersion",
+		"apiVersion: a/b/c\nkind: Pod\n":                  `in.yaml:8: apiVersion "a/b/c" is not GROUP/VERSION`,
+		"replicas: 3\n":                                   "in.yaml:8: not a Kubernetes object: it has no apiVersion",
+		"apiVersion: v1\nkind: List\nitems:\n- name: a\n": "in.yaml:11: not a Kubernetes object",
+	} {
+		_, err := Reader{}.Parse("in.yaml", []byte(first+"---\n"+text))
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestGeneratedTextKeepsTheLastOfARepeatedKey(t *testing.T) {
+	objects, err := Reader{Generated: true}.Parse("template.yaml", []byte(first+"  greeting: bye\n"))
+	if err != nil || !bytes.Contains(objects[0].JSON, []byte(`"greeting":"bye"`)) || objects[0].Locate("data").Line != 0 {
+		t.Errorf("got %v, %v", objects, err)
+	}
+}
+
+func TestFieldsAreLocated(t *testing.T) {
+	const pod = `apiVersion: v1
+kind: Pod
+metadata:
+  name: web
+  labels:
+    app: web
+    app.kubernetes.io/name: web
+spec:
+  containers:
+    - name: one
+    - name: two
+      image: two
+`
+	for prefix, text := range map[int]string{8: first + "---\n# a comment\n" + pod, 3: "apiVersion: v1\nkind: List\nitems:\n" + indented(pod)} {
+		objects, err := Reader{}.Parse("in.yaml", []byte(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for path, line := range map[string]int{
+			"": 1, "metadata.labels[app.kubernetes.io/name]": 7, "metadata.labels.app.kubernetes.io/name": 7,
+			"spec.containers[1].image": 12, "spec.containers[0].image": 10, "spec.containers[5]": 9, "status": 1,
+		} {
+			if got := objects[len(objects)-1].Locate(path).Line; got != prefix+line {
+				t.Errorf("%q is on line %d, want %d", path, got, prefix+line)
+			}
+		}
+	}
+}
+
+func TestALargeListIsStreamed(t *testing.T) {
+	const count = 50
+	padding := strings.Repeat("x", 2*streamedSize/count)
+	var yamlItems, jsonItems []string
+	for i := range count {
+		yamlItems = append(yamlItems, fmt.Sprintf("- apiVersion: v1\n  data:\n    text: |\n      - %s\n  kind: ConfigMap\n  metadata:\n    name: c%d\n", padding, i))
+		jsonItems = append(jsonItems, fmt.Sprintf("{\"apiVersion\": \"v1\", \"kind\": \"ConfigMap\",\n\"metadata\": {\"name\": \"c%d\"}, \"data\": {\"text\": %q}}", i, padding))
+	}
+	for name, list := range map[string]struct {
+		text     string
+		lastLine int
+	}{
+		"YAML": {"apiVersion: v1\nitems:\n" + strings.Join(yamlItems, "") + "kind: List\nmetadata: {}\n", 3 + 7*(count-1)},
+		"JSON": {"{\"apiVersion\": \"v1\", \"items\": [\n" + strings.Join(jsonItems, ",\n") + "], \"kind\": \"List\"}", 2 + 2*(count-1)},
+	} {
+		in := strings.NewReader(list.text + "\n---\n" + second)
+		var objects []*Object
+		err := Reader{}.Read("in", in, func(object *Object) error {
+			if len(objects) == 0 && in.Len() == 0 {
+				t.Errorf("%s: the whole file was read before the first object", name)
+			}
+			objects = append(objects, object)
+			return nil
+		})
+		if err != nil || len(objects) != count+1 {
+			t.Fatalf("%s: %d objects, %v", name, len(objects), err)
+		}
+		if last := objects[count-1]; last.Name != "c49" || last.Source.Line != list.lastLine {
+			t.Errorf("%s: the last item is %s on line %d, want line %d", name, last.Name, last.Source.Line, list.lastLine)
+		}
+		cut := list.text[:strings.LastIndex(list.text, "c49")+3]
+		if _, err := (Reader{}).Parse("in", []byte(cut)); err == nil || !strings.Contains(err.Error(), "cut off") {
+			t.Errorf("%s: a cut-off list gives %v", name, err)
+		}
+	}
+}
+
+func TestAFolderSkipsWhatIsNoObject(t *testing.T) {
+	folder := t.TempDir()
+	for name, text := range map[string]string{"b é/A.YAML": first, "c.yml": second, "values.yaml": "replicas: 1\n", "notes.txt": "{", ".git/x.yaml": "{"} {
+		path := filepath.Join(folder, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil || os.WriteFile(path, []byte(text), 0o600) != nil {
+			t.Fatal(name, err)
+		}
+	}
+	var seen []string
+	err := Reader{}.ReadPath(folder,
+		func(foreign *ForeignError) { seen = append(seen, "skipped "+filepath.Base(foreign.Source.File)) },
+		func(object *Object) error { seen = append(seen, object.Name); return nil })
+	if want := []string{"first", "second", "skipped values.yaml"}; err != nil || !slices.Equal(seen, want) {
+		t.Errorf("got %v, %v; want %v", seen, err, want)
+	}
+}
+
+func FuzzReader(f *testing.F) {
+	for _, seed := range []string{first + "---\n" + second, firstJSON + secondJSON, "[" + firstJSON + "]", "kind: List\napiVersion: v1\nitems: [1, [], {}]", "- &a [*a]", "\xff\xfea\x00", "\x1f\x8b"} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		objects, err := Reader{}.Parse("in.yaml", text)
+		if err != nil && !strings.HasPrefix(err.Error(), "in.yaml") {
+			t.Errorf("the error does not name the file: %v", err)
+		}
+		for _, object := range objects {
+			if object.GVK.Kind == "" || object.Locate("metadata.name").Line < 1 {
+				t.Errorf("an object without a kind or a line: %s", object.JSON)
+			}
+		}
+	})
+}
