@@ -20,6 +20,7 @@ rules:
   - cronjob-controller
   - daemon-set-controller
   - deployment-controller
+  - ephemeral-volume-controller
   - job-controller
   - replicaset-controller
   - replication-controller

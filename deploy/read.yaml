@@ -73,6 +73,10 @@ rules:
 - apiGroups: [karpenter.sh]
   resources: [nodepools, provisioners]
   verbs: [get, list]
+# Whether a missing Secret is about to be made. None of these holds a value in the clear.
+- apiGroups: [cert-manager.io, external-secrets.io, bitnami.com, secrets-store.csi.x-k8s.io, secrets.hashicorp.com]
+  resources: [certificates, externalsecrets, sealedsecrets, secretproviderclasses, vaultdynamicsecrets, vaultstaticsecrets]
+  verbs: [get, list]
 # What Flux deploys, and from where.
 - apiGroups: [source.toolkit.fluxcd.io, kustomize.toolkit.fluxcd.io, helm.toolkit.fluxcd.io]
   resources: ["*"]

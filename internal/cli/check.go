@@ -21,8 +21,12 @@ from being created, placed or started.
 
 INPUT is a YAML or JSON file, a folder, - for standard input, a kustomization, or a Helm chart
 (a folder, an archive, REPO/NAME or oci://). Argo CD Applications and Flux resources among the
-inputs are followed to what they deploy.`,
-		Example: `  willrun check job.yaml --snapshot prod.yaml
+inputs are followed to what they deploy.
+
+The cluster is the current context's, or the one that --snapshot names. A live cluster is never changed:
+willrun reads it, and where you may create pods, sends each as a server-side dry run.`,
+		Example: `  willrun check ./chart -n monitoring --context prod
+  willrun check job.yaml --snapshot prod.yaml
   willrun check ./chart -f values.yaml --release agent -n monitoring --snapshot prod.yaml
   kustomize build overlays/prod | willrun check - --snapshot prod.yaml -o json
   willrun check clusters/production --snapshot prod.yaml
@@ -32,6 +36,7 @@ inputs are followed to what they deploy.`,
 	var options render.Options
 	options.AddFlags(cmd.Flags())
 	output := addOutputFlags(cmd)
+	noDryRun := cmd.Flags().Bool("no-dry-run", false, "only read a live cluster: send no server-side dry run, so its webhooks stay gaps")
 	cmd.RunE = func(cmd *cobra.Command, inputs []string) error {
 		if len(inputs) == 0 {
 			return usageError(cmd, "name a file, folder or chart to check")
@@ -39,9 +44,10 @@ inputs are followed to what they deploy.`,
 		if slices.Contains(inputs, "-") && target.readsStdin() {
 			return usageError(cmd, "standard input can be the input or the cluster, not both")
 		}
-		options.Namespace, options.Stdin = target.namespace, cmd.InOrStdin()
+		options.Stdin, target.dryRuns = cmd.InOrStdin(), !*noDryRun
 		target.assume.azure.Offline = options.Offline
 		results, err := target.each(cmd, func(c *cluster.Cluster) (*finding.Cluster, error) {
+			options.Namespace = target.namespace
 			return check(cmd.Context(), c, inputs, options)
 		})
 		if err != nil {

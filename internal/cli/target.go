@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
@@ -8,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/live"
 	"github.com/willrun/willrun/internal/cluster/snapshot"
 	"github.com/willrun/willrun/internal/finding"
 )
@@ -18,14 +21,19 @@ type targetFlags struct {
 	namespace   string
 	kubeVersion string
 	assume      *assumeFlags
+	kubectl     *kubectlFlags
+	// dryRuns lets a live cluster's API server judge the pods too.
+	dryRuns bool
+	// client is set while a job runs on a live cluster.
+	client *live.Client
 }
 
 func addTargetFlags(cmd *cobra.Command) *targetFlags {
-	target := &targetFlags{assume: addAssumeFlags(cmd)}
+	target := &targetFlags{assume: addAssumeFlags(cmd), kubectl: addKubectlFlags(cmd)}
 	flags := cmd.Flags()
-	flags.StringArrayVar(&target.snapshots, "snapshot", nil, "the cluster, as a file or folder of its objects (repeat for several clusters)")
+	flags.StringArrayVar(&target.snapshots, "snapshot", nil, "the cluster, as a file or folder of its objects (repeat for several clusters; default: the live cluster of the current context)")
 	flags.StringVarP(&target.namespace, "namespace", "n", "", "the namespace of objects that name none")
-	flags.StringVar(&target.kubeVersion, "kube-version", "", "the cluster's Kubernetes version, such as 1.34 (default: its nodes')")
+	flags.StringVar(&target.kubeVersion, "kube-version", "", "the cluster's Kubernetes version, such as 1.34 (default: its own)")
 	return target
 }
 
@@ -33,10 +41,20 @@ func (t *targetFlags) readsStdin() bool {
 	return slices.Contains(t.snapshots, "-") || slices.Contains(t.assume.paths, "-")
 }
 
+// isLive reports whether the target is the kubeconfig's cluster, and fails if the flags name both sorts.
+func (t *targetFlags) isLive(cmd *cobra.Command) (bool, error) {
+	if flag := t.kubectl.chosenCluster(); flag != "" && len(t.snapshots) > 0 {
+		return false, usageError(cmd, "name the cluster with --snapshot or with %s, not both", flag)
+	}
+	return len(t.snapshots) == 0, nil
+}
+
 // each runs a job on each cluster, one at a time, and returns the finished results in the order of the flags.
+// For a live cluster it first gives t.namespace the context's, if the flag was not set.
 func (t *targetFlags) each(cmd *cobra.Command, job func(*cluster.Cluster) (*finding.Cluster, error)) ([]*finding.Cluster, error) {
-	if len(t.snapshots) == 0 {
-		return nil, usageError(cmd, "name the cluster with --snapshot")
+	isLive, err := t.isLive(cmd)
+	if err != nil {
+		return nil, err
 	}
 	release, err := parseKubeVersion(t.kubeVersion)
 	if err != nil {
@@ -47,31 +65,58 @@ func (t *targetFlags) each(cmd *cobra.Command, job func(*cluster.Cluster) (*find
 		return nil, err
 	}
 	var results []*finding.Cluster
-	for _, path := range t.snapshots {
-		c, err := snapshot.Load(path, cmd.InOrStdin())
+	for i := range max(len(t.snapshots), 1) {
+		var c *cluster.Cluster
+		if isLive {
+			c, err = t.liveCluster(cmd)
+		} else {
+			c, err = snapshot.Load(t.snapshots[i], cmd.InOrStdin())
+		}
 		if err != nil {
 			return nil, err
 		}
 		if release != nil {
-			c.Version = release
+			c.SupposeVersion(release)
 		}
-		warnings, err := assumed.layOver(cmd.Context(), c)
-		if err != nil {
+		result, err := runOn(cmd.Context(), c, assumed, job)
+		// Once the cluster could not be read, any other error is likely to follow from that.
+		if err := cmp.Or(c.Err(), err); err != nil {
 			return nil, err
 		}
-		c.FillIn()
-		result, err := job(c)
-		if err != nil {
-			return nil, err
-		} else if err := c.Err(); err != nil {
-			return nil, err
-		}
-		result.Findings = append(result.Findings, warnings...)
-		result.Gaps = append(result.Gaps, c.UnreadGaps()...)
-		result.Finish()
 		results = append(results, result)
 	}
 	return results, nil
+}
+
+func (t *targetFlags) liveCluster(cmd *cobra.Command) (*cluster.Cluster, error) {
+	client, home, err := t.kubectl.connect(cmd)
+	if err != nil {
+		return nil, err
+	}
+	t.client, t.namespace = client, cmp.Or(t.namespace, home)
+	c := client.Source(cmd.Context()).Cluster()
+	c.AddHomes(t.namespace)
+	if t.dryRuns {
+		c.DryRun = client.DryRunner()
+	}
+	return c, nil
+}
+
+func runOn(ctx context.Context, c *cluster.Cluster, assumed *assumptions, job func(*cluster.Cluster) (*finding.Cluster, error)) (*finding.Cluster, error) {
+	warnings, err := assumed.layOver(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	c.FillIn()
+	result, err := job(c)
+	if err != nil {
+		return nil, err
+	}
+	result.Findings = append(result.Findings, warnings...)
+	result.Gaps = append(result.Gaps, c.UnreadGaps()...)
+	c.HideConcealed(result)
+	result.Finish()
+	return result, nil
 }
 
 func parseKubeVersion(text string) (*version.Version, error) {

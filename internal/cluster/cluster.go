@@ -25,6 +25,8 @@ import (
 type Cluster struct {
 	Name    string
 	Version *version.Version
+	// GitVersion is the version as the API server gave it, with any vendor's suffix, or "".
+	GitVersion string
 	// HandWritten marks a cluster that describes what its author means, and not what a server had stored.
 	HandWritten bool
 	// Discovered is what the API server said that it serves. Where it is nil, the version's defaults hold.
@@ -40,6 +42,7 @@ type Cluster struct {
 	DryRun DryRunner
 
 	fetching
+	concealed []string
 	objects   map[schema.GroupKind]map[string]map[string]kube.Object // by kind, namespace and name
 	revision  int
 	watchers  []func(old, changed kube.Object)

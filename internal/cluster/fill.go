@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/version"
 	schedulingdefaults "k8s.io/kubernetes/pkg/apis/scheduling/v1"
@@ -19,6 +20,7 @@ const RootCAConfigMap = "kube-root-ca.crt"
 // FillIn adds what every cluster has and a snapshot may leave out, and settles the version.
 func (c *Cluster) FillIn() {
 	if c.Fetches() {
+		c.fillAssumedNamespaces()
 		return
 	}
 	c.fillVersion()
@@ -38,6 +40,19 @@ func (c *Cluster) FillIn() {
 		c.putIfAbsent(class)
 	}
 	c.fillPriorities()
+}
+
+// fillAssumedNamespaces does for a fetched cluster, which lacks nothing else, what controllers would do for what was assumed.
+func (c *Cluster) fillAssumedNamespaces() {
+	for _, assumed := range c.Altered(func(schema.GroupKind) bool { return true }) {
+		name := assumed.Namespace
+		if assumed.Kind == KindFor[corev1.Namespace]() {
+			name = assumed.Name
+		}
+		if name != "" && assumed.Added && c.Stored(KindFor[corev1.Namespace](), "", name) == nil {
+			c.FillNamespace(name)
+		}
+	}
 }
 
 // FillNamespace makes sure of a namespace, its default service account and its root CA ConfigMap.

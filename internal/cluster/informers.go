@@ -33,8 +33,8 @@ var listedTypes = []kube.Object{
 // localKinds are those of listedTypes that matter only in a pod's own namespace.
 var localKinds = []string{"ServiceAccount", "LimitRange", "ReplicationController", "ReplicaSet", "StatefulSet"}
 
-// clusterWideQueries are fetched before any plugin runs, since the scheduler's read from several goroutines.
-func clusterWideQueries() (queries []Query) {
+// ClusterWideQueries are fetched before any plugin runs, since the scheduler's read from several goroutines.
+func ClusterWideQueries() (queries []Query) {
 	for _, example := range listedTypes {
 		if kind := kube.KindOf(example); !slices.Contains(localKinds, kind.Kind) {
 			queries = append(queries, Query{Kind: kind})
@@ -55,7 +55,7 @@ func (c *Cluster) Informers() informers.SharedInformerFactory {
 	}
 	c.informers = informers.NewSharedInformerFactory(EmptyClient(), 0)
 	c.indexers = map[schema.GroupKind]cache.Indexer{}
-	c.need(clusterWideQueries()...)
+	c.need(ClusterWideQueries()...)
 	for _, example := range listedTypes {
 		kind := kube.KindOf(example)
 		informer := NewInformer(c.held(kind, ""))

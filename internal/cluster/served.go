@@ -7,6 +7,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/willrun/willrun/internal/kube"
 )
@@ -130,4 +131,20 @@ func (c *Cluster) impliedAPIs(kind schema.GroupKind) []kube.API {
 		}
 	}
 	return apis
+}
+
+// SupposeVersion takes the cluster to run another release. A live one then serves that release's built-in kinds,
+// and its API server, which is of the old release, is no longer asked.
+func (c *Cluster) SupposeVersion(release *version.Version) {
+	if c.Discovered != nil && release.Minor() != c.Version.Minor() {
+		served := slices.DeleteFunc(slices.Clone(c.Discovered), func(api kube.API) bool {
+			builtIn, known := kube.LookupBuiltIn(api.GroupVersionKind)
+			return known && !builtIn.ExistsIn(release)
+		})
+		c.Discovered = append(served, kube.DefaultAPIs(release)...)
+	}
+	if c.DryRun != nil && release.Minor() != c.Version.Minor() {
+		c.DryRun = NoDryRun
+	}
+	c.Version, c.GitVersion = release, ""
 }

@@ -30,6 +30,12 @@ func (r *renderer) installInput(chart *source.Chart) error {
 		release.Name = defaultReleaseName(chart.Name())
 	}
 	job := r.releaseJob(chart, release, layers)
+	if given, _ := mergeLayers(layers); job.upgrade && len(given) == 0 && r.target.StoredValues != nil {
+		// As in Helm's reuseValues. They are kept in a Secret, and the user did not write them now.
+		if stored := r.target.StoredValues(release); len(stored) > 0 {
+			job.layers = []valueLayer{{document: stored, origin: valueOrigin{name: "the installed release's values", secret: true, chartsOwn: true}}}
+		}
+	}
 	job.skipCRDs, job.skipSchema = helm.SkipCRDs, helm.SkipSchemaValidation
 	rendered := r.renderChart(job)
 	if rendered == nil {

@@ -54,6 +54,8 @@ type Target struct {
 	Listed func(apiVersion, kind, namespace string) bool
 	// Installed reports whether a release exists, which makes its install an upgrade. It may be nil.
 	Installed func(Release) bool
+	// StoredValues returns the values that an installed release was last given. It may be nil.
+	StoredValues func(Release) map[string]any
 }
 
 // AddFlags defines every option but the namespace, which belongs to kubectl's flags.

@@ -118,6 +118,7 @@ func (s *simulation) apply(written *manifest.Object, step render.Step) (*attempt
 	if request, a.Response = s.server.Decode(written, step.Namespace); request.Object == nil {
 		return a, nil
 	}
+	a.Gaps = append(a.Gaps, s.cluster.Reveal(written, a.id.namespace)...)
 	a.old = s.server.Existing(a.id.kind, a.id.namespace, a.id.name)
 	if !s.resolveExisting(a, request.Object, step) {
 		a.Object, a.stored = nil, true

@@ -55,11 +55,13 @@ func Check(ctx context.Context, c *cluster.Cluster, plan *render.Plan) (*finding
 }
 
 func newSimulation(ctx context.Context, c *cluster.Cluster, plan *render.Plan) (*simulation, error) {
+	prefetch(c, plan)
 	s := &simulation{ctx: ctx, cluster: c, plan: plan, unowned: map[identity]bool{}, journal: newJournal(c)}
 	s.result = &finding.Cluster{
 		Name: c.Name, KubernetesVersion: c.Version.String(), NodeCount: len(cluster.List[corev1.Node](c, "")),
 		Findings: slices.Clone(plan.Findings), Gaps: slices.Clone(plan.Gaps),
 	}
+	s.doubtRender()
 	var err error
 	if s.server, err = admission.New(c, followGatekeeper(c)); err != nil {
 		return nil, err
@@ -72,6 +74,7 @@ func newSimulation(ctx context.Context, c *cluster.Cluster, plan *render.Plan) (
 
 func (s *simulation) run(step render.Step) error {
 	earlier := slices.Clone(s.active)
+	s.checkRelease(step)
 	if err := s.applyStep(step); err != nil {
 		return err
 	}
@@ -143,8 +146,9 @@ func (s *simulation) retire(hook *workload) {
 
 // addContext adds what holds for the whole cluster.
 func (s *simulation) addContext() {
-	s.result.Gaps = append(s.result.Gaps, s.cluster.Gaps...)
-	if slices.ContainsFunc(s.cluster.Gaps, func(gap finding.Gap) bool { return gap.Blocking }) {
+	gaps := slices.Concat(s.cluster.Gaps, s.cluster.UnreadGaps())
+	s.result.Gaps = append(s.result.Gaps, gaps...)
+	if slices.ContainsFunc(gaps, func(gap finding.Gap) bool { return gap.Blocking }) {
 		for i, w := range s.result.Workloads {
 			if w.Verdict == finding.Runs && w.Wanted > 0 {
 				s.result.Workloads[i].Verdict = finding.Unknown

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/snapshot"
+	"github.com/willrun/willrun/internal/report"
+)
+
+func newSnapshot() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "snapshot [FILE]",
+		Short: "Save what the other commands need of a cluster, so that they run with no credentials",
+		Long: `Reads the current context's cluster and writes it to FILE, or to standard output. A FILE is replaced whole
+or not at all, only its owner can read it, and it is compressed if its name ends in .gz.
+
+The snapshot holds no Secret's value. ConfigMap data, environment values and arguments that look like
+credentials become digests. Names, labels, images and policies stay as they are.`,
+		Example: `  willrun snapshot prod.yaml.gz --context prod
+  willrun snapshot -n shop > shop.yaml
+  willrun check ./chart --snapshot prod.yaml.gz`,
+	}
+	kubectl := addKubectlFlags(cmd)
+	var options snapshot.Options
+	var path string
+	flags := cmd.Flags()
+	flags.StringVarP(&path, "output", "o", "", "the `file` to write, as another way to give FILE")
+	flags.StringVarP(&options.Namespace, "namespace", "n", "", "leave out what other namespaces hold, except what takes room or bears on admission")
+	flags.StringSliceVar(&options.Include, "include", nil, "a further `kind`, such as servicemonitors or '*.example.com' (repeatable)")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if slices.Contains([]string{"json", "yaml", "text"}, path) {
+			return usageError(cmd, "-o names a file here, such as prod.%s", strings.Replace(path, "text", "yaml", 1))
+		}
+		if len(args) > 1 || len(args) == 1 && path != "" {
+			return usageError(cmd, "name one file to write")
+		} else if len(args) == 1 {
+			path = args[0]
+		}
+		return takeSnapshot(cmd, kubectl, path, options)
+	}
+	return cmd
+}
+
+func takeSnapshot(cmd *cobra.Command, kubectl *kubectlFlags, path string, options snapshot.Options) error {
+	toStdout := path == "" || path == "-"
+	if out, isFile := cmd.OutOrStdout().(*os.File); path == "" && isFile && term.IsTerminal(int(out.Fd())) {
+		return usageError(cmd, "name a file to write, or - for the terminal")
+	} else if !toStdout {
+		if err := snapshot.CheckPath(path); err != nil {
+			return err
+		}
+	}
+	client, home, err := kubectl.connect(cmd)
+	if err != nil {
+		return err
+	}
+	options.OnlyNamespace, options.Namespace = options.Namespace != "", cmp.Or(options.Namespace, home)
+	taken, err := snapshot.Capture(cmd.Context(), client, options)
+	if err != nil {
+		return err
+	}
+	if toStdout {
+		path, err = "standard output", taken.Write(cmd.Context(), cmd.OutOrStdout())
+	} else {
+		err = taken.WriteFile(cmd.Context(), path)
+	}
+	if err == nil {
+		summarizeSnapshot(cmd, &taken.Header, path)
+	}
+	return err
+}
+
+func summarizeSnapshot(cmd *cobra.Command, header *snapshot.Header, path string) {
+	objects := 0
+	missing := map[string][]string{}
+	for _, record := range header.Kinds {
+		objects += record.Count
+		if unread := header.Unread(cluster.Query{Kind: record.GroupKind()}); unread != nil && record.State != snapshot.Skipped {
+			heading := "Left out: " + unread.Cause
+			if len(record.Namespaces) > 0 {
+				heading = "Only in namespace " + strings.Join(record.Namespaces, ", ") + ": elsewhere " + unread.Cause
+			}
+			missing[heading] = append(missing[heading], unread.Resource)
+		}
+	}
+	cmd.PrintErrln(report.Plain(fmt.Sprintf("Wrote %s of %s (Kubernetes %s) to %s.", report.Count(objects, "object"), header.Metadata.Name, header.ServerVersion, path)))
+	for _, heading := range slices.Sorted(maps.Keys(missing)) {
+		cmd.PrintErrln(report.Plain(heading + " " + strings.Join(missing[heading], ", ") + "."))
+	}
+}

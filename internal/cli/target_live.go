@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/willrun/willrun/internal/cluster/live"
+
+	// kubectl's one built-in auth provider, OIDC. All others are programs that the kubeconfig names.
+	_ "k8s.io/client-go/plugin/pkg/client/auth"
+)
+
+// kubectlFlags are kubectl's own flags for choosing a cluster and a user, but for the namespace.
+type kubectlFlags struct {
+	set        *pflag.FlagSet
+	kubeconfig string
+	timeout    string
+	overrides  clientcmd.ConfigOverrides
+}
+
+// addKubectlFlags binds client-go's overrides and not cli-runtime's flags, which write a cache and fall back
+// to localhost:8080 when there is no kubeconfig.
+func addKubectlFlags(cmd *cobra.Command) *kubectlFlags {
+	k := &kubectlFlags{set: pflag.NewFlagSet("kubectl", pflag.ContinueOnError)}
+	names := clientcmd.RecommendedConfigOverrideFlags("")
+	names.ContextOverrideFlags.Namespace, names.Timeout = clientcmd.FlagInfo{}, clientcmd.FlagInfo{}
+	// Helm has flags of these names, and no API server has taken passwords since 1.19.
+	names.AuthOverrideFlags.Username, names.AuthOverrideFlags.Password = clientcmd.FlagInfo{}, clientcmd.FlagInfo{}
+	names.ClusterOverrideFlags.APIServer.ShortName = "s"
+	clientcmd.BindOverrideFlags(&k.overrides, k.set, names)
+	k.set.StringVar(&k.kubeconfig, "kubeconfig", "", "")
+	k.set.StringVar(&k.timeout, "request-timeout", live.DefaultTimeout.String(), "")
+	shown := map[string]string{
+		"kubeconfig":      "the kubeconfig `file` (default: $KUBECONFIG, or ~/.kube/config)",
+		"context":         "the kubeconfig context's `name` (default: the current one); kubectl's other connection flags work too",
+		"as":              "the `user` to impersonate",
+		"request-timeout": "the `time` that one request to the API server may take; 0 means no limit",
+	}
+	k.set.VisitAll(func(flag *pflag.Flag) {
+		flag.Hidden, flag.Usage = shown[flag.Name] == "", cmp.Or(shown[flag.Name], flag.Usage)
+	})
+	cmd.Flags().AddFlagSet(k.set)
+	return k
+}
+
+// chosenCluster names a flag in use that picks a live cluster, or returns "".
+func (k *kubectlFlags) chosenCluster() string {
+	for _, name := range []string{"context", "cluster", "server"} {
+		if k.set.Changed(name) {
+			return "--" + name
+		}
+	}
+	return ""
+}
+
+// connect returns a client for the chosen context, and that context's namespace.
+func (k *kubectlFlags) connect(cmd *cobra.Command) (client *live.Client, namespace string, err error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath, rules.MigrationRules = k.kubeconfig, nil
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &k.overrides)
+	config, err := loader.ClientConfig()
+	if err != nil {
+		return nil, "", explainKubeconfig(cmd, err)
+	}
+	if config.Timeout, err = parseTimeout(k.timeout); err != nil {
+		return nil, "", usageError(cmd, "%s", err)
+	}
+	if as := k.overrides.AuthInfo; as.Impersonate != "" {
+		// A pod's own configuration ignores these overrides.
+		config.Impersonate = rest.ImpersonationConfig{UserName: as.Impersonate, UID: as.ImpersonateUID, Groups: as.ImpersonateGroups}
+	}
+	// Both were loaded without an error above.
+	raw, _ := loader.RawConfig()
+	namespace, _, _ = loader.Namespace()
+	client, err = live.Connect(cmd.Context(), cmp.Or(k.overrides.CurrentContext, raw.CurrentContext, "cluster"), config)
+	return client, cmp.Or(namespace, "default"), err
+}
+
+func parseTimeout(text string) (time.Duration, error) {
+	timeout, err := clientcmd.ParseTimeout(text)
+	if err != nil || timeout < 0 {
+		return 0, fmt.Errorf("--request-timeout %s is not a time such as 30s or 2m", text)
+	}
+	return cmp.Or(timeout, 24*time.Hour), nil
+}
+
+func explainKubeconfig(cmd *cobra.Command, err error) error {
+	if !clientcmd.IsEmptyConfig(err) {
+		return errors.New("the kubeconfig cannot be used: " + strings.TrimPrefix(err.Error(), "invalid configuration: "))
+	}
+	if cmd.Flags().Lookup("snapshot") != nil {
+		return usageError(cmd, "no kubeconfig has a current context: name the cluster with --snapshot, --kubeconfig or --context")
+	}
+	return usageError(cmd, "no kubeconfig has a current context: name the cluster with --kubeconfig or --context")
+}

@@ -1,0 +1,76 @@
+package simulate
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
+)
+
+const lookupGap = "the lookup of "
+
+// lookup serves Helm's function of that name.
+func lookup(c *cluster.Cluster, kind schema.GroupVersionKind, namespace, name string) (map[string]any, error) {
+	if api, served := c.API(kind); served && !api.Namespaced {
+		namespace = ""
+	}
+	var found []kube.Object
+	if name == "" {
+		found = c.List(kind.GroupKind(), namespace)
+	} else if object := c.Get(kind.GroupKind(), namespace, name); object != nil {
+		found = append(found, object)
+	}
+	items := []any{}
+	for _, object := range found {
+		if secret, isSecret := object.(*corev1.Secret); isSecret {
+			c.Conceal(secret)
+		}
+		content, err := kube.ToUnstructured(object)
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, content.Object)
+	}
+	if why := blindness(c, kind.GroupKind(), namespace, items, name == "" || len(items) == 0); why != "" {
+		subject := strings.TrimRight(finding.Object{Kind: kind.Kind, Namespace: namespace, Name: name}.String(), "/ ")
+		c.Gaps = append(c.Gaps, finding.Gap{What: lookupGap + subject, Why: why})
+	}
+	switch {
+	case name == "":
+		return map[string]any{"apiVersion": kind.GroupVersion().String(), "kind": kind.Kind + "List", "items": items}, c.Err()
+	case len(items) == 0:
+		return map[string]any{}, c.Err()
+	}
+	return items[0].(map[string]any), nil
+}
+
+// blindness says why the installer would see something else than these items, or "".
+func blindness(c *cluster.Cluster, kind schema.GroupKind, namespace string, items []any, mayLackSome bool) string {
+	if data, _ := json.Marshal(items); c.Redactor != nil && redact.In(data) {
+		return "its values are redacted in the snapshot"
+	}
+	if c.Fetches() && mayLackSome {
+		return c.Unlisted(kind, namespace)
+	}
+	return ""
+}
+
+// doubtRender softens the failure of a chart that looked something up in vain. Many charts refuse an upgrade
+// if they do not find the passwords of the first install.
+func (s *simulation) doubtRender() {
+	i := slices.IndexFunc(s.cluster.Gaps, func(gap finding.Gap) bool { return strings.HasPrefix(gap.What, lookupGap) })
+	for j, found := range s.result.Findings {
+		if i >= 0 && found.Code == finding.ChartTemplateFailed {
+			s.cluster.Gaps[i].Blocking = true
+			s.result.Findings[j].Severity = finding.Warning
+			s.result.Findings[j].Message += "; the cause may be " + s.cluster.Gaps[i].What + ", which could not be served"
+		}
+	}
+}

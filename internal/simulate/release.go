@@ -1,0 +1,93 @@
+package simulate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/helmstore"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/render"
+)
+
+// isInstalled goes by Helm's record, and else by the marks on the release's objects: the record may be
+// unreadable, or kept in another namespace.
+func isInstalled(c *cluster.Cluster, release render.Release) bool {
+	if latest, err := helmstore.Latest(c, release.Namespace, release.Name); latest != nil || err != nil {
+		return err != nil || latest.Status != "uninstalled"
+	}
+	return len(releasedObjects(c, release)) > 0
+}
+
+// currentRevision follows prepareUpgrade of Helm's action package: the deployed revision, or else the last.
+func currentRevision(c *cluster.Cluster, release render.Release) (*helmstore.Release, error) {
+	if deployed, err := helmstore.Deployed(c, release.Namespace, release.Name); deployed != nil || err != nil {
+		return deployed, err
+	}
+	return helmstore.Latest(c, release.Namespace, release.Name)
+}
+
+// storedValues returns the values of the installed release, which Helm uses again if it is given none.
+func storedValues(c *cluster.Cluster, release render.Release) map[string]any {
+	current, _ := currentRevision(c, release) // checkRelease reports a record that cannot be read.
+	if current == nil {
+		return nil
+	}
+	if current.HasValues && current.Values == nil {
+		c.Gaps = append(c.Gaps, finding.Gap{
+			What: "the values of release " + release.Namespace + "/" + release.Name, Blocking: true,
+			Why: "Helm uses them again when it is given none, and a snapshot does not hold them; give them with -f",
+		})
+	}
+	return current.Values
+}
+
+// checkRelease finds what makes Helm refuse an upgrade before it sends anything.
+func (s *simulation) checkRelease(step render.Step) {
+	if step.Release == nil || step.Hook != "" {
+		return
+	}
+	release := *step.Release
+	object := finding.Object{Kind: "Release", Namespace: release.Namespace, Name: release.Name}
+	refuse := func(code finding.Code, format string, args ...any) {
+		s.result.Findings = append(s.result.Findings, finding.Finding{
+			Code: code, Severity: finding.Error, Stage: finding.Apply, Object: object, Message: fmt.Sprintf(format, args...),
+		})
+	}
+	latest, err := helmstore.Latest(s.cluster, release.Namespace, release.Name)
+	var current *helmstore.Release
+	if err == nil {
+		current, err = currentRevision(s.cluster, release)
+	}
+	if err != nil {
+		s.result.Gaps = append(s.result.Gaps, finding.Gap{What: object.String(), Why: err.Error()})
+	}
+	if current == nil || latest.Status == "uninstalled" {
+		return
+	}
+	// Flux unlocks a pending release by itself.
+	byFlux := len(step.Objects) > 0 && gjson.GetBytes(step.Objects[0].JSON, `metadata.labels.helm\.toolkit\.fluxcd\.io/name`).Exists()
+	if !byFlux && (strings.HasPrefix(latest.Status, "pending-") || latest.Status == "uninstalling" && current.Status != "deployed") {
+		refuse(finding.ReleaseStuck, "its revision %d is %s", latest.Revision, latest.Status)
+	}
+	var unserved []string
+	for _, stored := range current.Objects {
+		// Without discovery, a custom kind that is not known may still be served.
+		if _, served := s.server.API(stored.GVK()); !served && (s.cluster.Discovered != nil || isRemoved(s.cluster, stored)) {
+			unserved = append(unserved, fmt.Sprintf("%s %s (%s)", stored.Kind, stored.Name, stored.APIVersion))
+		}
+	}
+	if len(unserved) > 0 {
+		slices.Sort(unserved)
+		refuse(finding.ReleaseManifestUnserved, "the manifest of its revision %d holds what the cluster no longer serves: %s", current.Revision, strings.Join(unserved, ", "))
+	}
+}
+
+func isRemoved(c *cluster.Cluster, stored helmstore.Object) bool {
+	builtIn, known := kube.LookupBuiltIn(stored.GVK())
+	return known && !builtIn.ExistsIn(c.Version)
+}
