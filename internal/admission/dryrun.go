@@ -41,6 +41,10 @@ type hearing struct {
 // hear lets the real API server judge every new pod, and anything else that an unheard webhook matches.
 func (s *Server) hear(ctx context.Context, request Request, local Response) (Response, error) {
 	h := &hearing{Server: s, Response: local, request: request, isPod: request.API.Kind == "Pod" && request.API.Group == "" && request.Old == nil}
+	if s.cluster.Live && s.cluster.DryRun == nil && len(local.unheard) > 0 {
+		h.cannotTell("server-side dry runs are off")
+		return h.Response, nil
+	}
 	if s.cluster.DryRun == nil || !h.isPod && (len(local.unheard) == 0 || local.Refused()) {
 		return local, nil
 	}
@@ -89,7 +93,7 @@ func (h *hearing) cannotTell(why string) {
 	for _, open := range h.unheard {
 		h.reword(open, why)
 	}
-	if len(h.unheard) == 0 && why != cluster.DryRunsOff && !h.Refused() {
+	if len(h.unheard) == 0 && !h.Refused() {
 		// Nothing is known to be waiting for the pod, but the API server's own configuration is in no object.
 		h.Gaps = append(h.Gaps, finding.Gap{What: "the server-side dry run of pods", Why: why})
 	}

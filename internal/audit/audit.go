@@ -25,6 +25,16 @@ type Source interface {
 	Describe() Description
 }
 
+// eachIn is Each, but lets a source that can do so leave out the objects of other namespaces.
+func eachIn(ctx context.Context, source Source, namespace string, wanted func(schema.GroupKind) bool, visit func(*manifest.Object) error) error {
+	if narrowing, can := source.(interface {
+		EachIn(context.Context, string, func(schema.GroupKind) bool, func(*manifest.Object) error) error
+	}); can {
+		return narrowing.EachIn(ctx, namespace, wanted, visit)
+	}
+	return source.Each(ctx, wanted, visit)
+}
+
 // Description is what a source knows of itself.
 type Description struct {
 	Name string
@@ -128,7 +138,7 @@ func reviewAll(ctx context.Context, source Source, checkers []checker, wanted fu
 	group.Go(func() error {
 		defer close(jobs)
 		read := 0
-		return source.Each(ctx, wanted, func(object *manifest.Object) error {
+		return eachIn(ctx, source, options.Namespace, wanted, func(object *manifest.Object) error {
 			if read++; options.Progress != nil {
 				options.Progress(read, total)
 			}

@@ -64,7 +64,11 @@ func newOverlay(source Source, objects []*manifest.Object) Source {
 }
 
 func (o *overlay) Each(ctx context.Context, wanted func(schema.GroupKind) bool, visit func(*manifest.Object) error) error {
-	err := o.Source.Each(ctx, wanted, func(object *manifest.Object) error {
+	return o.EachIn(ctx, "", wanted, visit)
+}
+
+func (o *overlay) EachIn(ctx context.Context, namespace string, wanted func(schema.GroupKind) bool, visit func(*manifest.Object) error) error {
+	err := eachIn(ctx, o.Source, namespace, wanted, func(object *manifest.Object) error {
 		if o.latest[identify(object)] != nil {
 			return nil
 		}

@@ -33,7 +33,7 @@ audits a cluster that has no policy engine.
 
 Exit codes: 0 no denying constraint is violated; 1 one is; 2 willrun could not do its job;
 3 none is, but one could not be evaluated.`,
-		Example: `  willrun audit --snapshot prod.yaml
+		Example: `  willrun audit --context prod
   willrun audit --snapshot prod.yaml --assume template.yaml --assume constraint.yaml -o json
   willrun audit --snapshot prod.yaml --assume assignment.json --policy-library ./azure-policy
   kubectl get pods -A -o json | willrun audit --snapshot - --pod-security restricted`,
@@ -43,10 +43,10 @@ Exit codes: 0 no denying constraint is violated; 1 one is; 2 willrun could not d
 	cmd.Flags().BoolVar(&flags.all, "all", false, "name every namespace and workload in the summary, not only the most affected")
 	cmd.Flags().BoolVar(&flags.target.assume.azure.Offline, "offline", false, "fetch no template; one that is neither local nor cached is a gap")
 	cmd.Flags().Lookup("namespace").Usage = "audit only this namespace (default: the whole cluster)"
-	cmd.Flags().Lookup("snapshot").Usage = "the cluster, as a file or folder of its objects"
+	cmd.Flags().Lookup("snapshot").Usage = "the cluster, as a file or folder of its objects (default: the live cluster of the current context)"
 	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
 		if len(arguments) > 0 {
-			return usageError(cmd, "audit takes no argument: give the cluster with --snapshot, and policies with --assume")
+			return usageError(cmd, "audit takes no argument: give the cluster with --context or --snapshot, and policies with --assume")
 		}
 		result, err := flags.run(cmd)
 		if err != nil {
@@ -59,12 +59,13 @@ Exit codes: 0 no denying constraint is violated; 1 one is; 2 willrun could not d
 
 func (f *auditFlags) run(cmd *cobra.Command) (_ *audit.Report, err error) {
 	target := f.target
+	isLive, err := target.isLive(cmd)
 	switch {
-	case len(target.snapshots) == 0:
-		return nil, usageError(cmd, "name the cluster with --snapshot")
+	case err != nil:
+		return nil, err
 	case len(target.snapshots) > 1:
 		return nil, usageError(cmd, "an audit is of one cluster: give --snapshot once, with a folder if its objects are in several files")
-	case target.snapshots[0] == "-" && slices.Contains(target.assume.paths, "-"):
+	case !isLive && target.snapshots[0] == "-" && slices.Contains(target.assume.paths, "-"):
 		return nil, usageError(cmd, "standard input can be the cluster or an assumption, not both")
 	}
 	assumed, err := target.assume.read(cmd.InOrStdin())
@@ -78,11 +79,21 @@ func (f *auditFlags) run(cmd *cobra.Command) (_ *audit.Report, err error) {
 	if f.podSecurity.value != "none" {
 		options.PodSecurity = psa.Level(f.podSecurity.value)
 	}
-	source, err := audit.OpenSnapshot(target.snapshots[0], cmd.InOrStdin())
-	if err != nil {
-		return nil, err
+	var source audit.Source
+	if isLive {
+		client, home, err := target.kubectl.connect(cmd)
+		if err != nil {
+			return nil, err
+		}
+		source = audit.NewLive(client, home, target.namespace)
+	} else {
+		saved, openErr := audit.OpenSnapshot(target.snapshots[0], cmd.InOrStdin())
+		if openErr != nil {
+			return nil, openErr
+		}
+		defer func() { err = errors.Join(err, saved.Close()) }()
+		source = saved
 	}
-	defer func() { err = errors.Join(err, source.Close()) }()
 	if width := styleOf(cmd.ErrOrStderr()).Width; width > 0 && os.Getenv("TERM") != "dumb" {
 		bar := audit.StartBar(cmd.ErrOrStderr(), width, 300*time.Millisecond)
 		defer bar.Stop()

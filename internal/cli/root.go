@@ -12,6 +12,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -38,7 +39,7 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	root := newRoot()
-	err := execute(ctx, root)
+	err := untilInterrupted(ctx, func() error { return execute(ctx, root) })
 	var code exitCode
 	switch {
 	case err == nil:
@@ -55,6 +56,26 @@ func Main() int {
 		root.PrintErrln("willrun: " + strings.Join(lines, "\n"))
 	}
 	return exitTrouble
+}
+
+// tidyTime is how long an interrupted command has to remove its temporary files.
+const tidyTime = 500 * time.Millisecond
+
+// untilInterrupted does not wait for work that cannot be cancelled, such as reading standard input or a template's loop.
+func untilInterrupted(ctx context.Context, work func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+	}
+	select {
+	case err := <-done:
+		return err
+	case <-time.After(tidyTime):
+		return ctx.Err()
+	}
 }
 
 // execute turns a panic, most likely an imported library's on input that it never expected, into a message.

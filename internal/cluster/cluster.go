@@ -38,7 +38,8 @@ type Cluster struct {
 	Gaps  []finding.Gap
 	// Redactor is set if the objects come from a snapshot in which it has replaced values.
 	Redactor *redact.Redactor
-	// DryRun is set if the cluster is live.
+	// Live marks a running cluster. DryRun is set if its API server is to judge requests too.
+	Live bool
 	DryRun DryRunner
 
 	fetching

@@ -36,14 +36,6 @@ type DryRunResult struct {
 	WrongUser string
 }
 
-// DryRunsOff is the Unsent of a live cluster that is only read.
-const DryRunsOff = "server-side dry runs are off"
-
-// NoDryRun is the DryRunner that sends nothing.
-func NoDryRun(context.Context, DryRunRequest) (DryRunResult, error) {
-	return DryRunResult{Unsent: DryRunsOff}, nil
-}
-
 // Stored returns an object as the cluster's source has it, whatever has been put in its place since, or nil.
 func (c *Cluster) Stored(kind schema.GroupKind, namespace, name string) kube.Object {
 	current := c.Get(kind, namespace, name)

@@ -141,10 +141,7 @@ func (c *Cluster) SupposeVersion(release *version.Version) {
 			builtIn, known := kube.LookupBuiltIn(api.GroupVersionKind)
 			return known && !builtIn.ExistsIn(release)
 		})
-		c.Discovered = append(served, kube.DefaultAPIs(release)...)
-	}
-	if c.DryRun != nil && release.Minor() != c.Version.Minor() {
-		c.DryRun = NoDryRun
+		c.Discovered, c.DryRun = append(served, kube.DefaultAPIs(release)...), nil
 	}
 	c.Version, c.GitVersion = release, ""
 }

@@ -21,7 +21,7 @@ const BinEnv = "WILLRUN_TEST_BIN"
 const (
 	localhost = "127.0.0.1"
 	// patience is long because the tests of several packages share few cores.
-	patience = 5 * time.Minute
+	patience = 2 * time.Minute
 )
 
 // Tool returns the path of a file that `make tools` provides, such as gator.

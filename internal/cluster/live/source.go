@@ -32,7 +32,7 @@ func (c *Client) Source(ctx context.Context) *Source {
 func (s *Source) Cluster() *cluster.Cluster {
 	c := cluster.FromSource(s.client.Name, s.client.Version, s.client.APIs, s)
 	c.Gaps = append(c.Gaps, DiscoveryGaps(s.client.Undiscovered)...)
-	c.GitVersion, c.DryRun = s.client.GitVersion, cluster.NoDryRun
+	c.GitVersion, c.Live = s.client.GitVersion, true
 	return c
 }
 
