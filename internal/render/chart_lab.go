@@ -20,7 +20,8 @@ func (job chartJob) labChart() values.Chart {
 	job.skipSchema, job.experiment = true, true
 	described := values.Chart{Render: func(given map[string]any, when values.Situation) ([]*manifest.Object, error) {
 		changed := job
-		changed.upgrade = job.upgrade != when.OtherAction
+		// Argo CD renders every sync as an install.
+		changed.upgrade = job.upgrade != (when.OtherAction && !job.templateOnly)
 		changed.target.APIVersions = slices.Concat(job.target.APIVersions, when.MoreAPIs)
 		rendered, err := changed.run(given)
 		return rendered.withNotes(), err
