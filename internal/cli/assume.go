@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/policy/azure"
 	"github.com/willrun/willrun/internal/policy/gatekeeper"
+	"github.com/willrun/willrun/internal/render/source"
 )
 
 // assumeFlags name what is laid over a cluster.
@@ -27,9 +27,7 @@ func addAssumeFlags(cmd *cobra.Command) *assumeFlags {
 	assume := &assumeFlags{}
 	cmd.Flags().StringArrayVar(&assume.paths, "assume", nil, "what if: a file or folder of objects, or of Azure Policy assignments, laid over the cluster (repeatable)")
 	assume.azure.AddFlags(cmd.Flags())
-	if cache, err := os.UserCacheDir(); err == nil {
-		assume.azure.CacheDir = filepath.Join(cache, "willrun")
-	}
+	assume.azure.CacheDir = source.CacheFolder()
 	return assume
 }
 

@@ -10,6 +10,9 @@ import (
 // cache is a folder whose entries appear whole, by a rename, so that it needs no lock.
 type cache struct{ folder string }
 
+// CacheFolder is the root of all that willrun caches, or "" if there is none.
+func CacheFolder() string { return userCache().folder }
+
 func userCache() cache {
 	if folder := os.Getenv("WILLRUN_CACHE_DIR"); folder != "" {
 		return cache{resolved(folder)}
