@@ -89,6 +89,7 @@ func Run(ctx context.Context, source Source, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	releaseProgram()
 	wanted := cached(func(kind schema.GroupKind) bool {
 		return slices.ContainsFunc(known.checkers, func(c checker) bool { return c.audits(kind) })
 	})
@@ -98,8 +99,12 @@ func Run(ctx context.Context, source Source, options Options) (*Report, error) {
 			return nil, err
 		}
 	}
+	releaseProgram()
 	report := known.report(source.Describe(), wanted)
 	collected.finish(report)
+	if name := options.Namespace; name != "" && report.Objects == 0 && known.cluster.Get(namespaceKind, "", name) == nil {
+		report.Gaps = slices.Insert(report.Gaps, 0, finding.Gap{What: "Namespace " + name, Why: "neither it nor any object in it was found", Blocking: true})
+	}
 	return report, nil
 }
 
@@ -133,8 +138,6 @@ func reviewAll(ctx context.Context, source Source, checkers []checker, wanted fu
 	checkersOf := cached(func(kind schema.GroupKind) []checker {
 		return slices.DeleteFunc(slices.Clone(checkers), func(c checker) bool { return !c.audits(kind) })
 	})
-	var pace pacer
-	defer pace.stop()
 	group.Go(func() error {
 		defer close(jobs)
 		read := 0
@@ -142,15 +145,11 @@ func reviewAll(ctx context.Context, source Source, checkers []checker, wanted fu
 			if read++; options.Progress != nil {
 				options.Progress(read, total)
 			}
-			if read%paceEvery == 0 {
-				pace.adjust()
-			}
 			if options.Namespace != "" && homeOf(object) != options.Namespace {
 				return nil
 			}
-			collected.see(object, read)
 			select {
-			case jobs <- job{object, read, checkersOf(object.GVK.GroupKind())}:
+			case jobs <- job{object, collected.see(object), checkersOf(object.GVK.GroupKind())}:
 				return nil
 			case <-ctx.Done():
 				return ctx.Err()

@@ -117,7 +117,8 @@ func TestLaterObjectsReplaceEarlier(t *testing.T) {
 	}
 	assumed := parse(t, pod("b", "", ""), pod("c", "", "hostPID: true"), strings.Replace(policies, "spec: {match", "spec: {enforcementAction: warn, match", 1))
 	expect(t, Options{Assumed: assumed}, cluster, finding.Runs, "warn HostPID/no-host-pid: c")
-	expect(t, Options{Namespace: "other"}, cluster, finding.Runs)
+	expect(t, Options{Namespace: "default"}, cluster, finding.Runs)
+	expect(t, Options{Namespace: "shpo"}, cluster, finding.Unknown, "gap Namespace shpo")
 }
 
 func TestWhatADumpLacksIsAGap(t *testing.T) {

@@ -163,7 +163,7 @@ func (k *knowledge) readBackground(ctx context.Context, source Source, auditor *
 		case slices.Contains(parameters, kind):
 			return k.cluster.Add(object)
 		case slices.Contains(background, kind):
-			pruned := manifest.Document{JSON: backgroundReads[kind].Prune(nil, string(object.JSON)), Source: object.Source}
+			pruned := manifest.Document{JSON: backgroundReads[kind].Prune(nil, object.JSON), Source: object.Source}
 			return k.cluster.Add(&manifest.Object{Document: pruned, GVK: object.GVK, Name: object.Name})
 		}
 		return nil

@@ -43,7 +43,7 @@ func (p *podSecurity) audits(kind schema.GroupKind) bool { return kind == podKin
 
 func (p *podSecurity) review(_ context.Context, object *manifest.Object) ([]result, []finding.Gap, error) {
 	var pod corev1.Pod
-	if err := utiljson.Unmarshal(podSecurityReads.Prune(nil, string(object.JSON)), &pod); err != nil {
+	if err := utiljson.Unmarshal(podSecurityReads.Prune(nil, object.JSON), &pod); err != nil {
 		return nil, nil, decodingError(object, err)
 	}
 	var results []result

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"iter"
+	"maps"
 	"slices"
 
 	"github.com/willrun/willrun/internal/finding"
@@ -33,7 +34,10 @@ type Constraint struct {
 	Action  string                  `json:"action"`
 	Azure   *gatekeeper.AzureOrigin `json:"azure,omitempty"`
 
-	violations []stored
+	// ledgers hold the violations by namespace.
+	ledgers map[string]*ledger
+	// total counts them, and denied those that would refuse their object.
+	total, denied int
 }
 
 func (c *Constraint) String() string {
@@ -56,40 +60,58 @@ type Violation struct {
 }
 
 // Total counts the constraint's violations.
-func (c *Constraint) Total() int { return len(c.violations) }
+func (c *Constraint) Total() int { return c.total }
 
 // Violations yields them by namespace, kind and name.
 func (c *Constraint) Violations() iter.Seq[Violation] {
 	return func(yield func(Violation) bool) {
-		for _, s := range c.violations {
-			v := Violation{
-				Object:  finding.Object{Kind: s.object.kind, Namespace: s.object.namespace, Name: s.object.name},
-				Message: s.text.message, Explanation: s.text.explanation,
-				Owner: finding.Object{Kind: s.object.ownerKind, Name: s.object.ownerName},
-			}
-			if s.text.action != c.Action {
-				v.Action = s.text.action
-			}
-			if !yield(v) {
-				return
+		for _, namespace := range slices.Sorted(maps.Keys(c.ledgers)) {
+			for _, e := range c.ledgers[namespace].entries() {
+				v := Violation{
+					Object:  finding.Object{Kind: e.kind, Namespace: namespace, Name: e.name},
+					Message: e.message, Explanation: e.explanation,
+					Owner: finding.Object{Kind: e.ownerKind, Name: e.ownerName},
+				}
+				if e.action != c.Action {
+					v.Action = e.action
+				}
+				if !yield(v) {
+					return
+				}
 			}
 		}
 	}
 }
 
-// denied counts the violations that would refuse their object.
-func (c *Constraint) denied() (count int) {
-	for _, s := range c.violations {
-		if s.text.action == gatekeeper.Deny {
-			count++
+func (c *Constraint) add(namespace string, e entry) {
+	if c.ledgers == nil {
+		c.ledgers = map[string]*ledger{}
+	}
+	if c.ledgers[namespace] == nil {
+		c.ledgers[namespace] = &ledger{}
+	}
+	c.ledgers[namespace].add(e)
+	if c.total++; e.action == gatekeeper.Deny {
+		c.denied++
+	}
+}
+
+// drop removes the violations of the objects with these sequences.
+func (c *Constraint) drop(sequences map[int]bool) {
+	ledgers := c.ledgers
+	c.ledgers, c.total, c.denied = nil, 0, 0
+	for namespace, l := range ledgers {
+		for _, e := range l.entries() {
+			if !sequences[e.sequence] {
+				c.add(namespace, e)
+			}
 		}
 	}
-	return count
 }
 
 // Verdict is Blocked if a denying constraint is violated, and else Unknown if one could not be audited.
 func (r *Report) Verdict() finding.Verdict {
-	if slices.ContainsFunc(r.Constraints, func(c *Constraint) bool { return c.denied() > 0 }) {
+	if slices.ContainsFunc(r.Constraints, func(c *Constraint) bool { return c.denied > 0 }) {
 		return finding.Blocked
 	}
 	rest := finding.Cluster{Findings: slices.Clone(r.Findings), Gaps: slices.Clone(r.Gaps)}

@@ -2,63 +2,46 @@ package audit
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/willrun/willrun/internal/finding"
 )
 
-// namespaceSummary gathers one constraint's violations in one namespace.
-type namespaceSummary struct {
-	name       string
-	violations int
-	workloads  []*workloadSummary
-}
-
-// workloadSummary gathers those of one workload's objects, or of one object that has no owner.
+// workloadSummary gathers one constraint's violations by one workload's objects, or by an object with no owner.
 type workloadSummary struct {
 	finding.Object
 	pods, violations int
-	// example holds the violations of the first object.
-	example []stored
+	// reasons are those of the first object.
+	reasons []string
 }
 
-// summarise groups the violations, the most affected namespace and workload first.
-func (c *Constraint) summarise() (namespaces []*namespaceSummary) {
-	var byOwner map[finding.Object]*workloadSummary
-	for rest := c.violations; len(rest) > 0; {
-		object, count := rest[0].object, 1
-		for count < len(rest) && rest[count].object == object {
-			count++
-		}
-		if len(namespaces) == 0 || namespaces[len(namespaces)-1].name != object.namespace {
-			namespaces, byOwner = append(namespaces, &namespaceSummary{name: object.namespace}), map[finding.Object]*workloadSummary{}
-		}
-		namespace := namespaces[len(namespaces)-1]
-		owner := finding.Object{Kind: cmp.Or(object.ownerKind, object.kind), Namespace: object.namespace, Name: cmp.Or(object.ownerName, object.name)}
+// namespaces returns those with violations, the most affected first.
+func (c *Constraint) namespaces() []string {
+	return slices.SortedFunc(maps.Keys(c.ledgers), func(a, b string) int {
+		return cmp.Or(c.ledgers[b].count-c.ledgers[a].count, cmp.Compare(a, b))
+	})
+}
+
+// workloads groups a ledger's entries, the most affected workload first.
+func (l *ledger) workloads() (workloads []*workloadSummary) {
+	byOwner, firstObject, previous := map[finding.Object]*workloadSummary{}, -1, -1
+	for _, e := range l.entries() {
+		owner := finding.Object{Kind: cmp.Or(e.ownerKind, e.kind), Name: cmp.Or(e.ownerName, e.name)}
 		workload := byOwner[owner]
 		if workload == nil {
-			workload = &workloadSummary{Object: owner, example: rest[:count]}
-			byOwner[owner], namespace.workloads = workload, append(namespace.workloads, workload)
+			workload, firstObject = &workloadSummary{Object: owner}, e.sequence
+			byOwner[owner], workloads = workload, append(workloads, workload)
 		}
-		if object.kind == podKind.Kind && object.ownerKind != "" {
+		if e.sequence == firstObject {
+			workload.reasons = slices.Compact(append(workload.reasons, cmp.Or(e.explanation, e.message)))
+		}
+		if e.sequence != previous && e.kind == podKind.Kind && e.ownerKind != "" {
 			workload.pods++
 		}
-		workload.violations += count
-		namespace.violations += count
-		rest = rest[count:]
+		workload.violations++
+		previous = e.sequence
 	}
-	for _, namespace := range namespaces {
-		slices.SortStableFunc(namespace.workloads, func(a, b *workloadSummary) int { return b.violations - a.violations })
-	}
-	slices.SortStableFunc(namespaces, func(a, b *namespaceSummary) int { return b.violations - a.violations })
-	return namespaces
-}
-
-// reasons are the example's messages, for a person to read.
-func (w *workloadSummary) reasons() []string {
-	var reasons []string
-	for _, s := range w.example {
-		reasons = append(reasons, cmp.Or(s.text.explanation, s.text.message))
-	}
-	return slices.Compact(reasons)
+	slices.SortStableFunc(workloads, func(a, b *workloadSummary) int { return b.violations - a.violations })
+	return workloads
 }

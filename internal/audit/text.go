@@ -37,7 +37,7 @@ func (r *Report) WriteText(to io.Writer, style report.Style, all bool) error {
 	}
 	p.line(p.Painted(report.Bold, fmt.Sprintf("%s · %s · %s", r.Cluster, report.Count(len(r.Constraints), "constraint"), report.Count(r.Objects, "object"))))
 	violated := slices.DeleteFunc(slices.Clone(r.Constraints), func(c *Constraint) bool { return c.Total() == 0 })
-	slices.SortStableFunc(violated, func(a, b *Constraint) int { return cmp.Or(b.denied()-a.denied(), b.Total()-a.Total()) })
+	slices.SortStableFunc(violated, func(a, b *Constraint) int { return cmp.Or(b.denied-a.denied, b.Total()-a.Total()) })
 	for _, c := range violated {
 		p.constraint(c)
 	}
@@ -81,7 +81,7 @@ func cut[T any](p *page, items []T, most int) (named, others []T) {
 
 func (p *page) constraint(c *Constraint) {
 	mark := p.Painted(report.Yellow, "!")
-	if c.denied() > 0 {
+	if c.denied > 0 {
 		mark = p.Painted(report.Red, "✗")
 	}
 	p.line()
@@ -89,10 +89,10 @@ func (p *page) constraint(c *Constraint) {
 	if c.Azure != nil {
 		p.paragraph("  ", 2, c.Azure.String())
 	}
-	namespaces, others := cut(p, c.summarise(), p.namespaces)
+	namespaces, others := cut(p, c.namespaces(), p.namespaces)
 	for _, namespace := range namespaces {
-		p.line("  ", p.Painted(report.Bold, cmp.Or(namespace.name, "no namespace")), p.Painted(report.Faint, ": "+report.Count(namespace.violations, "violation")))
-		workloads, more := cut(p, namespace.workloads, p.workloads)
+		p.line("  ", p.Painted(report.Bold, cmp.Or(namespace, "no namespace")), p.Painted(report.Faint, ": "+report.Count(c.ledgers[namespace].count, "violation")))
+		workloads, more := cut(p, c.ledgers[namespace].workloads(), p.workloads)
 		for _, workload := range workloads {
 			p.workload(workload)
 		}
@@ -102,7 +102,7 @@ func (p *page) constraint(c *Constraint) {
 	}
 	violations := 0
 	for _, namespace := range others {
-		violations += namespace.violations
+		violations += c.ledgers[namespace].count
 	}
 	if violations > 0 {
 		p.line("  and ", report.Count(violations, "violation"), " in ", report.Count(len(others), "more namespace"))
@@ -115,7 +115,7 @@ func (p *page) workload(w *workloadSummary) {
 		pods = p.Painted(report.Faint, ", "+report.Count(w.pods, "pod"))
 	}
 	p.line("    ", report.Plain(w.Kind+" "+w.Name), pods)
-	reasons, more := cut(p, w.reasons(), p.reasons)
+	reasons, more := cut(p, w.reasons, p.reasons)
 	for _, reason := range reasons {
 		p.paragraph("      ", 8, reason)
 	}
@@ -145,7 +145,7 @@ func (p *page) unviolated(r *Report) {
 func (p *page) summary(r *Report, violated []*Constraint) {
 	total, denied := 0, 0
 	for _, c := range violated {
-		total, denied = total+c.Total(), denied+c.denied()
+		total, denied = total+c.Total(), denied+c.denied
 	}
 	text, paint := "no violation", report.Green
 	if total > 0 {

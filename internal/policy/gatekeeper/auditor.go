@@ -146,10 +146,10 @@ func (a *Auditor) Ready(known func(schema.GroupKind) bool, redacted bool) error 
 // audit manager.
 func (a *Auditor) Review(ctx context.Context, object *manifest.Object) (Verdict, error) {
 	var verdict Verdict
-	pruned, head := a.objectReads.Prune(nil, string(object.JSON)), &unstructured.Unstructured{}
+	head := &unstructured.Unstructured{}
 	s := &subject{objects: []*unstructured.Unstructured{head}, source: mutationtypes.SourceTypeOriginal}
-	s.document, s.pruned = object.JSON, string(pruned)
-	if err := utiljson.Unmarshal(headReads.Prune(pruned[:0], s.pruned), &head.Object); err != nil {
+	s.document, s.pruned = object.JSON, a.objectReads.Prune(make([]byte, 0, 1<<10), object.JSON)
+	if err := utiljson.Unmarshal(headReads.Prune(make([]byte, 0, len(s.pruned)), s.pruned), &head.Object); err != nil {
 		return verdict, fmt.Errorf("%s: %s: %w", object.Source, object, err)
 	}
 	if a.settings.excludes(process.Audit, head) {
@@ -187,7 +187,7 @@ func (a *Auditor) reviewExpanded(ctx context.Context, object *manifest.Object, p
 		return err
 	}
 	for _, s := range generated {
-		s.pruned = string(a.objectReads.Prune(nil, string(s.document)))
+		s.pruned = a.objectReads.Prune(nil, s.document)
 		a.judge.judge(ctx, s, verdict)
 	}
 	return nil

@@ -79,7 +79,7 @@ func pruneForInventory(head *unstructured.Unstructured, document []byte, read *r
 			return []byte("{}")
 		}
 	}
-	return read.Prune(nil, string(document))
+	return read.Prune(nil, document)
 }
 
 func (i *inventory) add(head *unstructured.Unstructured, document []byte) error {

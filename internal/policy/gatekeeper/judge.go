@@ -50,7 +50,7 @@ type subject struct {
 	implied *expansion.Resultant
 	// document is the object as JSON. An audit also keeps it pruned to what any program reads, other than all.
 	document []byte
-	pruned   string
+	pruned   []byte
 }
 
 // judge holds the steps in which admission and audit differ.
@@ -207,7 +207,7 @@ func (s *subject) expand(system *expansion.System, object *unstructured.Unstruct
 	for _, resultant := range resultants {
 		generated := *s
 		generated.objects, generated.source = []*unstructured.Unstructured{resultant.Obj}, mutationtypes.SourceTypeGenerated
-		generated.implied, generated.pruned = resultant, ""
+		generated.implied, generated.pruned = resultant, nil
 		if generated.document, err = resultant.Obj.MarshalJSON(); err != nil {
 			return nil, err
 		}

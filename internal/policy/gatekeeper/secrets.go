@@ -1,6 +1,7 @@
 package gatekeeper
 
 import (
+	"bytes"
 	"encoding/base64"
 	"fmt"
 	"slices"
@@ -19,15 +20,15 @@ func RedactedError(field string) error {
 }
 
 // encodedMarker starts the base64 of any redacted value.
-var encodedMarker = base64.StdEncoding.EncodeToString([]byte(redact.Marker[:len(redact.Marker)/3*3]))
+var encodedMarker = base64.StdEncoding.AppendEncode(nil, []byte(redact.Marker[:len(redact.Marker)/3*3]))
 
 // readsRedacted returns an error if the verdict may depend on a value that a snapshot has replaced.
 func (p *program) readsRedacted(s *subject) error {
 	document := s.pruned
-	if document == "" || p.reads.Object.Whole() {
-		document = string(s.document)
+	if document == nil || p.reads.Object.Whole() {
+		document = s.document
 	}
-	if !strings.Contains(document, redact.Marker) && !strings.Contains(document, encodedMarker) {
+	if !bytes.Contains(document, []byte(redact.Marker)) && !bytes.Contains(document, encodedMarker) {
 		return nil
 	}
 	if field := p.mentions.Needs(p.reads.Object.Mask(nil, document)); field != "" {

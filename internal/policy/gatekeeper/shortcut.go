@@ -64,7 +64,7 @@ func newShortcut(e *Engine, p *program, inUnion bool) (*shortcut, error) {
 func (s *shortcut) evaluate(ctx context.Context, matched []*Constraint, of *subject) (map[string][]string, error) {
 	document, tree := of.pruned, s.program.reads.Object
 	if !s.fromPruned {
-		document = string(of.document)
+		document = of.document
 	}
 	masked := tree.Mask(make([]byte, 0, len(document)), document)
 	var all map[string][]string

@@ -6,6 +6,7 @@ package reads
 
 import (
 	"strings"
+	"unsafe"
 
 	"github.com/tidwall/gjson"
 )
@@ -129,14 +130,19 @@ func (t *Tree) seal() {
 }
 
 // Prune appends to out the parts of a JSON document that the tree reads.
-func (t *Tree) Prune(out []byte, document string) []byte {
-	return t.write(out, gjson.Parse(document), false)
+func (t *Tree) Prune(out []byte, document []byte) []byte {
+	return t.write(out, parse(document), false)
 }
 
 // Mask is Prune, but blanks the strings that are only quoted in messages, such as a pod's name.
 // The policy is violated by the masked document exactly if it is by the original.
-func (t *Tree) Mask(out []byte, document string) []byte {
-	return t.write(out, gjson.Parse(document), true)
+func (t *Tree) Mask(out []byte, document []byte) []byte {
+	return t.write(out, parse(document), true)
+}
+
+// parse spares the copy that gjson.ParseBytes makes. No part of the result outlives the call that it is made for.
+func parse(document []byte) gjson.Result {
+	return gjson.Parse(unsafe.String(unsafe.SliceData(document), len(document)))
 }
 
 func (t *Tree) write(out []byte, value gjson.Result, mask bool) []byte {

@@ -1,0 +1,33 @@
+package audit
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+)
+
+// releaseProgram unmaps the unchanged pages of the program's own file. They are most of the resident memory,
+// and each phase (starting, compiling, evaluating, writing) needs only part of them.
+// The kernel maps back what is used.
+func releaseProgram() {
+	program, _ := os.Executable()
+	mappings, _ := os.ReadFile("/proc/self/smaps")
+	var start, end uintptr
+	unchanged := false
+	for line := range strings.Lines(string(mappings)) {
+		switch fields := strings.Fields(line); {
+		case len(fields) < 2:
+		case !strings.HasSuffix(fields[0], ":"):
+			_, err := fmt.Sscanf(fields[0], "%x-%x", &start, &end)
+			unchanged = err == nil && !strings.Contains(fields[1], "w") && strings.HasSuffix(line, " "+program+"\n")
+		case fields[0] == "Anonymous:" || fields[0] == "Swap:":
+			// The loader has written to such a mapping, and the file does not have those bytes.
+			unchanged = unchanged && fields[1] == "0"
+		case fields[0] == "VmFlags:" && unchanged: // A mapping's last line.
+			for _, advice := range []uintptr{syscall.MADV_NOHUGEPAGE, syscall.MADV_DONTNEED} {
+				_, _, _ = syscall.Syscall(syscall.SYS_MADVISE, start, end-start, advice)
+			}
+		}
+	}
+}
