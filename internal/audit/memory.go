@@ -8,7 +8,7 @@ import (
 )
 
 // headroom is how much garbage may gather between two collections. Go's default is as much again as is in use.
-const headroom = 10 << 20
+const headroom = 14 << 20
 
 // SaveMemory keeps the whole process small until restore is called. It leaves a user's GOGC and GOMEMLIMIT alone.
 func SaveMemory() (restore func()) {
