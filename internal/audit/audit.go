@@ -3,6 +3,7 @@ package audit
 
 import (
 	"context"
+	"fmt"
 	"runtime"
 	"slices"
 
@@ -159,7 +160,13 @@ func reviewAll(ctx context.Context, source Source, checkers []checker, wanted fu
 	return group.Wait()
 }
 
-func (j job) run(ctx context.Context, collected *collector) error {
+func (j job) run(ctx context.Context, collected *collector) (err error) {
+	// The command's own recovery does not reach this goroutine.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%s: internal error in auditing %s: %v", j.object.Source, j.object, cause)
+		}
+	}()
 	var results []result
 	var gaps []finding.Gap
 	for _, c := range j.checkers {

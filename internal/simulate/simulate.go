@@ -63,7 +63,8 @@ func newSimulation(ctx context.Context, c *cluster.Cluster, plan *render.Plan) (
 	}
 	s.doubtRender()
 	var err error
-	if s.server, err = admission.New(c, followGatekeeper(c)); err != nil {
+	engine := followGatekeeper(c)
+	if s.server, err = admission.New(c, engine, engine.LabelGuard()); err != nil {
 		return nil, err
 	}
 	s.server.Installing, s.server.Unseen = installs(plan), len(plan.Unseen) > 0

@@ -48,6 +48,9 @@ type Cluster struct {
 	Namespace func(name string) *corev1.Namespace
 	// List returns a kind's objects in all namespaces. If they are not known, known is false.
 	List func(kind schema.GroupKind) (objects []*unstructured.Unstructured, known bool)
+	// Installed is set if the API server itself says that Gatekeeper is there. A webhook that is missing is then
+	// switched off, and not merely left out of a snapshot.
+	Installed bool
 }
 
 // Engine holds Gatekeeper's objects and answers for its webhooks. It is safe for concurrent use.
@@ -175,10 +178,10 @@ func (e *Engine) Webhooks() (mutating, validating string) { return mutatingWebho
 // that the engine evaluates.
 func (e *Engine) Covers(kind schema.GroupKind, name string) bool {
 	if kind.Kind != "ValidatingAdmissionPolicy" {
-		return name == mutatingWebhook || name == validatingWebhook || name == labelWebhook
+		return name == mutatingWebhook || name == validatingWebhook
 	}
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	name, generated := strings.CutPrefix(name, "gatekeeper-")
-	return generated && e.templates[name] != nil && e.templates[name].cel() != nil
+	return generated && e.templates[name] != nil && e.templates[name].cel() != nil && !e.switchedOff(validatingWebhook)
 }

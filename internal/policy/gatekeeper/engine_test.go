@@ -213,3 +213,12 @@ func TestRedactedValueIsAGapOnlyForAPolicyThatReadsIt(t *testing.T) {
 	expect(t, ask(t, fixture(t, fmt.Sprintf(redacted, "other")), added))
 	expect(t, ask(t, fixture(t, fmt.Sprintf(redacted, "host")), added), "gap blocking=true ...data of an object in the inventory")
 }
+
+func TestGatekeeperThatRunsWithoutItsWebhooks(t *testing.T) {
+	e := fixture(t)
+	e.cluster.Installed = true
+	expect(t, ask(t, e, pod(`name: a, namespace: lab, labels: {mirror: "yes"}`, foreignImage)), "warning gatekeeper-warns: if the cluster had...elsewhere.example/app")
+	if e.Covers(schema.GroupKind{Kind: "ValidatingAdmissionPolicy"}, "gatekeeper-nohostpaths") {
+		t.Error("a generated policy is in force by itself")
+	}
+}

@@ -26,7 +26,7 @@ func (e *Engine) Mutate(ctx context.Context, request *admissionv1.AdmissionReque
 	defer e.mutex.Unlock()
 	var decision policy.Decision
 	settings := e.currentSettings()
-	if !settings.mutates || !match.IsSupportedMutationOperation(request.Operation) || Owns(requestKind(request)) {
+	if !settings.mutates || !match.IsSupportedMutationOperation(request.Operation) || Owns(requestKind(request)) || e.switchedOff(mutatingWebhook) {
 		return nil, decision, nil
 	}
 	a, err := e.receive(mutatingWebhook, request)

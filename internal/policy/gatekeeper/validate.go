@@ -54,7 +54,23 @@ func (e *Engine) Validate(ctx context.Context, request *admissionv1.AdmissionReq
 	}
 	hidden.hideIn(&verdict)
 	decision.Findings, decision.Gaps = append(decision.Findings, findings(verdict.Violations)...), verdict.Gaps
+	if len(decision.Findings)+len(decision.Gaps) > 0 && e.switchedOff(validatingWebhook) {
+		unenforce(&decision)
+	}
 	return decision, ctx.Err()
+}
+
+// unenforce turns what would refuse a request into what only shows in Gatekeeper's audit.
+func unenforce(decision *policy.Decision) {
+	for i := range decision.Findings {
+		if found := &decision.Findings[i]; found.Severity == finding.Error {
+			found.Code, found.Severity = finding.GatekeeperWarns, finding.Warning
+			found.Message = "if the cluster had Gatekeeper's validating webhook: " + found.Message
+		}
+	}
+	for i := range decision.Gaps {
+		decision.Gaps[i].Blocking = false
+	}
 }
 
 func (e *Engine) evaluate(ctx context.Context, p *program, _ []*Constraint, s *subject) (messages map[string][]string, err error) {

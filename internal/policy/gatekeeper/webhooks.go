@@ -19,13 +19,25 @@ const (
 	ignoreLabel  = "admission.gatekeeper.sh/ignore"
 )
 
+func configurationKind(webhook string) schema.GroupKind {
+	if webhook == mutatingWebhook {
+		return schema.GroupKind{Group: registrationv1.GroupName, Kind: "MutatingWebhookConfiguration"}
+	}
+	return schema.GroupKind{Group: registrationv1.GroupName, Kind: "ValidatingWebhookConfiguration"}
+}
+
+// switchedOff reports whether Gatekeeper is known to run without a webhook.
+func (e *Engine) switchedOff(webhook string) bool {
+	if !e.cluster.Installed || e.findWebhook(webhook) != nil {
+		return false
+	}
+	_, known := e.cluster.List(configurationKind(webhook))
+	return known
+}
+
 // findWebhook returns one of Gatekeeper's webhooks as the cluster has it, or nil.
 func (e *Engine) findWebhook(name string) map[string]any {
-	kind := schema.GroupKind{Group: registrationv1.GroupName, Kind: "ValidatingWebhookConfiguration"}
-	if name == mutatingWebhook {
-		kind.Kind = "MutatingWebhookConfiguration"
-	}
-	configurations, _ := e.cluster.List(kind)
+	configurations, _ := e.cluster.List(configurationKind(name))
 	for _, configuration := range configurations {
 		webhooks, _ := configuration.Object["webhooks"].([]any)
 		for _, entry := range webhooks {
