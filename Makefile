@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := build
-.PHONY: build test test-quick lint docs
+.PHONY: bench build test test-quick lint docs
 
 include tools/tools.mk
 
@@ -14,6 +14,10 @@ test: tools
 ## test-quick: run the tests that need no control plane
 test-quick:
 	go test -short ./...
+
+## bench: measure `willrun audit` beside gator; BENCH passes flags, which docs/speed.md lists
+bench: build tools
+	go run ./bench -gator $(TOOLS_DIR)/gator $(BENCH)
 
 ## lint: run go vet and golangci-lint on the code and its tests
 lint: tools-lint
