@@ -1,14 +1,14 @@
 package admission
 
 import (
-	"errors"
+	"regexp"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/admission/initializer"
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
@@ -134,18 +134,20 @@ func causes(err error) []string {
 		return nil
 	}
 	message := err.Error()
-	if aggregate := utilerrors.Aggregate(nil); errors.As(err, &aggregate) {
-		var all []string
-		for _, one := range aggregate.Errors() {
-			all = append(all, causes(one)...)
-		}
-		return all
-	}
 	if _, cause, found := strings.Cut(message, " is forbidden: "); found && apierrors.IsForbidden(err) {
 		message = cause
 	}
-	return []string{strings.TrimSuffix(strings.TrimPrefix(message, "["), "]")}
+	list, isList := strings.CutPrefix(message, "[")
+	if !isList {
+		return []string{message}
+	}
+	// LimitRanger joins its complaints in the order of a map.
+	all := strings.Split(nextComplaint.ReplaceAllString(strings.TrimSuffix(list, "]"), "\n$1"), "\n")
+	slices.Sort(all)
+	return all
 }
+
+var nextComplaint = regexp.MustCompile(`, (minimum |maximum |\S+ max limit to request )`)
 
 // nameTokenVolume replaces the random part of the token volume's name, which policies quote.
 func nameTokenVolume(pod *core.Pod) {

@@ -1,9 +1,11 @@
 package admission
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"reflect"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -53,7 +55,12 @@ func (r *review) validateFields() {
 		err = rest.BeforeUpdate(terse{rules}, r.ctx, r.object, r.old)
 	}
 	if status := (*apierrors.StatusError)(nil); errors.As(err, &status) && apierrors.IsInvalid(err) {
-		for _, cause := range status.ErrStatus.Details.Causes {
+		causes := status.ErrStatus.Details.Causes
+		// Validation ranges over maps.
+		slices.SortFunc(causes, func(a, b metav1.StatusCause) int {
+			return cmp.Or(cmp.Compare(a.Field, b.Field), cmp.Compare(a.Message, b.Message))
+		})
+		for _, cause := range causes {
 			r.invalid(cause.Field, cause.Message)
 		}
 	} else if err != nil {

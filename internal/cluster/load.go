@@ -156,6 +156,9 @@ func Decode(written *manifest.Object) (kube.Object, error) {
 	if _, known := kube.LookupBuiltIn(written.GVK); len(versions) > 0 && !known && object.GetResourceVersion() == "" {
 		return nil, fmt.Errorf("%s: %s: no Kubernetes release has this apiVersion; use %s", written.Locate("apiVersion"), written, versions[0].GroupVersion())
 	}
+	if len(versions) == 0 && kube.IsBuiltInGroup(written.GVK.Group) && object.GetResourceVersion() == "" {
+		return nil, fmt.Errorf("%s: %s: Kubernetes has no such kind in %s", written.Locate("kind"), written, written.GVK.GroupVersion())
+	}
 	if len(versions) > 0 && !versions[0].Namespaced {
 		object.SetNamespace("")
 	} else if len(versions) > 0 && object.GetNamespace() == "" {

@@ -60,6 +60,7 @@ func TestFilesAsPeopleSaveThemGiveTheSameObjects(t *testing.T) {
 		"UTF-16 LE":            utf16(unicode.LittleEndian, unicode.UseBOM),
 		"UTF-16 BE":            utf16(unicode.BigEndian, unicode.UseBOM),
 		"UTF-16 with no mark":  utf16(unicode.LittleEndian, unicode.IgnoreBOM),
+		"CR":                   strings.ReplaceAll(clean, "\n", "\r"),
 		"gzip":                 zipped.String(),
 		"no final newline":     strings.TrimSuffix(clean, "\n"),
 		"empty documents":      "---\n---\n# nothing\n--- # here\n" + first + "...\n---\nnull\n---\n" + second + "---",
@@ -97,6 +98,7 @@ func TestErrorsNameTheCauseAndTheLine(t *testing.T) {
 		"Name:         web\nLabels:       <none>\n":       "`kubectl describe`",
 		"kind: Pod\nmetadata: {name: a}\n":                "in.yaml:8: the object has no apiVersion",
 		"apiVersion: a/b/c\nkind: Pod\n":                  `in.yaml:8: apiVersion "a/b/c" is not GROUP/VERSION`,
+		"  apiVersion: v1\n  kind: Node\nspec: {}\n":      "in.yaml:8: invalid YAML: text follows the end",
 		"replicas: 3\n":                                   "in.yaml:8: not a Kubernetes object: it has no apiVersion",
 		"apiVersion: v1\nkind: List\nitems:\n- name: a\n": "in.yaml:11: not a Kubernetes object",
 	} {

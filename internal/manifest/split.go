@@ -8,12 +8,13 @@ import (
 	"io"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 )
 
 const readBuffer = 64 << 10
 
-// plainText undoes gzip, UTF-16 and a byte-order mark.
+// plainText undoes gzip, UTF-16 and lines that end in a bare carriage return.
 func plainText(r io.Reader) (*bufio.Reader, error) {
 	buffered := bufio.NewReaderSize(r, readBuffer)
 	head, err := buffered.Peek(2)
@@ -26,9 +27,9 @@ func plainText(r io.Reader) (*bufio.Reader, error) {
 		if err != nil {
 			return nil, err
 		}
-		return decodeUnicode(bufio.NewReaderSize(unzipped, readBuffer)), nil
+		return withLineFeeds(decodeUnicode(bufio.NewReaderSize(unzipped, readBuffer))), nil
 	default:
-		return decodeUnicode(buffered), nil
+		return withLineFeeds(decodeUnicode(buffered)), nil
 	}
 }
 
@@ -44,6 +45,20 @@ func decodeUnicode(r *bufio.Reader) *bufio.Reader {
 		return r
 	}
 	return bufio.NewReaderSize(transform.NewReader(r, decoder), readBuffer)
+}
+
+func withLineFeeds(r *bufio.Reader) *bufio.Reader {
+	head, _ := r.Peek(readBuffer)
+	if bytes.ContainsRune(head, '\n') || !bytes.ContainsRune(head, '\r') {
+		return r
+	}
+	toLineFeed := runes.Map(func(r rune) rune {
+		if r == '\r' {
+			return '\n'
+		}
+		return r
+	})
+	return bufio.NewReaderSize(transform.NewReader(r, toLineFeed), readBuffer)
 }
 
 // section reads a YAML stream up to its next document marker, where it reports io.EOF.

@@ -17,14 +17,14 @@ import (
 // yamlToJSON converts as kubectl does, so that scalars such as `on` and 0644 mean the same.
 func (s *stream) yamlToJSON(text []byte, firstLine int) ([]byte, error) {
 	data, err := kubeyaml.YAMLToJSONStrict(text)
-	if err == nil && !startsAsJSON(text) {
+	if err == nil && !startsAsJSON(text) && !outdents(text) {
 		return data, nil
 	}
 	if err == nil {
-		// The parser stops after a flow mapping, and would drop whatever follows it unseen.
+		// The parser stops after a flow mapping or an indented block, and would drop whatever follows it unseen.
 		decoder := yaml.NewDecoder(bytes.NewReader(text))
 		if decoder.Decode(&yaml.Node{}) == nil && !atEnd(decoder) {
-			return nil, s.explain(errors.New("text follows the end of the document"), text, firstLine)
+			return nil, s.explain(errors.New("text follows the end of the document; check the indentation, or put `---` between two objects"), text, firstLine)
 		}
 		return data, nil
 	}
@@ -37,6 +37,20 @@ func (s *stream) yamlToJSON(text []byte, firstLine int) ([]byte, error) {
 			s.source(firstLine+again.Line-1), again.Value, firstLine+first.Line-1)
 	}
 	return data, nil
+}
+
+// outdents reports whether any line starts further left than the first.
+func outdents(text []byte) bool {
+	margin := text[:len(text)-len(bytes.TrimLeft(text, " "))]
+	if len(margin) == 0 {
+		return false
+	}
+	for line := range bytes.Lines(text) {
+		if !bytes.HasPrefix(line, margin) && len(bytes.TrimSpace(line)) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func atEnd(decoder *yaml.Decoder) bool {

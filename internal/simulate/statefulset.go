@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -20,8 +21,9 @@ type statefulSet struct {
 // wanted leaves out the old pods that a partition keeps.
 func (s *statefulSet) wanted() int {
 	kept := 0
-	for ordinal := s.first(); ordinal < min(s.first()+s.partition(), s.end()); ordinal++ {
-		kept += boolRank(s.outdatedAt(ordinal) != nil)
+	for _, pod := range s.outdated {
+		ordinal, err := strconv.Atoi(strings.TrimPrefix(pod.Name, s.set.Name+"-"))
+		kept += boolRank(err == nil && ordinal >= s.first() && ordinal < min(s.first()+s.partition(), s.end()))
 	}
 	return s.end() - s.first() - kept
 }

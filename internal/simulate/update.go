@@ -32,8 +32,10 @@ func updateOf(written *manifest.Object, wanted, held kube.Object) (updated, old 
 		old.GetObjectKind().SetGroupVersionKind(written.GVK)
 	}
 	if _, isPod := old.(*corev1.Pod); isPod {
-		updated, err = patched(written, old)
-		return updated, old, err
+		// What cannot be merged, such as a container without a name, is left for validation to explain.
+		if updated, err := patched(written, old); err == nil {
+			return updated, old, nil
+		}
 	}
 	wanted.SetLabels(merged(old.GetLabels(), wanted.GetLabels()))
 	wanted.SetAnnotations(merged(old.GetAnnotations(), wanted.GetAnnotations()))
