@@ -194,16 +194,15 @@ func (s *applicationSource) explicitKinds() []string {
 	return kinds
 }
 
-// isBlank reports whether a block sets nothing.
+// isBlank reports whether a block sets none of its fields.
 func isBlank(block any) bool {
-	var blank func(gjson.Result) bool
-	blank = func(value gjson.Result) bool {
-		if value.Type != gjson.JSON {
-			return value.Type == gjson.Null || value.Type == gjson.False || value.String() == ""
+	for name, field := range gjson.Parse(jsonOf(block)).Map() {
+		unset := slices.Contains([]string{"null", "false", `""`, "[]", "{}"}, field.Raw)
+		if !unset && (name != "jsonnet" || !isBlank(json.RawMessage(field.Raw))) {
+			return false
 		}
-		return !slices.ContainsFunc(value.Get("@values").Array(), func(child gjson.Result) bool { return !blank(child) })
 	}
-	return blank(gjson.Parse(jsonOf(block)))
+	return true
 }
 
 // fetch returns the files of a Git repository or an OCI artifact.
@@ -253,9 +252,17 @@ func folderIn(tree *source.Tree, path string, at manifest.Source) (string, error
 		return "", refuse(finding.SourcePathMissing, at, "%v", err)
 	}
 	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
-		return "", refuse(finding.SourcePathMissing, at, "%s has no folder %s", tree.Show(tree.Dir), path)
+		return "", missingIn(tree, at, "there is no folder "+tree.Show(folder))
 	}
 	return folder, nil
+}
+
+// missingIn is an error, unless the working tree stands for a branch or a tag that may well have the path.
+func missingIn(tree *source.Tree, at manifest.Source, message string) *refusal {
+	if tree != nil && tree.StandsFor != "" {
+		return cannotCheck("revision "+tree.StandsFor, "%s in the working tree; check that revision out, and give it with --source", message)
+	}
+	return refuse(finding.SourcePathMissing, at, "%s", message)
 }
 
 func (s *applicationSource) override(path string) error {

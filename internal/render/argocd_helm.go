@@ -67,7 +67,7 @@ func (s *applicationSource) renderFolderChart() ([]*manifest.Object, error) {
 // chartIn loads a chart for an installer.
 func (r *renderer) chartIn(tree *source.Tree, path string, at manifest.Source) (*source.Chart, error) {
 	if !isFile(path) && !isFile(filepath.Join(path, chartFile)) {
-		return nil, refuse(finding.SourcePathMissing, at, "there is no chart at %s", tree.Show(path))
+		return nil, missingIn(tree, at, "there is no chart at "+tree.Show(path))
 	}
 	chart, err := tree.Chart(path)
 	if err != nil {
@@ -118,8 +118,12 @@ func (s *applicationSource) valueLayers(helm *argoHelm, chart *source.Chart) ([]
 		if strings.TrimSpace(helm.Values) != "" {
 			s.warnOfDropped("helm.values", "helm.values is dropped, since helm.valuesObject is set: Argo CD does not merge the two")
 		}
-		lower, _ := mergeLayers(append([]valueLayer{{document: chart.Values}}, layers...))
-		layers = append(layers, fieldLayer("helm.valuesObject", "helm.valuesObject", s.locate, s.withoutNulls(helm.ValuesObject, lower, "")))
+		given := helm.ValuesObject
+		if !s.app.keepsNulls() {
+			lower, _ := mergeLayers(append([]valueLayer{{document: chart.Values}}, layers...))
+			given = s.withoutNulls(given, lower, "")
+		}
+		layers = append(layers, fieldLayer("helm.valuesObject", "helm.valuesObject", s.locate, given))
 	case helm.Values != "":
 		layer, err := inlineLayer("helm.values", []byte(helm.Values), s.locate("helm.values"))
 		if err != nil {
@@ -164,6 +168,20 @@ func escapeCommas(value string) string {
 
 func (s *applicationSource) warnOfDropped(field, message string) {
 	s.app.addWarning(finding.ArgoCDValuesDropped, s.app.owner(), s.locate(field), message)
+}
+
+// keepsNulls reports whether an installer is known to be applied server-side. An input is taken not to be.
+func (i *installer) keepsNulls() bool {
+	switch {
+	case i.parent == nil:
+		return false
+	case i.parent.key.GroupKind == applicationSetKind:
+		return i.parent.keepsNulls()
+	case i.parent.key.GroupKind == applicationKind:
+		options := gjson.GetBytes(i.parent.JSON, "spec.syncPolicy.syncOptions").Raw + i.Annotation("argocd.argoproj.io/sync-options")
+		return strings.Contains(options, "ServerSideApply=true")
+	}
+	return true
 }
 
 // withoutNulls drops nulls as `kubectl apply` does, and warns of each that would have unset something.

@@ -241,7 +241,7 @@ func TestApplicationsThatCannotSync(t *testing.T) {
 		code      finding.Code
 		at, words string
 	}{
-		{fromConfig + "absent", finding.SourcePathMissing, "app.yaml:10", "has no folder absent"},
+		{fromConfig + "absent", finding.SourcePathMissing, "app.yaml:10", "there is no folder absent"},
 		{fromConfig + "../..", finding.SourcePathMissing, "app.yaml:10", "outside its repository"},
 		{fromConfig + "echo\n  helm: {valueFiles: [absent.yaml]}", finding.SourcePathMissing, "app.yaml:11", "absent.yaml"},
 		{fromConfig + "echo\n  helm: {valueFiles: [../../x.yaml]}", finding.SourcePathMissing, "app.yaml:11", "outside its repository"},
@@ -315,6 +315,19 @@ func TestApplicationThatDeliversItself(t *testing.T) {
 	wantSteps(t, plan, "ConfigMap/map")
 }
 
+func TestWorkingTreeStandsForEveryRevision(t *testing.T) {
+	tree(t, "-- dir/map.yaml --\n"+configMap("map"))
+	rendertest.Git(t, ".", "init", "--quiet")
+	rendertest.Git(t, ".", "remote", "add", "upstream", configURL)
+	at := func(revision, path string) *Plan {
+		rendertest.Write(t, ".", strings.Replace(applicationFile(fromConfig+path), "main", revision, 1))
+		return mustRender(t, "app.yaml", "--offline")
+	}
+	wantSteps(t, at("tenant", "dir"), "ConfigMap/map")
+	wantGap(t, at("tenant", "absent"), "revision tenant", "no folder absent")
+	wantFinding(t, at("main", "absent"), finding.SourcePathMissing, "app.yaml:10")
+}
+
 func TestDestinations(t *testing.T) {
 	to := func(cluster string) string {
 		return "---\n" + strings.Replace(applicationText(cluster, fromConfig+"echo"), "server: 'https://kubernetes.default.svc'", "name: "+cluster, 1)
@@ -325,4 +338,20 @@ func TestDestinations(t *testing.T) {
 	wantGap(t, renderLocal(t, "app.yaml"), "Applications for west", "--destination")
 	wantSteps(t, renderClean(t, localSources("app.yaml", "--destination", "west")...), "ConfigMap/west")
 	wantError(t, "the Applications go to east, west", localSources("app.yaml", "--destination", "north")...)
+}
+
+func TestValuesObjectOfFalseValues(t *testing.T) {
+	tree(t, echoChart, applicationFile(fromConfig+"echo\n  helm: {valuesObject: {colour: false}}\n  directory: {recurse: false, jsonnet: {}}"))
+	wantField(t, renderLocal(t, "app.yaml"), "ConfigMap/demo", "data.values", `{"colour":false}`)
+}
+
+func TestServerSideApplyKeepsNulls(t *testing.T) {
+	tree(t, echoChart, applicationFile(fromConfig+"apps\nsyncPolicy: {syncOptions: [ServerSideApply=true]}"),
+		"-- apps/child.yaml --\n"+applicationText("child", fromConfig+"echo\n  helm: {valuesObject: {colour: null}}"))
+	wantField(t, renderLocal(t, "app.yaml"), "ConfigMap/child", "data.values", "{}")
+}
+
+func TestParameterThatHelmCannotParse(t *testing.T) {
+	tree(t, echoChart, applicationFile(fromCharts+"  helm:\n    parameters: [{name: 'list[x]', value: a}]"))
+	wantFinding(t, renderLocal(t, "app.yaml"), finding.ChartTemplateFailed, "app.yaml:12", "parameter list[x]")
 }

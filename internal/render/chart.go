@@ -67,11 +67,9 @@ func (r *renderer) renderChart(job chartJob) *renderedChart {
 		r.reportChartError(job, err)
 		return nil
 	}
-	if r.options.Offline && !job.skipSchema && hasRemoteSchema(job.chart.Chart) {
+	if why := unfollowedReference(job.chart.Chart, r.options.Offline); why != "" && !job.skipSchema {
 		job.skipSchema = true
-		r.plan.Gaps = append(r.plan.Gaps, finding.Gap{
-			What: "values.schema.json of chart " + job.chart.Name(), Why: "it refers to a URL, which --offline does not fetch",
-		})
+		r.plan.Gaps = append(r.plan.Gaps, finding.Gap{What: "values.schema.json of chart " + job.chart.Name(), Why: why})
 	}
 	lookups := lookupRecord{}
 	job.target = lookups.recording(job.target)

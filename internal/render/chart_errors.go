@@ -62,7 +62,7 @@ func (r *renderer) reportChartError(job chartJob, err error) {
 			r.plan.Findings[len(r.plan.Findings)-1].Value = values.PathOf(fault.path...).String()
 		}
 	case errors.As(err, &unparsed) && unparsed.origin.locate != nil:
-		r.addError(finding.ChartTemplateFailed, job.owner, unparsed.origin.locate(""), "Helm cannot parse "+err.Error())
+		r.addError(finding.ChartTemplateFailed, job.owner, unparsed.origin.locate(""), err.Error())
 	case errors.As(err, &refused):
 		r.addError(refused.code, job.owner, cmp.Or(refused.at, job.ownerAt), "chart "+job.chart.Name()+": "+hide(refused.message))
 	default:

@@ -102,8 +102,24 @@ func parseSchemaFaults(report, chart string, prefix []string) []schemaFault {
 	return faults
 }
 
-var remoteReference = regexp.MustCompile(`"\$ref"\s*:\s*"https?:`)
+var schemaReference = regexp.MustCompile(`"\$(ref|dynamicRef|schema)"\s*:\s*"([^"#][^"]*)"`)
 
-func hasRemoteSchema(chart *chartv2.Chart) bool {
-	return remoteReference.Match(chart.Schema) || slices.ContainsFunc(chart.Dependencies(), hasRemoteSchema)
+// unfollowedReference says why the validator must not be given a chart's schemas, or returns "".
+// It would read any file or URL that they name.
+func unfollowedReference(chart *chartv2.Chart, offline bool) string {
+	for _, match := range schemaReference.FindAllSubmatch(chart.Schema, -1) {
+		switch target := strings.ReplaceAll(string(match[2]), `\/`, "/"); {
+		case strings.HasPrefix(target, "urn:"), string(match[1]) == "schema" && strings.Contains(target, "://json-schema.org/"):
+		case !strings.HasPrefix(target, "http://") && !strings.HasPrefix(target, "https://"):
+			return "it refers to a file outside the chart"
+		case offline:
+			return "it refers to a URL, which --offline does not fetch"
+		}
+	}
+	for _, subchart := range chart.Dependencies() {
+		if why := unfollowedReference(subchart, offline); why != "" {
+			return why
+		}
+	}
+	return ""
 }

@@ -2,7 +2,6 @@ package render
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -63,7 +62,7 @@ func (r *renderer) artifact(key objectKey, path string, within ...objectKey) (*f
 	if err != nil {
 		return nil, err
 	}
-	artifact, err := newArtifact(tree, spec.Get("ignore").Str)
+	artifact, err := r.newArtifact(tree, spec.Get("ignore").Str)
 	if err != nil || len(spec.Get("include").Array()) == 0 {
 		return artifact, err
 	}
@@ -136,12 +135,16 @@ func (r *renderer) presumedRepository(key objectKey, path string) *source.Tree {
 }
 
 // newArtifact applies source-controller's rules: .sourceignore files and spec.ignore, or without any, its defaults.
-func newArtifact(tree *source.Tree, ignore string) (*fluxArtifact, error) {
-	patterns, err := sourceignore.LoadIgnorePatterns(tree.Dir, nil)
-	if err != nil {
-		return nil, fmt.Errorf("reading .sourceignore: %w", manifest.PathError(err))
+func (r *renderer) newArtifact(tree *source.Tree, ignore string) (*fluxArtifact, error) {
+	patterns, loaded := r.ignoreFiles[tree.Dir]
+	if !loaded {
+		var err error
+		if patterns, err = sourceignore.LoadIgnorePatterns(tree.Dir, nil); err != nil {
+			return nil, cannotCheck("the .sourceignore files of "+tree.Show(tree.Dir), "%v", manifest.PathError(err))
+		}
+		r.ignoreFiles[tree.Dir] = patterns
 	}
-	patterns = append(patterns, sourceignore.ReadPatterns(strings.NewReader(ignore), nil)...)
+	patterns = slices.Concat(patterns, sourceignore.ReadPatterns(strings.NewReader(ignore), nil))
 	matcher := sourceignore.NewDefaultMatcher(nil, nil)
 	if len(patterns) > 0 {
 		matcher = sourceignore.NewMatcher(append(sourceignore.VCSPatterns(nil), patterns...))

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +18,14 @@ const chartFile = "Chart.yaml"
 func isFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && !info.IsDir()
+}
+
+var fluxKustomizationHead = regexp.MustCompile(`(?m)^apiVersion: *["']?kustomize\.toolkit\.fluxcd\.io/`)
+
+// isFluxKustomization reports whether a file with Kustomize's name holds Flux's resource of the same name.
+func isFluxKustomization(path string) bool {
+	text, _ := os.ReadFile(path)
+	return fluxKustomizationHead.Match(text)
 }
 
 // folderContents are the things at any depth of a folder. A chart's or a kustomization's folder is not entered.
@@ -42,7 +51,7 @@ func listFolder(folder string) (folderContents, error) {
 		case hidden:
 		case isFile(filepath.Join(path, chartFile)):
 			found.charts = append(found.charts, filepath.Clean(path))
-		case kustomizationIn(path) != "":
+		case kustomizationIn(path) != "" && !isFluxKustomization(kustomizationIn(path)):
 			found.kustomizations = append(found.kustomizations, filepath.Clean(path))
 		default:
 			return nil
@@ -107,6 +116,8 @@ func (r *renderer) readKustomizations(folders []string, set *inputSet) error {
 		switch {
 		case includer >= 0:
 			r.addNote("%s is checked as a part of %s", build.folder, builds[includer].folder)
+		case build.component && len(builds) > 1:
+			r.addNote("Skipped %s: it is a component, which means nothing by itself", build.folder)
 		case errors.As(failures[i], &refused):
 			set.add(inputItem{path: kustomizationIn(build.folder), refused: refused})
 		case failures[i] != nil:

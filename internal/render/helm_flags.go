@@ -3,7 +3,6 @@ package render
 import (
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"strings"
 
@@ -115,8 +114,7 @@ func (r *renderer) readValuesFile(path string) ([]byte, error) {
 		return r.stdin()
 	}
 	if !strings.Contains(path, "://") {
-		text, err := os.ReadFile(path)
-		return text, manifest.PathError(err)
+		return r.readFile(path)
 	}
 	text, err := r.fetcher.File(r.ctx, path, source.Access{})
 	if errors.Is(err, source.ErrOffline) {

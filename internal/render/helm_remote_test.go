@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/render/rendertest"
 )
 
@@ -105,4 +106,23 @@ dependencies: [{name: web, version: 1.0.0}]
 	if _, err := os.Stat("top/charts"); err == nil {
 		t.Error("the chart's folder was written to")
 	}
+}
+
+func TestSchemaReferences(t *testing.T) {
+	server := rendertest.ChartRepository(t, "web")
+	server.Put("/schema.json", "application/json", []byte(`{"required": ["absent"]}`))
+	schema := func(reference string) string {
+		return "-- echo/values.schema.json --\n{\"$schema\": \"http://json-schema.org/draft-07/schema#\", \"$ref\": \"" + reference + "\"}\n"
+	}
+	wantUnchecked := func(plan *Plan, why string) {
+		t.Helper()
+		if len(plan.Findings) > 0 || len(plan.Gaps) != 1 || !strings.Contains(plan.Gaps[0].Why, why) || server.Requests.Load() > 0 {
+			t.Errorf("findings %+v, gaps %+v, %d requests", plan.Findings, plan.Gaps, server.Requests.Load())
+		}
+	}
+	tree(t, echoChart, schema("file:///no/such/schema.json"))
+	wantUnchecked(mustRender(t, "echo"), "outside the chart")
+	tree(t, echoChart, schema(server.URL+"/schema.json"))
+	wantUnchecked(mustRender(t, "echo", "--offline"), "--offline")
+	wantFinding(t, mustRender(t, "echo"), finding.ChartValuesInvalid, "echo/values.schema.json", "absent")
 }

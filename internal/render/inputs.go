@@ -130,12 +130,12 @@ func (r *renderer) readInput(input string, set *inputSet) error {
 		return manifest.PathError(err)
 	case info.IsDir():
 		return r.readFolder(input, set)
-	case filepath.Base(input) == chartFile || isKustomizationFile(input):
+	case filepath.Base(input) == chartFile || isKustomizationFile(input) && !isFluxKustomization(input):
 		return r.readFolder(filepath.Dir(input), set)
 	}
-	data, err := os.ReadFile(input)
+	data, err := r.readFile(input)
 	if err != nil {
-		return manifest.PathError(err)
+		return err
 	}
 	return r.readData(input, data, set)
 }

@@ -57,6 +57,8 @@ type kustomizeBuild struct {
 	// visited holds the folder of each kustomization that was read, and patches their patch files.
 	visited []string
 	patches []patchFile
+	// component is set if the folder's kustomization is a Component.
+	component bool
 	// usesSchema is set if a kustomization replaces Kustomize's global schema.
 	usesSchema bool
 	// stopped is the first reason that the file system had to fail, which Kustomize would only garble.

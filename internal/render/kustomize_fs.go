@@ -109,6 +109,7 @@ func (b *kustomizeBuild) edited(path string, text []byte) ([]byte, error) {
 	}
 	kustomization.FixKustomization()
 	if folder == b.absolute {
+		b.component = kustomization.Kind == types.ComponentKind
 		if b.edit != nil {
 			b.edit(&kustomization)
 		}

@@ -12,6 +12,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/source"
 )
@@ -47,6 +48,9 @@ func (b *kustomizeBuild) fetchRemotes(k *types.Kustomization, folder string) err
 	for _, entry := range append(entries, &schema) {
 		match := remoteEntry.FindStringSubmatch(*entry)
 		if match == nil {
+			if b.leavesBase(folder, *entry) {
+				return refuse(finding.KustomizeBuildFailed, manifest.Source{File: b.shown(folder)}, "%s leads outside the remote base's repository", *entry)
+			}
 			continue
 		}
 		local, err := b.fetchEntry(match[2], folder)
@@ -59,6 +63,13 @@ func (b *kustomizeBuild) fetchRemotes(k *types.Kustomization, folder string) err
 		k.OpenAPI["path"] = schema
 	}
 	return nil
+}
+
+// leavesBase keeps a rule that Kustomize applies only to what it has cloned itself. An entry of several lines is a patch.
+func (b *kustomizeBuild) leavesBase(folder, entry string) bool {
+	return !strings.Contains(entry, "\n") && slices.ContainsFunc(b.bases, func(base *source.Tree) bool {
+		return base.Holds(folder) && !base.Holds(b.absolute) && !base.Holds(filepath.Join(folder, entry))
+	})
 }
 
 func generatorsOf(k *types.Kustomization) []types.GeneratorArgs {

@@ -144,3 +144,19 @@ helmCharts:
 	wantField(t, plan, "ConfigMap/my-demo", "data.values", `{"a":"file","b":"inline","colour":"grey"}`)
 	wantSource(t, plan, "ConfigMap/my-demo", "", "echo/templates/echo.yaml")
 }
+
+func TestRemoteBaseStaysInItsRepository(t *testing.T) {
+	tree(t, "-- app/kustomization.yaml --\nresources: ['"+configURL+"//base']\n", "-- clone/base/kustomization.yaml --\nresources: [../../private]\n",
+		"-- private/kustomization.yaml --\nresources: []\n")
+	wantFinding(t, mustRender(t, "app", "--offline", "--source", configURL+"=clone"), finding.KustomizeBuildFailed, "clone/base", "leads outside")
+}
+
+func TestFilesThatOnlyLookLikeKustomizations(t *testing.T) {
+	tree(t, "-- part/kustomization.yaml --\nkind: Component\npatches: [{patch: '{apiVersion: v1, kind: Secret, metadata: {name: other}}'}]\n",
+		"-- app/kustomization.yaml --\nresources: [map.yaml]\n-- app/map.yaml --\n"+inShop("map"),
+		"-- flux/kustomization.yaml --\n"+fluxKustomization("app", "app", ""))
+	wantSteps(t, renderClean(t, "flux/kustomization.yaml"), "ConfigMap/map")
+	plan := renderClean(t, ".")
+	wantSteps(t, plan, "ConfigMap/map")
+	wantNote(t, plan, "part", "component")
+}

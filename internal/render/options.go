@@ -23,8 +23,8 @@ type Options struct {
 	// Stdin is read for the input "-", or for "-f -".
 	Stdin io.Reader
 
-	// stdin keeps what Stdin gave, for the copies of these options that each cluster of a fleet is rendered with.
-	stdin *[]byte
+	// pipes keeps what can be read only once, for the copies of these options that each cluster of a fleet is rendered with.
+	pipes map[string][]byte
 }
 
 // HelmOptions are the flags of `helm install`, for the chart among the inputs.
@@ -61,7 +61,7 @@ type Target struct {
 // AddFlags defines every option but the namespace, which belongs to kubectl's flags.
 // Options that have been through it can be given to Render more than once, though they read standard input.
 func (o *Options) AddFlags(flags *pflag.FlagSet) {
-	o.stdin = new([]byte)
+	o.pipes = map[string][]byte{}
 	flags.BoolVar(&o.Offline, "offline", false, "fetch nothing; what is neither local nor cached is a gap")
 	flags.StringArrayVar(&o.Sources, "source", nil, "take a chart or a Git repository from a local folder, as `URL=DIR` (repeatable)")
 	flags.StringVar(&o.Destination, "destination", "", "the `name` or server by which Argo CD knows the cluster, where Applications go to several")

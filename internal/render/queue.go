@@ -116,7 +116,9 @@ func (r *renderer) attempt(one *installer, mayPostpone bool) {
 	r.carryOut(one)
 	r.queue.current = nil
 	if steps := r.plan.Steps[len(before.Steps):]; mayPostpone {
-		one.waitsFor = append(one.waitsFor, r.unmetNeeds(steps)...)
+		if r.survey == nil {
+			one.waitsFor = append(one.waitsFor, r.unmetNeeds(steps)...)
+		}
 		// Waiting again for the same things would never end.
 		lacksNew := slices.ContainsFunc(one.waitsFor, func(key objectKey) bool { return !slices.Contains(lacked, key) })
 		if lacksNew || !one.postponed && len(steps) == 0 && hasError(r.plan.Findings[len(before.Findings):]) {

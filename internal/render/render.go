@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/fluxcd/pkg/sourceignore/gitignore"
 	"github.com/tidwall/gjson"
 
 	"github.com/willrun/willrun/internal/finding"
@@ -67,6 +69,8 @@ type renderer struct {
 	dataFiles    map[manifest.Source]map[string]string
 	queue        installQueue
 	destinations destinations
+	// ignoreFiles holds the patterns of each tree's .sourceignore files.
+	ignoreFiles map[string][]gitignore.Pattern
 	// bootstrapDir is the folder that is taken for Flux's own GitRepository, once one is.
 	bootstrapDir string
 	// survey is set in the pass that only finds out what the installers read.
@@ -77,9 +81,10 @@ func newRenderer(ctx context.Context, options Options, target Target, fetcher *s
 	target.APIVersions = slices.Clone(target.APIVersions)
 	return &renderer{
 		ctx: ctx, options: options, target: target, fetcher: fetcher, plan: &Plan{},
-		known:     map[objectKey]*manifest.Object{},
-		dataFiles: map[manifest.Source]map[string]string{},
-		queue:     installQueue{byKey: map[objectKey]*installer{}},
+		known:       map[objectKey]*manifest.Object{},
+		dataFiles:   map[manifest.Source]map[string]string{},
+		ignoreFiles: map[string][]gitignore.Pattern{},
+		queue:       installQueue{byKey: map[objectKey]*installer{}},
 	}
 }
 
@@ -144,22 +149,35 @@ func (r *renderer) addNote(format string, args ...any) {
 }
 
 func (r *renderer) stdin() ([]byte, error) {
-	switch kept := r.options.stdin; {
+	switch {
 	case r.readStdin:
 		return nil, errors.New("standard input (-) is named twice")
-	case kept != nil && *kept != nil:
-		r.readStdin = true
-		return *kept, nil
 	case r.options.Stdin == nil:
 		return nil, errors.New("there is no standard input to read")
 	}
 	r.readStdin = true
-	data, err := io.ReadAll(r.options.Stdin)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", stdinName, err)
+	return r.readPipe(stdinName, func() ([]byte, error) { return io.ReadAll(r.options.Stdin) })
+}
+
+// readFile reads a file that the command line names, which may be a shell's <(command).
+func (r *renderer) readFile(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && info.Mode()&os.ModeNamedPipe != 0 {
+		return r.readPipe(path, func() ([]byte, error) { return os.ReadFile(path) })
 	}
-	if r.options.stdin != nil {
-		*r.options.stdin = data
+	data, err := os.ReadFile(path)
+	return data, manifest.PathError(err)
+}
+
+func (r *renderer) readPipe(name string, read func() ([]byte, error)) ([]byte, error) {
+	if data, kept := r.options.pipes[name]; kept {
+		return data, nil
+	}
+	data, err := read()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if r.options.pipes != nil {
+		r.options.pipes[name] = data
 	}
 	return data, nil
 }

@@ -33,7 +33,11 @@ func (f *Fetcher) Git(ctx context.Context, address, revision string) (*Tree, err
 			return localRepository(ctx, dir), nil
 		}
 		if tree := f.workingTree(ctx, address); tree != nil {
-			f.note("%s at %s is taken from the working tree in %s", Redact(address), revision, tree.Dir)
+			f.note("%s at %s is taken from the working tree (%s)", Redact(address), revision, tree.Dir)
+			branch, _ := git(ctx, tree.Dir, "branch", "--show-current")
+			if !slices.Contains([]string{"HEAD", "main", "master", branch}, strings.TrimPrefix(revision, "refs/heads/")) {
+				tree.StandsFor = revision
+			}
 			return tree, nil
 		}
 		if !remoteGitURL.MatchString(address) {
