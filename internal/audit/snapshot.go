@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"time"
 
 	"github.com/tidwall/gjson"
+	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/version"
 
@@ -57,17 +59,74 @@ func (s *Snapshot) Close() error {
 	return s.spool.close()
 }
 
-// Each visits the objects in the order in which they are written.
+// parsed is the objects of one document, or an error. They are ready once done, if it is set, is closed.
+type parsed struct {
+	objects []*manifest.Object
+	err     error
+	done    chan struct{}
+}
+
+// Each visits the objects in the order in which they are written. It parses YAML on every core.
 func (s *Snapshot) Each(ctx context.Context, wanted func(schema.GroupKind) bool, visit func(*manifest.Object) error) error {
+	queue := make(chan *parsed, 4*runtime.GOMAXPROCS(0))
+	group, ctx := errgroup.WithContext(ctx)
+	send := func(next *parsed) error {
+		select {
+		case queue <- next:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	group.Go(func() error {
+		defer close(queue)
+		// Its error joins the queue, so that the earliest in the file is the one reported.
+		return send(&parsed{err: s.scan(ctx, wanted, send)})
+	})
+	group.Go(func() error {
+		for next := range queue {
+			if next.done != nil {
+				<-next.done
+			}
+			for _, object := range next.objects {
+				if next.err == nil {
+					next.err = visit(object)
+				}
+			}
+			if next.err != nil {
+				return next.err
+			}
+		}
+		return nil
+	})
+	return group.Wait()
+}
+
+// scan sends the wanted documents, and counts all.
+func (s *Snapshot) scan(ctx context.Context, wanted func(schema.GroupKind) bool, send func(*parsed) error) error {
 	s.counts, s.notes = map[schema.GroupKind]int{}, nil
-	err := s.framing.Read(s.path, func(each func(*manifest.Object) error) error { return s.read(manifest.Reader{}, each) }, func(object *manifest.Object) error {
+	defer s.noteUnread(wanted)
+	reader := manifest.Reader{Skim: func(kind schema.GroupKind, parse func() ([]*manifest.Object, error)) (bool, error) {
+		// The first of each kind tells whether this is a dump, and a header has its objects checked.
+		if s.counts[kind] == 0 || s.framing.Header != nil {
+			return false, nil
+		}
+		if s.counts[kind]++; !wanted(kind) {
+			return true, ctx.Err()
+		}
+		next := &parsed{done: make(chan struct{})}
+		go func() {
+			defer close(next.done)
+			next.objects, next.err = parse()
+		}()
+		return true, send(next)
+	}}
+	return s.framing.Read(s.path, func(each func(*manifest.Object) error) error { return s.read(reader, each) }, func(object *manifest.Object) error {
 		if s.count(object); !wanted(object.GVK.GroupKind()) {
 			return ctx.Err()
 		}
-		return visit(object)
+		return send(&parsed{objects: []*manifest.Object{object}})
 	})
-	s.noteUnread(wanted)
-	return err
 }
 
 func (s *Snapshot) read(reader manifest.Reader, each func(*manifest.Object) error) (err error) {

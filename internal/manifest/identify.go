@@ -29,7 +29,7 @@ func (d Document) identify(apiVersion, kind, metadata gjson.Result) (*Object, er
 	if err != nil {
 		return nil, fmt.Errorf("%s: apiVersion %q is not GROUP/VERSION", d.Locate("apiVersion"), apiVersion.Str)
 	}
-	// The clones let go of the copy of the document that gjson's strings point into.
+	// The clones let go of the document, which gjson's strings point into.
 	return &Object{
 		Document:  d,
 		GVK:       groupVersion.WithKind(strings.Clone(kind.Str)),

@@ -4,6 +4,7 @@ package manifest
 import (
 	"encoding/json"
 	"fmt"
+	"unsafe"
 
 	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -54,7 +55,8 @@ func FromContent(content map[string]any, source Source) (*Object, error) {
 // Object identifies the document as a Kubernetes object, or says why it is none.
 func (d Document) Object() (*Object, error) {
 	var apiVersion, kind, metadata gjson.Result
-	root := gjson.ParseBytes(d.JSON)
+	// The document never changes, so it need not be copied, as gjson.ParseBytes would.
+	root := gjson.Parse(unsafe.String(unsafe.SliceData(d.JSON), len(d.JSON)))
 	if !root.IsObject() {
 		return nil, &ForeignError{Source: d.Source, Why: "it is not a mapping with apiVersion and kind"}
 	}

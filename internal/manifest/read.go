@@ -18,6 +18,8 @@ type Reader struct {
 	// Generated marks text that a tool made. Its lines mean nothing to the user, and a repeated key
 	// takes its last value, as it does when Helm installs it.
 	Generated bool
+	// Skim, if it is set, may take over the parsing of a YAML document.
+	Skim Skimmer
 }
 
 // StdinName is the file name that standard input has in sources and errors.
@@ -112,6 +114,11 @@ func (s *stream) whole(text []byte, line int) error {
 			line += lineCount(value)
 		}
 		return nil
+	}
+	if s.Skim != nil {
+		if taken, err := s.skim(text, line); taken || err != nil {
+			return err
+		}
 	}
 	data, err := s.yamlToJSON(text, line)
 	if err != nil || string(data) == "null" {
