@@ -112,6 +112,7 @@ Exit codes: 0 it runs; 1 an error was found; 2 willrun could not do its job;
 		newExplain(),
 		newSnapshot(),
 		newVersion(),
+		newWhy(),
 	)
 	return root
 }

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -36,6 +37,8 @@ type Cluster struct {
 	// Notes and Gaps go into every report on this cluster.
 	Notes []string
 	Gaps  []finding.Gap
+	// Taken is when a snapshot was taken, if it says so.
+	Taken time.Time
 	// Redactor is set if the objects come from a snapshot in which it has replaced values.
 	Redactor *redact.Redactor
 	// Live marks a running cluster. DryRun is set if its API server is to judge requests too.

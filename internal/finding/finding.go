@@ -68,6 +68,24 @@ type Finding struct {
 	// Reasons gives every reason of every node that was considered.
 	Reasons  []NodeReasons `json:"reasons,omitempty"`
 	Location Location      `json:"location,omitzero"`
+	Observation
+}
+
+// Observation is what a finding about something that is installed has besides.
+type Observation struct {
+	// Pods are those in which it was seen.
+	Pods []string `json:"pods,omitempty"`
+	// Evidence is what the cluster itself has said, and Log the last lines that a container wrote. Both are redacted.
+	Evidence []string `json:"evidence,omitempty"`
+	Log      []string `json:"log,omitempty"`
+	// Effects are what follows from this cause, and goes away with it.
+	Effects []string `json:"effects,omitempty"`
+	// CausedBy is another object whose failure this finding follows from. That one's Effects tell of it.
+	CausedBy Object `json:"causedBy,omitzero"`
+	// MayClear says how it may end with nobody's help. It is empty if it will not.
+	MayClear string `json:"mayClear,omitempty"`
+	// AtNextRestart marks what does not hold for the pods that run, but will for those that replace them.
+	AtNextRestart bool `json:"atNextRestart,omitempty"`
 }
 
 // NodeReasons are the reasons for which some nodes do not take a pod.

@@ -54,6 +54,8 @@ type Cluster struct {
 	Gaps              []Gap      `json:"gaps"`
 	// Notes say what the result rests on.
 	Notes []string `json:"notes,omitempty"`
+	// Observed marks a result about what is installed, where that of a check is about what will be.
+	Observed bool `json:"observed,omitempty"`
 }
 
 // Workload is something that makes pods, or a bare Pod.
@@ -66,7 +68,26 @@ type Workload struct {
 	Nodes []string `json:"nodes"`
 	// MissedNodes are those that a DaemonSet selects but does not reach.
 	MissedNodes []string `json:"missedNodes"`
+	// Ready and State are set where the workload is observed.
+	Ready *int  `json:"ready,omitempty"`
+	State State `json:"state,omitempty"`
 }
+
+// State is how far an installed workload has come.
+type State string
+
+// The states of a workload.
+const (
+	// Ready means that every pod that it wants is ready.
+	Ready State = "ready"
+	// NotReady means that some are not, whether or not they will be.
+	NotReady State = "not-ready"
+	// Idle means that it wants no pod: it is scaled to zero, suspended, or between two runs.
+	Idle State = "idle"
+	// Complete and Failed are the ends of a Job or a bare Pod.
+	Complete State = "complete"
+	Failed   State = "failed"
+)
 
 // Finish puts the result in its final form: advice filled in, repeats dropped, the worst first, and a verdict.
 func (c *Cluster) Finish() {

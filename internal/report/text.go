@@ -52,7 +52,7 @@ func (p page) paragraph(lead string, indent int, text string) {
 func (p page) write() {
 	release := strings.Split(p.cluster.KubernetesVersion, ".")
 	p.line(p.Painted(Bold, fmt.Sprintf("%s · Kubernetes %s · %s", p.cluster.Name, strings.Join(release[:min(2, len(release))], "."), Count(p.cluster.NodeCount, "node"))))
-	for _, section := range sections(p.cluster.Findings) {
+	for _, section := range sections(rootCauses(p.cluster.Findings)) {
 		p.line()
 		p.section(section)
 	}
@@ -113,8 +113,10 @@ func (p page) section(s *section) {
 		if len(found.Reasons) == 0 || found.Code == finding.RolloutStuck {
 			p.paragraph("    ", 4, found.Message)
 		} else {
+			p.occasion(found)
 			p.table(found.Reasons)
 		}
+		p.observation(s, found)
 		sameAsNext := i+1 < len(s.findings) && s.findings[i+1].Advice == found.Advice
 		if found.Severity != finding.Info && !sameAsNext {
 			p.paragraph("  "+p.Painted(Green, "Fix:")+" ", 7, found.Advice)
@@ -150,6 +152,9 @@ func (p page) headline(found finding.Finding) string {
 		return name
 	}
 	workload := p.cluster.Workloads[index]
+	if p.cluster.Observed {
+		return observedHeadline(workload)
+	}
 	outcomes := map[finding.Verdict]string{
 		finding.Blocked: "will not run", finding.Partial: "will run only in part", finding.Unknown: "may run", finding.Runs: "will run",
 	}
@@ -214,6 +219,8 @@ func (p page) untroubled(verdict finding.Verdict, mark, outcome string) {
 			return
 		}
 		switch {
+		case p.cluster.Observed:
+			p.line(mark, " ", Plain(observedHeadline(workload)))
 		case workload.Wanted == 0:
 			p.line(mark, " ", Plain(workload.String()), " makes no pod")
 		case len(workload.Nodes) == 0 || verdict == finding.Unknown:

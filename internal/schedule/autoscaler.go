@@ -61,6 +61,12 @@ func (s *Scheduler) Grow(ctx context.Context, pod *corev1.Pod) (Growth, error) {
 	return Growth{}, nil
 }
 
+// Autoscaler names what adds nodes to the cluster, or is "".
+func (s *Scheduler) Autoscaler() string {
+	growth, _ := s.autoscaler()
+	return growth.Autoscaler
+}
+
 func outlastsNewNode(reason Reason) bool {
 	return reason.Code == finding.NodeNotSelected || reason.Code == finding.TaintNotTolerated
 }

@@ -19,6 +19,8 @@ import (
 type daemonSet struct {
 	*workload
 	set *appsv1.DaemonSet
+	// overlooked are nodes that do not count as missed.
+	overlooked map[string]bool
 }
 
 // coverage returns the nodes that get a pod, and those that it selects and taints keep it off.
@@ -29,7 +31,7 @@ func (d *daemonSet) coverage() (reached []string, missed []schedule.Refusal) {
 	for _, node := range cluster.List[corev1.Node](d.cluster, "") {
 		if runs, _ := daemon.NodeShouldRunDaemonPod(klog.Background(), node, d.set); runs {
 			reached = append(reached, node.Name)
-		} else if selected, _ := selects.Match(node); selected && (pinned == "" || pinned == node.Name) {
+		} else if selected, _ := selects.Match(node); selected && !d.overlooked[node.Name] && (pinned == "" || pinned == node.Name) {
 			taints := schedule.UntoleratedTaints(pod, node, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute)
 			missed = append(missed, schedule.Refusal{Node: node.Name, Reasons: taints})
 		}

@@ -35,6 +35,17 @@ func (w *workload) adopt() {
 
 // podsOf returns the unfinished pods that an object controls, or would adopt.
 func podsOf(c *cluster.Cluster, owner kube.Object) []*corev1.Pod {
+	if pod, isPod := owner.(*corev1.Pod); isPod {
+		return []*corev1.Pod{pod}
+	}
+	return slices.DeleteFunc(allPodsOf(c, owner), isFinished)
+}
+
+func isFinished(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
+func allPodsOf(c *cluster.Cluster, owner kube.Object) []*corev1.Pod {
 	var selector *metav1.LabelSelector
 	switch owner := owner.(type) {
 	case *corev1.Pod:
@@ -58,9 +69,7 @@ func podsOf(c *cluster.Cluster, owner kube.Object) []*corev1.Pod {
 		orphans = labels.Nothing()
 	}
 	return slices.DeleteFunc(cluster.List[corev1.Pod](c, owner.GetNamespace()), func(pod *corev1.Pod) bool {
-		if pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
-			return true
-		} else if metav1.GetControllerOf(pod) == nil {
+		if metav1.GetControllerOf(pod) == nil {
 			return !orphans.Matches(labels.Set(pod.Labels))
 		}
 		return !controls(c, owner, pod)

@@ -50,7 +50,7 @@ func (h *Header) Cluster(name string, objects map[schema.GroupKind][]*manifest.O
 		saved.kinds[kind] = sync.OnceValues(func() ([]kube.Object, error) { return decodeAll(stored) })
 	}
 	c := cluster.FromSource(name, version.MustParseGeneric(h.ServerVersion), h.Served(), saved)
-	c.GitVersion, c.Redactor = h.ServerVersion, &redact.Redactor{Salt: h.Salt}
+	c.GitVersion, c.Taken, c.Redactor = h.ServerVersion, h.Time, &redact.Redactor{Salt: h.Salt}
 	c.Notes = append(c.Notes, h.Note(time.Now()))
 	c.Gaps = append(c.Gaps, live.DiscoveryGaps(h.Undiscovered)...)
 	for _, record := range h.Kinds {

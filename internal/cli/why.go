@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/diagnose"
+	"github.com/willrun/willrun/internal/finding"
+)
+
+type whyFlags struct {
+	target        *targetFlags
+	everywhere    bool
+	noLogs        bool
+	noNextRestart bool
+}
+
+func newWhy() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "why [KIND/NAME...]",
+		Short: "Say why what is installed does not run, or not on every node",
+		Long: `Walks from workloads down to their pods and claims, reads what the cluster has observed, and recomputes
+what its events leave out. It gives each root cause once, with what follows from it beneath. It also
+warns of pods that run today and would not come back from their next restart.
+
+KIND is a workload's, pod, pvc, namespace, release for a Helm release, or the kind of a custom resource
+that owns workloads. Without an argument it examines the context's namespace, or all of a snapshot.`,
+		Example: `  willrun why deployment/web -n shop
+  willrun why release/gatekeeper -n gatekeeper-system
+  willrun why -A --snapshot prod.yaml.gz -o json
+  willrun why -A --assume tainted-node.yaml --fail-on warning`,
+	}
+	flags := &whyFlags{target: addTargetFlags(cmd)}
+	output := addOutputFlags(cmd)
+	cmd.Flags().Lookup("namespace").Usage = "the namespace to look in"
+	cmd.Flags().BoolVarP(&flags.everywhere, "all-namespaces", "A", false, "look in all namespaces")
+	cmd.Flags().BoolVar(&flags.noLogs, "no-logs", false, "read no container's log")
+	cmd.Flags().BoolVar(&flags.noNextRestart, "no-next-restart", false, "leave out what would happen at the next restart of the pods that run")
+	cmd.Flags().BoolVar(&flags.target.assume.azure.Offline, "offline", false, "fetch no template for --assume; one that is neither local nor cached is a gap")
+	noDryRun := cmd.Flags().Bool("no-dry-run", false, "only read a live cluster: send no server-side dry run of the next pod")
+	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
+		if _, err := diagnose.ParseSubjects(arguments, ""); err != nil {
+			return usageError(cmd, "%s", err)
+		}
+		if slices.Contains(flags.target.snapshots, "-") && slices.Contains(flags.target.assume.paths, "-") {
+			return usageError(cmd, "standard input can be the cluster or an assumption, not both")
+		}
+		flags.target.dryRuns = !*noDryRun
+		ownGaps := map[*finding.Cluster][]finding.Gap{}
+		results, err := flags.target.each(cmd, func(c *cluster.Cluster) (*finding.Cluster, error) {
+			result, err := flags.why(cmd, c, arguments)
+			if err == nil {
+				ownGaps[result] = slices.Clone(result.Gaps)
+			}
+			return result, err
+		})
+		if err != nil {
+			return err
+		}
+		for _, result := range results {
+			// A rule that could not be read leaves no doubt about pods that are seen to run.
+			result.Gaps = ownGaps[result]
+			result.Finish()
+		}
+		return output.deliver(cmd, results...)
+	}
+	return cmd
+}
+
+func (f *whyFlags) why(cmd *cobra.Command, c *cluster.Cluster, arguments []string) (*finding.Cluster, error) {
+	namespace := f.target.namespace
+	if f.everywhere {
+		namespace = ""
+	}
+	subjects, err := diagnose.ParseSubjects(arguments, namespace)
+	if err != nil {
+		return nil, err
+	}
+	options := diagnose.Options{SkipNextRestart: f.noNextRestart, NoLogs: f.noLogs}
+	if client := f.target.client; client != nil {
+		if options.Logs, err = diagnose.LiveLogs(client.Config()); err != nil {
+			return nil, err
+		}
+	}
+	return diagnose.Why(cmd.Context(), c, subjects, options)
+}

@@ -1,0 +1,175 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/willrun/willrun/internal/finding"
+)
+
+// container is one of a pod's containers, with its status.
+type container struct {
+	corev1.ContainerStatus
+	spec *corev1.Container
+	// path is where it is in the pod.
+	path string
+	// runsOnce marks an init container that is no sidecar.
+	runsOnce bool
+}
+
+func containersOf(pod *corev1.Pod) []container {
+	var all []container
+	add := func(list string, specs []corev1.Container, statuses []corev1.ContainerStatus) {
+		for i := range specs {
+			if at := slices.IndexFunc(statuses, func(status corev1.ContainerStatus) bool { return status.Name == specs[i].Name }); at >= 0 {
+				all = append(all, container{statuses[at], &specs[i], fmt.Sprintf("spec.%s[%d]", list, i), list != "containers" && specs[i].RestartPolicy == nil})
+			}
+		}
+	}
+	add("initContainers", pod.Spec.InitContainers, pod.Status.InitContainerStatuses)
+	add("containers", pod.Spec.Containers, pod.Status.ContainerStatuses)
+	return all
+}
+
+func (c container) String() string {
+	if c.runsOnce {
+		return "init container " + c.Name
+	}
+	return "container " + c.Name
+}
+
+func (c container) waiting() corev1.ContainerStateWaiting {
+	if c.State.Waiting == nil {
+		return corev1.ContainerStateWaiting{}
+	}
+	return *c.State.Waiting
+}
+
+// hasBegun reports whether the kubelet has come to the container.
+func (c container) hasBegun() bool {
+	reason := c.waiting().Reason
+	return c.State.Running != nil || c.lastEnd() != nil || reason != "" && reason != "ContainerCreating" && reason != "PodInitializing"
+}
+
+func (c container) lastEnd() *corev1.ContainerStateTerminated {
+	return cmp.Or(c.State.Terminated, c.LastTerminationState.Terminated)
+}
+
+func (c container) runningSince() time.Time {
+	if c.State.Running == nil {
+		return time.Time{}
+	}
+	return c.State.Running.StartedAt.Time
+}
+
+// eventsOf returns the events of some reasons that are about a container, or name none.
+func (p *patient) eventsOf(pod *corev1.Pod, c container, reasons ...string) []*corev1.Event {
+	return slices.DeleteFunc(p.events.of(pod, reasons...), func(event *corev1.Event) bool {
+		path := event.InvolvedObject.FieldPath
+		return path != "" && !strings.HasSuffix(path, "{"+c.Name+"}")
+	})
+}
+
+var (
+	pullReasons  = []string{"ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "ImageInspectError", "RegistryUnavailable", "SignatureValidationFailed"}
+	startReasons = []string{"CreateContainerConfigError", "CreateContainerError", "RunContainerError", "PreStartHookError", "PostStartHookError", "StartError", "ContainerCannotRun"}
+	startRules   = []rule{
+		{missingConfig, finding.ConfigMissing},
+		{regexp.MustCompile(`runAsNonRoot|non-root policy`), finding.RootWithRunAsNonRoot},
+		{otherPlatform, finding.WrongArchitecture},
+	}
+	otherPlatform = regexp.MustCompile(`exec format error|no match for platform|no matching manifest for|no image found in (manifest list|image index) for architecture`)
+	busyRuntime   = regexp.MustCompile(`(?i)deadline exceeded|timed out|failed to sync|is reserved for|already in use|connection refused`)
+)
+
+func (p *patient) examineContainer(pod *corev1.Pod, c container) {
+	waiting, end := c.waiting(), c.lastEnd()
+	switch {
+	case c.State.Terminated != nil && end.ExitCode == 0 && (c.runsOnce || pod.Spec.RestartPolicy != corev1.RestartPolicyAlways):
+	case slices.Contains(pullReasons, waiting.Reason):
+		p.failedPull(pod, c)
+	case slices.Contains(startReasons, waiting.Reason):
+		p.failedStart(pod, c, cmp.Or(waiting.Message, waiting.Reason))
+	case end != nil && slices.Contains(startReasons, end.Reason) && c.State.Running == nil:
+		p.failedStart(pod, c, cmp.Or(end.Message, end.Reason))
+	case end != nil && end.Reason == "OOMKilled":
+		if p.killedForMemory(pod, c); c.State.Running != nil && !p.within(recent, c.runningSince()) {
+			p.examineReadiness(pod, c)
+		}
+	case c.State.Running == nil && (end != nil || waiting.Reason == "CrashLoopBackOff"), p.keepsRestarting(c):
+		p.crashed(pod, c)
+	default:
+		p.examineReadiness(pod, c)
+	}
+}
+
+func (p *patient) failedStart(pod *corev1.Pod, c container, message string) {
+	message = quote(p.withoutSecrets(pod, message))
+	found := finding.Finding{
+		Code: codeFor(message, startRules, finding.ContainerCannotStart), Severity: finding.Error, Stage: finding.Start,
+		Field: p.field(c.path), Message: fmt.Sprintf("%s cannot start: %s", c, message),
+	}
+	switch found.Code {
+	case finding.WrongArchitecture:
+		p.wrongArchitecture(pod, c, message)
+	case finding.ContainerCannotStart:
+		if busyRuntime.MatchString(message) || c.waiting().Reason == "PostStartHookError" && int(c.RestartCount) < p.Restarts {
+			found.MayClear = "the kubelet tries again"
+		}
+		p.add(found, pod)
+	default:
+		found.MayClear = clearing[found.Code]
+		p.addObserved(found, pod)
+	}
+}
+
+var (
+	passingPull = regexp.MustCompile(`(?i)timeout|timed out|deadline exceeded|context canceled|too ?many ?requests|rate limit|QPS exceeded|connection (refused|reset)|unexpected EOF|\b(429|50[0234]) \w|temporary failure|server misbehaving|unreachable|RegistryUnavailable`)
+	refusedPull = regexp.MustCompile(`(?i)unauthorized|denied|forbidden|authentication required|no basic auth|failed to authorize`)
+	absentImage = regexp.MustCompile(`(?i)not ?found|manifest unknown|name unknown`)
+	// bareBackOff is all that an older kubelet's status says between two tries.
+	bareBackOff = regexp.MustCompile(`^(Back-off pulling image "[^"]*")?$`)
+)
+
+func (p *patient) failedPull(pod *corev1.Pod, c container) {
+	said := c.waiting().Message
+	for _, event := range p.eventsOf(pod, c, "Failed") {
+		if bareBackOff.MatchString(said) && strings.HasPrefix(event.Message, "Failed to pull image") {
+			said = event.Message
+		}
+	}
+	if otherPlatform.MatchString(said) {
+		p.wrongArchitecture(pod, c, quote(said))
+		return
+	}
+	found := finding.Finding{
+		Code: finding.ImagePullFailed, Severity: finding.Error, Stage: finding.Start, Field: p.field(c.path + ".image"),
+		Message: fmt.Sprintf("the image %s of %s cannot be pulled", c.spec.Image, c),
+	}
+	found.Evidence = []string{strings.TrimSuffix(c.waiting().Reason+": "+quote(said), ": ")}
+	cause := strings.ReplaceAll(said, c.spec.Image, "")
+	lacksSecret := slices.IndexFunc(p.findings, func(f finding.Finding) bool { return f.Code == finding.PullSecretMissing })
+	switch {
+	case passingPull.MatchString(cause + c.waiting().Reason):
+		found.MayClear, found.Advice = "the registry may answer the next try", "Let the node reach the registry, or pull from a mirror."
+	case refusedPull.MatchString(cause) && lacksSecret >= 0:
+		found.Message += ": " + p.findings[lacksSecret].Message
+		found.MayClear, found.Advice = "the Secret may be about to be created", "Create that Secret."
+		p.findings = slices.Delete(p.findings, lacksSecret, lacksSecret+1)
+	case refusedPull.MatchString(cause):
+		if earlier := p.first(func(f finding.Finding) bool { return f.Code == found.Code && f.Field == found.Field }); earlier != nil {
+			found.MayClear = earlier.MayClear
+		}
+		found.Message += ": the registry refuses the node, or has no such repository"
+	case absentImage.MatchString(cause):
+		found.Message += ": the registry does not have it"
+		found.Advice = "Use a tag that is published. If the chart derives it from a version, set it in the values."
+	}
+	p.add(found, pod)
+}

@@ -1,0 +1,219 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/report"
+)
+
+func restarts(c container) string {
+	if c.RestartCount == 0 {
+		return ""
+	}
+	return "; it has restarted " + report.Count(int(c.RestartCount), "time")
+}
+
+func (p *patient) killedForMemory(pod *corev1.Pod, c container) {
+	found := finding.Finding{Code: finding.OOMKilled, Severity: finding.Error, Stage: finding.Run, Field: p.field(c.path + ".resources.limits.memory")}
+	killed := c.lastEnd().FinishedAt.Time
+	if limit := c.spec.Resources.Limits.Memory(); limit.IsZero() {
+		found.Message = fmt.Sprintf("%s was OOMKilled with no memory limit of its own, so its node or its pod ran out", c)
+		found.Advice = "Request the memory that it really uses, so that it gets a node with room."
+	} else {
+		found.Message = fmt.Sprintf("%s was OOMKilled at its memory limit of %s", c, limit)
+		if request := c.spec.Resources.Requests.Memory(); !request.IsZero() && request.Cmp(*limit) != 0 {
+			found.Message += fmt.Sprintf(" (its request is %s)", request)
+		}
+	}
+	found.Evidence = []string{"killed" + since("at", killed) + restarts(c)}
+	switch {
+	case c.State.Running == nil:
+		if c.RestartCount == 0 && c.State.Terminated != nil && pod.Spec.RestartPolicy != corev1.RestartPolicyNever {
+			found.MayClear = "it was killed once, and is started again"
+		}
+	case c.RestartCount > 1 && p.within(recent, killed):
+		if isReady(pod) {
+			found.Effects = []string{"the pod is Running and Ready between two kills, and loses its work at each"}
+		}
+	case p.within(history, killed):
+		found.Severity = finding.Warning
+	default:
+		found.Severity = finding.Info
+	}
+	p.add(found, pod)
+}
+
+// keepsRestarting reports whether a container that runs is only between two crashes. The kubelet forgets them after ten minutes.
+func (p *patient) keepsRestarting(c container) bool {
+	end := c.LastTerminationState.Terminated
+	return c.State.Running != nil && end != nil && int(c.RestartCount) >= p.Restarts && p.young(patience, c.runningSince()) &&
+		!end.StartedAt.IsZero() && end.FinishedAt.Sub(end.StartedAt.Time) < patience
+}
+
+func ending(c container) string {
+	switch end := c.lastEnd(); {
+	case end == nil:
+		return "keeps ending"
+	case end.ExitCode == 0:
+		return "ends with exit code 0, where it should keep running"
+	default:
+		return fmt.Sprintf("ends with exit code %d", end.ExitCode)
+	}
+}
+
+func (p *patient) crashed(pod *corev1.Pod, c container) {
+	found := finding.Finding{Code: finding.CrashLoop, Severity: finding.Error, Stage: finding.Run, Field: p.field(c.path), Message: fmt.Sprintf("%s %s", c, ending(c))}
+	if end := c.lastEnd(); end != nil {
+		found.Evidence = []string{"it last ended" + since("at", end.FinishedAt.Time) + restarts(c)}
+	}
+	if probe, event := p.killingProbe(pod, c); event != nil {
+		found.Code, found.Field = finding.ProbeFailing, p.field(c.path+"."+probe+"Probe")
+		found.Message = fmt.Sprintf("%s fails its %s probe", c, probe)
+		found.Evidence = []string{quote(p.withoutSecrets(pod, event.Message))}
+		found.Effects = []string{"the kubelet kills it, which looks like a crash loop" + restarts(c)}
+	}
+	switch {
+	case p.finishes():
+		found.MayClear = "it is tried again"
+	case int(c.RestartCount) < p.Restarts:
+		found.MayClear = "what it needs may be starting too"
+	}
+	if c.Ready || c.waiting().Reason != "CrashLoopBackOff" && int(c.RestartCount) < p.Restarts {
+		found.Severity = finding.Warning
+	}
+	if pod.Spec.RestartPolicy == corev1.RestartPolicyNever {
+		found.Code, found.Severity, found.MayClear = finding.JobFailed, finding.Error, ""
+	}
+	if !p.crashedOnArchitecture(&found, pod, c) {
+		p.add(found, pod)
+	}
+}
+
+// crashedOnArchitecture reads the log, once for all pods that fail alike, and reports an image that the node cannot execute.
+func (p *patient) crashedOnArchitecture(found *finding.Finding, pod *corev1.Pod, c container) bool {
+	architecture := p.architectureOf(pod.Spec.NodeName)
+	alike := p.first(func(f finding.Finding) bool {
+		sameCause := f.Code == found.Code && f.Field == found.Field || f.Code == finding.WrongArchitecture && f.Field == p.field(c.path+".image")
+		return sameCause && slices.ContainsFunc(f.Nodes, func(node string) bool { return p.architectureOf(node) == architecture })
+	})
+	if alike != nil {
+		found.Log = alike.Log
+	} else {
+		p.attachLog(found, pod, c)
+	}
+	if index := slices.IndexFunc(found.Log, otherPlatform.MatchString); index >= 0 && len(found.Log) <= 2 {
+		p.wrongArchitecture(pod, c, found.Log[index])
+		return true
+	} else if alike != nil && alike.Code == finding.WrongArchitecture {
+		p.wrongArchitecture(pod, c, alike.Evidence[0])
+		return true
+	}
+	return false
+}
+
+func (e *examination) architectureOf(name string) string {
+	node := cluster.Get[corev1.Node](e.cluster, "", name)
+	if node == nil {
+		return ""
+	}
+	return cmp.Or(node.Labels[corev1.LabelArchStable], node.Status.NodeInfo.Architecture)
+}
+
+func (p *patient) wrongArchitecture(pod *corev1.Pod, c container, said string) {
+	found := finding.Finding{Code: finding.WrongArchitecture, Severity: finding.Error, Stage: finding.Start, Field: p.field(c.path + ".image")}
+	architecture := p.architectureOf(pod.Spec.NodeName)
+	found.Message = fmt.Sprintf("the image %s of %s does not run on %s", c.spec.Image, c, cmp.Or(architecture, "its node's processor"))
+	found.Evidence = []string{said}
+	for _, sibling := range p.Current {
+		if other := p.architectureOf(sibling.Spec.NodeName); isReady(sibling) && other != architecture && other != "" {
+			found.Advice = fmt.Sprintf("It runs on %s: add the node selector %s: %s, or use an image for several platforms.", other, corev1.LabelArchStable, other)
+		}
+	}
+	p.add(found, pod)
+}
+
+// probeEvent returns the latest failure of a container's readiness, liveness or startup probe, or nil.
+func (p *patient) probeEvent(pod *corev1.Pod, c container, probe string) *corev1.Event {
+	for _, event := range p.eventsOf(pod, c, "Unhealthy") {
+		if strings.HasPrefix(strings.ToLower(quote(event.Message)), probe+" probe") {
+			return event
+		}
+	}
+	return nil
+}
+
+// killingProbe finds the probe that had a container killed. One that ends with an error of its own has crashed,
+// and fails its probes for that.
+func (p *patient) killingProbe(pod *corev1.Pod, c container) (string, *corev1.Event) {
+	const sigkill, sigterm = 137, 143
+	end := c.lastEnd()
+	if end == nil || !slices.Contains([]int32{0, sigkill, sigterm}, end.ExitCode) {
+		return "", nil
+	}
+	for _, probe := range []string{"startup", "liveness"} {
+		if event := p.probeEvent(pod, c, probe); event != nil && (lastSeen(event).IsZero() || end.StartedAt.Sub(lastSeen(event)) < patience) {
+			return probe, event
+		}
+	}
+	return "", nil
+}
+
+func (p *patient) examineReadiness(pod *corev1.Pod, c container) {
+	name, probe := "readiness", c.spec.ReadinessProbe
+	if c.spec.StartupProbe != nil && c.Started != nil && !*c.Started {
+		name, probe = "startup", c.spec.StartupProbe
+	}
+	if c.State.Running == nil || c.Ready || c.runsOnce {
+		return
+	}
+	event, begun := p.probeEvent(pod, c, name), unreadySince(pod)
+	if c.runningSince().After(begun) {
+		begun = c.runningSince()
+	}
+	allowed := probePatience
+	if probe != nil {
+		allowed += time.Duration(probe.InitialDelaySeconds) * time.Second
+	}
+	// A startup probe is meant to fail until the container is up, and kills it when its time is over.
+	if name == "startup" || event == nil && (probe == nil || p.within(allowed, begun)) {
+		return
+	}
+	found := finding.Finding{
+		Code: finding.ProbeFailing, Severity: finding.Error, Stage: finding.Run, Field: p.field(c.path + ".readinessProbe"),
+		Message: fmt.Sprintf("%s runs, and fails its readiness probe%s", c, describeProbe(probe)),
+	}
+	found.MayClear = "what it needs may be starting too"
+	if p.young(allowed, begun) {
+		found.Severity = finding.Warning
+	}
+	if event != nil {
+		found.Evidence = []string{quote(p.withoutSecrets(pod, event.Message))}
+	}
+	if added := p.add(found, pod); len(added.Pods) == 1 {
+		p.attachLog(added, pod, c)
+	}
+}
+
+// describeProbe leaves out a command and a query, which may hold credentials.
+func describeProbe(probe *corev1.Probe) string {
+	switch {
+	case probe == nil:
+		return ""
+	case probe.HTTPGet != nil:
+		path, _, _ := strings.Cut(probe.HTTPGet.Path, "?")
+		return fmt.Sprintf(" (GET %s on port %s)", path, probe.HTTPGet.Port.String())
+	case probe.TCPSocket != nil:
+		return fmt.Sprintf(" (port %s)", probe.TCPSocket.Port.String())
+	case probe.GRPC != nil:
+		return fmt.Sprintf(" (gRPC on port %d)", probe.GRPC.Port)
+	}
+	return ""
+}

@@ -1,0 +1,106 @@
+// Package diagnose says why what is installed does not run. It reads what kubelets and controllers have
+// observed, and has the simulator recompute the rest, since events expire and leave out the details.
+package diagnose
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/simulate"
+)
+
+// DefaultRestarts is how often a container may restart before its crashes count as lasting.
+const DefaultRestarts = 3
+
+// Options say how a cluster is examined. The zero value suits a snapshot.
+type Options struct {
+	// Logs reads containers' logs. It is nil where there are none.
+	Logs LogReader
+	// NoLogs keeps containers' logs and termination messages out of the result.
+	NoLogs bool
+	// Now is the present of a live cluster. A snapshot's is when it was taken.
+	Now time.Time
+	// Restarts replaces DefaultRestarts.
+	Restarts int
+	// SkipNextRestart leaves out what would happen to the pods that run if they were replaced.
+	SkipNextRestart bool
+}
+
+// examination is one look at a cluster.
+type examination struct {
+	Options
+	ctx     context.Context
+	cluster *cluster.Cluster
+	events  eventIndex
+	// recomputer is made when it is first needed, since it reads every node and pod.
+	recomputer *simulate.Recomputer
+	logsRead   int
+}
+
+// Why examines the subjects, and leaves the cluster as it was. The caller finishes the result, whose gaps
+// include what could not be read: those block only where they hide whether something runs.
+func Why(ctx context.Context, c *cluster.Cluster, subjects []Subject, options Options) (*finding.Cluster, error) {
+	selection, err := Select(c, subjects)
+	if err != nil {
+		return nil, err
+	}
+	if len(selection.Absent) > 0 {
+		return nil, selection.Absent[0]
+	}
+	return Examine(ctx, c, selection, options)
+}
+
+// Examine is Why for a selection that the caller may have narrowed.
+func Examine(ctx context.Context, c *cluster.Cluster, selection *Selection, options Options) (*finding.Cluster, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	e := &examination{Options: options, ctx: ctx, cluster: c, events: eventIndex{cluster: c}}
+	e.Restarts = cmp.Or(e.Restarts, DefaultRestarts)
+	if e.Now.IsZero() {
+		e.Now = presentOf(c)
+	}
+	result := &finding.Cluster{
+		Name: c.Name, KubernetesVersion: c.Version.String(), NodeCount: len(c.List(nodeKind, "")), Observed: true,
+		Gaps: slices.Clone(selection.Gaps), Notes: slices.Concat(c.Notes, selection.Notes),
+	}
+	var patients []*patient
+	for _, workload := range selection.Workloads {
+		p, err := e.examine(workload)
+		if err = cmp.Or(ctx.Err(), c.Err(), err); err != nil {
+			return nil, err
+		}
+		patients = append(patients, p)
+	}
+	e.traceWebhooks(patients)
+	result.Findings = slices.Concat(e.explainReleases(selection, patients), e.explainIdleClaims(selection))
+	for _, p := range patients {
+		result.Workloads = append(result.Workloads, p.summary)
+		result.Findings, result.Gaps = append(result.Findings, p.findings...), append(result.Gaps, p.gaps...)
+	}
+	for _, gap := range slices.Concat(c.Gaps, c.UnreadGaps()) {
+		gap.Blocking = false
+		result.Gaps = append(result.Gaps, gap)
+	}
+	return result, c.Err()
+}
+
+// recompute runs one of the simulator's experiments. Its failure on one workload leaves the others their answers.
+func (p *patient) recompute(experiment func(*simulate.Recomputer, kube.Object) (simulate.Causes, error), object kube.Object) (simulate.Causes, error) {
+	if p.recomputer == nil {
+		recomputer, err := simulate.NewRecomputer(p.ctx, p.cluster)
+		if err != nil {
+			return simulate.Causes{}, err
+		}
+		p.recomputer = recomputer
+	}
+	causes, err := experiment(p.recomputer, object)
+	if err != nil {
+		causes = simulate.Causes{Gaps: []finding.Gap{{What: "the admission and scheduling of " + p.summary.String(), Why: quote(err.Error()), Blocking: true}}}
+	}
+	return causes, nil
+}

@@ -1,0 +1,137 @@
+package diagnose
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/finding"
+)
+
+// LogReader returns the end of a container's log, or with previous that of its run before the present one.
+type LogReader func(ctx context.Context, pod *corev1.Pod, container string, previous bool) (string, error)
+
+const (
+	shownLines  = 10
+	longestLine = 300
+	// More is read than is shown, so that a private key that begins above the last lines is still known for one.
+	readLines = 100
+	readBytes = 1 << 20
+	// A log comes from a node, which may be the very thing that is down.
+	logTimeout = 3 * time.Second
+	mostLogs   = 25
+)
+
+// LiveLogs returns a reader of a live cluster's logs.
+func LiveLogs(config *rest.Config) (LogReader, error) {
+	client, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context, pod *corev1.Pod, container string, previous bool) (string, error) {
+		ctx, stop := context.WithTimeout(ctx, logTimeout)
+		defer stop()
+		options := &corev1.PodLogOptions{Container: container, Previous: previous, TailLines: new(int64(readLines)), LimitBytes: new(int64(readBytes))}
+		result := client.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, options).Do(ctx)
+		text, _ := result.Raw()
+		return string(text), result.Error()
+	}, nil
+}
+
+// attachLog gives a finding a container's last words: its log, or else its termination message.
+func (p *patient) attachLog(found *finding.Finding, pod *corev1.Pod, c container) {
+	if p.NoLogs {
+		return
+	}
+	text, why := "", "a snapshot holds no logs"
+	if p.Logs != nil && p.logsRead >= mostLogs {
+		why = "many containers fail; ask about one workload for its log"
+	} else if p.Logs != nil {
+		p.logsRead++
+		crashed := found.Code == finding.CrashLoop || len(found.Effects) > 0
+		read, err := p.Logs(p.ctx, pod, c.Name, crashed && c.State.Terminated == nil && c.lastEnd() != nil)
+		if why = ""; err != nil {
+			why = quote(err.Error())
+		} else if !strings.HasPrefix(read, "unable to retrieve container logs for") {
+			text = read
+		}
+	}
+	if end := c.lastEnd(); strings.TrimSpace(text) == "" && end != nil {
+		text = end.Message
+	}
+	if found.Log = lastLines(p.withoutSecrets(pod, text)); len(found.Log) == 0 && why != "" {
+		p.gaps = append(p.gaps, finding.Gap{What: "the log of " + p.summary.String(), Why: why})
+		if found.Code == finding.CrashLoop {
+			found.Advice = "Mend what its log says: kubectl logs --previous -n " + pod.Namespace + " " + pod.Name + " -c " + c.Name
+		}
+	}
+}
+
+var (
+	colours = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
+	// keyBlock ends at the key's last line, where redact.Text would take the rest of the log with it.
+	keyBlock = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?-----END [A-Z ]*PRIVATE KEY-----`)
+)
+
+const redacted = "[redacted]"
+
+func lastLines(text string) []string {
+	text = redact.Text(keyBlock.ReplaceAllString(colours.ReplaceAllString(strings.ToValidUTF8(text, "?"), ""), redacted))
+	var lines []string
+	for line := range strings.Lines(text) {
+		if line = strings.TrimRight(line, " \t\r\n"); line != "" {
+			lines = append(lines, shorten(line, longestLine))
+		}
+	}
+	if len(lines) <= shownLines {
+		return lines
+	}
+	// A stack trace pushes its own cause out of the last lines.
+	last := lines[len(lines)-shownLines:]
+	for _, line := range slices.Backward(lines[:len(lines)-shownLines]) {
+		if crashHeading.MatchString(line) {
+			return append([]string{line, "…"}, last[2:]...)
+		}
+	}
+	return last
+}
+
+var crashHeading = regexp.MustCompile(`^(panic: |fatal error: |Exception in thread |Unhandled exception)`)
+
+// shortestSecret keeps values such as "true" or "5432" from being blanked wherever they occur.
+const shortestSecret = 5
+
+// withoutSecrets takes out of a container's words the values of the Secrets that its pod is given.
+func (e *examination) withoutSecrets(pod *corev1.Pod, text string) string {
+	if text == "" {
+		return ""
+	}
+	var values []string
+	podutil.VisitPodSecretNames(pod, func(name string) bool {
+		if secret := cluster.Get[corev1.Secret](e.cluster, pod.Namespace, name); secret != nil {
+			for _, value := range secret.Data {
+				for line := range strings.Lines(string(value)) {
+					if line = strings.TrimSpace(line); len(line) >= shortestSecret {
+						values = append(values, line)
+					}
+				}
+			}
+		}
+		return true
+	})
+	slices.SortFunc(values, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	for _, value := range values {
+		text = strings.ReplaceAll(text, value, redacted)
+	}
+	return text
+}

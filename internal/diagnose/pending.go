@@ -1,0 +1,148 @@
+package diagnose
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+
+	"github.com/willrun/willrun/internal/finding"
+)
+
+// schedulingRules put first what a node has failed on last, since that node came nearest to taking the pod.
+var schedulingRules = []rule{
+	{regexp.MustCompile(`persistentvolumeclaim "[^"]*" not found`), finding.ClaimMissing},
+	{regexp.MustCompile(`unbound immediate PersistentVolumeClaims`), finding.ClaimCannotBind},
+	{regexp.MustCompile(`anti-affinity`), finding.PodAntiAffinity},
+	{regexp.MustCompile(`pod affinity`), finding.PodAffinityUnmet},
+	{regexp.MustCompile(`topology spread`), finding.TopologySpreadUnmet},
+	{regexp.MustCompile(`(?i)volume`), finding.VolumeUnavailable},
+	{regexp.MustCompile(`Insufficient `), finding.InsufficientResources},
+	{regexp.MustCompile(`Too many pods`), finding.TooManyPods},
+	{regexp.MustCompile(`free ports`), finding.HostPortTaken},
+	{regexp.MustCompile(`were unschedulable|taint \{node\.kubernetes\.io/|no nodes available`), finding.NodeUnavailable},
+	{regexp.MustCompile(`taint`), finding.TaintNotTolerated},
+	{regexp.MustCompile(`node affinity/selector`), finding.NodeNotSelected},
+}
+
+// autoscalerPatience is three of the cluster autoscaler's scans.
+const autoscalerPatience = 30 * time.Second
+
+// unschedulable returns the scheduler's last word on a pod that it could not place, or nil.
+func unschedulable(pod *corev1.Pod) *corev1.PodCondition {
+	_, condition := podutil.GetPodCondition(&pod.Status, corev1.PodScheduled)
+	if !isUnplaced(pod) || condition == nil || condition.Status != corev1.ConditionFalse || condition.Reason == corev1.PodReasonSchedulingGated {
+		return nil
+	}
+	return condition
+}
+
+func (p *patient) pending() []*corev1.Pod {
+	return slices.DeleteFunc(slices.Clone(p.Current), func(pod *corev1.Pod) bool { return !isUnplaced(pod) })
+}
+
+// autoscalerEvent returns the cluster autoscaler's latest word on the pods that wait, or nil.
+func (p *patient) autoscalerEvent() *corev1.Event {
+	for _, pod := range p.pending() {
+		if event := p.events.latest(pod, "TriggeredScaleUp", "NotTriggerScaleUp", "FailedScaleUp"); event != nil {
+			return event
+		}
+	}
+	return nil
+}
+
+func (p *patient) scaleUp() *corev1.Event {
+	if event := p.autoscalerEvent(); event != nil && event.Reason == "TriggeredScaleUp" && p.within(recent, lastSeen(event)) {
+		return event
+	}
+	return nil
+}
+
+func (p *patient) autoscalerDeclined() bool {
+	event := p.autoscalerEvent()
+	return event != nil && event.Reason == "NotTriggerScaleUp"
+}
+
+// explainPending ties the simulator's causes to the pods that wait, and gives the scheduler's own words where it has none.
+func (p *patient) explainPending() {
+	pending := p.pending()
+	if len(pending) == 0 {
+		return
+	}
+	isCause := func(f finding.Finding) bool {
+		return f.Stage == finding.Schedule && f.Severity != finding.Info && f.Code != finding.NodesMissed && f.Code != finding.PreemptsPods
+	}
+	if p.errorAt(finding.Schedule) == nil && (p.first(isCause) == nil || !p.cluster.Fetches() && !p.cluster.HandWritten) {
+		p.quoteScheduler(pending)
+	}
+	cause := p.errorAt(finding.Schedule)
+	if cause == nil {
+		cause = p.first(isCause)
+	}
+	if cause == nil {
+		return
+	}
+	cause.Effects = append(cause.Effects, fmt.Sprintf("%s of %s %s Pending", listOf("pod", namesOf(pending)), p.summary, stayOrStays(len(pending))))
+	if event := p.autoscalerEvent(); event != nil {
+		cause.Evidence = append(cause.Evidence, event.Reason+": "+quote(event.Message))
+	}
+	for i := range p.findings {
+		found := &p.findings[i]
+		if !isCause(*found) {
+			continue
+		}
+		if p.scaleUp() != nil && found.Code != finding.ClaimCannotBind && found.Code != finding.ClaimMissing {
+			found.Severity, found.MayClear = finding.Warning, "the cluster autoscaler is adding a node"
+		} else if found.Severity == finding.Warning && found.MayClear == "" && p.recomputer != nil && p.recomputer.Autoscaler() != "" {
+			found.MayClear = p.recomputer.Autoscaler() + " may add a node"
+		}
+	}
+}
+
+func stayOrStays(count int) string {
+	if count == 1 {
+		return "stays"
+	}
+	return "stay"
+}
+
+func (p *patient) quoteScheduler(pending []*corev1.Pod) {
+	pod, message, at := pending[0], "", time.Time{}
+	if index := slices.IndexFunc(pending, func(pod *corev1.Pod) bool { return unschedulable(pod) != nil }); index >= 0 {
+		pod = pending[index]
+		message, at = unschedulable(pod).Message, unschedulable(pod).LastTransitionTime.Time
+	} else if event := p.events.latest(pod, "FailedScheduling"); event != nil {
+		message, at = event.Message, pod.CreationTimestamp.Time
+	} else {
+		return
+	}
+	message = quote(message)
+	found := finding.Finding{
+		Code: codeFor(message, schedulingRules, finding.PodUnschedulable), Severity: finding.Error, Stage: finding.Schedule,
+		Message: "the scheduler says: " + message,
+	}
+	found.MayClear = "the scheduler tries again whenever the cluster changes"
+	// With the whole cluster before it the simulator has found room, so the scheduler's word may be out of date.
+	recomputed := p.cluster.Fetches() && !slices.ContainsFunc(slices.Concat(p.gaps, p.cluster.UnreadGaps()), func(gap finding.Gap) bool { return gap.Blocking })
+	byLabels := found.Code == finding.TaintNotTolerated || found.Code == finding.NodeNotSelected
+	switch {
+	case pod.Status.NominatedNodeName != "" && p.within(patience, at):
+		found.Code, found.Severity, found.MayClear = finding.PodUnschedulable, finding.Warning, "room is being made for it on "+pod.Status.NominatedNodeName
+	case recomputed:
+		found.Code, found.Message = finding.PodUnschedulable, "willrun finds room for it, but "+found.Message
+		if p.within(patience, at) {
+			found.Severity = finding.Warning
+		}
+	case byLabels && (p.autoscalerDeclined() || !p.young(autoscalerPatience, at)):
+		found.MayClear = ""
+	}
+	if doubt := p.first(func(f finding.Finding) bool { return f.Code == found.Code && f.Severity == finding.Warning }); doubt != nil {
+		// What a dump left in doubt, the cluster has settled.
+		doubt.Severity, doubt.Evidence = found.Severity, []string{found.Message}
+		return
+	}
+	p.add(found, pod)
+}

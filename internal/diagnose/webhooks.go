@@ -1,0 +1,68 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
+)
+
+// traceWebhooks puts the workloads that a dead webhook stops beneath the failure of its backend.
+func (e *examination) traceWebhooks(patients []*patient) {
+	for _, p := range patients {
+		for i := range p.findings {
+			found := &p.findings[i]
+			if found.Code != finding.WebhookUnreachable {
+				continue
+			}
+			name, service := e.backendOf(found.Message)
+			index := slices.IndexFunc(patients, func(other *patient) bool { return other != p && other.failsToServe(service) })
+			if index < 0 {
+				continue
+			}
+			effect := fmt.Sprintf("webhook %s does not answer, so the pods of %s are refused", name, p.summary)
+			if found.AtNextRestart {
+				effect = fmt.Sprintf("webhook %s does not answer, so %s could not replace a pod", name, p.summary)
+			}
+			root := patients[index].rootCause()
+			root.Effects, found.CausedBy = append(root.Effects, effect), root.Object
+		}
+	}
+}
+
+// backendOf returns the webhook that a message names, and its Service or nil.
+func (e *examination) backendOf(message string) (string, *corev1.Service) {
+	clients := map[string]registrationv1.WebhookClientConfig{}
+	for _, configuration := range cluster.List[registrationv1.ValidatingWebhookConfiguration](e.cluster, "") {
+		for _, hook := range configuration.Webhooks {
+			clients[hook.Name] = hook.ClientConfig
+		}
+	}
+	for _, configuration := range cluster.List[registrationv1.MutatingWebhookConfiguration](e.cluster, "") {
+		for _, hook := range configuration.Webhooks {
+			clients[hook.Name] = hook.ClientConfig
+		}
+	}
+	for word := range strings.FieldsSeq(message) {
+		name := strings.Trim(word, `":`)
+		if service := clients[name].Service; service != nil {
+			return name, cluster.Get[corev1.Service](e.cluster, service.Namespace, service.Name)
+		}
+	}
+	return "", nil
+}
+
+func (p *patient) failsToServe(service *corev1.Service) bool {
+	root := p.rootCause()
+	if service == nil || len(service.Spec.Selector) == 0 || service.Namespace != p.summary.Namespace ||
+		root == nil || root.Code == finding.WebhookUnreachable || *p.summary.Ready > 0 {
+		return false
+	}
+	return labels.SelectorFromSet(service.Spec.Selector).Matches(labels.Set(templateLabels(p.object)))
+}

@@ -1,0 +1,77 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/willrun/willrun/internal/finding"
+)
+
+// rootCauses leaves out the findings that are told beneath another's, as its effects.
+func rootCauses(findings []finding.Finding) []finding.Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return f.CausedBy != finding.Object{} })
+}
+
+func observedHeadline(w finding.Workload) string {
+	counts := fmt.Sprintf("%d of %s placed", w.Placed, Count(w.Wanted, "pod"))
+	if w.Ready != nil && w.Placed > 0 {
+		counts += fmt.Sprintf(", %d ready", *w.Ready)
+	}
+	switch name := w.String(); {
+	case w.State == finding.Complete:
+		return name + " is complete"
+	case w.State == finding.Failed:
+		return name + " has failed"
+	case w.Wanted == 0:
+		return name + " makes no pod now"
+	case w.Verdict == finding.Blocked && w.Placed == 0:
+		return name + " does not run: " + counts
+	case w.Verdict == finding.Blocked:
+		return name + " is failing: " + counts
+	case w.Verdict == finding.Partial:
+		return name + " runs only in part: " + counts
+	case w.State != finding.Ready:
+		return name + " is not ready: " + counts
+	case len(w.Nodes) == 0:
+		return name + " runs: " + Count(w.Placed, "pod")
+	default:
+		return fmt.Sprintf("%s runs: %s on %s", name, Count(w.Placed, "pod"), nodeList(w.Nodes))
+	}
+}
+
+// occasion leads into a table of nodes that would otherwise read as today's.
+func (p page) occasion(found finding.Finding) {
+	if found.AtNextRestart {
+		p.line("    at its next restart:")
+	}
+}
+
+// observation writes what the cluster has said of a finding, and beneath it what follows from it.
+func (p page) observation(s *section, found finding.Finding) {
+	effects := found.Effects
+	if len(s.subjects) > 1 {
+		effects = nil
+		for _, subject := range s.subjects {
+			for _, effect := range subject.Effects {
+				if !slices.Contains(effects, effect) {
+					effects = append(effects, effect)
+				}
+			}
+		}
+	}
+	for _, said := range found.Evidence {
+		p.paragraph("    "+p.Painted(Faint, "seen:")+" ", 10, said)
+	}
+	for _, line := range found.Log {
+		p.line("    ", p.Painted(Faint, "|"), " ", Plain(line))
+	}
+	for _, effect := range effects[:min(len(effects), mostRows)] {
+		p.paragraph("    → ", 6, effect)
+	}
+	if len(effects) > mostRows {
+		p.line(fmt.Sprintf("    → and %d more", len(effects)-mostRows))
+	}
+	if found.MayClear != "" && found.Severity != finding.Info {
+		p.paragraph("    ", 4, "It may clear by itself: "+found.MayClear+".")
+	}
+}
