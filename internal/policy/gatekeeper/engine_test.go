@@ -222,3 +222,15 @@ func TestGatekeeperThatRunsWithoutItsWebhooks(t *testing.T) {
 		t.Error("a generated policy is in force by itself")
 	}
 }
+
+func TestAdviceOnAnAzureConstraintPointsAtTheAssignment(t *testing.T) {
+	for metadata, want := range map[string]string{
+		"annotations: {azure-policy-assignment-id: /scope/baseline}": "assignment /scope/baseline. The fix belongs in the assignment",
+		"labels: {managed-by: azure-policy-addon}":                   "assignment that made this constraint",
+	} {
+		e := engineOf(t, parse(t, strings.Replace(celPolicy("Never", "false", "'never'"), "{name: all}", "{name: all, "+metadata+"}", 1)))
+		decision, err := e.Validate(t.Context(), creation(parse(t, pod("name: a", ""))[0]))
+		must(t, err)
+		expect(t, []string{decision.Findings[0].Advice}, want)
+	}
+}

@@ -117,13 +117,19 @@ func findings(violations []Violation) []finding.Finding {
 		subject := "Gatekeeper constraint " + first.Constraint.String()
 		if origin := first.Constraint.Azure; origin != nil {
 			subject += " (" + origin.String() + ")"
-			found.Advice = fmt.Sprintf("Change the workload, or the parameters of the Azure Policy assignment %s. "+
-				"The fix belongs in the assignment: the add-on overwrites edits to its constraints.", origin.Assignment)
+			found.Advice = azureAdvice(origin.Assignment)
+		} else if first.Constraint.object.GetLabels()["managed-by"] == "azure-policy-addon" {
+			found.Advice = azureAdvice("that made this constraint")
 		}
 		found.Message = fmt.Sprintf("%s %s: %s", subject, verb, strings.Join(reasons, "; "))
 		all = append(all, found)
 	}
 	return all
+}
+
+func azureAdvice(assignment string) string {
+	return "Change the workload, or the parameters of the Azure Policy assignment " + assignment +
+		". The fix belongs in the assignment: the add-on overwrites edits to its constraints."
 }
 
 // Reason is the violation's message for a person to read: its explanation first, if it has one.
