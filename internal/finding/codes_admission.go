@@ -73,8 +73,8 @@ warning, and is left out where another Service shows that the range was widened.
 		Code:    "owned-by-another",
 		Summary: "The object exists already and is not this release's.",
 		Explanation: `Helm stops with "invalid ownership metadata" unless the existing object has the label app.kubernetes.io/managed-by=Helm
-and the annotations meta.helm.sh/release-name and release-namespace of this release. It also stops at a hook that is
-still there and has no before-hook-creation policy.`,
+and the annotations meta.helm.sh/release-name and release-namespace of this release. Helm 3, and Helm 4 without server-side
+apply, also stop at a hook that is still there and has no before-hook-creation policy; that is a warning.`,
 		Advice: "Switch the object off in the values or give it another name. Take it over only if its owner no longer needs it.",
 	})
 	CRDNotUpgraded = define(Entry{

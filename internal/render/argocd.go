@@ -128,7 +128,8 @@ func (app *application) manifests() ([]*manifest.Object, error) {
 
 // locate finds a field of the source, such as helm.values, in the last file that sets it.
 func (s *applicationSource) locate(path string) manifest.Source {
-	block := strings.Join(strings.FieldsFunc(path, func(c rune) bool { return c == '.' || c == '[' })[:min(2, strings.Count(path, ".")+1)], ".")
+	keys := pathKeys(path)
+	block := strings.Join(keys[:min(2, len(keys))], ".")
 	for _, override := range slices.Backward(s.overrides) {
 		if gjson.GetBytes(override.JSON, block).Exists() {
 			return override.Locate(path)

@@ -101,7 +101,7 @@ func (r *renderer) releaseLayers(one *installer, spec helmReleaseSpec) ([]valueL
 		} else if layer == nil {
 			continue
 		}
-		top := strings.FieldsFunc(ref.TargetPath, func(c rune) bool { return c == '.' || c == '[' })
+		top := pathKeys(ref.TargetPath)
 		if len(top) > 1 && spec.Values[top[0]] != nil {
 			above = append(above, *layer)
 		} else {

@@ -3,7 +3,6 @@ package render
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -213,5 +212,3 @@ func (r *renderer) applyAsFlux(one *installer, objects []*manifest.Object, force
 	r.addStep(step)
 	r.addStep(forced)
 }
-
-func indexed(field string, index int) string { return fmt.Sprintf("%s[%d]", field, index) }

@@ -223,3 +223,9 @@ func fieldLayer(name, field string, locate func(string) manifest.Source, values 
 func fixedPlace(at manifest.Source) func(string) manifest.Source {
 	return func(string) manifest.Source { return at }
 }
+
+func indexed(field string, index int) string { return fmt.Sprintf("%s[%d]", field, index) }
+
+func pathKeys(path string) []string {
+	return strings.FieldsFunc(path, func(c rune) bool { return c == '.' || c == '[' })
+}

@@ -58,7 +58,7 @@ const (
 	Keep
 	// Recreate deletes it first: a hook with the policy before-hook-creation.
 	Recreate
-	// Fail stops the install: a hook without that policy.
+	// Fail stops the install, unless Helm applies server-side: a hook without that policy.
 	Fail
 	// Skip sends nothing, whether the object exists or not, and only compares: the crds folder on an upgrade.
 	Skip

@@ -46,8 +46,8 @@ func (s *simulation) resolveExisting(a *attempt, wanted kube.Object, step render
 		s.uninstall(a.id)
 		a.old = nil
 	case step.IfExists == render.Fail:
-		report(finding.Error, finding.OwnedByAnother, "Delete it, or add before-hook-creation to its helm.sh/hook-delete-policy.",
-			"the hook exists already, and has no policy to delete it first")
+		report(finding.Warning, finding.OwnedByAnother, "Delete it, or add before-hook-creation to its helm.sh/hook-delete-policy.",
+			"the hook exists already, and has no policy to delete it first: Helm 3 stops there, and Helm 4 applies over it")
 	case step.Release != nil && !step.TakeOwnership && !s.unowned[a.id] && ownerOf(a.old) != *step.Release && s.cluster.Unlisted(a.id.kind, a.id.namespace) == "":
 		owner := "no Helm release"
 		if release := ownerOf(a.old); release.Name != "" {

@@ -119,9 +119,7 @@ func (g generation) fillGenerator(generator map[string]any, set parameters) (map
 	settings := maps.Clone(body(generator))
 	values, _ := settings["values"].(map[string]any)
 	delete(settings, "values")
-	rest := maps.Clone(generator)
-	rest[kindOf(generator)] = settings
-	filled, err := g.fillMap(rest, set)
+	filled, err := g.fillMap(map[string]any{kindOf(generator): settings, "selector": generator["selector"]}, set)
 	if err != nil || values == nil {
 		return filled, err
 	}

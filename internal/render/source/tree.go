@@ -1,6 +1,7 @@
 package source
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -95,7 +96,7 @@ func (t *Tree) Chart(path string) (*Chart, error) {
 	}
 	chart, err := LoadChart(path)
 	if err != nil {
-		return nil, fmt.Errorf("%s", t.ShowIn(err.Error()))
+		return nil, errors.New(t.ShowIn(err.Error()))
 	}
 	chart.showAs(t.Show)
 	return chart, nil
