@@ -28,7 +28,7 @@ import (
 //	await REGEXP willrun ARG...  run until the output matches, for what the cluster learns only after a moment
 //	same CODE willrun ARG...   a fresh snapshot and the live cluster both give that exit code, and the same JSON
 //	gatekeeper                 start Gatekeeper
-//	webhook NAME               serve the webhook of live_webhook_test.go, as $WEBHOOK's clientConfig
+//	webhook                    serve the webhook of live_webhook_test.go; $WEBHOOK in applied files is its clientConfig
 //	helm ...                   see live_helm_test.go
 //
 // The condition [1.N] holds from that release on.
@@ -40,6 +40,7 @@ func TestLive(t *testing.T) {
 			testscript.Run(t, liveScript{t, plane}.params(file))
 		})
 	}
+	t.Run("interrupt", func(t *testing.T) { checkInterrupt(t, plane) })
 	t.Run("nothing was written", func(t *testing.T) { checkNothingWasWritten(t, plane) })
 }
 

@@ -42,7 +42,7 @@ type Cluster struct {
 	// Redactor is set if the objects come from a snapshot in which it has replaced values.
 	Redactor *redact.Redactor
 	// Live marks a running cluster. DryRun is set if its API server is to judge requests too.
-	Live bool
+	Live   bool
 	DryRun DryRunner
 
 	fetching

@@ -5,10 +5,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"fmt"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 )
 
 // Causes of an UnreadError. Each reads on into a list of resources.
@@ -21,7 +23,7 @@ const (
 // UnreadError says that objects may exist but cannot be had. It becomes a gap, and the work goes on.
 type UnreadError struct {
 	Cause string
-	// Resource is as RBAC and kubectl name it, such as deployments.apps.
+	// Resource is a ResourceName.
 	Resource string
 }
 
@@ -68,12 +70,29 @@ func GapsFor(missed map[Query]*UnreadError, blocking func(schema.GroupKind) bool
 	var gaps []finding.Gap
 	for _, key := range lines {
 		gaps = append(gaps, finding.Gap{
-			What:     strings.Join(kinds[key], ", "),
+			What:     someOf(kinds[key]),
 			Why:      explainUnread(key.cause, resources[key], strings.Split(key.namespaces, " ")),
 			Blocking: key.blocking,
 		})
 	}
 	return gaps
+}
+
+// someOf names a few kinds. The gap's reason names them all, as resources.
+func someOf(kinds []string) string {
+	const most = 3
+	if len(kinds) > most+1 {
+		return fmt.Sprintf("%s and %d more kinds", strings.Join(kinds[:most], ", "), len(kinds)-most)
+	}
+	return strings.Join(kinds, ", ")
+}
+
+// ResourceName is a resource as kubectl takes it: with its group, unless Kubernetes itself serves it.
+func ResourceName(group, resource string) string {
+	if kube.IsBuiltInGroup(group) {
+		return resource
+	}
+	return resource + "." + group
 }
 
 func explainUnread(cause string, resources, namespaces []string) string {

@@ -69,7 +69,11 @@ func (r *renderer) lookUp(key objectKey) []*manifest.Object {
 	if apiVersion == "" || r.target.Lookup == nil {
 		return nil
 	}
-	answer, _ := r.target.Lookup(apiVersion, key.Kind, key.namespace, key.name)
+	read := r.target.Read
+	if read == nil {
+		read = r.target.Lookup
+	}
+	answer, _ := read(apiVersion, key.Kind, key.namespace, key.name)
 	items := []any{answer}
 	if key.name == "" {
 		items, _ = answer["items"].([]any)

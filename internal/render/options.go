@@ -50,6 +50,8 @@ type Target struct {
 	APIVersions []string
 	// Lookup serves Helm's lookup function, and may be nil. The name "" asks for a list. What is not found is an empty map.
 	Lookup func(apiVersion, kind, namespace, name string) (map[string]any, error)
+	// Read is Lookup for what Argo CD and Flux read themselves. If it is nil, Lookup serves them too.
+	Read func(apiVersion, kind, namespace, name string) (map[string]any, error)
 	// Listed reports whether Lookup sees every object of a kind in a namespace. If it is nil, Lookup does.
 	Listed func(apiVersion, kind, namespace string) bool
 	// Installed reports whether a release exists, which makes its install an upgrade. It may be nil.

@@ -14,10 +14,14 @@ import (
 	"github.com/willrun/willrun/internal/kube"
 )
 
-const lookupGap = "the lookup of "
+// Who looks something up. Each is the start of its gaps.
+const (
+	byTemplate  = "the lookup of "
+	byInstaller = "the content of "
+)
 
-// lookup serves Helm's function of that name.
-func lookup(c *cluster.Cluster, kind schema.GroupVersionKind, namespace, name string) (map[string]any, error) {
+// lookup serves Helm's function of that name, and Argo CD and Flux, which conceal what they use themselves.
+func lookup(c *cluster.Cluster, by string, kind schema.GroupVersionKind, namespace, name string) (map[string]any, error) {
 	if api, served := c.API(kind); served && !api.Namespaced {
 		namespace = ""
 	}
@@ -29,7 +33,7 @@ func lookup(c *cluster.Cluster, kind schema.GroupVersionKind, namespace, name st
 	}
 	items := []any{}
 	for _, object := range found {
-		if secret, isSecret := object.(*corev1.Secret); isSecret {
+		if secret, isSecret := object.(*corev1.Secret); isSecret && by == byTemplate {
 			c.Conceal(secret)
 		}
 		content, err := kube.ToUnstructured(object)
@@ -38,9 +42,10 @@ func lookup(c *cluster.Cluster, kind schema.GroupVersionKind, namespace, name st
 		}
 		items = append(items, content.Object)
 	}
-	if why := blindness(c, kind.GroupKind(), namespace, items, name == "" || len(items) == 0); why != "" {
+	// An installer that asks by name makes its own gap of what it cannot use.
+	if why := blindness(c, kind.GroupKind(), namespace, items, name == "" || len(items) == 0); why != "" && (by == byTemplate || name == "") {
 		subject := strings.TrimRight(finding.Object{Kind: kind.Kind, Namespace: namespace, Name: name}.String(), "/ ")
-		c.Gaps = append(c.Gaps, finding.Gap{What: lookupGap + subject, Why: why})
+		c.Gaps = append(c.Gaps, finding.Gap{What: by + subject, Why: why})
 	}
 	switch {
 	case name == "":
@@ -65,7 +70,7 @@ func blindness(c *cluster.Cluster, kind schema.GroupKind, namespace string, item
 // doubtRender softens the failure of a chart that looked something up in vain. Many charts refuse an upgrade
 // if they do not find the passwords of the first install.
 func (s *simulation) doubtRender() {
-	i := slices.IndexFunc(s.cluster.Gaps, func(gap finding.Gap) bool { return strings.HasPrefix(gap.What, lookupGap) })
+	i := slices.IndexFunc(s.cluster.Gaps, func(gap finding.Gap) bool { return strings.HasPrefix(gap.What, byTemplate) })
 	for j, found := range s.result.Findings {
 		if i >= 0 && found.Code == finding.ChartTemplateFailed {
 			s.cluster.Gaps[i].Blocking = true

@@ -147,6 +147,11 @@ func (s *simulation) retire(hook *workload) {
 
 // addContext adds what holds for the whole cluster.
 func (s *simulation) addContext() {
+	for i, gap := range s.result.Gaps {
+		if gap == noNodes && s.cluster.Fetches() {
+			s.result.Gaps[i].Why = "no Node is known"
+		}
+	}
 	gaps := slices.Concat(s.cluster.Gaps, s.cluster.UnreadGaps())
 	s.result.Gaps = append(s.result.Gaps, gaps...)
 	if slices.ContainsFunc(gaps, func(gap finding.Gap) bool { return gap.Blocking }) {

@@ -21,7 +21,10 @@ func Target(c *cluster.Cluster) render.Target {
 			return c.Unlisted(schema.FromAPIVersionAndKind(apiVersion, kind).GroupKind(), namespace) == ""
 		},
 		Lookup: func(apiVersion, kind, namespace, name string) (map[string]any, error) {
-			return lookup(c, schema.FromAPIVersionAndKind(apiVersion, kind), namespace, name)
+			return lookup(c, byTemplate, schema.FromAPIVersionAndKind(apiVersion, kind), namespace, name)
+		},
+		Read: func(apiVersion, kind, namespace, name string) (map[string]any, error) {
+			return lookup(c, byInstaller, schema.FromAPIVersionAndKind(apiVersion, kind), namespace, name)
 		},
 	}
 }

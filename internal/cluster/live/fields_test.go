@@ -112,7 +112,7 @@ func TestNoDryRunIsSentWithoutTheRight(t *testing.T) {
 		t.Fatal(err)
 	}
 	result, err := client.DryRunner()(t.Context(), cluster.DryRunRequest{API: client.listable[schema.GroupKind{Group: "batch", Kind: "Job"}], Object: job})
-	if err != nil || result.Unsent != "no permission to create jobs.batch in namespace default" {
+	if err != nil || result.Unsent != "no permission to create jobs in namespace default" {
 		t.Errorf("got %+v, %v", result, err)
 	}
 }

@@ -117,7 +117,7 @@ func (c *Client) readFailure(api kube.API, err error) error {
 	return c.Explain("reading "+resourceOf(api), err)
 }
 
-func resourceOf(api kube.API) string { return api.GroupVersionResource().GroupResource().String() }
+func resourceOf(api kube.API) string { return cluster.ResourceName(api.Group, api.Resource) }
 
 func (c *Client) request(method string, api kube.API, namespace, name string) *rest.Request {
 	prefix := path.Join("/apis", api.Group, api.Version)

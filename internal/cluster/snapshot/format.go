@@ -96,7 +96,7 @@ func (h *Header) Unread(query cluster.Query) *cluster.UnreadError {
 	if !known {
 		cause = cluster.NotCaptured
 	}
-	return &cluster.UnreadError{Cause: cause, Resource: schema.GroupResource{Group: record.Group, Resource: record.Resource}.String()}
+	return &cluster.UnreadError{Cause: cause, Resource: cluster.ResourceName(record.Group, record.Resource)}
 }
 
 // Served returns the APIs that the cluster served.
