@@ -15,9 +15,8 @@ import (
 var updateDocs = flag.Bool("update-docs", false, "write docs/findings.md from the catalogue")
 
 func TestEveryCodeHasAPageAndAnExample(t *testing.T) {
-	// Codes that only a live cluster brings about are asserted by Go tests.
 	examples := ""
-	for _, pattern := range []string{scripts + "/*.txtar", "*_test.go"} {
+	for _, pattern := range []string{scripts + "/*.txtar", scripts + "/live/*.txtar", "*_test.go"} {
 		paths, _ := filepath.Glob(pattern)
 		for _, path := range paths {
 			text, err := os.ReadFile(path)

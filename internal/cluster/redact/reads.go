@@ -42,7 +42,7 @@ func In(document []byte) bool {
 
 // Explain is the reason of a gap for a policy that needs a field.
 func Explain(field string) string {
-	return "it may read " + field + ", which is redacted in the snapshot"
+	return "it may read " + field + ", which a snapshot does not keep; run this on the live cluster"
 }
 
 // Needs returns the path of a redacted field of the object that the policy may read, or "".
