@@ -4,18 +4,21 @@ import (
 	"fmt"
 	"slices"
 
+	registrationv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 )
 
 // backend says why nothing answers for a webhook, or "" if something may. A backend is coming if the
 // input has brought its Service by now.
-func (r *review) backend(h hook) (absent string, coming bool) {
-	reference := h.GetClientConfig().Service
+func (r *review) backend(reference *registrationv1.ServiceReference) (absent string, coming bool) {
 	if reference == nil {
 		return "", false
 	}
@@ -23,7 +26,7 @@ func (r *review) backend(h hook) (absent string, coming bool) {
 	services := cluster.KindFor[corev1.Service]()
 	service := cluster.Get[corev1.Service](r.cluster, reference.Namespace, reference.Name)
 	switch {
-	case service == nil && r.cluster.Unlisted(services, reference.Namespace) != "":
+	case service == nil && (r.cluster.Unlisted(services, reference.Namespace) != "" || r.dumpIsOfOtherNamespaces()):
 		return "", false
 	case service == nil:
 		return fmt.Sprintf("Service %s does not exist", name), false
@@ -34,6 +37,35 @@ func (r *review) backend(h hook) (absent string, coming bool) {
 	default:
 		return fmt.Sprintf("Service %s has no ready endpoint", name), false
 	}
+}
+
+// dumpIsOfOtherNamespaces goes by the one Service that a dump of all namespaces has.
+func (r *review) dumpIsOfOtherNamespaces() bool {
+	return !r.cluster.HandWritten && !r.cluster.Fetches() && cluster.Get[corev1.Service](r.cluster, "default", "kubernetes") == nil
+}
+
+// checkConversion looks at the webhook through which an object must pass to be stored in another version.
+func (r *review) checkConversion() {
+	if kube.IsBuiltInGroup(r.api.Group) {
+		return
+	}
+	definition := r.cluster.Definition(r.api.GroupKind())
+	if definition == nil || definition.Spec.Conversion == nil || definition.Spec.Conversion.Webhook == nil || definition.Spec.Conversion.Webhook.ClientConfig == nil {
+		return
+	}
+	if stored, _ := apihelpers.GetCRDStorageVersion(definition); stored == r.api.Version {
+		return
+	}
+	name, absent := "the conversion webhook of "+definition.Name, ""
+	if service := definition.Spec.Conversion.Webhook.ClientConfig.Service; service != nil {
+		absent, _ = r.backend(&registrationv1.ServiceReference{Namespace: service.Namespace, Name: service.Name})
+	}
+	if absent == "" {
+		r.Gaps = append(r.Gaps, finding.Gap{What: name, Why: "it is not called"})
+		return
+	}
+	r.refuse(finding.WebhookUnreachable, "apiVersion", "%s has no backend: %s", name, absent)
+	r.advise("Bring its backend up first, or write the object in the version that is stored.")
 }
 
 // mayHaveEndpoints takes the most direct evidence that the cluster holds.

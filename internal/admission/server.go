@@ -154,6 +154,7 @@ func (s *Server) admit(ctx context.Context, request Request) (Response, error) {
 		}
 	}
 	r.validateFields()
+	r.checkConversion()
 	r.validateByPlugins()
 	if err := r.validateByPolicies(); err != nil {
 		return Response{}, err

@@ -100,7 +100,7 @@ func (r *review) callWebhooks(hooks []hook, webhookOf func(policy.Engine) string
 // reach reports whether a matching webhook gets the request. If no engine answers for it, that is a gap.
 func (r *review) reach(h hook) bool {
 	covered := r.coveredByEngine(kube.KindOf(h.configuration), h.GetName())
-	absent, coming := r.backend(h)
+	absent, coming := r.backend(h.GetClientConfig().Service)
 	switch {
 	case covered && (absent == "" || coming || r.cluster.HandWritten && !h.failsClosed()):
 		return true

@@ -40,7 +40,8 @@ type assumptions struct {
 	notes          []string
 }
 
-func (a *assumeFlags) read(stdin io.Reader) (*assumptions, error) {
+// read gives the namespace, if there is one, to built-in objects that need one and name none.
+func (a *assumeFlags) read(stdin io.Reader, namespace string) (*assumptions, error) {
 	assumed := &assumptions{azure: a.azure}
 	for _, path := range a.paths {
 		info, err := os.Stat(path)
@@ -58,8 +59,9 @@ func (a *assumeFlags) read(stdin io.Reader) (*assumptions, error) {
 		}}
 		before := len(assumed.objects) + len(assumed.azureDocuments)
 		keep := func(object *manifest.Object) error {
-			assumed.objects = append(assumed.objects, object)
-			return nil
+			placed, err := inNamespace(object, namespace)
+			assumed.objects = append(assumed.objects, placed)
+			return err
 		}
 		if path == "-" {
 			err = reader.Read(manifest.StdinName, stdin, keep)
@@ -74,6 +76,18 @@ func (a *assumeFlags) read(stdin io.Reader) (*assumptions, error) {
 		}
 	}
 	return assumed, nil
+}
+
+func inNamespace(object *manifest.Object, namespace string) (*manifest.Object, error) {
+	if api, builtIn := kube.LookupBuiltIn(object.GVK); !builtIn || !api.Namespaced || object.Namespace != "" || namespace == "" {
+		return object, nil
+	}
+	content, err := object.Unstructured()
+	if err != nil {
+		return nil, err
+	}
+	content.SetNamespace(namespace)
+	return object.WithContent(content.Object)
 }
 
 // layOver puts the assumptions into a cluster, and returns the warnings about them.

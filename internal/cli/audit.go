@@ -69,7 +69,7 @@ func (f *auditFlags) run(cmd *cobra.Command) (_ *audit.Report, err error) {
 	case !isLive && target.snapshots[0] == "-" && slices.Contains(target.assume.paths, "-"):
 		return nil, usageError(cmd, "standard input can be the cluster or an assumption, not both")
 	}
-	assumed, err := target.assume.read(cmd.InOrStdin())
+	assumed, err := target.assume.read(cmd.InOrStdin(), target.namespace)
 	if err != nil {
 		return nil, err
 	}

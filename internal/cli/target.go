@@ -60,7 +60,7 @@ func (t *targetFlags) each(cmd *cobra.Command, job func(*cluster.Cluster) (*find
 	if err != nil {
 		return nil, err
 	}
-	assumed, err := t.assume.read(cmd.InOrStdin())
+	assumed, err := t.assume.read(cmd.InOrStdin(), t.namespace)
 	if err != nil {
 		return nil, err
 	}

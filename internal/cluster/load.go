@@ -128,7 +128,11 @@ func (c *Cluster) Add(written *manifest.Object) error {
 	if err != nil {
 		return err
 	}
-	if old := c.Get(written.GVK.GroupKind(), object.GetNamespace(), object.GetName()); old != nil && object.GetUID() == "" {
+	old := c.Get(written.GVK.GroupKind(), object.GetNamespace(), object.GetName())
+	if quota, isQuota := object.(*corev1.ResourceQuota); isQuota && old != nil && quota.Status.Used == nil {
+		quota.Status.Used = old.(*corev1.ResourceQuota).Status.Used
+	}
+	if old != nil && object.GetUID() == "" {
 		// Its pods name it by UID, and are still its own.
 		object.SetUID(old.GetUID())
 	}
@@ -163,6 +167,9 @@ func Decode(written *manifest.Object) (kube.Object, error) {
 		object.SetNamespace("")
 	} else if len(versions) > 0 && object.GetNamespace() == "" {
 		object.SetNamespace(metav1.NamespaceDefault)
+	}
+	if path, allowed := misspeltChoice(object); path != "" {
+		return nil, fmt.Errorf("%s: %s: %s must be one of %s", written.Locate(path), written, path, allowed)
 	}
 	object.SetManagedFields(nil)
 	if secret, ok := object.(*corev1.Secret); ok {

@@ -81,7 +81,8 @@ apply, also stop at a hook that is still there and has no before-hook-creation p
 		Code:    "crd-not-upgraded",
 		Summary: "The cluster's CRD differs from the chart's, and Helm will leave it.",
 		Explanation: `Helm installs what is under crds/ only on a first install, and only if the cluster lacks it. Objects are validated against the
-cluster's copy, and the operator may expect fields that it does not have.`,
+cluster's copy, and the operator may expect fields that it does not have. (Helm 4 applies them server-side on a first install, which
+may conflict with whoever installed the cluster's copy; willrun does not count on it.)`,
 		Advice: "Apply the chart's CRDs first: helm show crds CHART | kubectl apply --server-side -f -",
 	})
 	ServiceAccountMissing = define(Entry{

@@ -87,10 +87,18 @@ only so many; and a ReadWriteOncePod claim serves one pod.`,
 	})
 	RolloutStuck = define(Entry{
 		Code:    "rollout-stuck",
-		Summary: "The new pods need the room that the old ones will not give up.",
+		Summary: "The old pods stand in the new ones' way, and the rollout does not remove them.",
 		Explanation: `A rolling update starts a new pod before it stops an old one. If the new pod fits only once the old one is gone (for a port,
-an anti-affinity, or the node's last CPU), the rollout waits for ever. A first install works.`,
+an anti-affinity, or the node's last CPU), the rollout waits for ever. A first install works.
+An ordered StatefulSet is stuck in the same way by an old pod that never becomes ready.`,
 		Advice: "Let an old pod go first: set maxUnavailable: 1 and maxSurge: 0, or use the Recreate strategy.",
+	})
+	NothingChanges = define(Entry{
+		Code:    "nothing-changes",
+		Summary: "The apply makes no new pod, though the workload does not run.",
+		Explanation: `An unchanged template replaces no pod, a finished Job or Pod does not run again, and a paused Deployment rolls nothing out.
+The apply succeeds, and the workload stays as it is.`,
+		Advice: "Find the cause with `willrun why`, and change what fails.",
 	})
 	PreemptsPods = define(Entry{
 		Code:        "preempts-pods",

@@ -47,6 +47,7 @@ func (r *renderer) installInput(chart *source.Chart) error {
 	if job.upgrade {
 		install.crds = Skip
 	}
+	install.recordedIn = job.release.Namespace
 	return r.addRelease(job, rendered, install)
 }
 

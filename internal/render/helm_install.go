@@ -12,6 +12,8 @@ import (
 
 // helmInstall is how Helm is told to install a rendered chart.
 type helmInstall struct {
+	// recordedIn is the namespace of the release's Secret, where that is not known to exist.
+	recordedIn                              string
 	createNamespace, noHooks, takeOwnership bool
 	// crds says what becomes of the objects in the crds folder.
 	crds Existing
@@ -49,7 +51,7 @@ func (r *renderer) addRelease(job chartJob, rendered *renderedChart, install hel
 		return err
 	}
 	r.addHooks(hooks, before, release.Namespace)
-	r.addStep(Step{Objects: owned, Namespace: release.Namespace, Ordered: true, Release: &release, TakeOwnership: install.takeOwnership})
+	r.addStep(Step{Objects: owned, Namespace: release.Namespace, Ordered: true, Release: &release, TakeOwnership: install.takeOwnership, RecordedIn: install.recordedIn})
 	r.addHooks(hooks, after, release.Namespace)
 	return nil
 }

@@ -38,6 +38,8 @@ type Step struct {
 	Release *Release
 	// TakeOwnership lets the release adopt an object that exists already, whoever owns it.
 	TakeOwnership bool
+	// RecordedIn is the namespace in which the installer stores its record of the release, before it sends anything.
+	RecordedIn string
 	// Hook names the event, such as pre-install, of a step whose Jobs and Pods must finish before the next step.
 	Hook string
 	// Wait means that the step's workloads must be healthy before the next step: an Argo CD wave.

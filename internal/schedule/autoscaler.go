@@ -1,8 +1,6 @@
 package schedule
 
 import (
-	"context"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -11,93 +9,102 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	fwk "k8s.io/kube-scheduler/framework"
-	"k8s.io/kubernetes/pkg/scheduler/framework"
 
 	"github.com/willrun/willrun/internal/cluster"
-	"github.com/willrun/willrun/internal/finding"
 )
 
-// Growth says whether a node could be added for a pod that no node takes.
-type Growth struct {
-	// Autoscaler is "" where there is none, or where it can do nothing for the pod.
-	Autoscaler string
-	// Like is a node whose fresh twin would take the pod. Where it is "", the autoscaler may make nodes of other shapes.
-	Like string
+// autoscaler is what a cluster shows of the thing that adds its nodes.
+type autoscaler struct {
+	name string
+	// spareNodes is how many it may still add. It is 0 where there is no autoscaler.
+	spareNodes int
+	// scales reports whether it makes more nodes like one.
+	scales func(*corev1.Node) bool
+	// doubt says why it may not add a node after all, and unseenShapes why it may add one unlike any there is.
+	doubt, unseenShapes string
 }
+
+// unlimited is more nodes or pods than any cluster has.
+const unlimited = 1 << 20
 
 const karpenterLabel = "karpenter.sh/nodepool"
 
 var karpenterPools = schema.GroupKind{Group: "karpenter.sh", Kind: "NodePool"}
 
-// Grow looks for an autoscaler, and for a node that is only too full and whose twin would do.
-func (s *Scheduler) Grow(ctx context.Context, pod *corev1.Pod) (Growth, error) {
-	growth, scales := s.autoscaler()
-	if growth.Autoscaler == "" {
-		return Growth{}, nil
-	}
-	refusals, err := s.Explain(ctx, pod, nil, nil)
-	if err != nil {
-		return Growth{}, err
-	}
-	tried := 0
-	for _, refusal := range refusals {
-		node := s.named([]string{refusal.Node})[0]
-		if !scales(node.Node()) || slices.ContainsFunc(refusal.Reasons, outlastsNewNode) {
-			continue
-		}
-		if fits, err := s.twinTakes(ctx, pod, node); err != nil || fits {
-			growth.Like = refusal.Node
-			return growth, err
-		}
-		if tried++; tried == enoughNodes {
-			break
-		}
-	}
-	if s.cluster.Has(karpenterPools) {
-		return growth, nil
-	}
-	return Growth{}, nil
-}
-
-// Autoscaler names what adds nodes to the cluster, or is "".
+// Autoscaler names what may add nodes to the cluster, or is "".
 func (s *Scheduler) Autoscaler() string {
-	growth, _ := s.autoscaler()
-	return growth.Autoscaler
+	if scaler := s.autoscaler(); scaler.spareNodes > 0 {
+		return scaler.name
+	}
+	return ""
 }
 
-func outlastsNewNode(reason Reason) bool {
-	return reason.Code == finding.NodeNotSelected || reason.Code == finding.TaintNotTolerated
-}
-
-// autoscaler also returns which nodes the autoscaler makes more of.
-func (s *Scheduler) autoscaler() (Growth, func(*corev1.Node) bool) {
+func (s *Scheduler) autoscaler() autoscaler {
 	byKarpenter := func(node *corev1.Node) bool { return node.Labels[karpenterLabel] != "" }
 	if s.cluster.Has(karpenterPools) || slices.ContainsFunc(cluster.List[corev1.Node](s.cluster, ""), byKarpenter) {
-		return Growth{Autoscaler: "Karpenter"}, byKarpenter
+		return s.karpenter()
 	}
-	if !s.clusterAutoscalerHasRoom() {
-		return Growth{}, nil
-	}
-	return Growth{Autoscaler: "the cluster autoscaler"}, func(node *corev1.Node) bool {
-		_, controlPlane := node.Labels["node-role.kubernetes.io/control-plane"]
-		return !controlPlane
-	}
+	return s.clusterAutoscaler()
 }
 
-// groupSize matches a node group's target and maximum in both layouts of the autoscaler's status.
+func (s *Scheduler) karpenter() autoscaler {
+	full := map[string]bool{"": true}
+	scaler := autoscaler{name: "Karpenter", spareNodes: unlimited, scales: func(node *corev1.Node) bool { return !full[node.Labels[karpenterLabel]] }}
+	for _, object := range s.cluster.List(karpenterPools, "") {
+		var pool struct {
+			Spec struct {
+				Limits corev1.ResourceList `json:"limits"`
+			} `json:"spec"`
+			Status struct {
+				Resources corev1.ResourceList `json:"resources"`
+			} `json:"status"`
+		}
+		if custom, ok := object.(*unstructured.Unstructured); ok && runtime.DefaultUnstructuredConverter.FromUnstructured(custom.Object, &pool) == nil {
+			for name, limit := range pool.Spec.Limits {
+				used := pool.Status.Resources[name]
+				full[object.GetName()] = full[object.GetName()] || (name == corev1.ResourceCPU || name == corev1.ResourceMemory) && used.Cmp(limit) >= 0
+			}
+		}
+		if !full[object.GetName()] {
+			scaler.unseenShapes = "willrun does not work out which nodes its pools can make"
+		}
+	}
+	return scaler
+}
+
+// groupSize matches a node group's target and maximum in both layouts of the cluster autoscaler's status.
 var groupSize = regexp.MustCompile(`(?s)cloudProviderTarget[=:] ?(\d+).*?maxSize[=:] ?(\d+)`)
 
-func (s *Scheduler) clusterAutoscalerHasRoom() bool {
-	if status := cluster.Get[corev1.ConfigMap](s.cluster, metav1.NamespaceSystem, "cluster-autoscaler-status"); status != nil {
-		groups := groupSize.FindAllStringSubmatch(status.Data["status"], -1)
-		return len(groups) == 0 || slices.ContainsFunc(groups, func(group []string) bool {
-			target, _ := strconv.Atoi(group[1])
-			maximum, _ := strconv.Atoi(group[2])
-			return target < maximum
-		})
+func (s *Scheduler) clusterAutoscaler() autoscaler {
+	scaler := autoscaler{name: "the cluster autoscaler", scales: func(node *corev1.Node) bool {
+		_, controlPlane := node.Labels["node-role.kubernetes.io/control-plane"]
+		return !controlPlane
+	}}
+	status := cluster.Get[corev1.ConfigMap](s.cluster, metav1.NamespaceSystem, "cluster-autoscaler-status")
+	var groups [][]string
+	if status != nil {
+		groups = groupSize.FindAllStringSubmatch(status.Data["status"], -1)
 	}
+	if len(groups) == 0 && (status != nil || s.runsClusterAutoscaler()) {
+		scaler.spareNodes = unlimited
+	}
+	for _, group := range groups {
+		target, _ := strconv.Atoi(group[1])
+		maximum, _ := strconv.Atoi(group[2])
+		scaler.spareNodes += max(maximum-target, 0)
+		if target >= maximum && maximum > 0 {
+			scaler.doubt = "a node group is at its maximum, and nothing shows which nodes are in it"
+		} else if target == 0 && maximum > 0 {
+			scaler.unseenShapes = "a node group is empty, so nothing shows what its nodes are like"
+		}
+	}
+	return scaler
+}
+
+func (s *Scheduler) runsClusterAutoscaler() bool {
 	isAutoscaler := func(name string, spec corev1.PodSpec) bool {
 		return strings.Contains(name, "cluster-autoscaler") ||
 			slices.ContainsFunc(spec.Containers, func(c corev1.Container) bool { return strings.Contains(c.Image, "/cluster-autoscaler") })
@@ -107,33 +114,4 @@ func (s *Scheduler) clusterAutoscalerHasRoom() bool {
 	}) || slices.ContainsFunc(cluster.List[appsv1.Deployment](s.cluster, metav1.NamespaceSystem), func(d *appsv1.Deployment) bool {
 		return *d.Spec.Replicas > 0 && isAutoscaler(d.Name, d.Spec.Template.Spec)
 	})
-}
-
-// twinTakes tries the pod on a healthy copy of a node that runs only its DaemonSets' pods, as the autoscaler's own simulation does.
-func (s *Scheduler) twinTakes(ctx context.Context, pod *corev1.Pod, original fwk.NodeInfo) (bool, error) {
-	twin := *original.Node()
-	twin.Name = "new-node.willrun.invalid"
-	twin.Labels = map[string]string{}
-	maps.Copy(twin.Labels, original.Node().Labels)
-	twin.Labels[corev1.LabelHostname] = twin.Name
-	twin.Spec.Unschedulable = false
-	twin.Spec.Taints = slices.DeleteFunc(slices.Clone(twin.Spec.Taints), func(taint corev1.Taint) bool { return strings.HasPrefix(taint.Key, "node.kubernetes.io/") })
-	s.follow(nil, &twin)
-	defer s.follow(&twin, nil)
-	for _, neighbour := range original.GetPods() {
-		if owner := metav1.GetControllerOf(neighbour.GetPod()); owner != nil && owner.Kind == "DaemonSet" {
-			daemon := *neighbour.GetPod()
-			daemon.UID, daemon.Spec.NodeName = daemon.UID+"-twin", twin.Name
-			s.follow(nil, &daemon)
-			defer s.follow(&daemon, nil)
-		}
-	}
-	if _, err := s.nodes(); err != nil {
-		return false, err
-	}
-	state := framework.NewCycleState()
-	if _, status, _ := s.framework.RunPreFilterPlugins(ctx, state, pod); !status.IsSuccess() {
-		return false, nil
-	}
-	return s.framework.RunFilterPlugins(ctx, state, pod, s.named([]string{twin.Name})[0]).IsSuccess(), nil
 }

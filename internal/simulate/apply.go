@@ -29,12 +29,16 @@ func (s *simulation) applyStep(step render.Step) error {
 	if step.Ordered {
 		apply = s.applyOrdered
 	}
+	homeless := step.RecordedIn != "" && s.server.Existing(namespaceKind, "", step.RecordedIn) == nil
 	attempts, err := apply(step)
 	if err != nil {
 		return err
 	}
 	for _, a := range attempts {
 		s.record(a)
+	}
+	if homeless {
+		s.explainHomeless(step.RecordedIn)
 	}
 	s.prune(step)
 	return nil

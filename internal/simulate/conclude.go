@@ -57,6 +57,7 @@ func (c *conclusion) examine() error {
 	c.explainCreation()
 	c.explainCoverage()
 	c.explainEvictions()
+	c.explainStandstill()
 	if c.summary.Wanted == 0 {
 		return nil
 	}
@@ -127,6 +128,9 @@ func (c *conclusion) addCreation(response admission.Response) {
 			})
 	})
 	for i, found := range fresh {
+		if found.Code == finding.QuotaExceeded && c.old != nil && c.cluster.Unlisted(podKind, c.id.namespace) != "" {
+			fresh[i] = asWarnings(fresh[i:i+1], "its old pods are not in the snapshot, and may be counted twice: ")[0]
+		}
 		if found.Code == finding.QuotaExceeded && len(c.outdated) > 0 {
 			fresh[i].Advice = "The old pods still count during the rollout. Raise the quota, or let an old pod go first: maxUnavailable: 1 and maxSurge: 0."
 		}

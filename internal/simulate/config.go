@@ -153,7 +153,7 @@ func (c *conclusion) excuse(found finding.Finding, missing identity) finding.Fin
 		found.Message += "; " + maker + " is expected to provide it"
 	case maker != "":
 		found.Severity, found.Advice = finding.Warning, "Create it, unless "+maker+" does."
-		found.Message += "; " + maker + " has the right to provide it, and may"
+		found.Message += "; " + maker + " may provide it"
 	case found.Severity == finding.Error && c.cluster.Get(missing.kind, missing.namespace, missing.name) == nil && c.server.Installing(missing.kind, missing.namespace, missing.name):
 		found.Message += " when it is needed: the input's own is refused, comes in a later step, or is a hook that is deleted"
 	}

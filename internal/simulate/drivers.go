@@ -102,8 +102,14 @@ func (s *simulation) installsDriver(driver string) bool {
 
 // sharedVolumes finds a ReadWriteOnce claim that the pods mount from several nodes.
 func (c *conclusion) sharedVolumes() []finding.Finding {
-	if len(c.summary.Nodes) < 2 {
+	_, rolls := c.controller.(*deployment)
+	overlaps := rolls && c.overlapped && c.result.NodeCount > 1
+	if len(c.summary.Nodes) < 2 && !overlaps {
 		return nil
+	}
+	when := "its pods"
+	if len(c.summary.Nodes) < 2 {
+		when = "during the rollout the old pod and the new one"
 	}
 	var findings []finding.Finding
 	eachMountedVolume(c.pod(), func(volume corev1.Volume, field string) {
@@ -114,7 +120,7 @@ func (c *conclusion) sharedVolumes() []finding.Finding {
 		if driver, _ := c.driverOf(c.pod(), volume); driver != "" && slices.Equal(claim.Spec.AccessModes, []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}) {
 			findings = append(findings, finding.Finding{
 				Code: finding.VolumeOnOneNode, Severity: finding.Warning, Field: field, Nodes: c.summary.Nodes,
-				Message: fmt.Sprintf("claim %s is ReadWriteOnce, and its pods may land on different nodes", claim.Name),
+				Message: fmt.Sprintf("claim %s is ReadWriteOnce, and %s may be on different nodes", claim.Name, when),
 			})
 		}
 	})

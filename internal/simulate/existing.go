@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 )
 
@@ -19,6 +20,7 @@ import (
 func (w *workload) adopt() {
 	w.adopted = true
 	if w.old == nil {
+		w.adoptUnseen()
 		return
 	}
 	for _, pod := range podsOf(w.cluster, w.old) {
@@ -29,6 +31,20 @@ func (w *workload) adopt() {
 			w.replicas = append(w.replicas, &replica{pod: pod, existed: true})
 		default:
 			w.outdated = append(w.outdated, pod)
+		}
+	}
+}
+
+// adoptUnseen frees the room of pods that are its own, where the snapshot has them without the workload.
+func (w *workload) adoptUnseen() {
+	why := w.cluster.Unlisted(w.id.kind, w.id.namespace)
+	if why == "" || w.id.kind == podKind {
+		return
+	}
+	for _, pod := range podsOf(w.cluster, w.Object) {
+		if metav1.GetControllerOf(pod) != nil {
+			w.deletePod(pod)
+			w.Gaps = append(w.Gaps, finding.Gap{What: "the rollout of " + w.object().String(), Why: why})
 		}
 	}
 }

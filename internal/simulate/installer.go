@@ -58,6 +58,20 @@ func (s *simulation) resolveExisting(a *attempt, wanted kube.Object, step render
 	return true
 }
 
+var namespaceKind = cluster.KindFor[corev1.Namespace]()
+
+// explainHomeless reports a missing release namespace that no object has run into: the chart has none there, or renders the Namespace itself.
+func (s *simulation) explainHomeless(namespace string) {
+	if s.cluster.Get(namespaceKind, "", namespace) != nil && s.server.Existing(namespaceKind, "", namespace) == nil {
+		return
+	}
+	found, gaps := s.cluster.Missing(finding.NamespaceMissing, namespaceKind, "", namespace)
+	found.Stage, found.Object = finding.Apply, finding.Object{Kind: namespaceKind.Kind, Name: namespace}
+	found.Message += ", and Helm stores the release there before it sends anything"
+	found.Advice = "Give Helm --create-namespace, or install the release in a namespace that exists."
+	s.result.Findings, s.result.Gaps = append(s.result.Findings, found), append(s.result.Gaps, gaps...)
+}
+
 func definitionsDiffer(a, b kube.Object) bool {
 	first, isDefinition := a.(*apiextensionsv1.CustomResourceDefinition)
 	second, bothAre := b.(*apiextensionsv1.CustomResourceDefinition)

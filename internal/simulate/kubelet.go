@@ -8,6 +8,7 @@ import (
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	"k8s.io/kubernetes/pkg/apis/scheduling"
 	"k8s.io/kubernetes/pkg/securitycontext"
+	podsecurity "k8s.io/pod-security-admission/policy"
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
@@ -19,7 +20,7 @@ func (c *conclusion) checkStart() error {
 	findings, gaps := c.missingConfig()
 	findings = append(findings, rootContainers(c.pod())...)
 	driverFindings, driverGaps := c.missingDrivers()
-	findings = slices.Concat(findings, driverFindings, c.sharedVolumes())
+	findings = slices.Concat(findings, driverFindings, c.sharedVolumes(), unsafeSysctls(c.pod()))
 	if c.count(func(r *replica) bool { return r.existed && isReady(r.pod) }) == c.summary.Wanted {
 		findings = asWarnings(findings, "its pods run, but would not start again: ")
 	}
@@ -64,6 +65,20 @@ func rootContainers(pod *corev1.Pod) []finding.Finding {
 		})
 	})
 	return findings
+}
+
+// unsafeSysctls goes by Pod Security's list of safe sysctls, which is the kubelet's.
+func unsafeSysctls(pod *corev1.Pod) []finding.Finding {
+	revisions := podsecurity.CheckSysctls().Versions
+	result := revisions[len(revisions)-1].CheckPod(&pod.ObjectMeta, &pod.Spec)
+	if result.Allowed {
+		return nil
+	}
+	return []finding.Finding{{
+		Code: finding.NodeRejectsPod, Severity: finding.Warning, Field: "spec.securityContext.sysctls",
+		Message: "a kubelet rejects these sysctls unless it was told to allow them: " + result.ForbiddenDetail,
+		Advice:  "Remove them, or add them to the kubelets' allowedUnsafeSysctls.",
+	}}
 }
 
 // rejections returns an entry for each new pod that its node's kubelet would reject.

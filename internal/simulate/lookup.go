@@ -61,7 +61,7 @@ func blindness(c *cluster.Cluster, kind schema.GroupKind, namespace string, item
 	if data, _ := json.Marshal(items); c.Redactor != nil && redact.In(data) {
 		return "its values are redacted in the snapshot"
 	}
-	if c.Fetches() && mayLackSome {
+	if mayLackSome {
 		return c.Unlisted(kind, namespace)
 	}
 	return ""

@@ -28,6 +28,18 @@ var secretSources = []schema.GroupKind{
 	{Group: "secrets.hashicorp.com", Kind: "VaultDynamicSecret"},
 }
 
+// onlyReads reports the custom kinds that charts often ship and that make no ConfigMap or Secret, whatever they name.
+func onlyReads(kind schema.GroupKind) bool {
+	switch kind.Group {
+	case "monitoring.coreos.com":
+		return !slices.Contains([]string{"Prometheus", "PrometheusAgent", "Alertmanager", "ThanosRuler"}, kind.Kind)
+	case "autoscaling.k8s.io", "keda.sh", "cilium.io", "traefik.io", "networking.istio.io", "security.istio.io", "route.openshift.io", "monitoring.googleapis.com":
+		return true
+	default:
+		return strings.HasSuffix(kind.Group, ".gatekeeper.sh") || kind.Group == "gateway.networking.k8s.io" && kind.Kind != "Gateway"
+	}
+}
+
 // makerOf returns something that may yet create or fill a ConfigMap or Secret, and whether it names that object.
 // The pods that wait for the object cannot make it, and nor can anything that the installer sends only after they finish.
 func (s *simulation) makerOf(missing, waiting identity) (maker string, namesIt bool) {
@@ -45,11 +57,12 @@ func (s *simulation) makerOf(missing, waiting identity) (maker string, namesIt b
 					return name, true
 				}
 				maker = cmp.Or(maker, name)
+			case onlyReads(id.kind):
 			case !pod.Exists() && promises(written, id, missing, mention):
 				return name, true
 			case !kube.IsBuiltInGroup(id.kind.Group) && id.namespace == missing.namespace && strings.HasPrefix(missing.name, id.name+"-"):
 				// Operators name what they make after the custom resource.
-				return name, true
+				maker = cmp.Or(maker, name)
 			}
 		}
 		if holdsBack {

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/schedule"
@@ -40,9 +42,16 @@ func (c *conclusion) explainCoverage() {
 		c.add(finding.Schedule, []finding.Finding{found}, nil)
 	case len(reached) == 0:
 		c.add(finding.Schedule, []finding.Finding{{
-			Code: finding.NoNodeSelected, Severity: finding.Info, Field: "spec.nodeSelector", Message: "it selects none of the cluster's nodes, and makes no pod",
+			Code: finding.NoNodeSelected, Severity: finding.Info, Field: "spec.nodeSelector", Message: "it selects none of the cluster's nodes" + selectorOf(daemons.set),
 		}}, nil)
 	}
+}
+
+func selectorOf(set *appsv1.DaemonSet) string {
+	if selector := set.Spec.Template.Spec.NodeSelector; len(selector) > 0 {
+		return " (its node selector is " + labels.Set(selector).String() + ")"
+	}
+	return ""
 }
 
 func (c *conclusion) explainEvictions() {
@@ -89,7 +98,7 @@ func (c *conclusion) explainPending() error {
 		return err
 	}
 	if !slices.ContainsFunc(pending, func(r *replica) bool { return !r.deferred }) {
-		findings = c.leftToAutoscaler(findings)
+		findings = c.leftToAutoscaler(findings, len(pending))
 	} else if stuck, err := c.waitsForOldPods(pending[0].pod); err != nil {
 		return err
 	} else if stuck {
@@ -125,15 +134,24 @@ func (c *conclusion) explainRefusals(pending []*replica) ([]finding.Finding, err
 	return causesByNode(refusals), nil
 }
 
-func (c *conclusion) leftToAutoscaler(findings []finding.Finding) []finding.Finding {
-	prefix := fmt.Sprintf("it waits for %s to add a node like %s: ", c.growth.Autoscaler, c.growth.Like)
-	if c.growth.Like == "" {
-		prefix = fmt.Sprintf("it runs only if %s adds another kind of node: ", c.growth.Autoscaler)
-		c.gaps = append(c.gaps, finding.Gap{What: "the nodes that " + c.growth.Autoscaler + " could add", Why: "willrun does not read its node pools", Blocking: true})
+// leftToAutoscaler turns lack of room into a warning, unless all the nodes that may be added are too few.
+func (c *conclusion) leftToAutoscaler(findings []finding.Finding, pending int) []finding.Finding {
+	growth := c.growth
+	outlook := fmt.Sprintf("waits for %s to add a node like %s", growth.Autoscaler, growth.Like)
+	if growth.Like == "" {
+		outlook = fmt.Sprintf("runs only if %s adds another kind of node", growth.Autoscaler)
 	}
-	findings = asWarnings(findings, prefix)
+	advice := "It " + outlook + ". Make sure that one may be added."
+	if growth.Doubt == "" && pending > growth.Room {
+		advice = fmt.Sprintf("The nodes that %s may still add take %d of the %d pods that wait. Raise its maximum, or ask for less.", growth.Autoscaler, growth.Room, pending)
+	} else {
+		findings = asWarnings(findings, "it "+outlook+": ")
+	}
+	if growth.Doubt != "" {
+		c.gaps = append(c.gaps, finding.Gap{What: "the nodes that " + growth.Autoscaler + " could add", Why: growth.Doubt, Blocking: true})
+	}
 	for i := range findings {
-		findings[i].Advice = "Make sure that the node pool may still grow."
+		findings[i].Advice = advice
 	}
 	return findings
 }

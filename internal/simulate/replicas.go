@@ -206,6 +206,7 @@ func (w *workload) schedule(r *replica) error {
 		return w.awaitAutoscaler(r, claims.Pod)
 	}
 	w.evict(placement)
+	w.overlapped = w.overlapped || len(w.outdated) > 0
 	w.scheduler.BindClaims(claims.Pod, placement.Node)
 	bound := *r.pod
 	bound.Spec.NodeName, bound.Status = placement.Node, corev1.PodStatus{Phase: corev1.PodRunning}

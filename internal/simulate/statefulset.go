@@ -90,6 +90,9 @@ func (s *statefulSet) outdatedAt(ordinal int) *corev1.Pod {
 func (s *statefulSet) sync() error {
 	end := min(s.end(), s.first()+s.count((*replica).placed)+len(s.outdated)+mostUnplaced)
 	current := s.dropSurplus(end)
+	if s.heldUpBy() != nil && !s.supposing {
+		return nil
+	}
 	inOrder := s.set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
 	for ordinal := s.first(); ordinal < end; ordinal++ {
 		if s.outdatedAt(ordinal) != nil {

@@ -105,7 +105,9 @@ func carryOver(wanted, held kube.Object, omits func(path string) bool) {
 	case *corev1.PersistentVolume:
 		wanted.Spec.ClaimRef = cmp.Or(held.(*corev1.PersistentVolume).Spec.ClaimRef, wanted.Spec.ClaimRef)
 	case *corev1.Secret: // A chart often ships it empty, for its operator to fill.
-		wanted.Data = merged(held.(*corev1.Secret).Data, wanted.Data)
+		if len(wanted.Data)+len(wanted.StringData) == 0 {
+			wanted.Data = held.(*corev1.Secret).Data
+		}
 	case *corev1.ConfigMap:
 		if len(wanted.Data) == 0 {
 			wanted.Data = held.(*corev1.ConfigMap).Data

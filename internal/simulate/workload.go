@@ -59,6 +59,8 @@ type workload struct {
 	outdated []*corev1.Pod
 	adopted  bool
 	created  int
+	// overlapped is set once a new pod was placed while an old one ran.
+	overlapped bool
 	// supposing makes it go on as if nothing were refused, to find the blockers that come later.
 	supposing bool
 	// claims is what was said of the claims that were created for its pods.
