@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
@@ -93,8 +94,16 @@ func (e *layerError) Error() string {
 	if e.origin.secret {
 		return e.origin.name + ": Helm cannot parse the value"
 	}
+	// A flag's value may be a password, and a comma in it makes the rest look like a key.
+	if key, _, assigns := strings.Cut(e.origin.name, "="); assigns && strings.HasPrefix(key, "--set") {
+		return key + "=...: " + quotedKey.ReplaceAllString(e.cause.Error(), "a key")
+	} else if strings.HasPrefix(key, string(setJSON)) {
+		return string(setJSON) + ": " + e.cause.Error()
+	}
 	return e.origin.name + ": " + e.cause.Error()
 }
+
+var quotedKey = regexp.MustCompile(`key (map )?".*"`)
 
 // over lays the layer over base, which it may change. It follows Helm's values.Options.MergeValues.
 func (l valueLayer) over(base map[string]any) (map[string]any, error) {
