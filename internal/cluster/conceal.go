@@ -24,13 +24,7 @@ func (c *Cluster) Conceal(secret *corev1.Secret) {
 
 // HideConcealed takes those values out of a result.
 func (c *Cluster) HideConcealed(result *finding.Cluster) {
-	// The longest first, since one value may hold another.
-	slices.SortFunc(c.concealed, func(a, b string) int { return len(b) - len(a) })
-	var pairs []string
-	for _, value := range c.concealed {
-		pairs = append(pairs, value, "[redacted]")
-	}
-	hide := strings.NewReplacer(pairs...).Replace
+	hide := c.Hider()
 	for i := range result.Findings {
 		found := &result.Findings[i]
 		found.Message, found.Advice = hide(found.Message), hide(found.Advice)
@@ -43,4 +37,15 @@ func (c *Cluster) HideConcealed(result *finding.Cluster) {
 	for i := range result.Gaps {
 		result.Gaps[i].Why = hide(result.Gaps[i].Why)
 	}
+}
+
+// Hider returns a function that takes those values out of a text.
+func (c *Cluster) Hider() func(string) string {
+	// The longest first, since one value may hold another.
+	slices.SortFunc(c.concealed, func(a, b string) int { return len(b) - len(a) })
+	var pairs []string
+	for _, value := range c.concealed {
+		pairs = append(pairs, value, "[redacted]")
+	}
+	return strings.NewReplacer(pairs...).Replace
 }

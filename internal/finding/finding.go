@@ -63,6 +63,10 @@ type Finding struct {
 	Field string `json:"field,omitempty"`
 	// Value is the dotted path of the Helm value at fault, as --set takes it.
 	Value string `json:"value,omitempty"`
+	// Constraint is the Gatekeeper constraint that is violated.
+	Constraint Object `json:"constraint,omitzero"`
+	// Fix says in a line what `willrun fix` would try. It is not proved yet.
+	Fix string `json:"fix,omitempty"`
 	// Nodes are those on which this cause holds.
 	Nodes []string `json:"nodes,omitempty"`
 	// Reasons gives every reason of every node that was considered.

@@ -68,7 +68,7 @@ func (d *argoDirectory) takes(name string) bool {
 
 func (s *applicationSource) readDirectoryFile(path string, directory *argoDirectory) ([]*manifest.Object, error) {
 	r, name := s.app.renderer, s.tree.Show(path)
-	text, err := os.ReadFile(path)
+	text, err := r.readFile(path)
 	if err != nil {
 		return nil, manifest.PathError(err)
 	}

@@ -76,7 +76,7 @@ func (s *applicationSource) readFiles(pattern string, chart *source.Chart, at ma
 		if err != nil {
 			return nil, err
 		}
-		return filesIn(tree, s.expand(rest), at)
+		return s.app.filesIn(tree, s.expand(rest), at)
 	}
 	pattern = s.expand(pattern)
 	if s.tree == nil {
@@ -85,14 +85,14 @@ func (s *applicationSource) readFiles(pattern string, chart *source.Chart, at ma
 	if !strings.HasPrefix(pattern, "/") {
 		pattern = filepath.Join(s.tree.Relative(s.folder), pattern)
 	}
-	files, err := filesIn(s.tree, pattern, at)
+	files, err := s.app.filesIn(s.tree, pattern, at)
 	for i := range files {
 		files[i].chartsOwn = files[i].name == chart.File("values.yaml")
 	}
 	return files, err
 }
 
-func filesIn(tree *source.Tree, pattern string, at manifest.Source) ([]sourceFile, error) {
+func (r *renderer) filesIn(tree *source.Tree, pattern string, at manifest.Source) ([]sourceFile, error) {
 	names := []string{pattern}
 	if isGlob(pattern) {
 		names, _ = doublestar.Glob(os.DirFS(tree.Dir), path.Clean(strings.TrimPrefix(pattern, "/")), doublestar.WithNoFollow())
@@ -103,7 +103,7 @@ func filesIn(tree *source.Tree, pattern string, at manifest.Source) ([]sourceFil
 		if err != nil {
 			return nil, refuse(finding.SourcePathMissing, at, "%v", err)
 		}
-		if text, err := os.ReadFile(onDisk); err == nil {
+		if text, err := r.readFile(onDisk); err == nil {
 			files = append(files, sourceFile{name: tree.Show(onDisk), text: text})
 		}
 	}

@@ -91,7 +91,7 @@ func (s *applicationSource) template(chart *source.Chart) ([]*manifest.Object, e
 		chart: chart, layers: layers, templateOnly: true, skipCRDs: helm.SkipCRDs, skipSchema: helm.SkipSchemaValidation,
 		release: Release{Name: cmp.Or(helm.ReleaseName, s.app.Name), Namespace: cmp.Or(helm.Namespace, s.app.spec.Destination.Namespace, "default")},
 		target:  Target{KubeVersion: cmp.Or(helm.KubeVersion, r.target.KubeVersion), APIVersions: r.target.APIVersions},
-		owner:   s.app.owner(), ownerAt: s.locate("helm"),
+		owner:   s.app.owner(), ownerAt: s.locate("helm"), inline: s.inlineHome(helm),
 	}
 	if len(helm.APIVersions) > 0 {
 		job.target.APIVersions = helm.APIVersions
@@ -123,13 +123,13 @@ func (s *applicationSource) valueLayers(helm *argoHelm, chart *source.Chart) ([]
 			lower, _ := mergeLayers(append([]valueLayer{{document: chart.Values}}, layers...))
 			given = s.withoutNulls(given, lower, "")
 		}
-		layers = append(layers, fieldLayer("helm.valuesObject", "helm.valuesObject", s.locate, given))
+		layers = append(layers, fieldLayer("helm.valuesObject", "helm.valuesObject", s.locate, given).at(s.inlineHome(helm)))
 	case helm.Values != "":
 		layer, err := inlineLayer("helm.values", []byte(helm.Values), s.locate("helm.values"))
 		if err != nil {
 			return nil, err
 		}
-		layers = append(layers, layer)
+		layers = append(layers, layer.at(s.inlineHome(helm)))
 	}
 	for _, syntax := range []setSyntax{setTyped, setString} {
 		for i, parameter := range helm.Parameters {
@@ -138,6 +138,7 @@ func (s *applicationSource) valueLayers(helm *argoHelm, chart *source.Chart) ([]
 			})
 			if parameter.ForceString == (syntax == setString) && !repeated {
 				origin := valueOrigin{name: "parameter " + parameter.Name, locate: fixedPlace(s.locate(fmt.Sprintf("helm.parameters[%d]", i)))}
+				origin.home = homeIn(InParameter, s.app.Object, fmt.Sprintf("%s.helm.parameters[%d]", s.field, i))
 				layers = append(layers, valueLayer{origin: origin, syntax: syntax, assignment: parameter.Name + "=" + escapeCommas(s.expand(parameter.Value))})
 			}
 		}
@@ -156,6 +157,13 @@ func (s *applicationSource) valueLayers(helm *argoHelm, chart *source.Chart) ([]
 		})
 	}
 	return layers, nil
+}
+
+func (s *applicationSource) inlineHome(helm *argoHelm) Home {
+	if helm.ValuesObject != nil {
+		return homeIn(InField, s.app.Object, s.field+".helm.valuesObject")
+	}
+	return homeIn(InText, s.app.Object, s.field+".helm.values")
 }
 
 // escapeCommas is Argo CD's cleanSetParameters. A value in braces is left to be read as a list.

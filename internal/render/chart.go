@@ -37,6 +37,8 @@ type chartJob struct {
 	// owner is the Application or HelmRelease that asks for the render, and ownerAt where it is written.
 	owner   finding.Object
 	ownerAt manifest.Source
+	// inline is where the owner takes values that are written in it.
+	inline Home
 }
 
 // noOwner is the owner of what the command line names.

@@ -16,6 +16,8 @@ import (
 // ChartValues are the values of one rendered chart, ready for experiments.
 type ChartValues struct {
 	Lab *values.Lab
+	// Faults are those that were reported.
+	Faults []values.Fault
 
 	job     chartJob
 	objects []*manifest.Object
@@ -43,8 +45,11 @@ func (r *renderer) judgeValues(job chartJob, given map[string]any, rendered *ren
 		switch {
 		case fault.Kind == values.Breaks:
 			chart.blame(&r.plan.Findings[last], fault)
+			chart.Faults = append(chart.Faults, fault)
+			r.plan.broken = append(r.plan.broken, chart)
 		case !chart.isAnchored(fault):
 			r.plan.Findings = append(r.plan.Findings, chart.finding(fault))
+			chart.Faults = append(chart.Faults, fault)
 		}
 	}
 	if !complete {

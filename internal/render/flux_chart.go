@@ -120,7 +120,7 @@ func (r *renderer) chartFromFiles(spec helmChartSpec, key objectKey, at manifest
 	if err := r.fetchDependencies(chart, artifact.Tree); err != nil {
 		return nil, err
 	}
-	err = replaceDefaults(chart, spec, at, func(name string) ([]sourceFile, error) { return filesIn(artifact.Tree, name, at) })
+	err = replaceDefaults(chart, spec, at, func(name string) ([]sourceFile, error) { return r.filesIn(artifact.Tree, name, at) })
 	if spec.ReconcileStrategy == "Revision" {
 		addBuildMetadata(chart, revisionSuffix)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/values"
 )
 
 type helmReleaseSpec struct {
@@ -59,7 +60,7 @@ func (r *renderer) reconcileHelmRelease(one *installer) error {
 	name := spec.releaseName(one.Name)
 	job := r.releaseJob(chart, Release{Name: name, Namespace: cmp.Or(spec.StorageNamespace, one.key.namespace)}, layers)
 	job.release.Namespace = cmp.Or(spec.TargetNamespace, one.key.namespace)
-	job.owner, job.ownerAt = one.owner(), one.Source
+	job.owner, job.ownerAt, job.inline = one.owner(), one.Source, homeIn(InField, one.Object, "spec.values")
 
 	action, crds := spec.Install, cmp.Or(spec.Install.CRDs, "Create")
 	if job.upgrade {
@@ -109,7 +110,7 @@ func (r *renderer) releaseLayers(one *installer, spec helmReleaseSpec) ([]valueL
 		}
 	}
 	if len(spec.Values) > 0 {
-		below = append(below, fieldLayer("spec.values", "spec.values", one.locate, spec.Values))
+		below = append(below, fieldLayer("spec.values", "spec.values", one.locate, spec.Values).at(homeIn(InField, one.Object, "spec.values")))
 	}
 	return append(below, above...), nil
 }
@@ -141,12 +142,14 @@ func (r *renderer) referencedLayer(one *installer, field string, ref dataReferen
 		layer.origin = valueOrigin{name: name, locate: fixedPlace(one.locate(field))}
 	case file != "":
 		layer, err = textLayer(file, []byte(data.text), manifest.Source{File: file, Line: 1})
+		layer.origin.home = Home{Form: InFile, File: file}
 	case object.Source.File == "" || data.field == "data" && ref.Kind == "Secret":
 		// No line of a file shows these values.
 		layer, err = inlineLayer(name, []byte(data.text), manifest.Source{File: name})
 		layer.origin.locate = fixedPlace(one.locate(field))
 	default:
 		layer, err = inlineLayer(name, []byte(data.text), object.Locate(data.field+"["+key+"]"))
+		layer.origin.home = Home{Form: InText, Holder: object, Field: values.PathOf(data.field, key)}
 	}
 	if err != nil {
 		return nil, asRefusal(err, finding.ManifestUnreadable, one.locate(field))

@@ -93,7 +93,7 @@ func (r *renderer) readFolderFile(path string, set *inputSet) error {
 		r.addNote("Skipped %s", why)
 		return nil
 	}}
-	data, err := os.ReadFile(path)
+	data, err := r.readFile(path)
 	if err != nil {
 		return manifest.PathError(err)
 	}

@@ -93,7 +93,7 @@ func (r *renderer) flagLayers() ([]valueLayer, error) {
 		{setFile, flags.FileValues}, {setLiteral, flags.LiteralValues},
 	} {
 		for _, text := range flag.texts {
-			origin := valueOrigin{name: string(flag.syntax) + " " + text}
+			origin := valueOrigin{name: string(flag.syntax) + " " + text, home: Home{Form: InFlag}}
 			layers = append(layers, valueLayer{origin: origin, assignment: text, syntax: flag.syntax, readFile: readOnce})
 		}
 	}
@@ -107,7 +107,8 @@ func fileLayer(name string, text []byte) (valueLayer, error) {
 	if isEncrypted(text) {
 		return valueLayer{}, cannotCheck("values file "+name, encryptedReason)
 	}
-	return textLayer(name, text, manifest.Source{File: name, Line: 1})
+	layer, err := textLayer(name, text, manifest.Source{File: name, Line: 1})
+	return layer.at(Home{Form: InFile, File: name}), err
 }
 
 func (r *renderer) readValuesFile(path string) ([]byte, error) {

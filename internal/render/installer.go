@@ -136,6 +136,9 @@ func (r *renderer) settle(before Plan, name string, parent *installer) {
 			}
 			key := keyOf(object, step.Namespace)
 			r.known[key] = object
+			if parent != nil {
+				r.plan.noteRoute(object, func(route *Route) { route.Installer = parent.Object })
+			}
 			if isInstaller(key.GroupKind) {
 				delivered = append(delivered, &installer{Object: object, key: key, locate: object.Locate, parent: parent})
 			}

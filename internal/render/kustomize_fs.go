@@ -81,7 +81,7 @@ func (f *kustomizeFS) readFromDisk(path string) ([]byte, error) {
 	case b.ignored != nil && b.ignored(path):
 		return nil, refuse(finding.SourcePathMissing, manifest.Source{}, "%s is needed, but the source's ignore rules leave it out", b.shown(path))
 	}
-	text, err := f.FileSystem.ReadFile(path)
+	text, err := b.renderer.readFile(path)
 	if err != nil {
 		return nil, manifest.PathError(err)
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -144,7 +143,7 @@ func (c chartInflation) fileLayers(names []string) ([]valueLayer, error) {
 		case !isFile(path):
 			err = fmt.Errorf("there is no values file %s", c.build.shown(path))
 		default:
-			text, err = os.ReadFile(path)
+			text, err = c.build.renderer.readFile(path)
 			name = c.build.shown(path)
 		}
 		if err != nil {

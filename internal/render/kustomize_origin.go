@@ -2,7 +2,6 @@ package render
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -41,6 +40,9 @@ func (b *kustomizeBuild) objects(resources resmap.ResMap) ([]*manifest.Object, e
 				return nil, err
 			}
 		}
+		if file := kustomizationIn(b.absolute); file != "" {
+			b.renderer.plan.noteRoute(object, func(route *Route) { route.Kustomization = b.shown(file) })
+		}
 		objects = append(objects, object)
 	}
 	return objects, nil
@@ -64,7 +66,7 @@ func (b *kustomizeBuild) writtenIn(path string) []*manifest.Object {
 		return file.objects
 	}
 	if !virtual {
-		file.text, _ = os.ReadFile(path)
+		file.text, _ = b.renderer.readFile(path)
 	}
 	objects, _ := manifest.Reader{}.Parse(b.shown(path), file.text)
 	return objects
@@ -138,7 +140,7 @@ func (b *kustomizeBuild) attribute(built *manifest.Object, originals []*manifest
 
 // locateGenerator finds the entry of a kustomization file that made a ConfigMap or a Secret, and records its files.
 func (b *kustomizeBuild) locateGenerator(path string, made *manifest.Object) manifest.Source {
-	text, _ := os.ReadFile(path)
+	text, _ := b.renderer.readFile(path)
 	data, _ := yaml.YAMLToJSON(text)
 	field := map[string]string{"ConfigMap": "configMapGenerator", "Secret": "secretGenerator"}[made.GVK.Kind]
 	at, longest := made.Source, 0

@@ -51,6 +51,7 @@ type valueOrigin struct {
 	chartsOwn bool
 	// anchors are the values that a YAML alias uses again.
 	anchors []values.Path
+	home    Home
 }
 
 // textLayer parses values in YAML whose first line is at start.

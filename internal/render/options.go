@@ -22,6 +22,8 @@ type Options struct {
 	Destination string
 	// Stdin is read for the input "-", or for "-f -".
 	Stdin io.Reader
+	// ReadFile, unless it is nil, reads manifests, kustomizations and values files in place of os.ReadFile.
+	ReadFile func(path string) ([]byte, error)
 
 	// pipes keeps what can be read only once, for the copies of these options that each cluster of a fleet is rendered with.
 	pipes map[string][]byte

@@ -20,6 +20,9 @@ type Plan struct {
 	Unseen []string
 
 	charts []*ChartValues
+	// broken are the charts that a value keeps from rendering.
+	broken []*ChartValues
+	routes map[routeKey]Route
 	// secrets are the values of Secrets that an installer has put into other objects.
 	secrets []string
 }

@@ -164,7 +164,11 @@ func (r *renderer) readFile(path string) ([]byte, error) {
 	if info, err := os.Stat(path); err == nil && info.Mode()&os.ModeNamedPipe != 0 {
 		return r.readPipe(path, func() ([]byte, error) { return os.ReadFile(path) })
 	}
-	data, err := os.ReadFile(path)
+	read := os.ReadFile
+	if r.options.ReadFile != nil {
+		read = r.options.ReadFile
+	}
+	data, err := read(path)
 	return data, manifest.PathError(err)
 }
 

@@ -103,11 +103,7 @@ func (p *Plan) Conceal(result *finding.Cluster) {
 	if len(p.secrets) == 0 {
 		return
 	}
-	var pairs []string
-	for _, secret := range slices.SortedFunc(slices.Values(p.secrets), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }) {
-		pairs = append(pairs, secret, "(hidden)")
-	}
-	hide := strings.NewReplacer(pairs...).Replace
+	hide := p.Hider()
 	hideObject := func(object *finding.Object) {
 		object.Name, object.Namespace = hide(object.Name), hide(object.Namespace)
 	}
@@ -130,4 +126,13 @@ func (p *Plan) Conceal(result *finding.Cluster) {
 	for i, note := range result.Notes {
 		result.Notes[i] = hide(note)
 	}
+}
+
+// Hider returns a function that takes those values out of a text.
+func (p *Plan) Hider() func(string) string {
+	var pairs []string
+	for _, secret := range slices.SortedFunc(slices.Values(p.secrets), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }) {
+		pairs = append(pairs, secret, "(hidden)")
+	}
+	return strings.NewReplacer(pairs...).Replace
 }

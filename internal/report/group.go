@@ -24,7 +24,7 @@ func sections(findings []finding.Finding) []*section {
 		message  string
 		advice   string
 	}
-	causeOf := func(f finding.Finding) cause { return cause{f.Code, f.Severity, f.Message, f.Advice} }
+	causeOf := func(f finding.Finding) cause { return cause{f.Code, f.Severity, f.Message, fixLine(f)} }
 	sharing := map[cause][]finding.Finding{}
 	for _, found := range findings {
 		sharing[causeOf(found)] = append(sharing[causeOf(found)], found)

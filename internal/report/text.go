@@ -117,11 +117,19 @@ func (p page) section(s *section) {
 			p.table(found.Reasons)
 		}
 		p.observation(s, found)
-		sameAsNext := i+1 < len(s.findings) && s.findings[i+1].Advice == found.Advice
+		sameAsNext := i+1 < len(s.findings) && fixLine(s.findings[i+1]) == fixLine(found)
 		if found.Severity != finding.Info && !sameAsNext {
-			p.paragraph("  "+p.Painted(Green, "Fix:")+" ", 7, found.Advice)
+			p.paragraph("  "+p.Painted(Green, "Fix:")+" ", 7, fixLine(found))
 		}
 	}
+}
+
+// fixLine is the change that `willrun fix` would try, or else the advice.
+func fixLine(found finding.Finding) string {
+	if found.Fix == "" {
+		return found.Advice
+	}
+	return found.Fix + " `willrun fix` shows the change."
 }
 
 func where(location finding.Location, others int) string {

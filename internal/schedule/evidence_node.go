@@ -124,6 +124,9 @@ var successors = map[string]string{
 	corev1.LabelInstanceType:            corev1.LabelInstanceTypeStable,
 }
 
+// Successor returns the label that took the place of one, or "".
+func Successor(label string) string { return successors[label] }
+
 func (s *Scheduler) renamedLabel(key string) string {
 	successor, renamed := successors[key]
 	if !renamed {

@@ -157,3 +157,12 @@ func Document(text []byte, line int) (index int, content any, err error) {
 	}
 	return index, parsed.contents()[index], nil
 }
+
+// Contents returns the plain content of each document.
+func Contents(text []byte) ([]any, error) {
+	parsed, err := parse(text)
+	if err != nil {
+		return nil, err
+	}
+	return parsed.contents(), nil
+}

@@ -12,6 +12,7 @@ import (
 	"io"
 	"slices"
 
+	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -40,6 +41,8 @@ type Release struct {
 	// HasValues means that the user gave values. Values holds them, except in a snapshot.
 	HasValues bool           `json:"hasValues,omitempty"`
 	Values    map[string]any `json:"-"`
+	// Source is the chart without its subcharts, which Helm does not keep. A snapshot does not hold it.
+	Source *chartv2.Chart `json:"-"`
 }
 
 // Object names an object of a release's manifest.
@@ -117,7 +120,7 @@ func summarize(stored *releasev1.Release) (release *Release, err error) {
 	release = &Release{
 		Name: stored.Name, Namespace: stored.Namespace, Revision: stored.Version,
 		Status: stored.Info.Status.String(), Description: redact.Text(stored.Info.Description),
-		HasValues: len(stored.Config) > 0, Values: stored.Config,
+		HasValues: len(stored.Config) > 0, Values: stored.Config, Source: stored.Chart,
 	}
 	if stored.Chart != nil && stored.Chart.Metadata != nil {
 		chart := stored.Chart.Metadata

@@ -114,6 +114,7 @@ func findings(violations []Violation) []finding.Finding {
 		default:
 			continue // The webhook skips an action that it does not know.
 		}
+		found.Constraint = finding.Object{Kind: first.Constraint.Kind, Name: first.Constraint.Name}
 		subject := "Gatekeeper constraint " + first.Constraint.String()
 		if origin := first.Constraint.Azure; origin != nil {
 			subject += " (" + origin.String() + ")"
