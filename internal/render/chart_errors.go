@@ -114,7 +114,7 @@ var (
 	errorPreamble = regexp.MustCompile(`^(?:execution|parse) error (?:at|in) \([^)]*\): `)
 	// The YAML parser's line is one of the output, which the user never sees.
 	outputPreamble = regexp.MustCompile(`^YAML parse error on \S+ (?:error converting YAML to JSON: |error unmarshaling JSON: while decoding JSON: )?(?:yaml: |json: )?(?:line \d+: )?`)
-	quotedOutput   = regexp.MustCompile("`[^`]*`|'[^']{2,}'|(?:invalid|unsupported) map key.*")
+	quotedOutput   = regexp.MustCompile("`[^`]*`|'[^']*' referenced|(?:invalid|unsupported) map key.*")
 )
 
 // locateTemplateError turns Helm's error, which is only text, into a refusal at the template that it names last:
