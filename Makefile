@@ -27,3 +27,4 @@ lint: tools-lint
 ## docs: write docs/findings.md from the catalogue
 docs:
 	go test ./internal/cli -run TestFindingsPageIsTheCatalogue -update-docs
+	go test ./internal/profile -run PublishedSchema -update-docs

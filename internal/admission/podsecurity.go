@@ -44,7 +44,11 @@ func (r *review) checkPodSecurity() {
 	if err != nil {
 		return // finish reports it.
 	}
-	policy, _ := namespacePolicy(cluster.Get[corev1.Namespace](r.cluster, "", pod.Namespace).Labels)
+	labels := cluster.Get[corev1.Namespace](r.cluster, "", pod.Namespace).Labels
+	policy, _ := namespacePolicy(labels)
+	if r.judgedByPlatform(versioned.(*corev1.Pod), labels, policy) {
+		return
+	}
 	if r.reportLevel(versioned.(*corev1.Pod), policy.Enforce, finding.Error, "enforces") {
 		if _, misplaced := pod.Labels[psa.EnforceLevelLabel]; misplaced {
 			r.advise("The label %s is on the pod, where it means nothing: it belongs on the Namespace.", psa.EnforceLevelLabel)

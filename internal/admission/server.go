@@ -35,7 +35,8 @@ type Server struct {
 	// Installing reports whether an object is one that the input brings, at any step.
 	Installing func(kind schema.GroupKind, namespace, name string) bool
 	// Unseen is set if a part of the input could not be rendered, and may bring any CRD.
-	Unseen bool
+	Unseen   bool
+	Platform Platform
 	// Implied gives a kind that the cluster must serve, though the snapshot does not say so.
 	Implied func(kind schema.GroupVersionKind) (kube.API, bool)
 }
@@ -156,6 +157,7 @@ func (s *Server) admit(ctx context.Context, request Request) (Response, error) {
 	r.validateFields()
 	r.checkConversion()
 	r.validateByPlugins()
+	r.validateByPlatform()
 	if err := r.validateByPolicies(); err != nil {
 		return Response{}, err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/simulate"
 )
@@ -21,7 +22,7 @@ from being created, placed or started.
 
 INPUT is a YAML or JSON file, a folder, - for standard input, a kustomization, or a Helm chart
 (a folder, an archive, REPO/NAME or oci://). Argo CD Applications and Flux resources among the
-inputs are followed to what they deploy.
+inputs are followed to what they deploy. addon:NAME stands for an add-on whose manifests you never see.
 
 The cluster is the current context's, or the one that --snapshot names. A live cluster is never changed:
 willrun reads it, and where you may create pods, sends each as a server-side dry run.`,
@@ -36,6 +37,7 @@ willrun reads it, and where you may create pods, sends each as a server-side dry
 	var options render.Options
 	options.AddFlags(cmd.Flags())
 	output := addOutputFlags(cmd)
+	profileFlags := addProfileFlags(cmd).withPlatforms(cmd)
 	noDryRun := cmd.Flags().Bool("no-dry-run", false, "only read a live cluster: send no server-side dry run, so its webhooks stay gaps")
 	cmd.RunE = func(cmd *cobra.Command, inputs []string) error {
 		if len(inputs) == 0 {
@@ -44,11 +46,15 @@ willrun reads it, and where you may create pods, sends each as a server-side dry
 		if slices.Contains(inputs, "-") && target.readsStdin() {
 			return usageError(cmd, "standard input can be the input or the cluster, not both")
 		}
+		profiles, err := profileFlags.load()
+		if err != nil {
+			return err
+		}
 		options.Stdin, target.dryRuns = cmd.InOrStdin(), !*noDryRun
 		target.assume.azure.Offline = options.Offline
 		results, err := target.each(cmd, func(c *cluster.Cluster) (*finding.Cluster, error) {
 			options.Namespace = target.namespace
-			return check(cmd.Context(), c, inputs, options)
+			return check(cmd.Context(), c, inputs, options, profiles)
 		})
 		if err != nil {
 			return err
@@ -58,12 +64,12 @@ willrun reads it, and where you may create pods, sends each as a server-side dry
 	return cmd
 }
 
-func check(ctx context.Context, c *cluster.Cluster, inputs []string, options render.Options) (*finding.Cluster, error) {
-	plan, err := render.Render(ctx, inputs, options, simulate.Target(c))
+func check(ctx context.Context, c *cluster.Cluster, inputs []string, options render.Options, profiles *profile.Set) (*finding.Cluster, error) {
+	plan, err := simulate.Plan(ctx, c, inputs, options, profiles)
 	if err != nil {
 		return nil, err
 	}
-	result, err := simulate.Check(ctx, c, plan)
+	result, _, err := simulate.CheckWith(ctx, c, plan, profiles)
 	if err != nil {
 		return nil, err
 	}

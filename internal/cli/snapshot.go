@@ -36,6 +36,7 @@ credentials become digests. Names, labels, images and policies stay as they are.
 	flags.StringVarP(&path, "output", "o", "", "the `file` to write, as another way to give FILE")
 	flags.StringVarP(&options.Namespace, "namespace", "n", "", "leave out what other namespaces hold, except what takes room or bears on admission")
 	flags.StringSliceVar(&options.Include, "include", nil, "a further `kind`, such as servicemonitors or '*.example.com' (repeatable)")
+	profileFlags := addProfileFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if slices.Contains([]string{"json", "yaml", "text"}, path) {
 			return usageError(cmd, "-o names a file here, such as prod.%s", strings.Replace(path, "text", "yaml", 1))
@@ -45,6 +46,11 @@ credentials become digests. Names, labels, images and policies stay as they are.
 		} else if len(args) == 1 {
 			path = args[0]
 		}
+		profiles, err := profileFlags.load()
+		if err != nil {
+			return err
+		}
+		options.Needs = snapshot.Needs(profiles.Reads())
 		return takeSnapshot(cmd, kubectl, path, options)
 	}
 	return cmd

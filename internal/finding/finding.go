@@ -67,6 +67,10 @@ type Finding struct {
 	Constraint Object `json:"constraint,omitzero"`
 	// Fix says in a line what `willrun fix` would try. It is not proved yet.
 	Fix string `json:"fix,omitempty"`
+	// CreatedBy names the operator that will make the object, which is in no manifest.
+	CreatedBy string `json:"createdBy,omitempty"`
+	// Rule names the rule of a profile that the finding rests on, as PROFILE/RULE.
+	Rule string `json:"rule,omitempty"`
 	// Nodes are those on which this cause holds.
 	Nodes []string `json:"nodes,omitempty"`
 	// Reasons gives every reason of every node that was considered.

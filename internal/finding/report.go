@@ -71,6 +71,8 @@ type Workload struct {
 	// Ready and State are set where the workload is observed.
 	Ready *int  `json:"ready,omitempty"`
 	State State `json:"state,omitempty"`
+	// CreatedBy names the operator that will make a workload which is in no manifest.
+	CreatedBy string `json:"createdBy,omitempty"`
 }
 
 // State is how far an installed workload has come.

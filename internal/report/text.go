@@ -163,6 +163,7 @@ func (p page) headline(found finding.Finding) string {
 	if p.cluster.Observed {
 		return observedHeadline(workload)
 	}
+	name = title(workload)
 	outcomes := map[finding.Verdict]string{
 		finding.Blocked: "will not run", finding.Partial: "will run only in part", finding.Unknown: "may run", finding.Runs: "will run",
 	}
@@ -170,11 +171,20 @@ func (p page) headline(found finding.Finding) string {
 	switch {
 	case workload.Wanted == 0:
 		return name + " makes no pod"
+	case workload.CreatedBy != "" && workload.Verdict == finding.Runs && workload.Placed < workload.Wanted:
+		return strings.Replace(headline, " will run:", " may not run:", 1)
 	case workload.Verdict == finding.Blocked && workload.Placed > 0:
 		return headline + ", and none starts"
 	default:
 		return headline
 	}
+}
+
+func title(workload finding.Workload) string {
+	if workload.CreatedBy == "" {
+		return workload.String()
+	}
+	return workload.String() + " (made by " + workload.CreatedBy + ")"
 }
 
 func (p page) table(groups []finding.NodeReasons) {
@@ -230,11 +240,11 @@ func (p page) untroubled(verdict finding.Verdict, mark, outcome string) {
 		case p.cluster.Observed:
 			p.line(mark, " ", Plain(observedHeadline(workload)))
 		case workload.Wanted == 0:
-			p.line(mark, " ", Plain(workload.String()), " makes no pod")
+			p.line(mark, " ", Plain(title(workload)), " makes no pod")
 		case len(workload.Nodes) == 0 || verdict == finding.Unknown:
-			p.line(mark, " ", Plain(workload.String()), " ", outcome)
+			p.line(mark, " ", Plain(title(workload)), " ", outcome)
 		default:
-			p.line(mark, " ", Plain(workload.String()), " ", outcome, p.Painted(Faint, fmt.Sprintf(": %s on %s", Count(workload.Placed, "pod"), nodeList(workload.Nodes))))
+			p.line(mark, " ", Plain(title(workload)), " ", outcome, p.Painted(Faint, fmt.Sprintf(": %s on %s", Count(workload.Placed, "pod"), nodeList(workload.Nodes))))
 		}
 	}
 }

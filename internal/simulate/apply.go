@@ -169,6 +169,9 @@ func (s *simulation) store(a *attempt, step render.Step) {
 
 // record hands a workload to its controller, and reports on any other object.
 func (s *simulation) record(a *attempt) {
+	if a.Object != nil && s.world != nil {
+		s.world.Send(a.Object, a.old)
+	}
 	if w := s.newWorkload(a); w != nil {
 		s.replace(w)
 		return

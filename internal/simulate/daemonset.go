@@ -33,6 +33,9 @@ func (d *daemonSet) coverage() (reached []string, missed []schedule.Refusal) {
 			reached = append(reached, node.Name)
 		} else if selected, _ := selects.Match(node); selected && !d.overlooked[node.Name] && (pinned == "" || pinned == node.Name) {
 			taints := schedule.UntoleratedTaints(pod, node, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute)
+			if barred := d.barred(node.Name); len(barred) > 0 {
+				taints = barred[0].Reasons
+			}
 			missed = append(missed, schedule.Refusal{Node: node.Name, Reasons: taints})
 		}
 	}

@@ -21,6 +21,13 @@ func (c *conclusion) checkStart() error {
 	findings = append(findings, rootContainers(c.pod())...)
 	driverFindings, driverGaps := c.missingDrivers()
 	findings = slices.Concat(findings, driverFindings, c.sharedVolumes(), unsafeSysctls(c.pod()))
+	platformFindings, platformGaps := c.platformStart()
+	c.gaps = append(c.gaps, platformGaps...)
+	// A platform's error stops only the pods on its nodes.
+	c.someStart = !slices.ContainsFunc(slices.Concat(findings, platformFindings), func(f finding.Finding) bool {
+		return f.Severity == finding.Error && (f.Code != finding.PlatformRule || len(f.Nodes) >= len(c.summary.Nodes))
+	})
+	findings = append(findings, platformFindings...)
 	if c.count(func(r *replica) bool { return r.existed && isReady(r.pod) }) == c.summary.Wanted {
 		findings = asWarnings(findings, "its pods run, but would not start again: ")
 	}

@@ -32,6 +32,8 @@ func (c *conclusion) explainCoverage() {
 		}
 		if advice := gatherAdvice(missed, finding.TaintNotTolerated); advice != "" {
 			found.Advice = "If it should run there, " + advice + "."
+		} else if advice := gatherAdvice(missed, finding.PlatformRule); advice != "" {
+			found.Advice = "No toleration helps there. To say so, " + advice + "."
 		} else {
 			found.Advice = "Its pods come once the nodes are healthy."
 		}
@@ -107,7 +109,7 @@ func (c *conclusion) explainPending() error {
 		first.Message = "the rollout keeps the old pods until a new one runs, and the new one fits only without them: " + first.Message
 		findings = []finding.Finding{first}
 	}
-	c.add(finding.Schedule, findings, nil)
+	c.add(finding.Schedule, c.leftToPlatform(findings), nil)
 	return nil
 }
 
@@ -125,6 +127,10 @@ func (c *conclusion) explainRefusals(pending []*replica) ([]finding.Finding, err
 	}
 	var refusals []schedule.Refusal
 	for _, r := range pending {
+		if barred := c.barred(targetNode(r.pod)); len(barred) > 0 {
+			refusals = append(refusals, barred...)
+			continue
+		}
 		refusal, err := c.scheduler.Explain(c.ctx, c.schedulable(r.pod), []string{targetNode(r.pod)}, nil)
 		if err != nil {
 			return nil, err

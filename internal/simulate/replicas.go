@@ -184,7 +184,7 @@ func (w *workload) schedulePending() error {
 
 // schedule binds a pod to a node, if one takes it.
 func (w *workload) schedule(r *replica) error {
-	if r.placed() || r.triedAt == w.cluster.Revision() {
+	if r.placed() || r.triedAt == w.cluster.Revision() || w.pinsEachPod() && len(w.barred(targetNode(r.pod))) > 0 {
 		return nil
 	}
 	claims := w.scheduler.SettleClaims(r.pod)

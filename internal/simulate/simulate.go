@@ -15,6 +15,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/schedule"
 )
@@ -27,6 +28,9 @@ type simulation struct {
 	scheduler *schedule.Scheduler
 	journal   *journal
 	result    *finding.Cluster
+	profiles  *profile.Set
+	world     *profile.World
+	sites     profile.Sites
 	// active are the workloads whose controllers still act.
 	active []*workload
 	// unowned are the objects that this run made outside a release, which no release then stumbles over.
@@ -35,23 +39,31 @@ type simulation struct {
 
 // Check installs the plan into the cluster, which it changes. The caller finishes the result.
 func Check(ctx context.Context, c *cluster.Cluster, plan *render.Plan) (*finding.Cluster, error) {
+	result, _, err := CheckWith(ctx, c, plan, profile.BuiltIn())
+	return result, err
+}
+
+// CheckWith is Check with the user's profiles. It also returns the workloads that operators will make.
+func CheckWith(ctx context.Context, c *cluster.Cluster, plan *render.Plan, profiles *profile.Set) (*finding.Cluster, []Predicted, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	defer allowForUnseen(c, plan.Unseen)()
 	s, err := newSimulation(ctx, c, plan)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	s.follow(profiles)
 	for _, step := range plan.Steps {
 		if err := s.run(step); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	if err := s.conclude(s.active); err != nil {
-		return nil, err
+	predicted, err := s.concludeWithOperators()
+	if err != nil {
+		return nil, nil, err
 	}
 	s.addContext()
-	return s.result, nil
+	return s.result, predicted, nil
 }
 
 func newSimulation(ctx context.Context, c *cluster.Cluster, plan *render.Plan) (*simulation, error) {
@@ -161,7 +173,7 @@ func (s *simulation) addContext() {
 			}
 		}
 	}
-	s.result.Notes = slices.Concat(s.cluster.Notes, s.plan.Notes)
+	s.result.Notes = slices.Concat(s.cluster.Notes, s.plan.Notes, s.sites.Note())
 	if s.cluster.Version.Minor() != kube.Embedded.Minor() {
 		s.result.Notes = append(s.result.Notes, fmt.Sprintf(
 			"Served kinds and Pod Security follow Kubernetes 1.%d; defaults, validation and scheduling are those of %s.", s.cluster.Version.Minor(), kube.Embedded))

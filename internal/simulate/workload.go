@@ -13,6 +13,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/schedule"
 )
 
@@ -46,6 +47,10 @@ type workload struct {
 	controller controller
 	// templatePath is where the pod template is in the object.
 	templatePath string
+	// prediction is set if an operator makes it.
+	prediction *profile.Prediction
+	// bars says why the platform keeps its pods off a node.
+	bars func(node string) []finding.Finding
 
 	// admitted is admission's answer for its pods, which are alike. It holds until the next step.
 	admitted *admission.Response

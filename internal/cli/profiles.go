@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/willrun/willrun/internal/profile"
+	"github.com/willrun/willrun/internal/report"
+)
+
+// profileFlags choose the profiles of operators and platforms.
+type profileFlags struct {
+	paths     []string
+	platforms []string
+}
+
+func addProfileFlags(cmd *cobra.Command) *profileFlags {
+	p := &profileFlags{}
+	cmd.Flags().StringArrayVar(&p.paths, "profiles", nil, "a file or `folder` with your own profiles of operators and platforms (repeatable)")
+	return p
+}
+
+// withPlatforms adds the flag of the commands that apply a platform's rules.
+func (p *profileFlags) withPlatforms(cmd *cobra.Command) *profileFlags {
+	cmd.Flags().StringSliceVar(&p.platforms, "platform", nil, "the `platform` whose rules apply, such as talos or gke-autopilot, or none (default: what the nodes show)")
+	return p
+}
+
+func (p *profileFlags) load() (*profile.Set, error) { return profile.Load(p.paths, p.platforms) }
+
+func newProfiles() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "profiles [NAME]",
+		Short: "List what willrun knows of operators and platforms",
+		Long: `Lists the profiles, or prints one with the source of each fact. With --profiles it also verifies your own.
+A printed profile is a good start for one of your own.`,
+		Example: `  willrun profiles
+  willrun profiles trivy-operator
+  willrun profiles --profiles ./my-profiles
+  willrun profiles --schema > profile.schema.json`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	flags := addProfileFlags(cmd)
+	schema := cmd.Flags().Bool("schema", false, "print the JSON schema of a profile")
+	cmd.RunE = func(cmd *cobra.Command, names []string) error {
+		profiles, err := flags.load()
+		switch {
+		case err != nil:
+		case *schema:
+			_, err = cmd.OutOrStdout().Write(profile.Schema())
+		case len(names) == 0:
+			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+			for _, p := range profiles.All() {
+				about := p.About()
+				_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", about.Name, strings.ToLower(about.Kind), report.Plain(about.Summary))
+			}
+			err = table.Flush()
+		case profiles.Lookup(names[0]) == nil:
+			err = fmt.Errorf("there is no profile %s; `willrun profiles` lists them", names[0])
+		default:
+			_, err = cmd.OutOrStdout().Write(profiles.Lookup(names[0]).About().Text)
+		}
+		return err
+	}
+	return cmd
+}

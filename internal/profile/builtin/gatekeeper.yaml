@@ -1,0 +1,77 @@
+apiVersion: profile.willrun/v1
+kind: Operator
+name: gatekeeper
+summary: The audit's memory limit, and a count on every constraint.
+sources:
+  chart: open-policy-agent/gatekeeper v3.12.0 and v3.23.0, charts/gatekeeper/values.yaml and templates/gatekeeper-audit-deployment.yaml
+  audit: open-policy-agent/gatekeeper v3.12.0 and v3.23.1, pkg/audit/manager.go
+detect:
+  kinds: [Deployment]
+  image: gatekeeper
+  # Without any --operation it does them all.
+  when: ${'audit' in flags.get('operation', 'audit').split(',') && ('operation' in flags || flags.exists(name, name.startsWith('audit-')))}
+versions: ">=3.12 <3.24"
+
+variables:
+  limit: ${container.?resources.?limits.?memory.orValue('')}
+  request: ${container.?resources.?requests.?memory.orValue(limit)}
+  interval: ${int(flags.get('audit-interval', '60'))}
+  constraints: ${cluster.list('*.constraints.gatekeeper.sh', '')}
+  # totalViolations is written even when it is 0, but only when a whole run ends.
+  uncounted: ${constraints.filter(c, !c.?status.?totalViolations.hasValue()).map(c, c.metadata.name)}
+  kills: >-
+    ${pods.map(p, p.?status.?containerStatuses.orValue([])).flatten().filter(s, s.name == container.name)
+    .map(s, [s.?state.?terminated.orValue({}), s.?lastState.?terminated.orValue({})]).flatten().filter(t, t.get('reason', '') == 'OOMKilled')}
+  # A kill after which no run has ended.
+  dying: >-
+    ${interval > 0 && kills.exists(kill, !constraints.exists(c, c.?status.?auditTimestamp.hasValue() && kill.?finishedAt.hasValue() &&
+    timestamp(c.status.auditTimestamp) > timestamp(kill.finishedAt)))}
+  ceiling: >-
+    ${limit == '' ? 'by its node, since it has no memory limit' : 'at its memory limit of ' + limit +
+    (request != limit ? '; the limit is the ceiling, not the request of ' + request : '')}
+  cures: >-
+    Raise audit.resources.limits.memory. Or lower the peak, which follows the largest page that the audit lists, of any kind:
+    auditMatchKindOnly=true skips the kinds that no constraint names, and auditChunkSize=50 makes the pages small.
+
+checks:
+  - name: request-is-no-ceiling
+    source: chart
+    only: check
+    code: memory-ceiling
+    when: ${input.gives('audit.resources.requests.memory') && !input.gives('audit.resources.limits.memory') && limit != ''}
+    severity: warning
+    value: audit.resources.requests.memory
+    message: >-
+      the values set the audit's memory request, ${request}, and leave the chart's audit.resources.limits.memory, ${limit}; the limit is
+      the ceiling, and an audit that is killed there writes no result
+    advice: Set audit.resources.limits.memory as well. With --measure-pages, willrun estimates what the audit needs on this cluster.
+  - name: audit-killed
+    source: audit
+    only: why
+    code: memory-ceiling
+    stopsOutcome: true
+    when: ${dying}
+    severity: "${uncounted != [] ? 'error' : 'warning'}"
+    value: audit.resources.limits.memory
+    message: >-
+      the audit was OOMKilled ${ceiling}. No run has ended since, so though the pod may be Ready again,
+      ${uncounted != [] ? string(size(uncounted)) + ' of ' + string(size(constraints)) + ' constraints have no totalViolations' : 'the counts on the constraints are old'}
+    advice: ${cures} `willrun audit` gives the report now.
+  - name: audit-off
+    source: chart
+    only: why
+    when: ${interval == 0 && uncounted != []}
+    severity: info
+    value: auditInterval
+    message: --audit-interval is 0, so no constraint gets a count
+    advice: Set auditInterval, or run `willrun audit`.
+
+outcome:
+  source: audit
+  description: a count of violations on every constraint
+  when: ${interval > 0}
+  unknown: "${cluster.complete('ConstraintTemplate.templates.gatekeeper.sh', '') ? '' : 'the constraints could not be read, or the snapshot may have left them out'}"
+  forEach: ${constraints}
+  done: ${item.?status.?totalViolations.hasValue()}
+  missing: constraints have no totalViolations, which means never audited and not clean
+  advice: The first audit starts ${interval} seconds after the pod, and writes when it ends. `willrun audit` gives the report now.

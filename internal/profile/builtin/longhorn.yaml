@@ -1,0 +1,102 @@
+apiVersion: profile.willrun/v1
+kind: Operator
+name: longhorn
+summary: The engine-image and CSI plugin DaemonSets, which take none of the chart's tolerations.
+sources:
+  engine: longhorn/longhorn-manager at 5ddaa369f (after v1.12.1), controller/engine_image_controller.go
+  plugin: longhorn/longhorn-manager at v1.6.0 and at 5ddaa369f, csi/deployment.go and csi/deployment_util.go
+  settings: longhorn/longhorn-manager at 5ddaa369f, types/setting.go and datastore/longhorn.go; the chart's templates/default-setting.yaml
+reads:
+  kinds: [Setting.longhorn.io]
+  configMaps: [longhorn-default-setting]
+  env: [KUBELET_ROOT_DIR, CSI_*_IMAGE]
+detect:
+  kinds: [DaemonSet]
+  image: .*longhorn-manager
+  when: ${'engine-image' in flags}
+versions: ">=1.6 <1.13"
+
+variables:
+  defaults: ${fromYAML(cluster.data('ConfigMap', ns, 'longhorn-default-setting').get('default-setting.yaml', ''))}
+  # What the ConfigMap does not set stays as it was set in Longhorn itself.
+  setting: >-
+    ${{'taint-toleration': 0, 'system-managed-components-node-selector': 0, 'priority-class': 0}.transformMap(name, unused,
+    string(defaults.get(name, cluster.find('Setting.longhorn.io', ns, name).get('value', ''))).trim())}
+  tolerationTexts: "${setting['taint-toleration'] == '' ? [] : setting['taint-toleration'].replace(' ', '').split(';')}"
+  tolerationsParse: ${tolerationTexts.all(t, t.matches('^[^:]*:(NoSchedule|NoExecute|PreferNoSchedule)?$'))}
+  selectorTexts: ${setting['system-managed-components-node-selector'].split(';').filter(t, t != '')}
+  placement:
+    serviceAccountName: ${flags.get('service-account', 'longhorn-service-account')}
+    priorityClassName: ${setting['priority-class']}
+    tolerations: >-
+      ${!tolerationsParse ? [] : tolerationTexts.map(t, cel.bind(pair, t.split(':')[0].split('='),
+      {'key': pair[0], 'operator': size(pair) == 1 ? 'Exists' : 'Equal', 'value': size(pair) == 1 ? null : pair[1], 'effect': t.split(':')[1]}))}
+    nodeSelector: "${selectorTexts.map(t, t.split(':')).transformMapEntry(i, pair, size(pair) == 2, {pair[0].trim(): pair[1].trim()})}"
+  deployer: >-
+    ${cel.bind(found, cluster.find('Deployment.apps', ns, 'longhorn-driver-deployer'), found == null ? {} :
+    found.spec.template.spec.containers[0].get('env', []).transformMapEntry(i, e, has(e.value), {e.name: e.value}))}
+  # Where no folder is given Longhorn looks it up on a node, so willrun takes the one that is usual there.
+  kubelet: >-
+    ${deployer.get('KUBELET_ROOT_DIR', nodes.exists(n, n.?status.?nodeInfo.?kubeletVersion.orValue('').contains('+k0s')) ? '/var/lib/k0s/kubelet' : '/var/lib/kubelet')}
+  pluginPaths:
+    - [kubernetes-csi-dir, "${kubelet}/plugins/kubernetes.io/csi"]
+    - [registration-dir, "${kubelet}/plugins_registry"]
+    - [socket-dir, "${kubelet}/plugins/driver.longhorn.io"]
+    - [pods-mount-dir, "${kubelet}/pods"]
+    - [host-dev, /dev]
+    - [host-sys, /sys]
+    - [lib-modules, /lib/modules]
+
+workloads:
+  - source: engine
+    object:
+      apiVersion: apps/v1
+      kind: DaemonSet
+      metadata:
+        name: engine-image
+        namespace: ${ns}
+        labels: &engine {longhorn.io/component: engine-image, longhorn.io/engine-image: predicted}
+      spec:
+        selector: {matchLabels: *engine}
+        template:
+          metadata: {labels: *engine}
+          spec: >-
+            ${merge(placement, {
+            'containers': [{'name': 'engine-image', 'image': flags.get('engine-image', ''), 'securityContext': {'privileged': true},
+            'readinessProbe': {'exec': {'command': ['sh']}}, 'livenessProbe': {'exec': {'command': ['sh']}},
+            'volumeMounts': [{'name': 'data', 'mountPath': '/data/'}]}],
+            'volumes': [{'name': 'data', 'hostPath': {'path': '/var/lib/longhorn/engine-binaries'}}]})}
+    fields: &fields
+      - {field: tolerations, value: defaultSettings.taintToleration, syntax: "one string, as in key=value:NoSchedule;key:NoExecute"}
+      - {field: nodeSelector, value: defaultSettings.systemManagedComponentsNodeSelector, syntax: "one string, as in key:value;key:value"}
+      - {field: priorityClassName, value: defaultSettings.priorityClass}
+
+  - source: plugin
+    object:
+      apiVersion: apps/v1
+      kind: DaemonSet
+      metadata:
+        name: longhorn-csi-plugin
+        namespace: ${ns}
+      spec:
+        selector: {matchLabels: {app: longhorn-csi-plugin}}
+        template:
+          metadata: {labels: {app: longhorn-csi-plugin}}
+          spec: >-
+            ${merge(placement, {'containers': [
+            {'name': 'node-driver-registrar', 'image': deployer.get('CSI_NODE_DRIVER_REGISTRAR_IMAGE', container.image), 'securityContext': {'privileged': true}},
+            {'name': 'longhorn-liveness-probe', 'image': deployer.get('CSI_LIVENESS_PROBE_IMAGE', container.image)},
+            {'name': 'longhorn-csi-plugin', 'image': flags.get('manager-image', container.image),
+            'securityContext': {'privileged': true, 'allowPrivilegeEscalation': true, 'capabilities': {'add': ['SYS_ADMIN']}},
+            'volumeMounts': pluginPaths.map(p, {'name': p[0], 'mountPath': p[1]})}],
+            'volumes': pluginPaths.map(p, {'name': p[0], 'hostPath': {'path': p[1]}})})}
+    fields: *fields
+
+checks:
+  - name: toleration-syntax
+    source: settings
+    when: ${!tolerationsParse}
+    severity: warning
+    value: defaultSettings.taintToleration
+    message: Longhorn cannot parse the setting taint-toleration, so the pods that it makes are taken to tolerate nothing
+    advice: Write defaultSettings.taintToleration as one string, such as key=value:NoSchedule;key:NoExecute.

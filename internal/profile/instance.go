@@ -1,0 +1,226 @@
+package profile
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
+)
+
+func (o *Operator) prepare() (err error) {
+	if o.image, err = regexp.Compile("^(" + o.Detect.Image + ")$"); err != nil {
+		return fmt.Errorf("detect.image: %w", err)
+	}
+	if o.Versions == "" {
+		return nil
+	}
+	if o.versions, err = semver.NewConstraint(o.Versions); err != nil {
+		return fmt.Errorf("versions: %w", err)
+	}
+	return nil
+}
+
+// Instance is a workload that runs an add-on which has a profile.
+type Instance struct {
+	Profile *Operator
+	Object  finding.Object
+	// Version is "" if it is not known.
+	Version string
+	// Gaps grow with what its methods could not work out.
+	Gaps []finding.Gap
+
+	world *World
+	pod   *corev1.PodSpec
+	scope *scope
+}
+
+// Recognise returns the add-ons that a workload runs.
+func (s *Set) Recognise(w *World, workload kube.Object) (instances []*Instance) {
+	for _, operator := range ofKind[*Operator](s) {
+		if instance := operator.recognise(w, workload); instance != nil {
+			instances = append(instances, instance)
+		}
+	}
+	return instances
+}
+
+// Concerned returns the add-ons that the input installs, and those of the cluster that read something of the input.
+func (s *Set) Concerned(w *World) (instances []*Instance) {
+	names := slices.SortedFunc(maps.Keys(w.sent), func(a, b finding.Object) int { return strings.Compare(a.String(), b.String()) })
+	for _, operator := range ofKind[*Operator](s) {
+		before := len(instances)
+		for _, name := range names {
+			if instance := operator.recognise(w, w.sent[name].object); instance != nil {
+				instances = append(instances, instance)
+			}
+		}
+		reads := func(name finding.Object) bool { return operator.reads(w, w.sent[name].object) }
+		if len(instances) == before && len(operator.Workloads) > 0 && slices.ContainsFunc(names, reads) {
+			instances = append(instances, operator.installed(w)...)
+		}
+	}
+	return instances
+}
+
+// reads reports whether an object is a reason to look for the operator in the cluster.
+func (o *Operator) reads(w *World, object kube.Object) bool {
+	switch kind := kube.KindOf(object); {
+	case kind == configMapKind:
+		return matchesAny(o.Reads.ConfigMaps, object.GetName())
+	case o.ReadsKind(kind) && kube.IsBuiltInGroup(kind.Group):
+		// Many an input has an Ingress. That counts only where the operator's own kinds are in use.
+		return slices.ContainsFunc(o.Reads.Kinds, func(name string) bool {
+			own := schema.ParseGroupKind(name)
+			return !kube.IsBuiltInGroup(own.Group) && w.cluster.Has(own)
+		})
+	default:
+		return o.ReadsKind(kind)
+	}
+}
+
+// ReadsKind reports whether the profile knows what the add-on makes of objects of a kind.
+func (o *Operator) ReadsKind(kind schema.GroupKind) bool {
+	return matchesAny(o.Reads.Kinds, kind.String())
+}
+
+// OperatorOf returns the profile that reads a kind, or nil.
+func (s *Set) OperatorOf(kind schema.GroupKind) *Operator {
+	for _, operator := range ofKind[*Operator](s) {
+		if operator.ReadsKind(kind) {
+			return operator
+		}
+	}
+	return nil
+}
+
+func (o *Operator) installed(w *World) (instances []*Instance) {
+	groups := map[string]string{"Deployment": "apps", "DaemonSet": "apps", "StatefulSet": "apps", "Job": "batch", "CronJob": "batch"}
+	for _, kind := range o.Detect.Kinds {
+		for _, workload := range w.cluster.List(schema.GroupKind{Group: groups[kind], Kind: kind}, "") {
+			if instance := o.recognise(w, workload); instance != nil {
+				instances = append(instances, instance)
+			}
+		}
+	}
+	return instances
+}
+
+func (o *Operator) recognise(w *World, workload kube.Object) *Instance {
+	pod := podSpecOf(workload)
+	if pod == nil || !slices.Contains(o.Detect.Kinds, kube.KindOf(workload).Kind) {
+		return nil
+	}
+	for _, container := range pod.Containers {
+		image, _, _ := strings.Cut(container.Image, "@")
+		name, tag, _ := strings.Cut(path.Base(image), ":")
+		if !o.image.MatchString(name) {
+			continue
+		}
+		instance := &Instance{Profile: o, Object: nameOf(workload), world: w, pod: pod}
+		instance.bind(workload, container)
+		r := reading{scope: instance.scope}
+		if !r.holds(o.Detect.When) && r.err == nil {
+			continue
+		}
+		for _, text := range []string{r.text(o.Detect.Version), tag, workload.GetLabels()["app.kubernetes.io/version"]} {
+			if version := parseVersion(text); version != nil && instance.Version == "" {
+				instance.Version = version.String()
+			}
+		}
+		instance.scope.set("version", instance.Version)
+		instance.failed("whether "+instance.Object.String()+" is "+o.Name, r.err, false)
+		return instance
+	}
+	return nil
+}
+
+var versionText = regexp.MustCompile(`^v?\d+\.\d+(\.\d+)?`)
+
+// parseVersion drops a suffix, which in a tag is as often a base image as a pre-release.
+func parseVersion(text string) *semver.Version {
+	version, err := semver.NewVersion(versionText.FindString(text))
+	if err != nil {
+		return nil
+	}
+	return version
+}
+
+func (i *Instance) bind(workload kube.Object, container corev1.Container) {
+	w, s := i.world, newScope(i.Profile.File)
+	i.scope = s
+	s.define(i.Profile.Variables)
+	for name, setting := range i.Profile.Settings {
+		s.lazy[name] = func() (any, error) { return setting.decode(s) }
+	}
+	s.set("cluster", handle{w})
+	s.set("input", handle{input{w, i.Object}})
+	s.set("operator", w.content(workload))
+	s.set("ns", workload.GetNamespace())
+	s.lazy["container"] = func() (any, error) { return asJSON(container) }
+	s.lazy["env"] = func() (any, error) { return w.environment(workload.GetNamespace(), i.pod, container) }
+	s.lazy["flags"] = func() (any, error) {
+		env, _ := w.environment(workload.GetNamespace(), i.pod, container)
+		return flagsOf(container, env), nil
+	}
+	s.lazy["nodes"] = func() (any, error) { return w.list(nodeKind.Kind, ""), nil }
+	s.lazy["reachable"] = func() (any, error) {
+		reachable := []any{}
+		for _, node := range cluster.List[corev1.Node](w.cluster, "") {
+			if selects(i.pod, node) && tolerates(i.pod, node) {
+				reachable = append(reachable, w.content(node))
+			}
+		}
+		return reachable, nil
+	}
+	s.lazy["pods"] = func() (any, error) {
+		pods := []any{}
+		for _, pod := range w.PodsOf(workload) {
+			pods = append(pods, w.content(pod))
+		}
+		return pods, nil
+	}
+}
+
+// User is the name under which the operator sends its requests.
+func (i *Instance) User() (namespace, serviceAccount string) {
+	return i.Object.Namespace, cmp.Or(i.pod.ServiceAccountName, "default")
+}
+
+// Doubt says why the profile may not hold for this version, or is "".
+func (i *Instance) Doubt() string {
+	known := i.Profile.versions
+	if version := parseVersion(i.Version); known == nil || version != nil && known.Check(version) {
+		return ""
+	}
+	return fmt.Sprintf("the profile of %s is for %s, and this is %s", i.Profile.Name, i.Profile.Versions, cmp.Or(i.Version, "an unknown version"))
+}
+
+func (i *Instance) failed(what string, err error, blocking bool) {
+	if err != nil {
+		i.Gaps = append(i.Gaps, finding.Gap{What: what, Why: brief(err), Blocking: blocking})
+	}
+}
+
+// Soften turns errors into warnings that give the reason for the doubt, if there is one.
+func Soften(findings []finding.Finding, doubt string) {
+	for i := range findings {
+		if found := &findings[i]; found.Severity == finding.Error && doubt != "" {
+			found.Severity, found.Message = finding.Warning, found.Message+" (not certain: "+doubt+")"
+			if entry, _ := finding.Lookup(found.Code); len(found.Reasons) > 0 {
+				// A text report shows the reasons in the place of the message.
+				found.Advice = cmp.Or(found.Advice, entry.Advice) + " It is not certain: " + doubt + "."
+			}
+		}
+	}
+}

@@ -1,0 +1,217 @@
+package profile
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
+)
+
+// noPlatform is the name that turns all platforms off.
+const noPlatform = "none"
+
+func (p *Platform) prepare() error {
+	for i, mark := range p.Detect {
+		if _, err := mark.compile(); err != nil {
+			return fmt.Errorf("detect[%d]: %w", i, err)
+		}
+	}
+	return nil
+}
+
+func (m Mark) compile() (matches func(kube.Object) bool, err error) {
+	if m == (Mark{}) {
+		return nil, errors.New("it is empty")
+	}
+	selector, err := labels.Parse(m.Label)
+	var patterns [3]*regexp.Regexp
+	for i, pattern := range []string{m.Name, m.OSImage, m.KubeletVersion} {
+		var patternErr error
+		patterns[i], patternErr = regexp.Compile(pattern)
+		err = errors.Join(err, patternErr)
+	}
+	return func(object kube.Object) bool {
+		var info corev1.NodeSystemInfo
+		if node, isNode := object.(*corev1.Node); isNode {
+			info = node.Status.NodeInfo
+		}
+		return selector.Matches(labels.Set(object.GetLabels())) &&
+			patterns[0].MatchString(object.GetName()) && patterns[1].MatchString(info.OSImage) && patterns[2].MatchString(info.KubeletVersion)
+	}, err
+}
+
+func (s *Set) name(platforms []string) error {
+	for i := 0; i < len(platforms); i++ {
+		platform, known := s.Lookup(platforms[i]).(*Platform)
+		if !known && platforms[i] != noPlatform {
+			return fmt.Errorf("--platform %s: there is no such platform; there are %s, and %s", platforms[i], namesOf[*Platform](s), noPlatform)
+		}
+		if known && !slices.Contains(s.named, platforms[i]) {
+			platforms = slices.Concat(platforms, platform.Implies)
+		}
+		s.named = append(s.named, platforms[i])
+	}
+	return nil
+}
+
+// Site is a platform that a cluster is, in whole or in part.
+type Site struct {
+	*Platform
+	world *World
+	// nodes are the platform's. Where no node shows it, all are.
+	nodes map[string]bool
+	// evidence says how it was recognised.
+	evidence string
+}
+
+// Sites are a cluster's platforms.
+type Sites []*Site
+
+// Sites returns the platforms that the user has named, or else those that the cluster shows.
+func (s *Set) Sites(w *World) (sites Sites) {
+	for _, platform := range ofKind[*Platform](s) {
+		if s.named != nil && !slices.Contains(s.named, platform.Name) {
+			continue
+		}
+		site := &Site{Platform: platform, world: w, nodes: map[string]bool{}}
+		site.recognise()
+		if s.named != nil {
+			site.evidence = "named by --platform"
+		}
+		if site.evidence != "" {
+			sites = append(sites, site)
+		}
+	}
+	return sites
+}
+
+func (s *Site) recognise() {
+	for _, mark := range s.Detect {
+		matches, _ := mark.compile()
+		kind := nodeKind
+		if mark.Kind != "" {
+			kind = schema.ParseGroupKind(mark.Kind)
+		}
+		for _, object := range s.world.cluster.List(kind, "") {
+			if !matches(object) {
+				continue
+			}
+			if s.evidence == "" {
+				s.evidence = "recognised by " + nameOf(object).String()
+			}
+			if kind == nodeKind {
+				s.nodes[object.GetName()] = true
+			}
+		}
+	}
+}
+
+func (s *Site) has(node string) bool { return len(s.nodes) == 0 || s.nodes[node] }
+
+// Note says which platforms' rules were applied.
+func (sites Sites) Note() []string {
+	var names []string
+	for _, site := range sites {
+		names = append(names, site.Title+" ("+site.evidence+")")
+	}
+	if names == nil {
+		return nil
+	}
+	return []string{"The default rules of " + strings.Join(names, " and of ") + " apply; --platform changes that."}
+}
+
+// judge returns the findings of the rules of one stage.
+func (s *Site) judge(stage string, object, old kube.Object, elsewhere bool) (findings []finding.Finding, gaps []finding.Gap) {
+	kind, scope := kube.KindOf(object).String(), newScope(s.File)
+	scope.define(s.Variables)
+	scope.set("cluster", handle{s.world})
+	scope.set("elsewhere", elsewhere)
+	scope.lazy["object"] = func() (any, error) { return s.world.content(object), nil }
+	scope.lazy["oldObject"] = func() (any, error) { return s.world.content(old), nil }
+	scope.lazy["containers"] = func() (any, error) {
+		all := []corev1.Container{}
+		if pod := podSpecOf(object); pod != nil {
+			all = append(append(all, pod.InitContainers...), pod.Containers...)
+		}
+		return asJSON(all)
+	}
+	for _, rule := range s.Rules {
+		if rule.Stage != stage || !matchesAny(rule.Kinds, kind) && (rule.Kinds != nil || kind != "Pod") {
+			continue
+		}
+		found, err := rule.findings(scope, s.Name, func(_ *reading, found *finding.Finding) {
+			found.Code, found.Message = finding.PlatformRule, fmt.Sprintf("%s (platform rule %s)", found.Message, found.Rule)
+		})
+		if findings = append(findings, found...); err != nil {
+			gaps = append(gaps, finding.Gap{What: "the platform rule " + s.Name + "/" + rule.Name, Why: brief(err), Blocking: true})
+		}
+	}
+	return findings, gaps
+}
+
+// Admit judges a request. Old is nil unless it is an update.
+func (sites Sites) Admit(object, old kube.Object) (findings []finding.Finding, gaps []finding.Gap) {
+	for _, site := range sites {
+		found, unchecked := site.judge("admit", object, old, false)
+		findings, gaps = append(findings, found...), append(gaps, unchecked...)
+	}
+	return findings, gaps
+}
+
+// Bars returns a function that says why pods like this one never get onto a node.
+func (sites Sites) Bars(pod *corev1.Pod) (bars func(node string) []finding.Finding, gaps []finding.Gap) {
+	bySite := make([][]finding.Finding, len(sites))
+	for i, site := range sites {
+		var unchecked []finding.Gap
+		bySite[i], unchecked = site.judge("schedule", pod, nil, false)
+		gaps = append(gaps, unchecked...)
+	}
+	return func(node string) (findings []finding.Finding) {
+		for i, site := range sites {
+			if site.has(node) {
+				findings = append(findings, bySite[i]...)
+			}
+		}
+		return findings
+	}, gaps
+}
+
+// Start judges a pod on the platform's nodes. Pinned names the nodes that get one each, and is nil
+// where the scheduler chooses: then an error is only a warning if the pod may land elsewhere.
+func (sites Sites) Start(pod *corev1.Pod, pinned []string) (findings []finding.Finding, gaps []finding.Gap) {
+	for _, site := range sites {
+		if !slices.ContainsFunc(site.Rules, func(rule Rule) bool { return rule.Stage == "start" }) {
+			continue
+		}
+		candidates, elsewhere := slices.Clone(pinned), false
+		for _, node := range cluster.List[corev1.Node](site.world.cluster, "") {
+			selected := selects(&pod.Spec, node)
+			elsewhere = elsewhere || selected && !site.has(node.Name)
+			if pinned == nil && selected && tolerates(&pod.Spec, node) {
+				candidates = append(candidates, node.Name)
+			}
+		}
+		nodes := slices.DeleteFunc(slices.Clone(candidates), func(node string) bool { return !site.has(node) })
+		if len(nodes) == 0 {
+			continue
+		}
+		found, unchecked := site.judge("start", pod, nil, elsewhere)
+		for i := range found {
+			found[i].Nodes = nodes
+		}
+		if pinned == nil && len(nodes) < len(candidates) {
+			Soften(found, "it may land on another kind of node")
+		}
+		findings, gaps = append(findings, found...), append(gaps, unchecked...)
+	}
+	return findings, gaps
+}

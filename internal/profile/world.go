@@ -1,0 +1,172 @@
+package profile
+
+import (
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
+)
+
+var (
+	nodeKind      = cluster.KindFor[corev1.Node]()
+	secretKind    = cluster.KindFor[corev1.Secret]()
+	configMapKind = cluster.KindFor[corev1.ConfigMap]()
+)
+
+// World is what expressions can see: a cluster, and the input that is being installed into it, if any.
+type World struct {
+	cluster *cluster.Cluster
+	// Gives reports whether the user sets a value of the chart that renders an object.
+	Gives func(about finding.Object, value string) bool
+	// PodsOf returns a workload's pods.
+	PodsOf func(kube.Object) []*corev1.Pod
+
+	sent     map[finding.Object]sent
+	contents map[kube.Object]map[string]any
+}
+
+// sent is an object of the input, and what the cluster had in its place.
+type sent struct{ object, old kube.Object }
+
+// NewWorld returns a world with no input.
+func NewWorld(c *cluster.Cluster) *World {
+	return &World{
+		cluster: c, sent: map[finding.Object]sent{}, contents: map[kube.Object]map[string]any{},
+		Gives:  func(finding.Object, string) bool { return false },
+		PodsOf: func(kube.Object) []*corev1.Pod { return nil },
+	}
+}
+
+// Send records an object of the input. Old is nil if it is new.
+func (w *World) Send(object, old kube.Object) {
+	if earlier, again := w.sent[nameOf(object)]; again {
+		old = earlier.old
+	}
+	w.sent[nameOf(object)] = sent{object, old}
+}
+
+// changes reports whether the input changes an object at a path.
+func (w *World) changes(name finding.Object, fields ...string) bool {
+	s, isSent := w.sent[name]
+	if !isSent || s.old == nil {
+		return isSent
+	}
+	before, _, _ := unstructured.NestedFieldNoCopy(w.content(s.old), fields...)
+	after, _, _ := unstructured.NestedFieldNoCopy(w.content(s.object), fields...)
+	return !equality.Semantic.DeepEqual(before, after)
+}
+
+func nameOf(object kube.Object) finding.Object {
+	return finding.Object{Kind: kube.KindOf(object).Kind, Namespace: object.GetNamespace(), Name: object.GetName()}
+}
+
+func nameIn(content map[string]any) finding.Object {
+	object := unstructured.Unstructured{Object: content}
+	return finding.Object{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
+}
+
+// content is the only way from an object to an expression. Of a Secret it gives the name and the keys.
+func (w *World) content(object kube.Object) map[string]any {
+	if object == nil {
+		return nil
+	} else if content, known := w.contents[object]; known {
+		return content
+	}
+	converted, err := kube.ToUnstructured(object)
+	if err != nil {
+		return nil
+	}
+	converted.SetKind(kube.KindOf(object).Kind)
+	if kube.KindOf(object) == secretKind {
+		converted.SetAnnotations(nil)
+		delete(converted.Object, "stringData")
+		data, _ := converted.Object["data"].(map[string]any)
+		for key := range data {
+			data[key] = redact.Marker
+		}
+	}
+	w.contents[object] = converted.Object
+	return converted.Object
+}
+
+// kinds takes KIND.GROUP, or *.GROUP for a group of Gatekeeper's, whose kinds a cluster always holds.
+func (w *World) kinds(name string) []schema.GroupKind {
+	kind := schema.ParseGroupKind(name)
+	if kind.Kind != "*" {
+		return []schema.GroupKind{kind}
+	}
+	return slices.DeleteFunc(w.cluster.Kinds(), func(held schema.GroupKind) bool { return held.Group != kind.Group })
+}
+
+func (w *World) list(kind, namespace string) []any {
+	contents := []any{}
+	for _, kind := range w.kinds(kind) {
+		for _, object := range w.cluster.List(kind, namespace) {
+			contents = append(contents, w.content(object))
+		}
+	}
+	return contents
+}
+
+func (w *World) find(kind, namespace, name string) any {
+	if object := w.cluster.Get(schema.ParseGroupKind(kind), namespace, name); object != nil {
+		return w.content(object)
+	}
+	return nil
+}
+
+// data returns what a ConfigMap or Secret holds, which for one that does not exist is nothing.
+// A Secret that cannot be seen is taken for empty, since few who check a cluster may read Secrets.
+func (w *World) data(kind, namespace, name string) (map[string]any, error) {
+	object, exists := w.find(kind, namespace, name).(map[string]any)
+	if !exists && kind != secretKind.Kind {
+		if why := w.cluster.Unlisted(schema.ParseGroupKind(kind), namespace); why != "" {
+			return nil, errors.New("it needs " + finding.Object{Kind: kind, Namespace: namespace, Name: name}.String() + ": " + why)
+		}
+	}
+	data, _ := object["data"].(map[string]any)
+	return merge(data, nil), nil
+}
+
+func (w *World) complete(kind, namespace string) bool {
+	return !slices.ContainsFunc(w.kinds(kind), func(kind schema.GroupKind) bool { return w.cluster.Unlisted(kind, namespace) != "" })
+}
+
+// input is the variable of that name.
+type input struct {
+	world    *World
+	operator finding.Object
+}
+
+func (i input) has(object map[string]any) bool {
+	if i.world == nil {
+		return false
+	}
+	_, isSent := i.world.sent[nameIn(object)]
+	return isSent
+}
+
+func (i input) gives(value string) bool { return i.world != nil && i.world.Gives(i.operator, value) }
+
+func matchesAny(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, _ := path.Match(pattern, name)
+		return matched
+	})
+}
+
+// brief keeps the first cause of a failure, on one line.
+func brief(err error) string {
+	first, _, _ := strings.Cut(err.Error(), "\n")
+	return first
+}

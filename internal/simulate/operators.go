@@ -1,0 +1,166 @@
+package simulate
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+
+	"github.com/willrun/willrun/internal/admission"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/profile"
+)
+
+// Predicted is a workload that an operator will make, with what was found of it.
+type Predicted struct {
+	*profile.Prediction
+	Summary  finding.Workload
+	Findings []finding.Finding
+}
+
+// concludeWithOperators lets the operators act on what was installed, and reports on all workloads.
+func (s *simulation) concludeWithOperators() ([]Predicted, error) {
+	instances := s.profiles.Concerned(s.world)
+	var predictions []*profile.Prediction
+	for _, instance := range instances {
+		predictions = append(predictions, instance.Predict()...)
+	}
+	predicted, err := s.concludeWith(predictions)
+	if err != nil {
+		return nil, err
+	}
+	for _, instance := range instances {
+		s.result.Findings = append(s.result.Findings, s.checked(instance, profile.ForCheck)...)
+		s.result.Gaps = append(s.result.Gaps, instance.Gaps...)
+	}
+	s.noteUnknownOperators(instances)
+	s.qualifyAddons()
+	return predicted, nil
+}
+
+// concludeWith adds predicted workloads to the active ones. Those that end by themselves come one at a time,
+// so each is judged alone and takes no room.
+func (s *simulation) concludeWith(predictions []*profile.Prediction) (all []Predicted, err error) {
+	written := slices.Clone(s.active)
+	var lasting, passing []*workload
+	for _, p := range predictions {
+		w, err := s.newPredicted(p)
+		switch {
+		case err != nil:
+			return nil, err
+		case w == nil:
+		case w.finishes() || w.Object == nil:
+			passing = append(passing, w)
+		default:
+			lasting = append(lasting, w)
+		}
+	}
+	if len(lasting) > 0 {
+		if err := s.settle(slices.Concat(written, lasting)); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.conclude(written); err != nil {
+		return nil, err
+	}
+	for _, w := range slices.Concat(lasting, passing) {
+		workloads, findings := len(s.result.Workloads), len(s.result.Findings)
+		if err := s.journal.try(w.concludePredicted); err != nil {
+			return nil, err
+		}
+		s.credit(w, &s.result.Workloads[workloads], s.result.Findings[findings:])
+		all = append(all, Predicted{w.prediction, s.result.Workloads[workloads], slices.Clone(s.result.Findings[findings:])})
+	}
+	return all, nil
+}
+
+// newPredicted sends a workload as its operator would. It returns nil if there is nothing to judge.
+func (s *simulation) newPredicted(p *profile.Prediction) (*workload, error) {
+	namespace, account := p.Instance.User()
+	a := &attempt{origin: origin{p.Object, s.identify(p.Object, namespace)}}
+	if !makesPods(a.id) || p.Pin != "" && !(&workload{attempt: a}).finishes() {
+		return nil, fmt.Errorf("%s: a profile cannot predict %s: it must be a workload, and with perNode a Job or a Pod", p.Object.Source, p.Object)
+	}
+	if s.server.Installing(a.id.kind, a.id.namespace, a.id.name) || p.Pin != "" && len(p.Nodes) == 0 {
+		return nil, nil
+	}
+	// An operator deletes and recreates what it cannot update, so no field is immutable.
+	existed := s.server.Existing(a.id.kind, a.id.namespace, a.id.name) != nil
+	if existed && p.Unchanged && p.Doubt == "" {
+		p.Doubt = "it exists, and the input changes nothing that it is made from"
+	}
+	var request admission.Request
+	if len(p.Unreadable) > 0 {
+		a.Findings = unreadable(p)
+	} else if request, a.Response = s.server.Decode(p.Object, namespace); request.Object != nil {
+		s.uninstall(a.id)
+		request.User = serviceaccount.UserInfo(namespace, account, "")
+		response, err := s.server.Admit(s.ctx, request)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %s: %w", p.Object.Source, p.Object, err)
+		}
+		a.Object = response.Object
+		a.Merge(response)
+		a.Merge(s.server.CheckQuota(a.Object, nil))
+	}
+	w := s.newWorkload(a)
+	if w != nil {
+		w.prediction = p
+	}
+	return w, nil
+}
+
+func unreadable(p *profile.Prediction) (findings []finding.Finding) {
+	for _, setting := range p.Unreadable {
+		findings = append(findings, finding.Finding{
+			Code: finding.SettingUnreadable, Severity: finding.Error, Value: setting.Value, Advice: setting.Advice,
+			Message: fmt.Sprintf("%s never makes it: %s", p.Instance.Profile.Name, setting),
+		})
+	}
+	return findings
+}
+
+func (w *workload) concludePredicted() error {
+	if w.prediction.Pin != "" {
+		return w.concludePerNode()
+	}
+	if w.finishes() {
+		if err := w.settle([]*workload{w}); err != nil {
+			return err
+		}
+	}
+	return w.conclude([]*workload{w})
+}
+
+// credit marks what was found of a predicted workload as its operator's, and points it at what the user can change.
+func (s *simulation) credit(w *workload, summary *finding.Workload, findings []finding.Finding) {
+	p := w.prediction
+	summary.CreatedBy = p.Instance.Profile.Name
+	for i := range findings {
+		found := &findings[i]
+		found.CreatedBy, found.Location = summary.CreatedBy, s.locate(p.Owner, "")
+		if found.Stage == finding.Apply {
+			found.Stage = finding.Create
+		}
+		if found.Code == finding.SettingUnreadable {
+			if s.nameValue(found, p.Instance.Object) {
+				found.Message += "; it comes from the Helm value " + found.Value
+			}
+		} else if found.Severity != finding.Info {
+			s.nameDrivers(found, p)
+		}
+	}
+	if profile.Soften(findings, p.Doubt); p.Doubt != "" && summary.Verdict != finding.Unknown {
+		summary.Verdict = finding.Runs
+	}
+}
+
+// checked returns the findings of an add-on's own checks.
+func (s *simulation) checked(instance *profile.Instance, command string) []finding.Finding {
+	findings := instance.Check(command)
+	for i := range findings {
+		findings[i].Location = s.locate(instance.Object, findings[i].Field)
+		s.nameValue(&findings[i], instance.Object)
+	}
+	return findings
+}
