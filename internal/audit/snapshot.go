@@ -165,6 +165,9 @@ func (s *Snapshot) noteUnread(wanted func(schema.GroupKind) bool) {
 func (s *Snapshot) Describe() Description {
 	header, counts := s.framing.Header, s.counts
 	description := Description{Name: cluster.NameOf(s.path), Counts: counts, Notes: s.notes, Dump: s.dumped && header == nil, Redacted: header != nil}
+	if s.spool != nil {
+		description.Name = cluster.NameOf("-") // A pipe's path, such as /dev/fd/63, names nothing.
+	}
 	description.Unlisted = func(kind schema.GroupKind) string {
 		if header != nil {
 			if unread := header.Unread(cluster.Query{Kind: kind}); unread != nil {

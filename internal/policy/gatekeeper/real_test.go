@@ -110,3 +110,15 @@ func TestVerdictsAreThoseOfTheRealWebhooks(t *testing.T) {
 		return nil
 	})
 }
+
+func TestLabelGuardAgreesWithTheRealWebhook(t *testing.T) {
+	cp, guard := shared.Get(t), fixture(t).LabelGuard()
+	for _, label := range []string{ignoreLabel, "other"} {
+		namespace := "{apiVersion: v1, kind: Namespace, metadata: {name: labelled, labels: {" + label + ": x}}}"
+		decision, err := guard.Validate(t.Context(), creation(parse(t, namespace)[0]))
+		must(t, err)
+		if refusal := cp.TryApply(t, "", namespace); (refusal != nil) != (len(decision.Findings) > 0) {
+			t.Errorf("with the label %s willrun finds %v, and Gatekeeper says %v", label, decision.Findings, refusal)
+		}
+	}
+}
