@@ -46,7 +46,7 @@ rules:
   - scheduling.k8s.io
   - storage.k8s.io
   resources: ["*"]
-  verbs: [get, list]
+  verbs: [get, list, watch]
 # Gatekeeper's policies, and so Azure Policy's.
 - apiGroups:
   - config.gatekeeper.sh
@@ -58,26 +58,26 @@ rules:
   - syncset.gatekeeper.sh
   - templates.gatekeeper.sh
   resources: ["*"]
-  verbs: [get, list]
+  verbs: [get, list, watch]
 # Other policy engines, whose rules are named where they cannot be evaluated.
 - apiGroups: [kyverno.io]
   resources: [clusterpolicies, policies]
-  verbs: [get, list]
+  verbs: [get, list, watch]
 - apiGroups: [policies.kyverno.io, policies.kubewarden.io, policy.jspolicy.com]
   resources: ["*"]
-  verbs: [get, list]
+  verbs: [get, list, watch]
 - apiGroups: [security.openshift.io]
   resources: [securitycontextconstraints]
-  verbs: [get, list]
+  verbs: [get, list, watch]
 # Whether a node can be added.
 - apiGroups: [karpenter.sh]
   resources: [nodepools, provisioners]
-  verbs: [get, list]
+  verbs: [get, list, watch]
 # Whether a missing Secret is about to be made. None of these holds a value in the clear.
 - apiGroups: [cert-manager.io, external-secrets.io, bitnami.com, secrets-store.csi.x-k8s.io, secrets.hashicorp.com]
   resources: [certificates, externalsecrets, sealedsecrets, secretproviderclasses, vaultdynamicsecrets, vaultstaticsecrets]
-  verbs: [get, list]
+  verbs: [get, list, watch]
 # What Flux deploys, and from where.
 - apiGroups: [source.toolkit.fluxcd.io, kustomize.toolkit.fluxcd.io, helm.toolkit.fluxcd.io]
   resources: ["*"]
-  verbs: [get, list]
+  verbs: [get, list, watch]

@@ -113,6 +113,7 @@ Exit codes: 0 it runs; 1 an error was found; 2 willrun could not do its job;
 		newProfiles(),
 		newSnapshot(),
 		newVersion(),
+		newWait(),
 		newWhy(),
 	)
 	return root

@@ -64,5 +64,6 @@ func (p *patient) failsToServe(service *corev1.Service) bool {
 		root == nil || root.Code == finding.WebhookUnreachable || *p.summary.Ready > 0 {
 		return false
 	}
-	return labels.SelectorFromSet(service.Spec.Selector).Matches(labels.Set(templateLabels(p.object)))
+	template := TemplateOf(p.object)
+	return template != nil && labels.SelectorFromSet(service.Spec.Selector).Matches(labels.Set(template.Labels))
 }

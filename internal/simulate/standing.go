@@ -49,6 +49,8 @@ func (s *simulation) installed(object kube.Object) (*workload, Standing) {
 	standing := Standing{Maker: object}
 	for _, pod := range allPodsOf(s.cluster, object) {
 		switch current := keepsOldPods(object) || w.controller.isCurrent(pod); {
+		case s.isOfNamesake(pod, object):
+			standing.Leaving = append(standing.Leaving, pod)
 		case isFinished(pod) && current:
 			standing.Finished = append(standing.Finished, pod)
 		case isFinished(pod) || pod.DeletionTimestamp != nil:
@@ -72,6 +74,12 @@ func (s *simulation) installed(object kube.Object) (*workload, Standing) {
 	}
 	standing.Wanted = max(w.controller.wanted(), 0)
 	return w, standing
+}
+
+// isOfNamesake reports whether a pod was made by an earlier object of the same name. Only a real cluster's UIDs tell.
+func (s *simulation) isOfNamesake(pod *corev1.Pod, object kube.Object) bool {
+	owner := metav1.GetControllerOf(pod)
+	return s.cluster.Fetches() && owner != nil && owner.Kind == kube.KindOf(object).Kind && owner.UID != object.GetUID()
 }
 
 // keepsOldPods reports whether pods of an earlier template stay on purpose.

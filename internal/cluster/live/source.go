@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/cluster"
@@ -67,6 +68,11 @@ var tellingEvents = []string{
 	"type=Warning",
 	"type=Normal,involvedObject.kind=PersistentVolumeClaim",
 	"type=Normal,source=cluster-autoscaler",
+}
+
+// IsTelling reports whether a list of Events would hold this one.
+func IsTelling(event *corev1.Event) bool {
+	return event.Type == corev1.EventTypeWarning || event.InvolvedObject.Kind == "PersistentVolumeClaim" || event.Source.Component == "cluster-autoscaler"
 }
 
 // Each calls yield for the objects of a query. Of Events it reads only those that can tell of a failure.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tidwall/gjson"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/willrun/willrun/internal/cluster"
@@ -114,6 +115,9 @@ func (k *kindCapture) list(ctx context.Context, query cluster.Query) (State, err
 		object, err := item.Stored()
 		if err != nil {
 			return err
+		}
+		if k.vanished[[2]string{object.Namespace, object.Name}] != nil && gjson.GetBytes(object.JSON, "metadata.deletionTimestamp").Exists() {
+			return nil // It is saved as it was before its removal began.
 		}
 		return k.add(object)
 	})
