@@ -20,6 +20,7 @@ type waitFlags struct {
 	kubectl    *kubectlFlags
 	output     outputFlags
 	goal       *choice
+	profiles   *profileFlags
 	options    wait.Options
 	namespace  string
 	everywhere bool
@@ -42,7 +43,7 @@ Exit codes: 0 all is ready; 1 a failure, a time-out, or COMMAND failed; 2 willru
   willrun wait job/migrate daemonset/agent
   willrun wait -A --save evidence.yaml.gz -- helm install agent ./chart --atomic`,
 	}
-	f := &waitFlags{kubectl: addKubectlFlags(cmd), output: addOutputFlags(cmd)}
+	f := &waitFlags{kubectl: addKubectlFlags(cmd), output: addOutputFlags(cmd), profiles: addProfileFlags(cmd)}
 	f.goal = addChoice(cmd, "for", "", "what to wait for (with complete, a bare Pod that can end must have)", "ready", "complete")
 	flags := cmd.Flags()
 	flags.StringVarP(&f.namespace, "namespace", "n", "", "the namespace to look in")
@@ -90,6 +91,10 @@ func (f *waitFlags) validate(cmd *cobra.Command, arguments, command []string) er
 }
 
 func (f *waitFlags) run(cmd *cobra.Command, arguments, command []string) error {
+	profiles, err := f.profiles.load()
+	if err != nil {
+		return err
+	}
 	client, home, err := f.kubectl.connect(cmd)
 	if err != nil {
 		return err
@@ -113,7 +118,7 @@ func (f *waitFlags) run(cmd *cobra.Command, arguments, command []string) error {
 	}
 	if f.save != "" {
 		options.Save = func(seen []kube.Object) error {
-			taken, err := snapshot.Capture(cmd.Context(), client, snapshot.Options{Namespace: options.Home, Seen: seen})
+			taken, err := snapshot.Capture(cmd.Context(), client, snapshot.Options{Namespace: options.Home, Needs: snapshot.Needs(profiles.Reads()), Seen: seen})
 			if err == nil {
 				err = taken.WriteFile(cmd.Context(), f.save)
 			}
