@@ -10,10 +10,10 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/fix"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/policy/azure"
-	"github.com/willrun/willrun/internal/policy/gatekeeper"
 	"github.com/willrun/willrun/internal/render/source"
 )
 
@@ -96,7 +96,7 @@ func (a *assumptions) layOver(ctx context.Context, c *cluster.Cluster) ([]findin
 	if err := addAll(c, a.objects); err != nil || len(a.azureDocuments) == 0 {
 		return nil, err
 	}
-	installed, err := gatekeeperObjects(c)
+	installed, err := fix.PolicyObjects(c)
 	if err != nil {
 		return nil, err
 	}
@@ -118,25 +118,4 @@ func addAll(c *cluster.Cluster, objects []*manifest.Object) error {
 		}
 	}
 	return nil
-}
-
-func gatekeeperObjects(c *cluster.Cluster) ([]*manifest.Object, error) {
-	var objects []*manifest.Object
-	for _, kind := range c.Kinds() {
-		if !gatekeeper.Owns(kind) {
-			continue
-		}
-		for _, held := range c.List(kind, "") {
-			content, err := kube.ToUnstructured(held)
-			if err != nil {
-				return nil, err
-			}
-			object, err := manifest.FromContent(content.Object, manifest.Source{File: c.Name})
-			if err != nil {
-				return nil, err
-			}
-			objects = append(objects, object)
-		}
-	}
-	return objects, nil
 }

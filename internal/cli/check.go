@@ -8,6 +8,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/fix"
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/simulate"
@@ -69,11 +70,19 @@ func check(ctx context.Context, c *cluster.Cluster, inputs []string, options ren
 	if err != nil {
 		return nil, err
 	}
-	result, _, err := simulate.CheckWith(ctx, c, plan, profiles)
+	result, _, err := judge(ctx, c, plan, profiles)
+	if err == nil {
+		fix.Hint(c, plan, result)
+	}
+	return result, err
+}
+
+func judge(ctx context.Context, c *cluster.Cluster, plan *render.Plan, profiles *profile.Set) (*finding.Cluster, []simulate.Predicted, error) {
+	result, predicted, err := simulate.CheckWith(ctx, c, plan, profiles)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	plan.TraceValues(result)
 	plan.Conceal(result)
-	return result, nil
+	return result, predicted, nil
 }

@@ -30,6 +30,7 @@ import (
 //	gatekeeper                 start Gatekeeper
 //	webhook                    serve the webhook of live_webhook_test.go; $WEBHOOK in applied files is its clientConfig
 //	helm ...                   see live_helm_test.go
+//	pods ...                   see live_fix_test.go
 //
 // The condition [1.N] holds from that release on.
 func TestLive(t *testing.T) {
@@ -99,7 +100,7 @@ func (l liveScript) params(file string) testscript.Params {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "finding": hasFinding, "workload": hasWorkload, "json": hasJSON, "edit": edit, "same": same,
 			"apply": with(l.apply), "nodes": with(l.nodes), "user": with(l.user), "grant": with(l.grant), "await": with(await),
-			"webhook": with(l.webhook), "helm": l.helm,
+			"webhook": with(l.webhook), "helm": l.helm, "pods": with(l.pods),
 			"gatekeeper": with(func(t testing.TB, _ *testscript.TestScript, _ []string) { l.plane.StartGatekeeper(t) }),
 		},
 	}

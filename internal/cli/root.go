@@ -110,6 +110,7 @@ Exit codes: 0 it runs; 1 an error was found; 2 willrun could not do its job;
 		newCheck(),
 		newDemo(),
 		newExplain(),
+		newFix(),
 		newProfiles(),
 		newSnapshot(),
 		newVersion(),

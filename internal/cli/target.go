@@ -26,6 +26,8 @@ type targetFlags struct {
 	dryRuns bool
 	// client is set while a job runs on a live cluster.
 	client *live.Client
+	// assumed is set while a job runs.
+	assumed *assumptions
 }
 
 func addTargetFlags(cmd *cobra.Command) *targetFlags {
@@ -60,8 +62,7 @@ func (t *targetFlags) each(cmd *cobra.Command, job func(*cluster.Cluster) (*find
 	if err != nil {
 		return nil, err
 	}
-	assumed, err := t.assume.read(cmd.InOrStdin(), t.namespace)
-	if err != nil {
+	if t.assumed, err = t.assume.read(cmd.InOrStdin(), t.namespace); err != nil {
 		return nil, err
 	}
 	var results []*finding.Cluster
@@ -78,7 +79,7 @@ func (t *targetFlags) each(cmd *cobra.Command, job func(*cluster.Cluster) (*find
 		if release != nil {
 			c.SupposeVersion(release)
 		}
-		result, err := runOn(cmd.Context(), c, assumed, job)
+		result, err := runOn(cmd.Context(), c, t.assumed, job)
 		// Once the cluster could not be read, any other error is likely to follow from that.
 		if err := cmp.Or(c.Err(), err); err != nil {
 			return nil, err
@@ -113,10 +114,14 @@ func runOn(ctx context.Context, c *cluster.Cluster, assumed *assumptions, job fu
 		return nil, err
 	}
 	result.Findings = append(result.Findings, warnings...)
+	finish(c, result)
+	return result, nil
+}
+
+func finish(c *cluster.Cluster, result *finding.Cluster) {
 	result.Gaps = append(result.Gaps, c.UnreadGaps()...)
 	c.HideConcealed(result)
 	result.Finish()
-	return result, nil
 }
 
 func parseKubeVersion(text string) (*version.Version, error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/diagnose"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/fix"
 )
 
 type whyFlags struct {
@@ -52,6 +53,7 @@ that owns workloads. Without an argument it examines the context's namespace, or
 		results, err := flags.target.each(cmd, func(c *cluster.Cluster) (*finding.Cluster, error) {
 			result, err := flags.why(cmd, c, arguments)
 			if err == nil {
+				fix.HintInstalled(c, result)
 				ownGaps[result] = slices.Clone(result.Gaps)
 			}
 			return result, err

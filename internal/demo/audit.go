@@ -15,5 +15,9 @@ var missingAudit = Story{
 			Command:   "audit --snapshot prod.yaml -n shop --pod-security baseline",
 			Exit:      1,
 		},
+		{
+			Narration: "For Gatekeeper to write its own reports again, its audit needs more memory and smaller chunks:",
+			Command:   "fix deployment/gatekeeper-audit -n gatekeeper-system --snapshot gatekeeper.yaml",
+		},
 	},
 }

@@ -1,6 +1,6 @@
 package demo
 
-const fluxCheck = "check extension.yaml --snapshot aks.yaml --policy-library policies --offline --assume assignment.json"
+const fluxArguments = " extension.yaml --snapshot aks.yaml --policy-library policies --offline --assume assignment.json"
 
 var fluxOnAKS = Story{
 	Name:  "flux-on-aks",
@@ -11,13 +11,13 @@ var fluxOnAKS = Story{
 				extension's Deployments are accepted, but their pods are not, and two hours later the deployment times out. willrun
 				turns the assignment into the constraint that the add-on will install, and admits the pods that the Deployments will
 				make. (The manifests and the policy here are small stand-ins.)`,
-			Command: fluxCheck,
+			Command: "check" + fluxArguments,
 			Exit:    1,
 		},
 		{
-			Narration: `The add-on undoes any edit to its constraints, so the change belongs in Azure. This ARM template splits the rule in a
-				custom initiative: two paths in flux-system, and still none anywhere else. Its warning is the one step that must come first:`,
-			Command: fluxCheck + " --assume exception.json",
+			Narration: `The add-on undoes any edit to its constraints, so the change belongs in Azure. The fix is an ARM template that splits
+				the rule in a custom initiative: two paths in flux-system, and still none anywhere else.`,
+			Command: "fix" + fluxArguments,
 		},
 	},
 }

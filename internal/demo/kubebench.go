@@ -12,8 +12,8 @@ var kubeBench = Story{
 			Exit:    1,
 		},
 		{
-			Narration: "With a toleration for that one taint, and none for the edge node's:",
-			Command:   "check job-tolerating.yaml --snapshot lab.yaml",
+			Narration: "The fix tolerates that one taint, and not the edge node's. willrun makes it in memory and checks again:",
+			Command:   "fix job.yaml --snapshot lab.yaml",
 		},
 	},
 }

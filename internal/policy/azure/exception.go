@@ -100,7 +100,7 @@ func (r *resolver) definition(id, pin string) (*resource, error) {
 // entriesOf returns every rule of an assignment, for Kubernetes or not, with the values that it gives them.
 func (r *resolver) entriesOf(assignment *resource) ([]entry, error) {
 	properties := assignment.properties
-	if err := arm.Known(properties); err != nil {
+	if err := cmp.Or(arm.Known(arm.Field(properties, "parameters")), arm.Known(carriedOver(assignment, nil))); err != nil {
 		return nil, fmt.Errorf("%s cannot be copied: %w", assignment, err)
 	}
 	id, pin, given := arm.Text(properties, "policyDefinitionId"), arm.Text(properties, "definitionVersion"), arm.Object(properties, "parameters")

@@ -1,23 +1,25 @@
 apiVersion: templates.gatekeeper.sh/v1
 kind: ConstraintTemplate
 metadata:
-  name: hostpaths
+  name: hostfilesystem
 spec:
   crd:
     spec:
       names:
-        kind: HostPaths
+        kind: HostFilesystem
       validation:
         openAPIV3Schema:
           type: object
           properties:
-            paths: {type: array, items: {type: string}}
+            allowedHostPaths:
+              type: array
+              items: {type: object, properties: {pathPrefix: {type: string}, readOnly: {type: boolean}}}
   targets:
     - target: admission.k8s.gatekeeper.sh
       rego: |
         package hostpaths
 
-        allowed(path) { input.parameters.paths[_] == path }
+        allowed(path) { startswith(sprintf("%s/", [path]), sprintf("%s/", [input.parameters.allowedHostPaths[_].pathPrefix])) }
 
         violation[{"msg": msg}] {
           path := input.review.object.spec.volumes[_].hostPath.path

@@ -1,0 +1,149 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/diagnose"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/fix"
+	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/report"
+	"github.com/willrun/willrun/internal/simulate"
+)
+
+type fixFlags struct {
+	job             fix.Job
+	target          *targetFlags
+	profiles        *profileFlags
+	format          *choice
+	chart           string
+	write, noDryRun bool
+}
+
+func newFix() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "fix [INPUT... | KIND/NAME...]",
+		Short: "Write the least-privilege change that makes it run, proved by checking again",
+		Long: `Finds the smallest safe change for what check reports, makes it in memory, and checks again. It prints
+the change as a diff with the steps that follow, and writes files only with --write.
+
+It prefers your own values file, Application, HelmRelease, kustomization or manifest; then a patch;
+then a narrow change to the cluster's rules, as files under --out. It never changes a cluster.
+
+INPUT is as for check. KIND/NAME, or -n alone, means what is installed.
+It exits 0 if the change leaves no error, and 1 if something has no safe fix.`,
+		Example: `  willrun fix job.yaml
+  willrun fix ./chart -f values.yaml -n monitoring --snapshot prod.yaml --write
+  willrun fix application.yaml | git apply
+  willrun fix daemonset/agent -n monitoring --all-nodes`,
+	}
+	f := &fixFlags{target: addTargetFlags(cmd)}
+	f.job.Options.AddFlags(cmd.Flags())
+	f.format, f.profiles = addFormat(cmd), addProfileFlags(cmd).withPlatforms(cmd)
+	flags := cmd.Flags()
+	flags.BoolVar(&f.write, "write", false, "edit the files, all or none")
+	flags.StringVar(&f.job.Out, "out", "willrun-fix", "the `folder` for new files: values.yaml, patches/ and cluster/")
+	flags.BoolVar(&f.job.AllNodes, "all-nodes", false, "let each DaemonSet reach the nodes that it selects and misses")
+	flags.StringArrayVar(&f.job.SwitchOn, "switch-on", nil, "set the `switch` that a value without effect waits for (repeatable)")
+	flags.StringVar(&f.chart, "chart", "", "the `chart` of an installed Helm release, where its record does not hold it")
+	flags.BoolVar(&f.noDryRun, "no-dry-run", false, "only read a live cluster: send no server-side dry run, so its webhooks stay gaps")
+	cmd.RunE = f.run
+	return cmd
+}
+
+// namesInstalled tells KIND/NAME from a file and from REPO/CHART, by the built-in kinds.
+func namesInstalled(arguments []string) bool {
+	subjects, err := diagnose.ParseSubjects(arguments, "")
+	return err == nil && !slices.ContainsFunc(subjects, func(s diagnose.Subject) bool { return s.Kind != "" && s.Kind == strings.ToLower(s.Kind) }) &&
+		!slices.ContainsFunc(arguments, func(argument string) bool {
+			_, err := os.Stat(argument)
+			return err == nil || manifest.HasManifestExtension(argument)
+		})
+}
+
+func (f *fixFlags) run(cmd *cobra.Command, arguments []string) error {
+	target, installed := f.target, namesInstalled(arguments)
+	switch {
+	case len(arguments) == 0 && target.namespace == "":
+		return usageError(cmd, "name a file, folder or chart, an installed KIND/NAME, or a namespace with -n")
+	case len(target.snapshots) > 1:
+		return usageError(cmd, "a fix is proved on one cluster; afterwards, check it against all of them")
+	case slices.Contains(arguments, "-") && target.readsStdin():
+		return usageError(cmd, "standard input can be the input or the cluster, not both")
+	case f.chart != "" && !installed:
+		return usageError(cmd, "--chart is for an installed release; name a chart as the input")
+	case f.job.Out == "":
+		return usageError(cmd, "--out needs a folder")
+	}
+	profiles, err := f.profiles.load()
+	if err != nil {
+		return err
+	}
+	job := f.job
+	job.Inputs, job.Options.Stdin, target.dryRuns = arguments, cmd.InOrStdin(), !f.noDryRun
+	job.Context, _ = cmd.Flags().GetString("context") // kubectl's flags define it.
+	target.assume.azure.Offline = job.Options.Offline
+	job.Render = func(ctx context.Context, c *cluster.Cluster, inputs []string, options render.Options) (*render.Plan, error) {
+		return simulate.Plan(ctx, c, inputs, options, profiles)
+	}
+	job.Judge = func(ctx context.Context, c *cluster.Cluster, plan *render.Plan) (*finding.Cluster, []simulate.Predicted, error) {
+		result, predicted, err := judge(ctx, c, plan, profiles)
+		if err == nil {
+			finish(c, result)
+		}
+		return result, predicted, err
+	}
+	job.Assume = func(ctx context.Context, c *cluster.Cluster, objects []*manifest.Object, documents []manifest.Document) error {
+		more := assumptions{objects: objects, azure: job.Azure}
+		if len(documents) > 0 {
+			more.azureDocuments = slices.Concat(job.AzureDocuments, documents)
+		}
+		_, err := more.layOver(ctx, c)
+		return err
+	}
+	var result *fix.Result
+	_, err = target.each(cmd, func(c *cluster.Cluster) (_ *finding.Cluster, err error) {
+		job.Cluster, job.Options.Namespace, job.Azure, job.AzureDocuments = c, target.namespace, target.assumed.azure, target.assumed.azureDocuments
+		if installed {
+			// namesInstalled has parsed them.
+			subjects, _ := diagnose.ParseSubjects(arguments, cmp.Or(target.namespace, "default"))
+			result, err = fix.RunInstalled(cmd.Context(), job, subjects, f.chart)
+		} else {
+			result, err = fix.Run(cmd.Context(), job)
+		}
+		return &finding.Cluster{}, err
+	})
+	if err != nil {
+		return err
+	}
+	return f.deliver(cmd, result)
+}
+
+func (f *fixFlags) deliver(cmd *cobra.Command, result *fix.Result) (err error) {
+	if f.write {
+		if err := result.Write(); err != nil {
+			return err
+		}
+	}
+	if out := cmd.OutOrStdout(); f.format.value == "json" {
+		err = report.JSON(out, result)
+	} else {
+		style := styleOf(out)
+		err = fix.Text(out, result, style, style.Width > 0)
+	}
+	if err != nil {
+		return fmt.Errorf("writing the report: %w", err)
+	} else if result.Errors() > 0 {
+		return exitCode(exitFails)
+	}
+	return nil
+}

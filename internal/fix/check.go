@@ -1,0 +1,186 @@
+package fix
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/fix/files"
+	"github.com/willrun/willrun/internal/fix/remedy"
+	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/simulate"
+)
+
+// outcome is one check of a draft.
+type outcome struct {
+	// cluster is as the install leaves it.
+	cluster   *cluster.Cluster
+	plan      *render.Plan
+	result    *finding.Cluster
+	predicted []simulate.Predicted
+	// unpatched are the objects as they were before the patches under Out.
+	unpatched map[finding.Object]*manifest.Object
+	// recreated are the Jobs that must be deleted for the change to reach them.
+	recreated []finding.Object
+}
+
+// clusterError is a failure to read the cluster, which no edit can have caused.
+type clusterError struct{ error }
+
+func (f *fixer) check(d *draft) (*outcome, error) {
+	seen := &outcome{cluster: f.Cluster.Clone(), unpatched: map[finding.Object]*manifest.Object{}}
+	err := f.run(d, seen)
+	if failure := seen.cluster.Err(); failure != nil {
+		return nil, clusterError{failure}
+	}
+	return seen, err
+}
+
+func (f *fixer) run(d *draft, seen *outcome) error {
+	if len(d.rules) > 0 {
+		objects, documents, err := d.readRules()
+		if err == nil {
+			err = f.Assume(f.ctx, seen.cluster, objects, documents)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	options := d.options
+	options.ReadFile = func(path string) ([]byte, error) {
+		if path == releaseValues && f.Release != nil {
+			return f.Release.Values, nil
+		}
+		return d.files.Read(path)
+	}
+	var err error
+	if seen.plan, err = f.Render(f.ctx, seen.cluster, f.Inputs, options); err != nil {
+		return err
+	}
+	if err := d.applyPatches(seen); err != nil {
+		return err
+	}
+	f.deleteChangedJobs(d, seen)
+	seen.result, seen.predicted, err = f.Judge(f.ctx, seen.cluster, seen.plan)
+	return err
+}
+
+// deleteChangedJobs does what the user will have to: a Job's pod template cannot be changed.
+func (f *fixer) deleteChangedJobs(d *draft, seen *outcome) {
+	for _, a := range d.applied {
+		for _, name := range a.Objects {
+			job := cluster.Get[batchv1.Job](seen.cluster, name.Namespace, name.Name)
+			if name.Kind != "Job" || a.Target == ToCluster || job == nil || sent(seen.plan, name) == nil {
+				continue
+			}
+			for _, pod := range cluster.List[corev1.Pod](seen.cluster, name.Namespace) {
+				if owner := metav1.GetControllerOf(pod); owner != nil && owner.Kind == name.Kind && owner.Name == name.Name {
+					seen.cluster.Delete(cluster.KindFor[corev1.Pod](), pod.Namespace, pod.Name)
+				}
+			}
+			seen.cluster.Delete(cluster.KindFor[batchv1.Job](), name.Namespace, name.Name)
+			asNewJob(seen.plan, name)
+			seen.recreated = append(seen.recreated, name)
+		}
+	}
+}
+
+func isNamed(object *manifest.Object, step render.Step, name finding.Object) bool {
+	return object.GVK.Kind == name.Kind && cmp.Or(object.Name, textAt(object, "metadata.generateName")) == name.Name &&
+		(name.Namespace == "" || cmp.Or(object.Namespace, step.Namespace, metav1.NamespaceDefault) == name.Namespace)
+}
+
+// sent returns the last object of a name that a plan sends, or nil.
+func sent(plan *render.Plan, name finding.Object) *manifest.Object {
+	for _, step := range slices.Backward(plan.Steps) {
+		for _, object := range slices.Backward(step.Objects) {
+			if isNamed(object, step, name) {
+				return object
+			}
+		}
+	}
+	return nil
+}
+
+// alsoFixed are the codes of findings that are worth a fix whatever their severity: a refusal that is still to come,
+// and a selector that misses.
+var alsoFixed = []finding.Code{finding.GatekeeperDenies, finding.PodSecurityViolated, finding.NodeRejectsPod, finding.NoNodeSelected, finding.OOMKilled, finding.PlatformRule}
+
+func sceneOf(c *cluster.Cluster, plan *render.Plan, result *finding.Cluster, allNodes bool) remedy.Scene {
+	scene := remedy.Scene{Cluster: c, Workloads: result.Workloads, AllNodes: allNodes}
+	for _, found := range result.Findings {
+		if found.Severity == finding.Error || slices.Contains(alsoFixed, found.Code) || allNodes && found.Code == finding.NodesMissed {
+			scene.Findings = append(scene.Findings, found)
+		}
+	}
+	scene.Object = func(name finding.Object) *manifest.Object { return sent(plan, name) }
+	scene.Vendors = func(name finding.Object) bool { return isVendors(scene.Object(name)) }
+	return scene
+}
+
+// hide takes out of a text the values of Secrets that an installer or a chart's lookup has put into objects.
+func (seen *outcome) hide(text string) string { return seen.cluster.Hider()(seen.plan.Hider()(text)) }
+
+// reveals reports whether the edits from one draft to the next write such a value, or what a snapshot has in the place of one.
+func (seen *outcome) reveals(before, after *draft) bool {
+	return slices.ContainsFunc(after.files.Changes(), func(change files.Change) bool {
+		old, added := string(before.files.Text(change.Path)), ""
+		for line := range strings.Lines(string(change.After)) {
+			if !strings.Contains(old, strings.TrimSpace(line)) {
+				added += line
+			}
+		}
+		return seen.hide(added) != added || strings.Contains(added, redact.Marker)
+	})
+}
+
+// Hint gives each finding of a check that has a remedy its summary. It renders nothing, and so proves nothing.
+func Hint(c *cluster.Cluster, plan *render.Plan, result *finding.Cluster) {
+	hint(sceneOf(c, plan, result, false), &outcome{cluster: c, plan: plan, result: result})
+}
+
+// HintInstalled is Hint for findings about what is in the cluster.
+func HintInstalled(c *cluster.Cluster, result *finding.Cluster) {
+	scene := sceneOf(c, &render.Plan{}, result, false)
+	scene.Installed, scene.Workloads = c, slices.DeleteFunc(slices.Clone(result.Workloads), func(w finding.Workload) bool {
+		return !slices.ContainsFunc(scene.Findings, func(found finding.Finding) bool { return found.Object == w.Object })
+	})
+	scene.Object = func(name finding.Object) *manifest.Object {
+		for _, group := range []string{appsv1.GroupName, batchv1.GroupName, corev1.GroupName} {
+			if kind := (schema.GroupKind{Group: group, Kind: name.Kind}); len(kube.BuiltInVersions(kind)) > 0 && name.Kind != "Namespace" {
+				object, _ := installedObject(c.Get(kind, name.Namespace, name.Name)) // Without it there is just no hint.
+				return object
+			}
+		}
+		return nil
+	}
+	scene.Vendors = func(name finding.Object) bool { return isVendors(scene.Object(name)) }
+	hint(scene, &outcome{cluster: c, plan: &render.Plan{}, result: result})
+}
+
+func hint(scene remedy.Scene, seen *outcome) {
+	result := seen.result
+	for _, r := range remedy.Propose(scene) {
+		for i := range result.Findings {
+			found := &result.Findings[i]
+			if found.Fix == "" && slices.ContainsFunc(r.Answers, func(answer finding.Finding) bool {
+				return answer.Object == found.Object && answer.Message == found.Message
+			}) {
+				found.Fix = sentence(seen.hide(r.Summary))
+			}
+		}
+	}
+}
+
+func sentence(text string) string { return strings.ToUpper(text[:1]) + text[1:] + "." }

@@ -1,0 +1,211 @@
+package fix
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/helmstore"
+	"github.com/willrun/willrun/internal/diagnose"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/profile"
+	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/yamledit"
+)
+
+// Release is an installed Helm release that is fixed through its chart.
+type Release struct {
+	// Chart is as the user named it, or "" for the one in Helm's record.
+	Chart, Version string
+	// Values are those in the record, which are never shown.
+	Values []byte
+	// Flux is the HelmRelease that installs it, if one does.
+	Flux finding.Object
+}
+
+// releaseValues stands where the name of a values file would, for the values in Helm's record.
+const releaseValues = "(the release's values)"
+
+// vendorMarks are the labels and annotations with which a platform marks what it keeps as it sees fit.
+var vendorMarks = []string{
+	"addonmanager.kubernetes.io/mode", "kubernetes.azure.com/managedby", "clusterconfig.azure.com/extension-version",
+	"clusterconfig.azure.com/is-managed", "eks.amazonaws.com/component", "components.gke.io/component-name",
+}
+
+// isVendors reports whether an object is one that its user neither writes nor can keep changed.
+func isVendors(object *manifest.Object) bool {
+	if object == nil {
+		return false
+	}
+	metadata := at(contentOf(object), "metadata")
+	return strings.HasPrefix(object.Source.File, profile.AddonPrefix) || object.Source.File == "" &&
+		slices.ContainsFunc(vendorMarks, func(key string) bool {
+			return at(metadata, "labels", key) != nil || at(metadata, "annotations", key) != nil
+		})
+}
+
+func releaseOf(object kube.Object) render.Release {
+	if object == nil {
+		return render.Release{}
+	}
+	return render.Release{Name: object.GetAnnotations()["meta.helm.sh/release-name"], Namespace: object.GetAnnotations()["meta.helm.sh/release-namespace"]}
+}
+
+// isDelivered reports whether something would undo a change that is made in the cluster.
+func isDelivered(object kube.Object) bool {
+	labels := object.GetLabels()
+	return releaseOf(object).Name != "" || metav1.GetControllerOf(object) != nil ||
+		cmp.Or(labels["kustomize.toolkit.fluxcd.io/name"], labels["argocd.argoproj.io/instance"], object.GetAnnotations()["argocd.argoproj.io/tracking-id"]) != ""
+}
+
+// installedObject returns a stored object as one that is sent again, from no file.
+func installedObject(stored kube.Object) (*manifest.Object, error) {
+	if stored == nil {
+		return nil, nil
+	}
+	content, err := asWritten(stored)
+	if err != nil {
+		return nil, err
+	}
+	return manifest.FromContent(content.(map[string]any), manifest.Source{})
+}
+
+// RunInstalled fixes what is in the cluster. One Helm release gets values, if its chart is in its record or is named.
+// Anything else gets patches. The job's Render is used for that chart, with the inputs that it is given.
+func RunInstalled(ctx context.Context, job Job, subjects []diagnose.Subject, chart string) (*Result, error) {
+	selection, err := diagnose.Select(job.Cluster, subjects)
+	if err != nil {
+		return nil, err
+	} else if len(selection.Absent) > 0 {
+		return nil, selection.Absent[0]
+	}
+	var objects []*manifest.Object
+	stored := map[finding.Object]kube.Object{}
+	for _, workload := range selection.Workloads {
+		if !workload.Named && hasEnded(workload.Object) {
+			continue
+		}
+		object, err := installedObject(workload.Object)
+		if err != nil {
+			return nil, err
+		}
+		objects, stored[workload.Name()] = append(objects, object), workload.Object
+	}
+	asIs := job
+	asIs.Installed = true
+	asIs.Render = func(context.Context, *cluster.Cluster, []string, render.Options) (*render.Plan, error) {
+		return &render.Plan{Steps: []render.Step{{Objects: objects}}, Gaps: selection.Gaps}, nil
+	}
+	result, err := Run(ctx, asIs)
+	if err != nil {
+		return nil, err
+	}
+	release, flux := soleRelease(result, stored)
+	if len(selection.Releases) == 1 {
+		release = render.Release{Name: selection.Releases[0].Name, Namespace: selection.Releases[0].Namespace}
+	}
+	if release.Name == "" && chart != "" {
+		return nil, errors.New("--chart is for one Helm release; name it as release/NAME")
+	} else if release.Name == "" || slices.ContainsFunc(objects, isVendors) {
+		return result, nil
+	}
+	byValues, err := runRelease(ctx, job, release, chart, flux)
+	if err != nil || byValues != nil && (chart != "" || byValues.Errors() <= result.Errors() && (len(byValues.Changes) > 0 || len(result.Changes) == 0)) {
+		return byValues, err
+	}
+	return result, nil
+}
+
+func hasEnded(object kube.Object) bool {
+	pod, isPod := object.(*corev1.Pod)
+	job, isJob := object.(*batchv1.Job)
+	return isPod && pod.Status.Phase == corev1.PodSucceeded || isJob && job.Status.CompletionTime != nil
+}
+
+// soleRelease returns the release that all patched workloads and all operators with failing pods belong to, if there is one.
+func soleRelease(result *Result, stored map[finding.Object]kube.Object) (release render.Release, flux finding.Object) {
+	names := slices.Clone(result.operators)
+	for _, change := range result.Changes {
+		if change.Target != ToCluster {
+			names = append(names, change.Objects...)
+		}
+	}
+	for _, name := range names {
+		if own := releaseOf(stored[name]); own.Name == "" || release.Name != "" && own != release {
+			return render.Release{}, finding.Object{}
+		}
+		labels := stored[name].GetLabels()
+		release, flux = releaseOf(stored[name]), finding.Object{Kind: "HelmRelease", Namespace: labels["helm.toolkit.fluxcd.io/namespace"], Name: labels["helm.toolkit.fluxcd.io/name"]}
+	}
+	return release, flux
+}
+
+// runRelease returns nil if the chart is not at hand.
+func runRelease(ctx context.Context, job Job, name render.Release, chart string, flux finding.Object) (result *Result, err error) {
+	record, err := helmstore.Latest(job.Cluster, name.Namespace, name.Name)
+	if err != nil {
+		return nil, err
+	}
+	helm := &job.Options.Helm
+	job.Release, job.Inputs, job.Options.Namespace, helm.Release = &Release{Chart: chart, Flux: flux, Version: helm.Version}, []string{chart}, name.Namespace, name.Name
+	if record != nil {
+		job.Release.Version = cmp.Or(helm.Version, record.ChartVersion)
+	}
+	if record != nil && record.HasValues && len(helm.Values.ValueFiles) == 0 {
+		if record.Values == nil && chart != "" {
+			return nil, fmt.Errorf("a snapshot does not hold the values of release %s; give them with -f, as `helm get values %[1]s -n %s -o yaml` prints them", name.Name, name.Namespace)
+		}
+		job.Release.Values, helm.Values.ValueFiles = yamledit.Marshal(record.Values), []string{releaseValues}
+	}
+	if chart != "" {
+		helm.Version = job.Release.Version
+		return Run(ctx, job)
+	}
+	if record == nil || record.Source == nil || record.Source.Metadata == nil || len(record.Source.Metadata.Dependencies) > 0 {
+		return nil, nil
+	}
+	folder, err := os.MkdirTemp("", "willrun-chart-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
+	// Helm saves the text that the defaults were read from, which a record does not keep.
+	source := *record.Source
+	source.Raw = append(slices.Clip(source.Raw), &common.File{Name: chartutil.ValuesfileName, Data: yamledit.Marshal(source.Values)})
+	if job.Inputs[0], err = chartutil.Save(&source, folder); err != nil {
+		return nil, fmt.Errorf("the chart of release %s: %w", name.Name, err)
+	}
+	return Run(ctx, job)
+}
+
+// asNewJob takes from a stored Job what the API server has made of its UID, so that it can be created again.
+func asNewJob(plan *render.Plan, name finding.Object) {
+	object := sent(plan, name)
+	content := contentOf(object)
+	if object.Source.File != "" || at(content, "spec", "manualSelector") == true {
+		return
+	}
+	content = with(content, yamledit.Delete(yamledit.Path{"spec", "selector"}))
+	for _, label := range []string{batchv1.ControllerUidLabel, "controller-uid"} {
+		content = with(content, yamledit.Delete(yamledit.Path{"metadata", "labels", label}), yamledit.Delete(yamledit.Path{"spec", "template", "metadata", "labels", label}))
+	}
+	fresh, err := object.WithContent(content.(map[string]any))
+	for i, step := range plan.Steps {
+		if index := slices.Index(step.Objects, object); index >= 0 && err == nil {
+			plan.Steps[i].Objects = slices.Replace(slices.Clone(step.Objects), index, index+1, fresh)
+		}
+	}
+}

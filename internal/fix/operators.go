@@ -1,0 +1,111 @@
+package fix
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/fix/remedy"
+	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/profile"
+	"github.com/willrun/willrun/internal/render/values"
+	"github.com/willrun/willrun/internal/yamledit"
+)
+
+// prediction returns how an operator makes a workload, or nil for one that is sent.
+func (seen *outcome) prediction(name finding.Object) *profile.Prediction {
+	for _, p := range seen.predicted {
+		if p.Summary.Object == name {
+			return p.Prediction
+		}
+	}
+	return nil
+}
+
+// object returns an object as it is sent, or as an operator will make it.
+func (seen *outcome) object(name finding.Object) *manifest.Object {
+	if p := seen.prediction(name); p != nil {
+		return p.Object
+	}
+	return sent(seen.plan, name)
+}
+
+// driverField names a field of a pod as profiles do: from its spec, and without indexes.
+func driverField(kind string, field yamledit.Path) string {
+	keys := slices.DeleteFunc(slices.Clone(field), func(step any) bool { _, isIndex := step.(int); return isIndex })
+	text := strings.TrimPrefix(keys.String(), remedy.TemplatePath(kind).To("spec").String()+".")
+	return strings.Replace(text, "initContainers.", "containers.", 1)
+}
+
+// writeDriver changes what the profile says that the operator takes a field from: a Helm value, or its custom resource.
+func (f *fixer) writeDriver(d *draft, seen *outcome, name finding.Object, p *profile.Prediction, goal remedy.Goal, change *Change) error {
+	field, operator := driverField(name.Kind, goal.Field), p.Instance.Profile.Name
+	index := slices.IndexFunc(p.Drivers, func(driver profile.Driver) bool { return driver.Field == field && driver.Value+driver.From != "" })
+	if index < 0 {
+		// Only where a container's own context cannot be set either must the cluster's rules give way.
+		if field == "containers.securityContext" {
+			f.stiff[name] = true
+		}
+		return fmt.Errorf("%s has no setting for the %s of these pods that willrun can write", operator, field)
+	}
+	driver, have, renders := p.Drivers[index], at(contentOf(p.Object), goal.Field...), p.Instance.Object
+	if driver.From != "" {
+		renders = p.Owner
+	}
+	chart, _ := seen.plan.ChartOf(renders)
+	value, known := seen.plan.FindValue(renders, driver.Value)
+	switch owner := sent(seen.plan, p.Owner); {
+	case known && driver.Syntax == "":
+		return f.writeValues(d, chart, chart.Lab.Mirror(value.Path, have, goal.Want), change)
+	case known && field == "tolerations":
+		return f.writeValues(d, chart, []values.Setting{{Path: value.Path, Value: asTaints(goal.Want)}}, change)
+	case driver.Syntax != "":
+		return fmt.Errorf("%s takes that from %s (%s), which willrun cannot write", operator, driver.Value+driver.From, driver.Syntax)
+	case driver.From != "" && owner != nil:
+		from := yamledit.Path(values.PathOf(strings.Split(driver.From, ".")...))
+		written, err := f.writeGoal(d, seen, p.Owner, remedy.Goal{Field: from, Want: rebased(at(contentOf(owner), from...), have, goal.Want)}, change)
+		if err == nil && !written {
+			err = fmt.Errorf("no value or file of yours reaches %s of %s", driver.From, p.Owner)
+		}
+		return err
+	case driver.From != "":
+		return fmt.Errorf("%s takes that from %s of %s; run fix on the file that has it", operator, driver.From, p.Owner)
+	}
+	return fmt.Errorf("%s takes that from the Helm value %s; run fix on its chart, or name that with --chart", operator, driver.Value)
+}
+
+// rebased adds to a list the items that want has beyond have. The operator may have added some of its own to have.
+func rebased(own, have, want any) any {
+	had, _ := have.([]any)
+	items, _ := own.([]any)
+	if wanted, isList := want.([]any); isList && len(had) <= len(wanted) && !reflect.DeepEqual(own, have) {
+		return slices.Concat(items, wanted[len(had):])
+	}
+	return want
+}
+
+// asTaints writes tolerations as operators that take one string do: key=value:Effect;key:Effect
+func asTaints(tolerations any) string {
+	var taints []string
+	items, _ := tolerations.([]any)
+	for _, item := range items {
+		text := func(key string) string { found, _ := at(item, key).(string); return found }
+		taints = append(taints, strings.TrimSuffix(text("key")+"="+text("value"), "=")+":"+text("effect"))
+	}
+	return strings.Join(taints, ";")
+}
+
+// restartSteps are for operators that read their settings only when they start.
+func (f *fixer) restartSteps(d *draft, after *outcome, next *steps) {
+	if !slices.ContainsFunc(d.applied, func(a applied) bool { return len(a.Values) > 0 }) {
+		return
+	}
+	for _, p := range after.predicted {
+		if operator := p.Instance; len(operator.Profile.ReadOnce) > 0 {
+			next.add(fmt.Sprintf("If %s was running before, restart it, since it reads ConfigMap %s only when it starts:", operator.Profile.Name, operator.Profile.ReadOnce[0].ConfigMap),
+				f.onCluster(operator.Object.Namespace, "kubectl", "rollout", "restart", reference(operator.Object)))
+		}
+	}
+}

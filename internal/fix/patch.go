@@ -1,0 +1,210 @@
+package fix
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/fix/remedy"
+	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/yamledit"
+)
+
+// writePatch adds a patch to the kustomization or the Flux resource that the object passes through, or else under Out.
+func (f *fixer) writePatch(d *draft, seen *outcome, name finding.Object, goals []remedy.Goal, change *Change) error {
+	object := sent(seen.plan, name)
+	route := seen.plan.RouteOf(object)
+	entry := func(name string) (map[string]any, error) {
+		patch, err := patchFor(object, object, goals)
+		patch["metadata"] = mergeName(patch, name)
+		return map[string]any{"target": map[string]any{"kind": object.GVK.Kind, "name": name}, "patch": string(yamledit.Marshal(patch))}, err
+	}
+	var doc document
+	var edit yamledit.Edit
+	var err error
+	switch installer := route.Installer; {
+	case route.Kustomization != "" && d.files.Has(route.Kustomization):
+		// Kustomize patches before it adds its own prefix, and knows an object by its first name too.
+		written := object.Name
+		if source, err := d.documentOf(object); err == nil {
+			written, _ = at(source.content, "metadata", "name").(string)
+		}
+		var patch any
+		patch, err = entry(written)
+		doc, edit = document{file: route.Kustomization}, yamledit.Append(yamledit.Path{"patches"}, patch)
+	case installer != nil && installer.GVK.Kind != "Application" && d.files.Has(installer.Source.File):
+		patch, failure := entry(object.Name)
+		if doc, err = d.documentOf(installer); failure != nil {
+			return failure
+		}
+		if edit = yamledit.Append(yamledit.Path{"spec", "patches"}, patch); installer.GVK.Kind == "HelmRelease" {
+			edit = postRenderer(doc.content, patch)
+		}
+	default:
+		return f.writeLoosePatch(d, seen, name, goals, change)
+	}
+	if err != nil {
+		return err
+	}
+	change.record(ToPatch, doc.file)
+	return d.edit(doc, edit)
+}
+
+func postRenderer(release any, patch any) yamledit.Edit {
+	path := yamledit.Path{"spec", "postRenderers"}
+	if renderers, _ := at(release, path...).([]any); len(renderers) > 0 {
+		return yamledit.Append(path.To(len(renderers)-1, "kustomize", "patches"), patch)
+	}
+	return yamledit.Append(path, map[string]any{"kustomize": map[string]any{"patches": []any{patch}}})
+}
+
+func mergeName(patch map[string]any, name string) map[string]any {
+	metadata := map[string]any{"name": name}
+	changed, _ := patch["metadata"].(map[string]any)
+	maps.Copy(metadata, changed)
+	return metadata
+}
+
+// renderedFile is where the user puts what the loose patches apply to.
+const renderedFile = "rendered.yaml"
+
+func (f *fixer) patchFile(name finding.Object) string {
+	return filepath.Join(f.Out, "patches", fileName(name.Kind, name.Namespace, name.Name)+".yaml")
+}
+
+// writeLoosePatch keeps one patch for each object, and a kustomization that applies them all.
+func (f *fixer) writeLoosePatch(d *draft, seen *outcome, name finding.Object, goals []remedy.Goal, change *Change) error {
+	original := seen.unpatched[name]
+	if original == nil {
+		original = sent(seen.plan, name)
+	}
+	current, err := patched(original, d.patches[name])
+	if err != nil {
+		return err
+	}
+	patch, err := patchFor(original, current, goals)
+	if err != nil {
+		return err
+	}
+	d.patches[name] = patch
+	whole := maps.Clone(patch)
+	whole["metadata"] = mergeName(patch, original.Name)
+	change.record(ToPatch, f.patchFile(name))
+	if err := d.files.Put(f.patchFile(name), yamledit.Marshal(whole)); err != nil || f.Installed {
+		return err
+	}
+	var entries []any
+	for _, other := range d.patched() {
+		entries = append(entries, map[string]any{"path": filepath.Base(f.patchFile(other)), "target": map[string]any{"kind": other.Kind, "name": other.Name}})
+	}
+	return d.files.Put(filepath.Join(f.Out, "patches", "kustomization.yaml"), yamledit.Marshal(map[string]any{
+		"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization", "resources": []any{renderedFile}, "patches": entries,
+	}))
+}
+
+func (d *draft) patched() []finding.Object {
+	return slices.SortedFunc(maps.Keys(d.patches), func(a, b finding.Object) int { return strings.Compare(a.String(), b.String()) })
+}
+
+// patchFor returns the strategic merge patch that takes the original to the current object with the goals.
+func patchFor(original, current *manifest.Object, goals []remedy.Goal) (patch map[string]any, err error) {
+	content := contentOf(current)
+	for _, goal := range goals {
+		if content, err = yamledit.Set(goal.Field, goal.Want).On(content); err != nil {
+			return map[string]any{}, fmt.Errorf("%s of %s: %w", goal.Field, original, err)
+		}
+	}
+	patch = difference("", contentOf(original), content).(map[string]any)
+	patch["apiVersion"], patch["kind"] = original.GVK.ToAPIVersionAndKind()
+	return patch, nil
+}
+
+// difference leaves out the directives that strategicpatch would write, which Kustomize does not know.
+func difference(key string, old, changed any) any {
+	switch changed := changed.(type) {
+	case map[string]any:
+		before, _ := old.(map[string]any)
+		patch := map[string]any{}
+		for name := range before {
+			if _, kept := changed[name]; !kept {
+				patch[name] = nil
+			}
+		}
+		for name, value := range changed {
+			if !reflect.DeepEqual(before[name], value) {
+				patch[name] = difference(name, before[name], value)
+			}
+		}
+		return patch
+	case []any:
+		if key != "containers" && key != "initContainers" && key != "volumes" {
+			return changed
+		}
+		var items []any
+		for i, item := range changed {
+			if patch, _ := difference("", at(old, i), item).(map[string]any); len(patch) > 0 {
+				patch["name"], items = at(item, "name"), append(items, patch)
+			}
+		}
+		return items
+	}
+	return changed
+}
+
+func patched(object *manifest.Object, patch map[string]any) (*manifest.Object, error) {
+	if patch == nil {
+		return object, nil
+	}
+	typed, err := kube.Scheme.New(object.GVK)
+	if err != nil {
+		return nil, fmt.Errorf("%s cannot take a strategic merge patch: %w", object, err)
+	}
+	text, _ := json.Marshal(patch) // It is plain content.
+	var content map[string]any
+	if text, err = strategicpatch.StrategicMergePatch(object.JSON, text, typed); err == nil {
+		err = json.Unmarshal(text, &content)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the patch for %s does not apply: %w", object, err)
+	}
+	return object.WithContent(content)
+}
+
+// applyPatches does to a plan what the loose patches will do.
+func (d *draft) applyPatches(seen *outcome) (err error) {
+	for name, patch := range d.patches {
+		for i := range seen.plan.Steps {
+			step := &seen.plan.Steps[i]
+			step.Objects = slices.Clone(step.Objects)
+			for j, object := range step.Objects {
+				if !isNamed(object, *step, name) {
+					continue
+				}
+				seen.unpatched[name] = object
+				if step.Objects[j], err = patched(object, patch); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// fileName joins names from a cluster or a chart, which must not lead out of their folder.
+func fileName(parts ...string) string {
+	name := strings.ToLower(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "-"))
+	return strings.Map(func(r rune) rune {
+		if r >= 'a' && r <= 'z' || r >= '0' && r <= '9' || r == '.' {
+			return r
+		}
+		return '-'
+	}, name)
+}

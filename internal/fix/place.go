@@ -1,0 +1,202 @@
+package fix
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/fix/remedy"
+	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/values"
+	"github.com/willrun/willrun/internal/yamledit"
+)
+
+func contentOf(object *manifest.Object) (content any) {
+	_ = json.Unmarshal(object.JSON, &content) // An object's JSON is valid.
+	return content
+}
+
+func textAt(object *manifest.Object, path string) string {
+	return gjson.GetBytes(object.JSON, path).Str
+}
+
+func at(content any, path ...any) any {
+	value, _ := yamledit.Path(path).In(content)
+	return value
+}
+
+// writeRemedy takes the first of a remedy's ways that needs the fewest patches.
+func (f *fixer) writeRemedy(d *draft, seen *outcome, r remedy.Remedy, change *Change) error {
+	var best *draft
+	var failure error
+	fewest, start := 0, *change
+	for _, way := range r.Ways {
+		attempt, record := d.clone(), start
+		patched, err := f.writeWay(attempt, seen, r.Object, way, &record)
+		switch {
+		case errors.Is(err, errNextRound):
+			return err
+		case err != nil:
+			failure = cmp.Or(failure, err)
+		case best == nil || patched < fewest:
+			best, fewest, *change = attempt, patched, record
+		}
+		if best != nil && fewest == 0 {
+			break
+		}
+	}
+	if best == nil {
+		return failure
+	}
+	*d = *best
+	return nil
+}
+
+// writeWay puts each goal in the user's own source where it can, and returns how many it has left to a patch.
+func (f *fixer) writeWay(d *draft, seen *outcome, name finding.Object, way []remedy.Goal, change *Change) (int, error) {
+	var rest []remedy.Goal
+	for _, goal := range way {
+		if fresh, err := d.claim(fmt.Sprint(name, goal.Field), goal.Want); err != nil {
+			return 0, err
+		} else if !fresh {
+			continue
+		}
+		if written, err := f.writeGoal(d, seen, name, goal, change); err != nil {
+			return 0, err
+		} else if !written {
+			rest = append(rest, goal)
+		}
+	}
+	if len(rest) == 0 {
+		return 0, nil
+	}
+	return len(rest), f.writePatch(d, seen, name, rest, change)
+}
+
+func (f *fixer) writeGoal(d *draft, seen *outcome, name finding.Object, goal remedy.Goal, change *Change) (written bool, err error) {
+	if p := seen.prediction(name); p != nil {
+		return true, f.writeDriver(d, seen, name, p, goal, change)
+	}
+	object := sent(seen.plan, name)
+	have := at(contentOf(object), goal.Field...)
+	if chart, rendered := seen.plan.ChartOf(name); chart != nil {
+		// A field that a patch has set would be set again, whatever the values say.
+		if !reflect.DeepEqual(have, at(contentOf(rendered), goal.Field...)) || chart.Owner().Kind == "" && seen.plan.RouteOf(object).Kustomization != "" {
+			return false, nil
+		}
+		way, found := chart.Lab.Achieve(values.Field{Object: rendered, Path: values.Path(goal.Field)}, goal.Want)
+		if !found {
+			return false, nil
+		}
+		for _, other := range way.Also {
+			// Hooks of other events are rendered, but not sent.
+			if also := (finding.Object{Kind: other.GVK.Kind, Namespace: cmp.Or(other.Namespace, chart.Release().Namespace), Name: other.Name}); sent(seen.plan, also) != nil {
+				change.Objects = appendNew(change.Objects, also)
+			}
+		}
+		return true, f.writeValues(d, chart, way.Settings, change)
+	}
+	document, err := d.documentOf(object)
+	if err != nil || !document.mirrors(object, goal.Field) || !isOwn(document.file, seen.plan.RouteOf(object)) {
+		return false, nil //nolint:nilerr // What is in no file of the user's gets a patch.
+	}
+	change.record(ToSource, document.file)
+	return true, d.edit(document, editsFor(goal, have)...)
+}
+
+// isOwn is false for a file of a base, which other overlays may share.
+func isOwn(file string, route render.Route) bool {
+	relative, err := filepath.Rel(filepath.Dir(route.Kustomization), file)
+	return route.Kustomization == "" || err == nil && filepath.IsLocal(relative)
+}
+
+// editsFor keeps the place and the comment of a key that only gets another name.
+func editsFor(goal remedy.Goal, have any) (edits []yamledit.Edit) {
+	only := func(in, notIn any) (keys []string) {
+		entries, _ := in.(map[string]any)
+		for key := range entries {
+			if _, found := (yamledit.Path{key}).In(notIn); !found {
+				keys = append(keys, key)
+			}
+		}
+		return keys
+	}
+	if gone, come := only(have, goal.Want), only(goal.Want, have); len(gone) == 1 && len(come) == 1 {
+		edits = append(edits, yamledit.Rename(goal.Field.To(gone[0]), come[0]))
+	}
+	return append(edits, yamledit.Set(goal.Field, goal.Want))
+}
+
+// document is an object as it is written in a file that can be edited.
+type document struct {
+	file  string
+	index int
+	// prefix leads to the object: in a List, or to the template of the ApplicationSet that generates it.
+	prefix  yamledit.Path
+	content any
+}
+
+// documentOf finds an object by its line in the text that was last checked, which later edits have moved.
+func (d *draft) documentOf(object *manifest.Object) (document, error) {
+	file := object.Source.File
+	if !d.files.Has(file) {
+		return document{}, fmt.Errorf("%s is not in a file that can be edited", object)
+	}
+	original, text := d.base.Text(file), d.files.Text(file)
+	index, _, err := yamledit.Document(original, object.Source.Line)
+	if err != nil {
+		return document{}, fmt.Errorf("%s: %w", file, err)
+	}
+	contents, err := yamledit.Contents(text)
+	if err != nil || index >= len(contents) {
+		return document{}, fmt.Errorf("%s cannot be edited", file)
+	}
+	found := document{file: file, index: index}
+	items, _ := at(contents[index], "items").([]any)
+	switch kind := at(contents[index], "kind"); {
+	case kind == object.GVK.Kind:
+	case kind == "ApplicationSet" && object.GVK.Kind == "Application":
+		found.prefix = yamledit.Path{"spec", "template"}
+	default:
+		item := slices.IndexFunc(items, func(item any) bool {
+			namespace := at(item, "metadata", "namespace")
+			return at(item, "kind") == object.GVK.Kind && at(item, "metadata", "name") == object.Name && (namespace == nil || namespace == object.Namespace)
+		})
+		if item < 0 {
+			return document{}, fmt.Errorf("%s is generated, and not written, in %s", object, file)
+		}
+		found.prefix = yamledit.Path{"items", item}
+	}
+	found.content = at(contents[index], found.prefix...)
+	return found, nil
+}
+
+// mirrors reports whether a field reaches the cluster as it is written here, with nothing patched or substituted.
+func (doc document) mirrors(object *manifest.Object, field yamledit.Path) bool {
+	content := contentOf(object)
+	for length := range field {
+		if _, isIndex := field[length].(int); isIndex && at(doc.content, field[:length+1].To("name")...) != at(content, field[:length+1].To("name")...) {
+			return false
+		}
+	}
+	return reflect.DeepEqual(at(doc.content, field...), at(content, field...))
+}
+
+func (d *draft) edit(doc document, edits ...yamledit.Edit) error {
+	for i, edit := range edits {
+		edits[i] = edit.Under(doc.prefix)
+	}
+	text, err := yamledit.Apply(d.files.Text(doc.file), doc.index, edits...)
+	if err != nil {
+		return fmt.Errorf("%s: %w", doc.file, err)
+	}
+	return d.files.Put(doc.file, text)
+}

@@ -1,0 +1,173 @@
+package fix
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/fix/files"
+	"github.com/willrun/willrun/internal/fix/remedy"
+)
+
+// Result is a proved change. It is the JSON contract, so a field is only ever added.
+type Result struct {
+	SchemaVersion int    `json:"schemaVersion"`
+	Cluster       string `json:"cluster"`
+	// Verdict is that of the check with the change, and Before that without.
+	Verdict finding.Verdict `json:"verdict"`
+	Before  finding.Verdict `json:"verdictBefore"`
+	Written bool            `json:"written"`
+	Changes []Change        `json:"changes"`
+	Files   []File          `json:"files"`
+	// Workloads are all that the check with the change has seen.
+	Workloads []Progress    `json:"workloads"`
+	Unfixed   []Unfixed     `json:"unfixed"`
+	Offers    []Offer       `json:"offers"`
+	NextSteps []Step        `json:"nextSteps"`
+	Gaps      []finding.Gap `json:"gaps"`
+
+	changed []files.Change
+	// operators are those whose pods still fail.
+	operators []finding.Object
+}
+
+// Target is what a change is made in.
+type Target string
+
+// The targets, from the one that is preferred.
+const (
+	ToSource  Target = "source"
+	ToPatch   Target = "patch"
+	ToCluster Target = "cluster"
+)
+
+// Change is one thing that the fix does.
+type Change struct {
+	Summary string `json:"summary"`
+	// Cost is what it may break that willrun cannot see.
+	Cost   string `json:"cost,omitempty"`
+	Target Target `json:"target"`
+	// Objects are those that it is for, and any others that its values reach.
+	Objects []finding.Object `json:"objects,omitempty"`
+	Values  []string         `json:"values,omitempty"`
+	Files   []string         `json:"files,omitempty"`
+}
+
+func (c *Change) record(target Target, file string) {
+	if c.Target != ToPatch {
+		c.Target = target
+	}
+	c.Files = appendNew(c.Files, file)
+}
+
+func (c *Change) addCost(cost string) {
+	if !strings.Contains(c.Cost, cost) {
+		c.Cost = strings.TrimSpace(c.Cost + " " + cost)
+	}
+}
+
+// File is a file that is edited or made.
+type File struct {
+	Path string `json:"path"`
+	New  bool   `json:"new"`
+	Diff string `json:"diff"`
+}
+
+// Progress is a workload with the change, and as it was. Before is nil for one that only the change brings.
+type Progress struct {
+	finding.Workload
+	Before *finding.Workload `json:"before,omitempty"`
+}
+
+// Unfixed is an error that remains.
+type Unfixed struct {
+	finding.Finding
+	Why string `json:"why"`
+}
+
+// Offer is a change that is made only with a flag.
+type Offer struct {
+	Summary string `json:"summary"`
+	Flag    string `json:"flag"`
+	// Adds names the objects that it would bring.
+	Adds []string `json:"adds,omitempty"`
+}
+
+// Write puts the change on disk, in all files or in none.
+func (r *Result) Write() error {
+	err := files.Write(r.changed)
+	r.Written = err == nil && len(r.changed) > 0
+	return err
+}
+
+func (f *fixer) result(d *draft, after *outcome) *Result {
+	r := &Result{
+		SchemaVersion: finding.SchemaVersion, Cluster: after.result.Name, Verdict: after.result.Verdict, Before: f.before.result.Verdict,
+		Changes: merged(d.applied), Files: []File{}, Workloads: []Progress{}, Unfixed: []Unfixed{}, Gaps: after.result.Gaps,
+		Offers: append([]Offer{}, f.offers(after)...), NextSteps: append([]Step{}, f.nextSteps(d, after)...), changed: d.files.Changes(),
+	}
+	for _, change := range r.changed {
+		r.Files = append(r.Files, File{Path: change.Path, New: change.New, Diff: change.Diff()})
+	}
+	for _, is := range after.result.Workloads {
+		progress := Progress{Workload: is}
+		if was, existed := workloadIn(f.before.result, is.Object); existed {
+			progress.Before = &was
+		}
+		r.Workloads = append(r.Workloads, progress)
+	}
+	for _, found := range after.result.Findings {
+		if why, tried := f.whyUnfixed(found, after); isError(found) || tried && found.Severity == finding.Warning {
+			r.Unfixed = append(r.Unfixed, Unfixed{found, why})
+			if p := after.prediction(found.Object); p != nil {
+				r.operators = appendNew(r.operators, p.Instance.Object)
+			}
+		}
+	}
+	return r
+}
+
+// merged makes one change of those that do the same to several objects.
+func merged(all []applied) []Change {
+	changes := []Change{}
+	for _, a := range all {
+		a.Summary = sentence(a.Summary)
+		index := slices.IndexFunc(changes, func(c Change) bool { return c.Summary == a.Summary && (c.Target == a.Target || a.Target == "") })
+		if index < 0 {
+			changes = append(changes, a.Change)
+			continue
+		}
+		c := &changes[index]
+		c.Objects, c.Values, c.Files = appendNew(c.Objects, a.Objects...), appendNew(c.Values, a.Values...), appendNew(c.Files, a.Files...)
+		c.addCost(a.Cost)
+	}
+	return changes
+}
+
+func (f *fixer) whyUnfixed(found finding.Finding, after *outcome) (why string, tried bool) {
+	var reasons []string
+	for _, key := range slices.Sorted(maps.Keys(f.refused)) {
+		r := f.refused[key]
+		isItsValue := len(r.answers) == 0 && found.Value != "" && strings.Contains(r.Summary, found.Value)
+		if isItsValue || slices.ContainsFunc(r.answers, func(answer finding.Finding) bool { return sameCause(answer, found) }) {
+			reasons = appendNew(reasons, fmt.Sprintf("It would help to %s, but %s.", r.Summary, strings.TrimSuffix(r.why, ".")))
+		}
+	}
+	switch {
+	case len(reasons) > 0:
+		return strings.Join(reasons, " "), true
+	case isVendors(sent(after.plan, found.Object)):
+		return "Its vendor sets its pods, and no narrow change to the cluster's rules removes this.", false
+	}
+	return "willrun has no change for this that is safe without knowing what you intend.", false
+}
+
+func (f *fixer) missedNodeRemedies(after *outcome) []remedy.Remedy {
+	scene := sceneOf(after.cluster, after.plan, after.result, true)
+	scene.Findings = slices.DeleteFunc(scene.Findings, func(found finding.Finding) bool {
+		return f.AllNodes || found.Code != finding.NodesMissed || isError(found)
+	})
+	return remedy.Propose(scene)
+}

@@ -1,0 +1,272 @@
+package fix
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/fix/remedy"
+	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/source"
+	"github.com/willrun/willrun/internal/simulate"
+)
+
+// Step is something for the user to do once the files are written.
+type Step struct {
+	Text     string   `json:"text"`
+	Commands []string `json:"commands,omitempty"`
+}
+
+var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// command joins words for a POSIX shell. Names come from charts and clusters, so each is quoted if need be.
+func command(words ...string) string {
+	quoted := slices.Clone(words)
+	for i, word := range words {
+		if !shellSafe.MatchString(word) {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
+// onCluster is a command with the user's context and a namespace.
+func (f *fixer) onCluster(namespace string, words ...string) string {
+	if namespace != "" {
+		words = append(words, "-n", namespace)
+	}
+	if f.Context != "" {
+		words = append(words, map[bool]string{true: "--kube-context", false: "--context"}[words[0] == "helm"], f.Context)
+	}
+	return command(words...)
+}
+
+func reference(name finding.Object) string { return strings.ToLower(name.Kind) + "/" + name.Name }
+
+type steps []Step
+
+// add joins commands to the step with the same text, if there is one.
+func (s *steps) add(text string, commands ...string) {
+	if index := slices.IndexFunc(*s, func(step Step) bool { return step.Text == text }); index >= 0 {
+		(*s)[index].Commands = appendNew((*s)[index].Commands, commands...)
+	} else {
+		*s = append(*s, Step{text, commands})
+	}
+}
+
+func (f *fixer) nextSteps(d *draft, after *outcome) []Step {
+	if len(d.applied) == 0 {
+		return nil
+	}
+	var next steps
+	var concerned []finding.Object
+	for _, a := range d.applied {
+		concerned = appendNew(concerned, a.Objects...)
+	}
+	f.ruleSteps(d, &next)
+	f.freeingSteps(after, concerned, &next)
+	for _, job := range after.recreated {
+		if !f.Installed {
+			next.add("Delete the Job, since its pod template cannot be changed:", f.onCluster(job.Namespace, "kubectl", "delete", reference(job)))
+		}
+	}
+	if f.Installed {
+		f.patchingSteps(d, after, concerned, &next)
+	} else {
+		f.installSteps(d, after, concerned, &next)
+	}
+	f.restartSteps(d, after, &next)
+	f.waitSteps(after, concerned, &next)
+	return next
+}
+
+func (f *fixer) ruleSteps(d *draft, next *steps) {
+	for _, rule := range d.rules {
+		if rule.assignment == nil {
+			next.add("Have the cluster's administrator review and apply its new rules, in this order:", f.onCluster("", "kubectl", "apply", "-f", rule.path))
+			continue
+		}
+		remove, deploy := rule.assignment.Commands(rule.path)
+		if rule.assignment.Repoints {
+			next.add("Delete the old assignment, since Azure does not point one at another initiative. Its exemptions go with it, and its rules are off until the next step is done:", command(remove...))
+		}
+		next.add("Deploy the custom initiative and its assignment:", command(deploy...))
+	}
+	if slices.ContainsFunc(d.rules, func(rule ruleFile) bool { return rule.assignment != nil }) {
+		next.add("Wait until the add-on has installed the new constraints, which takes up to 15 minutes:", f.onCluster("", "kubectl", "get", "constraints"))
+	}
+}
+
+// freeingSteps give the pods that are Pending now their tolerations: the one part of a pod's placement that may be added to.
+func (f *fixer) freeingSteps(after *outcome, concerned []finding.Object, next *steps) {
+	for _, name := range concerned {
+		was, is := sent(f.before.plan, name), sent(after.plan, name)
+		if was == nil || is == nil || name.Kind == "Pod" {
+			continue
+		}
+		path := remedy.TemplatePath(name.Kind).To("spec", "tolerations")
+		old, _ := at(contentOf(was), path...).([]any)
+		tolerations, _ := at(contentOf(is), path...).([]any)
+		var operations []map[string]any
+		for _, toleration := range tolerations {
+			if !slices.ContainsFunc(old, func(other any) bool { return fmt.Sprint(other) == fmt.Sprint(toleration) }) {
+				operations = append(operations, map[string]any{"op": "add", "path": "/spec/tolerations/-", "value": toleration})
+			}
+		}
+		stored := f.Cluster.Get(is.GVK.GroupKind(), name.Namespace, name.Name)
+		if len(operations) == 0 || stored == nil {
+			continue
+		}
+		patch, _ := json.Marshal(operations) // It is plain content.
+		for _, pod := range simulate.PodsOf(f.Cluster, stored) {
+			if pod.Spec.NodeName == "" && pod.Status.Phase == corev1.PodPending {
+				next.add("To free the Pending pods now, ahead of the lasting change below:", f.onCluster(pod.Namespace, "kubectl", "patch", "pod/"+pod.Name, "--type=json", "-p", string(patch)))
+			}
+		}
+	}
+}
+
+// patchingSteps are for objects that no file stands behind.
+func (f *fixer) patchingSteps(d *draft, after *outcome, concerned []finding.Object, next *steps) {
+	for _, name := range d.patched() {
+		text := "Patch what is installed, and make the same change wherever it is installed from:"
+		if stored := f.Cluster.Get(sent(after.plan, name).GVK.GroupKind(), name.Namespace, name.Name); stored != nil && isDelivered(stored) {
+			text = "Patch what is installed. Its installer will undo that, so also run `willrun fix` on the chart, Application or Flux resource that it comes from:"
+		}
+		if release := releaseOf(f.Cluster.Get(sent(after.plan, name).GVK.GroupKind(), name.Namespace, name.Name)); release.Name != "" {
+			text = fmt.Sprintf("Patch what is installed. The next upgrade of Helm release %s undoes that; for values that last, run `willrun fix release/%[1]s` with --chart and -f:", release.Name)
+		}
+		if slices.Contains(after.recreated, name) {
+			next.add(fmt.Sprintf("The pod template of %s cannot be changed. Make the change of %s in whatever creates it, and have it created again.", name, f.patchFile(name)))
+		} else {
+			next.add(text, f.onCluster(name.Namespace, "kubectl", "patch", reference(name), "--patch-file", f.patchFile(name)))
+		}
+	}
+	for _, name := range concerned {
+		if _, isPatched := d.patches[name]; !isPatched && len(d.rules) > 0 && slices.Contains([]string{"Deployment", "DaemonSet", "StatefulSet"}, name.Kind) {
+			next.add("Its controller tries again by itself, at ever longer intervals. To have it try now:", f.onCluster(name.Namespace, "kubectl", "rollout", "restart", reference(name)))
+		}
+	}
+}
+
+func (f *fixer) installSteps(d *draft, after *outcome, concerned []finding.Object, next *steps) {
+	usesHelm := len(concerned) == 0
+	for _, name := range concerned {
+		if p := after.prediction(name); p != nil {
+			name = p.Owner
+		}
+		object := sent(after.plan, name)
+		chart, _ := after.plan.ChartOf(name)
+		var route render.Route
+		if object != nil {
+			route = after.plan.RouteOf(object)
+		}
+		switch {
+		case name.Kind == "Application" || name.Kind == "HelmRelease":
+			f.syncStep(name, next)
+		case object == nil:
+		case isVendors(object):
+			next.add("Install the add-on, or let its installer try again.")
+		case route.Installer != nil:
+			f.syncStep(nameOf(route.Installer), next)
+		case route.Kustomization != "":
+			next.add("Apply it:", f.onCluster(f.Options.Namespace, "kubectl", "apply", "-k", filepath.Dir(route.Kustomization)))
+		case chart != nil:
+			usesHelm = true
+		case d.files.Has(object.Source.File):
+			next.add("Apply it:", f.onCluster(f.Options.Namespace, "kubectl", "apply", "-f", object.Source.File))
+		}
+	}
+	charts := slices.DeleteFunc(after.plan.Charts(), func(chart *render.ChartValues) bool { return chart.Owner().Kind != "" })
+	if len(d.patches) > 0 {
+		folder := filepath.Join(f.Out, "patches")
+		var commands []string
+		if usesHelm && len(charts) > 0 {
+			commands = []string{f.helm(d, charts[0], "template") + " > " + command(filepath.Join(folder, renderedFile))}
+		}
+		next.add(fmt.Sprintf("No value or file of yours reaches what the patches set. Have your installer run the kustomization in %s over its output, as %s; by hand:", folder, renderedFile),
+			append(commands, f.onCluster(f.Options.Namespace, "kubectl", "apply", "-k", folder))...)
+	} else if usesHelm && len(charts) > 0 {
+		text := "Install it:"
+		if flags := d.options.Helm.Values; len(flags.Values)+len(flags.StringValues)+len(flags.JSONValues)+len(flags.FileValues)+len(flags.LiteralValues) > 0 {
+			text = "Install it, with your --set flags too:"
+		}
+		if len(d.dropped) > 0 {
+			text = fmt.Sprintf("Leave out %s, which the values file replaces. %s", listed(d.dropped), text)
+		}
+		if f.Release != nil && f.Release.Flux.Name != "" {
+			next.add(fmt.Sprintf("Flux installs this release, so merge %s into spec.values of %s.", f.valuesFile(), f.Release.Flux))
+			f.syncStep(f.Release.Flux, next)
+			return
+		}
+		next.add(text, f.helm(d, charts[0], "upgrade", "--install"))
+	}
+}
+
+func nameOf(object *manifest.Object) finding.Object {
+	return finding.Object{Kind: object.GVK.Kind, Namespace: object.Namespace, Name: object.Name}
+}
+
+func (f *fixer) syncStep(installer finding.Object, next *steps) {
+	if installer.Kind == "Application" {
+		next.add("Commit and push the change (or apply the Application, if nothing syncs it), and sync:", command("argocd", "app", "sync", installer.Name))
+	} else {
+		next.add("Commit and push the change, and reconcile:", f.onCluster(installer.Namespace, "flux", "reconcile", strings.ToLower(installer.Kind), installer.Name, "--with-source"))
+	}
+}
+
+// helm leaves out the --set flags, which may hold passwords.
+func (f *fixer) helm(d *draft, chart *render.ChartValues, verb ...string) string {
+	options, input := d.options.Helm, chart.Name()
+	if len(f.Inputs) == 1 {
+		input = source.Redact(f.Inputs[0])
+	}
+	words := slices.Concat([]string{"helm"}, verb, []string{chart.Release().Name, input})
+	if f.Release != nil {
+		words[len(words)-1], options.Version = cmp.Or(f.Release.Chart, "REPO/"+chart.Name()), f.Release.Version
+		if verb[0] == "upgrade" && f.Release.Values != nil {
+			words = append(words, "--reuse-values")
+		}
+	}
+	for _, flag := range [][2]string{{"--repo", options.Repo}, {"--version", options.Version}} {
+		if flag[1] != "" {
+			words = append(words, flag[0], source.Redact(flag[1]))
+		}
+	}
+	if options.CreateNamespace {
+		words = append(words, "--create-namespace")
+	}
+	for _, file := range options.Values.ValueFiles {
+		if file != releaseValues {
+			words = append(words, "-f", source.Redact(file))
+		}
+	}
+	return f.onCluster(chart.Release().Namespace, words...)
+}
+
+func (f *fixer) waitSteps(after *outcome, concerned []finding.Object, next *steps) {
+	const text = "See it run:"
+	byNamespace := map[string][]finding.Object{}
+	var namespaces []string
+	for _, w := range after.result.Workloads {
+		if slices.Contains(concerned, w.Object) || !slices.ContainsFunc(concerned, func(name finding.Object) bool { _, is := workloadIn(after.result, name); return is }) {
+			namespaces, byNamespace[w.Namespace] = appendNew(namespaces, w.Namespace), append(byNamespace[w.Namespace], w.Object)
+		}
+	}
+	for _, namespace := range namespaces {
+		words := []string{"willrun", "wait"}
+		// A hook may be gone by then, and what an operator makes has no fixed name.
+		if names := byNamespace[namespace]; len(names) == 1 && sent(after.plan, names[0]) != nil && sent(after.plan, names[0]).Annotation("helm.sh/hook") == "" {
+			words = append(words, reference(names[0]))
+		}
+		next.add(text, f.onCluster(namespace, words...))
+	}
+}
