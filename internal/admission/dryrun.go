@@ -8,8 +8,10 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/redact"
@@ -117,13 +119,16 @@ func (h *hearing) close(open unheard) {
 var (
 	// The API server gives a webhook's name only in the message.
 	webhookMessage = regexp.MustCompile(`(?s)(?:admission webhook "([^"]+)" denied the request(?: without explanation)?:?|failed calling webhook "([^"]+)":)\s*(.*)`)
+	grantedByRoles = regexp.MustCompile(`(?i)security context constraint|pod ?security ?policy`)
 	quotaMessage   = regexp.MustCompile(`exceeded quota: |failed quota: |status unknown for quota: `)
 )
 
 func (h *hearing) refused(result cluster.DryRunResult) {
 	message := strings.Join(strings.Fields(redact.Text(result.Refusal)), " ")
 	found := finding.Finding{Code: finding.DryRunRefused, Severity: finding.Error, Message: "the API server refuses it: " + withoutOpening(message)}
-	doubt := h.altered(bearsOnAdmission)
+	doubt := h.altered(func(kind schema.GroupKind) bool {
+		return bearsOnAdmission(kind) && (kind.Group != rbacv1.GroupName || grantedByRoles.MatchString(message))
+	})
 	speaker := -1
 	if match := webhookMessage.FindStringSubmatch(message); match != nil {
 		name := "webhook " + match[1] + match[2]
@@ -142,7 +147,7 @@ func (h *hearing) refused(result cluster.DryRunResult) {
 	case speaker < 0 && quotaMessage.MatchString(message):
 		// Quota is judged here, where the pods that go first have made room.
 		h.cannotTell("a ResourceQuota refuses the request as the cluster stands")
-	case speaker < 0 && (doubt != "" || !h.isPod):
+	case speaker < 0 && !h.isPod:
 		h.cannotTell("the API server refuses the request as the cluster stands (" + withoutOpening(message) + ")")
 	case doubt != "" || result.WrongUser != "":
 		why := cmp.Or(doubt, result.WrongUser)

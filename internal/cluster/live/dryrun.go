@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -132,8 +133,10 @@ func (d *dryRunner) try(ctx context.Context, request cluster.DryRunRequest, resu
 		name = object.GetName()
 	}
 	answer := d.dryRun(request.API, object.GetNamespace(), name, request.As, object).Do(ctx)
-	var status apierrors.APIStatus
 	switch err := answer.Error(); {
+	case isRefusal(err):
+		result.Refusal = err.Error()
+		return nil
 	case apierrors.IsAlreadyExists(err) && object.GetName() != "":
 		// It replaces one of its name, as a StatefulSet's pod or a hook does.
 		object.SetGenerateName(object.GetName() + "-")
@@ -141,11 +144,6 @@ func (d *dryRunner) try(ctx context.Context, request cluster.DryRunRequest, resu
 		return d.try(ctx, request, result)
 	case apierrors.IsConflict(err):
 		result.Unsent = "the object was changed meanwhile"
-		return nil
-	case apierrors.IsUnauthorized(err), apierrors.IsTooManyRequests(err), apierrors.IsTimeout(err):
-		return err
-	case errors.As(err, &status):
-		result.Refusal = status.Status().Message
 		return nil
 	case err != nil:
 		return err
@@ -159,4 +157,14 @@ func (d *dryRunner) try(ctx context.Context, request cluster.DryRunRequest, resu
 		result.Object, err = item.Held()
 	}
 	return err
+}
+
+// isRefusal tells admission's answer from a fault of the server or of a proxy. A webhook may answer with any code.
+func isRefusal(err error) bool {
+	var status apierrors.APIStatus
+	if !errors.As(err, &status) || apierrors.IsUnexpectedServerError(err) {
+		return false
+	}
+	return strings.Contains(status.Status().Message, `webhook "`) || apierrors.IsForbidden(err) || apierrors.IsInvalid(err) ||
+		apierrors.IsBadRequest(err) || apierrors.IsNotFound(err) || apierrors.IsRequestEntityTooLargeError(err)
 }

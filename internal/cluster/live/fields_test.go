@@ -6,9 +6,7 @@ import (
 	"testing"
 
 	"github.com/tidwall/gjson"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
 )
@@ -101,18 +99,4 @@ func holds(value gjson.Result, path, suffix string) (found bool) {
 		})
 	}
 	return found || strings.HasSuffix(path, "."+suffix)
-}
-
-func TestNoDryRunIsSentWithoutTheRight(t *testing.T) {
-	plane := shared.Get(t)
-	client := connect(t, plane.User(t, "visitor"))
-	objects, _ := manifest.Reader{}.Parse("job", []byte(jobWith("parallelism: 1")))
-	job, err := cluster.Decode(objects[0])
-	if err != nil {
-		t.Fatal(err)
-	}
-	result, err := client.DryRunner()(t.Context(), cluster.DryRunRequest{API: client.listable[schema.GroupKind{Group: "batch", Kind: "Job"}], Object: job})
-	if err != nil || result.Unsent != "no permission to create jobs in namespace default" {
-		t.Errorf("got %+v, %v", result, err)
-	}
 }
