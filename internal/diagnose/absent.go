@@ -43,6 +43,9 @@ func (p *patient) explainAbsent() error {
 }
 
 func (p *patient) addRecomputed(found finding.Finding) {
+	if found.Code == finding.NothingChanges || found.Code == finding.RolloutStuck && found.Stage == finding.Create && p.summary.Kind == "StatefulSet" {
+		return // These are about an apply. The pods themselves tell more.
+	}
 	if p.object != p.workload.Object && found.Field != "" {
 		found.Field = "spec.jobTemplate." + found.Field
 	}

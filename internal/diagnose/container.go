@@ -44,6 +44,16 @@ func (c container) String() string {
 	return "container " + c.Name
 }
 
+func (c container) isSidecar() bool {
+	return !c.runsOnce && strings.HasPrefix(c.path, "spec.initContainers")
+}
+
+// hasWoundDown reports whether a pod's work is over, after which the kubelet stops its sidecars.
+func hasWoundDown(pod *corev1.Pod) bool {
+	return pod.Spec.RestartPolicy != corev1.RestartPolicyAlways && (pod.Status.Phase == corev1.PodFailed ||
+		!slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool { return status.State.Terminated == nil }))
+}
+
 func (c container) waiting() corev1.ContainerStateWaiting {
 	if c.State.Waiting == nil {
 		return corev1.ContainerStateWaiting{}
@@ -92,6 +102,7 @@ func (p *patient) examineContainer(pod *corev1.Pod, c container) {
 	waiting, end := c.waiting(), c.lastEnd()
 	switch {
 	case c.State.Terminated != nil && end.ExitCode == 0 && (c.runsOnce || pod.Spec.RestartPolicy != corev1.RestartPolicyAlways):
+	case waiting.Reason == "PodInitializing", c.isSidecar() && c.State.Terminated != nil && hasWoundDown(pod):
 	case slices.Contains(pullReasons, waiting.Reason):
 		p.failedPull(pod, c)
 	case slices.Contains(startReasons, waiting.Reason):

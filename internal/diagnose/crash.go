@@ -55,7 +55,15 @@ func (p *patient) killedForMemory(pod *corev1.Pod, c container) {
 func (p *patient) keepsRestarting(c container) bool {
 	end := c.LastTerminationState.Terminated
 	return c.State.Running != nil && end != nil && int(c.RestartCount) >= p.Restarts && p.young(patience, c.runningSince()) &&
-		!end.StartedAt.IsZero() && end.FinishedAt.Sub(end.StartedAt.Time) < patience
+		!end.StartedAt.IsZero() && c.lastRun() < patience
+}
+
+// lastRun is how long the container ran before it last ended, or 0 if that is not known.
+func (c container) lastRun() time.Duration {
+	if end := c.lastEnd(); end != nil && !end.StartedAt.IsZero() {
+		return end.FinishedAt.Sub(end.StartedAt.Time)
+	}
+	return 0
 }
 
 func ending(c container) string {
@@ -80,13 +88,18 @@ func (p *patient) crashed(pod *corev1.Pod, c container) {
 		found.Evidence = []string{quote(p.withoutSecrets(pod, event.Message))}
 		found.Effects = []string{"the kubelet kills it, which looks like a crash loop" + restarts(c)}
 	}
+	// The count is of the pod's whole life, so it tells of a loop only if the last run was short.
+	loops := int(c.RestartCount) >= p.Restarts && (c.waiting().Reason == "CrashLoopBackOff" || c.lastRun() < patience)
 	switch {
+	case c.State.Running != nil:
+		found.MayClear = "it runs for now"
 	case p.finishes():
 		found.MayClear = "it is tried again"
-	case int(c.RestartCount) < p.Restarts:
+	case !loops:
 		found.MayClear = "what it needs may be starting too"
 	}
-	if c.Ready || c.waiting().Reason != "CrashLoopBackOff" && int(c.RestartCount) < p.Restarts {
+	outlives := c.State.Running != nil && (c.Ready || !p.within(2*c.lastRun()+time.Second, c.runningSince()))
+	if outlives || !loops && c.waiting().Reason != "CrashLoopBackOff" {
 		found.Severity = finding.Warning
 	}
 	if pod.Spec.RestartPolicy == corev1.RestartPolicyNever {

@@ -56,6 +56,18 @@ func (p *patient) explainEnd(pod *corev1.Pod) {
 	}
 }
 
+// excuseTries softens the end of a container whose pod has yet to fail for it. Whether that is the end is the Job's to say.
+func (p *patient) excuseTries() {
+	if job, isJob := p.object.(*batchv1.Job); !isJob || job.Spec.Template.Spec.RestartPolicy != corev1.RestartPolicyNever {
+		return
+	}
+	for i, found := range p.findings {
+		if found.Code == finding.JobFailed || found.Code == finding.OOMKilled {
+			p.findings[i].Severity, p.findings[i].MayClear = finding.Warning, "its controller makes another pod"
+		}
+	}
+}
+
 // examineEnded tells of the last pod that failed, where the controller goes on to make another.
 func (p *patient) examineEnded() {
 	pod := p.lastFailed()
@@ -116,12 +128,13 @@ func (p *patient) explainVanished(job *batchv1.Job) error {
 			p.examinePod(pod)
 		}
 	}
-	if p.rootCause() != nil || len(p.Finished) > 0 {
+	if p.rootCause() != nil || len(p.Finished) > 0 || jobCondition(job, batchv1.JobFailed, batchv1.JobFailureTarget).Reason != batchv1.JobReasonDeadlineExceeded {
 		return nil
 	}
 	causes, err := p.recompute((*simulate.Recomputer).AtRestart, withoutStatus(job))
 	for _, found := range causes.Findings {
 		if found.Severity == finding.Error {
+			found.Evidence = []string{"its pods are gone, so this is what would stop them today"}
 			p.addRecomputed(found)
 		}
 	}

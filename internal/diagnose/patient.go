@@ -57,6 +57,7 @@ func (p *patient) explainUnfinished() error {
 	for _, pod := range slices.Concat(p.Current, p.Lingering) {
 		p.examinePod(pod)
 	}
+	p.excuseTries()
 	p.examineEnded()
 	p.examineOutdated()
 	p.explainProgress()

@@ -125,7 +125,7 @@ func (p *patient) examineOutdated() {
 		}
 		if cause != nil {
 			p.add(finding.Finding{
-				Code: finding.RolloutStuck, Severity: finding.Error, Stage: finding.Run, Observation: cause.Observation,
+				Code: finding.RolloutStuck, Severity: finding.Error, Stage: finding.Create, Observation: cause.Observation,
 				Message: fmt.Sprintf("pod %s is of an earlier template, and the StatefulSet replaces it only once it is ready: %s", pod.Name, cause.Message),
 				Advice:  fmt.Sprintf("Delete pod %s, so that it is made again from the present template.", pod.Name),
 			}, pod)

@@ -45,7 +45,9 @@ func (s *Selection) addRelease(subject Subject) error {
 			marks, tags := workload.GetAnnotations(), workload.GetLabels()
 			marked := marks[releaseNameAnnotation] == subject.Name && marks[releaseNamespaceAnnotation] == subject.Namespace ||
 				release == nil && marks[helmHookAnnotation] != "" && cmp.Or(tags["app.kubernetes.io/instance"], tags["release"]) == subject.Name
-			if (marked || release != nil && lists(release, workload.Name())) && !strings.HasPrefix(marks[helmHookAnnotation], "test") {
+			// Once a release is deployed, a hook that has failed is an earlier revision's.
+			over := strings.HasPrefix(marks[helmHookAnnotation], "test") || marks[helmHookAnnotation] != "" && release != nil && release.Status == "deployed"
+			if (marked || release != nil && lists(release, workload.Name())) && !over {
 				s.add(workload, true)
 				exists = true
 			}
@@ -202,6 +204,9 @@ func (p *patient) reportStuckHook(event string, begun time.Time) {
 		} else if running >= 0 {
 			p.attachLog(&found, pod, containers[running])
 		}
+	}
+	if p.workload.GetAnnotations()[argoHookAnnotation] != "" && found.MayClear != "" {
+		found.Severity = finding.Warning // Argo CD waits for as long as it takes.
 	}
 	p.add(found, pod)
 	p.summary.Verdict = p.verdict()

@@ -43,8 +43,8 @@ func (p *patient) foreseeRestart() error {
 		default:
 			found.Message = fmt.Sprintf("at their next restart its pods %s: %s", fates[found.Stage], found.Message)
 		}
-		if evicted && !lost {
-			found.Severity = finding.Error
+		if len(evicted) > 0 && !lost {
+			found.Severity, found.Pods = finding.Error, evicted
 		}
 		p.findings = append(p.findings, found)
 	}
@@ -59,7 +59,7 @@ func (p *patient) foreseeRestart() error {
 
 // foreseeEviction finds the pods whose restart does not wait: a NoExecute taint evicts them, and a DaemonSet
 // leaves a node that it no longer selects.
-func (p *patient) foreseeEviction() (evicted bool) {
+func (p *patient) foreseeEviction() (evicted []string) {
 	set, isDaemon := p.object.(*appsv1.DaemonSet)
 	for _, pod := range slices.Concat(p.Current, p.Lingering) {
 		node := cluster.Get[corev1.Node](p.cluster, "", pod.Spec.NodeName)
@@ -73,7 +73,7 @@ func (p *patient) foreseeEviction() (evicted bool) {
 		})
 		if len(taints) > 0 {
 			found.Field, found.Message = p.field("spec.tolerations"), "its pods are evicted: "+taints[0].Text
-			found.Advice, evicted = "If it should stay there, "+taints[0].Advice+".", true
+			found.Advice, evicted = "If it should stay there, "+taints[0].Advice+".", append(evicted, pod.Name)
 			p.add(found, pod)
 		} else if isDaemon {
 			if selected, _ := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: set.Spec.Template.Spec}).Match(node); !selected {

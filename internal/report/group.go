@@ -23,8 +23,15 @@ func sections(findings []finding.Finding) []*section {
 		severity finding.Severity
 		message  string
 		advice   string
+		program  finding.Object
 	}
-	causeOf := func(f finding.Finding) cause { return cause{f.Code, f.Severity, f.Message, fixLine(f)} }
+	causeOf := func(f finding.Finding) cause {
+		of := cause{code: f.Code, severity: f.Severity, message: f.Message, advice: fixLine(f)}
+		if f.Stage == finding.Run && len(f.Pods) > 0 && f.Code != finding.NodeUnavailable {
+			of.program = f.Object // Two programs that end alike do not share a cause.
+		}
+		return of
+	}
 	sharing := map[cause][]finding.Finding{}
 	for _, found := range findings {
 		sharing[causeOf(found)] = append(sharing[causeOf(found)], found)

@@ -48,18 +48,14 @@ func (p page) occasion(found finding.Finding) {
 
 // observation writes what the cluster has said of a finding, and beneath it what follows from it.
 func (p page) observation(s *section, found finding.Finding) {
-	effects := found.Effects
+	evidence, effects := found.Evidence, found.Effects
 	if len(s.subjects) > 1 {
-		effects = nil
+		evidence, effects = nil, nil
 		for _, subject := range s.subjects {
-			for _, effect := range subject.Effects {
-				if !slices.Contains(effects, effect) {
-					effects = append(effects, effect)
-				}
-			}
+			evidence, effects = appendNew(evidence, subject.Evidence), appendNew(effects, subject.Effects)
 		}
 	}
-	for _, said := range found.Evidence {
+	for _, said := range evidence[:min(len(evidence), mostRows)] {
 		p.paragraph("    "+p.Painted(Faint, "seen:")+" ", 10, said)
 	}
 	for _, line := range found.Log {
@@ -74,4 +70,13 @@ func (p page) observation(s *section, found finding.Finding) {
 	if found.MayClear != "" && found.Severity != finding.Info {
 		p.paragraph("    ", 4, "It may clear by itself: "+found.MayClear+".")
 	}
+}
+
+func appendNew(lines, more []string) []string {
+	for _, line := range more {
+		if !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	return lines
 }
