@@ -37,6 +37,11 @@ func (s *Scheduler) Find(ctx context.Context, pod *corev1.Pod) (Placement, error
 	}
 	if !narrowed.AllNodes() {
 		nodes = s.named(sets.List(narrowed.NodeNames))
+	} else if len(s.Vacated) > 0 {
+		first := s.named(s.Vacated[:1])
+		if s.Vacated = s.Vacated[1:]; len(first) > 0 && s.framework.RunFilterPlugins(ctx, state, pod, first[0]).IsSuccess() {
+			return Placement{Node: first[0].Node().Name}, nil
+		}
 	}
 	var feasible, crowded []fwk.NodeInfo
 	for range nodes {

@@ -33,6 +33,8 @@ type Scheduler struct {
 	framework framework.Framework
 	// plugins are the framework's own instances, to be run one by one.
 	plugins map[string]fwk.Plugin
+	// Vacated are nodes that pods like the next ones have just left. Find takes one for each pod, and searches only if it does not do.
+	Vacated []string
 	// nextNode is where the search for feasible nodes goes on.
 	nextNode int
 	// usedLabels are the label keys that any node has.

@@ -43,9 +43,11 @@ func (r *Recomputer) Now(object kube.Object) (Causes, error) {
 
 // AtRestart gives the causes for the pods that would replace those that it has.
 func (r *Recomputer) AtRestart(object kube.Object) (Causes, error) {
+	defer func() { r.scheduler.Vacated = nil }()
 	return r.recompute(object, func(w *workload, standing Standing) {
 		for _, pod := range slices.Concat(standing.Current, standing.Outdated, standing.Lingering) {
 			w.deletePod(pod)
+			r.scheduler.Vacated = append(r.scheduler.Vacated, pod.Spec.NodeName)
 		}
 		w.replicas, w.outdated = nil, nil
 		if daemons, isDaemon := w.controller.(*daemonSet); isDaemon {
