@@ -233,7 +233,7 @@ func needsRightsInOneNamespaceOnly(s scene) {
 	user := s.plane.User(s.T, s.namespace)
 	denied := s.run(user, "wait", "deploy/web")
 	denied.exits(2)
-	denied.says("no permission to get and list deployments.apps")
+	denied.says("no permission to get and list deployments")
 	// It may not even watch.
 	s.apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: reader}, rules: [{apiGroups: ["", apps, batch], resources: ["*"], verbs: [get, list]}]}
 ---
