@@ -38,6 +38,7 @@ willrun reads it, and where you may create pods, sends each as a server-side dry
 	var options render.Options
 	options.AddFlags(cmd.Flags())
 	output := addOutputFlags(cmd)
+	addMeasureFlag(cmd, &target.measures)
 	profileFlags := addProfileFlags(cmd).withPlatforms(cmd)
 	noDryRun := cmd.Flags().Bool("no-dry-run", false, "only read a live cluster: send no server-side dry run, so its webhooks stay gaps")
 	cmd.RunE = func(cmd *cobra.Command, inputs []string) error {

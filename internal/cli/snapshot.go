@@ -13,6 +13,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/snapshot"
+	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/report"
 )
 
@@ -37,6 +38,8 @@ credentials become digests. Names, labels, images and policies stay as they are.
 	flags.StringVarP(&options.Namespace, "namespace", "n", "", "leave out what other namespaces hold, except what takes room or bears on admission")
 	flags.StringSliceVar(&options.Include, "include", nil, "a further `kind`, such as servicemonitors or '*.example.com' (repeatable)")
 	profileFlags := addProfileFlags(cmd)
+	var measure bool
+	addMeasureFlag(cmd, &measure)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if slices.Contains([]string{"json", "yaml", "text"}, path) {
 			return usageError(cmd, "-o names a file here, such as prod.%s", strings.Replace(path, "text", "yaml", 1))
@@ -50,13 +53,12 @@ credentials become digests. Names, labels, images and policies stay as they are.
 		if err != nil {
 			return err
 		}
-		options.Needs = snapshot.Needs(profiles.Reads())
-		return takeSnapshot(cmd, kubectl, path, options)
+		return takeSnapshot(cmd, kubectl, path, options, profiles, measure)
 	}
 	return cmd
 }
 
-func takeSnapshot(cmd *cobra.Command, kubectl *kubectlFlags, path string, options snapshot.Options) error {
+func takeSnapshot(cmd *cobra.Command, kubectl *kubectlFlags, path string, options snapshot.Options, profiles *profile.Set, measure bool) error {
 	toStdout := path == "" || path == "-"
 	if out, isFile := cmd.OutOrStdout().(*os.File); path == "" && isFile && term.IsTerminal(int(out.Fd())) {
 		return usageError(cmd, "name a file to write, or - for the terminal")
@@ -70,7 +72,11 @@ func takeSnapshot(cmd *cobra.Command, kubectl *kubectlFlags, path string, option
 		return err
 	}
 	options.OnlyNamespace, options.Namespace = options.Namespace != "", cmp.Or(options.Namespace, home)
+	options.Needs = snapshot.Needs(profiles.Reads())
 	taken, err := snapshot.Capture(cmd.Context(), client, options)
+	if err == nil && measure {
+		taken.Header.Pages, err = client.MeasurePages(cmd.Context())
+	}
 	if err != nil {
 		return err
 	}
@@ -81,6 +87,9 @@ func takeSnapshot(cmd *cobra.Command, kubectl *kubectlFlags, path string, option
 	}
 	if err == nil {
 		summarizeSnapshot(cmd, &taken.Header, path)
+	}
+	if err == nil && measure {
+		err = tellEstimates(cmd, client, taken.Header.Pages, profiles)
 	}
 	return err
 }

@@ -20,8 +20,10 @@ type targetFlags struct {
 	snapshots   []string
 	namespace   string
 	kubeVersion string
-	assume      *assumeFlags
-	kubectl     *kubectlFlags
+	// measures has the sizes of a live cluster's pages taken.
+	measures bool
+	assume   *assumeFlags
+	kubectl  *kubectlFlags
 	// dryRuns lets a live cluster's API server judge the pods too.
 	dryRuns bool
 	// client is set while a job runs on a live cluster.
@@ -57,6 +59,9 @@ func (t *targetFlags) each(cmd *cobra.Command, job func(*cluster.Cluster) (*find
 	isLive, err := t.isLive(cmd)
 	if err != nil {
 		return nil, err
+	}
+	if t.measures && !isLive {
+		return nil, usageError(cmd, "--measure-pages needs a live cluster; a snapshot that was taken with it has the sizes already")
 	}
 	release, err := parseKubeVersion(t.kubeVersion)
 	if err != nil {
@@ -100,7 +105,10 @@ func (t *targetFlags) liveCluster(cmd *cobra.Command) (*cluster.Cluster, error) 
 	if t.dryRuns {
 		c.DryRun = client.DryRunner()
 	}
-	return c, nil
+	if t.measures {
+		c.Pages, err = client.MeasurePages(cmd.Context())
+	}
+	return c, err
 }
 
 func runOn(ctx context.Context, c *cluster.Cluster, assumed *assumptions, job func(*cluster.Cluster) (*finding.Cluster, error)) (*finding.Cluster, error) {

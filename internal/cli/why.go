@@ -13,6 +13,7 @@ import (
 
 type whyFlags struct {
 	target        *targetFlags
+	profiles      *profileFlags
 	everywhere    bool
 	noLogs        bool
 	noNextRestart bool
@@ -33,7 +34,8 @@ that owns workloads. Without an argument it examines the context's namespace, or
   willrun why -A --snapshot prod.yaml.gz -o json
   willrun why -A --assume tainted-node.yaml --fail-on warning`,
 	}
-	flags := &whyFlags{target: addTargetFlags(cmd)}
+	flags := &whyFlags{target: addTargetFlags(cmd), profiles: addProfileFlags(cmd).withPlatforms(cmd)}
+	addMeasureFlag(cmd, &flags.target.measures)
 	output := addOutputFlags(cmd)
 	cmd.Flags().Lookup("namespace").Usage = "the namespace to look in"
 	cmd.Flags().BoolVarP(&flags.everywhere, "all-namespaces", "A", false, "look in all namespaces")
@@ -81,6 +83,9 @@ func (f *whyFlags) why(cmd *cobra.Command, c *cluster.Cluster, arguments []strin
 		return nil, err
 	}
 	options := diagnose.Options{SkipNextRestart: f.noNextRestart, NoLogs: f.noLogs}
+	if options.Profiles, err = f.profiles.load(); err != nil {
+		return nil, err
+	}
 	if client := f.target.client; client != nil {
 		if options.Logs, err = diagnose.LiveLogs(client.Config()); err != nil {
 			return nil, err

@@ -34,6 +34,8 @@ type Cluster struct {
 	Discovered []kube.API
 	// Unlisted says why objects of a kind may exist in a namespace without being held, or "" if all are held.
 	Unlisted func(kind schema.GroupKind, namespace string) (why string)
+	// Pages is nil unless the user has had them measured.
+	Pages *PageSizes
 	// Notes and Gaps go into every report on this cluster.
 	Notes []string
 	Gaps  []finding.Gap

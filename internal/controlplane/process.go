@@ -74,7 +74,7 @@ func (c *ControlPlane) run(name string, env []string, args ...string) (*process,
 	}
 	defer func() { _ = log.Close() }()
 	cmd := exec.Command(path, args...)
-	cmd.Dir, cmd.Env = c.dir, append(env, "HOME="+c.dir, "TMPDIR="+c.dir, "GOGC=200")
+	cmd.Dir, cmd.Env = c.dir, append([]string{"HOME=" + c.dir, "TMPDIR=" + c.dir, "GOGC=200"}, env...)
 	cmd.Stdout, cmd.Stderr = log, log
 	dieWithParent(cmd)
 

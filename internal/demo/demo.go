@@ -28,6 +28,8 @@ type Scene struct {
 // Stories are in the order in which they are told.
 var Stories = []Story{
 	kubeBench,
+	trivyOperator,
+	auditMemory,
 	missingAudit,
 	fluxOnAKS,
 }

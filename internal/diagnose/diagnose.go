@@ -11,6 +11,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/simulate"
 )
 
@@ -25,6 +26,8 @@ type Options struct {
 	NoLogs bool
 	// Now is the present of a live cluster. A snapshot's is when it was taken.
 	Now time.Time
+	// Profiles say which platform rules hold. Nil means the built-in ones.
+	Profiles *profile.Set
 	// Restarts replaces DefaultRestarts.
 	Restarts int
 	// SkipNextRestart leaves out what would happen to the pods that run if they were replaced.
@@ -52,10 +55,14 @@ func Why(ctx context.Context, c *cluster.Cluster, subjects []Subject, options Op
 	if len(selection.Absent) > 0 {
 		return nil, selection.Absent[0]
 	}
-	return Examine(ctx, c, selection, options)
+	result, err := Examine(ctx, c, selection, options)
+	if err != nil {
+		return nil, err
+	}
+	return result, AddOutcomes(ctx, c, selection, cmp.Or(options.Profiles, profile.BuiltIn()), result)
 }
 
-// Examine is Why for a selection that the caller may have narrowed.
+// Examine is Why, without the add-ons' outcomes, for a selection that the caller may have narrowed.
 func Examine(ctx context.Context, c *cluster.Cluster, selection *Selection, options Options) (*finding.Cluster, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -96,6 +103,7 @@ func (p *patient) recompute(experiment func(*simulate.Recomputer, kube.Object) (
 		if err != nil {
 			return simulate.Causes{}, err
 		}
+		recomputer.Follow(cmp.Or(p.Profiles, profile.BuiltIn()))
 		p.recomputer = recomputer
 	}
 	causes, err := experiment(p.recomputer, object)

@@ -36,6 +36,13 @@ limit. Gatekeeper's audit then dies in each run, is Ready again at once, and nev
 that it lists, of any kind; --measure-pages estimates that.`,
 		Advice: "Raise the limit, or lower what the add-on reads at once.",
 	})
+	OutcomeMissing = define(Entry{
+		Code:    "outcome-missing",
+		Summary: "An add-on has not done its work.",
+		Explanation: `A Ready pod proves little: trivy-operator can be Ready and scan no node, and Gatekeeper's audit can be Ready between two kills.
+A profile names what shows the work, such as a report for every node. This is an error where its cause is known, and else a warning.`,
+		Advice: "Mend the cause. `willrun wait --for=outcome` waits for the rest.",
+	})
 	PlatformRule = define(Entry{
 		Code:    "platform-rule",
 		Summary: "A rule of the platform stands in the way.",

@@ -52,10 +52,23 @@ type Cluster struct {
 	Workloads         []Workload `json:"workloads"`
 	Findings          []Finding  `json:"findings"`
 	Gaps              []Gap      `json:"gaps"`
+	// Outcomes say how far installed add-ons are with their work.
+	Outcomes []Outcome `json:"outcomes,omitempty"`
 	// Notes say what the result rests on.
 	Notes []string `json:"notes,omitempty"`
 	// Observed marks a result about what is installed, where that of a check is about what will be.
 	Observed bool `json:"observed,omitempty"`
+}
+
+// Outcome is what shows that an add-on does its work, such as a report for every node.
+type Outcome struct {
+	Object      Object `json:"object"`
+	Description string `json:"description"`
+	Total       int    `json:"total"`
+	// Missing names those of the total that have no result.
+	Missing []string `json:"missing"`
+	// Unknown says why results may exist without being seen.
+	Unknown string `json:"unknown,omitempty"`
 }
 
 // Workload is something that makes pods, or a bare Pod.

@@ -61,9 +61,9 @@ func (i *Instance) Check(command string) (findings []finding.Finding) {
 	return findings
 }
 
-// StopsOutcome reports whether a finding of Check explains why the outcome does not come.
+// StopsOutcome reports whether a finding of Check, if it is an error, explains why the outcome does not come.
 func (i *Instance) StopsOutcome(found finding.Finding) bool {
-	return found.Severity == finding.Error && slices.ContainsFunc(i.Profile.Checks, func(check Check) bool {
+	return slices.ContainsFunc(i.Profile.Checks, func(check Check) bool {
 		return check.StopsOutcome && i.Profile.Name+"/"+check.Name == found.Rule
 	})
 }
@@ -87,8 +87,8 @@ func (i *Instance) staleSettings() (findings []finding.Finding) {
 // Progress is how far an add-on is with its outcome.
 type Progress struct {
 	Total int
-	// Missing names the objects that have no result.
-	Missing []string
+	// Done and Missing name the objects that have a result, and those that have none.
+	Done, Missing []string
 	// Unknown says why results may exist without being seen.
 	Unknown string
 	Advice  string
@@ -103,9 +103,15 @@ func (i *Instance) Progress() *Progress {
 	progress := &Progress{Unknown: r.text(outcome.Unknown), Advice: r.text(outcome.Advice)}
 	for _, item := range r.list(outcome.ForEach) {
 		one := reading{scope: i.scope.with("item", item)}
-		if progress.Total++; !one.holds(outcome.Done) {
-			object, _ := item.(map[string]any)
-			progress.Missing = append(progress.Missing, cmp.Or(nameIn(object).Name, fmt.Sprint(item)))
+		object, isObject := item.(map[string]any)
+		name := nameIn(object).Name
+		if !isObject {
+			name = fmt.Sprint(item)
+		}
+		if progress.Total++; one.holds(outcome.Done) {
+			progress.Done = append(progress.Done, name)
+		} else {
+			progress.Missing = append(progress.Missing, name)
 		}
 		r.err = cmp.Or(r.err, one.err)
 	}

@@ -45,6 +45,7 @@ type Operator struct {
 	Detect    Detect              `yaml:"detect" required:"" doc:"How to recognise the add-on."`
 	Versions  string              `yaml:"versions" doc:"The versions that the facts hold for, such as '>=1.2 <1.9'. For any other, errors become warnings."`
 	ReadOnce  []ReadOnce          `yaml:"readOnce" doc:"ConfigMaps that the operator reads only when it starts."`
+	UsesPages bool                `yaml:"usesPages" doc:"Its checks use cluster.pages, so --measure-pages runs them for the add-on that the cluster has."`
 	Variables map[string]Template `yaml:"variables" doc:"Named values, each worked out when first used."`
 	Settings  map[string]Setting  `yaml:"settings" doc:"Variables that the operator decodes from text. A workload that uses one that does not decode is never made."`
 	Workloads []Workload          `yaml:"workloads" doc:"What the operator creates."`

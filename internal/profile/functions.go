@@ -38,6 +38,7 @@ func functions() []cel.EnvOption {
 		method("find", (*World).find),
 		method("data", (*World).data),
 		method("complete", (*World).complete),
+		method("pages", (*World).pages),
 		method("has", input.has),
 		method("gives", input.gives),
 	}

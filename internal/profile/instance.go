@@ -66,7 +66,18 @@ func (s *Set) Concerned(w *World) (instances []*Instance) {
 			}
 		}
 		reads := func(name finding.Object) bool { return operator.reads(w, w.sent[name].object) }
-		if len(instances) == before && len(operator.Workloads) > 0 && slices.ContainsFunc(names, reads) {
+		justMeasured := operator.UsesPages && w.cluster.Pages != nil && w.cluster.Taken.IsZero()
+		if len(instances) == before && (justMeasured || len(operator.Workloads) > 0 && slices.ContainsFunc(names, reads)) {
+			instances = append(instances, operator.installed(w)...)
+		}
+	}
+	return instances
+}
+
+// Measured returns the cluster's add-ons whose checks use the sizes of pages.
+func (s *Set) Measured(w *World) (instances []*Instance) {
+	for _, operator := range ofKind[*Operator](s) {
+		if operator.UsesPages {
 			instances = append(instances, operator.installed(w)...)
 		}
 	}

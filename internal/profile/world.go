@@ -142,6 +142,19 @@ func (w *World) complete(kind, namespace string) bool {
 	return !slices.ContainsFunc(w.kinds(kind), func(kind schema.GroupKind) bool { return w.cluster.Unlisted(kind, namespace) != "" })
 }
 
+// pages returns each kind's largest page for a limit, or null if they were not measured.
+func (w *World) pages(limit int64) any {
+	if w.cluster.Pages == nil {
+		return nil
+	}
+	kinds := []any{}
+	for _, kind := range w.cluster.Pages.Kinds {
+		page := kind.At(limit)
+		kinds = append(kinds, map[string]any{"group": kind.Group, "kind": kind.Kind, "objects": page.Objects, "bytes": page.Bytes, "values": page.Values})
+	}
+	return map[string]any{"kinds": kinds, "unread": append([]string{}, w.cluster.Pages.Unread...)}
+}
+
 // input is the variable of that name.
 type input struct {
 	world    *World

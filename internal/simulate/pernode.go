@@ -2,6 +2,7 @@ package simulate
 
 import (
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -61,7 +62,12 @@ func (c *conclusion) examinePerNode() error {
 		}
 	}
 	if len(refusals) > 0 {
-		c.add(finding.Schedule, causesByNode(refusals), nil)
+		causes := causesByNode(refusals)
+		for i := range causes {
+			// Every node is wanted, so what helps on each is no alternative.
+			causes[i].Advice = strings.ReplaceAll(causes[i].Advice, ", or ", " and ")
+		}
+		c.add(finding.Schedule, causes, nil)
 	}
 	if !c.supposing {
 		c.countPlaced()

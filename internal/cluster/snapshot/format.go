@@ -38,6 +38,8 @@ type Header struct {
 	Undiscovered []string `json:"undiscovered,omitempty"`
 	// Kinds has an entry for each kind that can be listed.
 	Kinds []Record `json:"kinds"`
+	// Pages is set if they were measured.
+	Pages *cluster.PageSizes `json:"pages,omitempty"`
 }
 
 // API is one served version of a kind.

@@ -51,6 +51,7 @@ func (h *Header) Cluster(name string, objects map[schema.GroupKind][]*manifest.O
 	}
 	c := cluster.FromSource(name, version.MustParseGeneric(h.ServerVersion), h.Served(), saved)
 	c.GitVersion, c.Taken, c.Redactor = h.ServerVersion, h.Time, &redact.Redactor{Salt: h.Salt}
+	c.Pages = h.Pages
 	c.Notes = append(c.Notes, h.Note(time.Now()))
 	c.Gaps = append(c.Gaps, live.DiscoveryGaps(h.Undiscovered)...)
 	for _, record := range h.Kinds {

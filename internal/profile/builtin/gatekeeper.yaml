@@ -5,12 +5,15 @@ summary: The audit's memory limit, and a count on every constraint.
 sources:
   chart: open-policy-agent/gatekeeper v3.12.0 and v3.23.0, charts/gatekeeper/values.yaml and templates/gatekeeper-audit-deployment.yaml
   audit: open-policy-agent/gatekeeper v3.12.0 and v3.23.1, pkg/audit/manager.go
+  calibration: >-
+    Peaks of the real Gatekeeper v3.23.1, as docs/profiles.md lists them. TestAuditEstimateHoldsTheRealPeak repeats the smaller runs.
 detect:
   kinds: [Deployment]
   image: gatekeeper
   # Without any --operation it does them all.
   when: ${'audit' in flags.get('operation', 'audit').split(',') && ('operation' in flags || flags.exists(name, name.startsWith('audit-')))}
 versions: ">=3.12 <3.24"
+usesPages: true
 
 variables:
   limit: ${container.?resources.?limits.?memory.orValue('')}
@@ -32,6 +35,18 @@ variables:
   cures: >-
     Raise audit.resources.limits.memory. Or lower the peak, which follows the largest page that the audit lists, of any kind:
     auditMatchKindOnly=true skips the kinds that no constraint names, and auditChunkSize=50 makes the pages small.
+  pages: ${cluster.pages(int(flags.get('audit-chunk-size', '500')))}
+  # --audit-match-kind-only has no effect once a constraint names no kind, or *.
+  matched: ${constraints.map(c, c.?spec.?match.?kinds.orValue([]).map(k, k.get('kinds', [])))}
+  listsAll: ${flags.get('audit-match-kind-only', 'false') != 'true' || matched.exists(lists, lists == [] || lists.exists(kinds, kinds == [] || '*' in kinds))}
+  # A page is held as bytes, several times over, and then as maps. The garbage collector lets the heap grow to twice that.
+  estimates: >-
+    ${pages.kinds.filter(p, listsAll || p.kind in matched.flatten(2)).map(p,
+    merge(p, {'low': (p.bytes * 3 + p.values * 50) / 1048576, 'high': (p.bytes * 7 + p.values * 400) / 1048576}))}
+  largest: "${estimates.filter(e, estimates.all(other, other.high < e.high || other.high == e.high && other.bytes <= e.bytes)) + [{'low': 0, 'high': 0}]}"
+  low: ${30 + largest[0].low}
+  high: ${190 + 2 * size(cluster.list('ConstraintTemplate.templates.gatekeeper.sh', '')) + largest[0].high}
+  tooLittle: ${limit != '' && high * 1048576 > amount(limit)}
 
 checks:
   - name: request-is-no-ceiling
@@ -54,9 +69,21 @@ checks:
     severity: "${uncounted != [] ? 'error' : 'warning'}"
     value: audit.resources.limits.memory
     message: >-
-      the audit was OOMKilled ${ceiling}. No run has ended since, so though the pod may be Ready again,
-      ${uncounted != [] ? string(size(uncounted)) + ' of ' + string(size(constraints)) + ' constraints have no totalViolations' : 'the counts on the constraints are old'}
+      the audit was OOMKilled ${ceiling}. No run has ended since, though the pod may be Ready again${uncounted != [] ? '' :
+      ', so any count on a constraint is old'}
     advice: ${cures} `willrun audit` gives the report now.
+  - name: estimated-peak
+    source: calibration
+    code: memory-ceiling
+    when: ${pages != null && interval > 0 && flags.get('audit-from-cache', 'false') != 'true'}
+    severity: "${tooLittle ? 'warning' : 'info'}"
+    value: audit.resources.limits.memory
+    message: >-
+      the audit's peak is estimated at ${low} to ${high} MiB, ${limit == '' ? 'and it has no limit' : !tooLittle ? 'within its limit of ' + limit :
+      (low * 1048576 > amount(limit) ? 'above' : 'which may pass') + ' its limit of ' + limit}${!has(largest[0].kind) ? '' :
+      '; its largest page is of the kind ' + largest[0].kind + ', ' + string(largest[0].objects) + ' objects in ' + string(largest[0].bytes / 1024) + ' KiB'}${pages.unread == [] ? '' :
+      '; it may be more, since ' + few(pages.unread) + ' could not be listed'}
+    advice: "${tooLittle ? cures : 'Nothing.'}"
   - name: audit-off
     source: chart
     only: why

@@ -55,6 +55,7 @@ checks:
     field: spec.template
     value: agent.skip
     nodes: ["${item.metadata.name}"]
+usesPages: true
 outcome:
   source: code
   description: a backup of every node

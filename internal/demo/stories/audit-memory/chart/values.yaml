@@ -1,0 +1,4 @@
+audit:
+  resources:
+    requests: {memory: 512Mi}
+    limits: {memory: 512Mi}

@@ -1,0 +1,4 @@
+audit:
+  resources:
+    requests:
+      memory: 150Mi

@@ -1,0 +1,6 @@
+operator:
+  builtInTrivyServer: false
+trivy:
+  storageClassName: ""
+trivyOperator:
+  scanJobTolerations: []

@@ -1,0 +1,174 @@
+package diagnose
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/profile"
+	"github.com/willrun/willrun/internal/simulate"
+)
+
+// addon is a selected workload that has a profile.
+type addon struct {
+	*profile.Instance
+	ctx      context.Context
+	cluster  *cluster.Cluster
+	profiles *profile.Set
+	result   *finding.Cluster
+}
+
+// AddOutcomes adds to the result of Examine what the profiles know of the selected workloads: whether they do
+// their work, which a Ready pod does not prove, and if not, why.
+func AddOutcomes(ctx context.Context, c *cluster.Cluster, selection *Selection, profiles *profile.Set, result *finding.Cluster) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	world := profile.NewWorld(c)
+	world.PodsOf = func(workload kube.Object) []*corev1.Pod { return simulate.PodsOf(c, workload) }
+	for _, workload := range selection.Workloads {
+		for _, instance := range profiles.Recognise(world, workload.Object) {
+			if err := (addon{instance, ctx, c, profiles, result}).examine(); err != nil {
+				return err
+			}
+			for _, gap := range instance.Gaps {
+				// What is seen to run is in no doubt for it.
+				gap.Blocking = false
+				result.Gaps = append(result.Gaps, gap)
+			}
+		}
+	}
+	return c.Err()
+}
+
+func (a addon) examine() error {
+	stopper := -1
+	for _, found := range a.Check(profile.ForWhy) {
+		if at := a.add(found); a.StopsOutcome(found) && found.Severity == finding.Error {
+			stopper = at
+		}
+	}
+	progress := a.Progress()
+	if progress == nil {
+		return nil
+	}
+	described := a.Profile.Outcome
+	a.result.Outcomes = append(a.result.Outcomes, finding.Outcome{
+		Object: a.Object, Description: described.Description, Total: progress.Total, Missing: append([]string{}, progress.Missing...), Unknown: progress.Unknown,
+	})
+	if progress.Unknown != "" {
+		a.Gaps = append(a.Gaps, finding.Gap{What: "whether " + a.Profile.Name + " has made " + described.Description, Why: progress.Unknown})
+		progress.Missing = nil
+	} else if len(progress.Missing) == 0 {
+		a.result.Notes = append(a.result.Notes, fmt.Sprintf("%s has made %s (%d in all).", a.Profile.Name, described.Description, progress.Total))
+	}
+	if stopper >= 0 && len(progress.Missing) > 0 {
+		a.blame(stopper, progress, progress.Missing)
+		return nil
+	}
+	unexplained, err := a.explainByWorkloads(progress)
+	if len(unexplained) > 0 {
+		found := a.missing(progress, unexplained)
+		found.Severity, found.Advice, found.MayClear = finding.Warning, progress.Advice, "nothing is seen to stop "+a.Profile.Name
+		a.result.Findings = append(a.result.Findings, found)
+	}
+	return err
+}
+
+// add returns the index of a check's finding. One about memory joins what the kubelet has said of the kill.
+func (a addon) add(found finding.Finding) int {
+	at := slices.IndexFunc(a.result.Findings, func(seen finding.Finding) bool {
+		return seen.Object == found.Object && seen.Code == finding.OOMKilled && found.Code == finding.MemoryCeiling && a.StopsOutcome(found)
+	})
+	if at < 0 {
+		at, a.result.Findings = len(a.result.Findings), append(a.result.Findings, found)
+	}
+	kept := &a.result.Findings[at]
+	kept.Message, kept.Advice, kept.Value, kept.Rule = found.Message, found.Advice, found.Value, found.Rule
+	if found.Severity != finding.Error {
+		kept.Severity = slices.MinFunc([]finding.Severity{kept.Severity, found.Severity}, finding.CompareSeverities)
+		return at
+	}
+	kept.Severity, kept.MayClear = finding.Error, ""
+	for i, summary := range a.result.Workloads {
+		if summary.Object == a.Object && summary.Verdict != finding.Partial {
+			a.result.Workloads[i].Verdict = finding.Blocked
+		}
+	}
+	return at
+}
+
+func (a addon) missing(progress *profile.Progress, names []string) finding.Finding {
+	const mostNamed = 10
+	named := strings.Join(names[:min(len(names), mostNamed)], ", ")
+	if len(names) > mostNamed {
+		named += fmt.Sprintf(" and %d more", len(names)-mostNamed)
+	}
+	found := finding.Finding{
+		Code: finding.OutcomeMissing, Severity: finding.Error, Stage: finding.Run, Object: a.Object,
+		Message: fmt.Sprintf("%d of %d %s: %s", len(names), progress.Total, a.Profile.Outcome.Missing, named),
+	}
+	if a.Profile.Outcome.Workload != "" {
+		found.Nodes = names
+	}
+	return found
+}
+
+// blame makes what is missing an effect of a finding.
+func (a addon) blame(at int, progress *profile.Progress, names []string) {
+	cause, found := &a.result.Findings[at], a.missing(progress, names)
+	cause.Effects = append(cause.Effects, found.Message)
+	found.Object, found.CausedBy, found.CreatedBy, found.Advice = cause.Object, cause.Object, cause.CreatedBy, cause.Advice
+	a.result.Findings = append(a.result.Findings, found)
+}
+
+// explainByWorkloads judges the pods that would bring the outcome, and any that a setting keeps from being made.
+// It returns what is missing for no reason that it has found.
+func (a addon) explainByWorkloads(progress *profile.Progress) (unexplained []string, err error) {
+	brings := func(p *profile.Prediction) bool { return p.Object.Name == a.Profile.Outcome.Workload }
+	predictions := slices.DeleteFunc(a.Predict(), func(p *profile.Prediction) bool {
+		return len(p.Unreadable) == 0 && (!brings(p) || len(progress.Missing) == 0)
+	})
+	if unexplained = slices.Clone(progress.Missing); len(predictions) == 0 {
+		return unexplained, nil
+	}
+	recomputer, err := simulate.NewRecomputer(a.ctx, a.cluster)
+	if err != nil {
+		return nil, err
+	}
+	recomputer.Follow(a.profiles)
+	predicted, gaps, err := recomputer.Foresee(predictions)
+	a.Gaps = append(a.Gaps, gaps...)
+	for _, p := range predicted {
+		for _, found := range p.Findings {
+			a.result.Findings = append(a.result.Findings, found)
+			names := slices.DeleteFunc(slices.Clone(progress.Missing), func(node string) bool { return found.Nodes != nil && !slices.Contains(found.Nodes, node) })
+			if found.Severity == finding.Error && brings(p.Prediction) && len(names) > 0 {
+				a.blame(len(a.result.Findings)-1, progress, names)
+				unexplained = slices.DeleteFunc(unexplained, func(node string) bool { return slices.Contains(names, node) })
+			}
+		}
+		if summary := p.Summary; summary.Verdict == finding.Blocked || summary.Verdict == finding.Partial {
+			if brings(p.Prediction) && len(progress.Missing) > 0 {
+				summary = observedCoverage(summary, progress)
+			}
+			a.result.Workloads = append(a.result.Workloads, summary)
+		}
+	}
+	return unexplained, err
+}
+
+// observedCoverage counts a node that has its result as one whose pod was placed.
+func observedCoverage(summary finding.Workload, progress *profile.Progress) finding.Workload {
+	summary.Wanted, summary.Placed = progress.Total, progress.Total-len(progress.Missing)
+	summary.Nodes, summary.MissedNodes = progress.Done, progress.Missing
+	if summary.Placed > 0 {
+		summary.Verdict = finding.Partial
+	}
+	return summary
+}
