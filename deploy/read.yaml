@@ -77,6 +77,10 @@ rules:
 - apiGroups: [cert-manager.io, external-secrets.io, bitnami.com, secrets-store.csi.x-k8s.io, secrets.hashicorp.com]
   resources: [certificates, externalsecrets, sealedsecrets, secretproviderclasses, vaultdynamicsecrets, vaultstaticsecrets]
   verbs: [get, list, watch]
+# What the profiles of operators read.
+- apiGroups: [aquasecurity.github.io, cert-manager.io, longhorn.io, monitoring.coreos.com]
+  resources: [clusterinfraassessmentreports, issuers, clusterissuers, settings, prometheuses, alertmanagers]
+  verbs: [get, list]
 # What Flux deploys, and from where.
 - apiGroups: [source.toolkit.fluxcd.io, kustomize.toolkit.fluxcd.io, helm.toolkit.fluxcd.io]
   resources: ["*"]

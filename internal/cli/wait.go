@@ -43,8 +43,8 @@ Exit codes: 0 all is ready; 1 a failure, a time-out, or COMMAND failed; 2 willru
   willrun wait job/migrate daemonset/agent
   willrun wait -A --save evidence.yaml.gz -- helm install agent ./chart --atomic`,
 	}
-	f := &waitFlags{kubectl: addKubectlFlags(cmd), output: addOutputFlags(cmd), profiles: addProfileFlags(cmd)}
-	f.goal = addChoice(cmd, "for", "", "what to wait for (with complete, a bare Pod that can end must have)", "ready", "complete")
+	f := &waitFlags{kubectl: addKubectlFlags(cmd), output: addOutputFlags(cmd), profiles: addProfileFlags(cmd).withPlatforms(cmd)}
+	f.goal = addChoice(cmd, "for", "", "what to wait for (with complete, a bare Pod that can end must have; with outcome, an add-on must have done its work)", "ready", "complete", "outcome")
 	flags := cmd.Flags()
 	flags.StringVarP(&f.namespace, "namespace", "n", "", "the namespace to look in")
 	flags.BoolVarP(&f.everywhere, "all-namespaces", "A", false, "look in all namespaces")
@@ -101,6 +101,9 @@ func (f *waitFlags) run(cmd *cobra.Command, arguments, command []string) error {
 	}
 	options := f.options
 	options.Home, options.Complete = cmp.Or(f.namespace, home), f.goal.value == "complete"
+	if options.Profiles = profiles; f.goal.value == "outcome" {
+		options.Outcome = outcomeOf(profiles)
+	}
 	scope := options.Home
 	if f.everywhere {
 		scope = ""

@@ -28,7 +28,7 @@ func (c *ControlPlane) AuditMemory(t testing.TB, args ...string) (resident, anon
 	}, args)...)
 	must(t, err)
 	defer audit.kill()
-	ended := regexp.MustCompile(`"event_type":"constraint_audited"|updated constraint status`)
+	ended := regexp.MustCompile(`"event_type":"audit_finished"`)
 	for deadline := time.Now().Add(patience); ; time.Sleep(20 * time.Millisecond) {
 		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", audit.cmd.Process.Pid))
 		resident, anonymous = max(resident, statusBytes(status, "VmHWM")), max(anonymous, statusBytes(status, "RssAnon"))

@@ -123,9 +123,12 @@ func (a addon) missing(progress *profile.Progress, names []string) finding.Findi
 func (a addon) blame(at int, progress *profile.Progress, names []string) {
 	cause, found := &a.result.Findings[at], a.missing(progress, names)
 	cause.Effects = append(cause.Effects, found.Message)
-	found.Object, found.CausedBy, found.CreatedBy, found.Advice = cause.Object, cause.Object, cause.CreatedBy, cause.Advice
+	found.Object, found.CausedBy, found.CreatedBy = cause.Object, cause.Object, cause.CreatedBy
+	found.Advice, found.MayClear = cause.Advice, cause.MayClear
 	a.result.Findings = append(a.result.Findings, found)
 }
+
+var passingCauses = []finding.Code{finding.NodeUnavailable, finding.InsufficientResources, finding.TooManyPods, finding.QuotaExceeded}
 
 // explainByWorkloads judges the pods that would bring the outcome, and any that a setting keeps from being made.
 // It returns what is missing for no reason that it has found.
@@ -146,6 +149,9 @@ func (a addon) explainByWorkloads(progress *profile.Progress) (unexplained []str
 	a.Gaps = append(a.Gaps, gaps...)
 	for _, p := range predicted {
 		for _, found := range p.Findings {
+			if slices.Contains(passingCauses, found.Code) {
+				found.MayClear = "the node may come back, or room come free"
+			}
 			a.result.Findings = append(a.result.Findings, found)
 			names := slices.DeleteFunc(slices.Clone(progress.Missing), func(node string) bool { return found.Nodes != nil && !slices.Contains(found.Nodes, node) })
 			if found.Severity == finding.Error && brings(p.Prediction) && len(names) > 0 {

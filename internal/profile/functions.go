@@ -29,6 +29,7 @@ func functions() []cel.EnvOption {
 		function("merge", merge),
 		function("patchContainers", patchContainers),
 		function("amount", amount),
+		function("hidden", redact.Is),
 		function("few", few),
 		function("set", set),
 		function("range", upTo),

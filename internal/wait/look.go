@@ -99,7 +99,7 @@ func (w *waiter) look(ctx context.Context, fresh bool) (*look, error) {
 	}
 	w.narrow(selection)
 	// What a next restart depends on is what a snapshot must still hold when the installer has removed it.
-	options := diagnose.Options{Logs: w.logs, NoLogs: w.NoLogs, Restarts: w.Restarts, SkipNextRestart: w.Save == nil || w.command == nil}
+	options := diagnose.Options{Profiles: w.Profiles, Logs: w.logs, NoLogs: w.NoLogs, Restarts: w.Restarts, SkipNextRestart: w.Save == nil || w.command == nil}
 	result, err := diagnose.Examine(ctx, c, selection, options)
 	if err != nil {
 		return nil, err

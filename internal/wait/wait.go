@@ -13,6 +13,7 @@ import (
 	"github.com/willrun/willrun/internal/diagnose"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/profile"
 )
 
 // Options say what is waited for.
@@ -27,7 +28,8 @@ type Options struct {
 	Complete bool
 	// Outcome is asked once the workloads are ready, and says whether they have done their work. It may add to the result.
 	Outcome func(context.Context, *cluster.Cluster, *diagnose.Selection, *finding.Cluster) (done bool, err error)
-	// Restarts and NoLogs are those of diagnose.Options.
+	// Profiles, Restarts and NoLogs are those of diagnose.Options.
+	Profiles *profile.Set
 	Restarts int
 	NoLogs   bool
 

@@ -192,7 +192,7 @@ workloads:
             affinity: ${affinity}
             priorityClassName: ${config.get('scanJob.podPriorityClassName', null)}
             securityContext: "${podSecurity != null ? podSecurity : {'runAsUser': 0, 'runAsGroup': 0, 'seccompProfile': {'type': 'RuntimeDefault'}}}"
-            imagePullSecrets: "${[config.get('node.collector.imagePullSecret', '')].filter(name, name != '').map(name, {'name': name})}"
+            imagePullSecrets: "${[config[?'node.collector.imagePullSecret'].orValue('')].filter(name, name != '' && !hidden(name)).map(name, {'name': name})}"
             containers:
               - name: node-collector
                 image: ${config.get('node.collector.imageRef', 'ghcr.io/aquasecurity/node-collector:0.3.1')}
