@@ -19,6 +19,10 @@ func parameterValues(definition *resource, given any) func(name string) any {
 	return func(name string) any {
 		declared := arm.Field(definition.properties, "parameters", name)
 		value := arm.Field(given, name, "value")
+		if _, wrapped := arm.Lookup(arm.Object(given, name), "value"); value == nil && !wrapped && arm.Field(given, name) != nil {
+			// The default would answer another question than the one that was asked.
+			return arm.Unknown{Why: fmt.Sprintf(`the parameter %q is not written as {"value": ...}`, name)}
+		}
 		if value == nil {
 			value = arm.Field(declared, "defaultValue")
 		}

@@ -75,6 +75,7 @@ func (r *resolver) rulesOf(assignment *resource) []rule {
 	if arm.TypeOf(members) != "array" {
 		r.unchecked(whole, cmp.Or(arm.Known(members), fmt.Errorf("%s: %s has no list of policyDefinitions", initiative.source, initiative)))
 	}
+	r.noteIdleOverrides(assignment, initiative, arm.List(members))
 	var rules []rule
 	for i, written := range arm.List(members) {
 		part := whole
@@ -85,6 +86,26 @@ func (r *resolver) rulesOf(assignment *resource) []rule {
 		}, false)...)
 	}
 	return r.noteReach(assignment, rules)
+}
+
+// noteIdleOverrides tells of an override's reference that no member has, as a misspelt one.
+func (r *resolver) noteIdleOverrides(assignment, initiative *resource, members []any) {
+	for _, override := range arm.List(assignment.properties, "overrides") {
+		for _, selector := range arm.List(override, "selectors") {
+			if !strings.EqualFold(arm.Text(selector, "kind"), "policyDefinitionReferenceId") {
+				continue
+			}
+			for _, id := range slices.Concat(arm.List(selector, "in"), arm.List(selector, "notIn")) {
+				has := func(member any) bool {
+					return strings.EqualFold(arm.Text(member, "policyDefinitionReferenceId"), arm.Text(id))
+				}
+				if arm.Text(id) != "" && len(members) > 0 && !slices.ContainsFunc(members, has) {
+					r.warn(finding.AzureAssignmentInvalid, assignment, assignment.locate("overrides"),
+						fmt.Sprintf("an override names the rule %q, which %s does not have", arm.Text(id), initiative), "")
+				}
+			}
+		}
+	}
 }
 
 // guessEffect is the effect of a rule whose definition is not at hand, by the name that all built-ins give it.

@@ -97,6 +97,9 @@ func (a *Auditor) Gaps() []finding.Gap {
 				gaps = append(gaps, c.gap(action, p.refused[c.Name]))
 			default:
 				gaps = append(gaps, caveats(c, p, a.shortfalls[p])...)
+				if why := c.whyNoKindMatches(); why != "" {
+					gaps = append(gaps, c.gap("", why))
+				}
 			}
 		}
 	}

@@ -1,8 +1,10 @@
 package gatekeeper
 
 import (
+	"cmp"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 
 	clienterrors "github.com/open-policy-agent/frameworks/constraint/pkg/client/errors"
@@ -14,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/policy/azure"
 )
@@ -121,6 +124,29 @@ func (c *Constraint) matchesKind(kind schema.GroupKind) bool {
 	probe.SetGroupVersionKind(kind.WithVersion("v1"))
 	matched, err := match.Matches(&match.Match{Kinds: c.match.Kinds}, &match.Matchable{Object: probe})
 	return matched || err != nil
+}
+
+var looksLikeVersion = regexp.MustCompile(`(^|/)v\d+((alpha|beta)\d+)?$|^core$`)
+
+// whyNoKindMatches explains a match whose kinds cannot exist, such as pods, or Deployment in the core group. It is ""
+// if any can.
+func (c *Constraint) whyNoKindMatches() string {
+	why := ""
+	for _, selector := range c.match.Kinds {
+		if len(selector.APIGroups) == 0 || len(selector.Kinds) == 0 {
+			return ""
+		}
+		for _, group := range selector.APIGroups {
+			for _, kind := range selector.Kinds {
+				isGroup := !looksLikeVersion.MatchString(group)
+				if isGroup && (kind == "*" || !kube.IsBuiltInGroup(group) || len(kube.BuiltInVersions(schema.GroupKind{Group: group, Kind: kind})) > 0) {
+					return ""
+				}
+				why = cmp.Or(why, fmt.Sprintf("it matches no stored object: there is no kind %s in the API group %q", kind, group))
+			}
+		}
+	}
+	return why
 }
 
 func (c *Constraint) gap(action string, why any) finding.Gap {

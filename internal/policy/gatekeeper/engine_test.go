@@ -187,6 +187,36 @@ func TestSecretValuesAreHidden(t *testing.T) {
 		"denies it: key password is [redacted], or [redacted]; key pin is [redacted], or [redacted]")
 }
 
+func TestSecretValuesAreHiddenInEveryForm(t *testing.T) {
+	// The value is "first<line\nsecond line".
+	const secret = `{apiVersion: v1, kind: Secret, data: {key: Zmlyc3Q8bGluZQpzZWNvbmQgbGluZQ==},
+  metadata: {name: a, annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"stringData":{"old":"hunter2"}}'}}}`
+	for message, want := range map[string]string{
+		`json.marshal(base64.decode(input.review.object.data.key))`:   `denies it: "[redacted]"`,
+		`split(base64.decode(input.review.object.data.key), "\n")[1]`: "denies it: [redacted]",
+		`input.review.object.metadata.annotations[_]`:                 `"old":"[redacted]"`,
+	} {
+		expect(t, ask(t, engineOf(t, parse(t, regoPolicy("Tell", `violation contains {"msg": m} if m := `+message))), secret), want)
+	}
+}
+
+func TestKindsThatCannotExist(t *testing.T) {
+	for kinds, matchesNone := range map[string]bool{
+		`{apiGroups: [""], kinds: [pods]}`:            true,
+		`{apiGroups: [""], kinds: [Deployment]}`:      true,
+		`{apiGroups: [apps/v1], kinds: [Deployment]}`: true,
+		`{apiGroups: [""], kinds: [Deployment, Pod]}`: false,
+		`{apiGroups: ["*"], kinds: [Pod]}`:            false,
+		`{apiGroups: [example.com], kinds: [Widget]}`: false,
+		`{kinds: [Pod]}`: false,
+	} {
+		text := strings.Replace(regoPolicy("Odd", `violation contains {"msg": "m"} if true`), "{name: all}", "{name: all}, spec: {match: {kinds: ["+kinds+"]}}", 1)
+		if gaps := engineOf(t, parse(t, text)).Auditor().Gaps(); (len(gaps) > 0) != matchesNone {
+			t.Errorf("%s: gaps %+v", kinds, gaps)
+		}
+	}
+}
+
 func TestTemplateThatDoesNotCompile(t *testing.T) {
 	expect(t, ask(t, engineOf(t, nil), regoPolicy("Odd", "violation contains x if { true }")), "error gatekeeper-policy-invalid: ...cannot load it...unsafe")
 }

@@ -5,10 +5,10 @@ import (
 	"encoding/base64"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/cluster/redact"
@@ -53,16 +53,13 @@ func (s *secrets) add(kind schema.GroupKind, document []byte) {
 	if kind != secretKind {
 		return
 	}
-	for _, field := range gjson.GetManyBytes(document, "data", "stringData") {
+	// kubectl's copy may hold values that the Secret no longer has.
+	applied := gjson.GetBytes(document, "metadata.annotations."+gjson.Escape(corev1.LastAppliedConfigAnnotation)).Str
+	for _, field := range slices.Concat(gjson.GetManyBytes(document, "data", "stringData"), gjson.GetMany(applied, "data", "stringData")) {
 		field.ForEach(func(_, value gjson.Result) bool {
 			decoded, _ := base64.StdEncoding.DecodeString(value.String())
 			for _, text := range []string{value.String(), string(decoded)} {
-				quoted := strconv.Quote(text)
-				for _, form := range []string{strings.TrimSpace(text), quoted[1 : len(quoted)-1]} {
-					if form != "" && !slices.Contains(s.values[max(0, len(s.values)-1):], form) {
-						s.values = append(s.values, form)
-					}
-				}
+				s.values = append(s.values, redact.Forms(text)...)
 			}
 			return true
 		})
