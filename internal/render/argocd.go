@@ -11,6 +11,7 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/tidwall/gjson"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
 	"github.com/willrun/willrun/internal/finding"
@@ -101,6 +102,7 @@ func (r *renderer) syncApplication(one *installer) error {
 	if destination := app.spec.Destination; (destination.Server == "") == (destination.Name == "") {
 		return one.invalid("spec.destination", "its destination must have either server or name")
 	}
+	app.warnOfStrayOptions()
 	return app.syncToDestination()
 }
 
@@ -147,6 +149,8 @@ func (s *applicationSource) render() ([]*manifest.Object, error) {
 		return nil, s.app.invalid(s.field, "%s names a chart, so it needs targetRevision", s.field)
 	case s.Chart != "" && s.Plugin == nil:
 		return s.renderRepositoryChart()
+	case strings.HasPrefix(s.Path, "/"):
+		return nil, s.app.invalid(s.field+".path", "Argo CD refuses the absolute path %s; write it from the repository's root, as .%[1]s", s.Path)
 	case s.Path == "" && s.Ref != "":
 		return none, nil
 	case s.Path == "" && s.Chart == "" && len(s.app.sources) == 1:
@@ -279,7 +283,7 @@ func (s *applicationSource) override(path string) error {
 	if err == nil && string(document.JSON) != "null" {
 		var patched argoSource
 		if merged, err = jsonpatch.MergePatch([]byte(s.written), document.JSON); err == nil {
-			err = json.Unmarshal(merged, &patched)
+			err = utiljson.Unmarshal(merged, &patched)
 		}
 		s.written, s.overrides = string(merged), append(s.overrides, document)
 		s.Helm, s.Kustomize, s.Directory, s.Plugin = patched.Helm, patched.Kustomize, patched.Directory, patched.Plugin

@@ -100,7 +100,8 @@ func (app *application) syncToDestination() error {
 		return err
 	}
 	if len(objects) == 0 {
-		app.addGap(app.key.String(), "its sources hold no object")
+		// Not addGap: it has been seen to bring nothing that the others could need.
+		app.plan.Gaps = append(app.plan.Gaps, finding.Gap{What: app.key.String(), Why: "its sources hold no object", Blocking: true})
 	}
 	return app.sync(objects)
 }

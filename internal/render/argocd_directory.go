@@ -41,6 +41,11 @@ func (s *applicationSource) renderDirectory() ([]*manifest.Object, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, link := range s.tree.Links(folder) {
+		if name, err := filepath.Rel(folder, link); err == nil && directory.takes(name) && !s.tree.Holds(filepath.Join(s.tree.Dir, link)) {
+			return nil, refuse(finding.SourcePathMissing, s.locate("path"), "the link %s leads outside its repository", link)
+		}
+	}
 	var objects []*manifest.Object
 	for _, file := range files {
 		if name, err := filepath.Rel(folder, file); err != nil || !directory.takes(name) {

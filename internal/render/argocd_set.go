@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
@@ -16,7 +19,9 @@ func (r *renderer) expandApplicationSet(set *installer) error {
 	if err := set.decodeSpec(&spec); err != nil {
 		return err
 	}
-	world := appset.World{Repository: r.gitTree, Clusters: func() []appset.Cluster { return r.clusters(set.key.namespace) }}
+	world := appset.World{
+		Repository: r.gitTree, Clusters: func() []appset.Cluster { return r.clusters(set.key.namespace) }, Funcs: templateFuncs(Target{}),
+	}
 	inTemplate := func(path string) manifest.Source { return set.locate("spec.template." + path) }
 	names, complete := map[string]bool{}, true
 	for i, generator := range spec.Generators {
@@ -37,6 +42,8 @@ func (r *renderer) expandApplicationSet(set *installer) error {
 				return err
 			case object.Name == "":
 				return set.invalid("spec.template.metadata", "it generates an Application with no name")
+			case len(validation.IsDNS1123Subdomain(object.Name)) > 0:
+				return set.invalid("spec.template.metadata.name", "it generates the name %q, which no Application can have%s", object.Name, nameHint(object.Name, spec.GoTemplate))
 			case names[object.Name]:
 				return set.invalid("spec.template.metadata.name", "it generates the Application %s twice", object.Name)
 			}
@@ -49,4 +56,14 @@ func (r *renderer) expandApplicationSet(set *installer) error {
 		r.addGap(set.key.String(), "it generates no Application from what is known here")
 	}
 	return nil
+}
+
+func nameHint(name string, goTemplate bool) string {
+	switch {
+	case !goTemplate && strings.Contains(name, "{{."), !goTemplate && strings.Contains(name, "{{ ."):
+		return "; a parameter with a leading dot needs goTemplate: true"
+	case strings.Contains(name, "{{"), strings.Contains(name, "<no value>"):
+		return "; the generator gives no such parameter"
+	}
+	return "; use lower-case letters, digits, dashes and dots"
 }

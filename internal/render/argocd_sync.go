@@ -58,10 +58,12 @@ func (app *application) sync(objects []*manifest.Object) error {
 	namespace := app.spec.Destination.Namespace
 	var tasks []syncTask
 	for _, object := range objects {
+		app.warnOfUnknownHooks(object)
 		own := app.tasksOf(object)
 		tasks = append(tasks, own...)
 		if len(own) > 0 {
 			app.checkSize(object)
+			app.requireName(object, own[0].hook)
 			if namespace == "" {
 				app.requireNamespaces(app.installer, []*manifest.Object{object})
 			}
@@ -108,7 +110,7 @@ func (app *application) tasksOf(object *manifest.Object) []syncTask {
 	if app.hasOption(object, "Force=true") && app.hasOption(object, "Replace=true") && !isCRD(object) && object.GVK.Kind != "Namespace" {
 		task.ifExists = Recreate
 	}
-	events := commaList(object, "argocd.argoproj.io/hook")
+	events := commaList(object, hookAnnotation)
 	if len(events) == 0 {
 		for _, event := range commaList(object, "helm.sh/hook") {
 			events = append(events, strings.NewReplacer("pre-install", "PreSync", "pre-upgrade", "PreSync", "post-install", "PostSync", "post-upgrade", "PostSync").Replace(event))

@@ -281,7 +281,7 @@ importstr '../../private.yaml'
 		rendertest.Write(t, ".", applicationFile(fromConfig+path))
 		return mustRender(t, "app.yaml", "--offline", "--source", configURL+"=repo")
 	}
-	wantSteps(t, render("plain"), "ConfigMap/map")
+	wantFinding(t, render("plain"), finding.SourcePathMissing, "app.yaml:10", "link.yaml leads outside")
 	wantFinding(t, render("echo"), finding.ManifestUnreadable, "app.yaml:10", "link.yaml leads outside")
 	wantFinding(t, render("up"), finding.SourcePathMissing, "app.yaml:1", "outside its repository")
 	wantFinding(t, render("jsonnet"), finding.ManifestUnreadable, "repo/jsonnet/a.jsonnet", "the repository has no ../../private.yaml")

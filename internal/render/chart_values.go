@@ -172,6 +172,10 @@ func (c *ChartValues) finding(fault values.Fault) finding.Finding {
 		found.Code = finding.ValueWrongType
 		found.Message, found.Advice = c.mistyped(fault, name, chart)
 		c.typeWarnings[found.Value] = found
+	case values.Miscased:
+		found.Code = finding.ValueMiscased
+		found.Message = fmt.Sprintf("%s compares the value %s with %q, in that letter case, and renders other things for it", chart, name, fault.Proper)
+		found.Advice = fmt.Sprintf("Write it as %s.", fault.Proper)
 	case values.NotRemoved:
 		found.Code = finding.ValueNotRemoved
 		found.Message = fmt.Sprintf("the null at %s does not remove its default: %s still sets %s", name, chart, fault.Field)
@@ -237,6 +241,8 @@ func (c *ChartValues) mistyped(fault values.Fault, name, chart string) (message,
 		return message, "Use --set in place of --set-string."
 	case wanted == "boolean" && layer.syntax == setString && c.job.owner.Kind == "Application":
 		return message, "Remove forceString from the parameter."
+	case wanted == "boolean" && layer.syntax == setTyped:
+		return message, "Write true or false: no other word is a boolean here."
 	case wanted == "boolean":
 		return message, "Write it without quotes."
 	case layer.syntax == "":

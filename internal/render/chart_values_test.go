@@ -265,3 +265,47 @@ func TestNoteOfWhatHelmTemplateLeavesOut(t *testing.T) {
 	target.APIVersions = append(target.APIVersions, "monitoring.example.com/v1")
 	wantNote(t, mustRenderOn(t, target, "agent", "--set", "serviceMonitor.enabled=true"), "ServiceMonitor agent", "--api-versions monitoring.example.com/v1")
 }
+
+func TestWordsThatTheChartCompares(t *testing.T) {
+	const chart = `
+-- logs/Chart.yaml --
+{apiVersion: v2, name: logs, version: 1.0.0}
+-- logs/values.yaml --
+{kind: DaemonSet, count: 1, keda: false, autoscaling: false}
+-- logs/templates/settings.yaml --
+{apiVersion: v1, kind: ConfigMap, metadata: {name: logs}}
+-- logs/templates/workload.yaml --
+{{- if eq .Values.kind "DaemonSet" }}
+{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: logs}}
+{{- else if eq .Values.kind "Deployment" }}
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: logs, labels: {scaled: "{{ .Values.autoscaling }}"}}
+{{- if eq .Values.autoscaling .Values.keda }}
+spec: {replicas: {{ .Values.count }}}
+{{- end }}
+{{- end }}
+`
+	tree(t, chart)
+	wantFinding(t, mustRender(t, "logs", "--set", "kind=daemonset"), finding.ValueMiscased, "", `"DaemonSet"`)
+	wantFinding(t, mustRender(t, "logs", "--set", "logs.kind=Deployment"), finding.ValueUnused, "", "which reads kind")
+	wantFinding(t, mustRender(t, "logs", "--set", "kind=Deployment,autoscaling=true,count=2"), finding.ValueSwitchedOff, "", "unless autoscaling is false")
+	if plan := mustRender(t, "logs", "--set", "kind=Deployment"); len(plan.Findings) > 0 {
+		t.Errorf("findings %+v", plan.Findings)
+	}
+}
+
+func TestALabelThatOneDefaultHasIsMeantForEverySelector(t *testing.T) {
+	tree(t, `
+-- stack/Chart.yaml --
+{apiVersion: v2, name: stack, version: 1.0.0}
+-- stack/values.yaml --
+{exporter: {nodeSelector: {kubernetes.io/os: linux}}, hook: {nodeSelector: {}}}
+-- stack/templates/pods.yaml --
+{apiVersion: v1, kind: Pod, metadata: {name: exporter}, spec: {nodeSelector: {{ toJson .Values.exporter.nodeSelector }} }}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: hook}, spec: {nodeSelector: {{ toJson .Values.hook.nodeSelector }} }}
+`)
+	plan := mustRender(t, "stack", "--set", `controller.nodeSelector.kubernetes\.io/os=linux`)
+	wantFinding(t, plan, finding.ValueUnused, "", "exporter.nodeSelector", "hook.nodeSelector")
+}

@@ -113,6 +113,9 @@ func (r *renderer) chartFromFiles(spec helmChartSpec, key objectKey, at manifest
 	if nested, _ := filepath.Glob(filepath.Join(path, "*", chartFile)); key.Kind == "ExternalArtifact" && len(nested) == 1 && !isFile(filepath.Join(path, chartFile)) {
 		path = filepath.Dir(nested[0])
 	}
+	if err := checkChartLinks(artifact.Tree, path, at); err != nil {
+		return nil, err
+	}
 	chart, err := r.chartIn(artifact.Tree, path, at)
 	if err != nil {
 		return nil, err

@@ -112,6 +112,9 @@ func (r *renderer) buildKustomization(one *installer, spec kustomizationSpec) ([
 		return nil, err
 	}
 	folder, err := folderIn(artifact.Tree, spec.Path, one.locate("spec.path"))
+	if err == nil {
+		err = refuseLink(artifact.Tree, folder, one.locate("spec.path"))
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -124,6 +127,7 @@ func (r *renderer) buildKustomization(one *installer, spec kustomizationSpec) ([
 		spec.applyTo(k)
 	}
 	if kustomizationIn(folder) == "" {
+		r.noteLinks(artifact, folder)
 		resources, err := r.scanManifests(artifact, folder)
 		if err != nil {
 			return nil, err

@@ -161,5 +161,5 @@ func (a *fluxArtifact) files(under string) ([]string, error) {
 		return nil, err
 	}
 	files, err := a.Files(a.Relative(path))
-	return slices.DeleteFunc(files, a.ignores), err
+	return slices.DeleteFunc(files, func(file string) bool { return a.ignores(file) || a.LinkOn(filepath.Join(a.Dir, file)) != "" }), err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
@@ -36,6 +37,10 @@ func belongsToInstaller(kind schema.GroupKind) bool {
 	return isInstaller(kind) || kind == appProjectKind || strings.HasSuffix(kind.Group, ".fluxcd.io") || kind.Group == resourceSetKind.Group
 }
 
+func isFluxSource(kind schema.GroupKind) bool {
+	return strings.HasPrefix(kind.Group, "source.") && strings.HasSuffix(kind.Group, ".fluxcd.io")
+}
+
 // installer is an Application, an ApplicationSet, a HelmRelease or a Kustomization.
 type installer struct {
 	*manifest.Object
@@ -58,7 +63,8 @@ func (i *installer) decodeSpec(into any) error {
 	if !spec.IsObject() {
 		return i.invalid("spec", "it has no spec")
 	}
-	err := json.Unmarshal([]byte(spec.Raw), into)
+	// As for the API server, a key in another letter case is another key.
+	err := utiljson.Unmarshal([]byte(spec.Raw), into)
 	var mismatch *json.UnmarshalTypeError
 	if !errors.As(err, &mismatch) {
 		return err
@@ -92,6 +98,7 @@ func pathAt(value gjson.Result, offset int) string {
 
 // carryOut adds an installer's steps, or reports why it has none.
 func (r *renderer) carryOut(one *installer) {
+	r.warnOfStrayFields(one)
 	var err error
 	switch one.key.GroupKind {
 	case applicationKind:
@@ -135,6 +142,11 @@ func (r *renderer) settle(before Plan, name string, parent *installer) {
 				continue
 			}
 			key := keyOf(object, step.Namespace)
+			// Of two clusters' folders the first one's installers are checked, and they need their own sources.
+			if earlier := r.known[key]; parent == nil && earlier != nil && isFluxSource(key.GroupKind) && !bytes.Equal(earlier.JSON, object.JSON) {
+				r.addDefinedTwice(key, object.Source, earlier.Source)
+				continue
+			}
 			r.known[key] = object
 			if parent != nil {
 				r.plan.noteRoute(object, func(route *Route) { route.Installer = parent.Object })
@@ -218,7 +230,10 @@ func inlineLayer(name string, text []byte, key manifest.Source) (valueLayer, err
 
 // fieldLayer holds values that are a mapping in an installer's spec.
 func fieldLayer(name, field string, locate func(string) manifest.Source, values map[string]any) valueLayer {
-	return valueLayer{document: values, origin: valueOrigin{name: name, locate: func(path string) manifest.Source {
+	// They reach Helm as a file does, in which every number is a float.
+	var document map[string]any
+	_ = json.Unmarshal([]byte(jsonOf(values)), &document) // It has just been encoded.
+	return valueLayer{document: document, origin: valueOrigin{name: name, locate: func(path string) manifest.Source {
 		return locate(strings.TrimSuffix(field+"."+path, "."))
 	}}}
 }

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -48,6 +49,12 @@ func (f *kustomizeFS) CleanedAbs(path string) (filesys.ConfirmedDir, string, err
 	if _, virtual := f.build.virtual[filepath.Clean(path)]; virtual {
 		return filesys.ConfirmedDir(filepath.Dir(path)), filepath.Base(path), nil
 	}
+	if b := f.build; b.flux && b.tree != nil {
+		if err := refuseLink(b.tree, path, manifest.Source{}); err != nil {
+			b.stopped = cmp.Or(b.stopped, err)
+			return "", "", err
+		}
+	}
 	return f.FileSystem.CleanedAbs(path)
 }
 
@@ -78,6 +85,8 @@ func (f *kustomizeFS) readFromDisk(path string) ([]byte, error) {
 	switch {
 	case b.tree != nil && b.treeOf(path) == nil:
 		return nil, refuse(finding.SourcePathMissing, manifest.Source{}, "kustomization %s reads a file outside its repository", b.shown(b.absolute))
+	case b.flux && b.tree != nil && b.tree.LinkOn(path) != "":
+		return nil, refuseLink(b.tree, path, manifest.Source{})
 	case b.ignored != nil && b.ignored(path):
 		return nil, refuse(finding.SourcePathMissing, manifest.Source{}, "%s is needed, but the source's ignore rules leave it out", b.shown(path))
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/manifest"
 )
 
 // installQueue holds the installers that have been met.
@@ -63,13 +64,17 @@ func (r *renderer) enqueue(delivered []*installer) {
 			// An input was read as it is written, and this is what its installer makes of it.
 			*earlier = *one
 		case !bytes.Equal(earlier.JSON, one.JSON):
-			r.addGap(one.key.String()+" in "+one.Source.String(),
-				"it is also defined, differently, in "+earlier.Source.String()+", which was checked; give one cluster's folder at a time")
+			r.addDefinedTwice(one.key, one.Source, earlier.Source)
 		}
 	}
 	// Flux's bootstrap Kustomization delivers the others, perhaps patched.
 	slices.SortStableFunc(fresh, func(a, b *installer) int { return cmp.Compare(a.rank(), b.rank()) })
 	r.queue.pending = append(fresh, r.queue.pending...)
+}
+
+func (r *renderer) addDefinedTwice(key objectKey, later, earlier manifest.Source) {
+	r.addGap(key.String()+" in "+later.String(),
+		"it is also defined, differently, in "+earlier.String()+", which was checked; give one cluster's folder at a time")
 }
 
 func (i *installer) rank() int {

@@ -6,10 +6,12 @@ import (
 	"encoding/base64"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/willrun/willrun/internal/cluster/redact"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
 )
@@ -74,18 +76,33 @@ func (r *renderer) withoutEncryption(object *manifest.Object) *manifest.Object {
 const shortestSecret = 5
 
 func (r *renderer) keepSecret(value string) {
+	encoded := base64.StdEncoding.EncodeToString([]byte(value))
+	forms := redact.Forms(value)
 	value = strings.TrimSpace(value)
 	// A name that the installer shows anyway is no secret, and the report could not be read without it.
 	public := value == "false" || value == r.queue.current.key.name || r.known[coreKey("Namespace", "", value)] != nil || value == r.queue.current.key.namespace
-	if len(value) >= shortestSecret && !public && !slices.Contains(r.plan.secrets, value) {
-		r.plan.secrets = append(r.plan.secrets, value)
+	if len(value) < shortestSecret || public {
+		return
 	}
+	// Charts encode values, and change their letter case to make names of them.
+	for _, form := range forms {
+		r.plan.secrets = append(r.plan.secrets, form, strings.ToLower(form), strings.ToUpper(form))
+	}
+	r.plan.secrets = slices.Compact(slices.Sorted(slices.Values(append(r.plan.secrets, encoded))))
 }
 
 func (r *renderer) keepSecretsIn(value any) {
 	switch value := value.(type) {
 	case string:
 		r.keepSecret(value)
+	case int64:
+		r.keepSecret(strconv.FormatInt(value, 10))
+	case float64:
+		// A template prints a large number with an exponent, and the API server without.
+		if plain := strconv.FormatFloat(value, 'f', -1, 64); len(plain) >= shortestSecret {
+			r.keepSecret(plain)
+			r.keepSecret(strconv.FormatFloat(value, 'g', -1, 64))
+		}
 	case []any:
 		for _, item := range value {
 			r.keepSecretsIn(item)

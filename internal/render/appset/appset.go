@@ -32,6 +32,8 @@ type World struct {
 	Repository func(url, revision string) (*source.Tree, error)
 	// Clusters lists Argo CD's cluster Secrets.
 	Clusters func() []Cluster
+	// Funcs replace the template functions whose results differ between runs.
+	Funcs map[string]any
 }
 
 // UnsupportedError names a generator that asks a live service.

@@ -62,7 +62,7 @@ func (g generation) fillText(text string, set parameters) (string, error) {
 			return whole
 		}), nil
 	}
-	base := template.New("").Funcs(templateFuncs())
+	base := template.New("").Funcs(templateFuncs()).Funcs(g.Funcs)
 	for _, option := range g.GoTemplateOptions {
 		if !slices.Contains([]string{"missingkey=error", "missingkey=zero", "missingkey=default", "missingkey=invalid"}, option) {
 			return "", fmt.Errorf("goTemplateOptions: %q is no option", option)

@@ -148,6 +148,39 @@ func (t *Tree) Files(under string) ([]string, error) {
 	return files, err
 }
 
+// Links lists the symbolic links at or below a path, relative to the tree's root.
+func (t *Tree) Links(under string) []string {
+	var links []string
+	// Files reports what cannot be read.
+	_ = fs.WalkDir(os.DirFS(t.Dir), filepath.ToSlash(filepath.Clean(under)), func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type()&fs.ModeSymlink != 0 {
+			links = append(links, path)
+		}
+		return err
+	})
+	return links
+}
+
+// LinkOn returns the first symbolic link on the way from the tree's root to a path, or "".
+func (t *Tree) LinkOn(path string) string {
+	absolute, _ := filepath.Abs(path)
+	asGiven, _ := filepath.Abs(t.Dir)
+	for _, root := range []string{asGiven, resolved(t.Dir)} {
+		relative, err := filepath.Rel(root, absolute)
+		if err != nil || !filepath.IsLocal(relative) || relative == "." {
+			continue
+		}
+		walked := ""
+		for segment := range strings.SplitSeq(relative, string(filepath.Separator)) {
+			walked = filepath.Join(walked, segment)
+			if info, err := os.Lstat(filepath.Join(root, walked)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+				return walked
+			}
+		}
+	}
+	return ""
+}
+
 // NewTree makes an empty tree to be filled with Add. It lasts until Close.
 func (f *Fetcher) NewTree(name string) (*Tree, error) {
 	dir, err := f.temporaryFolder()

@@ -93,7 +93,9 @@ func (l *Lab) findSwitch(above trial, inert []Setting) (trial, bool) {
 		}
 		guards := without(l.guardsNear(leaf.Path), above.settings)
 		guards = guards[:min(len(guards), guardsTried)]
-		for _, guard := range guards {
+		// Where several would do, the one that the user turned is the cause.
+		turned := filter(guards, func(guard Setting) bool { return l.isGiven(guard) && l.isDefault(guard) })
+		for _, guard := range slices.Concat(turned, without(guards, turned)) {
 			candidates = append(candidates, above.with(guard))
 		}
 		if off := filter(guards, func(guard Setting) bool { return guard.Value == true }); len(off) > 1 {

@@ -77,6 +77,13 @@ func (l *Lab) declares(path Path) bool {
 	return found
 }
 
+// isCompared reports whether a template compares the value at the path with this very text.
+func (l *Lab) isCompared(setting Setting) bool {
+	return slices.ContainsFunc(slices.Concat(l.hint().mentions...), func(m mention) bool {
+		return m.comparedWith != "" && setting.Value == any(m.comparedWith) && slices.Equal(m.path, setting.Path)
+	})
+}
+
 // inFreeFormMap reports whether the path is an entry of a map for which the chart names no keys.
 func (l *Lab) inFreeFormMap(path Path) bool {
 	length := l.knownLength(path)

@@ -21,6 +21,8 @@ const (
 	NotRemoved
 	// Breaks means that the chart renders without it, and not with it.
 	Breaks
+	// Miscased means that the chart compares it with Proper, which differs in letter case and renders other things.
+	Miscased
 )
 
 // Fault is a value that does not do what was meant.
@@ -53,7 +55,7 @@ func (l *Lab) Judge(judged func(Path) bool) (faults []Fault, complete bool) {
 	if l.failure != nil {
 		return l.explainFailure(filter(open, func(leaf Setting) bool { return !l.isDefault(leaf) || l.isSuspectType(leaf) })), true
 	}
-	faults = l.mistyped(open)
+	faults = append(l.mistyped(open), l.miscased(open)...)
 	for _, fault := range faults {
 		open = without(open, []Setting{{Path: fault.Path}})
 	}

@@ -33,6 +33,10 @@ func (l *Lab) misplaced(leaf Setting, freeForm bool) (Fault, bool) {
 	}
 	moves = moves[:min(len(moves), movesTried)]
 	proved := l.prove(leaf, moves)
+	if len(proved) == 0 && len(moves) > 0 && markable(leaf) && l.isCompared(moves[0].of(leaf)) && l.changesSomething(moves[0].of(leaf)) {
+		// A word that the chart only compares, as in kind: DaemonSet, carries no marker anywhere.
+		proved = moves[:1]
+	}
 	if len(proved) == 0 {
 		// A key that the chart has is worth naming, even if it too waits for a switch.
 		proved = filter(near, func(m move) bool { return l.knownLength(m.to) == len(m.to) })
@@ -122,6 +126,12 @@ func (l *Lab) nest(parent Path, parts []string) Path {
 	return nested
 }
 
+// Resembles reports whether one key is likely a slip for another.
+func Resembles(a, b string) bool {
+	_, alike := editDistance(a, b)
+	return alike
+}
+
 func editDistance(a, b string) (distance int, close bool) {
 	a, b = squash(a), squash(b)
 	distance = levenshtein.ComputeDistance(a, b)
@@ -135,9 +145,14 @@ func editDistance(a, b string) (distance int, close bool) {
 func (l *Lab) namesakes(path Path) []move {
 	unknownAt := l.knownLength(path)
 	words := tellingWords(path)
+	// A label's name is an entry of a map, even where one default happens to have it.
+	longest := len(path)
+	if strings.Contains(path.last(), "/") && longest-1 > unknownAt {
+		longest--
+	}
 	var moves []move
 	for _, known := range l.hint().known {
-		for end := len(path); end > unknownAt; end-- {
+		for end := longest; end > unknownAt; end-- {
 			run := 0
 			for run < min(end, len(known)) && path[end-1-run] == known[len(known)-1-run] {
 				run++
@@ -149,7 +164,7 @@ func (l *Lab) namesakes(path Path) []move {
 			moved := slices.Concat(known, path[end:])
 			// A key such as enabled or name is everywhere, and says nothing by itself.
 			common := run == 1 && (slices.Contains(switchKeys, known.last()) || slices.Contains(commonKeys, known.last())) && len(known) > 1 && !known.HasPrefix(path[:max(1, end-1)])
-			if run == 0 || common || end < len(path) && (l.knownLength(moved) > len(known) || !l.inFreeFormMap(moved)) {
+			if run == 0 || common || end < longest && (l.knownLength(moved) > len(known) || !l.inFreeFormMap(moved)) {
 				continue
 			}
 			// The more of the path's words a key has, the likelier it is. Under an unknown top key, the chart's top comes first.

@@ -71,6 +71,25 @@ func (l *Lab) mistyped(open []Setting) []Fault {
 	return faults
 }
 
+// miscased finds the words that miss the chart's comparison by their letter case.
+func (l *Lab) miscased(open []Setting) []Fault {
+	var faults []Fault
+	mentions := slices.Concat(l.hint().mentions...)
+	for _, leaf := range open {
+		text, _ := leaf.Value.(string)
+		alike := filter(mentions, func(m mention) bool {
+			return text != "" && slices.Equal(m.path, leaf.Path) && strings.EqualFold(m.comparedWith, text)
+		})
+		if len(alike) == 0 || slices.ContainsFunc(alike, func(m mention) bool { return m.comparedWith == text }) {
+			continue
+		}
+		if changes, _ := l.Try(Setting{leaf.Path, alike[0].comparedWith}); slices.ContainsFunc(changes, Change.reshapes) {
+			faults = append(faults, Fault{Kind: Miscased, Path: leaf.Path, Leaves: []Path{leaf.Path}, Declared: true, Proper: alike[0].comparedWith})
+		}
+	}
+	return faults
+}
+
 // staysText reports whether the render has the text as one string, where the proper value gives a structure:
 // in a field, or in the JSON or YAML that a field holds.
 func staysText(change Change, text string) bool {
