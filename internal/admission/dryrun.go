@@ -147,6 +147,8 @@ func (h *hearing) refused(result cluster.DryRunResult) {
 	case speaker < 0 && quotaMessage.MatchString(message):
 		// Quota is judged here, where the pods that go first have made room.
 		h.cannotTell("a ResourceQuota refuses the request as the cluster stands")
+	case speaker < 0 && doubt != "" && h.evaluatesRuleBehind(message):
+		h.cannotTell(doubt)
 	case speaker < 0 && !h.isPod:
 		h.cannotTell("the API server refuses the request as the cluster stands (" + withoutOpening(message) + ")")
 	case doubt != "" || result.WrongUser != "":

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	psa "k8s.io/pod-security-admission/api"
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
@@ -52,6 +53,19 @@ func (h *hearing) doubtAbout(open unheard) string {
 			return engine.group == kind.Group && !kube.IsBuiltInGroup(kind.Group)
 		})
 	})
+}
+
+// evaluatesRuleBehind reports whether a refusal comes from a rule that was evaluated here too, as the input leaves it.
+func (h *hearing) evaluatesRuleBehind(message string) bool {
+	if match := webhookMessage.FindStringSubmatch(message); match != nil {
+		return h.coveredByEngine(schema.GroupKind{}, match[1]+match[2])
+	}
+	if strings.Contains(message, "violates PodSecurity") {
+		// Without the label, the level is the one in the server's own configuration.
+		namespace := h.cluster.Get(namespaceKind, "", h.request.Object.GetNamespace())
+		return namespace != nil && namespace.GetLabels()[psa.EnforceLevelLabel] != ""
+	}
+	return strings.Contains(message, "ValidatingAdmissionPolicy '")
 }
 
 // altered describes the first object of some kinds that bears on the request and that the real server has otherwise.

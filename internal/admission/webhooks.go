@@ -115,8 +115,8 @@ func (r *review) reach(h hook) bool {
 	return false
 }
 
-func (r *review) coveredByEngine(kind schema.GroupKind, name string) bool {
-	return slices.ContainsFunc(r.engines, func(engine policy.Engine) bool { return engine.Covers(kind, name) })
+func (s *Server) coveredByEngine(kind schema.GroupKind, name string) bool {
+	return slices.ContainsFunc(s.engines, func(engine policy.Engine) bool { return engine.Covers(kind, name) })
 }
 
 // matches follows the webhook plugins' ShouldCallHook.

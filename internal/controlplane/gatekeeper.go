@@ -50,12 +50,20 @@ func (c *ControlPlane) startGatekeeper() (stop func() error, err error) {
 		return nil, err
 	}
 	var webhooks []*unstructured.Unstructured
+	var removals []func(context.Context) error
 	for _, object := range objects {
 		if strings.HasSuffix(object.GetKind(), "WebhookConfiguration") {
 			webhooks = append(webhooks, object)
 		} else if slices.Contains([]string{"Namespace", "CustomResourceDefinition", "ServiceAccount", "Pod"}, object.GetKind()) {
 			// The API server may refuse the pod until it has seen the account.
-			if err := poll(func(context.Context) error { _, err := c.apply(gatekeeperNamespace, object); return err }); err != nil {
+			err := poll(func(context.Context) error {
+				remove, err := c.apply(gatekeeperNamespace, object)
+				if remove != nil && object.GetKind() == "Pod" {
+					removals = append(removals, remove)
+				}
+				return err
+			})
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -64,7 +72,6 @@ func (c *ControlPlane) startGatekeeper() (stop func() error, err error) {
 	if err != nil {
 		return nil, err
 	}
-	var removals []func(context.Context) error
 	for _, configuration := range webhooks {
 		c.pointAt(configuration, port)
 		remove, err := c.apply("", configuration)
