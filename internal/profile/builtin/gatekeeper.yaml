@@ -6,7 +6,7 @@ sources:
   chart: open-policy-agent/gatekeeper v3.12.0 and v3.23.0, charts/gatekeeper/values.yaml and templates/gatekeeper-audit-deployment.yaml
   audit: open-policy-agent/gatekeeper v3.12.0 and v3.23.1, pkg/audit/manager.go
   calibration: >-
-    Peaks of the real Gatekeeper v3.23.1, as docs/profiles.md lists them. TestAuditEstimateHoldsTheRealPeak repeats the smaller runs.
+    Peaks of the real Gatekeeper v3.23.1, as docs/profiles.md lists them. TestAuditEstimateHoldsTheRealPeak repeats the runs.
 detect:
   kinds: [Deployment]
   image: gatekeeper
@@ -44,7 +44,7 @@ variables:
     ${pages.kinds.filter(p, listsAll || p.kind in matched.flatten(2)).map(p,
     merge(p, {'low': (p.bytes * 3 + p.values * 50) / 1048576, 'high': (p.bytes * 7 + p.values * 400) / 1048576}))}
   largest: "${estimates.filter(e, estimates.all(other, other.high < e.high || other.high == e.high && other.bytes <= e.bytes)) + [{'low': 0, 'high': 0}]}"
-  low: ${30 + largest[0].low}
+  low: ${20 + largest[0].low}
   high: ${190 + 2 * size(cluster.list('ConstraintTemplate.templates.gatekeeper.sh', '')) + largest[0].high}
   tooLittle: ${limit != '' && high * 1048576 > amount(limit)}
 
