@@ -65,6 +65,8 @@ type Finding struct {
 	Value string `json:"value,omitempty"`
 	// Constraint is the Gatekeeper constraint that is violated.
 	Constraint Object `json:"constraint,omitzero"`
+	// Enforced is the level of Pod Security that refuses the pods, which may be a platform's default.
+	Enforced string `json:"-"`
 	// Fix says in a line what `willrun fix` would try. It is not proved yet.
 	Fix string `json:"fix,omitempty"`
 	// CreatedBy names the operator that will make the object, which is in no manifest.

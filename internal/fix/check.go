@@ -59,8 +59,8 @@ func (f *fixer) run(d *draft, seen *outcome) error {
 	}
 	options := d.options
 	options.ReadFile = func(path string) ([]byte, error) {
-		if path == releaseValues && f.Release != nil {
-			return f.Release.Values, nil
+		if path == releaseValues && d.reused != nil {
+			return d.reused, nil
 		}
 		return d.files.Read(path)
 	}

@@ -59,6 +59,8 @@ type draft struct {
 	// patches are those under Out, and rules the files there for the cluster.
 	patches map[finding.Object]map[string]any
 	rules   []ruleFile
+	// reused are the installed release's values, as the file releaseValues.
+	reused []byte
 	// dropped names the flags' values that a file has taken over.
 	dropped []string
 	// claims holds what this round has written. Another remedy for the same place waits for the next round.
@@ -68,9 +70,10 @@ type draft struct {
 // applied is a remedy that is in a draft.
 type applied struct {
 	Change
-	key     string
-	answers []finding.Finding
-	leaves  []string
+	key        string
+	answers    []finding.Finding
+	leaves     []string
+	hasOutcome bool
 	// seen is the check that it was proposed after.
 	seen *finding.Cluster
 }
@@ -122,6 +125,9 @@ const maxRounds = 24
 func Run(ctx context.Context, job Job) (*Result, error) {
 	f := &fixer{Job: job, ctx: ctx, refused: map[string]refusal{}, stiff: map[finding.Object]bool{}}
 	start := &draft{files: files.New(), options: job.Options, patches: map[finding.Object]map[string]any{}}
+	if job.Release != nil {
+		start.reused = job.Release.Values
+	}
 	var err error
 	if f.before, err = f.check(start); err != nil {
 		return nil, err
@@ -150,7 +156,7 @@ func (f *fixer) converge(d *draft) (*draft, *outcome, error) {
 	seen := f.before
 	for range maxRounds {
 		// Values that miss come first, since they may be the user's own attempt at the fix.
-		next := f.apply(d, seen, f.valueProposals(seen))
+		next := f.apply(d, seen, append(f.valueProposals(seen), f.settingProposals(seen)...))
 		for stiff := -1; next == d && stiff < len(f.stiff); {
 			stiff = len(f.stiff)
 			next = f.apply(d, seen, f.proposals(seen))
@@ -198,7 +204,7 @@ func (f *fixer) proposals(seen *outcome) (proposals []proposal) {
 	scene := sceneOf(seen.cluster, seen.plan, seen.result, f.AllNodes)
 	scene.Installed, scene.Stiff, scene.Object = f.Cluster, f.stiff, seen.object
 	for _, r := range remedy.Propose(scene) {
-		p := proposal{applied: applied{Change: Change{Summary: seen.hide(r.Summary), Cost: r.Cost}, key: fmt.Sprint(r.Object, r.Summary), answers: r.Answers, leaves: r.Leaves}}
+		p := proposal{applied: applied{Change: Change{Summary: seen.hide(r.Summary), Cost: r.Cost}, key: fmt.Sprint(r.Object, r.Summary), answers: r.Answers, leaves: r.Leaves, hasOutcome: r.HasOutcome}}
 		for _, found := range r.Answers {
 			p.Objects = appendNew(p.Objects, found.Object)
 		}

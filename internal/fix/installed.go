@@ -160,6 +160,9 @@ func runRelease(ctx context.Context, job Job, name render.Release, chart string,
 		return nil, err
 	}
 	helm := &job.Options.Helm
+	if chart == "" && helm.Repo != "" && record != nil {
+		chart = record.Chart
+	}
 	job.Release, job.Inputs, job.Options.Namespace, helm.Release = &Release{Chart: chart, Flux: flux, Version: helm.Version}, []string{chart}, name.Namespace, name.Name
 	if record != nil {
 		job.Release.Version = cmp.Or(helm.Version, record.ChartVersion)

@@ -86,6 +86,9 @@ func (f *fixer) writeValue(d *draft, chart *render.ChartValues, setting values.S
 		return d.setIn(render.Layer{Home: chart.Inline()}, setting, change)
 	}
 	flags := &d.options.Helm.Values
+	if len(layers) > 0 && layers[0].Reused && d.reused == nil {
+		d.reused, flags.ValueFiles = yamledit.Marshal(layers[0].Values), []string{releaseValues}
+	}
 	flags.ValueFiles = appendNew(flags.ValueFiles, f.valuesFile())
 	return d.setIn(render.Layer{Home: render.Home{Form: render.InFile, File: f.valuesFile()}}, setting, change)
 }

@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
@@ -74,6 +75,44 @@ func (f *fixer) writeDriver(d *draft, seen *outcome, name finding.Object, p *pro
 		return fmt.Errorf("%s takes that from %s of %s; run fix on the file that has it", operator, driver.From, p.Owner)
 	}
 	return fmt.Errorf("%s takes that from the Helm value %s; run fix on its chart, or name that with --chart", operator, driver.Value)
+}
+
+// settingProposals mend the values that a chart passes on and its operator cannot decode: JSON in a string, and a
+// toleration's value that is no string.
+func (f *fixer) settingProposals(seen *outcome) (proposals []proposal) {
+	for _, found := range seen.result.Findings {
+		p := seen.prediction(found.Object)
+		if found.Code != finding.SettingUnreadable || found.Value == "" || p == nil {
+			continue
+		}
+		chart, _ := seen.plan.ChartOf(p.Instance.Object)
+		fault := values.Fault{Kind: values.Mistyped, Path: values.PathOf(strings.Split(found.Value, ".")...)}
+		if chart == nil || slices.ContainsFunc(chart.Faults, func(other values.Fault) bool { return slices.Equal(other.Path, fault.Path) }) {
+			continue
+		}
+		given, _ := chart.Lab.Value(fault.Path)
+		mended := yamledit.Plain(given)
+		if text, isText := given.(string); isText && (json.Unmarshal([]byte(text), &mended) != nil || values.KindOf(mended) != "list" && values.KindOf(mended) != "map") {
+			continue
+		}
+		items, _ := mended.([]any)
+		for _, item := range items {
+			if kind := values.KindOf(at(item, "value")); kind == "boolean" || kind == "number" {
+				item.(map[string]any)["value"] = fmt.Sprint(at(item, "value"))
+			}
+		}
+		if reflect.DeepEqual(mended, yamledit.Plain(given)) {
+			continue
+		}
+		summary := fmt.Sprintf("write the value %s in the types that %s reads", fault.Path, p.Instance.Profile.Name)
+		proposals = append(proposals, proposal{
+			applied{Change: Change{Summary: summary, Objects: []finding.Object{found.Object}}, key: fmt.Sprint(p.Instance.Object, summary)},
+			func(d *draft, change *Change) error {
+				return f.writeCorrection(d, chart, fault, []values.Setting{{Path: fault.Path, Value: mended}}, change)
+			},
+		})
+	}
+	return proposals
 }
 
 // rebased adds to a list the items that want has beyond have. The operator may have added some of its own to have.

@@ -5,12 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/willrun/willrun/internal/cluster/helmstore"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/fix/remedy"
 	"github.com/willrun/willrun/internal/manifest"
@@ -84,7 +86,7 @@ func (f *fixer) nextSteps(d *draft, after *outcome) []Step {
 		f.installSteps(d, after, concerned, &next)
 	}
 	f.restartSteps(d, after, &next)
-	f.waitSteps(after, concerned, &next)
+	f.waitSteps(d, after, concerned, &next)
 	return next
 }
 
@@ -177,6 +179,8 @@ func (f *fixer) installSteps(d *draft, after *outcome, concerned []finding.Objec
 			next.add("Install the add-on, or let its installer try again.")
 		case route.Installer != nil:
 			f.syncStep(nameOf(route.Installer), next)
+		case route.Kustomization != "" && chart != nil:
+			next.add("Apply it:", command("kustomize", "build", "--enable-helm", filepath.Dir(route.Kustomization))+" | "+f.onCluster(f.Options.Namespace, "kubectl", "apply", "-f", "-"))
 		case route.Kustomization != "":
 			next.add("Apply it:", f.onCluster(f.Options.Namespace, "kubectl", "apply", "-k", filepath.Dir(route.Kustomization)))
 		case chart != nil:
@@ -232,9 +236,11 @@ func (f *fixer) helm(d *draft, chart *render.ChartValues, verb ...string) string
 	words := slices.Concat([]string{"helm"}, verb, []string{chart.Release().Name, input})
 	if f.Release != nil {
 		words[len(words)-1], options.Version = cmp.Or(f.Release.Chart, "REPO/"+chart.Name()), f.Release.Version
-		if verb[0] == "upgrade" && f.Release.Values != nil {
-			words = append(words, "--reuse-values")
-		}
+	}
+	// Helm drops a release's values once it is given any, and the user has given none.
+	record, _ := helmstore.Latest(f.Cluster, chart.Release().Namespace, chart.Release().Name) // The check has reported one that is unreadable.
+	if verb[0] == "upgrade" && (d.reused != nil || record != nil && record.HasValues && reflect.ValueOf(f.Options.Helm.Values).IsZero()) {
+		words = append(words, "--reuse-values")
 	}
 	for _, flag := range [][2]string{{"--repo", options.Repo}, {"--version", options.Version}} {
 		if flag[1] != "" {
@@ -252,7 +258,7 @@ func (f *fixer) helm(d *draft, chart *render.ChartValues, verb ...string) string
 	return f.onCluster(chart.Release().Namespace, words...)
 }
 
-func (f *fixer) waitSteps(after *outcome, concerned []finding.Object, next *steps) {
+func (f *fixer) waitSteps(d *draft, after *outcome, concerned []finding.Object, next *steps) {
 	const text = "See it run:"
 	byNamespace := map[string][]finding.Object{}
 	var namespaces []string
@@ -268,5 +274,19 @@ func (f *fixer) waitSteps(after *outcome, concerned []finding.Object, next *step
 			words = append(words, reference(names[0]))
 		}
 		next.add(text, f.onCluster(namespace, words...))
+	}
+	var workers []finding.Object
+	for _, p := range after.predicted {
+		if p.Instance.Profile.Outcome != nil {
+			workers = append(workers, p.Instance.Object)
+		}
+	}
+	for _, a := range d.applied {
+		if a.hasOutcome {
+			workers = append(workers, a.Objects[0])
+		}
+	}
+	for _, name := range workers {
+		next.add("See it do its work:", f.onCluster(name.Namespace, "willrun", "wait", reference(name), "--for", "outcome"))
 	}
 }

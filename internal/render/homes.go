@@ -43,6 +43,8 @@ type Layer struct {
 	Name   string
 	Values map[string]any
 	Secret bool
+	// Reused marks the installed release's values, which Helm uses only while it is given no others.
+	Reused bool
 }
 
 // Layers returns the sources of the values, the lowest first.
@@ -53,7 +55,7 @@ func (c *ChartValues) Layers() []Layer {
 		if layer.origin.home.Form == InFlag {
 			layers[i].Name = string(layer.syntax)
 		} else if layer.origin.chartsOwn {
-			layers[i].Home = Home{}
+			layers[i].Home, layers[i].Reused, layers[i].Secret = Home{}, layer.origin.secret, false
 		}
 	}
 	return layers

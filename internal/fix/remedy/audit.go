@@ -53,6 +53,7 @@ func (s Scene) killedAudits() (remedies []Remedy) {
 		})
 		for _, remedy := range w.remedy(summary, "No check can tell how much an audit needs, so watch the first one. Smaller chunks mean more requests to the API server.", goals) {
 			remedy.Answers = slices.DeleteFunc(slices.Clone(s.Findings), func(found finding.Finding) bool { return found.Object != w.name || found.Code != finding.OOMKilled })
+			remedy.HasOutcome = true
 			remedies = append(remedies, remedy)
 		}
 	}

@@ -1,11 +1,13 @@
 package remedy
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	psa "k8s.io/pod-security-admission/api"
 	podsecurity "k8s.io/pod-security-admission/policy"
 
@@ -53,6 +55,9 @@ func (s Scene) podSecurity() (remedies []Remedy) {
 			continue
 		}
 		policy, _ := psa.PolicyToEvaluate(namespace.Labels, psa.Policy{Enforce: open})
+		for _, found := range refused[name] {
+			policy.Enforce.Level = cmp.Or(psa.Level(found.Enforced), policy.Enforce.Level)
+		}
 		level, needs := policy.Enforce, words{}
 		for _, found := range refused[name] {
 			for level.Level != psa.LevelPrivileged {
@@ -66,7 +71,7 @@ func (s Scene) podSecurity() (remedies []Remedy) {
 			}
 		}
 		if level != policy.Enforce {
-			remedies = append(remedies, s.lowerLevel(namespace, level.Level, needs, refused[name]))
+			remedies = append(remedies, s.lowerLevel(namespace, policy.Enforce.Level, level.Level, needs, refused[name]))
 			continue
 		}
 		for _, found := range refused[name] {
@@ -97,12 +102,12 @@ func (w *workload) breaks(evaluator podsecurity.Evaluator, level psa.LevelVersio
 	return reasons
 }
 
-func (s Scene) lowerLevel(namespace *corev1.Namespace, level psa.Level, needs words, answers []finding.Finding) Remedy {
+func (s Scene) lowerLevel(namespace *corev1.Namespace, from, level psa.Level, needs words, answers []finding.Finding) Remedy {
 	remedy := Remedy{
 		Summary: fmt.Sprintf("enforce Pod Security %s in namespace %s, since a pod needs what a stricter level forbids (%s)", level, namespace.Name, needs),
 		Cost:    "A level holds for every pod in the namespace, so keep other workloads out of it.", Answers: answers,
 	}
-	allows := fmt.Sprintf("in namespace %s, whatever Pod Security %s allows and %s does not", namespace.Name, level, namespace.Labels[psa.EnforceLevelLabel])
+	allows := fmt.Sprintf("in namespace %s, whatever Pod Security %s allows and %s does not", namespace.Name, level, from)
 	if level == psa.LevelPrivileged {
 		allows = fmt.Sprintf("any pod in namespace %s: Pod Security no longer refuses privileged containers, host paths or host namespaces there", namespace.Name)
 	}
@@ -116,7 +121,7 @@ func (s Scene) lowerLevel(namespace *corev1.Namespace, level psa.Level, needs wo
 		}
 	}
 	relabelled := namespace.DeepCopy()
-	relabelled.Labels[psa.EnforceLevelLabel] = string(level)
+	metav1.SetMetaDataLabel(&relabelled.ObjectMeta, psa.EnforceLevelLabel, string(level))
 	remedy.Rule = &Rule{Namespace: namespace.Name, Allows: allows, Relabelled: relabelled}
 	return remedy
 }

@@ -50,6 +50,8 @@ type Remedy struct {
 	Ways   [][]Goal
 	// Leaves are the nodes that it takes the workload off, since it could never run there.
 	Leaves []string
+	// HasOutcome means that only the work that its pods do will show that it has helped.
+	HasOutcome bool
 
 	// Rule is set in place of those.
 	Rule *Rule
