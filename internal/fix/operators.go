@@ -51,6 +51,16 @@ func (f *fixer) writeDriver(d *draft, seen *outcome, name finding.Object, p *pro
 		}
 		return fmt.Errorf("%s has no setting for the %s of these pods that willrun can write", operator, field)
 	}
+	// A sidecar may have a value of its own, which is then called after it.
+	container, _ := at(contentOf(p.Object), goal.Field[:len(goal.Field)-1].To("name")...).(string)
+	container = strings.ReplaceAll(strings.TrimPrefix(container, "init-"), "-", "")
+	sidecars := slices.IndexFunc(p.Drivers, func(driver profile.Driver) bool {
+		return driver.Field == field && strings.Contains(strings.ToLower(driver.Value), container)
+	})
+	isSidecars := sidecars > index
+	if isSidecars {
+		index = sidecars
+	}
 	driver, have, renders := p.Drivers[index], at(contentOf(p.Object), goal.Field...), p.Instance.Object
 	if driver.From != "" {
 		renders = p.Owner
@@ -58,7 +68,7 @@ func (f *fixer) writeDriver(d *draft, seen *outcome, name finding.Object, p *pro
 	chart, _ := seen.plan.ChartOf(renders)
 	value, known := seen.plan.FindValue(renders, driver.Value)
 	switch owner := sent(seen.plan, p.Owner); {
-	case known && driver.Syntax == "":
+	case known && (driver.Syntax == "" || isSidecars):
 		return f.writeValues(d, chart, chart.Lab.Mirror(value.Path, have, goal.Want), change)
 	case known && field == "tolerations":
 		return f.writeValues(d, chart, []values.Setting{{Path: value.Path, Value: asTaints(goal.Want)}}, change)

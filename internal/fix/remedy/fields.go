@@ -1,6 +1,7 @@
 package remedy
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -65,15 +66,21 @@ func chooseClass(w *workload, _ finding.Finding) (remedies []Remedy) {
 	return remedies
 }
 
-// quote makes a string of a boolean or a number that the API server refuses.
+// quote puts quotes on a boolean or a number that the API server refuses, or takes them off.
 func (s Scene) quote(found finding.Finding) (Remedy, bool) {
 	object := s.Object(found.Object)
 	if found.Code != finding.WrongType || object == nil || s.Vendors(found.Object) {
 		return Remedy{}, false
 	}
 	at, value := resolve(contentOf(object), found.Field)
-	switch value.(type) {
+	switch value := value.(type) {
 	case bool, float64:
+	case string:
+		var meant any
+		if json.Unmarshal([]byte(value), &meant) != nil || fmt.Sprint(meant) != value {
+			return Remedy{}, false
+		}
+		return Remedy{Object: found.Object, Summary: fmt.Sprintf("write %s without quotes, at %s", value, at), Ways: [][]Goal{{{at, meant}}}, Answers: []finding.Finding{found}}, true
 	default:
 		return Remedy{}, false
 	}
