@@ -174,6 +174,10 @@ func hint(scene remedy.Scene, seen *outcome) {
 	for _, r := range remedy.Propose(scene) {
 		for i := range result.Findings {
 			found := &result.Findings[i]
+			// The advice on a mistyped value says where it is written, which a remedy does not know.
+			if found.Code == finding.WrongType && found.Value != "" {
+				continue
+			}
 			if found.Fix == "" && slices.ContainsFunc(r.Answers, func(answer finding.Finding) bool {
 				return answer.Object == found.Object && answer.Message == found.Message
 			}) {
