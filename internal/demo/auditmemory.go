@@ -15,5 +15,9 @@ var auditMemory = Story{
 				(The chart here is a small stand-in.)`,
 			Command: "check chart -f values.yaml -n staging --create-namespace --snapshot prod.yaml",
 		},
+		{
+			Narration: "For Gatekeeper to write its reports again, its audit needs more memory and smaller chunks:",
+			Command:   "fix -n gatekeeper-system --snapshot prod.yaml",
+		},
 	},
 }

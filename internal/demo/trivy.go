@@ -20,8 +20,8 @@ var trivyOperator = Story{
 			Exit:    1,
 		},
 		{
-			Narration: "As a list, under the key that this version reads:",
-			Command:   "check list.yaml" + trivyCheck,
+			Narration: "The fix moves the parameter to the Application's values, as a real list, and offers the switch:",
+			Command:   "fix parameter.yaml" + trivyCheck,
 		},
 	},
 }
