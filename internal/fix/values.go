@@ -46,6 +46,8 @@ func (f *fixer) correction(chart *render.ChartValues, fault values.Fault) (summa
 		if fault.Proper != nil && yaml.Unmarshal([]byte(text), &parsed) == nil && reflect.DeepEqual(parsed, fault.Proper) {
 			return fmt.Sprintf("write the value %s as a %s, not as a string", fault.Path, values.KindOf(parsed)), []values.Setting{{Path: fault.Path, Value: parsed}}
 		}
+	case values.Miscased:
+		return fmt.Sprintf("write the value %s as %v", fault.Path, fault.Proper), []values.Setting{{Path: fault.Path, Value: fault.Proper}}
 	case values.Misplaced:
 		if len(fault.Meant) != 1 {
 			return "", nil
