@@ -138,9 +138,10 @@ func (s *simulation) apply(written *manifest.Object, step render.Step) (*attempt
 	if err != nil {
 		return nil, fmt.Errorf("%s: %s: %w", written.Source, written, err)
 	}
-	if step.Force && a.old != nil && slices.ContainsFunc(response.Findings, func(f finding.Finding) bool { return f.Code == finding.ImmutableField }) {
-		step.Force, step.IfExists = false, render.Recreate
-		return s.apply(written, step)
+	if i := slices.IndexFunc(response.Findings, func(f finding.Finding) bool { return f.Code == finding.ImmutableField }); i >= 0 {
+		if hook := s.deletingHook(written, a.id); step.Force || hook != "" {
+			return s.recreate(written, step, response.Findings[i], hook)
+		}
 	}
 	a.Object = response.Object
 	a.Merge(response)
@@ -152,6 +153,17 @@ func (s *simulation) apply(written *manifest.Object, step render.Step) (*attempt
 		s.store(a, step)
 	}
 	return a, nil
+}
+
+// recreate sends an object anew that cannot be updated, since the installer or a hook deletes the old one.
+func (s *simulation) recreate(written *manifest.Object, step render.Step, refusal finding.Finding, hook string) (*attempt, error) {
+	step.IfExists = render.Recreate
+	a, err := s.apply(written, step)
+	if err == nil && !step.Force {
+		refusal.Advice = "Make sure that the hook deletes it."
+		a.Findings = append(a.Findings, asWarnings([]finding.Finding{refusal}, "unless hook "+hook+" deletes it first, as it seems to, ")...)
+	}
+	return a, err
 }
 
 func (s *simulation) store(a *attempt, step render.Step) {

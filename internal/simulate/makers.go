@@ -53,7 +53,7 @@ func (s *simulation) makerOf(missing, waiting identity) (maker string, namesIt b
 			switch pod := podSpecOf(written, id); {
 			case id == waiting || id == missing && !hasGenerator(written):
 			case pod.Exists() && s.mayWrite(id.namespace, cmp.Or(pod.Get("serviceAccountName").Str, pod.Get("serviceAccount").Str, "default"), missing):
-				if mention.MatchString(pod.Get(`[containers.#.[command,args,env.#.value],initContainers.#.[command,args,env.#.value]]`).Raw) {
+				if mention.MatchString(commandsOf(pod)) {
 					return name, true
 				}
 				maker = cmp.Or(maker, name)
@@ -81,6 +81,28 @@ func (s *simulation) makerOf(missing, waiting identity) (maker string, namesIt b
 		}
 	}
 	return maker, false
+}
+
+// commandsOf returns the text of what a pod's containers are told to do.
+func commandsOf(podSpec gjson.Result) string {
+	return podSpec.Get(`[containers.#.[command,args,env.#.value],initContainers.#.[command,args,env.#.value]]`).Raw
+}
+
+// deletingHook returns a hook that runs before an object is sent, and whose command speaks of deleting one of its kind.
+func (s *simulation) deletingHook(sent *manifest.Object, target identity) string {
+	for _, step := range s.plan.Steps {
+		if slices.Contains(step.Objects, sent) {
+			break
+		}
+		for _, written := range step.Objects {
+			id := s.identify(written, step.Namespace)
+			commands := strings.ToLower(commandsOf(podSpecOf(written, id)))
+			if step.Hook != "" && strings.Contains(commands, "delete") && strings.Contains(commands, strings.ToLower(target.kind.Kind)) {
+				return origin{written, id}.object().String()
+			}
+		}
+	}
+	return ""
 }
 
 func podSpecOf(written *manifest.Object, id identity) gjson.Result {
