@@ -2,10 +2,10 @@ package cluster
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"fmt"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 

@@ -70,11 +70,11 @@ startup probe has the kubelet kill the container, which then looks like a crash 
 		Advice:      "Mend what its log says, then run it again.",
 	})
 	HookStuck = define(Entry{
-		Code:        "hook-stuck",
-		Summary:     "A hook has run for longer than its installer waits.",
+		Code:    "hook-stuck",
+		Summary: "A hook has run for longer than its installer waits.",
 		Explanation: `Helm and Argo CD go on only when a hook's Job or Pod has ended. This one runs, and has not ended after five minutes, which is Helm's default time-out.
 Argo CD has none, so there it is a warning. A sidecar that never exits is a common cause.`,
-		Advice:      "See in its log what it waits for. If it is only slow, raise the installer's time-out.",
+		Advice: "See in its log what it waits for. If it is only slow, raise the installer's time-out.",
 	})
 	ReleaseFailed = define(Entry{
 		Code:        "release-failed",
