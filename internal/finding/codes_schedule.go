@@ -87,10 +87,12 @@ only so many; and a ReadWriteOncePod claim serves one pod.`,
 	})
 	RolloutStuck = define(Entry{
 		Code:    "rollout-stuck",
-		Summary: "The old pods stand in the new ones' way, and the rollout does not remove them.",
+		Summary: "The rollout will never finish replacing the old pods.",
 		Explanation: `A rolling update starts a new pod before it stops an old one. If the new pod fits only once the old one is gone (for a port,
 an anti-affinity, or the node's last CPU), the rollout waits for ever. A first install works.
-An ordered StatefulSet is stuck in the same way by an old pod that never becomes ready.`,
+
+It also waits for pods that are not ready: a StatefulSet with the policy OrderedReady for any old pod, even one that the upgrade would mend,
+and a DaemonSet once maxUnavailable nodes have no ready pod.`,
 		Advice: "Let an old pod go first: set maxUnavailable: 1 and maxSurge: 0, or use the Recreate strategy.",
 	})
 	NothingChanges = define(Entry{

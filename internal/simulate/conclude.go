@@ -58,6 +58,8 @@ func (c *conclusion) examine() error {
 	c.explainCoverage()
 	c.explainEvictions()
 	c.explainStandstill()
+	// It follows from the other causes, so it comes last.
+	defer c.explainHeldBack(c.heldBack)
 	if c.summary.Wanted == 0 {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -19,6 +20,8 @@ import (
 type daemonSet struct {
 	*workload
 	set *appsv1.DaemonSet
+	// lingers is set if a pod of this template goes on running on a node that would get no new one.
+	lingers bool
 	// overlooked are nodes that do not count as missed.
 	overlooked map[string]bool
 }
@@ -71,8 +74,9 @@ func targetNode(pod *corev1.Pod) string {
 	return node
 }
 
-// sync replaces the pod of each node: after the old one, or with maxSurge beside it. A real rollout stops
-// once maxUnavailable nodes have failed, in no fixed order; this one tries every node, so as to name them all.
+// sync replaces the pod of each node: after the old one, or with maxSurge beside it. The nodes without a ready
+// pod come first, and may use up maxUnavailable. Among the others a real rollout stops once that many have
+// failed, in no fixed order; this one tries them all, so as to name each.
 func (d *daemonSet) sync() error {
 	reached, _ := d.coverage()
 	wants := map[string]bool{}
@@ -82,6 +86,10 @@ func (d *daemonSet) sync() error {
 	current := map[string]*replica{}
 	d.replicas = slices.DeleteFunc(d.replicas, func(r *replica) bool {
 		current[targetNode(r.pod)] = r
+		if node := cluster.Get[corev1.Node](d.cluster, "", r.pod.Spec.NodeName); node != nil && !wants[node.Name] {
+			_, stays := daemon.NodeShouldRunDaemonPod(klog.Background(), node, d.set)
+			d.lingers = d.lingers || stays
+		}
 		return !wants[targetNode(r.pod)]
 	})
 	old := map[string]*corev1.Pod{}
@@ -90,7 +98,38 @@ func (d *daemonSet) sync() error {
 			d.deleteOutdated(pod)
 		}
 	}
+	var down, serving []string
 	for _, node := range reached {
+		if current[node] == nil && old[node] != nil && isReady(old[node]) {
+			serving = append(serving, node)
+		} else {
+			down = append(down, node)
+		}
+	}
+	if err := d.replacePods(down, old, current); err != nil || d.creation.Refused() && !d.supposing {
+		return err
+	}
+	down = slices.DeleteFunc(down, func(node string) bool { return current[node] != nil && current[node].available() })
+	if len(serving) > 0 && !d.supposing && d.usesUpBudget(len(down), len(reached)) {
+		d.holdBack("spec.updateStrategy",
+			fmt.Sprintf("its pod cannot run on %s, which uses up maxUnavailable, so the old pods stay on %s", abridge(down, ", "), abridge(serving, ", ")),
+			fmt.Sprintf("Let its pod run there, keep the DaemonSet off those nodes, or raise maxUnavailable to %d.", len(down)+1))
+		return nil
+	}
+	return d.replacePods(serving, old, current)
+}
+
+// usesUpBudget follows the controller's rollingUpdate.
+func (d *daemonSet) usesUpBudget(down, wanted int) bool {
+	if d.set.Spec.UpdateStrategy.Type != appsv1.RollingUpdateDaemonSetStrategyType || daemonutil.AllowsSurge(d.set) {
+		return false
+	}
+	budget, err := daemonutil.UnavailableCount(d.set, wanted)
+	return err == nil && down >= max(budget, 1)
+}
+
+func (d *daemonSet) replacePods(nodes []string, old map[string]*corev1.Pod, current map[string]*replica) error {
+	for _, node := range nodes {
 		if current[node] == nil {
 			if old[node] != nil && (!daemonutil.AllowsSurge(d.set) || !isReady(old[node])) {
 				d.deleteOutdated(old[node])

@@ -65,13 +65,24 @@ func (j *job) blueprint() blueprint {
 	plan := blueprint{pod: podFor(template, j.job), podMaker: "job-controller"}
 	plan.pod.Finalizers = append(plan.pod.Finalizers, batchv1.JobTrackingFinalizer)
 	if mode := j.job.Spec.CompletionMode; mode != nil && *mode == batchv1.IndexedCompletion {
-		plan.pod.Labels[batchv1.JobCompletionIndexAnnotation], plan.pod.Annotations[batchv1.JobCompletionIndexAnnotation] = "0", "0"
-		plan.pod.Spec.Hostname = j.job.Name + "-0"
+		giveFirstIndex(plan.pod, j.job.Name)
 	}
 	if j.cron != nil && !isSet(j.cron.Spec.Suspend) {
 		plan.owner, plan.ownerMaker = j.job.DeepCopy(), "cronjob-controller"
 	}
 	return plan
+}
+
+// giveFirstIndex follows what the Job controller's manageJob does to the pod of an indexed Job.
+func giveFirstIndex(pod *corev1.Pod, jobName string) {
+	const key, variable = batchv1.JobCompletionIndexAnnotation, "JOB_COMPLETION_INDEX"
+	pod.Labels[key], pod.Annotations[key], pod.Spec.Hostname = "0", "0", jobName+"-0"
+	eachContainer(pod, func(container *corev1.Container, _ string) {
+		if !slices.ContainsFunc(container.Env, func(env corev1.EnvVar) bool { return env.Name == variable }) {
+			index := &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.labels['" + key + "']"}}
+			container.Env = append(container.Env, corev1.EnvVar{Name: variable, ValueFrom: index})
+		}
+	})
 }
 
 // isCurrent is false for a CronJob's pods, whose run is taken to end before the next.

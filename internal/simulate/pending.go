@@ -37,7 +37,7 @@ func (c *conclusion) explainCoverage() {
 		} else {
 			found.Advice = "Its pods come once the nodes are healthy."
 		}
-		if len(reached) == 0 {
+		if len(reached) == 0 && !daemons.lingers {
 			found.Severity = finding.Error
 			c.addCreation(*c.admitted)
 		}

@@ -62,7 +62,7 @@ func (w *workload) scaleTo(target int) error {
 		if r == nil || err != nil {
 			return err
 		}
-		if stuck == nil {
+		if stuck == nil || !w.podsAreAlike() {
 			if err := w.schedule(r); err != nil {
 				return err
 			}
@@ -121,6 +121,23 @@ func (w *workload) createEphemeralClaims(pod *corev1.Pod) error {
 	return nil
 }
 
+// retryClaims sends refused claims again, since old pods that have gone may have left room in a quota.
+func (w *workload) retryClaims() error {
+	if !w.claims.Refused() {
+		return nil
+	}
+	w.claims = admission.Response{}
+	for _, r := range w.replicas {
+		if r.placed() {
+			continue
+		}
+		if err := w.createEphemeralClaims(r.pod); err != nil || w.claims.Refused() {
+			return err
+		}
+	}
+	return nil
+}
+
 // createClaim reports whether the claim exists afterwards.
 func (w *workload) createClaim(claim *corev1.PersistentVolumeClaim, maker string) (bool, error) {
 	if cluster.Get[corev1.PersistentVolumeClaim](w.cluster, w.id.namespace, claim.Name) != nil {
@@ -145,7 +162,21 @@ func (w *workload) createClaim(claim *corev1.PersistentVolumeClaim, maker string
 	return true, nil
 }
 
-func (w *workload) deletePod(pod *corev1.Pod) { w.cluster.Delete(podKind, pod.Namespace, pod.Name) }
+// deletePod also does the garbage collector's work on the claims of the pod's ephemeral volumes.
+func (w *workload) deletePod(pod *corev1.Pod) {
+	w.cluster.Delete(podKind, pod.Namespace, pod.Name)
+	for _, volume := range pod.Spec.Volumes {
+		if volume.Ephemeral != nil {
+			w.cluster.Delete(cluster.KindFor[corev1.PersistentVolumeClaim](), pod.Namespace, schedule.ClaimName(pod, volume))
+		}
+	}
+}
+
+// podsAreAlike reports whether a pod that finds no node speaks for the rest. One with a claim of its own does not.
+func (w *workload) podsAreAlike() bool {
+	return w.id.kind.Kind != "DaemonSet" && w.id.kind.Kind != "StatefulSet" &&
+		!slices.ContainsFunc(w.pod().Spec.Volumes, func(volume corev1.Volume) bool { return volume.Ephemeral != nil })
+}
 
 // forgetEvicted drops the pods that a more important one has preempted.
 func (w *workload) forgetEvicted() {
@@ -162,7 +193,7 @@ func (w *workload) deleteOutdated(pod *corev1.Pod) {
 
 // schedulePending tries the waiting pods again. Where pods are alike, one that fails speaks for the rest.
 func (w *workload) schedulePending() error {
-	alike := w.id.kind.Kind != "DaemonSet" && w.id.kind.Kind != "StatefulSet"
+	alike := w.podsAreAlike()
 	var stuck *replica
 	for _, r := range w.replicas {
 		if r.placed() {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
@@ -33,14 +32,6 @@ func (c *conclusion) explainStandstill() {
 		if old, exists := c.old.(*corev1.Pod); exists && old.Status.Phase == corev1.PodFailed {
 			found.Message, found.Advice = "the Pod exists and has failed, and applying it does not run it again", "Delete the Pod first."
 		}
-	case *statefulSet:
-		if pod := controller.heldUpBy(); pod != nil {
-			found.Code, found.Advice = finding.RolloutStuck, fmt.Sprintf("Delete pod %s after the update, so that it is made anew.", pod.Name)
-			found.Message = fmt.Sprintf("the controller replaces no pod until %s is ready, and it is not: %s", pod.Name, failure(pod))
-			if c.summary.Placed < c.summary.Wanted {
-				found.Severity = finding.Error
-			}
-		}
 	}
 	if found.Message == "" && failing >= 0 && c.id.kind != podKind {
 		pod := c.replicas[failing].pod
@@ -67,15 +58,4 @@ func failure(pod *corev1.Pod) string {
 		return "it has no node"
 	}
 	return ""
-}
-
-// heldUpBy returns an old pod that an ordered StatefulSet waits for, and that will not become ready.
-func (s *statefulSet) heldUpBy() *corev1.Pod {
-	if s.set.Spec.PodManagementPolicy == appsv1.ParallelPodManagement || s.set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
-		return nil
-	}
-	if index := slices.IndexFunc(s.outdated, func(pod *corev1.Pod) bool { return failure(pod) != "" }); index >= 0 {
-		return s.outdated[index]
-	}
-	return nil
 }

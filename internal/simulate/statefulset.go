@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -90,12 +91,17 @@ func (s *statefulSet) outdatedAt(ordinal int) *corev1.Pod {
 func (s *statefulSet) sync() error {
 	end := min(s.end(), s.first()+s.count((*replica).placed)+len(s.outdated)+mostUnplaced)
 	current := s.dropSurplus(end)
-	if s.heldUpBy() != nil && !s.supposing {
-		return nil
-	}
 	inOrder := s.set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
+	if s.set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
+		for _, pod := range slices.Clone(s.outdated) {
+			s.deleteOutdated(pod)
+		}
+	}
 	for ordinal := s.first(); ordinal < end; ordinal++ {
-		if s.outdatedAt(ordinal) != nil {
+		if old := s.outdatedAt(ordinal); old != nil {
+			if waits, err := s.waitsFor(old, inOrder); err != nil || waits {
+				return err
+			}
 			continue
 		}
 		available, err := s.ensure(ordinal, current[s.podName(ordinal)])
@@ -115,6 +121,20 @@ func (s *statefulSet) sync() error {
 		}
 	}
 	return nil
+}
+
+// waitsFor reports whether an old pod stops the controller, which in order replaces no pod until all are ready.
+func (s *statefulSet) waitsFor(old *corev1.Pod, inOrder bool) (bool, error) {
+	if !inOrder || s.supposing || s.count((*replica).available) >= s.wanted() {
+		return false, nil
+	}
+	waits, err := s.staysUnready(old)
+	if waits {
+		s.holdBack("spec.podManagementPolicy",
+			fmt.Sprintf("the controller replaces no pod until the old pod %s is ready, and it is not: %s", old.Name, cmp.Or(failure(old), "its readiness probe fails")),
+			fmt.Sprintf("Delete pod %s after the update, so that it is made anew.", old.Name))
+	}
+	return waits, err
 }
 
 // dropSurplus deletes the pods that a smaller set no longer has, and returns the others of the new template by name.

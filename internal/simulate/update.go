@@ -105,12 +105,12 @@ func carryOver(wanted, held kube.Object, omits func(path string) bool) {
 	case *corev1.PersistentVolume:
 		wanted.Spec.ClaimRef = cmp.Or(held.(*corev1.PersistentVolume).Spec.ClaimRef, wanted.Spec.ClaimRef)
 	case *corev1.Secret: // A chart often ships it empty, for its operator to fill.
-		if len(wanted.Data)+len(wanted.StringData) == 0 {
-			wanted.Data = held.(*corev1.Secret).Data
+		if old := held.(*corev1.Secret); len(wanted.Data)+len(wanted.StringData) == 0 && !isSet(old.Immutable) {
+			wanted.Data = old.Data
 		}
 	case *corev1.ConfigMap:
-		if len(wanted.Data) == 0 {
-			wanted.Data = held.(*corev1.ConfigMap).Data
+		if old := held.(*corev1.ConfigMap); len(wanted.Data) == 0 && !isSet(old.Immutable) {
+			wanted.Data = old.Data
 		}
 	}
 }

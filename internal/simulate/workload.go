@@ -70,6 +70,8 @@ type workload struct {
 	supposing bool
 	// claims is what was said of the claims that were created for its pods.
 	claims admission.Response
+	// heldBack says why its controller does not go on with the rollout.
+	heldBack []finding.Finding
 	// schedulingGaps, evictions and growth are what scheduling its pods has brought to light.
 	schedulingGaps []finding.Gap
 	evictions      []schedule.Refusal
@@ -188,9 +190,12 @@ func (w *workload) sync() error {
 		return nil
 	}
 	w.forgetEvicted()
-	w.creation = admission.Response{}
+	w.creation, w.heldBack = admission.Response{}, nil
 	if w.ownerResponse.Object != nil && !w.ownerStored && !w.storeOwner() {
 		return nil
+	}
+	if err := w.retryClaims(); err != nil {
+		return err
 	}
 	if err := w.controller.sync(); err != nil {
 		return err

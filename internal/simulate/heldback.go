@@ -1,0 +1,47 @@
+package simulate
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/willrun/willrun/internal/finding"
+)
+
+// startingReasons are those of a container that is on its way, or that waits for something the input may bring.
+var startingReasons = []string{"ContainerCreating", "PodInitializing", "CreateContainerConfigError"}
+
+// staysUnready reports whether a pod that exists is not ready, with no sign that the install will change that.
+func (w *workload) staysUnready(pod *corev1.Pod) (bool, error) {
+	if pod.Spec.NodeName != "" {
+		statuses := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+		return slices.ContainsFunc(statuses, func(status corev1.ContainerStatus) bool {
+			if waiting := status.State.Waiting; waiting != nil {
+				return !slices.Contains(startingReasons, waiting.Reason)
+			}
+			return !isReady(pod) && !status.Ready && pod.Status.Phase == corev1.PodRunning && status.State.Running != nil
+		}), nil
+	}
+	if _, unknowable := w.schedulingGap(pod); unknowable {
+		return false, nil
+	}
+	claims := w.scheduler.SettleClaims(pod)
+	if claims.Stuck() {
+		return true, nil
+	}
+	placement, err := w.scheduler.Find(w.ctx, withoutDevices(claims.Pod))
+	if err != nil || placement.Node != "" {
+		return false, err
+	}
+	growth, err := w.scheduler.Grow(w.ctx, withoutDevices(claims.Pod))
+	return growth.Autoscaler == "", err
+}
+
+// holdBack notes why the controller goes no further, though nothing may be wrong with the pods that it has yet to make.
+func (w *workload) holdBack(field, message, advice string) {
+	w.heldBack = []finding.Finding{{Code: finding.RolloutStuck, Severity: finding.Error, Field: field, Message: message, Advice: advice}}
+}
+
+func (c *conclusion) explainHeldBack(findings []finding.Finding) {
+	c.findings = append(c.findings, c.attribute(finding.Schedule, "", findings)...)
+}
