@@ -2,6 +2,7 @@ package admission
 
 import (
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/kubernetes/pkg/api/service"
@@ -37,6 +38,7 @@ func (r *review) allocate(wanted *core.Service) (release func()) {
 		check(port.NodePort, fmt.Sprintf("spec.ports[%d].nodePort", i))
 	}
 	check(spec.HealthCheckNodePort, "spec.healthCheckNodePort")
+	r.checkOwnNodePorts(spec)
 	if !service.NeedsHealthCheck(wanted) || spec.HealthCheckNodePort != 0 {
 		return func() {}
 	}
@@ -45,6 +47,23 @@ func (r *review) allocate(wanted *core.Service) (release func()) {
 		old.Spec.HealthCheckNodePort = lastNodePort
 	}
 	return func() { spec.HealthCheckNodePort = 0 }
+}
+
+// checkOwnNodePorts finds a node port that the Service asks for twice. The registry's initNodePorts lets two
+// protocols share one only if their ports are the same too, and updateNodePorts lets them in any case.
+func (r *review) checkOwnNodePorts(spec *core.ServiceSpec) {
+	for i, port := range spec.Ports {
+		if port.NodePort == 0 {
+			continue
+		}
+		if port.NodePort == spec.HealthCheckNodePort {
+			r.refuse(finding.ServiceAddressTaken, "spec.healthCheckNodePort", "node port %d is also that of its port %d", port.NodePort, port.Port)
+		}
+		first := spec.Ports[slices.IndexFunc(spec.Ports, func(other core.ServicePort) bool { return other.NodePort == port.NodePort })]
+		if r.old == nil && first.Port != port.Port && first.Protocol != port.Protocol {
+			r.refuse(finding.ServiceAddressTaken, fmt.Sprintf("spec.ports[%d].nodePort", i), "node port %d is also that of its port %d", port.NodePort, first.Port)
+		}
+	}
 }
 
 // holders returns the other Service that has each node port, and the one that has the wanted address.

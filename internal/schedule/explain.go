@@ -35,6 +35,7 @@ var KubeletFilters = []string{names.NodeAffinity, names.NodePorts, names.NodeRes
 // Explain runs each filter on each node, where the scheduler stops at a node's first failure.
 // Without node names it takes all nodes, and without filter names all filters. The result is by node name.
 func (s *Scheduler) Explain(ctx context.Context, pod *corev1.Pod, nodeNames, filters []string) ([]Refusal, error) {
+	pod = s.asSeen(pod)
 	all, err := s.nodes()
 	if err != nil {
 		return nil, err

@@ -24,6 +24,7 @@ const enoughNodes = 100
 // Find runs one scheduling cycle for a pod whose claims were settled. It changes nothing.
 // Among nodes of equal score, where the real scheduler draws lots, it takes the first by name.
 func (s *Scheduler) Find(ctx context.Context, pod *corev1.Pod) (Placement, error) {
+	pod = s.asSeen(pod)
 	nodes, err := s.nodes()
 	if err != nil {
 		return Placement{}, err

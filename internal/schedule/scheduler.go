@@ -100,10 +100,10 @@ func (noNominations) NominatedPodsForNode(string) []fwk.PodInfo { return nil }
 // follow keeps the scheduler's cache in step. The cache fails only on what it never had, which then holds no room.
 func (s *Scheduler) follow(old, current kube.Object) {
 	if pod, ok := old.(*corev1.Pod); ok && HoldsRoom(pod) {
-		_ = s.cache.RemovePod(s.logger, pod)
+		_ = s.cache.RemovePod(s.logger, s.asSeen(pod))
 	}
 	if pod, ok := current.(*corev1.Pod); ok && HoldsRoom(pod) {
-		_ = s.cache.AddPod(s.logger, pod)
+		_ = s.cache.AddPod(s.logger, s.asSeen(pod))
 	}
 	oldNode, _ := old.(*corev1.Node)
 	node, _ := current.(*corev1.Node)
