@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := build
-.PHONY: bench build test test-quick lint docs
+.PHONY: bench build conformance test test-quick lint docs
 
 include tools/tools.mk
 
@@ -14,6 +14,11 @@ test: tools
 ## test-quick: run the tests that need no control plane
 test-quick:
 	go test -short ./...
+
+## conformance: hold check and why against a real control plane on generated scenarios; SEEDS picks them
+SEEDS ?= 0-999
+conformance: tools
+	go test ./internal/conformance -run TestConformance -v -count 1 -timeout 0 -seeds $(SEEDS)
 
 ## bench: measure `willrun audit` beside gator; BENCH passes flags, which docs/speed.md lists
 bench: build tools

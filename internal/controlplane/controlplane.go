@@ -225,7 +225,8 @@ func (c *ControlPlane) startControllers() error {
 	}
 	manager, err := start("kube-controller-manager",
 		// With no heartbeats, the node lifecycle controller would mark every Node unreachable.
-		"--controllers", "*,-nodelifecycle",
+		// The TTL controller only annotates Nodes for their kubelets.
+		"--controllers", "*,-nodelifecycle,-ttl",
 		// Pods are then created by the controllers' own users, as on a real cluster.
 		"--use-service-account-credentials", "--service-account-private-key-file", c.path(accountKey),
 		"--root-ca-file", c.path(authorityCert), "--flex-volume-plugin-dir", c.path("flex"))

@@ -51,7 +51,7 @@ func (c *ControlPlane) RunKubelet(t testing.TB, edit func(*corev1.Pod)) {
 	running.Go(func() {
 		// Each new watch starts with the pods that exist, which also retries whatever failed.
 		for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
-			options := metav1.ListOptions{FieldSelector: "spec.nodeName!=", TimeoutSeconds: new(int64(3))}
+			options := metav1.ListOptions{FieldSelector: "spec.nodeName!=", TimeoutSeconds: new(int64(30))}
 			watch, err := c.Client.CoreV1().Pods("").Watch(ctx, options)
 			if err != nil {
 				continue
