@@ -3,6 +3,7 @@ package simulate
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -31,6 +32,8 @@ func (c *conclusion) explainCoverage() {
 			Message: fmt.Sprintf("it misses %d of the %d nodes that it selects: %s", len(missed), len(missed)+len(reached), describeRefusals(missed, "")),
 		}
 		if advice := gatherAdvice(missed, finding.TaintNotTolerated); advice != "" {
+			// Each node needs its own.
+			advice = strings.ReplaceAll(advice, ", or ", " and ")
 			found.Advice = "If it should run there, " + advice + "."
 		} else if advice := gatherAdvice(missed, finding.PlatformRule); advice != "" {
 			found.Advice = "No toleration helps there. To say so, " + advice + "."
