@@ -43,7 +43,7 @@ func (p *patient) explainAbsent() error {
 }
 
 func (p *patient) addRecomputed(found finding.Finding) {
-	if found.Code == finding.NothingChanges || found.Code == finding.RolloutStuck && found.Stage == finding.Create && p.summary.Kind == "StatefulSet" {
+	if found.Code == finding.NothingChanges || isStuckRollout(found) && p.summary.Kind == "StatefulSet" && slices.ContainsFunc(p.findings, isStuckRollout) {
 		return // These are about an apply. The pods themselves tell more.
 	}
 	if p.object != p.workload.Object && found.Field != "" {
@@ -55,6 +55,8 @@ func (p *patient) addRecomputed(found finding.Finding) {
 	found.Object, found.MayClear = p.summary.Object, clearing[found.Code]
 	p.findings = append(p.findings, found)
 }
+
+func isStuckRollout(found finding.Finding) bool { return found.Code == finding.RolloutStuck }
 
 const byCreation = "it may be about to be created"
 

@@ -124,8 +124,10 @@ func (p *patient) examineOutdated() {
 			cause = &finding.Finding{Message: "the scheduler says: " + quote(condition.Message)}
 		}
 		if cause != nil {
+			// The pod itself tells more than the simulator did.
+			p.findings = slices.DeleteFunc(p.findings, isStuckRollout)
 			p.add(finding.Finding{
-				Code: finding.RolloutStuck, Severity: finding.Error, Stage: finding.Create, Observation: cause.Observation,
+				Code: finding.RolloutStuck, Severity: finding.Error, Stage: finding.Schedule, Observation: cause.Observation,
 				Message: fmt.Sprintf("pod %s is of an earlier template, and the StatefulSet replaces it only once it is ready: %s", pod.Name, cause.Message),
 				Advice:  fmt.Sprintf("Delete pod %s, so that it is made again from the present template.", pod.Name),
 			}, pod)
