@@ -46,6 +46,10 @@ type Cluster struct {
 	// Live marks a running cluster. DryRun is set if its API server is to judge requests too.
 	Live   bool
 	DryRun DryRunner
+	// NodeTemplates are the pools that the user has declared, since no object shows them.
+	NodeTemplates []NodeTemplate
+	// Images is nil unless the user lets willrun ask registries.
+	Images ImageReader
 
 	fetching
 	concealed []string

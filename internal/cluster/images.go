@@ -1,0 +1,25 @@
+package cluster
+
+import "context"
+
+// ImageReader asks registries about images, as the cluster's nodes would. It is safe for concurrent use.
+type ImageReader interface {
+	// Read answers for each reference, in order.
+	Read(ctx context.Context, references ...string) []Image
+}
+
+// Image is what a registry says of a reference.
+type Image struct {
+	// Source is the reference that was asked for, after any rewrite to a mirror.
+	Source string
+	// Missing says how the registry denies having it, and Unknown why nothing is known. With either, it has no Builds.
+	Missing, Unknown string
+	Builds           []ImageBuild
+}
+
+// ImageBuild is an image for one platform.
+type ImageBuild struct {
+	OS, Architecture string
+	// User returns the user that the build's configuration names, which may take another request.
+	User func(ctx context.Context) (string, error)
+}
