@@ -73,11 +73,13 @@ func (o outputFlags) deliver(cmd *cobra.Command, clusters ...*finding.Cluster) e
 		return c.Count(finding.Error) > 0 || o.failOn.value == "warning" && c.Count(finding.Warning) > 0
 	}
 	switch {
+	case slices.ContainsFunc(clusters, func(c *finding.Cluster) bool { return c.Error != "" }):
+		return exitCode(exitTrouble)
 	case o.failOn.value == "never":
 		return nil
 	case slices.ContainsFunc(clusters, fails):
 		return exitCode(exitFails)
-	case slices.ContainsFunc(clusters, func(c *finding.Cluster) bool { return c.Verdict == finding.Unknown }):
+	case slices.ContainsFunc(clusters, (*finding.Cluster).InDoubt):
 		return exitCode(exitUnchecked)
 	default:
 		return nil

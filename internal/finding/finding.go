@@ -78,6 +78,11 @@ type Finding struct {
 	// Reasons gives every reason of every node that was considered.
 	Reasons  []NodeReasons `json:"reasons,omitempty"`
 	Location Location      `json:"location,omitzero"`
+	// Application names one of the cluster's Applications. It is empty for what is about the cluster itself.
+	Application string `json:"application,omitempty"`
+	// Fingerprint is the same for the same cause in the same object, on any cluster and at any line.
+	Fingerprint string      `json:"fingerprint,omitempty"`
+	Suppressed  Suppression `json:"suppressed,omitzero"`
 	Observation
 }
 
@@ -110,4 +115,7 @@ type Gap struct {
 	Why  string `json:"why"`
 	// Blocking marks a gap that could refuse the pods. It makes the verdict unknown.
 	Blocking bool `json:"blocking"`
+	// Application is set where the gap keeps one from being rendered.
+	Application string      `json:"application,omitempty"`
+	Suppressed  Suppression `json:"suppressed,omitzero"`
 }

@@ -2,6 +2,7 @@ package finding
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 )
 
@@ -58,6 +59,17 @@ type Cluster struct {
 	Notes []string `json:"notes,omitempty"`
 	// Observed marks a result about what is installed, where that of a check is about what will be.
 	Observed bool `json:"observed,omitempty"`
+	// Applications are all that go to this cluster, by name.
+	Applications []Application `json:"applications,omitempty"`
+	Pools        []Pool        `json:"pools,omitempty"`
+	// Error says why the cluster could not be checked at all. A blocking gap says the same.
+	Error string `json:"error,omitempty"`
+}
+
+// Application is what is installed as one: an Argo CD Application, a Flux resource, a Helm release, or an input's plain objects.
+type Application struct {
+	Name    string  `json:"name"`
+	Verdict Verdict `json:"verdict"`
 }
 
 // Outcome is what shows that an add-on does its work, such as a report for every node.
@@ -86,6 +98,8 @@ type Workload struct {
 	State State `json:"state,omitempty"`
 	// CreatedBy names the operator that will make a workload which is in no manifest.
 	CreatedBy string `json:"createdBy,omitempty"`
+	// Application names one of the cluster's Applications.
+	Application string `json:"application,omitempty"`
 }
 
 // State is how far an installed workload has come.
@@ -117,6 +131,7 @@ func (c *Cluster) Finish() {
 		return cmp.Or(CompareVerdicts(a.Verdict, b.Verdict), compareObjects(a.Object, b.Object))
 	})
 	c.Verdict = c.verdict()
+	c.finishApplications()
 }
 
 func (c *Cluster) finishFindings() {
@@ -125,14 +140,16 @@ func (c *Cluster) finishFindings() {
 			entry, _ := Lookup(found.Code)
 			found.Advice = entry.Advice
 		}
+		c.Findings[i].Fingerprint = c.Findings[i].fingerprint()
 	}
 	type identity struct {
-		code     Code
-		severity Severity
-		object   Object
-		message  string
+		code        Code
+		severity    Severity
+		object      Object
+		message     string
+		application string
 	}
-	c.Findings = distinct(c.Findings, func(f Finding) identity { return identity{f.Code, f.Severity, f.Object, f.Message} })
+	c.Findings = distinct(c.Findings, func(f Finding) identity { return identity{f.Code, f.Severity, f.Object, f.Message, f.Application} })
 	slices.SortStableFunc(c.Findings, func(a, b Finding) int {
 		return cmp.Or(
 			CompareSeverities(a.Severity, b.Severity),
@@ -152,7 +169,7 @@ func (c *Cluster) finishGaps() {
 		}
 		return cmp.Or(cmp.Compare(a.What, b.What), cmp.Compare(a.Why, b.Why))
 	})
-	c.Gaps = distinct(c.Gaps, func(g Gap) [2]string { return [2]string{g.What, g.Why} })
+	c.Gaps = distinct(c.Gaps, func(g Gap) [3]string { return [3]string{g.What, g.Why, g.Application} })
 }
 
 func (c *Cluster) verdict() Verdict {
@@ -171,11 +188,49 @@ func (c *Cluster) verdict() Verdict {
 	return slices.MinFunc(verdicts, CompareVerdicts)
 }
 
-// Count returns how many findings have the severity.
+// finishApplications judges each application as a cluster that had nothing else.
+func (c *Cluster) finishApplications() {
+	parts := map[string]*Cluster{}
+	of := func(name string) *Cluster {
+		if parts[name] == nil {
+			parts[name] = &Cluster{}
+		}
+		return parts[name]
+	}
+	for _, application := range c.Applications {
+		of(application.Name)
+	}
+	for _, workload := range c.Workloads {
+		part := of(workload.Application)
+		part.Workloads = append(part.Workloads, workload)
+	}
+	for _, found := range c.Findings {
+		part := of(found.Application)
+		part.Findings = append(part.Findings, found)
+	}
+	for _, gap := range c.Gaps {
+		part := of(gap.Application)
+		part.Gaps = append(part.Gaps, gap)
+	}
+	delete(parts, "")
+	c.Applications = nil
+	for _, name := range slices.Sorted(maps.Keys(parts)) {
+		c.Applications = append(c.Applications, Application{Name: name, Verdict: parts[name].verdict()})
+	}
+}
+
+// Unchecked is the result for a cluster that could not be checked at all.
+func Unchecked(name, why string) *Cluster {
+	c := &Cluster{Name: name, Error: why, Gaps: []Gap{{What: "cluster " + name, Why: why, Blocking: true}}}
+	c.Finish()
+	return c
+}
+
+// Count returns how many findings have the severity and are not suppressed.
 func (c *Cluster) Count(severity Severity) int {
 	count := 0
 	for _, found := range c.Findings {
-		if found.Severity == severity {
+		if found.Severity == severity && found.Stands() {
 			count++
 		}
 	}
