@@ -13,7 +13,7 @@ import (
 
 // layers are those of docs/architecture.md, the lowest first.
 var layers = [][]string{
-	{"manifest", "finding", "kube", "cluster", "yamledit", "pins"},
+	{"limit", "manifest", "finding", "kube", "cluster", "yamledit", "pins"},
 	{"render", "admission", "policy", "schedule", "profile"},
 	{"simulate"},
 	{"report", "audit", "diagnose", "wait", "fix", "demo"},

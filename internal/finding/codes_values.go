@@ -24,6 +24,13 @@ var (
 			"written in one arrives as a string, and is rendered as one.",
 		Advice: "Write the value in a values file, in the type of the chart's default.",
 	})
+	ValueRepeated = define(Entry{
+		Code:    "value-repeated",
+		Summary: "A values file has a key twice in one mapping.",
+		Explanation: "Helm takes the last without a word. It does not merge the two, so all that stands under the first is lost, " +
+			"and the chart's defaults apply in its place.",
+		Advice: "Join the two into one.",
+	})
 	ValueNotRemoved = define(Entry{
 		Code:    "value-not-removed",
 		Summary: "A null or an empty map does not remove the chart's default.",

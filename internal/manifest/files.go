@@ -1,14 +1,41 @@
 package manifest
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/willrun/willrun/internal/limit"
 )
+
+// ReadBytes is os.ReadFile within the limit for a file. Its errors are worded as PathError's.
+func ReadBytes(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, PathError(err)
+	}
+	defer func() { _ = file.Close() }()
+	if info, err := file.Stat(); err == nil && info.Size() > limit.File {
+		return nil, fileTooLarge(path)
+	}
+	return ReadAll(path, file)
+}
+
+// ReadAll is io.ReadAll within the limit for a file. Its errors start with the name.
+func ReadAll(name string, in io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(withinFileLimit(name, in))
+	if err != nil {
+		return nil, readError(name, err)
+	}
+	return data, nil
+}
 
 // ReadFile calls yield for each object in one file, whatever its extension.
 func (r Reader) ReadFile(path string, yield func(*Object) error) error {
@@ -59,12 +86,47 @@ func FilesUnder(folder string) ([]string, error) {
 			return PathError(err)
 		case path != root && strings.HasPrefix(entry.Name(), ".") && entry.IsDir():
 			return fs.SkipDir
-		case !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && HasManifestExtension(path):
+		case !entry.IsDir() && IsManifestFile(path):
 			files = append(files, path)
 		}
 		return nil
 	})
 	return files, err
+}
+
+// IsManifestFile reports whether a file that is found in a folder is to be read: by its extension, or, if it has
+// none, by how it starts. Hidden files are not, and neither are pipes and devices, which may never end.
+func IsManifestFile(path string) bool {
+	name := filepath.Base(path)
+	// kpt's package file looks like an object, and is never installed.
+	if strings.HasPrefix(name, ".") || name == "Kptfile" || filepath.Ext(name) != "" && !HasManifestExtension(name) {
+		return false
+	}
+	info, err := os.Stat(path)
+	if filepath.Ext(name) != "" {
+		return err != nil || info.Mode().IsRegular() // Reading it reports the error.
+	}
+	return err == nil && info.Mode().IsRegular() && startsAsManifest(path)
+}
+
+var (
+	manifestStart = regexp.MustCompile(`\A(?:(?:---|#|Pulled: |Digest: |WARNING: ).*\n|\s)*(?:(?:apiVersion|kind|metadata|items):|[{\[](?s:.*)"(?:apiVersion|policyRule|policyDefinitionId|contentVersion)")`)
+	kubeconfig    = regexp.MustCompile(`(?m)^(?:clusters:|kind: Config\s*$)|"kind": *"Config"`)
+)
+
+func startsAsManifest(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	text, _, err := plainText(file)
+	if err != nil {
+		return false
+	}
+	head, _ := text.Peek(readBuffer) // A short file gives what it has.
+	head = bytes.TrimPrefix(head, []byte(byteOrderMark))
+	return manifestStart.Match(head) && !kubeconfig.Match(head)
 }
 
 // HasManifestExtension reports whether a file's name says YAML or JSON, in any letter case, gzipped or not.
@@ -77,6 +139,13 @@ func HasManifestExtension(path string) bool {
 func PathError(err error) error {
 	if pathError := (*fs.PathError)(nil); errors.As(err, &pathError) {
 		return fmt.Errorf("%s: %w", pathError.Path, pathError.Err)
+	}
+	return err
+}
+
+func withoutPath(err error) error {
+	if pathError := (*fs.PathError)(nil); errors.As(err, &pathError) {
+		return pathError.Err
 	}
 	return err
 }

@@ -38,8 +38,7 @@ func (d Document) identify(apiVersion, kind, metadata gjson.Result) (*Object, er
 	}, nil
 }
 
-const describeHint = "this looks like the output of `kubectl describe`; use `kubectl get -o yaml`"
-
 func (d Document) looksDescribed() bool {
-	return gjson.GetBytes(d.JSON, "Name").Exists() && gjson.GetBytes(d.JSON, "Labels").Exists()
+	has := func(key string) bool { return gjson.GetBytes(d.JSON, key).Exists() }
+	return has("Name") && (has("Labels") || has("Annotations") || has("Namespace"))
 }

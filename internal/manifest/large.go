@@ -7,24 +7,41 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/willrun/willrun/internal/limit"
 )
 
 // large reads a document that starts with head and is too big to hold: a List of a whole cluster.
 func (s *stream) large(head []byte, rest io.Reader, line int) error {
 	head, line = skipPreamble(head, line)
-	in := io.MultiReader(bytes.NewReader(head), rest)
 	if startsAsJSON(head) {
-		return s.largeJSON(in, line)
+		return s.largeJSON(io.MultiReader(bytes.NewReader(head), rest), line)
 	}
-	return s.largeYAML(bufio.NewReaderSize(in, readBuffer), line)
+	if hasIndicator(head, '&') {
+		// An item may refer to an anchor in another, so the List is read at once if the limit allows.
+		more, err := io.ReadAll(io.LimitReader(rest, limit.YAMLDocument))
+		if err != nil {
+			return s.readError(err)
+		}
+		if head = slices.Concat(head, more); len(head) <= limit.YAMLDocument {
+			return s.whole(head, line)
+		}
+	}
+	return s.largeYAML(bufio.NewReaderSize(io.MultiReader(bytes.NewReader(head), rest), readBuffer), line)
 }
 
-// largeYAML cuts a top-level `items` sequence at its dashes. All other lines are read as one document.
+var itemsKey = regexp.MustCompile(`^["']?items["']?:\s*(#.*\s*)?$`)
+
+// largeYAML cuts a top-level sequence, or one under `items`, at its dashes. All other lines are read as one document.
 func (s *stream) largeYAML(in *bufio.Reader, firstLine int) error {
 	var envelope, item, dash []byte
 	inItems, sawItems, itemLine := false, false, 0
+	var of listType
 	flush := func() error {
 		if len(item) == 0 {
 			return nil
@@ -32,6 +49,8 @@ func (s *stream) largeYAML(in *bufio.Reader, firstLine int) error {
 		text := item
 		item = nil
 		text[len(dash)-1] = ' '
+		s.itemsOf = of
+		defer func() { s.itemsOf = listType{} }()
 		return s.whole(text, itemLine)
 	}
 	for line := firstLine; ; line++ {
@@ -40,6 +59,7 @@ func (s *stream) largeYAML(in *bufio.Reader, firstLine int) error {
 			return s.readError(err)
 		}
 		content := bytes.TrimLeft(text, whitespace)
+		inItems = inItems || line == firstLine && bytes.HasPrefix(text, []byte("-"))
 		if inItems && dash == nil && bytes.HasPrefix(content, []byte("-")) {
 			dash = bytes.Clone(text[:len(text)-len(content)+1])
 		}
@@ -55,13 +75,19 @@ func (s *stream) largeYAML(in *bufio.Reader, firstLine int) error {
 			break
 		}
 		if startsKey {
-			inItems = string(bytes.TrimRight(text, whitespace)) == "items:"
-			sawItems = sawItems || inItems
+			if inItems = itemsKey.Match(text); inItems {
+				sawItems, of = true, listType{topLevelWord(envelope, "apiVersion"), topLevelWord(envelope, "kind")}
+			}
 		}
 		if inItems && (startsItem || len(item) > 0) {
 			item = append(item, text...)
 		} else {
 			envelope = append(envelope, text...)
+		}
+		if len(item) > limit.YAMLDocument {
+			return documentTooLarge(s.source(itemLine))
+		} else if len(envelope) > limit.YAMLDocument {
+			return documentTooLarge(s.source(firstLine))
 		}
 	}
 	if sawItems && !bytes.Contains(envelope, []byte("kind:")) {
@@ -104,8 +130,13 @@ type jsonValues struct {
 func (v jsonValues) line() int { return v.lines.lineAt(v.decoder.InputOffset()) }
 
 func (v jsonValues) syntaxError(err error) error {
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+	switch {
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return v.readError(io.ErrUnexpectedEOF)
+	case limit.IsExceeded(err):
+		return err
+	case strings.Contains(err.Error(), "exceeded max depth"):
+		return nestedTooDeeply(v.source(v.line()))
 	}
 	return fmt.Errorf("%s: invalid JSON: %w", v.source(v.line()), err)
 }
@@ -136,6 +167,9 @@ func (v jsonValues) object() error {
 	if _, err := v.decoder.Token(); err != nil {
 		return v.syntaxError(err)
 	}
+	if tooDeep(envelope) >= 0 {
+		return nestedTooDeeply(v.source(line))
+	}
 	return v.emit(Document{JSON: append(envelope, '}'), Source: v.source(line)})
 }
 
@@ -158,7 +192,11 @@ func (v jsonValues) items(of listType) error {
 		if err := v.decoder.Decode(&item); err != nil {
 			return v.syntaxError(err)
 		}
-		if err := v.emit(v.document(of.complete(item), item, v.line()-lineCount(item))); err != nil {
+		line := v.line() - lineCount(item)
+		if tooDeep(item) >= 0 {
+			return nestedTooDeeply(v.source(line))
+		}
+		if err := v.emit(v.document(of.complete(item), item, line)); err != nil {
 			return err
 		}
 	}

@@ -1,14 +1,18 @@
 package manifest
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/willrun/willrun/internal/limit"
 )
 
 // Reader turns a stream of YAML or JSON into objects, holding one at a time. Lists are unpacked.
@@ -30,23 +34,61 @@ const streamedSize = 4 << 20
 
 // Read calls yield for each object in r. The name is the file that sources and errors give.
 func (r Reader) Read(name string, in io.Reader, yield func(*Object) error) error {
-	text, err := plainText(in)
-	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
+	return (&stream{Reader: r, name: name, yield: yield}).read(in)
+}
+
+// Parse returns all objects of a text.
+func (r Reader) Parse(name string, text []byte) ([]*Object, error) {
+	var objects []*Object
+	keep := func(object *Object) error {
+		objects = append(objects, object)
+		return nil
 	}
-	stream := &stream{Reader: r, name: name, yield: yield}
+	err := (&stream{Reader: r, name: name, yield: keep, held: true}).read(bytes.NewReader(text))
+	return objects, err
+}
+
+type stream struct {
+	Reader
+	name  string
+	yield func(*Object) error
+	// each, if it is set, takes the documents as they stand, in place of yield.
+	each func(Document) error
+	// itemsOf is the type of the large list whose item is being read.
+	itemsOf listType
+	// held means that the caller keeps all that is read, so that the limit for a file applies.
+	held bool
+	// piece bounds the document, or the item of a large one, that is being read. It starts near pieceLine.
+	piece     allowance
+	pieceLine int
+}
+
+func (s *stream) read(in io.Reader) error {
+	text, saved, err := plainText(in)
+	if err != nil {
+		return s.readError(err)
+	}
+	if s.held && saved.zipped {
+		text = bufio.NewReaderSize(withinFileLimit(s.name, text), readBuffer)
+	}
 	documents := &section{in: text, line: 1}
+	s.piece = allowance{in: documents, exceeded: func() error { return documentTooLarge(s.source(s.pieceLine)) }}
+	atOnce := streamedSize
+	if s.each != nil {
+		atOnce = math.MaxInt
+	}
 	var buffer bytes.Buffer
 	for more := true; more; more = documents.next() {
 		line := documents.line
+		s.startPiece(line)
 		buffer.Reset()
-		if _, err := buffer.ReadFrom(io.LimitReader(documents, streamedSize)); err != nil {
-			return stream.readError(err)
+		if _, err := buffer.ReadFrom(io.LimitReader(&s.piece, int64(atOnce))); err != nil {
+			return s.readError(err)
 		}
-		if buffer.Len() < streamedSize {
-			err = stream.whole(bytes.Clone(buffer.Bytes()), line)
+		if buffer.Len() < atOnce {
+			err = s.whole(bytes.Clone(buffer.Bytes()), line)
 		} else {
-			err = stream.large(buffer.Bytes(), documents, line)
+			err = s.large(buffer.Bytes(), &s.piece, line)
 		}
 		if err != nil {
 			return err
@@ -55,28 +97,10 @@ func (r Reader) Read(name string, in io.Reader, yield func(*Object) error) error
 	return nil
 }
 
-// Parse returns all objects of a text.
-func (r Reader) Parse(name string, text []byte) ([]*Object, error) {
-	var objects []*Object
-	err := r.Read(name, bytes.NewReader(text), func(object *Object) error {
-		objects = append(objects, object)
-		return nil
-	})
-	return objects, err
-}
+// startPiece renews the allowance. Whatever cuts a large document into items must get here for each.
+func (s *stream) startPiece(line int) { s.piece.left, s.pieceLine = limit.JSONDocument, line }
 
-type stream struct {
-	Reader
-	name  string
-	yield func(*Object) error
-}
-
-func (s *stream) readError(err error) error {
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return fmt.Errorf("%s: the file is cut off", s.name)
-	}
-	return fmt.Errorf("%s: %w", s.name, err)
-}
+func (s *stream) readError(err error) error { return readError(s.name, err) }
 
 func (s *stream) source(line int) Source {
 	if s.Generated {
@@ -95,20 +119,24 @@ func (s *stream) document(data, text []byte, line int) Document {
 
 // whole reads the text between two document markers.
 func (s *stream) whole(text []byte, line int) error {
-	text, line = skipPreamble(text, line)
+	s.startPiece(line)
+	text, line = skipPreamble(validUTF8(text), line)
 	if len(text) == 0 {
 		return nil
 	}
-	if s.Foreign != nil {
+	if startsAsJSON(text) || text[0] == '/' {
+		if at := tooDeep(text); at >= 0 {
+			return nestedTooDeeply(s.source(line + lineCount(text[:at])))
+		}
+	}
+	if s.Foreign != nil || s.each != nil {
 		if strict := relaxedJSON(text); strict != nil {
 			text = strict
 		}
 	}
 	if values := splitJSON(text); values != nil {
 		for _, value := range values {
-			trimmed := bytes.TrimLeft(value, whitespace)
-			start := line + lineCount(value[:len(value)-len(trimmed)])
-			if err := s.emit(s.document(trimmed, trimmed, start)); err != nil {
+			if err := s.jsonValue(value, line); err != nil {
 				return err
 			}
 			line += lineCount(value)
@@ -124,7 +152,22 @@ func (s *stream) whole(text []byte, line int) error {
 	if err != nil || string(data) == "null" {
 		return err
 	}
-	return s.emit(s.document(data, text, line))
+	if data[0] == '"' {
+		if err := s.mistakenText(text, line); err != nil && s.Foreign == nil {
+			return err
+		}
+	}
+	return s.emit(s.document(s.itemsOf.complete(data), text, line))
+}
+
+func (s *stream) jsonValue(text []byte, line int) error {
+	value := bytes.TrimLeft(text, whitespace)
+	line += lineCount(text[:len(text)-len(value)])
+	if first, again := repeatedJSONKey(value); again > 0 && !s.Generated {
+		at := func(offset int) Source { return s.source(line + lineCount(value[:offset])) }
+		return &RepeatedKeyError{gjson.ParseBytes(value[again:]).Str, at(first), at(again)}
+	}
+	return s.emit(s.document(value, value, line))
 }
 
 const whitespace = " \t\r\n"
@@ -157,27 +200,12 @@ func splitJSON(text []byte) [][]byte {
 	}
 }
 
-// preambles start the lines that carry nothing: comments, directives, and what Helm prints before a render.
-var preambles = []string{"#", "%YAML", "Pulled: ", "Digest: ", "WARNING: "}
-
-func skipPreamble(text []byte, line int) ([]byte, int) {
-	for len(text) > 0 {
-		first, rest, _ := bytes.Cut(text, []byte("\n"))
-		first = bytes.TrimLeft(first, whitespace)
-		skip := len(first) == 0
-		for _, preamble := range preambles {
-			skip = skip || bytes.HasPrefix(first, []byte(preamble))
-		}
-		if !skip {
-			break
-		}
-		text, line = rest, line+1
-	}
-	return text, line
-}
-
 // emit passes on a document's object, or each item of a list.
 func (s *stream) emit(document Document) error {
+	s.startPiece(document.Source.Line)
+	if s.each != nil {
+		return s.each(document)
+	}
 	if document.JSON[0] == '[' {
 		return s.emitItems(document, "", gjson.ParseBytes(document.JSON), listType{})
 	}
@@ -213,7 +241,7 @@ type listType struct{ apiVersion, kind string }
 // complete gives an item of a typed list, such as a PodList, the type that the API server leaves out.
 func (l listType) complete(item []byte) []byte {
 	kind := strings.TrimSuffix(l.kind, "List")
-	if kind == "" || item[0] != '{' || gjson.GetBytes(item, "kind").Exists() || !gjson.GetBytes(item, "metadata").Exists() {
+	if kind == "" || kind == l.kind || item[0] != '{' || gjson.GetBytes(item, "kind").Exists() || !gjson.GetBytes(item, "metadata").Exists() {
 		return item
 	}
 	head := append(gjson.AppendJSONString([]byte(`{"apiVersion":`), l.apiVersion), `,"kind":`...)
