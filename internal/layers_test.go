@@ -14,7 +14,7 @@ import (
 // layers are those of docs/architecture.md, the lowest first.
 var layers = [][]string{
 	{"limit", "manifest", "finding", "kube", "cluster", "yamledit", "pins"},
-	{"render", "admission", "policy", "schedule", "profile"},
+	{"render", "admission", "policy", "schedule", "images", "profile"},
 	{"simulate"},
 	{"report", "audit", "diagnose", "wait", "fix", "demo"},
 	{"cli"},

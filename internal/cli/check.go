@@ -39,6 +39,7 @@ willrun reads it, and where you may create pods, sends each as a server-side dry
 	options.AddFlags(cmd.Flags())
 	output := addOutputFlags(cmd)
 	addMeasureFlag(cmd, &target.measures)
+	imageFlags := addImageFlags(cmd)
 	profileFlags := addProfileFlags(cmd).withPlatforms(cmd)
 	noDryRun := cmd.Flags().Bool("no-dry-run", false, "only read a live cluster: send no server-side dry run, so its webhooks stay gaps")
 	cmd.RunE = func(cmd *cobra.Command, inputs []string) error {
@@ -52,10 +53,14 @@ willrun reads it, and where you may create pods, sends each as a server-side dry
 		if err != nil {
 			return err
 		}
+		images, err := imageFlags.reader(options.Offline)
+		if err != nil {
+			return err
+		}
 		options.Stdin, target.dryRuns = cmd.InOrStdin(), !*noDryRun
 		target.assume.azure.Offline = options.Offline
 		results, err := target.each(cmd, func(c *cluster.Cluster) (*finding.Cluster, error) {
-			options.Namespace = target.namespace
+			options.Namespace, c.Images = target.namespace, images
 			return check(cmd.Context(), c, inputs, options, profiles)
 		})
 		if err != nil {

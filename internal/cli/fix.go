@@ -21,6 +21,7 @@ import (
 )
 
 type fixFlags struct {
+	images          *imageFlags
 	job             fix.Job
 	target          *targetFlags
 	profiles        *profileFlags
@@ -46,7 +47,7 @@ It exits 0 if the change leaves no error, and 1 if something has no safe fix.`,
   willrun fix application.yaml | git apply
   willrun fix daemonset/agent -n monitoring --all-nodes`,
 	}
-	f := &fixFlags{target: addTargetFlags(cmd)}
+	f := &fixFlags{target: addTargetFlags(cmd), images: addImageFlags(cmd)}
 	f.job.Options.AddFlags(cmd.Flags())
 	f.format, f.profiles = addFormat(cmd), addProfileFlags(cmd).withPlatforms(cmd)
 	flags := cmd.Flags()
@@ -88,6 +89,10 @@ func (f *fixFlags) run(cmd *cobra.Command, arguments []string) error {
 	if err != nil {
 		return err
 	}
+	images, err := f.images.reader(f.job.Options.Offline)
+	if err != nil {
+		return err
+	}
 	job := f.job
 	job.Inputs, job.Options.Stdin, target.dryRuns = arguments, cmd.InOrStdin(), !f.noDryRun
 	job.Context, _ = cmd.Flags().GetString("context") // kubectl's flags define it.
@@ -113,6 +118,7 @@ func (f *fixFlags) run(cmd *cobra.Command, arguments []string) error {
 	var result *fix.Result
 	_, err = target.each(cmd, func(c *cluster.Cluster) (_ *finding.Cluster, err error) {
 		job.Cluster, job.Options.Namespace, job.Azure, job.AzureDocuments = c, target.namespace, target.assumed.azure, target.assumed.azureDocuments
+		c.Images = images
 		if installed {
 			// namesInstalled has parsed them.
 			subjects, _ := diagnose.ParseSubjects(arguments, cmp.Or(target.namespace, "default"))

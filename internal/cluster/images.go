@@ -10,11 +10,13 @@ type ImageReader interface {
 
 // Image is what a registry says of a reference.
 type Image struct {
-	// Source is the reference that was asked for, after any rewrite to a mirror.
-	Source string
+	// Mirrored is the reference that was asked for in its place, or "".
+	Mirrored string
 	// Missing says how the registry denies having it, and Unknown why nothing is known. With either, it has no Builds.
 	Missing, Unknown string
-	Builds           []ImageBuild
+	// MayBePrivate is set if it is missing only as far as someone without a login is told.
+	MayBePrivate bool
+	Builds       []ImageBuild
 }
 
 // ImageBuild is an image for one platform.

@@ -24,7 +24,7 @@ func (p *patient) explainAbsent() error {
 			return err
 		}
 		for _, found := range causes.Findings {
-			coverage := found.Code == finding.NodesMissed || found.Code == finding.NoNodeSelected
+			coverage := found.Code == finding.NodesMissed || found.Code == finding.NoNodeSelected || isDaemon && found.Code == finding.NeedsNewNode
 			if coverage || found.Stage == finding.Create && missing || found.Stage == finding.Schedule && waiting || found.Stage == finding.Start && unstarted {
 				p.addRecomputed(found)
 			}
@@ -52,6 +52,9 @@ func (p *patient) addRecomputed(found finding.Finding) {
 	if found.Code == finding.NodesMissed && len(p.Lingering) > 0 {
 		found.Severity = finding.Warning
 	}
+	if found.Code == finding.NeedsNewNode && p.summary.Kind != "DaemonSet" {
+		p.awaitNode(&found)
+	}
 	found.Object, found.MayClear = p.summary.Object, clearing[found.Code]
 	p.findings = append(p.findings, found)
 }
@@ -70,6 +73,7 @@ var clearing = map[finding.Code]string{
 	finding.WebhookUnreachable:    "the webhook's backend may be starting",
 	finding.CSIDriverMissing:      "the driver may be starting",
 	finding.PodAffinityUnmet:      "the pod that it needs may be about to start",
+	finding.NeedsNewNode:          "the node may be on its way",
 	finding.NodeUnavailable:       "the node may come back",
 }
 

@@ -66,6 +66,28 @@ func (p *patient) autoscalerDeclined() bool {
 	return event != nil && event.Reason == "NotTriggerScaleUp"
 }
 
+// nodePatience is how long Karpenter waits for a node to register.
+const nodePatience = 15 * time.Minute
+
+// awaitNode weighs a pool's promise of a node against the time for which the pods have waited.
+func (p *patient) awaitNode(found *finding.Finding) {
+	found.Severity = finding.Warning
+	for _, pod := range p.pending() {
+		if condition := unschedulable(pod); condition != nil && !p.within(nodePatience, condition.LastTransitionTime.Time) {
+			found.Severity = finding.Error
+			found.Message += ", but none has come" + since("since", condition.LastTransitionTime.Time)
+			found.Advice = "Read the autoscaler's events and log: the cloud may have no such machine free, or the account's quota is used up."
+			for _, event := range p.events.of(pod, "FailedScheduling") {
+				if event.Source.Component == "karpenter" {
+					found.Evidence = []string{"Karpenter: " + quote(event.Message)}
+					break
+				}
+			}
+			return
+		}
+	}
+}
+
 // explainPending ties the simulator's causes to the pods that wait, and gives the scheduler's own words where it has none.
 func (p *patient) explainPending() {
 	pending := p.pending()

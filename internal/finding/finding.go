@@ -67,6 +67,8 @@ type Finding struct {
 	Constraint Object `json:"constraint,omitzero"`
 	// Enforced is the level of Pod Security that refuses the pods, which may be a platform's default.
 	Enforced string `json:"-"`
+	// Platforms are the nodes' that an image is built for, as OS/ARCHITECTURE.
+	Platforms []string `json:"-"`
 	// Fix says in a line what `willrun fix` would try. It is not proved yet.
 	Fix string `json:"fix,omitempty"`
 	// CreatedBy names the operator that will make the object, which is in no manifest.

@@ -93,6 +93,11 @@ type Workload struct {
 	Nodes []string `json:"nodes"`
 	// MissedNodes are those that a DaemonSet selects but does not reach.
 	MissedNodes []string `json:"missedNodes"`
+	// AwaitingNodes counts the pods that only a new node takes, which comes from one of NodePools.
+	// For a DaemonSet those are the pools that it will reach once they have nodes, and MissedNodePools those that it will not.
+	AwaitingNodes   int      `json:"awaitingNodes,omitempty"`
+	NodePools       []string `json:"nodePools,omitempty"`
+	MissedNodePools []string `json:"missedNodePools,omitempty"`
 	// Ready and State are set where the workload is observed.
 	Ready *int  `json:"ready,omitempty"`
 	State State `json:"state,omitempty"`

@@ -115,7 +115,10 @@ func sent(plan *render.Plan, name finding.Object) *manifest.Object {
 
 // alsoFixed are the codes of findings that are worth a fix whatever their severity: a refusal that is still to come,
 // and a selector that misses.
-var alsoFixed = []finding.Code{finding.GatekeeperDenies, finding.PodSecurityViolated, finding.NodeRejectsPod, finding.NoNodeSelected, finding.OOMKilled, finding.PlatformRule}
+var alsoFixed = []finding.Code{
+	finding.GatekeeperDenies, finding.PodSecurityViolated, finding.NodeRejectsPod, finding.NoNodeSelected, finding.OOMKilled, finding.PlatformRule,
+	finding.ImageWrongPlatform,
+}
 
 func sceneOf(c *cluster.Cluster, plan *render.Plan, result *finding.Cluster, allNodes bool) remedy.Scene {
 	scene := remedy.Scene{Cluster: c, Workloads: result.Workloads, AllNodes: allNodes}

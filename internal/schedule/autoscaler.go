@@ -9,11 +9,9 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/schedule/nodepool"
 )
 
 // autoscaler is what a cluster shows of the thing that adds its nodes.
@@ -30,47 +28,27 @@ type autoscaler struct {
 // unlimited is more nodes or pods than any cluster has.
 const unlimited = 1 << 20
 
-const karpenterLabel = "karpenter.sh/nodepool"
-
-var karpenterPools = schema.GroupKind{Group: "karpenter.sh", Kind: "NodePool"}
-
 // Autoscaler names what may add nodes to the cluster, or is "".
 func (s *Scheduler) Autoscaler() string {
-	if scaler := s.autoscaler(); scaler.spareNodes > 0 {
+	pools := nodepool.Of(s.cluster)
+	if scaler := s.autoscaler(pools); scaler.spareNodes > 0 {
 		return scaler.name
+	} else if slices.ContainsFunc(pools, isKarpenters) {
+		return nodepool.Karpenter
 	}
 	return ""
 }
 
-func (s *Scheduler) autoscaler() autoscaler {
-	byKarpenter := func(node *corev1.Node) bool { return node.Labels[karpenterLabel] != "" }
-	if s.cluster.Has(karpenterPools) || slices.ContainsFunc(cluster.List[corev1.Node](s.cluster, ""), byKarpenter) {
-		return s.karpenter()
-	}
-	return s.clusterAutoscaler()
-}
+func isKarpenters(pool *nodepool.Pool) bool { return pool.Maker == nodepool.Karpenter }
 
-func (s *Scheduler) karpenter() autoscaler {
-	full := map[string]bool{"": true}
-	scaler := autoscaler{name: "Karpenter", spareNodes: unlimited, scales: func(node *corev1.Node) bool { return !full[node.Labels[karpenterLabel]] }}
-	for _, object := range s.cluster.List(karpenterPools, "") {
-		var pool struct {
-			Spec struct {
-				Limits corev1.ResourceList `json:"limits"`
-			} `json:"spec"`
-			Status struct {
-				Resources corev1.ResourceList `json:"resources"`
-			} `json:"status"`
-		}
-		if custom, ok := object.(*unstructured.Unstructured); ok && runtime.DefaultUnstructuredConverter.FromUnstructured(custom.Object, &pool) == nil {
-			for name, limit := range pool.Spec.Limits {
-				used := pool.Status.Resources[name]
-				full[object.GetName()] = full[object.GetName()] || (name == corev1.ResourceCPU || name == corev1.ResourceMemory) && used.Cmp(limit) >= 0
-			}
-		}
-		if !full[object.GetName()] {
-			scaler.unseenShapes = "willrun does not work out which nodes its pools can make"
-		}
+// autoscaler is the one behind the nodes whose pools are not known.
+func (s *Scheduler) autoscaler(pools nodepool.Pools) autoscaler {
+	if slices.ContainsFunc(pools, isKarpenters) || !slices.ContainsFunc(cluster.List[corev1.Node](s.cluster, ""), nodepool.MadeByKarpenter) {
+		return s.clusterAutoscaler(pools)
+	}
+	scaler := autoscaler{name: nodepool.Karpenter, spareNodes: unlimited, scales: nodepool.MadeByKarpenter}
+	if why := s.cluster.Unlisted(nodepool.KarpenterKind, ""); why != "" {
+		scaler.unseenShapes = "its NodePools are not known: " + why
 	}
 	return scaler
 }
@@ -78,10 +56,10 @@ func (s *Scheduler) karpenter() autoscaler {
 // groupSize matches a node group's target and maximum in both layouts of the cluster autoscaler's status.
 var groupSize = regexp.MustCompile(`(?s)cloudProviderTarget[=:] ?(\d+).*?maxSize[=:] ?(\d+)`)
 
-func (s *Scheduler) clusterAutoscaler() autoscaler {
+func (s *Scheduler) clusterAutoscaler(pools nodepool.Pools) autoscaler {
 	scaler := autoscaler{name: "the cluster autoscaler", scales: func(node *corev1.Node) bool {
 		_, controlPlane := node.Labels["node-role.kubernetes.io/control-plane"]
-		return !controlPlane
+		return !controlPlane && pools.Owner(node) == nil
 	}}
 	status := cluster.Get[corev1.ConfigMap](s.cluster, metav1.NamespaceSystem, "cluster-autoscaler-status")
 	var groups [][]string
@@ -91,9 +69,15 @@ func (s *Scheduler) clusterAutoscaler() autoscaler {
 	if len(groups) == 0 && (status != nil || s.runsClusterAutoscaler()) {
 		scaler.spareNodes = unlimited
 	}
+	// Nothing ties a group to a template, but each empty template accounts for one.
+	declared := len(slices.DeleteFunc(slices.Clone(pools), func(pool *nodepool.Pool) bool { return isKarpenters(pool) || len(pool.Nodes) > 0 }))
 	for _, group := range groups {
 		target, _ := strconv.Atoi(group[1])
 		maximum, _ := strconv.Atoi(group[2])
+		if target == 0 && maximum > 0 && declared > 0 {
+			declared--
+			continue
+		}
 		scaler.spareNodes += max(maximum-target, 0)
 		if target >= maximum && maximum > 0 {
 			scaler.doubt = "a node group is at its maximum, and nothing shows which nodes are in it"

@@ -17,6 +17,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/schedule/nodepool"
 )
 
 var cordoned = Reason{Code: finding.NodeUnavailable, Text: "the node is cordoned"}
@@ -34,6 +35,8 @@ func UntoleratedTaints(pod *corev1.Pod, node *corev1.Node, effects ...corev1.Tai
 		}
 		if taint.Key == corev1.TaintNodeUnschedulable {
 			reason = cordoned
+		} else if nodepool.MarksDeparture(taint) {
+			reason = Reason{Code: finding.NodeUnavailable, Text: "the node is being removed"}
 		} else if strings.HasPrefix(taint.Key, "node.kubernetes.io/") {
 			// The node's condition sets these. To tolerate one is no cure.
 			reason = Reason{Code: finding.NodeUnavailable, Text: "the node has the taint " + taint.Key}
@@ -43,6 +46,15 @@ func UntoleratedTaints(pod *corev1.Pod, node *corev1.Node, effects ...corev1.Tai
 		}
 	}
 	return reasons
+}
+
+// Selects returns a test of whether a pod's node selector and required affinity match a node.
+func Selects(pod *corev1.Pod) func(*corev1.Node) bool {
+	required := nodeaffinity.GetRequiredNodeAffinity(pod)
+	return func(node *corev1.Node) bool {
+		matches, _ := required.Match(node) // It fails only on a term that validation has refused.
+		return matches
+	}
 }
 
 // nearToleration points at a toleration that was meant for the taint and misses it.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/willrun/willrun/internal/admission"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/schedule"
 )
 
 // conclusion gathers what is said of one workload.
@@ -15,10 +16,13 @@ type conclusion struct {
 	gaps     []finding.Gap
 	// someStart is set if what stops pods from starting spares some of them.
 	someStart bool
+	// charged are the simulation's charges with those of its own new nodes, or nil.
+	charged schedule.Charges
 }
 
 // conclude reports on workloads that have settled.
 func (s *simulation) conclude(workloads []*workload) error {
+	s.prefetchImages(workloads)
 	for _, w := range workloads {
 		c := &conclusion{workload: w, summary: finding.Workload{Object: w.object(), Wanted: max(w.controller.wanted(), 0)}}
 		c.findings, c.gaps = w.attribute(finding.Apply, "", w.Findings), slices.Clone(w.Gaps)
@@ -27,6 +31,9 @@ func (s *simulation) conclude(workloads []*workload) error {
 			if err := s.journal.try(c.examine); err != nil {
 				return w.failed(err)
 			}
+		}
+		if c.charged != nil && !w.finishes() {
+			s.charges = c.charged
 		}
 		c.summary.Verdict = c.verdict()
 		s.result.Workloads = append(s.result.Workloads, c.summary)
@@ -55,12 +62,16 @@ func (c *conclusion) add(stage finding.Stage, findings []finding.Finding, gaps [
 // examine finds every blocker. Past a refusal it goes on as if there were none, so it runs as an experiment.
 func (c *conclusion) examine() error {
 	c.explainCreation()
-	c.explainCoverage()
+	if err := c.explainCoverage(); err != nil {
+		return err
+	}
 	c.explainEvictions()
 	c.explainStandstill()
 	// It follows from the other causes, so it comes last.
 	defer c.explainHeldBack(c.heldBack)
-	if c.summary.Wanted == 0 {
+	if c.summary.Wanted == 0 && len(c.summary.NodePools) > 0 {
+		return c.checkStart()
+	} else if c.summary.Wanted == 0 {
 		return nil
 	}
 	stuckClaims := c.explainClaims()
@@ -148,7 +159,7 @@ func (c *conclusion) verdict() finding.Verdict {
 		}
 	}
 	switch {
-	case len(failed) > 0 && (c.summary.Placed == 0 || slices.Contains(failed, finding.Start) && !c.someStart):
+	case len(failed) > 0 && (c.summary.Placed+c.summary.AwaitingNodes == 0 || slices.Contains(failed, finding.Start) && !c.someStart):
 		return finding.Blocked
 	case len(failed) > 0:
 		return finding.Partial

@@ -7,7 +7,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/klog/v2"
 	kubecontroller "k8s.io/kubernetes/pkg/controller"
 	"k8s.io/kubernetes/pkg/controller/daemon"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/schedule"
+	"github.com/willrun/willrun/internal/schedule/nodepool"
 )
 
 type daemonSet struct {
@@ -24,38 +24,52 @@ type daemonSet struct {
 	lingers bool
 	// overlooked are nodes that do not count as missed.
 	overlooked map[string]bool
+	// restarting is set where only what a restart of its pods changes is of interest.
+	restarting bool
 }
 
-// coverage returns the nodes that get a pod, and those that it selects and taints keep it off.
-func (d *daemonSet) coverage() (reached []string, missed []schedule.Refusal) {
-	pod := daemon.NewPod(d.set, "")
-	selects := nodeaffinity.GetRequiredNodeAffinity(pod)
-	pinned := d.set.Spec.Template.Spec.NodeName
+// coverage sorts the nodes that a DaemonSet selects, but for the departing ones that get no pod.
+type coverage struct {
+	// reached get a pod now, and starting once they have shed their startup taints.
+	reached, starting []string
+	// missed are those that taints keep it off.
+	missed []schedule.Refusal
+}
+
+func (d *daemonSet) coverage() (covered coverage) {
+	pod, pools := daemon.NewPod(d.set, ""), nodepool.Of(d.cluster)
+	selects, pinned := schedule.Selects(pod), d.set.Spec.Template.Spec.NodeName
 	for _, node := range cluster.List[corev1.Node](d.cluster, "") {
-		if runs, _ := daemon.NodeShouldRunDaemonPod(klog.Background(), node, d.set); runs {
-			reached = append(reached, node.Name)
-		} else if selected, _ := selects.Match(node); selected && !d.overlooked[node.Name] && (pinned == "" || pinned == node.Name) {
-			taints := schedule.UntoleratedTaints(pod, node, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute)
+		if d.runsOn(node) {
+			covered.reached = append(covered.reached, node.Name)
+		} else if !selects(node) || d.overlooked[node.Name] || pinned != "" && pinned != node.Name || nodepool.Departing(node) {
+			continue
+		} else if started := pools.Started(node); d.runsOn(started) {
+			covered.starting = append(covered.starting, node.Name)
+		} else {
+			taints := schedule.UntoleratedTaints(pod, started, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute)
 			if barred := d.barred(node.Name); len(barred) > 0 {
 				taints = barred[0].Reasons
 			}
-			missed = append(missed, schedule.Refusal{Node: node.Name, Reasons: taints})
+			covered.missed = append(covered.missed, schedule.Refusal{Node: node.Name, Reasons: taints})
 		}
 	}
-	return reached, missed
+	return covered
 }
 
-func (d *daemonSet) wanted() int {
-	reached, _ := d.coverage()
-	return len(reached)
+func (d *daemonSet) runsOn(node *corev1.Node) bool {
+	runs, _ := daemon.NodeShouldRunDaemonPod(klog.Background(), node, d.set)
+	return runs
 }
+
+func (d *daemonSet) wanted() int { return len(d.coverage().reached) }
 
 // blueprint is the pod for the first node. The others differ from it only in the node that they are pinned to.
 func (d *daemonSet) blueprint() blueprint {
 	generation, _ := daemonutil.GetTemplateGeneration(d.set)
 	hash := kubecontroller.ComputeHash(&d.set.Spec.Template, d.set.Status.CollisionCount)
 	pod := podFor(daemonutil.CreatePodTemplate(d.set.Spec.Template, generation, hash), d.set)
-	if reached, _ := d.coverage(); len(reached) > 0 {
+	if reached := d.coverage().reached; len(reached) > 0 {
 		pod.Spec.Affinity = daemonutil.ReplaceDaemonSetPodNodeNameNodeAffinity(pod.Spec.Affinity, reached[0])
 	}
 	return blueprint{pod: pod, podMaker: "daemon-set-controller"}
@@ -78,7 +92,7 @@ func targetNode(pod *corev1.Pod) string {
 // pod come first, and may use up maxUnavailable. Among the others a real rollout stops once that many have
 // failed, in no fixed order; this one tries them all, so as to name each.
 func (d *daemonSet) sync() error {
-	reached, _ := d.coverage()
+	reached := d.coverage().reached
 	wants := map[string]bool{}
 	for _, node := range reached {
 		wants[node] = true

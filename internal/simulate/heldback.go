@@ -33,8 +33,8 @@ func (w *workload) staysUnready(pod *corev1.Pod) (bool, error) {
 	if err != nil || placement.Node != "" {
 		return false, err
 	}
-	growth, err := w.scheduler.Grow(w.ctx, withoutDevices(claims.Pod))
-	return growth.Autoscaler == "", err
+	comes, _, err := w.mayGetNode(withoutDevices(claims.Pod))
+	return !comes, err
 }
 
 // holdBack notes why the controller goes no further, though nothing may be wrong with the pods that it has yet to make.

@@ -20,15 +20,13 @@ func (c *conclusion) checkStart() error {
 	findings, gaps := c.missingConfig()
 	findings = append(findings, rootContainers(c.pod())...)
 	driverFindings, driverGaps := c.missingDrivers()
-	findings = slices.Concat(findings, driverFindings, c.sharedVolumes(), unsafeSysctls(c.pod()))
+	imageFindings, imageGaps := c.checkImages()
+	findings = slices.Concat(findings, driverFindings, c.sharedVolumes(), unsafeSysctls(c.pod()), imageFindings)
 	platformFindings, platformGaps := c.platformStart()
-	c.gaps = append(c.gaps, platformGaps...)
-	// A platform's error stops only the pods on its nodes.
-	c.someStart = !slices.ContainsFunc(slices.Concat(findings, platformFindings), func(f finding.Finding) bool {
-		return f.Severity == finding.Error && (f.Code != finding.PlatformRule || len(f.Nodes) >= len(c.summary.Nodes))
-	})
+	c.gaps = slices.Concat(c.gaps, platformGaps, imageGaps)
+	c.someStart = !slices.ContainsFunc(slices.Concat(findings, platformFindings), c.stopsEveryPod)
 	findings = append(findings, platformFindings...)
-	if c.count(func(r *replica) bool { return r.existed && isReady(r.pod) }) == c.summary.Wanted {
+	if c.count(func(r *replica) bool { return r.existed && isReady(r.pod) }) == c.summary.Wanted && c.summary.Wanted > 0 {
 		findings = asWarnings(findings, "its pods run, but would not start again: ")
 	}
 	c.add(finding.Start, findings, append(gaps, driverGaps...))
@@ -43,6 +41,19 @@ func (c *conclusion) checkStart() error {
 		}}, nil)
 	}
 	return err
+}
+
+// stopsEveryPod allows for the errors of a platform or of an image's build, which stop only the pods on their nodes.
+func (c *conclusion) stopsEveryPod(f finding.Finding) bool {
+	switch {
+	case f.Severity != finding.Error:
+		return false
+	case f.Code == finding.PlatformRule:
+		return len(f.Nodes) >= len(c.summary.Nodes)
+	case f.Code == finding.ImageWrongPlatform || f.Code == finding.ImageRunsAsRoot && len(f.Nodes) > 0:
+		return !slices.ContainsFunc(c.summary.Nodes, func(node string) bool { return !slices.Contains(f.Nodes, node) })
+	}
+	return true
 }
 
 // eachContainer visits the init containers and the containers, with their field paths.

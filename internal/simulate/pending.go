@@ -3,61 +3,12 @@ package simulate
 import (
 	"fmt"
 	"slices"
-	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/schedule"
 )
-
-// explainCoverage reports the nodes on which a DaemonSet makes no pod.
-func (c *conclusion) explainCoverage() {
-	daemons, isDaemon := c.controller.(*daemonSet)
-	if !isDaemon {
-		return
-	}
-	reached, missed := daemons.coverage()
-	for _, refusal := range missed {
-		c.summary.MissedNodes = append(c.summary.MissedNodes, refusal.Node)
-	}
-	switch {
-	case c.result.NodeCount == 0:
-		c.add(finding.Create, c.admitted.Findings, append(slices.Clone(c.admitted.Gaps), noNodes))
-	case len(missed) > 0:
-		found := finding.Finding{
-			Code: finding.NodesMissed, Severity: finding.Warning, Field: "spec.tolerations", Nodes: c.summary.MissedNodes, Reasons: groupByReasons(missed),
-			Message: fmt.Sprintf("it misses %d of the %d nodes that it selects: %s", len(missed), len(missed)+len(reached), describeRefusals(missed, "")),
-		}
-		if advice := gatherAdvice(missed, finding.TaintNotTolerated); advice != "" {
-			// Each node needs its own.
-			advice = strings.ReplaceAll(advice, ", or ", " and ")
-			found.Advice = "If it should run there, " + advice + "."
-		} else if advice := gatherAdvice(missed, finding.PlatformRule); advice != "" {
-			found.Advice = "No toleration helps there. To say so, " + advice + "."
-		} else {
-			found.Advice = "Its pods come once the nodes are healthy."
-		}
-		if len(reached) == 0 && !daemons.lingers {
-			found.Severity = finding.Error
-			c.addCreation(*c.admitted)
-		}
-		c.add(finding.Schedule, []finding.Finding{found}, nil)
-	case len(reached) == 0:
-		c.add(finding.Schedule, []finding.Finding{{
-			Code: finding.NoNodeSelected, Severity: finding.Info, Field: "spec.nodeSelector", Message: "it selects none of the cluster's nodes" + selectorOf(daemons.set),
-		}}, nil)
-	}
-}
-
-func selectorOf(set *appsv1.DaemonSet) string {
-	if selector := set.Spec.Template.Spec.NodeSelector; len(selector) > 0 {
-		return " (its node selector is " + labels.Set(selector).String() + ")"
-	}
-	return ""
-}
 
 func (c *conclusion) explainEvictions() {
 	if len(c.evictions) > 0 {
@@ -96,13 +47,13 @@ func (c *conclusion) explainPending() error {
 	if len(pending) == 0 || len(c.schedulingGaps) > 0 {
 		return nil
 	}
-	findings, err := c.explainRefusals(pending)
+	findings, pending, err := c.explainRefusals(pending)
 	if err != nil && c.supposing {
 		return nil //nolint:nilerr // A refused pod may be too broken to schedule.
-	} else if err != nil {
+	} else if err != nil || len(pending) == 0 {
 		return err
 	}
-	if !slices.ContainsFunc(pending, func(r *replica) bool { return !r.deferred }) {
+	if c.growth.Autoscaler != "" && !slices.ContainsFunc(pending, func(r *replica) bool { return !r.deferred }) {
 		findings = c.leftToAutoscaler(findings, len(pending))
 	} else if stuck, err := c.waitsForOldPods(pending[0].pod); err != nil {
 		return err
@@ -120,14 +71,25 @@ func (c *conclusion) schedulable(pod *corev1.Pod) *corev1.Pod {
 	return withoutDevices(c.scheduler.SettleClaims(pod).Pod)
 }
 
-func (c *conclusion) explainRefusals(pending []*replica) ([]finding.Finding, error) {
-	if _, isDaemon := c.controller.(*daemonSet); !isDaemon {
-		refusals, err := c.scheduler.Explain(c.ctx, c.schedulable(pending[0].pod), nil, nil)
-		if err != nil {
-			return nil, err
-		}
-		return nearestCauses(refusals), nil
+// explainRefusals returns the pods that no pool has a node for, and why they wait.
+func (c *conclusion) explainRefusals(pending []*replica) ([]finding.Finding, []*replica, error) {
+	if _, isDaemon := c.controller.(*daemonSet); isDaemon {
+		pending = slices.DeleteFunc(pending, func(r *replica) bool { return c.isDeparting(targetNode(r.pod)) })
+		findings, err := c.explainEachNode(pending)
+		return findings, pending, err
 	}
+	provision, err := c.provision(pending)
+	if pending = pending[provision.Taken:]; err != nil || len(pending) == 0 {
+		return nil, nil, err
+	}
+	refusals := provision.Refusals
+	if refusals == nil {
+		refusals, err = c.scheduler.Explain(c.ctx, c.schedulable(pending[0].pod), nil, nil)
+	}
+	return causesWithPools(refusals), pending, err
+}
+
+func (c *conclusion) explainEachNode(pending []*replica) ([]finding.Finding, error) {
 	var refusals []schedule.Refusal
 	for _, r := range pending {
 		if barred := c.barred(targetNode(r.pod)); len(barred) > 0 {

@@ -15,7 +15,7 @@ import (
 // concludePerNode judges a Job or Pod that an operator makes once for each node. The copies differ only
 // in the node that they are pinned to, so one admission stands for all.
 func (w *workload) concludePerNode() error {
-	nodes := w.prediction.Nodes
+	nodes := w.overlookPassing(w.prediction.Nodes)
 	c := &conclusion{workload: w, summary: finding.Workload{Object: w.object(), Wanted: len(nodes)}}
 	c.findings, c.gaps = w.attribute(finding.Apply, "", w.Findings), slices.Clone(w.Gaps)
 	if err := w.prepare(); err != nil {
@@ -23,7 +23,7 @@ func (w *workload) concludePerNode() error {
 	}
 	c.summary.MissedNodes = nodes
 	if w.admitted != nil {
-		if err := c.examinePerNode(); err != nil {
+		if err := c.examinePerNode(nodes); err != nil {
 			return w.failed(err)
 		}
 	}
@@ -34,7 +34,7 @@ func (w *workload) concludePerNode() error {
 	return nil
 }
 
-func (c *conclusion) examinePerNode() error {
+func (c *conclusion) examinePerNode(nodes []string) error {
 	creation := *c.admitted
 	if c.id.kind != podKind {
 		creation.Findings = slices.Concat(creation.Findings, c.server.CheckQuota(c.pod(), nil).Findings)
@@ -47,13 +47,20 @@ func (c *conclusion) examinePerNode() error {
 		return c.checkStart()
 	}
 	var refusals []schedule.Refusal
-	for _, node := range c.prediction.Nodes {
+	for _, node := range nodes {
 		pod := pinned(c.schedulable(c.pod()), c.prediction.Pin, node)
 		landsOn, refused, err := c.tryNode(pod, node)
 		if err != nil && !c.supposing {
 			return err
 		} else if len(refused) > 0 && c.prediction.Pin == profile.Unpinned {
-			c.add(finding.Schedule, nearestCauses(refused), nil)
+			findings, left, err := c.explainRefusals([]*replica{{pod: pod}})
+			if err != nil && !c.supposing {
+				return err
+			} else if len(left) > 0 {
+				c.add(finding.Schedule, findings, nil)
+			} else if !c.supposing {
+				c.summary.AwaitingNodes, c.summary.MissedNodes = len(nodes), nil
+			}
 			return c.checkStart()
 		}
 		if refusals = append(refusals, refused...); landsOn != "" {

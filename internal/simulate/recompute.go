@@ -52,7 +52,7 @@ func (r *Recomputer) AtRestart(object kube.Object) (Causes, error) {
 		w.replicas, w.outdated = nil, nil
 		if daemons, isDaemon := w.controller.(*daemonSet); isDaemon {
 			// Only the nodes that it loses by the restart are news.
-			daemons.overlooked = map[string]bool{}
+			daemons.overlooked, daemons.restarting = map[string]bool{}, true
 			for _, node := range standing.MissedNodes {
 				daemons.overlooked[node] = true
 			}

@@ -250,7 +250,7 @@ func (w *workload) schedule(r *replica) error {
 func (w *workload) schedulingGap(pod *corev1.Pod) (finding.Gap, bool) {
 	gap := finding.Gap{What: "the scheduling of " + w.object().String(), Blocking: true}
 	switch {
-	case w.result.NodeCount == 0:
+	case w.knowsNoNodes():
 		gap = noNodes
 	case pod.Spec.SchedulerName != corev1.DefaultSchedulerName:
 		gap.Why = "its pods are for the scheduler " + pod.Spec.SchedulerName
@@ -285,7 +285,6 @@ func (w *workload) awaitAutoscaler(r *replica, pod *corev1.Pod) error {
 		return nil
 	}
 	var err error
-	w.growth, err = w.scheduler.Grow(w.ctx, withoutDevices(pod))
-	r.deferred = w.growth.Autoscaler != ""
+	r.deferred, w.growth, err = w.mayGetNode(withoutDevices(pod))
 	return err
 }

@@ -35,6 +35,8 @@ type simulation struct {
 	active []*workload
 	// unowned are the objects that this run made outside a release, which no release then stumbles over.
 	unowned map[identity]bool
+	// charges are what the new nodes of the concluded workloads count against their pools' limits.
+	charges schedule.Charges
 }
 
 // Check installs the plan into the cluster, which it changes. The caller finishes the result.

@@ -107,9 +107,9 @@ func (d *deployment) currentSet() kube.Object {
 
 // setAsideLingering finds the pods that were there before a taint. Their nodes are not missed yet.
 func (d *daemonSet) setAsideLingering(standing *Standing) {
-	reached, missed := d.coverage()
+	covered := d.coverage()
 	wants := map[string]bool{}
-	for _, node := range reached {
+	for _, node := range covered.reached {
 		wants[node] = true
 	}
 	d.overlooked = map[string]bool{}
@@ -122,7 +122,7 @@ func (d *daemonSet) setAsideLingering(standing *Standing) {
 		return true
 	}
 	standing.Current, standing.Outdated = slices.DeleteFunc(standing.Current, lingers), slices.DeleteFunc(standing.Outdated, lingers)
-	for _, refusal := range missed {
+	for _, refusal := range covered.missed {
 		if !d.overlooked[refusal.Node] {
 			standing.MissedNodes = append(standing.MissedNodes, refusal.Node)
 		}

@@ -8,12 +8,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/klog/v2"
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/schedule"
+	"github.com/willrun/willrun/internal/schedule/nodepool"
 )
 
 // passingTaints start the keys of taints that say what state a node is in, or that it is no ordinary machine.
@@ -47,12 +47,15 @@ func (w *workload) os() string {
 	return cmp.Or(w.pod.Spec.NodeSelector[corev1.LabelOSStable], string(corev1.Linux))
 }
 
-func (w *workload) selectedNodes() []*corev1.Node {
-	selects := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: w.pod.Spec})
-	return slices.DeleteFunc(cluster.List[corev1.Node](w.Cluster, ""), func(node *corev1.Node) bool {
-		selected, _ := selects.Match(node)
-		return !selected || w.pod.Spec.NodeName != "" && w.pod.Spec.NodeName != node.Name
-	})
+// selectedNodes returns the nodes as they are once started, and a stand-in for the next node of each pool.
+func (w *workload) selectedNodes() (nodes []*corev1.Node) {
+	pools, selects := nodepool.Of(w.Cluster), schedule.Selects(&corev1.Pod{Spec: w.pod.Spec})
+	for _, node := range append(cluster.List[corev1.Node](w.Cluster, ""), pools.StandIns(&w.pod.Spec)...) {
+		if selects(node) && (w.pod.Spec.NodeName == "" || w.pod.Spec.NodeName == node.Name) {
+			nodes = append(nodes, pools.Started(node))
+		}
+	}
+	return nodes
 }
 
 // pool is the nodes that the same taints keep the pod from.
@@ -248,10 +251,7 @@ func selectOS(w *workload, found finding.Finding) []Remedy {
 		cost = "Its images are taken to be for Linux alone."
 	}
 	remedies := w.remedy("select "+corev1.LabelOSStable+"="+w.os(), cost, w.changed(func(pod *corev1.PodTemplateSpec) {
-		if pod.Spec.NodeSelector == nil {
-			pod.Spec.NodeSelector = map[string]string{}
-		}
-		pod.Spec.NodeSelector[corev1.LabelOSStable] = w.os()
+		selectLabel(pod, corev1.LabelOSStable, w.os())
 	}))
 	for i := range remedies {
 		remedies[i].Leaves = foreign

@@ -97,6 +97,7 @@ var byCode = map[finding.Code][]func(*workload, finding.Finding) []Remedy{
 	finding.NoNodeSelected:        {renameLabels},
 	finding.PlatformRule:          {selectOS},
 	finding.NodeRejectsPod:        {selectOS},
+	finding.ImageWrongPlatform:    {selectPlatform},
 	finding.QuotaNeedsResources:   {fitResources},
 	finding.LimitRangeViolated:    {fitResources},
 	finding.InvalidField:          {fitResources},

@@ -1,0 +1,113 @@
+package simulate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/schedule"
+	"github.com/willrun/willrun/internal/schedule/nodepool"
+)
+
+// knowsNoNodes tells a snapshot without nodes from a cluster whose pools have all scaled to zero.
+func (s *simulation) knowsNoNodes() bool {
+	return s.result.NodeCount == 0 && (s.cluster.Unlisted(cluster.KindFor[corev1.Node](), "") != "" || len(nodepool.Of(s.cluster)) == 0)
+}
+
+// mayGetNode reports whether a node may be added for a pod that none takes.
+func (s *simulation) mayGetNode(pod *corev1.Pod) (bool, schedule.Growth, error) {
+	growth, err := s.scheduler.Grow(s.ctx, pod)
+	if err != nil || growth.Autoscaler != "" {
+		return true, growth, err
+	}
+	provision, err := s.scheduler.Provision(s.ctx, []*corev1.Pod{pod}, s.charges)
+	return provision.Taken > 0, growth, err
+}
+
+// provision asks the pools for nodes for the pods that wait, and reports those that get one.
+func (c *conclusion) provision(pending []*replica) (schedule.Provision, error) {
+	var pods []*corev1.Pod
+	for i, r := range pending {
+		if i > 0 && c.podsAreAlike() {
+			pods = append(pods, pods[0])
+		} else {
+			pods = append(pods, c.schedulable(r.pod))
+		}
+	}
+	provision, err := c.scheduler.Provision(c.ctx, pods, c.charges)
+	if sureOtherwise := c.growth.Autoscaler != "" && c.growth.Doubt == ""; provision.Doubt != "" && sureOtherwise {
+		return schedule.Provision{}, err
+	} else if err != nil || provision.Taken == 0 || c.supposing {
+		return provision, err
+	}
+	c.summary.AwaitingNodes, c.charged = provision.Taken, provision.Charges
+	var titles, sources []string
+	for _, pool := range provision.Pools {
+		titles, sources = append(titles, pool.Title()), append(sources, pool.String())
+	}
+	c.summary.NodePools = poolNames(titles)
+	found := finding.Finding{Code: finding.NeedsNewNode, Severity: finding.Info, Nodes: titles}
+	pod, node := "its pod", "a node"
+	if c.summary.Wanted > 1 {
+		pod = fmt.Sprintf("%d of its %d pods", provision.Taken, c.summary.Wanted)
+	}
+	if provision.Taken > 1 {
+		node = "nodes"
+	}
+	found.Message = fmt.Sprintf("no node of today takes %s: %s can add %s from %s", pod, provision.Pools[0].Maker, node, abridge(sources, " and "))
+	if provision.Doubt != "" {
+		found.Severity, found.Message = finding.Warning, strings.Replace(found.Message, " can add ", " may be able to add ", 1)
+		found.Advice = "Make sure that the cloud has such a node for the pool. Naming it in the pool's requirements, or in a node template, settles it."
+		c.gaps = append(c.gaps, finding.Gap{What: "a new node for " + c.object().String(), Why: provision.Doubt, Blocking: true})
+	}
+	c.add(finding.Schedule, []finding.Finding{found}, nil)
+	return provision, nil
+}
+
+func isPool(refusal schedule.Refusal) bool { return strings.HasPrefix(refusal.Node, nodepool.Prefix) }
+
+func poolNames(titles []string) (names []string) {
+	for _, title := range titles {
+		names = append(names, strings.TrimPrefix(title, nodepool.Prefix))
+	}
+	return names
+}
+
+// causesWithPools is nearestCauses, and also tells of the nearest pool where a node is nearer.
+func causesWithPools(refusals []schedule.Refusal) []finding.Finding {
+	findings := nearestCauses(refusals) // It sorts them, the nearest first.
+	index := slices.IndexFunc(refusals, isPool)
+	if index < 0 || distance(refusals[index]) == distance(refusals[0]) {
+		return findings
+	}
+	pool, first := refusals[index], &findings[0]
+	var texts []string
+	for _, reason := range pool.Reasons {
+		texts = append(texts, reason.Text)
+	}
+	first.Message += fmt.Sprintf("; no new node would take it, and the nearest is of %s: %s", pool.Node, abridge(texts, "; "))
+	// A report may show only the first rows.
+	if row := slices.IndexFunc(first.Reasons, func(group finding.NodeReasons) bool { return slices.Contains(group.Nodes, pool.Node) }); row > 1 {
+		group := first.Reasons[row]
+		first.Reasons = slices.Insert(slices.Delete(first.Reasons, row, row+1), 1, group)
+	}
+	return findings
+}
+
+// overlookPassing leaves out the nodes that an operator's pods miss only while they start, or that are departing.
+func (s *simulation) overlookPassing(nodes []string) []string {
+	pools := nodepool.Of(s.cluster)
+	return slices.DeleteFunc(slices.Clone(nodes), func(name string) bool {
+		node := cluster.Get[corev1.Node](s.cluster, "", name)
+		return node != nil && (nodepool.Departing(node) || pools.Started(node) != node)
+	})
+}
+
+func (s *simulation) isDeparting(name string) bool {
+	node := cluster.Get[corev1.Node](s.cluster, "", name)
+	return node != nil && nodepool.Departing(node)
+}
