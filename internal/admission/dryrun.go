@@ -179,6 +179,10 @@ func withoutOpening(message string) string {
 
 // admitted judges the server's own result again, so that the input's policies see what webhooks have injected.
 func (h *hearing) admitted(ctx context.Context, result cluster.DryRunResult) error {
+	if why := h.injectsByOldNamespace(result.Object); why != "" {
+		h.cannotTell(why)
+		return nil
+	}
 	matched := h.unheard
 	if mutated := h.mutated(result.Object); mutated != nil {
 		request := h.request

@@ -65,7 +65,7 @@ func (h *hearing) evaluatesRuleBehind(message string) bool {
 		namespace := h.cluster.Get(namespaceKind, "", h.request.Object.GetNamespace())
 		return namespace != nil && namespace.GetLabels()[psa.EnforceLevelLabel] != ""
 	}
-	return strings.Contains(message, "ValidatingAdmissionPolicy '")
+	return strings.Contains(message, "ValidatingAdmissionPolicy '") || strings.Contains(message, "any security context constraint") && h.hasConstraints()
 }
 
 // altered describes the first object of some kinds that bears on the request and that the real server has otherwise.

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/storage/names"
 
+	"github.com/willrun/willrun/internal/admission/scc"
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
@@ -29,6 +30,12 @@ type review struct {
 	old        kube.Object
 	attributes admission.Attributes
 	objects    admission.ObjectInterfaces
+	// mutated and withoutDoubted are the request's.
+	mutated, withoutDoubted bool
+	// injectors are the sidecar injectors that get the request, and have yet to answer.
+	injectors []hook
+	// constrained is what OpenShift's constraints make of a pod, if they judge it.
+	constrained *scc.Verdict
 }
 
 // RandomSuffix stands in for the five random characters of a generated name.
@@ -38,7 +45,7 @@ const RandomSuffix = "xxxxx"
 var creationTime = metav1.NewTime(time.Date(2200, time.January, 1, 0, 0, 0, 0, time.UTC))
 
 func (s *Server) newReview(ctx context.Context, in Request) (*review, error) {
-	r := &review{Server: s, api: in.API}
+	r := &review{Server: s, api: in.API, mutated: in.mutated, withoutDoubted: in.withoutDoubted}
 	var err error
 	if r.object, err = r.toWorkingForm(in.Object); err != nil {
 		return nil, err
@@ -88,12 +95,17 @@ func (r *review) replace(data []byte) error {
 	if err != nil {
 		return err
 	}
-	working, err := r.toWorkingForm(decoded)
+	r.attributes.GetReinvocationContext().SetShouldReinvoke()
+	return r.become(decoded)
+}
+
+// become changes the object in place to one of the request's version.
+func (r *review) become(object kube.Object) error {
+	working, err := r.toWorkingForm(object)
 	if err != nil {
 		return err
 	}
 	reflect.ValueOf(r.object).Elem().Set(reflect.ValueOf(working).Elem())
-	r.attributes.GetReinvocationContext().SetShouldReinvoke()
 	return nil
 }
 
@@ -104,8 +116,8 @@ func (r *review) mutate() error {
 		r.refuse(finding.MutatingPolicyFailed, "", "%s", failure)
 	}
 	r.Gaps = append(r.Gaps, gaps...)
-	if r.attributes.GetReinvocationContext().IsReinvoke() {
-		return nil
+	if err := r.constrain(); err != nil || r.attributes.GetReinvocationContext().IsReinvoke() {
+		return err
 	}
 	return r.callMutatingWebhooks()
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/policy"
+	"github.com/willrun/willrun/internal/profile"
 )
 
 // Server judges requests against a cluster as it stands at each call.
@@ -37,6 +38,8 @@ type Server struct {
 	// Unseen is set if a part of the input could not be rendered, and may bring any CRD.
 	Unseen   bool
 	Platform Platform
+	// Meshes stand in for sidecar injectors.
+	Meshes []*profile.Mesh
 	// Implied gives a kind that the cluster must serve, though the snapshot does not say so.
 	Implied func(kind schema.GroupVersionKind) (kube.API, bool)
 }
@@ -83,6 +86,8 @@ type Request struct {
 
 	// mutated means that Object has been through the real API server's mutation.
 	mutated bool
+	// withoutDoubted leaves out the sidecars that are not certain.
+	withoutDoubted bool
 }
 
 // Response holds findings without their object, stage and location, which only the caller knows.
@@ -93,6 +98,8 @@ type Response struct {
 	Gaps     []finding.Gap
 
 	unheard []unheard
+	// doubtedInjection says why a sidecar that Object has is not certain.
+	doubtedInjection string
 }
 
 // Refused reports whether the request fails.
@@ -127,7 +134,7 @@ func (r *Response) advise(format string, args ...any) {
 // Quota comes last and changes with every pod, so it is a call of its own: CheckQuota.
 // A live cluster's API server then has its say too, in a dry run.
 func (s *Server) Admit(ctx context.Context, request Request) (Response, error) {
-	response, err := s.admit(ctx, request)
+	response, err := s.admitDoubting(ctx, request)
 	if err != nil {
 		return Response{}, err
 	}
@@ -142,6 +149,10 @@ func (s *Server) admit(ctx context.Context, request Request) (Response, error) {
 	r.checkNamespace()
 	if pod, isPod := r.object.(*core.Pod); isPod && request.mutated {
 		nameTokenVolume(pod)
+		// A dry run that was not made as the controller got the constraints of whoever made it.
+		if err := r.constrain(); err != nil {
+			return Response{}, err
+		}
 	} else if !request.mutated {
 		if err := r.mutate(); err != nil {
 			return Response{}, err
@@ -157,6 +168,7 @@ func (s *Server) admit(ctx context.Context, request Request) (Response, error) {
 	r.validateFields()
 	r.checkConversion()
 	r.validateByPlugins()
+	r.reportConstraints()
 	r.validateByPlatform()
 	if err := r.validateByPolicies(); err != nil {
 		return Response{}, err

@@ -21,7 +21,6 @@ var unevaluatedEngines = []unevaluatedEngine{
 	}},
 	{"Kubewarden", "policies.kubewarden.io", []string{"ClusterAdmissionPolicy", "AdmissionPolicy", "ClusterAdmissionPolicyGroup", "AdmissionPolicyGroup"}},
 	{"jsPolicy", "policy.jspolicy.com", []string{"JsPolicy"}},
-	{"OpenShift", "security.openshift.io", []string{"SecurityContextConstraints"}},
 	{"PodSecurityPolicy", "policy", []string{"PodSecurityPolicy"}},
 }
 

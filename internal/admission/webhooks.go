@@ -45,17 +45,47 @@ func (r *review) callMutatingWebhooks() error {
 		}
 	}
 	name := func(engine policy.Engine) string { mutating, _ := engine.Webhooks(); return mutating }
-	return r.callWebhooks(hooks, name, func(engine policy.Engine, request *admissionv1.AdmissionRequest) error {
-		mutated, decision, err := engine.Mutate(r.ctx, request)
-		r.add(decision)
-		if err != nil || mutated == nil {
+	r.injectWithoutWebhooks()
+	var reinvoked []policy.Engine
+	err := r.callWebhooks(hooks, name, func(engine policy.Engine) error {
+		configuration := ""
+		if i := slices.IndexFunc(hooks, func(h hook) bool { return h.GetName() == name(engine) }); i >= 0 {
+			configuration = hooks[i].configuration.GetName()
+			if own, _ := hooks[i].GetMutatingWebhook(); own.ReinvocationPolicy != nil && *own.ReinvocationPolicy == registrationv1.IfNeededReinvocationPolicy {
+				reinvoked = append(reinvoked, engine)
+			}
+		}
+		if configuration != "" {
+			r.injectBefore(configuration)
+		}
+		return r.mutateBy(engine, name(engine))
+	})
+	if err != nil || !r.injectBefore("") {
+		return err
+	}
+	// The engines that came before a sidecar, and asked to, get to see it.
+	for _, engine := range reinvoked {
+		if err := r.mutateBy(engine, name(engine)); err != nil {
 			return err
 		}
-		if err := r.replace(mutated); err != nil {
-			r.refuse(finding.MutatingPolicyFailed, "", "webhook %s returns an object that cannot be decoded: %s", name(engine), err)
-		}
-		return nil
-	})
+	}
+	return nil
+}
+
+func (r *review) mutateBy(engine policy.Engine, name string) error {
+	request, err := r.webhookRequest()
+	if err != nil {
+		return err
+	}
+	mutated, decision, err := engine.Mutate(r.ctx, request)
+	r.add(decision)
+	if err != nil || mutated == nil {
+		return err
+	}
+	if err := r.replace(mutated); err != nil {
+		r.refuse(finding.MutatingPolicyFailed, "", "webhook %s returns an object that cannot be decoded: %s", name, err)
+	}
+	return nil
 }
 
 func (r *review) callValidatingWebhooks() error {
@@ -66,7 +96,11 @@ func (r *review) callValidatingWebhooks() error {
 		}
 	}
 	name := func(engine policy.Engine) string { _, validating := engine.Webhooks(); return validating }
-	return r.callWebhooks(hooks, name, func(engine policy.Engine, request *admissionv1.AdmissionRequest) error {
+	return r.callWebhooks(hooks, name, func(engine policy.Engine) error {
+		request, err := r.webhookRequest()
+		if err != nil {
+			return err
+		}
 		decision, err := engine.Validate(r.ctx, request)
 		r.add(decision)
 		return err
@@ -74,32 +108,31 @@ func (r *review) callValidatingWebhooks() error {
 }
 
 // callWebhooks asks each engine in the place of its webhook, and says what is known of every other that matches.
-func (r *review) callWebhooks(hooks []hook, webhookOf func(policy.Engine) string, ask func(policy.Engine, *admissionv1.AdmissionRequest) error) error {
+func (r *review) callWebhooks(hooks []hook, webhookOf func(policy.Engine) string, ask func(policy.Engine) error) error {
 	if rules.IsExemptAdmissionConfigurationResource(r.attributes) {
 		return nil
 	}
 	called := map[string]bool{}
 	for _, h := range hooks {
-		called[h.GetName()] = r.matches(h) && r.reach(h) || called[h.GetName()]
+		reached := r.matches(h) && r.reach(h)
+		if called[h.GetName()] = reached || called[h.GetName()]; reached && r.meshOf(h) != nil {
+			r.injectors = append(r.injectors, h)
+		}
 	}
 	for _, engine := range r.engines {
 		if isCalled, configured := called[webhookOf(engine)]; configured && !isCalled {
 			continue
 		}
-		request, err := r.webhookRequest()
-		if err == nil {
-			err = ask(engine, request)
-		}
-		if err != nil {
+		if err := ask(engine); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// reach reports whether a matching webhook gets the request. If no engine answers for it, that is a gap.
+// reach reports whether a matching webhook gets the request. If no engine or profile answers for it, that is a gap.
 func (r *review) reach(h hook) bool {
-	covered := r.coveredByEngine(kube.KindOf(h.configuration), h.GetName())
+	covered := r.coveredByEngine(kube.KindOf(h.configuration), h.GetName()) || r.meshOf(h) != nil
 	absent, coming := r.backend(h.GetClientConfig().Service)
 	switch {
 	case covered && (absent == "" || coming || r.cluster.HandWritten && !h.failsClosed()):

@@ -19,6 +19,7 @@ var refusalRules = []rule{
 	{regexp.MustCompile(`admission webhook "validation\.gatekeeper\.sh"`), finding.GatekeeperDenies},
 	{regexp.MustCompile(`admission webhook "`), finding.WebhookDenied},
 	{regexp.MustCompile(`violates PodSecurity`), finding.PodSecurityViolated},
+	{regexp.MustCompile(`unable to validate against any security context constraint`), finding.ConstraintRefuses},
 	{regexp.MustCompile(`ValidatingAdmissionPolicy '`), finding.AdmissionPolicyViolated},
 	{regexp.MustCompile(`exceeded quota`), finding.QuotaExceeded},
 	{regexp.MustCompile(`failed quota`), finding.QuotaNeedsResources},

@@ -63,12 +63,14 @@ type Finding struct {
 	Field string `json:"field,omitempty"`
 	// Value is the dotted path of the Helm value at fault, as --set takes it.
 	Value string `json:"value,omitempty"`
-	// Constraint is the Gatekeeper constraint that is violated.
+	// Constraint is the Gatekeeper constraint that is violated, or the nearest of OpenShift's.
 	Constraint Object `json:"constraint,omitzero"`
 	// Enforced is the level of Pod Security that refuses the pods, which may be a platform's default.
 	Enforced string `json:"-"`
 	// Platforms are the nodes' that an image is built for, as OS/ARCHITECTURE.
 	Platforms []string `json:"-"`
+	// PodMetadata is the cure that a profile names.
+	PodMetadata *PodMetadata `json:"-"`
 	// Fix says in a line what `willrun fix` would try. It is not proved yet.
 	Fix string `json:"fix,omitempty"`
 	// CreatedBy names the operator that will make the object, which is in no manifest.

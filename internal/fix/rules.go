@@ -66,7 +66,8 @@ func (f *fixer) ruleFile(d *draft, name, allows string, change *Change) (*ruleFi
 func (r *ruleFile) heading() string { return "Newly allows: " + strings.Join(r.allows, "; ") + "." }
 
 func (f *fixer) putObject(d *draft, content any, allows string, change *Change) error {
-	rule, err := f.ruleFile(d, fileName(fmt.Sprint(at(content, "kind")), fmt.Sprint(at(content, "metadata", "name")))+".yaml", allows, change)
+	namespace, _ := at(content, "metadata", "namespace").(string)
+	rule, err := f.ruleFile(d, fileName(fmt.Sprint(at(content, "kind")), namespace, fmt.Sprint(at(content, "metadata", "name")))+".yaml", allows, change)
 	if err != nil {
 		return err
 	}
@@ -98,6 +99,14 @@ func asWritten(object kube.Object) (any, error) {
 }
 
 func (f *fixer) writeRule(d *draft, seen *outcome, rule *remedy.Rule, change *Change) error {
+	for _, object := range rule.Objects {
+		if err := f.putObject(d, object, rule.Allows, change); err != nil {
+			return err
+		}
+	}
+	if rule.Objects != nil {
+		return nil
+	}
 	var old kube.Object = rule.Constraint
 	if rule.Relabelled != nil {
 		old = rule.Relabelled

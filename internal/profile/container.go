@@ -34,6 +34,15 @@ func podSpecOf(workload kube.Object) *corev1.PodSpec {
 	return nil
 }
 
+// containersOf gives the variable containers: the init containers and the others. The pod may be nil.
+func containersOf(pod *corev1.PodSpec) (any, error) {
+	all := []corev1.Container{}
+	if pod != nil {
+		all = append(append(all, pod.InitContainers...), pod.Containers...)
+	}
+	return asJSON(all)
+}
+
 func selects(pod *corev1.PodSpec, node *corev1.Node) bool {
 	selected, _ := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: *pod}).Match(node)
 	return selected && (pod.NodeName == "" || pod.NodeName == node.Name)

@@ -16,6 +16,7 @@ const (
 	OperatorKind = "Operator"
 	PlatformKind = "Platform"
 	AddonKind    = "Addon"
+	InjectorKind = "Injector"
 )
 
 // Header starts every profile. The tags of the format's types are also the source of its JSON schema.
@@ -34,9 +35,10 @@ type Header struct {
 
 // Reads are patterns with * as in a shell.
 type Reads struct {
-	Kinds      []string `yaml:"kinds" doc:"Kinds, as KIND.GROUP. An input with such an object is judged by the operator that the cluster runs."`
-	Env        []string `yaml:"env" doc:"Environment variables whose values are needed."`
-	ConfigMaps []string `yaml:"configMaps" doc:"ConfigMaps whose data is needed. An input with one is judged by the operator that the cluster runs."`
+	Kinds      []string            `yaml:"kinds" doc:"Kinds, as KIND.GROUP. An input with such an object is judged by the operator that the cluster runs."`
+	Env        []string            `yaml:"env" doc:"Environment variables whose values are needed."`
+	ConfigMaps []string            `yaml:"configMaps" doc:"ConfigMaps whose data is needed. An input with one is judged by the operator that the cluster runs."`
+	Excerpts   map[string][]string `yaml:"excerpts" doc:"For a YAML or JSON document in a ConfigMap, as NAME/KEY, the dotted paths that cluster.document needs."`
 }
 
 // Operator describes an add-on by the workload that runs it.
@@ -161,6 +163,7 @@ type Platform struct {
 	PodSecurity *PodSecurity        `yaml:"podSecurity" doc:"The API server's Pod Security defaults."`
 	Variables   map[string]Template `yaml:"variables" doc:"Named values, which may use object."`
 	Rules       []Rule              `yaml:"rules" doc:"What the platform refuses."`
+	Unchecked   []Unchecked         `yaml:"unchecked" doc:"What could refuse a new pod and is not evaluated. Each is a blocking gap."`
 }
 
 // Mark is a sign of a platform. All its fields must hold.

@@ -22,7 +22,7 @@ import (
 //go:embed builtin/*.yaml
 var builtinFiles embed.FS
 
-// Profile is an *Operator, a *Platform or an *Addon.
+// Profile is an *Operator, a *Platform, an *Injector or an *Addon.
 type Profile interface {
 	About() *Header
 	// prepare checks what the types of the fields do not, and compiles patterns.
@@ -111,14 +111,14 @@ func parse(file string, text []byte) (Profile, error) {
 	if err := yaml.Unmarshal(text, &header); err != nil {
 		return nil, inFile(file, err)
 	}
-	parsed := map[string]Profile{OperatorKind: &Operator{}, PlatformKind: &Platform{}, AddonKind: &Addon{}}[header.Kind]
+	parsed := map[string]Profile{OperatorKind: &Operator{}, PlatformKind: &Platform{}, AddonKind: &Addon{}, InjectorKind: &Injector{}}[header.Kind]
 	switch {
 	case header.APIVersion != APIVersion && strings.HasPrefix(header.APIVersion, path.Dir(APIVersion)+"/"):
 		return nil, fmt.Errorf("%s: it is a %s, and this willrun reads %s; upgrade willrun", file, header.APIVersion, APIVersion)
 	case header.APIVersion != APIVersion:
 		return nil, fmt.Errorf("%s: not a profile: it lacks `apiVersion: %s`", file, APIVersion)
 	case parsed == nil:
-		return nil, fmt.Errorf("%s: kind must be %s, %s or %s", file, OperatorKind, PlatformKind, AddonKind)
+		return nil, fmt.Errorf("%s: kind must be %s, %s, %s or %s", file, OperatorKind, PlatformKind, InjectorKind, AddonKind)
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
@@ -188,9 +188,13 @@ func namesOf[P Profile](s *Set) string {
 
 // Reads returns what a snapshot must keep for all the profiles.
 func (s *Set) Reads() (all Reads) {
+	all.Excerpts = map[string][]string{}
 	for _, p := range s.profiles {
 		reads := p.About().Reads
-		all = Reads{append(all.Kinds, reads.Kinds...), append(all.Env, reads.Env...), append(all.ConfigMaps, reads.ConfigMaps...)}
+		all = Reads{append(all.Kinds, reads.Kinds...), append(all.Env, reads.Env...), append(all.ConfigMaps, reads.ConfigMaps...), all.Excerpts}
+		for document, paths := range reads.Excerpts {
+			all.Excerpts[document] = append(all.Excerpts[document], paths...)
+		}
 	}
 	return all
 }

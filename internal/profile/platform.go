@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -137,12 +138,9 @@ func (s *Site) judge(stage string, object, old kube.Object, elsewhere bool) (fin
 	scope.set("elsewhere", elsewhere)
 	scope.lazy["object"] = func() (any, error) { return s.world.content(object), nil }
 	scope.lazy["oldObject"] = func() (any, error) { return s.world.content(old), nil }
-	scope.lazy["containers"] = func() (any, error) {
-		all := []corev1.Container{}
-		if pod := podSpecOf(object); pod != nil {
-			all = append(append(all, pod.InitContainers...), pod.Containers...)
-		}
-		return asJSON(all)
+	scope.lazy["containers"] = func() (any, error) { return containersOf(podSpecOf(object)) }
+	if stage == "admit" && kind == "Pod" && old == nil {
+		gaps = s.unchecked(scope)
 	}
 	for _, rule := range s.Rules {
 		if rule.Stage != stage || !matchesAny(rule.Kinds, kind) && (rule.Kinds != nil || kind != "Pod") {
@@ -156,6 +154,23 @@ func (s *Site) judge(stage string, object, old kube.Object, elsewhere bool) (fin
 		}
 	}
 	return findings, gaps
+}
+
+func (s *Site) unchecked(scope *scope) (gaps []finding.Gap) {
+	for i, u := range s.Unchecked {
+		outer := reading{scope: scope}
+		for _, item := range outer.each(u.ForEach) {
+			r := reading{scope: scope.with("item", item)}
+			if r.holds(u.When) {
+				gaps = append(gaps, finding.Gap{What: r.text(u.What), Why: r.text(u.Why), Blocking: true})
+			}
+			outer.err = cmp.Or(outer.err, r.err)
+		}
+		if outer.err != nil {
+			gaps = append(gaps, finding.Gap{What: fmt.Sprintf("unchecked[%d] of the profile %s", i, s.Name), Why: brief(outer.err), Blocking: true})
+		}
+	}
+	return gaps
 }
 
 // Admit judges a request. Old is nil unless it is an update.

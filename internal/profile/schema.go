@@ -12,11 +12,11 @@ type jsonObject = map[string]any
 // Schema returns the JSON schema of a profile, made from the types that read one.
 func Schema() []byte {
 	var kinds []any
-	for i, p := range []any{Operator{}, Platform{}, Addon{}} {
+	for i, p := range []any{Operator{}, Platform{}, Addon{}, Injector{}} {
 		schema := schemaOf(reflect.TypeOf(p), "")
 		properties := schema["properties"].(jsonObject)
 		properties["apiVersion"].(jsonObject)["const"] = APIVersion
-		properties["kind"].(jsonObject)["const"] = []string{OperatorKind, PlatformKind, AddonKind}[i]
+		properties["kind"].(jsonObject)["const"] = []string{OperatorKind, PlatformKind, AddonKind, InjectorKind}[i]
 		properties["name"].(jsonObject)["pattern"] = profileName.String()
 		kinds = append(kinds, schema)
 	}

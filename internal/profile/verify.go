@@ -85,6 +85,7 @@ func (t Template) mayBe(jsonType, at string) error {
 var givenVariables = map[string][]string{
 	OperatorKind: {"cluster", "input", "operator", "container", "ns", "version", "env", "flags", "pods", "nodes", "reachable", "node", "item"},
 	PlatformKind: {"cluster", "object", "oldObject", "containers", "elsewhere", "item"},
+	InjectorKind: {"cluster", "input", "object", "containers", "home", "service", "external", "handWritten", "oldestKubelet"},
 }
 
 var variableName = regexp.MustCompile(`^[a-zA-Z]\w*$`)

@@ -33,6 +33,8 @@ type World struct {
 
 	sent     map[finding.Object]sent
 	contents map[kube.Object]map[string]any
+	// documents are parsed texts.
+	documents map[string]map[string]any
 }
 
 // sent is an object of the input, and what the cluster had in its place.
@@ -41,7 +43,7 @@ type sent struct{ object, old kube.Object }
 // NewWorld returns a world with no input.
 func NewWorld(c *cluster.Cluster) *World {
 	return &World{
-		cluster: c, sent: map[finding.Object]sent{}, contents: map[kube.Object]map[string]any{},
+		cluster: c, sent: map[finding.Object]sent{}, contents: map[kube.Object]map[string]any{}, documents: map[string]map[string]any{},
 		Gives:  func(finding.Object, string) bool { return false },
 		PodsOf: func(kube.Object) []*corev1.Pod { return nil },
 	}

@@ -18,6 +18,8 @@ type conclusion struct {
 	someStart bool
 	// charged are the simulation's charges with those of its own new nodes, or nil.
 	charged schedule.Charges
+	// hangs is set if its pods start, and never end though the install waits for them.
+	hangs bool
 }
 
 // conclude reports on workloads that have settled.
@@ -31,6 +33,7 @@ func (s *simulation) conclude(workloads []*workload) error {
 			if err := s.journal.try(c.examine); err != nil {
 				return w.failed(err)
 			}
+			c.explainSidecars()
 		}
 		if c.charged != nil && !w.finishes() {
 			s.charges = c.charged
@@ -159,7 +162,7 @@ func (c *conclusion) verdict() finding.Verdict {
 		}
 	}
 	switch {
-	case len(failed) > 0 && (c.summary.Placed+c.summary.AwaitingNodes == 0 || slices.Contains(failed, finding.Start) && !c.someStart):
+	case len(failed) > 0 && (c.summary.Placed+c.summary.AwaitingNodes == 0 || c.hangs || slices.Contains(failed, finding.Start) && !c.someStart):
 		return finding.Blocked
 	case len(failed) > 0:
 		return finding.Partial

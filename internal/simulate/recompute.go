@@ -117,6 +117,7 @@ func (r *Recomputer) recompute(object kube.Object, suppose func(*workload, Stand
 		c := &conclusion{workload: w, summary: finding.Workload{Object: w.object(), Wanted: max(w.controller.wanted(), 0)}}
 		c.countPlaced()
 		err := c.examine()
+		c.explainSidecars()
 		causes = Causes{c.findings, c.gaps}
 		return err
 	})

@@ -163,7 +163,9 @@ func (k *kindCapture) add(object *manifest.Object) error {
 	if helmstore.IsRecord(content) {
 		summary = releaseSummary(object)
 	}
+	excerpts := k.wanted.excerpts(content)
 	k.redactor.Object(content.Object, k.wanted.keep(content))
+	annotate(content, excerpts)
 	if summary != "" {
 		content.SetAnnotations(map[string]string{helmstore.SummaryAnnotation: summary})
 	}

@@ -25,6 +25,8 @@ type Needs struct {
 	Env []string
 	// ConfigMaps are the names of ConfigMaps that keep their data, in any namespace.
 	ConfigMaps []string
+	// Excerpts are the dotted paths to keep of documents in ConfigMaps, by NAME/KEY.
+	Excerpts map[string][]string
 }
 
 // unneeded are the built-in kinds that are many, change all the time, and that no input installs.
@@ -108,7 +110,8 @@ func (w *wanted) keep(object *unstructured.Unstructured) redact.Keep {
 	keep := redact.Keep{
 		Env: func(name string) bool { return matchesAny(w.Env, name) },
 		// A mutator is not verbatim: what it assigns may be a credential.
-		Verbatim: kind.Kind == "CustomResourceDefinition" || kind.Group == "templates.gatekeeper.sh" || kind.Group == "constraints.gatekeeper.sh",
+		Verbatim: kind.Kind == "CustomResourceDefinition" || kind.Group == "templates.gatekeeper.sh" || kind.Group == "constraints.gatekeeper.sh" ||
+			kind.Kind == "SecurityContextConstraints",
 	}
 	if kind == (schema.GroupKind{Kind: "ConfigMap"}) {
 		whole := matchesAny(w.ConfigMaps, object.GetName()) ||

@@ -22,6 +22,8 @@ type Rule struct {
 	Namespace string
 	// Allows says what is admitted that was not before.
 	Allows string
+	// Objects are new objects for the cluster, in the order in which to apply them.
+	Objects []map[string]any
 	// Relabelled is the namespace with another level of Pod Security.
 	Relabelled *corev1.Namespace
 	// Constraint is to hold in the namespace with these Parameters, and not for pods that fail the requirements of Only.

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/willrun/willrun/internal/admission/scc"
 	"github.com/willrun/willrun/internal/cluster"
 )
 
@@ -47,7 +48,7 @@ func (w *workload) hardening(pod *corev1.PodTemplateSpec, forPod bool) *hardenin
 			container.SecurityContext = &corev1.SecurityContext{}
 		}
 	}
-	return &hardening{pod: pod, forPod: forPod, userIsAssigned: namespace != nil && namespace.Annotations["openshift.io/sa.scc.uid-range"] != ""}
+	return &hardening{pod: pod, forPod: forPod, userIsAssigned: w.Cluster.Has(scc.Kind) || namespace != nil && namespace.Annotations[scc.UsersAnnotation] != ""}
 }
 
 func (h *hardening) contexts() (all []*corev1.SecurityContext) {

@@ -67,6 +67,7 @@ type Goal struct {
 func Propose(scene Scene) []Remedy {
 	remedies := scene.podSecurity()
 	remedies = append(remedies, scene.constraints()...)
+	remedies = append(remedies, scene.securityConstraints()...)
 	remedies = append(remedies, scene.killedAudits()...)
 	for _, found := range scene.Findings {
 		if quoting, known := scene.quote(found); known {
@@ -103,6 +104,7 @@ var byCode = map[finding.Code][]func(*workload, finding.Finding) []Remedy{
 	finding.InvalidField:          {fitResources},
 	finding.RolloutStuck:          {freeRollout},
 	finding.QuotaExceeded:         {freeRollout},
+	finding.SidecarOutlivesJob:    {setPodMetadata},
 	finding.ClaimCannotBind:       {chooseClass},
 }
 

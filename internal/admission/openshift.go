@@ -1,0 +1,153 @@
+package admission
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apiserver/pkg/authentication/user"
+
+	"github.com/willrun/willrun/internal/admission/scc"
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
+)
+
+// constraintsGap names the gap for OpenShift's constraints.
+var constraintsGap = scc.Kind.Kind
+
+// newPod returns the pod that the request creates as a webhook would see it, and its namespace, or nil.
+func (r *review) newPod() (*corev1.Pod, *corev1.Namespace) {
+	if r.old != nil || r.api.GroupKind() != cluster.KindFor[corev1.Pod]() {
+		return nil, nil
+	}
+	versioned, _ := r.versioned(r.object) // finish reports a failure.
+	pod, _ := versioned.(*corev1.Pod)
+	return pod, cluster.Get[corev1.Namespace](r.cluster, "", r.object.GetNamespace())
+}
+
+// hasConstraints leaves out those that only the input brings, beside which there would be OpenShift's own.
+func (s *Server) hasConstraints() bool {
+	return slices.ContainsFunc(s.cluster.List(scc.Kind, ""), func(constraint kube.Object) bool {
+		return s.cluster.Fetches() || !s.Installing(scc.Kind, "", constraint.GetName())
+	})
+}
+
+// constrain stands in for OpenShift's SecurityContextConstraint plugin, which runs before the mutating webhooks
+// and again after them. A refused pod goes on with what the nearest constraint would have assigned.
+func (r *review) constrain() error {
+	pod, namespace := r.newPod()
+	if pod == nil || scc.Exempt(pod, namespace) || !r.hasConstraints() {
+		return nil
+	}
+	creator := r.attributes.GetUserInfo()
+	if creator == Installer {
+		creator = user.Info(nil)
+	}
+	verdict := scc.Judge(r.ctx, r.cluster, pod, namespace, creator)
+	if r.constrained == nil || r.constrained.Admitted() || !verdict.Admitted() {
+		r.constrained = &verdict
+	}
+	if verdict.Nearest == nil {
+		return nil
+	}
+	assigned := verdict.Nearest.Pod
+	if !verdict.Admitted() {
+		withoutNeedlessConflicts(assigned)
+	}
+	return r.become(assigned)
+}
+
+// withoutNeedlessConflicts takes back the one assignment for which validation would blame a refused pod.
+func withoutNeedlessConflicts(pod *corev1.Pod) {
+	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		context := cmp.Or(container.SecurityContext, &corev1.SecurityContext{})
+		if context.Privileged != nil && *context.Privileged || context.Capabilities != nil && slices.Contains(context.Capabilities.Add, "CAP_SYS_ADMIN") {
+			context.AllowPrivilegeEscalation = nil
+		}
+	}
+}
+
+// reportConstraints says what constrain has found, or that an OpenShift's constraints are not in the snapshot.
+func (r *review) reportConstraints() {
+	pod, namespace := r.newPod()
+	if pod == nil || scc.Exempt(pod, namespace) {
+		return
+	}
+	verdict := r.constrained
+	switch {
+	case verdict == nil && r.looksLikeOpenShift(namespace):
+		r.Gaps = append(r.Gaps, finding.Gap{What: constraintsGap, Why: "this is OpenShift, and the snapshot holds none", Blocking: true})
+	case verdict == nil:
+	case !verdict.Admitted():
+		r.reportRefusal(*verdict, pod, namespace)
+	case verdict.Unread != "":
+		r.leaveUnheard(finding.Gap{What: constraintsGap, Why: verdict.Unread, Blocking: true}, namespace)
+	case verdict.UnseenGrants != "":
+		r.leaveUnheard(finding.Gap{What: "which of the " + constraintsGap + " admits a pod", Why: verdict.UnseenGrants}, namespace)
+	}
+}
+
+// looksLikeOpenShift is for a snapshot with no record of what the cluster serves.
+func (r *review) looksLikeOpenShift(namespace *corev1.Namespace) bool {
+	return !r.cluster.Fetches() && (namespace.Annotations[scc.UsersAnnotation] != "" && !r.Installing(namespaceKind, "", namespace.Name) ||
+		slices.ContainsFunc(cluster.List[corev1.Node](r.cluster, ""), func(node *corev1.Node) bool { return node.Labels["node.openshift.io/os_id"] != "" }))
+}
+
+func (r *review) reportRefusal(verdict scc.Verdict, pod *corev1.Pod, namespace *corev1.Namespace) {
+	account := cmp.Or(pod.Spec.ServiceAccountName, "default")
+	found := finding.Finding{
+		Code: finding.ConstraintRefuses, Severity: finding.Error,
+		Message: fmt.Sprintf("service account %s may use no %s", account, constraintsGap),
+		Advice:  "No constraint of the cluster admits the pod as it is. Change these fields, or add a constraint that allows them.",
+	}
+	if required := pod.Annotations[scc.RequiredAnnotation]; required != "" {
+		found.Field, found.Message = "metadata.annotations", fmt.Sprintf("it requires %s %s, which service account %s may not use", constraintsGap, required, account)
+	}
+	if verdict.Missing != "" {
+		found.Message = fmt.Sprintf("it requires %s %s, which does not exist", constraintsGap, verdict.Missing)
+		found.Advice = "Create that constraint, or remove the annotation " + scc.RequiredAnnotation + "."
+	}
+	if nearest := verdict.Nearest; nearest != nil {
+		var refused []string
+		for _, violation := range nearest.Violations {
+			refused = append(refused, violation.String())
+		}
+		found.Field, found.Constraint = nearest.Violations[0].Field, finding.Object{Kind: scc.Kind.Kind, Name: nearest.Constraint}
+		found.Message = fmt.Sprintf("of the %s that service account %s may use (%s), the nearest, %s, refuses: %s",
+			constraintsGap, account, strings.Join(verdict.Usable, ", "), nearest.Constraint, strings.Join(refused, "; "))
+	}
+	if wider := verdict.Wider; wider != nil {
+		found.Advice = fmt.Sprintf("Leave these fields unset if the pod can do without them. The narrowest constraint that admits it as it is: `oc adm policy add-scc-to-user %s -z %s -n %s`.",
+			wider.Constraint, account, namespace.Name)
+	}
+	if doubt := r.doubtAboutRefusal(verdict, namespace); doubt != "" {
+		r.leaveUnheard(finding.Gap{What: constraintsGap, Why: doubt, Blocking: true}, namespace)
+		if r.mutated {
+			return // The real API server has admitted it.
+		}
+		found.Severity, found.Message = finding.Warning, found.Message+" (not certain: "+doubt+")"
+	}
+	r.Findings = append(r.Findings, found)
+}
+
+// doubtAboutRefusal says how the real cluster may admit the pod after all, or is "".
+func (r *review) doubtAboutRefusal(verdict scc.Verdict, namespace *corev1.Namespace) string {
+	unseenNamespace := ""
+	if namespace.Annotations[scc.UsersAnnotation] == "" && !r.Installing(namespaceKind, "", namespace.Name) {
+		unseenNamespace = r.cluster.Unlisted(namespaceKind, "")
+	}
+	switch {
+	case verdict.Unread != "" || unseenNamespace != "":
+		return cmp.Or(verdict.Unread, unseenNamespace)
+	case verdict.Nearest != nil && verdict.Nearest.MayAdmit():
+		return "it depends on OpenShift's release, or on what it allots to the namespace"
+	case verdict.Wider != nil && r.attributes.GetUserInfo() == Installer:
+		return "a bare pod may also use the constraints of whoever creates it"
+	case verdict.Wider != nil:
+		return verdict.UnseenGrants
+	}
+	return ""
+}

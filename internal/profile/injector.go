@@ -1,0 +1,160 @@
+package profile
+
+import (
+	"encoding/json"
+	"fmt"
+	"path"
+	"slices"
+
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/willrun/willrun/internal/cluster"
+)
+
+func (i *Injector) prepare() error {
+	for at, pattern := range i.Webhooks {
+		if _, err := path.Match(pattern, ""); err != nil {
+			return fmt.Errorf("webhooks[%d]: %w", at, err)
+		}
+	}
+	return nil
+}
+
+// Mesh is an injector's profile, for one cluster.
+type Mesh struct {
+	*Injector
+	world *World
+}
+
+// Meshes returns every injector's profile. Whether the cluster has one shows in its webhooks, which the input may change.
+func (s *Set) Meshes(w *World) (meshes []*Mesh) {
+	for _, injector := range ofKind[*Injector](s) {
+		meshes = append(meshes, &Mesh{injector, w})
+	}
+	return meshes
+}
+
+// Answers reports whether a mutating webhook is this injector's.
+func (m *Mesh) Answers(webhook string) bool { return matchesAny(m.Webhooks, webhook) }
+
+// firstWebhook returns one of its webhooks, or nil.
+func (m *Mesh) firstWebhook() *registrationv1.MutatingWebhook {
+	for _, configuration := range cluster.List[registrationv1.MutatingWebhookConfiguration](m.world.cluster, "") {
+		if i := slices.IndexFunc(configuration.Webhooks, func(hook registrationv1.MutatingWebhook) bool { return m.Answers(hook.Name) }); i >= 0 {
+			return &configuration.Webhooks[i]
+		}
+	}
+	return nil
+}
+
+// Call is a pod that is put to an injector.
+type Call struct {
+	Pod       *corev1.Pod
+	Namespace *corev1.Namespace
+	// Webhook is nil where the snapshot has none.
+	Webhook *registrationv1.WebhookClientConfig
+}
+
+func (m *Mesh) read(call Call) *reading {
+	w, s := m.world, newScope(m.File)
+	s.define(m.Variables)
+	s.set("cluster", handle{w})
+	s.set("input", handle{input{world: w}})
+	s.set("handWritten", w.cluster.HandWritten)
+	s.set("external", call.Webhook != nil && call.Webhook.Service == nil)
+	s.lazy["object"] = func() (any, error) { return asJSON(call.Pod) }
+	s.lazy["home"] = func() (any, error) { return w.content(call.Namespace), nil }
+	s.lazy["containers"] = func() (any, error) { return containersOf(&call.Pod.Spec) }
+	s.lazy["oldestKubelet"] = func() (any, error) { return w.oldestKubelet().String(), nil }
+	s.lazy["service"] = func() (any, error) {
+		if call.Webhook == nil || call.Webhook.Service == nil {
+			return map[string]any{}, nil
+		}
+		return map[string]any{"ns": call.Webhook.Service.Namespace, "name": call.Webhook.Service.Name}, nil
+	}
+	return &reading{scope: s}
+}
+
+func (w *World) oldestKubelet() *version.Version {
+	oldest := w.cluster.Version
+	for _, node := range cluster.List[corev1.Node](w.cluster, "") {
+		if kubelet, err := version.ParseGeneric(node.Status.NodeInfo.KubeletVersion); err == nil && kubelet.LessThan(oldest) {
+			oldest = kubelet
+		}
+	}
+	return oldest
+}
+
+// SeesWithoutWebhook reports whether a snapshot that may just lack the injector's webhooks shows that it would get the pod.
+func (m *Mesh) SeesWithoutWebhook(call Call) bool {
+	if m.world.cluster.Fetches() || !m.WithoutWebhook.isSet() || m.firstWebhook() != nil {
+		return false
+	}
+	r := m.read(call)
+	// Inject meets the same failure, and reports it.
+	return r.holds(m.WithoutWebhook) || r.err != nil
+}
+
+// Injection is what an injector makes of a pod.
+type Injection struct {
+	// Pod is the changed pod as JSON. It is nil if the pod stays as it is, or if the change is not known.
+	Pod []byte
+	// Doubt says why the real injector may do otherwise.
+	Doubt string
+}
+
+// Inject predicts the webhook's answer.
+func (m *Mesh) Inject(call Call) Injection {
+	r := m.read(call)
+	if !r.holds(m.When) && r.err == nil {
+		return Injection{}
+	}
+	if unknown := r.text(m.Unknown); unknown != "" {
+		return Injection{Doubt: unknown}
+	}
+	changes, doubt := r.object(m.Changes), r.text(m.Doubt)
+	var pod map[string]any
+	var text []byte
+	if r.err == nil {
+		r.err = convert(call.Pod, &pod)
+	}
+	if r.err == nil {
+		text, r.err = json.Marshal(merge(pod, changes))
+	}
+	if r.err != nil {
+		return Injection{Doubt: brief(r.err)}
+	}
+	return Injection{Pod: text, Doubt: doubt}
+}
+
+// Adds reports whether a container's name is one of the injector's.
+func (m *Mesh) Adds(container string) bool {
+	return container == m.Sidecar.Container || slices.Contains(m.Sidecar.Helpers, container)
+}
+
+// Guidance is what a profile says of a pod that has its sidecar.
+type Guidance struct {
+	// Refused is the advice for a rule that refuses an injected container.
+	Refused string
+	// Stopped means that the pod ends the sidecar itself.
+	Stopped bool
+	// Finish is the metadata with which the pod ends, and Cost what that takes from it.
+	Finish map[string]any
+	Cost   string
+}
+
+// Guide takes the pod as it is sent, before any injection. What cannot be worked out is left empty.
+func (m *Mesh) Guide(pod *corev1.Pod, namespace *corev1.Namespace) Guidance {
+	call := Call{Pod: pod, Namespace: namespace}
+	if hook := m.firstWebhook(); hook != nil {
+		call.Webhook = &hook.ClientConfig
+	}
+	scope := m.read(call).scope
+	each := func() *reading { return &reading{scope: scope} }
+	return Guidance{
+		Refused: each().text(m.Sidecar.Refused), Stopped: m.Sidecar.Stopped.isSet() && each().holds(m.Sidecar.Stopped),
+		Finish: each().object(m.Sidecar.Finish), Cost: each().text(m.Sidecar.Cost),
+	}
+}
