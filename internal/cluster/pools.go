@@ -1,0 +1,73 @@
+package cluster
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/willrun/willrun/internal/finding"
+)
+
+// poolLabels are those in which providers and installers name a node's pool, the most specific first.
+var poolLabels = []string{
+	"karpenter.sh/nodepool", "karpenter.sh/provisioner-name",
+	"eks.amazonaws.com/nodegroup", "alpha.eksctl.io/nodegroup-name",
+	"cloud.google.com/gke-nodepool", "kubernetes.azure.com/agentpool", "agentpool",
+	"kops.k8s.io/instancegroup", "doks.digitalocean.com/node-pool", "worker.gardener.cloud/pool",
+	"hypershift.openshift.io/nodePool", "nodepool", "node-pool", "pool",
+}
+
+// PoolOf names a node's pool. A node that no label puts in one is grouped by its roles, or else by its lasting taints.
+func PoolOf(node *corev1.Node) string {
+	for _, label := range poolLabels {
+		if name := node.Labels[label]; name != "" {
+			return name
+		}
+	}
+	var roles, taints []string
+	for label := range node.Labels {
+		if role, isRole := strings.CutPrefix(label, "node-role.kubernetes.io/"); isRole {
+			roles = append(roles, strings.Replace(role, "master", "control-plane", 1))
+		}
+	}
+	for _, taint := range node.Spec.Taints {
+		if !isPassing(taint) {
+			taints = append(taints, strings.TrimSuffix(strings.TrimSuffix(taint.Key+"="+taint.Value, "=true"), "="))
+		}
+	}
+	name := cmp.Or(joinSorted(roles), "worker")
+	if name == "worker" && len(taints) > 0 {
+		name = joinSorted(taints)
+	}
+	if node.Labels[corev1.LabelOSStable] == string(corev1.Windows) {
+		name += " (Windows)"
+	}
+	return name
+}
+
+// isPassing tells a taint that describes a node's state from one that says what the node is for.
+func isPassing(taint corev1.Taint) bool {
+	return strings.HasPrefix(taint.Key, "node.") || strings.HasSuffix(taint.Key, "ClusterAutoscaler") || taint.Effect == corev1.TaintEffectPreferNoSchedule
+}
+
+func joinSorted(words []string) string {
+	slices.Sort(words)
+	return strings.Join(slices.Compact(words), ", ")
+}
+
+// Pools groups the nodes by pool, both in the order of their names.
+func (c *Cluster) Pools() (pools []finding.Pool) {
+	members := map[string][]string{}
+	for _, node := range List[corev1.Node](c, "") {
+		name := PoolOf(node)
+		members[name] = append(members[name], node.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		slices.Sort(members[name])
+		pools = append(pools, finding.Pool{Name: name, Nodes: members[name]})
+	}
+	return pools
+}
