@@ -11,6 +11,7 @@ import (
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/policy/gatekeeper"
+	"github.com/willrun/willrun/internal/report"
 )
 
 // Report is the result of an audit. WriteJSON gives its JSON form.
@@ -166,7 +167,7 @@ func (w *jsonWriter) encode(value any) []byte {
 	if err := w.encoder.Encode(value); err != nil {
 		w.err = err
 	}
-	return bytes.TrimSpace(w.encoded.Bytes())
+	return report.InertJSON(bytes.TrimSpace(w.encoded.Bytes()))
 }
 
 // write leaves errors to Flush, which returns the first.

@@ -2,10 +2,13 @@ package audit
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/report"
 )
 
 // workloadSummary gathers one constraint's violations by one workload's objects, or by an object with no owner.
@@ -44,4 +47,30 @@ func (l *ledger) workloads() (workloads []*workloadSummary) {
 	}
 	slices.SortStableFunc(workloads, func(a, b *workloadSummary) int { return b.violations - a.violations })
 	return workloads
+}
+
+// doubt says why a constraint may have violations that the audit did not see, or "".
+func (r *Report) doubt(c *Constraint) string {
+	for _, gap := range r.Gaps {
+		if strings.HasSuffix(gap.What, " "+c.Kind+"/"+c.Name) || gap.What == c.Kind+" "+c.Name {
+			return gap.Why
+		}
+	}
+	return ""
+}
+
+// summary is the audit in one line.
+func (r *Report) summary() string {
+	total, denied, violated := 0, 0, 0
+	for _, c := range r.Constraints {
+		total, denied, violated = total+c.Total(), denied+c.denied, violated+min(c.Total(), 1)
+	}
+	text := "no violation"
+	if total > 0 {
+		text = fmt.Sprintf("%s of %s, %d denying", report.Count(total, "violation"), report.Count(violated, "constraint"), denied)
+	}
+	if len(r.Gaps) > 0 {
+		text += "; " + report.Count(len(r.Gaps), "gap")
+	}
+	return text
 }

@@ -127,9 +127,7 @@ func (p *page) workload(w *workloadSummary) {
 // unviolated lists the constraints with no violation, but for those that a gap leaves in doubt.
 func (p *page) unviolated(r *Report) {
 	clean, more := cut(p, slices.DeleteFunc(slices.Clone(r.Constraints), func(c *Constraint) bool {
-		return c.Total() > 0 || slices.ContainsFunc(r.Gaps, func(gap finding.Gap) bool {
-			return strings.HasSuffix(gap.What, " "+c.Kind+"/"+c.Name) || gap.What == c.Kind+" "+c.Name
-		})
+		return c.Total() > 0 || r.doubt(c) != ""
 	}), p.clean)
 	if len(clean) > 0 {
 		p.line()
@@ -143,22 +141,12 @@ func (p *page) unviolated(r *Report) {
 }
 
 func (p *page) summary(r *Report, violated []*Constraint) {
-	total, denied := 0, 0
-	for _, c := range violated {
-		total, denied = total+c.Total(), denied+c.denied
-	}
-	text, paint := "no violation", report.Green
-	if total > 0 {
-		text, paint = fmt.Sprintf("%s of %s, %d denying", report.Count(total, "violation"), report.Count(len(violated), "constraint"), denied), report.Yellow
-	}
-	if len(r.Gaps) > 0 {
-		text += "; " + report.Count(len(r.Gaps), "gap")
-	}
-	switch r.Verdict() {
-	case finding.Blocked:
+	paint := report.Green
+	switch verdict := r.Verdict(); {
+	case verdict == finding.Blocked:
 		paint = report.Red
-	case finding.Unknown:
+	case verdict == finding.Unknown || len(violated) > 0:
 		paint = report.Yellow
 	}
-	p.line(p.Painted(paint, text))
+	p.line(p.Painted(paint, r.summary()))
 }

@@ -2,7 +2,7 @@ package cli
 
 import (
 	"errors"
-	"fmt"
+	"io"
 	"os"
 	"slices"
 	"time"
@@ -12,6 +12,7 @@ import (
 
 	"github.com/willrun/willrun/internal/audit"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/report"
 )
 
 type auditFlags struct {
@@ -36,9 +37,10 @@ Exit codes: 0 no denying constraint is violated; 1 one is; 2 willrun could not d
 		Example: `  willrun audit --context prod
   willrun audit --snapshot prod.yaml --assume template.yaml --assume constraint.yaml -o json
   willrun audit --snapshot prod.yaml --assume assignment.json --policy-library ./azure-policy
+  willrun audit --report html=audit.html --report policyreport=reports.yaml
   kubectl get pods -A -o json | willrun audit --snapshot - --pod-security restricted`,
 	}
-	flags := &auditFlags{target: addTargetFlags(cmd), output: addOutputFlags(cmd)}
+	flags := &auditFlags{target: addTargetFlags(cmd), output: addOutputFlags(cmd, "policyreport")}
 	flags.podSecurity = addChoice(cmd, "pod-security", "", "also hold every pod to this Pod Security level", "none", string(psa.LevelBaseline), string(psa.LevelRestricted))
 	cmd.Flags().BoolVar(&flags.all, "all", false, "name every namespace and workload in the summary, not only the most affected")
 	cmd.Flags().BoolVar(&flags.target.assume.azure.Offline, "offline", false, "fetch no template; one that is neither local nor cached is a gap")
@@ -108,14 +110,19 @@ func (f *auditFlags) run(cmd *cobra.Command) (_ *audit.Report, err error) {
 	return result, nil
 }
 
-func (f *auditFlags) deliver(cmd *cobra.Command, result *audit.Report) (err error) {
-	if out := cmd.OutOrStdout(); f.output.format.value == "json" {
-		err = result.WriteJSON(out)
-	} else {
-		err = result.WriteText(out, styleOf(out), f.all)
-	}
-	if err != nil {
-		return fmt.Errorf("writing the report: %w", err)
+func (f *auditFlags) deliver(cmd *cobra.Command, result *audit.Report) error {
+	if err := f.output.write(cmd, func(w io.Writer, format string, options report.Options) error {
+		switch format {
+		case "text":
+			return result.WriteText(w, options.Style, f.all)
+		case "json":
+			return result.WriteJSON(w)
+		case "policyreport":
+			return result.WritePolicyReports(w)
+		}
+		return report.WriteSurvey(w, format, result.Survey(options))
+	}); err != nil {
+		return err
 	}
 	warned := len(result.Findings) > 0 || slices.ContainsFunc(result.Constraints, func(c *audit.Constraint) bool { return c.Total() > 0 })
 	switch verdict, failOn := result.Verdict(), f.output.failOn.value; {

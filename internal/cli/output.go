@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -48,11 +49,15 @@ func addFormat(cmd *cobra.Command) *choice {
 type outputFlags struct {
 	format *choice
 	failOn *choice
+	files  *reportFiles
 }
 
-func addOutputFlags(cmd *cobra.Command) outputFlags {
+// addOutputFlags offers every format of the report package, and any that are the command's own.
+func addOutputFlags(cmd *cobra.Command, ownFormats ...string) outputFlags {
+	formats := slices.Concat(report.Formats, ownFormats)
 	return outputFlags{
-		format: addFormat(cmd),
+		format: addChoice(cmd, "output", "o", "the report's format", formats...),
+		files:  addReportFiles(cmd, formats),
 		failOn: addChoice(cmd, "fail-on", "", "the least severe finding that makes the exit code 1", "error", "warning", "never"),
 	}
 }
@@ -60,14 +65,10 @@ func addOutputFlags(cmd *cobra.Command) outputFlags {
 // deliver writes the report, and returns its exit code as an error unless that is 0.
 func (o outputFlags) deliver(cmd *cobra.Command, clusters ...*finding.Cluster) error {
 	result := finding.Report{SchemaVersion: finding.SchemaVersion, Clusters: clusters}
-	var err error
-	if out := cmd.OutOrStdout(); o.format.value == "json" {
-		err = report.JSON(out, result)
-	} else {
-		err = report.Text(out, result, styleOf(out))
-	}
-	if err != nil {
-		return fmt.Errorf("writing the report: %w", err)
+	if err := o.write(cmd, func(w io.Writer, format string, options report.Options) error {
+		return report.Write(w, format, result, options)
+	}); err != nil {
+		return err
 	}
 	fails := func(c *finding.Cluster) bool {
 		return c.Count(finding.Error) > 0 || o.failOn.value == "warning" && c.Count(finding.Warning) > 0
@@ -84,6 +85,23 @@ func (o outputFlags) deliver(cmd *cobra.Command, clusters ...*finding.Cluster) e
 	default:
 		return nil
 	}
+}
+
+// write has a report written to standard output, and to each file of --report.
+func (o outputFlags) write(cmd *cobra.Command, write func(w io.Writer, format string, options report.Options) error) error {
+	options := report.Options{
+		Command: strings.TrimPrefix(cmd.CommandPath(), cmd.Root().CommandPath()+" "), Version: ownVersion(),
+		WarningsFail: o.failOn.value == "warning", Path: repositoryPaths(),
+	}
+	var failures []error
+	for _, file := range o.files.files {
+		failures = append(failures, file.write(func(w io.Writer) error { return write(w, file.format, options) }))
+	}
+	options.Style = styleOf(cmd.OutOrStdout())
+	if err := errors.Join(append(failures, write(cmd.OutOrStdout(), o.format.value, options))...); err != nil {
+		return fmt.Errorf("writing the report: %w", err)
+	}
+	return nil
 }
 
 // styleOf gives colour and a width to a terminal alone.

@@ -72,7 +72,7 @@ func Examine(ctx context.Context, c *cluster.Cluster, selection *Selection, opti
 		e.Now = presentOf(c)
 	}
 	result := &finding.Cluster{
-		Name: c.Name, KubernetesVersion: c.Version.String(), NodeCount: len(c.List(nodeKind, "")), Observed: true,
+		Name: c.Name, KubernetesVersion: c.Version.String(), NodeCount: len(c.List(nodeKind, "")), Pools: c.Pools(), Observed: true,
 		Gaps: slices.Clone(selection.Gaps), Notes: slices.Concat(c.Notes, selection.Notes),
 	}
 	var patients []*patient

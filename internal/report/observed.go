@@ -9,7 +9,13 @@ import (
 
 // rootCauses leaves out the findings that are told beneath another's, as its effects.
 func rootCauses(findings []finding.Finding) []finding.Finding {
-	return slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return f.CausedBy != finding.Object{} })
+	// A cause that is suppressed is not told, so what follows from it has to speak for itself.
+	untold := map[finding.Object]bool{}
+	for _, found := range findings {
+		before, seen := untold[found.Object]
+		untold[found.Object] = !found.Stands() && (before || !seen)
+	}
+	return slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return f.CausedBy != finding.Object{} && !untold[f.CausedBy] })
 }
 
 func observedHeadline(w finding.Workload) string {
@@ -47,11 +53,11 @@ func (p page) occasion(found finding.Finding) {
 }
 
 // observation writes what the cluster has said of a finding, and beneath it what follows from it.
-func (p page) observation(s *section, found finding.Finding) {
+func (p page) observation(subjects []finding.Finding, found finding.Finding) {
 	evidence, effects := found.Evidence, found.Effects
-	if len(s.subjects) > 1 {
+	if len(subjects) > 1 {
 		evidence, effects = nil, nil
-		for _, subject := range s.subjects {
+		for _, subject := range subjects {
 			evidence, effects = appendNew(evidence, subject.Evidence), appendNew(effects, subject.Effects)
 		}
 	}

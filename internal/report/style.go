@@ -2,7 +2,9 @@ package report
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -37,16 +39,41 @@ func (s Style) Painted(paint Paint, text string) string {
 	return "\x1b[" + string(paint) + "m" + Plain(text) + "\x1b[0m"
 }
 
-// Plain makes text from a manifest or a policy safe to print: one line, with no terminal escape.
+// Plain makes text from a manifest or a policy safe to print: one line, with no terminal escape and no command
+// to a CI runner.
 func Plain(text string) string {
-	return strings.Map(func(r rune) rune {
+	text = strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) {
 			return ' '
-		} else if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+		} else if isUnprintable(r) {
 			return utf8.RuneError
 		}
 		return r
 	}, text)
+	if strings.Contains(text, "##") {
+		// GitHub's runner and Azure Pipelines' agent find these anywhere in a line.
+		text = strings.ReplaceAll(strings.ReplaceAll(text, "##[", "## ["), "##vso[", "## vso[")
+	}
+	for strings.Contains(text, "::") && workflowCommand().MatchString(text) {
+		text = workflowCommand().ReplaceAllString(text, "$1: :$2")
+	}
+	return text
+}
+
+// workflowCommand matches a word that would begin a command to GitHub's runner, if wrapping put it first in a line.
+var workflowCommand = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^| )::([A-Za-z-]+(?: |::|$))`) })
+
+func isUnprintable(r rune) bool {
+	return unicode.IsControl(r) || r > unicode.MaxASCII && (unicode.Is(unicode.Bidi_Control, r) || r == 0xFEFF || r == 0xFFFE || r == 0xFFFF)
+}
+
+// clip is Plain, and cuts what is too long to be read.
+func clip(text string) string {
+	const longest = 1500
+	if len(text) > longest {
+		text = strings.ToValidUTF8(text[:longest], "") + "…"
+	}
+	return Plain(text)
 }
 
 // Wrap breaks text at spaces into plain lines that fit after an indent. A long word is left whole.
@@ -78,4 +105,12 @@ func Count(number int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", number, noun)
+}
+
+// someOf lists up to most items, and counts the rest.
+func someOf(items []string, most int) string {
+	if len(items) <= most {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s, and %d more", strings.Join(items[:most-1], ", "), len(items)-most+1)
 }

@@ -21,11 +21,10 @@ const (
 // Text writes a report for a person.
 func Text(w io.Writer, report finding.Report, style Style) error {
 	var out strings.Builder
-	for i, cluster := range report.Clusters {
-		if i > 0 {
-			out.WriteString("\n\n")
-		}
-		page{&out, style, cluster}.write()
+	if len(report.Clusters) == 1 {
+		page{&out, style, report.Clusters[0]}.write()
+	} else {
+		page{out: &out, Style: style}.fleet(digestOf(report.Clusters, Options{}))
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
@@ -50,32 +49,52 @@ func (p page) paragraph(lead string, indent int, text string) {
 }
 
 func (p page) write() {
-	release := strings.Split(p.cluster.KubernetesVersion, ".")
-	p.line(p.Painted(Bold, fmt.Sprintf("%s · Kubernetes %s · %s", p.cluster.Name, strings.Join(release[:min(2, len(release))], "."), Count(p.cluster.NodeCount, "node"))))
-	for _, section := range sections(rootCauses(p.cluster.Findings)) {
+	p.line(p.Painted(Bold, strings.Join(append([]string{p.cluster.Name}, facts(p.cluster)...), " · ")))
+	for _, section := range sections(standing(rootCauses(p.cluster.Findings))) {
 		p.line()
 		p.section(section)
 	}
 	p.untroubled(finding.Unknown, p.Painted(Yellow, "?"), "may run, unless something unchecked refuses it")
 	p.untroubled(finding.Runs, p.Painted(Green, "✓"), "will run")
-	p.caveats()
+	alone := []*finding.Cluster{p.cluster}
+	p.suppressed(alone)
+	p.caveats(gapsOf(alone), p.cluster.Notes)
 	p.line()
-	p.summary()
+	p.line(p.Painted(stateOfCluster(p.cluster).paint(), string(p.cluster.Verdict)), ": ", tally(alone))
+}
+
+// facts are a cluster's release and size, which are not known of one that could not be checked.
+func facts(c *finding.Cluster) []string {
+	if c.KubernetesVersion == "" {
+		return nil
+	}
+	release := strings.Split(c.KubernetesVersion, ".")
+	return []string{"Kubernetes " + strings.Join(release[:min(2, len(release))], "."), Count(c.NodeCount, "node")}
 }
 
 // Caveats returns the part of a text report that tells gaps and notes.
 func Caveats(gaps []finding.Gap, notes []string, style Style) string {
 	var out strings.Builder
-	page{&out, style, &finding.Cluster{Gaps: gaps, Notes: notes}}.caveats()
+	page{out: &out, Style: style}.caveats(gapsOf([]*finding.Cluster{{Gaps: gaps}}), notes)
 	return out.String()
 }
 
-func (p page) caveats() {
-	p.gaps()
-	if len(p.cluster.Notes) > 0 {
+func (p page) caveats(gaps []sharedGap, notes []string) {
+	if len(gaps) > 0 {
+		p.line()
+		p.line(p.Painted(Bold, "Not checked"))
+	}
+	for _, gap := range gaps {
+		mark := p.Painted(Faint, "·")
+		if gap.Doubts {
+			mark = p.Painted(Yellow, "?")
+		}
+		p.paragraph("  "+mark+" ", 4, gap.Text)
+	}
+	if len(notes) > 0 {
 		p.line()
 	}
-	for _, note := range p.cluster.Notes {
+	for _, note := range notes {
 		for _, line := range p.Wrap(note, 0) {
 			p.line(p.Painted(Faint, line))
 		}
@@ -99,7 +118,7 @@ func (p page) section(s *section) {
 			p.line(p.mark(s.severity()), fmt.Sprintf(" and %d more objects", len(s.subjects)-i))
 			break
 		}
-		p.line(p.mark(s.severity()), " ", p.Painted(Bold, p.headline(subject)))
+		p.line(p.mark(s.severity()), " ", p.Painted(Bold, headline(p.cluster, subject)))
 	}
 	for i, found := range s.findings {
 		if i > 0 {
@@ -110,18 +129,23 @@ func (p page) section(s *section) {
 			code += " (" + string(found.Severity) + ")"
 		}
 		p.line("  ", p.Painted(Faint, where(found.Location, len(s.subjects)-1)), p.Painted(Bold, code))
-		if len(found.Reasons) == 0 || found.Code == finding.RolloutStuck {
-			p.paragraph("    ", 4, found.Message)
-		} else {
-			p.occasion(found)
-			p.table(found.Reasons)
-		}
-		p.observation(s, found)
+		p.body(found, s.subjects)
 		sameAsNext := i+1 < len(s.findings) && fixLine(s.findings[i+1]) == fixLine(found)
 		if found.Severity != finding.Info && !sameAsNext {
 			p.paragraph("  "+p.Painted(Green, "Fix:")+" ", 7, fixLine(found))
 		}
 	}
+}
+
+// body tells a finding itself: its message or its nodes' reasons, and what was seen of it in each of the subjects.
+func (p page) body(found finding.Finding, subjects []finding.Finding) {
+	if len(found.Reasons) == 0 || found.Code == finding.RolloutStuck {
+		p.paragraph("    ", 4, found.Message)
+	} else {
+		p.occasion(found)
+		p.table(found.Reasons)
+	}
+	p.observation(subjects, found)
 }
 
 // fixLine is the change that `willrun fix` would try, or else the advice.
@@ -132,11 +156,15 @@ func fixLine(found finding.Finding) string {
 	return found.Fix + " `willrun fix` shows the change."
 }
 
-func where(location finding.Location, others int) string {
-	place := location.File
+func placeOf(location finding.Location) string {
 	if location.Line > 0 {
-		place += fmt.Sprintf(":%d", location.Line)
+		return fmt.Sprintf("%s:%d", location.File, location.Line)
 	}
+	return location.File
+}
+
+func where(location finding.Location, others int) string {
+	place := placeOf(location)
 	if place != "" && others > 0 {
 		place += fmt.Sprintf(" and %d more", others)
 	}
@@ -144,47 +172,6 @@ func where(location finding.Location, others int) string {
 		return ""
 	}
 	return place + "  "
-}
-
-func (p page) headline(found finding.Finding) string {
-	if found.Object == (finding.Object{}) {
-		entry, _ := finding.Lookup(found.Code)
-		return strings.TrimSuffix(entry.Summary, ".")
-	}
-	name := found.Object.String()
-	index := slices.IndexFunc(p.cluster.Workloads, func(w finding.Workload) bool { return w.Object == found.Object })
-	if index < 0 {
-		if found.Severity == finding.Error && found.Stage == finding.Apply {
-			return name + " is refused"
-		}
-		return name
-	}
-	workload := p.cluster.Workloads[index]
-	if p.cluster.Observed {
-		return observedHeadline(workload)
-	}
-	name = title(workload)
-	outcomes := map[finding.Verdict]string{
-		finding.Blocked: "will not run", finding.Partial: "will run only in part", finding.Unknown: "may run", finding.Runs: "will run",
-	}
-	headline := fmt.Sprintf("%s %s: %d of %d pods placed", name, outcomes[workload.Verdict], workload.Placed, workload.Wanted)
-	switch {
-	case workload.Wanted == 0:
-		return name + " makes no pod"
-	case workload.CreatedBy != "" && workload.Verdict == finding.Runs && workload.Placed < workload.Wanted:
-		return strings.Replace(headline, " will run:", " may not run:", 1)
-	case workload.Verdict == finding.Blocked && workload.Placed > 0:
-		return headline + ", and none starts"
-	default:
-		return headline
-	}
-}
-
-func title(workload finding.Workload) string {
-	if workload.CreatedBy == "" {
-		return workload.String()
-	}
-	return workload.String() + " (made by " + workload.CreatedBy + ")"
 }
 
 func (p page) table(groups []finding.NodeReasons) {
@@ -224,7 +211,7 @@ func nodeList(nodes []string) string {
 // untroubled lists the workloads of a verdict that no section has shown.
 func (p page) untroubled(verdict finding.Verdict, mark, outcome string) {
 	shown := map[finding.Object]bool{}
-	for _, found := range p.cluster.Findings {
+	for _, found := range standing(p.cluster.Findings) {
 		shown[found.Object] = true
 	}
 	workloads := slices.DeleteFunc(slices.Clone(p.cluster.Workloads), func(w finding.Workload) bool { return w.Verdict != verdict || shown[w.Object] })
@@ -249,48 +236,12 @@ func (p page) untroubled(verdict finding.Verdict, mark, outcome string) {
 	}
 }
 
-// gaps tells each reason once, with everything that it left unchecked.
-func (p page) gaps() {
-	if len(p.cluster.Gaps) == 0 {
-		return
-	}
-	p.line()
-	p.line(p.Painted(Bold, "Not checked"))
-	subjects := map[finding.Gap][]string{}
-	var reasons []finding.Gap
-	for _, gap := range p.cluster.Gaps {
-		reason := finding.Gap{Why: gap.Why, Blocking: gap.Blocking}
-		if subjects[reason] == nil {
-			reasons = append(reasons, reason)
+// suppressed folds what is ignored or known into a line for each reason.
+func (p page) suppressed(clusters []*finding.Cluster) {
+	for i, line := range suppressions(clusters) {
+		if i == 0 {
+			p.line()
 		}
-		subjects[reason] = append(subjects[reason], gap.What)
+		p.paragraph(p.Painted(Faint, known.mark())+" ", 2, line)
 	}
-	for _, reason := range reasons {
-		what := subjects[reason]
-		if len(what) > mostSubjects {
-			what = append(what[:mostSubjects-1:mostSubjects-1], fmt.Sprintf("and %d more", len(what)-mostSubjects+1))
-		}
-		mark := p.Painted(Faint, "·")
-		if reason.Blocking {
-			mark = p.Painted(Yellow, "?")
-		}
-		p.paragraph("  "+mark+" ", 4, strings.Join(what, ", ")+": "+reason.Why)
-	}
-}
-
-func (p page) summary() {
-	var counts []string
-	for _, severity := range []finding.Severity{finding.Error, finding.Warning} {
-		if count := p.cluster.Count(severity); count > 0 {
-			counts = append(counts, Count(count, string(severity)))
-		}
-	}
-	if len(p.cluster.Gaps) > 0 {
-		counts = append(counts, Count(len(p.cluster.Gaps), "gap"))
-	}
-	if len(counts) == 0 {
-		counts = []string{"no problem found"}
-	}
-	paints := map[finding.Verdict]Paint{finding.Blocked: Red, finding.Partial: Red, finding.Unknown: Yellow, finding.Runs: Green}
-	p.line(p.Painted(paints[p.cluster.Verdict], string(p.cluster.Verdict)), ": ", strings.Join(counts, ", "))
 }

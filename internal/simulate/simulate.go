@@ -72,7 +72,7 @@ func newSimulation(ctx context.Context, c *cluster.Cluster, plan *render.Plan) (
 	prefetch(c, plan)
 	s := &simulation{ctx: ctx, cluster: c, plan: plan, unowned: map[identity]bool{}, journal: newJournal(c)}
 	s.result = &finding.Cluster{
-		Name: c.Name, KubernetesVersion: c.Version.String(), NodeCount: len(cluster.List[corev1.Node](c, "")),
+		Name: c.Name, KubernetesVersion: c.Version.String(), NodeCount: len(cluster.List[corev1.Node](c, "")), Pools: c.Pools(),
 		Findings: slices.Clone(plan.Findings), Gaps: slices.Clone(plan.Gaps),
 	}
 	s.doubtRender()

@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/willrun/willrun/internal/manifest"
+)
+
+// reportFiles is the flag --report FORMAT=FILE, by which one run gives several formats.
+type reportFiles struct {
+	formats []string
+	files   []reportFile
+}
+
+type reportFile struct{ format, path string }
+
+func addReportFiles(cmd *cobra.Command, formats []string) *reportFiles {
+	flag := &reportFiles{formats: formats}
+	cmd.Flags().Var(flag, "report", "also write the report to a file, in any format of --output (repeatable)")
+	// It fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc("report", func(*cobra.Command, []string, string) (starts []string, _ cobra.ShellCompDirective) {
+		for _, format := range formats {
+			starts = append(starts, format+"=")
+		}
+		return starts, cobra.ShellCompDirectiveNoSpace | cobra.ShellCompDirectiveNoFileComp
+	})
+	return flag
+}
+
+func (r *reportFiles) String() string { return "" }
+
+func (r *reportFiles) Type() string { return "FORMAT=FILE" }
+
+// Set refuses what it can before the run, which may be long.
+func (r *reportFiles) Set(value string) error {
+	format, path, _ := strings.Cut(value, "=")
+	switch {
+	case path == "" || path == "-":
+		return errors.New("give a format and a file, such as html=report.html")
+	case !slices.Contains(r.formats, format):
+		return fmt.Errorf("use one of %s", strings.Join(r.formats, ", "))
+	case slices.ContainsFunc(r.files, func(f reportFile) bool { return filepath.Clean(f.path) == filepath.Clean(path) }):
+		return fmt.Errorf("%s is given twice", path)
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return fmt.Errorf("%s is a folder", path)
+	}
+	if _, err := os.Stat(filepath.Dir(path)); err != nil {
+		return manifest.PathError(err)
+	}
+	r.files = append(r.files, reportFile{format, path})
+	return nil
+}
+
+// write writes in place, as a shell's > does, since the file may be a pipe or one that a CI runner has made.
+func (f reportFile) write(write func(io.Writer) error) error {
+	file, err := os.Create(f.path)
+	if err != nil {
+		return manifest.PathError(err)
+	}
+	return errors.Join(write(file), file.Close())
+}
+
+// repositoryPaths returns a function that names a file from the root of the Git repository that willrun runs in, as
+// code hosts do. Any other name, such as that of a fetched chart's template, stays as it is.
+func repositoryPaths() func(string) string {
+	here, err := os.Getwd()
+	if err != nil {
+		return nil
+	}
+	root := here
+	for folder := here; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if _, err := os.Stat(filepath.Join(folder, ".git")); err == nil {
+			root = folder
+			break
+		}
+	}
+	return func(file string) string {
+		absolute, _ := filepath.Abs(file)
+		relative, err := filepath.Rel(root, absolute)
+		if _, missing := os.Stat(absolute); missing != nil || err != nil || !filepath.IsLocal(relative) {
+			return file
+		}
+		return filepath.ToSlash(relative)
+	}
+}

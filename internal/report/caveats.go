@@ -1,0 +1,188 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/willrun/willrun/internal/finding"
+)
+
+// mostClusters bounds how many clusters a sentence names.
+const mostClusters = 8
+
+// onClusters says where in a fleet something holds. For a report on one cluster it is empty.
+func onClusters(some, all []*finding.Cluster) string {
+	switch {
+	case len(all) < 2:
+		return ""
+	case len(some) == len(all) && len(all) > 3:
+		return "on all " + Count(len(all), "cluster")
+	}
+	return "on " + someOf(namesOf(some), mostClusters)
+}
+
+func namesOf(clusters []*finding.Cluster) (names []string) {
+	for _, c := range clusters {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
+// gathering collects names and clusters under keys, each once and in the order in which they came.
+type gathering[K comparable] struct {
+	keys     []K
+	names    map[K][]string
+	clusters map[K][]*finding.Cluster
+}
+
+func (g *gathering[K]) add(key K, name string, c *finding.Cluster) {
+	if g.names == nil {
+		g.names, g.clusters = map[K][]string{}, map[K][]*finding.Cluster{}
+	}
+	if g.names[key] == nil {
+		g.keys = append(g.keys, key)
+	}
+	g.names[key] = appendNew(g.names[key], []string{name})
+	if !slices.Contains(g.clusters[key], c) {
+		g.clusters[key] = append(g.clusters[key], c)
+	}
+}
+
+// sentence ends a text with the clusters of a key.
+func (g *gathering[K]) sentence(key K, text string, all []*finding.Cluster) string {
+	if where := onClusters(g.clusters[key], all); where != "" {
+		return text + " (" + where + ")"
+	}
+	return text
+}
+
+// sharedGap is one reason, with everything that it left unchecked.
+type sharedGap struct {
+	Text string
+	// Doubts marks one that could refuse the pods, and is not suppressed.
+	Doubts bool
+}
+
+func gapsOf(clusters []*finding.Cluster) (shared []sharedGap) {
+	var reasons gathering[finding.Gap]
+	for _, doubts := range []bool{true, false} {
+		for _, c := range clusters {
+			for _, gap := range c.Gaps {
+				if doubts == (gap.Blocking && gap.Stands()) {
+					reasons.add(finding.Gap{Why: gap.Why, Blocking: doubts, Suppressed: gap.Suppressed}, gap.What, c)
+				}
+			}
+		}
+	}
+	for _, reason := range reasons.keys {
+		text := someOf(reasons.names[reason], mostSubjects) + ": " + reason.Why
+		if reason.Why != reasons.clusters[reason][0].Error {
+			text = reasons.sentence(reason, text, clusters)
+		}
+		if !reason.Stands() {
+			text += " — " + excuse(reason.Suppressed)
+		}
+		shared = append(shared, sharedGap{Plain(text), reason.Blocking})
+	}
+	return shared
+}
+
+func notesOf(clusters []*finding.Cluster) (notes []string) {
+	var texts gathering[string]
+	for _, c := range clusters {
+		for _, note := range c.Notes {
+			texts.add(note, "", c)
+		}
+	}
+	for _, note := range texts.keys {
+		notes = append(notes, Plain(texts.sentence(note, note, clusters)))
+	}
+	return notes
+}
+
+// excuse says why something does not count.
+func excuse(s finding.Suppression) string {
+	switch {
+	case s.By == finding.ByBaseline:
+		return "known from the baseline"
+	case s.Expires != "":
+		return "ignored until " + s.Expires + ": " + s.Reason
+	}
+	return "ignored: " + s.Reason
+}
+
+// suppressions gives a line for the baseline and for each ignore, with the findings that it covers.
+func suppressions(clusters []*finding.Cluster) (lines []string) {
+	var covered gathering[finding.Suppression]
+	for _, c := range clusters {
+		for _, found := range c.Findings {
+			if found.Stands() || found.Severity == finding.Info {
+				continue
+			}
+			name := string(found.Code)
+			if found.Object != (finding.Object{}) {
+				name += " in " + found.Object.String()
+			}
+			covered.add(found.Suppressed, name, c)
+		}
+	}
+	for _, by := range covered.keys {
+		lines = append(lines, Plain(covered.sentence(by, someOf(covered.names[by], mostSubjects), clusters)+" — "+excuse(by)))
+	}
+	return lines
+}
+
+// tally counts what was found on the clusters.
+func tally(clusters []*finding.Cluster) string {
+	standing, suppressed, gaps := map[finding.Severity]int{}, map[finding.Suppressor]int{}, 0
+	for _, c := range clusters {
+		if c.Error == "" {
+			gaps += len(c.Gaps)
+		}
+		for _, found := range c.Findings {
+			if found.Stands() {
+				standing[found.Severity]++
+			} else if found.Severity != finding.Info {
+				suppressed[found.Suppressed.By]++
+			}
+		}
+	}
+	var counts []string
+	adjective := ""
+	if suppressed[finding.ByBaseline] > 0 {
+		adjective = "new "
+	}
+	for _, severity := range []finding.Severity{finding.Error, finding.Warning} {
+		if standing[severity] > 0 {
+			counts = append(counts, Count(standing[severity], adjective+string(severity)))
+		}
+	}
+	if len(counts) == 0 && adjective != "" {
+		counts = append(counts, "no new finding")
+	}
+	if failed := countClusters(clusters, unreachable); failed > 0 {
+		counts = append(counts, Count(failed, "cluster")+" not checked")
+	}
+	if gaps > 0 {
+		counts = append(counts, Count(gaps, "gap"))
+	}
+	for _, by := range []finding.Suppressor{finding.ByBaseline, finding.ByIgnore} {
+		if suppressed[by] > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", suppressed[by], stateOfSuppression(by)))
+		}
+	}
+	if len(counts) == 0 {
+		return "no problem found"
+	}
+	return strings.Join(counts, ", ")
+}
+
+func countClusters(clusters []*finding.Cluster, states ...state) (count int) {
+	for _, c := range clusters {
+		if slices.Contains(states, stateOfCluster(c)) {
+			count++
+		}
+	}
+	return count
+}

@@ -1,0 +1,168 @@
+package report
+
+import (
+	"encoding/xml"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/willrun/willrun/internal/finding"
+)
+
+// mostInTestCase bounds the results of a rule that its test case lists.
+const mostInTestCase = 200
+
+type junitCounts struct {
+	Tests    int `xml:"tests,attr"`
+	Failures int `xml:"failures,attr"`
+	Errors   int `xml:"errors,attr"`
+	Skipped  int `xml:"skipped,attr"`
+}
+
+func (n *junitCounts) count(test junitCase) {
+	n.Tests++
+	switch {
+	case test.Failure != nil:
+		n.Failures++
+	case test.Error != nil:
+		n.Errors++
+	case test.Skipped != nil:
+		n.Skipped++
+	}
+}
+
+type junitSuites struct {
+	XMLName xml.Name `xml:"testsuites"`
+	Name    string   `xml:"name,attr"`
+	junitCounts
+	Suites []junitSuite `xml:"testsuite"`
+}
+
+type junitSuite struct {
+	Name string `xml:"name,attr"`
+	junitCounts
+	Cases []junitCase `xml:"testcase"`
+	Out   string      `xml:"system-out,omitempty"`
+}
+
+type junitCase struct {
+	Name    string        `xml:"name,attr"`
+	Class   string        `xml:"classname,attr"`
+	File    string        `xml:"file,attr,omitempty"`
+	Line    int           `xml:"line,attr,omitempty"`
+	Failure *junitOutcome `xml:"failure"`
+	Error   *junitOutcome `xml:"error"`
+	Skipped *junitOutcome `xml:"skipped"`
+	Out     string        `xml:"system-out,omitempty"`
+}
+
+type junitOutcome struct {
+	Message string `xml:"message,attr"`
+	Type    string `xml:"type,attr,omitempty"`
+	Text    string `xml:",chardata"`
+}
+
+// junit writes a suite for each cluster, with a test case for each object, rule and gap. Something fails, or is in
+// error, exactly where the exit code is not 0.
+func (d *digest) junit(w io.Writer) error {
+	document := junitSuites{Name: d.title()}
+	for _, c := range d.clusters {
+		suite := junitSuite{Name: Plain(c.Name), Out: strings.Join(notesOf([]*finding.Cluster{c}), "\n")}
+		suite.Cases = slices.Concat(d.ruleCases(), d.objectCases(c), gapCases(c))
+		for i := range suite.Cases {
+			test := &suite.Cases[i]
+			test.Class = strings.TrimSuffix(suite.Name+" / "+Plain(test.Class), " / ")
+			suite.count(*test)
+			document.count(*test)
+		}
+		document.Suites = append(document.Suites, suite)
+	}
+	if _, err := io.WriteString(w, xml.Header); err != nil {
+		return err
+	}
+	encoder := xml.NewEncoder(w)
+	encoder.Indent("", "  ")
+	if err := encoder.Encode(document); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, "\n")
+	return err
+}
+
+func (d *digest) objectCases(c *finding.Cluster) (cases []junitCase) {
+	type identity struct{ application, name string }
+	indexes := map[identity]int{}
+	caseOf := func(key identity) *junitCase {
+		if _, seen := indexes[key]; !seen {
+			indexes[key], cases = len(cases), append(cases, junitCase{Name: Plain(key.name), Class: key.application})
+		}
+		return &cases[indexes[key]]
+	}
+	for _, workload := range c.Workloads {
+		if test := caseOf(identity{workload.Application, workload.String()}); workload.Verdict != finding.Runs {
+			test.Skipped = &junitOutcome{Message: clip(workloadHeadline(c, workload))}
+		}
+	}
+	for i, found := range c.Findings {
+		name := string(found.Code)
+		if found.Object != (finding.Object{}) {
+			name = found.Object.String()
+		}
+		test, text := caseOf(identity{found.Application, name}), Plain(strings.TrimSpace(placeOf(found.Location)+" "+string(found.Code)))+"\n"+account(occurrence{&c.Findings[i], c}, "")+"\n"
+		switch {
+		case !d.fails(found.Severity):
+			test.Out += string(found.Severity) + ": " + text
+		case !found.Stands():
+			test.Skipped, test.Out = &junitOutcome{Message: clip(excuse(found.Suppressed))}, test.Out+text
+		case test.Failure == nil:
+			test.File, test.Line = Plain(d.path(found.Location.File)), found.Location.Line
+			test.Failure = &junitOutcome{Message: clip(found.Message), Type: Plain(string(found.Code)), Text: text}
+		default:
+			test.Failure.Text += "\n" + text
+		}
+	}
+	for i := range cases {
+		if cases[i].Failure != nil {
+			cases[i].Skipped = nil
+		}
+	}
+	return cases
+}
+
+func gapCases(c *finding.Cluster) (cases []junitCase) {
+	for _, gap := range c.Gaps {
+		test, outcome := junitCase{Name: Plain("not checked: " + gap.What), Class: gap.Application}, &junitOutcome{Message: clip(gap.Why)}
+		if gap.Blocking && gap.Stands() {
+			test.Error, outcome.Type = outcome, "gap"
+		} else {
+			test.Skipped = outcome
+		}
+		cases = append(cases, test)
+	}
+	return cases
+}
+
+func (d *digest) ruleCases() (cases []junitCase) {
+	for _, rule := range d.rules {
+		test := junitCase{Name: Plain(rule.ID)}
+		if rule.Summary != "" && rule.Summary != rule.ID {
+			test.Name += " " + clip(rule.Summary)
+		}
+		listed := sample{total: rule.total, severity: rule.severity}
+		for result := range rule.Results {
+			if listed.first = append(listed.first, result); len(listed.first) == mostInTestCase {
+				break
+			}
+		}
+		switch told := storyOfRule(rule.Rule, listed); {
+		case d.fails(rule.severity):
+			test.Failure = &junitOutcome{Message: Count(rule.total, "violation"), Type: "violation", Text: told.text()}
+		case rule.total > 0:
+			test.Out = string(rule.severity) + ": " + Count(rule.total, "violation") + "\n" + told.text()
+		case rule.Unchecked != "":
+			test.Skipped = &junitOutcome{Message: clip(rule.Unchecked)}
+		}
+		cases = append(cases, test)
+	}
+	return cases
+}
