@@ -99,8 +99,11 @@ func (d *digest) objectCases(c *finding.Cluster) (cases []junitCase) {
 		return &cases[indexes[key]]
 	}
 	for _, workload := range c.Workloads {
-		if test := caseOf(identity{workload.Application, workload.String()}); workload.Verdict != finding.Runs {
-			test.Skipped = &junitOutcome{Message: clip(workloadHeadline(c, workload))}
+		test, outcome := caseOf(identity{workload.Application, workload.String()}), &junitOutcome{Message: clip(workloadHeadline(c, workload))}
+		if isUnknown(workload) && !slices.ContainsFunc(c.Gaps, func(gap finding.Gap) bool { return gap.Blocking }) {
+			test.Error = outcome
+		} else if workload.Verdict != finding.Runs {
+			test.Skipped = outcome
 		}
 	}
 	for i, found := range c.Findings {
@@ -123,7 +126,7 @@ func (d *digest) objectCases(c *finding.Cluster) (cases []junitCase) {
 	}
 	for i := range cases {
 		if cases[i].Failure != nil {
-			cases[i].Skipped = nil
+			cases[i].Skipped, cases[i].Error = nil, nil
 		}
 	}
 	return cases

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -9,8 +10,9 @@ import (
 // person, and a code span does: so every word that is more than a word goes into one.
 func prose(text string) string {
 	var words []string
+	// What is between backticks is code already, if they pair up.
 	pieces := strings.Split(clip(text), "`")
-	if len(pieces)%2 == 0 {
+	if len(pieces)%2 == 0 || len(pieces) > 1 && slices.ContainsFunc(pieces[1:len(pieces)-1], func(piece string) bool { return strings.TrimSpace(piece) == "" }) {
 		pieces = []string{strings.Join(pieces, "'")}
 	}
 	for i, piece := range pieces {

@@ -64,8 +64,10 @@ func (d *digest) matrix() matrix {
 			cell := cellOf(i, found.Application, found.Object)
 			cell.findings = append(cell.findings, found)
 		}
+		// The cluster's own gaps show in the workloads that they leave in doubt, if there are any.
+		shown := c.Error != "" || slices.ContainsFunc(c.Workloads, isUnknown)
 		for _, gap := range c.Gaps {
-			if gap.Blocking && c.Error == "" {
+			if gap.Blocking && (gap.Application != "" || !shown) {
 				cell := cellOf(i, gap.Application, finding.Object{})
 				cell.gaps = append(cell.gaps, gap)
 				cell.verdict = slices.MinFunc([]finding.Verdict{cell.verdict, finding.Unknown}, finding.CompareVerdicts)
@@ -99,6 +101,8 @@ func (row *matrixRow) judge(clusters []*finding.Cluster) {
 		row.worst = worse(row.worst, cell.state)
 	}
 }
+
+func isUnknown(w finding.Workload) bool { return w.Verdict == finding.Unknown }
 
 // clusterGaps could refuse the pods of any application.
 func clusterGaps(c *finding.Cluster) []finding.Gap {

@@ -108,7 +108,11 @@ func stateOfCluster(c *finding.Cluster) state {
 	if c.Error != "" {
 		return unreachable
 	}
-	return stateOf(c.Verdict, c.Findings, c.Gaps)
+	shown := stateOf(c.Verdict, c.Findings, c.Gaps)
+	if c.InDoubt() {
+		return worse(shown, unknown)
+	}
+	return shown
 }
 
 func standing(findings []finding.Finding) []finding.Finding {
