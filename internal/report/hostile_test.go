@@ -79,11 +79,11 @@ func rendered(markdown string) string {
 	return string(blackfriday.Run([]byte(markdown), blackfriday.WithExtensions(extensions), blackfriday.WithRenderer(blackfriday.NewHTMLRenderer(blackfriday.HTMLRendererParameters{}))))
 }
 
-// markup is the names of a document's tags, in order.
+// markup is the names of the tags in a document, but for those that depend on what words a text has.
 func markup(document string) string {
 	var names []string
 	for _, one := range tag.FindAllString(document, -1) {
-		if name := strings.Trim(strings.Fields(one)[0], "<>"); strings.TrimPrefix(name, "/") != "code" {
+		if name := strings.Trim(strings.Fields(one)[0], "<>"); !slices.Contains([]string{"code", "small"}, strings.TrimPrefix(name, "/")) {
 			names = append(names, name)
 		}
 	}

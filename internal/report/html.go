@@ -51,7 +51,9 @@ type grid struct {
 	State                    state
 	Open                     bool
 	// Dense is for many columns: the cells have only a mark, and the headings stand upright.
-	Dense   bool
+	Dense bool
+	// Totals marks a first column that sums up the others, and keeps its words.
+	Totals  bool
 	Columns []gridHeading
 	Rows    []gridRow
 	Rest    string

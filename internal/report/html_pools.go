@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	mostPools = 24
+	mostPools = 28
 	// mostUntroubled bounds the workloads with nothing to mend on a cluster's map.
 	mostUntroubled = 100
 )
@@ -87,7 +87,7 @@ func (p *htmlPage) addMaps(d *digest) {
 
 func (p *htmlPage) clusterGrid(c *finding.Cluster) *grid {
 	m := newPoolMap(c)
-	g := &grid{Title: Plain(c.Name), State: stateOfCluster(c), Corner: "workload", Columns: []gridHeading{{Name: "All pods", About: "placed / wanted"}}}
+	g := &grid{Title: Plain(c.Name), State: stateOfCluster(c), Corner: "workload", Totals: true, Columns: []gridHeading{{Name: "All pods", About: "placed / wanted"}}}
 	g.About = Plain(cmp.Or(c.Error, strings.Join(append(facts(c), tally([]*finding.Cluster{c})), " · ")))
 	for _, pool := range m.pools {
 		g.Columns = append(g.Columns, gridHeading{Name: Plain(pool.Name), About: map[bool]string{true: Count(len(pool.Nodes), "node"), false: "new nodes"}[len(pool.Nodes) > 0]})
@@ -113,6 +113,7 @@ func (p *htmlPage) clusterGrid(c *finding.Cluster) *grid {
 		}
 		g.Rows = append(g.Rows, p.workloadRow(m, w))
 	}
+	g.Dense = len(g.Columns) > mostRoomyColumns
 	return g
 }
 

@@ -19,7 +19,7 @@ func (p *htmlPage) surveyGrid(d *digest) *grid {
 		}
 	}
 	groups := slices.SortedFunc(maps.Keys(totals), func(a, b string) int { return cmp.Or(totals[b]-totals[a], cmp.Compare(a, b)) })
-	g := &grid{Title: "Violations by " + d.groupedBy, Corner: "rule", Columns: []gridHeading{{Name: "All"}}}
+	g := &grid{Title: "Violations by " + d.groupedBy, Corner: "rule", Totals: true, Columns: []gridHeading{{Name: "All"}}}
 	columnOf := map[string]int{}
 	for i, group := range groups {
 		if columnOf[group] = min(i+1, mostPools); i+1 == mostPools && len(groups) > mostPools {

@@ -75,10 +75,10 @@ func TestPageInABrowser(t *testing.T) {
 	}
 	b.open(page)
 	panelAfter(cellAt("#cluster-1", 1, 4), "huge › pool-02", "Placed on 45 of 125 nodes", "pool-02-1\n", "and 72 more nodes", "Fix")
-	inOrder(t, b.text("#cluster-1"), "17 smaller pools", "2125 nodes", "and 200 more workloads with nothing to mend")
+	inOrder(t, b.text("#cluster-1"), "13 smaller pools", "and 200 more workloads with nothing to mend")
 	b.screenshot("5000-nodes")
 
-	clusters := []*finding.Cluster{huge()}
+	clusters := []*finding.Cluster{healthy("staging", 2)}
 	for i := range 29 {
 		clusters = append(clusters, crowded(fmt.Sprint("production-", i), 2, i))
 	}
@@ -86,7 +86,7 @@ func TestPageInABrowser(t *testing.T) {
 	b.screenshot("30-clusters")
 	b.resize(420, 800)
 	b.open(written(t, "html", clusters...))
-	panelAfter(cellAt("#overview", 2, 2), "monitoring/agent › production-0", "Fix")
+	panelAfter(cellAt("#overview", 1, 2), "monitoring/agent › production-0", "Fix")
 	if b.evaluate("document.documentElement.scrollWidth > innerWidth").Bool() {
 		t.Error("the page is wider than a phone")
 	}

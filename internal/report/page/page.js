@@ -29,7 +29,8 @@ document.addEventListener("click", ({ target }) => {
 });
 document.addEventListener("keydown", ({ key }) => key === "Escape" && choose(null));
 
-// Where the panel has room beside the tables, it starts on the worst cell.
+// Where the panel has room beside the tables, it starts on the first table's worst cell.
 if (matchMedia("(min-width: 1100px)").matches) {
-  choose(["blocked", "partial", "unchecked", "unknown", "warning"].map((state) => document.querySelector(`td > button.${state}`)).find(Boolean));
+  const table = document.querySelector("table");
+  choose(["blocked", "partial", "unchecked", "unknown", "warning"].map((state) => table?.querySelector(`button.${state}`)).find(Boolean));
 }
