@@ -1,15 +1,12 @@
 package cluster
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
 
-	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -64,6 +61,7 @@ func NameOf(path string) string {
 // Loader builds a cluster from objects that come with no record of what was captured.
 type Loader struct {
 	cluster *Cluster
+	decoder Decoder
 	kinds   sets.Set[schema.GroupKind]
 	dumped  bool
 }
@@ -74,10 +72,15 @@ func NewLoader(name string) *Loader {
 }
 
 // Add takes one object.
-func (l *Loader) Add(object *manifest.Object) error {
-	l.kinds.Insert(object.GVK.GroupKind())
-	l.dumped = l.dumped || gjson.GetBytes(object.JSON, "metadata.resourceVersion").String() != ""
-	return l.cluster.Add(object)
+func (l *Loader) Add(written *manifest.Object) error {
+	object, err := l.decoder.Decode(written)
+	if err != nil {
+		return err
+	}
+	l.kinds.Insert(written.GVK.GroupKind())
+	l.dumped = l.dumped || object.GetResourceVersion() != ""
+	l.cluster.replace(written.GVK.GroupKind(), object)
+	return nil
 }
 
 // Skip notes a document in a folder that is no Kubernetes object.
@@ -128,7 +131,12 @@ func (c *Cluster) Add(written *manifest.Object) error {
 	if err != nil {
 		return err
 	}
-	old := c.Get(written.GVK.GroupKind(), object.GetNamespace(), object.GetName())
+	c.replace(written.GVK.GroupKind(), object)
+	return nil
+}
+
+func (c *Cluster) replace(kind schema.GroupKind, object kube.Object) {
+	old := c.Get(kind, object.GetNamespace(), object.GetName())
 	if quota, isQuota := object.(*corev1.ResourceQuota); isQuota && old != nil && quota.Status.Used == nil {
 		quota.Status.Used = old.(*corev1.ResourceQuota).Status.Used
 	}
@@ -137,56 +145,4 @@ func (c *Cluster) Add(written *manifest.Object) error {
 		object.SetUID(old.GetUID())
 	}
 	c.Put(object)
-	return nil
-}
-
-// Decode returns an object in the form in which a cluster holds it.
-func Decode(written *manifest.Object) (kube.Object, error) {
-	if written.Name == "" {
-		return nil, fmt.Errorf("%s: the %s has no metadata.name", written.Source, written.GVK.Kind)
-	}
-	object, unknownFields, err := kube.Decode(written.GVK, written.JSON)
-	if typeErrors := kube.TypeErrors(err); len(typeErrors) > 0 {
-		return nil, fmt.Errorf("%s: %s: %w", written.Locate(typeErrors[0].Field), written, typeErrors[0])
-	} else if err != nil {
-		return nil, fmt.Errorf("%s: %s: %w", written.Source, written, err)
-	}
-	// A stored object may have fields of another release. In one written by hand they are mistakes,
-	// and to drop a misspelt taint would be a false green.
-	if len(unknownFields) > 0 && object.GetResourceVersion() == "" {
-		return nil, fmt.Errorf("%s: %s has no field %s", written.Locate(unknownFields[0]), written, unknownFields[0])
-	}
-	versions := kube.BuiltInVersions(written.GVK.GroupKind())
-	if _, known := kube.LookupBuiltIn(written.GVK); len(versions) > 0 && !known && object.GetResourceVersion() == "" {
-		return nil, fmt.Errorf("%s: %s: no Kubernetes release has this apiVersion; use %s", written.Locate("apiVersion"), written, versions[0].GroupVersion())
-	}
-	if len(versions) == 0 && kube.IsBuiltInGroup(written.GVK.Group) && object.GetResourceVersion() == "" {
-		return nil, fmt.Errorf("%s: %s: Kubernetes has no such kind in %s", written.Locate("kind"), written, written.GVK.GroupVersion())
-	}
-	if len(versions) > 0 && !versions[0].Namespaced {
-		object.SetNamespace("")
-	} else if len(versions) > 0 && object.GetNamespace() == "" {
-		object.SetNamespace(metav1.NamespaceDefault)
-	}
-	if path, allowed := misspeltChoice(object); path != "" {
-		return nil, fmt.Errorf("%s: %s: %s must be one of %s", written.Locate(path), written, path, allowed)
-	}
-	object.SetManagedFields(nil)
-	if secret, ok := object.(*corev1.Secret); ok {
-		mergeStringData(secret)
-	}
-	if object, err = kube.ToPreferred(object); err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %s", written.Source, written), err)
-	}
-	return object, nil
-}
-
-func mergeStringData(secret *corev1.Secret) {
-	for key, value := range secret.StringData {
-		if secret.Data == nil {
-			secret.Data = map[string][]byte{}
-		}
-		secret.Data[key] = []byte(value)
-	}
-	secret.StringData = nil
 }

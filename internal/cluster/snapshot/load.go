@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"io"
 	"slices"
 	"sync"
@@ -22,12 +23,12 @@ import (
 func Load(path string, stdin io.Reader) (*cluster.Cluster, error) {
 	var reader Reader
 	name := cluster.NameOf(path)
-	loader, objects := cluster.NewLoader(name), map[schema.GroupKind][]*manifest.Object{}
+	loader, saved := cluster.NewLoader(name), &source{kinds: map[schema.GroupKind]*savedKind{}}
 	err := reader.ReadPath(path, stdin, loader.Skip, func(object *manifest.Object) error {
 		if reader.Header == nil {
 			return loader.Add(object)
 		}
-		objects[object.GVK.GroupKind()] = append(objects[object.GVK.GroupKind()], object)
+		saved.add(object)
 		return nil
 	})
 	if err != nil {
@@ -39,16 +40,13 @@ func Load(path string, stdin io.Reader) (*cluster.Cluster, error) {
 	if path == "-" {
 		name = reader.Header.Metadata.Name
 	}
-	c := reader.Header.Cluster(name, objects)
+	c := reader.Header.cluster(name, saved)
 	return c, c.Err()
 }
 
-// Cluster returns the cluster that the header and its objects describe.
-func (h *Header) Cluster(name string, objects map[schema.GroupKind][]*manifest.Object) *cluster.Cluster {
-	saved := &source{header: h, kinds: map[schema.GroupKind]func() ([]kube.Object, error){}}
-	for kind, stored := range objects {
-		saved.kinds[kind] = sync.OnceValues(func() ([]kube.Object, error) { return decodeAll(stored) })
-	}
+// cluster returns the cluster that the header and its objects describe.
+func (h *Header) cluster(name string, saved *source) *cluster.Cluster {
+	saved.header = h
 	c := cluster.FromSource(name, version.MustParseGeneric(h.ServerVersion), h.Served(), saved)
 	c.GitVersion, c.Taken, c.Redactor = h.ServerVersion, h.Time, &redact.Redactor{Salt: h.Salt}
 	c.Pages = h.Pages
@@ -60,33 +58,58 @@ func (h *Header) Cluster(name string, objects map[schema.GroupKind][]*manifest.O
 	return c
 }
 
-// decodeAll lets go of each object's text once it is decoded.
-func decodeAll(stored []*manifest.Object) (objects []kube.Object, err error) {
-	objects = make([]kube.Object, len(stored))
-	for i := range stored {
-		if objects[i], err = cluster.Decode(stored[i]); err != nil {
-			return nil, err
-		}
-		stored[i] = nil
-	}
-	return objects, nil
+// source answers from a snapshot's objects.
+type source struct {
+	header  *Header
+	kinds   map[schema.GroupKind]*savedKind
+	decoder cluster.Decoder
 }
 
-// source decodes a kind when it is first asked for.
-type source struct {
-	header *Header
-	kinds  map[schema.GroupKind]func() ([]kube.Object, error)
+// savedKind is the objects of one kind. Most kinds are decoded when they are first asked for.
+type savedKind struct {
+	once    sync.Once
+	written []*manifest.Object
+	objects []kube.Object
+	err     error
+}
+
+// add decodes pods and nodes at once. Every command reads them, and their text is most of a snapshot.
+func (s *source) add(written *manifest.Object) {
+	kind := written.GVK.GroupKind()
+	if s.kinds[kind] == nil {
+		s.kinds[kind] = &savedKind{}
+	}
+	if saved := s.kinds[kind]; kind.Group == "" && (kind.Kind == "Pod" || kind.Kind == "Node") {
+		saved.keep(s.decoder.Decode(written))
+	} else {
+		saved.written = append(saved.written, written)
+	}
+}
+
+func (k *savedKind) keep(object kube.Object, err error) {
+	k.objects, k.err = append(k.objects, object), cmp.Or(k.err, err)
+}
+
+// decoded lets go of each object's text once it is decoded.
+func (k *savedKind) decoded() ([]kube.Object, error) {
+	k.once.Do(func() {
+		for i, written := range k.written {
+			k.keep(cluster.Decode(written))
+			k.written[i] = nil
+		}
+	})
+	return k.objects, k.err
 }
 
 func (s *source) Fetch(query cluster.Query) ([]kube.Object, error) {
 	if unread := s.header.Unread(query); unread != nil {
 		return nil, unread
 	}
-	all, held := s.kinds[query.Kind]
+	saved, held := s.kinds[query.Kind]
 	if !held {
 		return nil, nil
 	}
-	objects, err := all()
+	objects, err := saved.decoded()
 	if err != nil {
 		return nil, err
 	}

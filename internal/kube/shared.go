@@ -1,0 +1,126 @@
+package kube
+
+import (
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// SharingDecoder is Decode for the pods and nodes of a whole cluster. What is written alike in several of them,
+// such as a replica's labels, probes and resources, is decoded once and shared. So the objects must never be
+// changed, nor be read on another goroutine until the last is decoded. The zero value is ready for use.
+type SharingDecoder struct {
+	roots map[schema.GroupVersionKind]*place
+	scan  scan
+}
+
+var sharingKinds = map[schema.GroupVersionKind]reflect.Type{
+	corev1.SchemeGroupVersion.WithKind("Pod"):  reflect.TypeFor[corev1.Pod](),
+	corev1.SchemeGroupVersion.WithKind("Node"): reflect.TypeFor[corev1.Node](),
+}
+
+// Decode takes valid JSON, and returns what the package's Decode would, without managedFields. It returns nil for any
+// other kind and for anything unusual, which includes every error, and an unknown field of an object with no resourceVersion.
+func (d *SharingDecoder) Decode(kind schema.GroupVersionKind, data []byte) Object {
+	goType := sharingKinds[kind]
+	if goType == nil {
+		return nil
+	}
+	if d.roots == nil {
+		d.roots = map[schema.GroupVersionKind]*place{}
+	}
+	if d.roots[kind] == nil {
+		d.roots[kind] = newPlace(goType)
+	}
+	value := reflect.New(goType)
+	object := value.Interface().(Object)
+	d.scan.data, d.scan.at, d.scan.sawUnknown = data, 0, false
+	if !d.scan.value(d.roots[kind], value.Elem()) || d.scan.sawUnknown && object.GetResourceVersion() == "" {
+		return nil
+	}
+	// The defaults of a pod's own resources depend on its containers', before those are rounded.
+	if pod, isPod := object.(*corev1.Pod); isPod && pod.Spec.Resources != nil {
+		return nil
+	}
+	object.SetManagedFields(nil)
+	// Defaults are written into shared values too. That is sound because each depends on nothing outside the value.
+	Scheme.Default(object)
+	return object
+}
+
+// place is one field of a kind, and says how its values are decoded.
+type place struct {
+	method method
+	// index leads to the field from its struct, and bit tells it from the struct's other fields.
+	index []int
+	bit   uint64
+	// fields are a struct's.
+	fields map[string]*place
+	// item is a list's, and items is where they gather until their number is known.
+	item  *place
+	items reflect.Value
+	// known holds recent values by their text.
+	known map[string]knownValue
+}
+
+type knownValue struct {
+	value      reflect.Value
+	hasUnknown bool
+}
+
+type method int
+
+const (
+	// asWhole has Kubernetes' decoder read each distinct text once.
+	asWhole method = iota
+	asString
+	byField
+	byItem
+	unread
+)
+
+// ownItems are the items of the lists that each object has for itself. Replicas differ in them, by their token
+// volume's name or by times and addresses. The default of a port depends on the pod's hostNetwork.
+var ownItems = []reflect.Type{
+	reflect.TypeFor[corev1.Container](), reflect.TypeFor[corev1.ContainerPort](), reflect.TypeFor[corev1.Volume](),
+	reflect.TypeFor[corev1.VolumeMount](), reflect.TypeFor[corev1.ContainerStatus](), reflect.TypeFor[corev1.VolumeMountStatus](),
+	reflect.TypeFor[corev1.PodCondition](), reflect.TypeFor[corev1.PodIP](), reflect.TypeFor[corev1.HostIP](),
+	reflect.TypeFor[corev1.NodeCondition](), reflect.TypeFor[corev1.ContainerImage](), reflect.TypeFor[metav1.ManagedFieldsEntry](),
+}
+
+func newPlace(goType reflect.Type) *place {
+	switch {
+	case goType == reflect.TypeFor[*metav1.FieldsV1]():
+		return &place{method: unread}
+	case goType == reflect.TypeFor[corev1.ResourceRequirements](): // Requests default to the limits beside them.
+	case reflect.PointerTo(goType).Implements(reflect.TypeFor[json.Unmarshaler]()):
+	case goType.Kind() == reflect.String:
+		return &place{method: asString}
+	case goType.Kind() == reflect.Slice && slices.Contains(ownItems, goType.Elem()):
+		return &place{method: byItem, item: newPlace(goType.Elem()), items: reflect.New(goType).Elem()}
+	case goType.Kind() == reflect.Struct:
+		p := &place{method: byField, fields: map[string]*place{}}
+		p.addFields(goType, nil)
+		return p
+	}
+	return &place{method: asWhole}
+}
+
+func (p *place) addFields(goType reflect.Type, index []int) {
+	for field := range goType.Fields() {
+		path := slices.Concat(index, field.Index)
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name == "" {
+			p.addFields(field.Type, path)
+		} else {
+			member := newPlace(field.Type)
+			// Past 64 fields two share a bit, and an object with both is declined.
+			member.index, member.bit = path, 1<<(len(p.fields)%64)
+			p.fields[name] = member
+		}
+	}
+}
