@@ -14,17 +14,26 @@ import (
 
 // shape describes a generated cluster. The same shape gives the same bytes.
 type shape struct {
-	pods, replicas, secrets int
+	nodes, pods, replicas, secrets int
 }
 
 const (
-	namespaces  = 50
-	nodes       = 100
-	secretBytes = 250 << 10
-	timestamp   = "2026-01-01T00:00:00Z"
+	addonNamespace = "addon"
+	usualReplicas  = 10
+	podsPerNode    = 30
+	smallNodes     = 100
+	namespaces     = 50
+	secretBytes    = 250 << 10
+	timestamp      = "2026-01-01T00:00:00Z"
 )
 
 type object = map[string]any
+
+func usualShape(nodes int) shape {
+	return shape{nodes: nodes, pods: nodes * podsPerNode, replicas: usualReplicas}
+}
+
+func (s shape) String() string { return fmt.Sprintf("%d nodes, %d pods", s.nodes, s.pods) }
 
 // write writes the cluster as a YAML stream in which each document is a line of JSON.
 func (s shape) write(to io.Writer) (err error) {
@@ -36,14 +45,15 @@ func (s shape) write(to io.Writer) (err error) {
 			err = encoder.Encode(content)
 		}
 	}
+	emit("Namespace", object{"metadata": object{"name": addonNamespace}})
 	for i := range namespaces {
 		emit("Namespace", object{"metadata": object{"name": namespace(i)}})
 	}
-	for i := range nodes {
-		emit("Node", object{"metadata": object{"name": fmt.Sprint("node-", i)}, "status": object{"nodeInfo": object{"kubeletVersion": "v1.34.3"}}})
+	for i := range s.nodes {
+		emit("Node", node(i))
 	}
 	for i := range s.pods {
-		emit("Pod", pod(i, i/s.replicas))
+		emit("Pod", pod(i, i/s.replicas, i%s.nodes))
 	}
 	release := make([]byte, secretBytes)
 	for i := range s.secrets {
@@ -61,6 +71,26 @@ func (s shape) write(to io.Writer) (err error) {
 
 func namespace(index int) string { return fmt.Sprintf("team-%02d", index%namespaces) }
 
+// node is in one of three zones. One in twenty is tainted.
+func node(index int) object {
+	name, taints := fmt.Sprint("node-", index), []any{}
+	if index%20 == 19 {
+		taints = append(taints, object{"key": "dedicated", "value": "batch", "effect": "NoSchedule"})
+	}
+	room := object{"cpu": "16", "memory": "64Gi", "ephemeral-storage": "100Gi", "pods": "110"}
+	return object{
+		"metadata": object{"name": name, "labels": object{
+			"kubernetes.io/hostname": name, "kubernetes.io/os": "linux", "kubernetes.io/arch": "amd64",
+			"topology.kubernetes.io/zone": fmt.Sprint("zone-", index%3), "pool": fmt.Sprint("pool-", index%20),
+		}},
+		"spec": object{"taints": taints},
+		"status": object{
+			"capacity": room, "allocatable": room, "nodeInfo": object{"kubeletVersion": "v1.34.3"},
+			"conditions": []any{object{"type": "Ready", "status": "True"}},
+		},
+	}
+}
+
 type dice struct{ *rand.Rand }
 
 func (d dice) hex(length int) string {
@@ -77,7 +107,7 @@ func (d dice) uid() string {
 
 // pod is a running pod of 6 to 8 KB. Replicas differ where real ones do: in name, node, token volume and status.
 // Half of the workloads are hardened, 3% are privileged agents, and the rest set no security context.
-func pod(index, workload int) object {
+func pod(index, workload, node int) object {
 	shared, own := dice{rand.New(rand.NewPCG(1, uint64(workload)))}, dice{rand.New(rand.NewPCG(2, uint64(index)))}
 	app, hash, profile, token := fmt.Sprint("app-", workload), shared.hex(10), shared.IntN(100), "kube-api-access-"+own.hex(5)
 	hardened, agent := profile < 50, profile >= 97
@@ -103,7 +133,7 @@ func pod(index, workload int) object {
 			"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": app + "-" + hash, "uid": shared.uid(), "controller": true, "blockOwnerDeletion": true,
 		}},
 	}
-	spec, status := podSpec(app, token, index), podStatus(index)
+	spec, status := podSpec(app, token, node), podStatus(index, node)
 	spec["containers"], status["containerStatuses"] = containers, statuses
 	if agent {
 		spec["hostNetwork"], spec["hostPID"] = true, true
@@ -136,13 +166,13 @@ func container(shared dice, name, team, token string, serves bool) object {
 	return c
 }
 
-func podSpec(app, token string, index int) object {
+func podSpec(app, token string, node int) object {
 	var tolerations []any
 	for _, condition := range []string{"not-ready", "unreachable"} {
 		tolerations = append(tolerations, object{"key": "node.kubernetes.io/" + condition, "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 300})
 	}
 	return object{
-		"nodeName": fmt.Sprint("node-", index%nodes), "serviceAccountName": "default", "serviceAccount": "default", "restartPolicy": "Always",
+		"nodeName": fmt.Sprint("node-", node), "serviceAccountName": "default", "serviceAccount": "default", "restartPolicy": "Always",
 		"dnsPolicy": "ClusterFirst", "terminationGracePeriodSeconds": 30, "schedulerName": "default-scheduler", "securityContext": object{},
 		"enableServiceLinks": true, "priority": 0, "preemptionPolicy": "PreemptLowerPriority", "tolerations": tolerations,
 		"volumes": []any{
@@ -156,12 +186,12 @@ func podSpec(app, token string, index int) object {
 	}
 }
 
-func podStatus(index int) object {
+func podStatus(index, node int) object {
 	var conditions []any
 	for _, kind := range []string{"PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled"} {
 		conditions = append(conditions, object{"type": kind, "status": "True", "lastProbeTime": nil, "lastTransitionTime": timestamp})
 	}
-	podIP, hostIP := fmt.Sprintf("198.18.%d.%d", index/250%256, index%250+1), fmt.Sprint("192.0.2.", index%nodes+1)
+	podIP, hostIP := fmt.Sprintf("198.18.%d.%d", index/250%256, index%250+1), fmt.Sprint("192.0.2.", node%250+1)
 	return object{
 		"phase": "Running", "qosClass": "Burstable", "startTime": timestamp, "conditions": conditions,
 		"podIP": podIP, "podIPs": []any{object{"ip": podIP}}, "hostIP": hostIP, "hostIPs": []any{object{"ip": hostIP}},

@@ -1,29 +1,54 @@
 //go:build unix
 
-// Command bench measures `willrun audit` beside gator, and fails if they disagree. docs/speed.md describes it.
+// Command bench measures willrun beside its peers, and fails if a result is wrong. docs/speed.md describes it.
 package main
 
 import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"os"
-	"os/exec"
-	"path/filepath"
+	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
 )
 
 var (
-	willrun   = flag.String("willrun", "bin/willrun", "the willrun program")
-	gator     = flag.String("gator", ".tools/gator", "the gator program")
+	chosen = flag.String("rows", "", "the rows to measure, with commas between; the default is all")
+	runs   = flag.Int("runs", 5, "how often to run what takes under three CPU seconds; the median counts")
+	keep   = flag.String("keep", "", "a folder in which generated clusters are kept for later runs with the same generator")
+
+	willrun = flag.String("willrun", "bin/willrun", "the willrun program")
+	gator   = flag.String("gator", ".tools/gator", "the gator program")
+	helm    = flag.String("helm", "helm", "the helm program")
+	jq      = flag.String("jq", "jq", "the jq program")
+
+	charts    = flag.String("charts", "", "a folder that holds the charts ingress-nginx, prometheus-node-exporter and flux2; without it, bench/chart stands in")
 	policies  = flag.String("policies", "bench/policies.yaml", "a file of templates and constraints")
-	generator = flag.String("generator", "", "a program that writes the cluster in place of the built-in one; it is given --pods, --replicas and --secrets")
-	pods      = flag.Int("pods", 5000, "pods in the runs beside gator; 0 skips them")
-	largePods = flag.Int("large-pods", 150000, "pods in the run for memory; 0 skips it")
-	secrets   = flag.Int("secrets", 500, "Secrets of 250 KiB in the run for memory")
+	tainted   = flag.String("tainted", "bench/tainted.yaml", "a cluster whose nodes are all tainted, for fix")
+	generator = flag.String("generator", "", "a program that writes the cluster in place of the built-in one; it is given --nodes, --pods, --replicas and --secrets")
+
+	mediumNodes    = flag.Int("medium-nodes", 1000, "nodes in the row medium, with 30 pods each")
+	largeNodes     = flag.Int("large-nodes", 5000, "nodes in the rows large and lists, with 30 pods each")
+	spreadNodes    = flag.Int("spread-nodes", 5000, "nodes in the row spread")
+	spreadPods     = flag.Int("spread-pods", 5000, "pods that are already there in the row spread")
+	spreadReplicas = flag.Int("spread-replicas", 1000, "pods to place in the row spread")
+	fleetSize      = flag.Int("clusters", 30, "clusters in the row fleet")
+	auditPods      = flag.Int("pods", 5000, "pods in the row audit")
+	largePods      = flag.Int("large-pods", 150000, "pods in the row audit-memory")
+	secrets        = flag.Int("secrets", 500, "Secrets of 250 KiB in the row audit-memory")
 )
+
+type row struct {
+	name    string
+	measure func(*workshop) ([]figure, error)
+}
+
+var rows = []row{
+	{"small", measureSmall}, {"medium", measureMedium}, {"large", measureLarge}, {"lists", measureLists}, {"spread", measureSpread},
+	{"fleet", measureFleet}, {"fix", measureFix}, {"audit", measureAudit}, {"audit-memory", measureAuditMemory},
+}
 
 func main() {
 	flag.Parse()
@@ -33,68 +58,46 @@ func main() {
 	}
 }
 
-func run() (err error) {
-	folder, err := os.MkdirTemp("", "willrun-bench-")
+func run() error {
+	selected, err := selectRows(*chosen)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
-	rows := []string{"cluster\tprogram\tviolations\tCPU s\tpeak RSS MiB\tCPU against gator"}
-	for _, s := range []shape{{pods: *pods, replicas: 10}, {pods: *pods, replicas: 1}, {pods: *largePods, replicas: 10, secrets: *secrets}} {
-		if s.pods == 0 {
-			continue
-		}
-		more, err := measureShape(folder, s, s.pods == *pods && s.secrets == 0)
-		if err != nil {
-			return fmt.Errorf("%s: %w", s, err)
-		}
-		rows = append(rows, more...)
+	w, err := newWorkshop(*keep)
+	if err != nil {
+		return err
 	}
+	var failures []error
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	if _, err := io.WriteString(table, strings.Join(rows, "\n")+"\n"); err != nil {
-		return err
+	_, _ = fmt.Fprintln(table, "row\twork\twillrun\tbeside\tfigure\ttarget\t") // Flush meets the same error.
+	for _, r := range selected {
+		start := time.Now()
+		figures, err := r.measure(w)
+		if err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", r.name, err))
+		}
+		for _, f := range figures {
+			_, _ = fmt.Fprintf(table, "%s\t%s\n", r.name, f)
+		}
+		fmt.Fprintf(os.Stderr, "%s took %s\n", r.name, time.Since(start).Round(time.Second))
 	}
-	return table.Flush()
+	return errors.Join(append(failures, table.Flush(), w.close())...)
 }
 
-func (s shape) String() string {
-	return fmt.Sprintf("%d pods, %d a workload, %d Secrets", s.pods, s.replicas, s.secrets)
-}
-
-func measureShape(folder string, s shape, besideGator bool) (rows []string, err error) {
-	fmt.Fprintln(os.Stderr, "measuring", s)
-	cluster, output := filepath.Join(folder, "cluster.yaml"), filepath.Join(folder, "report.json")
-	if err := writeFile(cluster, s.generate); err != nil {
-		return nil, err
+func selectRows(names string) (selected []row, err error) {
+	if names == "" {
+		return rows, nil
 	}
-	own, err := measure(output, willrunViolations, *willrun, "audit", "--snapshot", cluster, "--assume", *policies, "-o", "json")
-	if err != nil || !besideGator {
-		return []string{own.row(s, "willrun", "")}, err
+	var known []string
+	for _, r := range rows {
+		known = append(known, r.name)
 	}
-	peer, err := measure(output, gatorViolations, *gator, "test", "--filename", cluster, "--filename", *policies, "--output", "json")
-	if err != nil {
-		return nil, err
+	for name := range strings.SplitSeq(names, ",") {
+		index := slices.Index(known, name)
+		if index < 0 {
+			return nil, fmt.Errorf("there is no row %q; the rows are %s", name, strings.Join(known, ", "))
+		}
+		selected = append(selected, rows[index])
 	}
-	if own.violations != peer.violations {
-		return nil, fmt.Errorf("the violations differ: willrun has %d and gator %d", own.violations.count, peer.violations.count)
-	}
-	return []string{peer.row(s, "gator", ""), own.row(s, "willrun", fmt.Sprintf("1/%.1f", peer.cpu.Seconds()/own.cpu.Seconds()))}, nil
-}
-
-func (s shape) generate(to io.Writer) error {
-	if *generator == "" {
-		return s.write(to)
-	}
-	words := append(strings.Fields(*generator), fmt.Sprint("--pods=", s.pods), fmt.Sprint("--replicas=", s.replicas), fmt.Sprint("--secrets=", s.secrets))
-	command := exec.Command(words[0], words[1:]...)
-	command.Stdout, command.Stderr = to, os.Stderr
-	return command.Run()
-}
-
-func writeFile(path string, write func(io.Writer) error) error {
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(write(file), file.Close())
+	return selected, nil
 }

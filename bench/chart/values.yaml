@@ -1,0 +1,5 @@
+agent:
+  tolerations:
+    - {key: dedicated, operator: Exists}
+controller:
+  tolerations: []
