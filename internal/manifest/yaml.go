@@ -10,10 +10,18 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	kubeyaml "sigs.k8s.io/yaml"
+
+	"github.com/willrun/willrun/internal/limit"
+	"github.com/willrun/willrun/internal/manifest/blockyaml"
 )
 
 // yamlToJSON converts as kubectl does, so that scalars such as `on` and 0644 mean the same.
 func (s *stream) yamlToJSON(text []byte, firstLine int) ([]byte, error) {
+	if len(text) <= limit.YAMLDocument && !bytes.Contains(text, []byte("\n\u00a0")) {
+		if data, understood := blockyaml.ToJSON(text); understood {
+			return data, nil
+		}
+	}
 	if err := checkExpansion(text, s.source(firstLine)); err != nil {
 		return nil, err
 	}

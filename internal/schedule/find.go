@@ -23,6 +23,7 @@ const enoughNodes = 100
 
 // Find runs one scheduling cycle for a pod whose claims were settled. It changes nothing.
 // Among nodes of equal score, where the real scheduler draws lots, it takes the first by name.
+// In a long run of like pods with room to spare, one search serves several; see batch.
 func (s *Scheduler) Find(ctx context.Context, pod *corev1.Pod) (Placement, error) {
 	pod = s.asSeen(pod)
 	nodes, err := s.nodes()
@@ -36,6 +37,7 @@ func (s *Scheduler) Find(ctx context.Context, pod *corev1.Pod) (Placement, error
 	} else if !status.IsSuccess() {
 		return Placement{}, status.AsError()
 	}
+	s.batch.join(pod)
 	if !narrowed.AllNodes() {
 		nodes = s.named(sets.List(narrowed.NodeNames))
 	} else if len(s.Vacated) > 0 {
@@ -43,6 +45,9 @@ func (s *Scheduler) Find(ctx context.Context, pod *corev1.Pod) (Placement, error
 		if s.Vacated = s.Vacated[1:]; len(first) > 0 && s.framework.RunFilterPlugins(ctx, state, pod, first[0]).IsSuccess() {
 			return Placement{Node: first[0].Node().Name}, nil
 		}
+	}
+	if node, found := s.batch.take(func(node fwk.NodeInfo) bool { return s.framework.RunFilterPlugins(ctx, state, pod, node).IsSuccess() }); found {
+		return Placement{Node: node}, nil
 	}
 	var feasible, crowded []fwk.NodeInfo
 	for range nodes {
@@ -88,7 +93,9 @@ func (s *Scheduler) best(ctx context.Context, state fwk.CycleState, pod *corev1.
 	if !status.IsSuccess() {
 		return "", status.AsError()
 	}
-	return slices.MinFunc(scores, func(a, b fwk.NodePluginScores) int {
+	slices.SortFunc(scores, func(a, b fwk.NodePluginScores) int {
 		return cmp.Or(cmp.Compare(b.TotalScore, a.TotalScore), cmp.Compare(a.Name, b.Name))
-	}).Name, nil
+	})
+	s.batch.offer(s.named(s.batch.runnersUp(scores)))
+	return scores[0].Name, nil
 }

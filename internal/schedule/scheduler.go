@@ -15,6 +15,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/dynamicresources"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/nodevolumelimits"
 	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 	"k8s.io/kubernetes/pkg/scheduler/metrics"
@@ -37,6 +38,9 @@ type Scheduler struct {
 	Vacated []string
 	// nextNode is where the search for feasible nodes goes on.
 	nextNode int
+	// peers and batch spare a large cluster's nodes from being gone through for each replica.
+	peers *peers
+	batch batch
 	// usedLabels are the label keys that any node has.
 	usedLabels map[string]bool
 }
@@ -67,6 +71,7 @@ func (s *Scheduler) startFramework(ctx context.Context) error {
 		return err
 	}
 	registry := plugins.NewInTreeRegistry()
+	registry[names.PodTopologySpread] = s.narrowedSpread(registry[names.PodTopologySpread])
 	for name, build := range registry {
 		registry[name] = func(ctx context.Context, args runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {
 			plugin, err := build(ctx, args, handle)
@@ -99,14 +104,17 @@ func (noNominations) NominatedPodsForNode(string) []fwk.PodInfo { return nil }
 
 // follow keeps the scheduler's cache in step. The cache fails only on what it never had, which then holds no room.
 func (s *Scheduler) follow(old, current kube.Object) {
-	if pod, ok := old.(*corev1.Pod); ok && HoldsRoom(pod) {
-		_ = s.cache.RemovePod(s.logger, s.asSeen(pod))
+	if pod, ok := old.(*corev1.Pod); ok && HoldsRoom(pod) && s.cache.RemovePod(s.logger, s.asSeen(pod)) == nil && s.peers != nil {
+		s.peers.remove(pod)
 	}
-	if pod, ok := current.(*corev1.Pod); ok && HoldsRoom(pod) {
-		_ = s.cache.AddPod(s.logger, s.asSeen(pod))
+	if pod, ok := current.(*corev1.Pod); ok && HoldsRoom(pod) && s.cache.AddPod(s.logger, s.asSeen(pod)) == nil && s.peers != nil {
+		s.peers.add(pod)
 	}
 	oldNode, _ := old.(*corev1.Node)
 	node, _ := current.(*corev1.Node)
+	if oldNode != nil || node != nil {
+		s.peers, s.batch = nil, batch{}
+	}
 	switch {
 	case oldNode != nil && node != nil:
 		s.cache.UpdateNode(s.logger, oldNode, node)

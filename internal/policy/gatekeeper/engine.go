@@ -65,7 +65,7 @@ type Engine struct {
 	// rules and settings are derived from the objects when they are first needed.
 	rules    map[string]*rule
 	settings *settings
-	// store holds parameters and the inventory for all Rego programs.
+	// store holds parameters and the inventory for the Rego programs that read the inventory.
 	store storage.Store
 }
 
@@ -96,8 +96,12 @@ func New(cluster Cluster) *Engine {
 		constraints: map[identity]*Constraint{},
 		others:      map[identity]*unstructured.Unstructured{},
 		rules:       map[string]*rule{},
-		store:       inmem.NewWithOpts(inmem.OptRoundTripOnWrite(false), inmem.OptReturnASTValuesOnRead(true)),
+		store:       newStore(),
 	}
+}
+
+func newStore() storage.Store {
+	return inmem.NewWithOpts(inmem.OptRoundTripOnWrite(false), inmem.OptReturnASTValuesOnRead(true))
 }
 
 // Put adds or replaces one of Gatekeeper's objects, and ignores any other. The order does not matter.

@@ -31,7 +31,7 @@ func (e *Engine) validateOwn(object *unstructured.Unstructured) []finding.Findin
 	}
 	// The webhook compiles no code. The controller does, and reports only in the template's status.
 	t := newTemplate(object)
-	if _, err := compile(t, t.engine(), nil, e.store); err != nil {
+	if _, err := programFor(t, t.engine(), nil, e.store); err != nil {
 		return []finding.Finding{refusal(finding.GatekeeperPolicyInvalid,
 			"Gatekeeper stores it but cannot load it, so it enforces nothing: "+oneLine(err.Error()))}
 	}

@@ -45,7 +45,7 @@ func newRule(t *template, constraints []*Constraint, store storage.Store) *rule 
 			if t == nil {
 				return nil, fmt.Errorf("its ConstraintTemplate %s is missing", name)
 			}
-			compiled, err := compile(t, t.engine(), constraints, store)
+			compiled, err := programFor(t, t.engine(), constraints, store)
 			if err != nil {
 				return nil, fmt.Errorf("its ConstraintTemplate %s cannot be loaded: %s", name, oneLine(err.Error()))
 			}
@@ -55,7 +55,7 @@ func newRule(t *template, constraints []*Constraint, store storage.Store) *rule 
 			if t == nil || t.engine() == regoschema.Name {
 				return nil
 			}
-			compiled, _ := compile(t, regoschema.Name, constraints, store) // The verdict stands without it.
+			compiled, _ := programFor(t, regoschema.Name, constraints, store) // The verdict stands without it.
 			return compiled
 		}),
 	}
@@ -144,7 +144,7 @@ func (p *program) addTemplate(t *template, engine string, store storage.Store) (
 
 // addConstraint first does to the constraint what the API server would have done when it stored it.
 func (p *program) addConstraint(c *Constraint, structural *schema.Structural) error {
-	object := c.object.DeepCopy()
+	object, _ := portable(c.object)
 	object.SetAPIVersion(ConstraintGroup + "/v1beta1")
 	p.dropped[c.Name] = pruning.PruneWithOptions(object.Object, structural, true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
 	defaulting.PruneNonNullableNullsWithoutDefaults(object.Object, structural)

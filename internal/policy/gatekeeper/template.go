@@ -29,6 +29,11 @@ import (
 // template is a ConstraintTemplate. Each step is taken when it is first needed.
 type template struct {
 	object *unstructured.Unstructured
+	*templateCode
+}
+
+// templateCode is what follows from a template's content, in whichever cluster it is.
+type templateCode struct {
 	decode func() (*templates.ConstraintTemplate, error)
 	crd    func() (*apiextensions.CustomResourceDefinition, error)
 	// cel returns its CEL source, or nil.
@@ -36,7 +41,12 @@ type template struct {
 }
 
 func newTemplate(object *unstructured.Unstructured) *template {
-	t := &template{object: object}
+	content, sum := portable(object)
+	return &template{object, sharedTemplates.get(sum, func() *templateCode { return newTemplateCode(content) })}
+}
+
+func newTemplateCode(object *unstructured.Unstructured) *templateCode {
+	t := &templateCode{}
 	t.decode = sync.OnceValues(func() (*templates.ConstraintTemplate, error) { return decodeTemplate(object) })
 	t.crd = sync.OnceValues(t.generateCRD)
 	t.cel = sync.OnceValue(func() *celschema.Source {
@@ -97,7 +107,7 @@ func newClient(driver drivers.Driver) (*client.Client, error) {
 		client.EnforcementPoints(util.WebhookEnforcementPoint, util.AuditEnforcementPoint, util.VAPEnforcementPoint))
 }
 
-func (t *template) generateCRD() (_ *apiextensions.CustomResourceDefinition, err error) {
+func (t *templateCode) generateCRD() (_ *apiextensions.CustomResourceDefinition, err error) {
 	defer recoverInto(&err)
 	decoded, err := t.decode()
 	if err != nil {
@@ -161,7 +171,7 @@ func ConstraintCRD(object *unstructured.Unstructured) (*apiextensionsv1.CustomRe
 		return nil, err
 	}
 	crd := &apiextensionsv1.CustomResourceDefinition{}
-	if err := apiextensionsv1.Convert_apiextensions_CustomResourceDefinition_To_v1_CustomResourceDefinition(internal, crd, nil); err != nil {
+	if err := apiextensionsv1.Convert_apiextensions_CustomResourceDefinition_To_v1_CustomResourceDefinition(internal.DeepCopy(), crd, nil); err != nil {
 		return nil, err
 	}
 	crd.SetGroupVersionKind(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"))

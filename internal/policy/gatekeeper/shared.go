@@ -1,0 +1,66 @@
+package gatekeeper
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"sync"
+
+	"github.com/open-policy-agent/opa/v1/storage"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// What is compiled serves every engine of the process: each cluster of a fleet, and each check of a fix.
+var (
+	sharedTemplates shared[digest, *templateCode]
+	sharedPrograms  shared[programKey, compilation]
+)
+
+// shared makes the value of each key once, however many goroutines ask for it.
+type shared[K comparable, V any] struct{ values sync.Map }
+
+func (s *shared[K, V]) get(key K, build func() V) V {
+	value, _ := s.values.LoadOrStore(key, sync.OnceValue(build))
+	return value.(func() V)()
+}
+
+type digest [sha256.Size]byte
+
+// portable returns a copy of an object without what its API server has added, and the digest of that copy.
+func portable(object *unstructured.Unstructured) (*unstructured.Unstructured, digest) {
+	object = object.DeepCopy()
+	for _, field := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"} {
+		unstructured.RemoveNestedField(object.Object, "metadata", field)
+	}
+	text, _ := object.MarshalJSON() // It was read from JSON.
+	return object, sha256.Sum256(text)
+}
+
+type programKey struct {
+	template            *templateCode
+	engine, constraints string
+}
+
+type compilation struct {
+	program *program
+	err     error
+}
+
+// programFor is compile, once for the process. Only a program that reads the inventory is tied to its engine's store.
+func programFor(t *template, engine string, constraints []*Constraint, store storage.Store) (*program, error) {
+	key := programKey{template: t.templateCode, engine: engine}
+	for _, c := range constraints {
+		_, sum := portable(c.object)
+		key.constraints += fmt.Sprintf("%x", sum)
+	}
+	common := sharedPrograms.get(key, func() compilation {
+		p, err := compile(t, engine, constraints, newStore())
+		if err == nil && p.reads.Inventory != nil {
+			p = nil
+		}
+		return compilation{p, err}
+	})
+	if common.program == nil && common.err == nil {
+		return compile(t, engine, constraints, store)
+	}
+	return common.program, common.err
+}

@@ -1,0 +1,69 @@
+package schedule
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
+)
+
+const (
+	// batchFrom is how many like pods in a row get a search each.
+	batchFrom = 100
+	// batchSize is the most pods that one search serves.
+	batchSize = 10
+)
+
+// batch is a run of pods that are alike. Where more nodes fit than the scheduler scores, its choice among good nodes
+// is a matter of which it happens to look at. So the runners-up of one search go to the next pods, if all filters
+// still pass them.
+type batch struct {
+	example *corev1.Pod
+	length  int
+	spare   []fwk.NodeInfo
+}
+
+// join adds a pod to the run, or starts another.
+func (b *batch) join(pod *corev1.Pod) {
+	if like := b.example; like == nil || like.Namespace != pod.Namespace || !maps.Equal(like.Labels, pod.Labels) || !reflect.DeepEqual(&like.Spec, &pod.Spec) {
+		*b = batch{example: pod}
+	}
+	b.length++
+}
+
+// take uses up the first spare node that fits.
+func (b *batch) take(fits func(fwk.NodeInfo) bool) (name string, found bool) {
+	index := slices.IndexFunc(b.spare, fits)
+	if index < 0 {
+		return "", false
+	}
+	name, b.spare = b.spare[index].Node().Name, slices.Delete(b.spare, index, index+1)
+	return name, true
+}
+
+// offer keeps some earlier nodes too. They did not fit this pod, but a spread constraint may soon ask for their zone.
+func (b *batch) offer(nodes []fwk.NodeInfo) {
+	b.spare = append(b.spare, nodes...)
+	b.spare = b.spare[max(len(b.spare)-3*batchSize, 0):]
+}
+
+// runnersUp takes scores in order, the best first. It names the next best nodes that the pod prefers just as much.
+func (b *batch) runnersUp(scores []fwk.NodePluginScores) (nodes []string) {
+	if b.length < batchFrom || len(scores) < enoughNodes {
+		return nil
+	}
+	for _, score := range scores[1:batchSize] {
+		if slices.EqualFunc(score.Scores, scores[0].Scores, equallyPreferred) {
+			nodes = append(nodes, score.Name)
+		}
+	}
+	return nodes
+}
+
+// equallyPreferred overlooks the scores that only even out the load.
+func equallyPreferred(a, b fwk.PluginScore) bool {
+	return a == b || slices.Contains([]string{names.NodeResourcesFit, names.NodeResourcesBalancedAllocation, names.ImageLocality}, a.Name)
+}
