@@ -100,9 +100,10 @@ cluster, on which nodes, and if not, why. It changes no cluster.
 
 Exit codes: 0 it runs; 1 an error was found; 2 willrun could not do its job;
 3 no error, but something that could refuse the pods was not checked.`,
-		Example:       "  willrun demo\n  willrun check ./chart -n monitoring --snapshot prod.yaml",
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Example:          "  willrun demo\n  willrun check ./chart -n monitoring --snapshot prod.yaml",
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: paceCollector,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, "%s", err) })
 	root.AddCommand(
