@@ -38,7 +38,10 @@ type outcome struct {
 }
 
 func (w *workshop) willrun(command, input string, flags ...string) (r outcome, err error) {
-	arguments := []string{command, input, "--release", release, "-n", addonNamespace, "-o", "json"}
+	arguments := []string{command, input, "-n", addonNamespace, "-o", "json"}
+	if filepath.Ext(input) != ".json" {
+		arguments = append(arguments, "--release", release)
+	}
 	if r.measurement, err = w.measure(*willrun, append(arguments, flags...)...); err == nil {
 		r.report, err = os.ReadFile(w.output)
 	}
