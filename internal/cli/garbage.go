@@ -12,7 +12,7 @@ import (
 // Garbage may gather up to leastGarbage or garbagePercent of what is in use, whichever is more. Go's default, as much
 // again as is in use, has a small run collect every few milliseconds, and doubles the memory of a large cluster.
 const (
-	leastGarbage   = 48 << 20
+	leastGarbage   = 64 << 20
 	garbagePercent = 40
 )
 

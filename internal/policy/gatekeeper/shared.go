@@ -11,14 +11,14 @@ import (
 
 // What is compiled serves every engine of the process: each cluster of a fleet, and each check of a fix.
 var (
-	sharedTemplates shared[digest, *templateCode]
-	sharedPrograms  shared[programKey, compilation]
+	sharedTemplates onceByKey[digest, *templateCode]
+	sharedPrograms  onceByKey[programKey, compilation]
 )
 
-// shared makes the value of each key once, however many goroutines ask for it.
-type shared[K comparable, V any] struct{ values sync.Map }
+// onceByKey makes the value of each key once, however many goroutines ask for it.
+type onceByKey[K comparable, V any] struct{ values sync.Map }
 
-func (s *shared[K, V]) get(key K, build func() V) V {
+func (s *onceByKey[K, V]) get(key K, build func() V) V {
 	value, _ := s.values.LoadOrStore(key, sync.OnceValue(build))
 	return value.(func() V)()
 }
