@@ -16,6 +16,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/report"
 )
 
@@ -38,15 +39,21 @@ func Main() int {
 	log.SetOutput(io.Discard)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	ctx = limit.Supervise(ctx)
 	root := newRoot()
+	root.SetErr(os.Stderr) // A Kustomize build replaces the variable while it runs.
 	err := untilInterrupted(ctx, func() error { return execute(ctx, root) })
+	runaway := limit.IsExceeded(context.Cause(ctx))
+	if runaway {
+		err = context.Cause(ctx)
+	}
 	var code exitCode
 	switch {
 	case err == nil:
 		return exitRuns
 	case errors.As(err, &code):
 		return int(code)
-	case ctx.Err() != nil:
+	case ctx.Err() != nil && !runaway:
 		root.PrintErrln("willrun: interrupted")
 	default:
 		lines := strings.Split(strings.TrimSpace(err.Error()), "\n")
@@ -88,6 +95,9 @@ func execute(ctx context.Context, root *cobra.Command) (err error) {
 			}
 		}
 	}()
+	if err := limit.CheckEnvironment(); err != nil {
+		return err
+	}
 	return root.ExecuteContext(ctx)
 }
 

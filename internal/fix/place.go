@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"reflect"
-	"slices"
 
 	"github.com/tidwall/gjson"
 
@@ -160,23 +159,37 @@ func (d *draft) documentOf(object *manifest.Object) (document, error) {
 		return document{}, fmt.Errorf("%s cannot be edited", file)
 	}
 	found := document{file: file, index: index}
-	items, _ := at(contents[index], "items").([]any)
 	switch kind := at(contents[index], "kind"); {
 	case kind == object.GVK.Kind:
 	case kind == "ApplicationSet" && object.GVK.Kind == "Application":
 		found.prefix = yamledit.Path{"spec", "template"}
 	default:
-		item := slices.IndexFunc(items, func(item any) bool {
-			namespace := at(item, "metadata", "namespace")
-			return at(item, "kind") == object.GVK.Kind && at(item, "metadata", "name") == object.Name && (namespace == nil || namespace == object.Namespace)
-		})
-		if item < 0 {
+		if found.prefix = itemPath(contents[index], object); found.prefix == nil {
 			return document{}, fmt.Errorf("%s is generated, and not written, in %s", object, file)
 		}
-		found.prefix = yamledit.Path{"items", item}
 	}
 	found.content = at(contents[index], found.prefix...)
 	return found, nil
+}
+
+// itemPath leads to an object in a list, at any depth, or is nil. The items of a typed list have no kind.
+func itemPath(list any, object *manifest.Object) yamledit.Path {
+	items, isArray := list.([]any)
+	var prefix yamledit.Path
+	if !isArray {
+		items, _ = at(list, "items").([]any)
+		prefix = yamledit.Path{"items"}
+	}
+	for i, item := range items {
+		kind, namespace := at(item, "kind"), at(item, "metadata", "namespace")
+		ofKind := kind == object.GVK.Kind || kind == nil && at(list, "kind") == object.GVK.Kind+"List"
+		if ofKind && at(item, "metadata", "name") == object.Name && (namespace == nil || namespace == object.Namespace) {
+			return prefix.To(i)
+		} else if below := itemPath(item, object); below != nil {
+			return prefix.To(i).To(below...)
+		}
+	}
+	return nil
 }
 
 // mirrors reports whether a field reaches the cluster as it is written here, with nothing patched or substituted.

@@ -18,14 +18,14 @@ const (
 	JSONDocument = 64 << 20
 	// Download bounds what is fetched, and what an OCI artifact unpacks to.
 	Download = 512 << 20
-	// RenderMemory bounds what one chart, kustomization or Jsonnet file adds to the process while it is worked on.
-	RenderMemory = 512 << 20
+	// Memory bounds what one render, or one evaluation of a policy, adds to the process.
+	Memory = 512 << 20
 )
 
 const (
 	// Nesting bounds the lists and mappings around a value.
 	Nesting = 500
-	// Sequence bounds the numbers that a template's until, untilStep or seq makes.
+	// Sequence bounds the numbers that a template's until or untilStep makes.
 	Sequence = 1_000_000
 	// InstallerDepth bounds how many Applications or Flux resources may each be delivered by the one before.
 	InstallerDepth = 16

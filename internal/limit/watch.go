@@ -3,9 +3,7 @@ package limit
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
 	"sync/atomic"
 	"time"
 )
@@ -28,7 +26,7 @@ const (
 	mostStack = 128 << 20
 )
 
-// Watch holds work that cannot be cancelled, such as a template's, to RenderTime and RenderMemory.
+// Watch holds work that cannot be cancelled, such as a template's, to RenderTime and Memory.
 type Watch struct {
 	// What names the work in a message, such as "the render of chart web".
 	What    string
@@ -86,27 +84,11 @@ func (w *Watch) overrun(start memory, left time.Duration) error {
 	if left < 0 {
 		return fmt.Errorf("%w. Look for a loop", RenderTime.Exceeded(w.What))
 	}
-	now := memoryInUse()
-	if now.stacks-start.stacks > mostStack {
+	if memoryInUse().stacks-start.stacks > mostStack {
 		return Exceeded("%s was stopped at the limit of recursion: something calls or contains itself", w.What)
 	}
-	if now.heap-start.heap <= RenderMemory {
-		return nil
+	if start.outgrown() {
+		return Exceeded("%s was stopped at the memory limit of %s. Look for a loop, or for aliases of aliases", w.What, Size(Memory))
 	}
-	// It may be garbage, of which Go allows as much as the process holds anyway.
-	if now.heap-start.heap <= RenderMemory+2*start.heap {
-		runtime.GC()
-		if memoryInUse().heap-start.heap <= RenderMemory {
-			return nil
-		}
-	}
-	return Exceeded("%s was stopped at the memory limit of %s. Look for a loop, or for aliases of aliases", w.What, Size(RenderMemory))
-}
-
-type memory struct{ heap, stacks int64 }
-
-func memoryInUse() memory {
-	samples := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
-	metrics.Read(samples)
-	return memory{int64(samples[0].Value.Uint64()), int64(samples[1].Value.Uint64())}
+	return nil
 }

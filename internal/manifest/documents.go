@@ -40,3 +40,20 @@ func ParseDocument(name string, data []byte) (Document, error) {
 func Written(text []byte, start Source) Document {
 	return Document{Source: start, written: newWrittenText(text, start.Line)}
 }
+
+// Alone blanks the markers and messages around the only document of a text, for a parser that takes none.
+// Comments stay, and so do the numbers of the lines.
+func Alone(text []byte, only Document) []byte {
+	var kept []byte
+	number := 0
+	for line := range bytes.Lines(text) {
+		number++
+		content := bytes.TrimSpace(line)
+		isComment := bytes.HasPrefix(content, []byte("#"))
+		if number < only.Source.Line && !isComment || number > only.Source.Line && startsWithMarker(line) {
+			line = []byte("\n")
+		}
+		kept = append(kept, line...)
+	}
+	return kept
+}

@@ -51,6 +51,11 @@ func (s *stream) mistakenText(text []byte, firstLine int) error {
 	return nil
 }
 
+// Unrendered is the error of a template that was given in the place of its output.
+func Unrendered(at Source) error {
+	return fmt.Errorf("%s: this is an unrendered {{ template }}; give the chart's folder, or render it first", at)
+}
+
 // explain turns a parser's error into one that names the likely cause and its line in the file.
 func (s *stream) explain(err error, text []byte, firstLine int) error {
 	at := func(offset int) Source { return s.source(firstLine + lineCount(text[:offset])) }
@@ -70,7 +75,7 @@ func (s *stream) explain(err error, text []byte, firstLine int) error {
 		return fmt.Errorf("%s: invalid JSON: it ends before it is complete", at(len(bytes.TrimRight(text, whitespace))))
 	}
 	if match := templateAction.FindIndex(text); match != nil {
-		return fmt.Errorf("%s: this is an unrendered {{ template }}; give the chart's folder, or render it first", at(match[1]))
+		return Unrendered(at(match[1]))
 	}
 	if match := tabIndent.FindIndex(text); match != nil {
 		return fmt.Errorf("%s: the line is indented with a tab; YAML allows only spaces", at(match[1]))

@@ -62,12 +62,13 @@ func (s *section) skipMarker() bool {
 		_, _ = s.in.Discard(3)
 	}
 	head, _ := s.in.Peek(4)
-	if !bytes.HasPrefix(head, []byte("---")) && !bytes.HasPrefix(head, []byte("...")) {
-		return false
-	}
-	if len(head) == 4 && !bytes.ContainsAny(head[3:], " \t\r\n") {
+	if !startsWithMarker(head) {
 		return false
 	}
 	_, _ = s.in.Discard(3)
 	return true
+}
+
+func startsWithMarker(line []byte) bool {
+	return (bytes.HasPrefix(line, []byte("---")) || bytes.HasPrefix(line, []byte("..."))) && (len(line) == 3 || bytes.ContainsAny(line[3:4], whitespace))
 }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -78,7 +79,7 @@ func filesAt(path string) ([]string, error) {
 		return []string{path}, nil
 	}
 	files, err := manifest.FilesUnder(path)
-	files = slices.DeleteFunc(files, func(file string) bool { return !strings.HasSuffix(file, ".yaml") && !strings.HasSuffix(file, ".yml") })
+	files = slices.DeleteFunc(files, func(file string) bool { return strings.EqualFold(filepath.Ext(file), ".json") })
 	if err == nil && len(files) == 0 {
 		err = fmt.Errorf("%s: it holds no profile (a .yaml file)", path)
 	}
@@ -86,9 +87,9 @@ func filesAt(path string) ([]string, error) {
 }
 
 func (s *Set) add(file string) error {
-	text, err := os.ReadFile(file)
+	text, err := readProfile(file)
 	if err != nil {
-		return manifest.PathError(err)
+		return err
 	}
 	added, err := parse(file, text)
 	if err != nil {
@@ -101,6 +102,25 @@ func (s *Set) add(file string) error {
 	}
 	s.profiles = append(slices.DeleteFunc(s.profiles, func(old Profile) bool { return old.About().Name == added.About().Name }), added)
 	return nil
+}
+
+// readProfile returns the text of a file's one document, at its own lines.
+func readProfile(file string) ([]byte, error) {
+	saved, err := manifest.ReadBytes(file)
+	if err != nil {
+		return nil, err
+	}
+	documents, err := manifest.ParseDocuments(file, saved)
+	if err != nil {
+		return nil, err
+	} else if len(documents) > 1 {
+		return nil, fmt.Errorf("%s: a file holds one profile, and this one goes on after ---", documents[1].Source)
+	}
+	text, err := manifest.Text(file, saved)
+	if err != nil || len(documents) == 0 {
+		return text, err
+	}
+	return manifest.Alone(text, documents[0]), nil
 }
 
 func parse(file string, text []byte) (Profile, error) {

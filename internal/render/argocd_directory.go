@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/google/go-jsonnet"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/source"
 )
@@ -125,8 +125,11 @@ func (s *applicationSource) evaluateJsonnet(path string, directory *argoDirector
 		importer.folders = slices.Insert(importer.folders, 0, realPath(filepath.Join(s.tree.Dir, library)))
 	}
 	vm.Importer(importer)
-	output, err := vm.EvaluateFile(realPath(path))
-	if err != nil {
+	output, err := limit.Run(&limit.Watch{What: s.tree.Show(path) + ": its evaluation"}, func() (string, error) { return vm.EvaluateFile(realPath(path)) })
+	if limit.IsExceeded(err) {
+		limit.Stop(s.app.renderer.ctx, err)
+		return nil, err
+	} else if err != nil {
 		first, _, _ := strings.Cut(err.Error(), "\n")
 		return nil, fmt.Errorf("%s does not evaluate: %s", s.tree.Show(path), s.tree.ShowIn(first))
 	}
@@ -153,7 +156,7 @@ func (i *treeImporter) Import(from, name string) (jsonnet.Contents, string, erro
 		if !i.tree.Holds(path) {
 			continue
 		}
-		if text, err := os.ReadFile(path); err == nil {
+		if text, err := manifest.ReadBytes(path); err == nil {
 			i.read[path] = jsonnet.MakeContentsRaw(text)
 			return i.read[path], path, nil
 		}

@@ -9,8 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/appset"
+	"github.com/willrun/willrun/internal/render/source"
 )
 
 // expandApplicationSet generates Applications. A generator that cannot run does not keep the others from being checked.
@@ -19,14 +21,29 @@ func (r *renderer) expandApplicationSet(set *installer) error {
 	if err := set.decodeSpec(&spec); err != nil {
 		return err
 	}
+	var bounds templateBounds
+	watch := &limit.Watch{What: set.Source.String() + ": the expansion of " + set.key.String()}
 	world := appset.World{
-		Repository: r.gitTree, Clusters: func() []appset.Cluster { return r.clusters(set.key.namespace) }, Funcs: templateFuncs(Target{}),
+		Repository: func(url, revision string) (*source.Tree, error) {
+			defer watch.Pause()()
+			return r.gitTree(url, revision)
+		},
+		Clusters: func() []appset.Cluster {
+			defer watch.Pause()()
+			return r.clusters(set.key.namespace)
+		},
+		Funcs: bounds.on(templateFuncs(Target{})),
 	}
 	inTemplate := func(path string) manifest.Source { return set.locate("spec.template." + path) }
 	names, complete := map[string]bool{}, true
 	for i, generator := range spec.Generators {
 		field := fmt.Sprintf("spec.generators[%d]", i)
-		applications, err := spec.Applications(generator, world)
+		applications, err := limit.Run(watch, func() ([]map[string]any, error) { return spec.Applications(generator, world) })
+		if limit.IsExceeded(err) {
+			return err
+		} else if bounds.exceeded != nil {
+			return fmt.Errorf("%s: %w", set.locate("spec.template"), bounds.exceeded)
+		}
 		if unsupported := (*appset.UnsupportedError)(nil); errors.As(err, &unsupported) {
 			err = cannotCheck(unsupported.Generator+" generator", "%v", err)
 		}

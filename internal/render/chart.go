@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -17,6 +18,7 @@ import (
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/source"
 )
@@ -64,6 +66,7 @@ func (r *renderer) renderChart(job chartJob) *renderedChart {
 	if !r.checkChart(job) {
 		return nil
 	}
+	r.reportWriting(job)
 	values, err := mergeLayers(job.layers)
 	if err != nil {
 		r.reportChartError(job, err)
@@ -81,10 +84,14 @@ func (r *renderer) renderChart(job chartJob) *renderedChart {
 		r.reportChartError(job, err)
 		job.skipSchema = true
 		if rendered, err = job.run(values); err != nil {
+			limit.Stop(r.ctx, err)
 			return nil
 		}
 	} else if err != nil {
 		r.reportChartError(job, err)
+	}
+	if limit.IsExceeded(err) {
+		return nil
 	}
 	job.target = lookups.replaying(job.target)
 	r.judgeValues(job, values, rendered, err)
@@ -92,8 +99,19 @@ func (r *renderer) renderChart(job chartJob) *renderedChart {
 }
 
 // run renders the chart with merged values. It changes neither the job nor the values, and reports nothing.
-// It follows Helm's action.Install.RunWithContext and renderResources, which cannot run without a cluster's client.
 func (job chartJob) run(values map[string]any) (*renderedChart, error) {
+	watch := &limit.Watch{What: job.chart.Path + ": the render of chart " + job.chart.Name()}
+	if lookup := job.target.Lookup; lookup != nil {
+		job.target.Lookup = func(apiVersion, kind, namespace, name string) (map[string]any, error) {
+			defer watch.Pause()()
+			return lookup(apiVersion, kind, namespace, name)
+		}
+	}
+	return limit.Run(watch, func() (*renderedChart, error) { return job.runUnwatched(values) })
+}
+
+// runUnwatched follows Helm's action.Install.RunWithContext and renderResources, which cannot run without a cluster's client.
+func (job chartJob) runUnwatched(values map[string]any) (*renderedChart, error) {
 	chart, values := job.chart.Copy(), copyValues(values)
 	if err := chartutil.ProcessDependencies(chart, values); err != nil {
 		return nil, err
@@ -127,12 +145,15 @@ func (job chartJob) run(values map[string]any) (*renderedChart, error) {
 		}
 	}
 	paths := job.chart.TemplatePaths(chart)
-	funcs := templateFuncs(job.target)
+	var bounds templateBounds
+	funcs := bounds.on(templateFuncs(job.target))
 	if job.experiment {
 		maps.Copy(funcs, standInCryptography())
 	}
 	files, err := engine.Engine{CustomTemplateFuncs: funcs}.Render(chart, top)
-	if err == nil {
+	if err != nil && bounds.exceeded != nil {
+		return nil, fmt.Errorf("%s: %w", cmp.Or(locateTemplateError(err, paths).at, job.chart.Locate("")), bounds.exceeded)
+	} else if err == nil {
 		err = rendered.addFiles(files, paths)
 	}
 	if err != nil {

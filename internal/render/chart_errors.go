@@ -11,6 +11,7 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/values"
 )
@@ -50,6 +51,7 @@ func (r *renderer) checkChart(job chartJob) bool {
 }
 
 func (r *renderer) reportChartError(job chartJob, err error) {
+	limit.Stop(r.ctx, err)
 	hide := secretHider(job.layers)
 	var invalid *schemaError
 	var refused *refusal

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/source"
 )
@@ -24,7 +25,7 @@ var fluxKustomizationHead = regexp.MustCompile(`(?m)^apiVersion: *["']?kustomize
 
 // isFluxKustomization reports whether a file with Kustomize's name holds Flux's resource of the same name.
 func isFluxKustomization(path string) bool {
-	text, _ := os.ReadFile(path)
+	text, _ := manifest.ReadBytes(path)
 	return fluxKustomizationHead.Match(text)
 }
 
@@ -44,7 +45,7 @@ func listFolder(folder string) (folderContents, error) {
 		hidden := path != root && strings.HasPrefix(entry.Name(), ".")
 		switch {
 		case !entry.IsDir():
-			if !hidden && manifest.HasManifestExtension(path) {
+			if manifest.IsManifestFile(path) {
 				found.files = append(found.files, path)
 			}
 			return nil
@@ -97,9 +98,20 @@ func (r *renderer) readFolderFile(path string, set *inputSet) error {
 	if err != nil {
 		return manifest.PathError(err)
 	}
-	objects, err := r.parseManifests(reader, path, data)
-	set.add(inputItem{path: path, objects: objects})
+	err = r.addManifests(reader, path, data, set)
+	if err != nil && !limit.IsExceeded(err) && !mayHoldObject(path, data) {
+		r.addNote("Skipped %s, which holds no Kubernetes object and does not parse: %v", path, err)
+		return nil
+	}
 	return err
+}
+
+var objectKeys = regexp.MustCompile(`\b(apiVersion|kind)["']?\s*:|\x00|git-lfs`)
+
+// mayHoldObject tells a broken manifest from another tool's file, whose YAML may have rules of its own.
+func mayHoldObject(path string, data []byte) bool {
+	text, err := manifest.Text(path, data)
+	return err != nil || objectKeys.Match(text)
 }
 
 // readKustomizations builds each folder, but leaves out the bases and components that another of them includes.
@@ -108,7 +120,9 @@ func (r *renderer) readKustomizations(folders []string, set *inputSet) error {
 	results, failures := make([][]*manifest.Object, len(folders)), make([]error, len(folders))
 	for i, folder := range folders {
 		builds[i] = &kustomizeBuild{renderer: r, folder: folder}
-		results[i], failures[i] = builds[i].run()
+		if results[i], failures[i] = builds[i].run(); limit.IsExceeded(failures[i]) {
+			return failures[i]
+		}
 	}
 	for i, build := range builds {
 		includer := slices.IndexFunc(builds, func(other *kustomizeBuild) bool { return other.includes(build) && !build.includes(other) })

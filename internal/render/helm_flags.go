@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/source"
 )
 
@@ -100,15 +99,6 @@ func (r *renderer) flagLayers() ([]valueLayer, error) {
 	// A flag that does not parse is a mistake in the command, not a finding.
 	_, err := mergeLayers(layers)
 	return layers, err
-}
-
-// fileLayer parses a whole values file.
-func fileLayer(name string, text []byte) (valueLayer, error) {
-	if isEncrypted(text) {
-		return valueLayer{}, cannotCheck("values file "+name, encryptedReason)
-	}
-	layer, err := textLayer(name, text, manifest.Source{File: name, Line: 1})
-	return layer.at(Home{Form: InFile, File: name}), err
 }
 
 func (r *renderer) readValuesFile(path string) ([]byte, error) {

@@ -165,9 +165,16 @@ func (r *renderer) readData(name string, data []byte, set *inputSet) error {
 		set.addChart(chart)
 		return nil
 	}
-	objects, err := r.parseManifests(manifest.Reader{}, name, data)
+	return r.addManifests(manifest.Reader{}, name, data, set)
+}
+
+func (r *renderer) addManifests(reader manifest.Reader, name string, data []byte, set *inputSet) error {
+	objects, err := r.parseManifests(reader, name, data)
+	if err != nil {
+		return err
+	}
 	set.add(inputItem{path: name, objects: objects})
-	return err
+	return refuseUnrendered(objects)
 }
 
 func (r *renderer) readRemoteChart(ref source.ChartRef, set *inputSet) error {

@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/source"
 )
@@ -63,6 +64,7 @@ type kustomizeBuild struct {
 	usesSchema bool
 	// stopped is the first reason that the file system had to fail, which Kustomize would only garble.
 	stopped error
+	watch   limit.Watch
 }
 
 func (b *kustomizeBuild) includes(other *kustomizeBuild) bool {
@@ -73,6 +75,9 @@ func (b *kustomizeBuild) includes(other *kustomizeBuild) bool {
 func (b *kustomizeBuild) run() ([]*manifest.Object, error) {
 	b.absolute = realPath(b.folder)
 	resources, err := b.build(&kustomizeFS{FileSystem: filesys.MakeFsOnDisk(), build: b})
+	if limit.IsExceeded(err) {
+		return nil, err
+	}
 	if b.stopped != nil {
 		return nil, b.stopped
 	}
@@ -176,7 +181,8 @@ func (b *kustomizeBuild) build(files filesys.FileSystem) (resources resmap.ResMa
 	if b.flux {
 		options.LoadRestrictions = types.LoadRestrictionsNone
 	}
-	return krusty.MakeKustomizer(options).Run(files, b.absolute)
+	b.watch.What = b.shown(b.absolute) + ": the build of the kustomization"
+	return limit.Run(&b.watch, func() (resmap.ResMap, error) { return krusty.MakeKustomizer(options).Run(files, b.absolute) })
 }
 
 // setImage lays an image over a kustomization's entry of the same name, as `kustomize edit set image` and Flux do.

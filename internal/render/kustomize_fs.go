@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
 )
 
@@ -60,6 +61,8 @@ func (f *kustomizeFS) CleanedAbs(path string) (filesys.ConfirmedDir, string, err
 
 func (f *kustomizeFS) ReadFile(path string) ([]byte, error) {
 	b := f.build
+	// Reading a kustomization fetches its bases and renders its charts, each within a limit of its own.
+	defer b.watch.Pause()()
 	file, virtual := b.virtual[filepath.Clean(path)]
 	text, err := file.text, error(nil)
 	if !virtual {
@@ -108,13 +111,14 @@ func (f *kustomizeFS) readFromDisk(path string) ([]byte, error) {
 func (b *kustomizeBuild) edited(path string, text []byte) ([]byte, error) {
 	folder := filepath.Dir(path)
 	b.visited = append(b.visited, folder)
+	// Kustomize's own message has no line, and it has no limits.
+	syntax := manifest.Reader{}.Documents(b.shown(path), text, func(manifest.Document) error { return nil })
+	if limit.IsExceeded(syntax) {
+		return nil, syntax
+	}
 	var kustomization types.Kustomization
 	if err := kustomization.Unmarshal(text); err != nil {
-		reader := manifest.Reader{Foreign: func(manifest.Document, *manifest.ForeignError) error { return nil }}
-		if _, syntax := reader.Parse(b.shown(path), text); syntax != nil {
-			return nil, syntax
-		}
-		return nil, fmt.Errorf("%s: %w", b.shown(path), err)
+		return nil, cmp.Or(syntax, fmt.Errorf("%s: %w", b.shown(path), err))
 	}
 	kustomization.FixKustomization()
 	if folder == b.absolute {

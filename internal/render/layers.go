@@ -1,10 +1,8 @@
 package render
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"regexp"
 	"strings"
 
@@ -51,27 +49,12 @@ type valueOrigin struct {
 	chartsOwn bool
 	// anchors are the values that a YAML alias uses again.
 	anchors []values.Path
+	// repeats are the keys that its text has twice, and start is where that text begins.
+	repeats []values.Repeat
+	start   manifest.Source
+	// misread marks a file that Helm would refuse, or take for other values, as it is saved.
+	misread bool
 	home    Home
-}
-
-// textLayer parses values in YAML whose first line is at start.
-func textLayer(name string, text []byte, start manifest.Source) (valueLayer, error) {
-	document, err := loader.LoadValues(bytes.NewReader(text))
-	if err != nil {
-		return valueLayer{}, valuesSyntaxError(text, start)
-	}
-	origin := valueOrigin{name: name, locate: manifest.Written(text, start).Locate, anchors: values.Anchors(text)}
-	return valueLayer{document: document, origin: origin}, nil
-}
-
-// valuesSyntaxError has the manifest reader explain the fault, since Helm's message has no file and may quote a value.
-func valuesSyntaxError(text []byte, start manifest.Source) error {
-	reader := manifest.Reader{Foreign: func(manifest.Document, *manifest.ForeignError) error { return nil }}
-	padded := append(bytes.Repeat([]byte("\n"), max(start.Line-1, 0)), text...)
-	if _, err := reader.Parse(start.File, padded); err != nil {
-		return err
-	}
-	return fmt.Errorf("%s: values must be a mapping of keys to values", start)
 }
 
 // mergeLayers gives the values that Helm receives, in a map that the caller owns.

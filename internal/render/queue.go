@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
 )
 
@@ -36,9 +37,6 @@ type turn struct {
 	generated []*installer
 }
 
-// maxNesting stops a chart that makes an Application of itself under ever new names.
-const maxNesting = 16
-
 func (i *installer) ancestors() []objectKey {
 	var keys []objectKey
 	for parent := i.parent; parent != nil; parent = parent.parent {
@@ -55,8 +53,11 @@ func (r *renderer) enqueue(delivered []*installer) {
 		switch {
 		case slices.Contains(ancestors, one.key):
 			r.markRoot(one.key)
-		case len(ancestors) > maxNesting:
-			r.addGap(one.key.String(), fmt.Sprintf("it is nested more than %d deep", maxNesting))
+		case len(ancestors) > limit.InstallerDepth:
+			limit.Stop(r.ctx, limit.Exceeded("%s: %s is nested deeper than the limit of %d; look for a chart that delivers itself under ever new names",
+				one.Source, r.plan.Hider()(one.key.String()), limit.InstallerDepth))
+		case earlier == nil && len(r.queue.byKey) >= limit.Installers:
+			limit.Stop(r.ctx, limit.Exceeded("%s: there are more Applications and Flux resources than the limit of %d", one.Source, limit.Installers))
 		case earlier == nil:
 			r.queue.byKey[one.key] = one
 			fresh = append(fresh, one)

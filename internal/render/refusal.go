@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
 )
 
@@ -17,20 +18,34 @@ type refusal struct {
 	message string
 	// what names the thing that a gap is about.
 	what string
+	// exceeded is the limit that was the cause, if one was. Then the installer may well succeed.
+	exceeded error
 }
 
 func (e *refusal) Error() string { return e.message }
 
+func (e *refusal) Unwrap() error { return e.exceeded }
+
+func limitAmong(args []any) error {
+	for _, arg := range args {
+		if err, isError := arg.(error); isError && limit.IsExceeded(err) {
+			return err
+		}
+	}
+	return nil
+}
+
 func refuse(code finding.Code, at manifest.Source, format string, args ...any) *refusal {
-	return &refusal{code: code, at: at, message: fmt.Sprintf(format, args...)}
+	return &refusal{code: code, at: at, message: fmt.Sprintf(format, args...), exceeded: limitAmong(args)}
 }
 
 func cannotCheck(what, format string, args ...any) *refusal {
-	return &refusal{what: what, message: fmt.Sprintf(format, args...)}
+	return &refusal{what: what, message: fmt.Sprintf(format, args...), exceeded: limitAmong(args)}
 }
 
 // report records a refusal. The object is the Application or Flux resource that asked for the render, if any did.
 func (r *renderer) report(refused *refusal, about finding.Object) {
+	limit.Stop(r.ctx, refused)
 	switch {
 	case refused.code != "":
 		r.addError(refused.code, about, refused.at, refused.message)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/source"
 )
@@ -23,6 +23,10 @@ import (
 // Render works out what the inputs install on the target. What would stop the installer is a finding of the plan;
 // an error means that an input or an option could not be used at all.
 func Render(ctx context.Context, inputs []string, options Options, target Target) (*Plan, error) {
+	return limit.Within(ctx, func(ctx context.Context) (*Plan, error) { return render(ctx, inputs, options, target) })
+}
+
+func render(ctx context.Context, inputs []string, options Options, target Target) (*Plan, error) {
 	silenceLibraries()
 	fetcher := source.NewFetcher(options.Offline)
 	defer fetcher.Close()
@@ -156,19 +160,20 @@ func (r *renderer) stdin() ([]byte, error) {
 		return nil, errors.New("there is no standard input to read")
 	}
 	r.readStdin = true
-	return r.readPipe(stdinName, func() ([]byte, error) { return io.ReadAll(r.options.Stdin) })
+	return r.readPipe(stdinName, func() ([]byte, error) { return manifest.ReadAll(stdinName, r.options.Stdin) })
 }
 
 // readFile reads a file that the command line names, which may be a shell's <(command).
 func (r *renderer) readFile(path string) ([]byte, error) {
 	if info, err := os.Stat(path); err == nil && info.Mode()&os.ModeNamedPipe != 0 {
-		return r.readPipe(path, func() ([]byte, error) { return os.ReadFile(path) })
+		return r.readPipe(path, func() ([]byte, error) { return manifest.ReadBytes(path) })
 	}
-	read := os.ReadFile
+	read := manifest.ReadBytes
 	if r.options.ReadFile != nil {
 		read = r.options.ReadFile
 	}
 	data, err := read(path)
+	limit.Stop(r.ctx, err)
 	return data, manifest.PathError(err)
 }
 
@@ -178,7 +183,7 @@ func (r *renderer) readPipe(name string, read func() ([]byte, error)) ([]byte, e
 	}
 	data, err := read()
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, err
 	}
 	if r.options.pipes != nil {
 		r.options.pipes[name] = data

@@ -13,6 +13,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster/redact"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
 )
 
@@ -35,7 +36,9 @@ func (r *renderer) parseManifests(reader manifest.Reader, name string, text []by
 		r.addGap(name, encryptedReason)
 		return nil, nil
 	}
-	return reader.Parse(name, text)
+	objects, err := reader.Parse(name, text)
+	limit.Stop(r.ctx, err)
+	return objects, err
 }
 
 // withoutEncryption keeps an encrypted Secret or ConfigMap with its keys, so that pods find them, and leaves out

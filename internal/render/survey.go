@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
 )
 
@@ -84,6 +85,7 @@ func (r *renderer) renderFor(job chartJob) *renderedChart {
 	}
 	job.skipSchema = true
 	values, _ := mergeLayers(job.layers)
-	rendered, _ := job.run(values)
+	rendered, err := job.run(values)
+	limit.Stop(r.ctx, err)
 	return rendered
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/schedule"
@@ -47,6 +48,18 @@ func Check(ctx context.Context, c *cluster.Cluster, plan *render.Plan) (*finding
 
 // CheckWith is Check with the user's profiles. It also returns the workloads that operators will make.
 func CheckWith(ctx context.Context, c *cluster.Cluster, plan *render.Plan, profiles *profile.Set) (*finding.Cluster, []Predicted, error) {
+	if err := checkReplicas(plan); err != nil {
+		return nil, nil, err
+	}
+	var predicted []Predicted
+	result, err := limit.Within(ctx, func(ctx context.Context) (result *finding.Cluster, err error) {
+		result, predicted, err = install(ctx, c, plan, profiles)
+		return result, err
+	})
+	return result, predicted, err
+}
+
+func install(ctx context.Context, c *cluster.Cluster, plan *render.Plan, profiles *profile.Set) (*finding.Cluster, []Predicted, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	defer allowForUnseen(c, plan.Unseen)()

@@ -3,8 +3,6 @@ package yamledit
 import (
 	"bytes"
 	"errors"
-	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -30,27 +28,29 @@ func parse(text []byte) (parsed *source, err error) {
 		return nil, errors.New("the text is not in UTF-8")
 	}
 	s := &source{text: text, shared: map[*yaml.Node]bool{}}
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
-		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, fmt.Errorf("the text does not parse: %w", err)
-		}
+	masked := forParser(text)
+	documents, err := parseDocuments(masked)
+	if err != nil {
+		return nil, err
+	}
+	for _, document := range documents {
 		s.roots, s.firstLines = append(s.roots, document.Content[0]), append(s.firstLines, document.Line)
-		walk(&document, func(node *yaml.Node) {
+		walk(document, func(node *yaml.Node) {
 			if node.Kind == yaml.AliasNode {
 				s.shared[node.Alias] = true
 			}
 		})
 	}
-	s.lineStarts = []int{len(text) - len(bytes.TrimPrefix(text, []byte(byteOrderMark)))}
+	afterMark := func(at int) int { return len(text) - len(bytes.TrimPrefix(text[at:], []byte(byteOrderMark))) }
+	s.lineStarts = []int{afterMark(0)}
 	for at, r := range string(text) {
-		if r == '\n' || r == '\r' && s.byteAt(at+1) != '\n' || r == '\u0085' || r == '\u2028' || r == '\u2029' {
+		if r == '\n' {
+			s.lineStarts = append(s.lineStarts, afterMark(at+1))
+		} else if r == '\r' && s.byteAt(at+1) != '\n' || r == '\u0085' || r == '\u2028' || r == '\u2029' {
 			s.lineStarts = append(s.lineStarts, at+utf8.RuneLen(r))
 		}
 	}
-	s.style = styleOf(text, s.roots)
+	s.style = styleOf(masked, s.roots)
 	return s, nil
 }
 

@@ -27,7 +27,7 @@ func styleOf(text []byte, roots []*yaml.Node) style {
 	if at := bytes.IndexByte(text, '\n'); at > 0 && text[at-1] == '\r' {
 		found.lineBreak = "\r\n"
 	}
-	found.json = json.Valid(bytes.TrimPrefix(text, []byte(byteOrderMark)))
+	found.json = isJSON(text)
 	for _, root := range roots {
 		walk(root, func(node *yaml.Node) {
 			for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {

@@ -4,27 +4,53 @@ package files
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/willrun/willrun/internal/manifest"
 )
 
 // Set is the disk as it was first read, with edits laid over it.
 type Set struct {
 	// read is shared by all copies of a set.
 	read   map[string]original
-	edited map[string][]byte
+	edited map[string]edit
 }
 
+type edit struct{ saved, text []byte }
+
+// original is a file as it was saved, and its text in UTF-8.
 type original struct {
-	text []byte
-	err  error
+	saved, text []byte
+	encoding    manifest.Encoding
+	err         error
+}
+
+func readOriginal(path string) (file original) {
+	if file.saved, file.err = manifest.ReadBytes(path); file.err == nil {
+		var err error
+		if file.text, file.encoding, err = manifest.Decode(path, file.saved); err != nil {
+			// Whoever reads it says what is wrong with it, if it is meant as text at all.
+			file.text, file.encoding = file.saved, manifest.Encoding{}
+		}
+	}
+	return file
+}
+
+// encode gives the bytes to save for a new text. What the edits did not touch must come out as it was.
+func (o original) encode(text []byte) ([]byte, error) {
+	if again, err := o.encoding.Encode(o.text); !o.encoding.IsZipped() && (err != nil || !bytes.Equal(again, o.saved)) {
+		return nil, errors.New("it mixes encodings or line ends, which an edit would not keep; save it as UTF-8")
+	}
+	return o.encoding.Encode(text)
 }
 
 // New returns a set with no edits.
-func New() *Set { return &Set{read: map[string]original{}, edited: map[string][]byte{}} }
+func New() *Set { return &Set{read: map[string]original{}, edited: map[string]edit{}} }
 
 // Clone returns a copy whose edits are its own.
 func (s *Set) Clone() *Set { return &Set{read: s.read, edited: maps.Clone(s.edited)} }
@@ -43,23 +69,27 @@ func resolve(path string) string {
 	return absolute
 }
 
-// Read returns a file's text with its edits. The disk is asked once for each file.
+// Read returns a file's bytes as they would be saved with its edits. The disk is asked once for each file.
 func (s *Set) Read(path string) ([]byte, error) {
-	key := resolve(path)
-	if text, edited := s.edited[key]; edited {
-		return text, nil
-	}
-	if _, read := s.read[key]; !read {
-		text, err := os.ReadFile(path)
-		s.read[key] = original{text, err}
-	}
-	return s.read[key].text, s.read[key].err
+	file, err := s.current(path)
+	return file.saved, err
 }
 
-// Text is Read for a file that need not exist.
+// Text returns a file's text in UTF-8, with its edits. The file need not exist.
 func (s *Set) Text(path string) []byte {
-	text, _ := s.Read(path)
-	return text
+	file, _ := s.current(path)
+	return file.text
+}
+
+func (s *Set) current(path string) (edit, error) {
+	key := resolve(path)
+	if file, edited := s.edited[key]; edited {
+		return file, nil
+	}
+	if _, read := s.read[key]; !read {
+		s.read[key] = readOriginal(path)
+	}
+	return edit{s.read[key].saved, s.read[key].text}, s.read[key].err
 }
 
 // Has reports whether a file has been put, or has been read and is one that can be written back.
@@ -71,31 +101,40 @@ func (s *Set) Has(path string) bool {
 	return edited || read && err == nil && info.Mode().IsRegular()
 }
 
-// Put gives a file a text. The file need not exist.
+// Put gives a file a text, which is saved in the encoding that the file has. The file need not exist.
 func (s *Set) Put(path string, text []byte) error {
 	if _, err := s.Read(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	s.edited[resolve(path)] = text
+	key := resolve(path)
+	saved, err := s.read[key].encode(text)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	s.edited[key] = edit{saved, text}
 	return nil
 }
 
 // Change is a file whose text differs from the disk's.
 type Change struct {
 	// Path is relative to the working folder if the file is in it.
-	Path          string
+	Path string
+	// Before and After are in UTF-8.
 	Before, After []byte
 	New           bool
+
+	savedBefore, savedAfter []byte
 }
 
 // Changes lists the files that differ, by path.
 func (s *Set) Changes() (changes []Change) {
 	for _, key := range slices.Sorted(maps.Keys(s.edited)) {
 		before := s.read[key]
-		if before.err == nil && bytes.Equal(before.text, s.edited[key]) {
+		if before.err == nil && bytes.Equal(before.text, s.edited[key].text) {
 			continue
 		}
-		change := Change{Path: key, Before: before.text, After: s.edited[key], New: before.err != nil}
+		change := Change{Path: key, Before: before.text, After: s.edited[key].text, New: before.err != nil}
+		change.savedBefore, change.savedAfter = before.saved, s.edited[key].saved
 		if relative, err := filepath.Rel(resolve("."), key); err == nil && filepath.IsLocal(relative) {
 			change.Path = relative
 		}

@@ -31,15 +31,15 @@ func write(changes []Change, rename func(from, to string) error) (err error) {
 		if err := makeFolder(filepath.Dir(change.Path), &folders); err != nil {
 			return err
 		}
-		temporary, err := stage(change.Path, change.After)
+		temporary, err := stage(change.Path, change.savedAfter)
 		if err != nil {
-			return err
+			return fmt.Errorf("%s: %w", change.Path, withoutPath(err))
 		}
 		staged = append(staged, temporary)
 	}
 	for _, change := range changes {
 		text, err := os.ReadFile(change.Path)
-		if change.New != errors.Is(err, fs.ErrNotExist) || !bytes.Equal(text, change.Before) {
+		if change.New != errors.Is(err, fs.ErrNotExist) || !bytes.Equal(text, change.savedBefore) {
 			return fmt.Errorf("%s has changed since it was read; run the command again", change.Path)
 		}
 	}
@@ -49,6 +49,14 @@ func write(changes []Change, rename func(from, to string) error) (err error) {
 		}
 	}
 	return nil
+}
+
+// withoutPath drops the name of a temporary file, which the user never sees.
+func withoutPath(err error) error {
+	if system := (*fs.PathError)(nil); errors.As(err, &system) {
+		return system.Err
+	}
+	return err
 }
 
 func makeFolder(folder string, made *[]string) error {
@@ -67,7 +75,7 @@ func stage(path string, text []byte) (string, error) {
 	mode := fs.FileMode(0o644)
 	if info, err := os.Stat(path); err == nil {
 		if mode = info.Mode().Perm(); mode&0o200 == 0 {
-			return "", fmt.Errorf("%s is read-only", path)
+			return "", errors.New("it is read-only")
 		}
 	}
 	file, err := os.CreateTemp(filepath.Dir(path), ".willrun-*")
@@ -86,7 +94,7 @@ func undo(written []Change) (err error) {
 		var failure error
 		if change.New {
 			failure = os.Remove(change.Path)
-		} else if temporary, staging := stage(change.Path, change.Before); staging != nil {
+		} else if temporary, staging := stage(change.Path, change.savedBefore); staging != nil {
 			failure = staging
 		} else {
 			failure = os.Rename(temporary, change.Path)

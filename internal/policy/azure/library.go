@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/policy/azure/arm"
 )
@@ -41,21 +41,31 @@ func openLibrary(folders []string) (*library, error) {
 		opened.files = append(opened.files, files...)
 	}
 	for _, file := range opened.files {
-		if err := opened.read(file); err != nil {
+		if err := opened.read(file); limit.IsExceeded(err) {
+			return nil, err
+		} else if err != nil {
 			opened.unreadable = append(opened.unreadable, err)
 		}
 	}
 	return opened, nil
 }
 
-func (l *library) read(file string) error {
-	text, err := os.ReadFile(file)
+func readText(file string) ([]byte, error) {
+	saved, err := manifest.ReadBytes(file)
 	if err != nil {
-		return manifest.PathError(err)
+		return nil, err
 	}
-	// Most YAML in a library is Kubernetes' own. Without its zero bytes UTF-16 can be searched too.
-	plain := bytes.ToLower(bytes.ReplaceAll(text, []byte{0}, nil))
-	if !bytes.Contains(plain, []byte("policyrule")) && !bytes.Contains(plain, []byte("policydefinitions")) && filepath.Ext(file) != ".gz" {
+	return manifest.Text(file, saved)
+}
+
+func (l *library) read(file string) error {
+	text, err := readText(file)
+	if err != nil {
+		return err
+	}
+	// Most YAML in a library is Kubernetes' own.
+	plain := bytes.ToLower(text)
+	if !bytes.Contains(plain, []byte("policyrule")) && !bytes.Contains(plain, []byte("policydefinitions")) {
 		return nil
 	}
 	reader := manifest.Reader{Foreign: func(document manifest.Document, _ *manifest.ForeignError) error {

@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -120,9 +119,9 @@ func (r *resolver) inLibrary(address address, kind fileKind) ([]candidate, error
 	var versioned, others []candidate
 	files, versions := r.libraryFiles(address)
 	for i, file := range files {
-		text, err := os.ReadFile(file)
+		text, err := readText(file)
 		if err != nil {
-			return nil, manifest.PathError(err)
+			return nil, err
 		}
 		objects, err := kind.parse(file, text)
 		if err != nil {
@@ -196,8 +195,8 @@ func (r *resolver) serves(object *manifest.Object, definition resourceID) bool {
 func (r *resolver) constraintFile(ctx context.Context, address address) (name string, text []byte, err error) {
 	if files, versions := r.libraryFiles(address); len(files) > 0 {
 		file := files[max(0, slices.Index(versions, address.version))]
-		text, err := os.ReadFile(file)
-		return file, text, manifest.PathError(err)
+		text, err := readText(file)
+		return file, text, err
 	}
 	err = r.fetcher.get(ctx, address, func(fetched []byte) error {
 		if text = fetched; !strings.Contains(string(text), "constraints.gatekeeper.sh") {

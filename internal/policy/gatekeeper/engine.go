@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/policy"
 )
 
@@ -38,8 +39,6 @@ func Owns(kind schema.GroupKind) bool { return slices.Contains(Groups, kind.Grou
 const (
 	mutatingWebhook   = "mutation.gatekeeper.sh"
 	validatingWebhook = "validation.gatekeeper.sh"
-	// evaluationLimit bounds one template's evaluation of one object.
-	evaluationLimit = 10 * time.Second
 )
 
 // Cluster is what the engine reads on demand. It changes nothing that it is given.
@@ -91,7 +90,7 @@ func New(cluster Cluster) *Engine {
 	isolate()
 	return &Engine{
 		cluster:     cluster,
-		timeLimit:   evaluationLimit,
+		timeLimit:   limit.PolicyTime.Duration(),
 		templates:   map[string]*template{},
 		constraints: map[identity]*Constraint{},
 		others:      map[identity]*unstructured.Unstructured{},

@@ -14,6 +14,8 @@ import (
 	"github.com/open-policy-agent/opa/v1/topdown"
 	"github.com/open-policy-agent/opa/v1/types"
 	controllerlog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/willrun/willrun/internal/limit"
 )
 
 const externalData = "external_data"
@@ -78,15 +80,18 @@ func isRemoteSchema(schema ast.Value) bool {
 	return refers && namesURL
 }
 
-var errTooSlow = errors.New("its evaluation was stopped at the time limit")
+var errTooSlow = errors.New("its evaluation was stopped")
 
 // guarded runs an evaluation, and returns why its result means nothing if it was cut short. The framework would
 // pass that off as a violation.
-func guarded(ctx context.Context, limit time.Duration, evaluate func(context.Context) error) (err error) {
+func guarded(ctx context.Context, allowed time.Duration, evaluate func(context.Context) error) (err error) {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	timer := time.AfterFunc(limit, func() { abort(fmt.Errorf("%w of %s", errTooSlow, limit)) })
+	timer := time.AfterFunc(allowed, func() {
+		abort(fmt.Errorf("%w at the time limit of %s; %s sets another", errTooSlow, allowed, limit.PolicyTime.Variable))
+	})
 	defer timer.Stop()
+	defer limit.OnGrowth(ctx, func() { abort(fmt.Errorf("%w at the memory limit of %s", errTooSlow, limit.Size(limit.Memory))) })()
 	defer recoverInto(&err)
 	err = evaluate(context.WithValue(ctx, abortKey{}, abort))
 	if ctx.Err() != nil {

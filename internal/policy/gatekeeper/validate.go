@@ -2,6 +2,7 @@ package gatekeeper
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/policy"
 )
 
@@ -73,11 +75,14 @@ func unenforce(decision *policy.Decision) {
 	}
 }
 
-func (e *Engine) evaluate(ctx context.Context, p *program, _ []*Constraint, s *subject) (messages map[string][]string, err error) {
+func (e *Engine) evaluate(ctx context.Context, p *program, matched []*Constraint, s *subject) (messages map[string][]string, err error) {
 	err = guarded(ctx, e.timeLimit, func(ctx context.Context) (err error) {
 		messages, err = p.review(ctx, s)
 		return err
 	})
+	if errors.Is(err, errTooSlow) {
+		limit.Stop(ctx, limit.Exceeded("Gatekeeper constraint %s/%s: %v", matched[0].Kind, matched[0].Name, err))
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/willrun/willrun/internal/limit"
 )
 
 // ArtifactRef names a tarball of files in an OCI registry.
@@ -82,19 +84,20 @@ func Unpack(archive []byte, file func(path string, data []byte) error) error {
 	if err != nil {
 		return errors.New("it is not a gzipped tar file")
 	}
+	const blockSize = 512 // A header takes one, so that empty files count too.
 	entries := tar.NewReader(unzipped)
-	for room := int64(maxDownload); ; {
+	for room := int64(limit.Download); ; {
 		header, err := entries.Next()
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return fmt.Errorf("its archive is damaged: %w", err)
 		}
+		if room -= blockSize + min(header.Size, limit.Download); room < 0 {
+			return limit.Exceeded("its archive unpacks to more than the limit of %s", limit.Size(limit.Download))
+		}
 		if header.Typeflag != tar.TypeReg {
 			continue
-		}
-		if room -= header.Size; room < 0 {
-			return fmt.Errorf("its archive unpacks to more than %d MiB", maxDownload>>20)
 		}
 		if !filepath.IsLocal(header.Name) {
 			return fmt.Errorf("%s leads outside its archive", header.Name)

@@ -6,16 +6,17 @@ import (
 	"compress/gzip"
 	"fmt"
 	"io"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/common"
+	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
+	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
 )
 
@@ -34,9 +35,9 @@ type Chart struct {
 
 // LoadChartFolder loads an unpacked chart as Helm does, honouring .helmignore.
 func LoadChartFolder(folder string) (*Chart, error) {
-	loaded, err := loader.LoadDir(folder)
+	loaded, err := load(folder, func() (*chartv2.Chart, error) { return loader.LoadDir(folder) })
 	if err != nil {
-		return nil, fmt.Errorf("%s: not a valid chart: %w", folder, manifest.PathError(err))
+		return nil, err
 	}
 	chart := newChart(loaded, folder)
 	chart.Dir = folder
@@ -48,20 +49,33 @@ func LoadChart(path string) (*Chart, error) {
 	if isFolder(path) {
 		return LoadChartFolder(path)
 	}
-	data, err := os.ReadFile(path)
+	data, err := manifest.ReadBytes(path)
 	if err != nil {
-		return nil, manifest.PathError(err)
+		return nil, err
 	}
 	return LoadChartArchive(path, data)
 }
 
 // LoadChartArchive loads a packaged chart. The name "" stands for one that was fetched.
 func LoadChartArchive(name string, data []byte) (*Chart, error) {
-	loaded, err := loader.LoadArchive(bytes.NewReader(data))
+	loaded, err := load(cmp.Or(name, "the archive"), func() (*chartv2.Chart, error) { return loader.LoadArchive(bytes.NewReader(data)) })
 	if err != nil {
-		return nil, fmt.Errorf("%s: not a valid chart: %w", cmp.Or(name, "the archive"), err)
+		return nil, err
 	}
 	return newChart(loaded, cmp.Or(name, loaded.Name()+"-"+loaded.Metadata.Version)), nil
+}
+
+// load watches Helm's loader, which bounds each archive, but neither the archives in it nor aliases in values.yaml.
+func load(name string, helm func() (*chartv2.Chart, error)) (*chartv2.Chart, error) {
+	loaded, err := limit.Run(&limit.Watch{What: name + ": loading the chart"}, helm)
+	switch {
+	case err == nil, limit.IsExceeded(err):
+		return loaded, err
+	case strings.Contains(err.Error(), "larger than the maximum"): // Helm has no type for it.
+		return nil, limit.Exceeded("%s: the chart is past Helm's limit of %s unpacked, or %s for one file: %v",
+			name, limit.Size(int(archive.MaxDecompressedChartSize)), limit.Size(int(archive.MaxDecompressedFileSize)), err)
+	}
+	return nil, fmt.Errorf("%s: not a valid chart: %w", name, manifest.PathError(err))
 }
 
 // IsArchive reports whether data is a gzipped tar file, and not merely gzipped text.

@@ -21,11 +21,9 @@ import (
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/credentials"
 
+	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
 )
-
-// maxDownload bounds one layer, and what one archive unpacks to.
-const maxDownload = 512 << 20
 
 // openRepository sets up ORAS as Helm's registry.NewClient does. That client itself pulls only charts, takes no
 // context, and cannot list tags that are not versions.
@@ -125,7 +123,7 @@ func pullLayer(ctx context.Context, repository *remote.Repository, reference str
 		return nil, err
 	}
 	defer func() { _ = body.Close() }()
-	if descriptor.Size > maxDownload {
+	if descriptor.Size > limit.Download {
 		return nil, errors.New("its manifest is too large")
 	}
 	data, err := content.ReadAll(body, descriptor)
@@ -137,7 +135,10 @@ func pullLayer(ctx context.Context, repository *remote.Repository, reference str
 		return nil, fmt.Errorf("its manifest is not valid: %w", err)
 	}
 	for _, layer := range image.Layers {
-		if layer.Size <= maxDownload && (len(mediaTypes) == 0 || slices.Contains(mediaTypes, layer.MediaType)) {
+		if len(mediaTypes) == 0 || slices.Contains(mediaTypes, layer.MediaType) {
+			if layer.Size > limit.Download {
+				return nil, limit.Exceeded("its layer is larger than the limit of %s", limit.Size(limit.Download))
+			}
 			return content.FetchAll(ctx, repository, layer)
 		}
 	}

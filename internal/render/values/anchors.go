@@ -11,25 +11,28 @@ func Anchors(text []byte) []Path {
 	}
 	places := map[*yaml.Node]Path{}
 	var used []Path
-	var walk func(node *yaml.Node, at Path)
-	walk = func(node *yaml.Node, at Path) {
+	walk(&document, nil, func(node *yaml.Node, at Path) {
 		if node.Anchor != "" {
 			places[node] = at
 		}
 		if node.Kind == yaml.AliasNode {
 			used = append(used, places[node.Alias])
 		}
-		for i, child := range node.Content {
-			switch {
-			case node.Kind == yaml.MappingNode && i%2 == 1:
-				walk(child, at.child(node.Content[i-1].Value))
-			case node.Kind == yaml.SequenceNode:
-				walk(child, at.child(i))
-			default:
-				walk(child, at)
-			}
+	})
+	return used
+}
+
+// walk visits each node with the path of the value that it is, or is a key in.
+func walk(node *yaml.Node, at Path, visit func(*yaml.Node, Path)) {
+	visit(node, at)
+	for i, child := range node.Content {
+		switch {
+		case node.Kind == yaml.MappingNode && i%2 == 1:
+			walk(child, at.child(node.Content[i-1].Value), visit)
+		case node.Kind == yaml.SequenceNode:
+			walk(child, at.child(i), visit)
+		default:
+			walk(child, at, visit)
 		}
 	}
-	walk(&document, nil)
-	return used
 }

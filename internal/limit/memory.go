@@ -1,0 +1,41 @@
+package limit
+
+import (
+	"context"
+	"runtime"
+	"runtime/metrics"
+	"time"
+)
+
+// memory is that of the whole process, since Go does not count it by goroutine.
+type memory struct{ heap, stacks int64 }
+
+func memoryInUse() memory {
+	samples := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
+	metrics.Read(samples)
+	return memory{int64(samples[0].Value.Uint64()), int64(samples[1].Value.Uint64())}
+}
+
+// outgrown reports whether the process holds Memory more than twice what it did. The factor leaves room for the
+// other clusters of a fleet, which are loaded meanwhile.
+func (before memory) outgrown() bool {
+	most := 2*before.heap + Memory
+	if memoryInUse().heap <= most {
+		return false
+	}
+	runtime.GC() // It may all be garbage.
+	return memoryInUse().heap > most
+}
+
+// OnGrowth calls abort if the process outgrows Memory before the context ends. It is for work that can be cancelled,
+// and costs next to nothing where that is over within a tick.
+func OnGrowth(ctx context.Context, abort func()) (stop func() bool) {
+	return time.AfterFunc(tick, func() {
+		for start := memoryInUse(); ctx.Err() == nil; time.Sleep(tick) {
+			if start.outgrown() {
+				abort()
+				return
+			}
+		}
+	}).Stop
+}
