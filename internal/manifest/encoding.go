@@ -82,7 +82,6 @@ func wideEncoding(head []byte) encoding.Encoding {
 }
 
 // Decode returns a file's text in UTF-8, and the way back. The lines stay as they are, and so does a byte-order mark.
-// What is no Unicode is taken for Windows-1252, which Windows PowerShell's Set-Content writes in the West.
 func Decode(name string, data []byte) ([]byte, Encoding, error) {
 	decoded, saved, err := plainText(bytes.NewReader(data))
 	if err != nil {
@@ -95,9 +94,18 @@ func Decode(name string, data []byte) ([]byte, Encoding, error) {
 	}
 	if !utf8.Valid(data) {
 		saved.characters = charmap.Windows1252
-		data, err = saved.characters.NewDecoder().Bytes(data)
 	}
-	return data, saved, err
+	return validUTF8(data), saved, nil
+}
+
+// validUTF8 takes what is no Unicode for Windows-1252, which Windows PowerShell's Set-Content writes in the West.
+// kubectl reads such a text too, though it loses the accents.
+func validUTF8(text []byte) []byte {
+	if utf8.Valid(text) {
+		return text
+	}
+	text, _ = charmap.Windows1252.NewDecoder().Bytes(text) // It takes any byte.
+	return text
 }
 
 // Text is Decode for a caller that only reads. It has no byte-order mark, at its start or where files were joined.

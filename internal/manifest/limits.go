@@ -77,6 +77,22 @@ func checkExpansion(text []byte, at Source) error {
 	return nil
 }
 
+// CheckAliases is for a text that goes to another parser, and need not be YAML. It fails only at a limit.
+func CheckAliases(name string, text []byte) error {
+	if !hasIndicator(text, '&') || !hasIndicator(text, '*') {
+		return nil
+	}
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var document yaml.Node
+		if parsed := decoder.Decode(&document) == nil; !parsed {
+			return nil
+		}
+		if expandedSize(&document, map[*yaml.Node]int{}) > limit.YAMLDocument {
+			return aliasesTooLarge(Source{File: name, Line: document.Line})
+		}
+	}
+}
+
 // hasIndicator reports whether an anchor or an alias may be in a text, which saves most documents a second parse.
 func hasIndicator(text []byte, indicator byte) bool {
 	for {

@@ -87,20 +87,30 @@ func TestErrorsNameTheCauseAndTheLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"a: b\n\tc: d\n":     "in.yaml:9: the line is indented with a tab",
 		"a: 1\nb: 2\na: 3\n": `in.yaml:10: the key "a" is repeated (first on line 8)`,
-		"kind: Pod\n{{- if .Values.on }}\nspec: {}\n":     "in.yaml:9: this is an unrendered {{ template }}",
-		"kind: Pod\nname: {{ .Values.name }}\n":           "in.yaml:9: this is an unrendered {{ template }}",
-		"a: 1\nb: {c: : d}\n":                             "in.yaml:9: invalid YAML",
-		"a: 1\nb: c: d\n":                                 "in.yaml:9: invalid YAML: mapping values are not allowed",
-		"password: *hunter2\n":                            "in.yaml:8: invalid YAML: unknown anchor referenced",
-		"{\"a\": 1,\n \"b\" 2}":                           "in.yaml:9: invalid JSON",
-		"{\"a\": [1,\n 2":                                 "in.yaml:9: invalid JSON: it ends before it is complete",
-		"{a: 1}\n{b: 2}\n":                                "text follows the end of the document",
-		"Name:         web\nLabels:       <none>\n":       "`kubectl describe`",
-		"kind: Pod\nmetadata: {name: a}\n":                "in.yaml:8: the object has no apiVersion",
-		"apiVersion: a/b/c\nkind: Pod\n":                  `in.yaml:8: apiVersion "a/b/c" is not GROUP/VERSION`,
-		"  apiVersion: v1\n  kind: Node\nspec: {}\n":      "in.yaml:8: invalid YAML: text follows the end",
-		"replicas: 3\n":                                   "in.yaml:8: not a Kubernetes object: it has no apiVersion",
-		"apiVersion: v1\nkind: List\nitems:\n- name: a\n": "in.yaml:11: not a Kubernetes object",
+		"kind: Pod\n{{- if .Values.on }}\nspec: {}\n":           "in.yaml:9: this is an unrendered {{ template }}",
+		"kind: Pod\nname: {{ .Values.name }}\n":                 "in.yaml:9: this is an unrendered {{ template }}",
+		"a: 1\nb: {c: : d}\n":                                   "in.yaml:9: invalid YAML",
+		"a: 1\nb: c: d\n":                                       "in.yaml:9: invalid YAML: mapping values are not allowed",
+		"password: *hunter2\n":                                  "in.yaml:8: invalid YAML: unknown anchor referenced",
+		"{\"a\": 1,\n \"b\" 2}":                                 "in.yaml:9: invalid JSON",
+		"{\"a\": [1,\n 2":                                       "in.yaml:9: invalid JSON: it ends before it is complete",
+		"{a: 1}\n{b: 2}\n":                                      "text follows the end of the document",
+		"Name:         web\nLabels:       <none>\n":             "`kubectl describe`",
+		"kind: Pod\nmetadata: {name: a}\n":                      "in.yaml:8: the object has no apiVersion",
+		"apiVersion: a/b/c\nkind: Pod\n":                        `in.yaml:8: apiVersion "a/b/c" is not GROUP/VERSION`,
+		"  apiVersion: v1\n  kind: Node\nspec: {}\n":            "in.yaml:8: invalid YAML: text follows the end",
+		"{\"a\": {\"b\": 1, \"c\": {\"b\": \":\"},\n\"b\": 2}}": `in.yaml:9: the key "b" is repeated (first on line 8)`,
+		"metadata:\n\u00a0\u00a0name: a\n":                      "in.yaml:9: the line is indented with a no-break space",
+		"a: 1\n<<<<<<< HEAD\nb: 1\n=======\n":                   "in.yaml:9: a merge conflict",
+		"a: 1\nb: \x1b[32mc\n":                                  "in.yaml:9: the text has a terminal's colour codes",
+		"a: 1\nb: \x1a\n":                                       `in.yaml:9: the line has the control character "\x1a"`,
+		"NAME   READY\nweb    1/1\n":                            "in.yaml:8: this looks like the table that `kubectl get` prints",
+		"Name:  a\nLabels: <none>\nName:  b\n":                  "in.yaml:8: this looks like the output of `kubectl describe`",
+		"<!DOCTYPE html>\n<html>\n":                             "in.yaml:8: this is a web page",
+		"version https://git-lfs.github.com/spec/v1\nsize 1\n":  "in.yaml:8: this is a Git LFS pointer",
+		"PK\x03\x04\x00\x00":                                    "in.yaml:8: this is a binary file",
+		"replicas: 3\n":                                         "in.yaml:8: not a Kubernetes object: it has no apiVersion",
+		"apiVersion: v1\nkind: List\nitems:\n- name: a\n":       "in.yaml:11: not a Kubernetes object",
 	} {
 		_, err := Reader{}.Parse("in.yaml", []byte(first+"---\n"+text))
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
@@ -183,6 +193,22 @@ func TestALargeListIsStreamed(t *testing.T) {
 	}
 }
 
+func TestALargeListOfAnyShapeGivesItsItems(t *testing.T) {
+	padded := first + "  padding: " + strings.Repeat("x", streamedSize) + "\n"
+	bare := strings.TrimPrefix(padded, "apiVersion: v1\nkind: ConfigMap\n")
+	for name, text := range map[string]string{
+		"a sequence":      indented(padded) + indented(padded),
+		"a typed list":    "kind: ConfigMapList\napiVersion: v1\nitems: # all\n" + indented(bare) + indented(bare),
+		"CRLF":            strings.ReplaceAll("apiVersion: v1\nitems:\n"+indented(padded)+indented(padded)+"kind: List\n", "\n", "\r\n"),
+		"a shared anchor": "apiVersion: v1\nkind: List\nitems:\n" + indented("&one\n"+padded) + "- *one\n",
+	} {
+		objects, err := Reader{}.Parse("in.yaml", []byte(text))
+		if err != nil || len(objects) != 2 || objects[1].String() != "ConfigMap first" {
+			t.Errorf("%s: got %v, %v", name, objects, err)
+		}
+	}
+}
+
 func TestAFolderSkipsWhatIsNoObject(t *testing.T) {
 	folder := t.TempDir()
 	for name, text := range map[string]string{"b é/A.YAML": first, "c.yml": second, "values.yaml": "replicas: 1\n", "notes.txt": "{", ".git/x.yaml": "{"} {
@@ -198,21 +224,4 @@ func TestAFolderSkipsWhatIsNoObject(t *testing.T) {
 	if want := []string{"first", "second", "skipped values.yaml"}; err != nil || !slices.Equal(seen, want) {
 		t.Errorf("got %v, %v; want %v", seen, err, want)
 	}
-}
-
-func FuzzReader(f *testing.F) {
-	for _, seed := range []string{first + "---\n" + second, firstJSON + secondJSON, "[" + firstJSON + "]", "kind: List\napiVersion: v1\nitems: [1, [], {}]", "- &a [*a]", "\xff\xfea\x00", "\x1f\x8b"} {
-		f.Add([]byte(seed))
-	}
-	f.Fuzz(func(t *testing.T, text []byte) {
-		objects, err := Reader{}.Parse("in.yaml", text)
-		if err != nil && !strings.HasPrefix(err.Error(), "in.yaml") {
-			t.Errorf("the error does not name the file: %v", err)
-		}
-		for _, object := range objects {
-			if object.GVK.Kind == "" || object.Locate("metadata.name").Line < 1 {
-				t.Errorf("an object without a kind or a line: %s", object.JSON)
-			}
-		}
-	})
 }

@@ -55,14 +55,6 @@ func (s *stream) yamlToJSON(text []byte, firstLine int) ([]byte, error) {
 	return data, nil
 }
 
-// validUTF8 replaces stray bytes, such as an accent in a comment that was saved as Latin-1, as kubectl's FileVisitor does.
-func validUTF8(text []byte) []byte {
-	if utf8.Valid(text) {
-		return text
-	}
-	return bytes.ToValidUTF8(text, []byte(string(utf8.RuneError)))
-}
-
 // outdents reports whether any line starts further left than the first.
 func outdents(text []byte) bool {
 	margin := text[:len(text)-len(bytes.TrimLeft(text, " "))]

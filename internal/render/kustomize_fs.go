@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/willrun/willrun/internal/finding"
-	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
 )
 
@@ -97,6 +96,9 @@ func (f *kustomizeFS) readFromDisk(path string) ([]byte, error) {
 	if err != nil {
 		return nil, manifest.PathError(err)
 	}
+	if err := manifest.CheckAliases(b.shown(path), text); err != nil {
+		return nil, err
+	}
 	b.renderer.claim(b.shown(path))
 	if isWhollyEncrypted(text) {
 		b.renderer.addGap(b.shown(path), encryptedReason)
@@ -111,13 +113,9 @@ func (f *kustomizeFS) readFromDisk(path string) ([]byte, error) {
 func (b *kustomizeBuild) edited(path string, text []byte) ([]byte, error) {
 	folder := filepath.Dir(path)
 	b.visited = append(b.visited, folder)
-	// Kustomize's own message has no line, and it has no limits.
-	syntax := manifest.Reader{}.Documents(b.shown(path), text, func(manifest.Document) error { return nil })
-	if limit.IsExceeded(syntax) {
-		return nil, syntax
-	}
 	var kustomization types.Kustomization
 	if err := kustomization.Unmarshal(text); err != nil {
+		_, syntax := manifest.ParseDocuments(b.shown(path), text) // It names the line.
 		return nil, cmp.Or(syntax, fmt.Errorf("%s: %w", b.shown(path), err))
 	}
 	kustomization.FixKustomization()

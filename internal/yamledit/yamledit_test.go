@@ -192,7 +192,7 @@ func TestRandomEdits(t *testing.T) {
 
 // FuzzApply checks that any text is either refused or edited as asked, and that a second edit changes nothing.
 func FuzzApply(f *testing.F) {
-	for _, text := range []string{"a:\n  b: [1]\n", "a: &x {b: 1}\nc: *x\n", "a: |+\n  b: 1\n\n", "? a\n: b\n", `{"a": {"b": null}}`, "---\n...\n", "a: !!map\n  b: >\n   c"} {
+	for _, text := range []string{"a:\n  b: [1]\n", "a: &x {b: 1}\nc: *x\n", "a: |+\n  b: 1\n\n", "? a\n: b\n", `{"a": {"b": null}}`, "---\n...\n", "Pulled: x\na: {}\n...\nb: 1\n\ufeff---\n", `{"a": {}} {"b": 1}`, "a: !!map\n  b: >\n   c"} {
 		f.Add(text, "a", "b", "value")
 	}
 	f.Fuzz(func(t *testing.T, text, first, second, value string) {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"github.com/gobwas/glob"
 	"sigs.k8s.io/yaml"
 
+	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/source"
 )
 
@@ -62,7 +62,10 @@ func (g generation) fromFiles(tree *source.Tree, files []string, prefix string) 
 	var sets []parameters
 	for _, file := range files {
 		onDisk := filepath.Join(tree.Dir, file)
-		text, err := os.ReadFile(onDisk)
+		text, err := manifest.ReadBytes(onDisk)
+		if err == nil {
+			err = manifest.CheckAliases(tree.Show(onDisk), text)
+		}
 		if err != nil {
 			return nil, err
 		}
