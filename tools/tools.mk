@@ -7,6 +7,10 @@ TOOLS_DIR := $(CURDIR)/.tools
 TOOLS_SUM := $(firstword $(shell cat tools/go.mod tools/go.sum | cksum))
 TOOLS_SERVERS := etcd kube-apiserver kube-controller-manager kube-scheduler gatekeeper gator
 
+# Kyverno needs a `replace` line that would break the servers, so its CLI has a module and a stamp of its own.
+KYVERNO_SUM := $(firstword $(shell cat tools/kyverno/go.mod tools/kyverno/go.sum | cksum))
+KYVERNO_VERSION := $(shell awk '$$1 == "github.com/kyverno/kyverno" { print $$2 }' tools/kyverno/go.mod)
+
 GOLANGCI_LINT_VERSION := v2.12.2
 GOLANGCI_LINT := $(TOOLS_DIR)/golangci-lint
 
@@ -31,10 +35,13 @@ TOOLS_LDFLAGS := -s -w \
 stamp = $(if $(wildcard $(TOOLS_DIR)/$(1)),,$(shell rm -f $(TOOLS_DIR)/stamps/$(1).*))$(TOOLS_DIR)/stamps/$(1).$(2)
 restamp = mkdir -p $(@D) && rm -f $(basename $@).* && touch $@
 
-.PHONY: tools tools-lint
+.PHONY: tools tools-kyverno tools-lint
 
-## tools: build the control plane, Gatekeeper and gator for the tests
-tools: $(foreach name,$(TOOLS_SERVERS) gatekeeper.yaml,$(call stamp,$(name),$(TOOLS_SUM)))
+## tools: build the control plane, Gatekeeper, gator and Kyverno's CLI for the tests
+tools: tools-kyverno $(foreach name,$(TOOLS_SERVERS) gatekeeper.yaml,$(call stamp,$(name),$(TOOLS_SUM)))
+
+## tools-kyverno: build Kyverno's CLI alone
+tools-kyverno: $(call stamp,kyverno,cli-$(KYVERNO_SUM))
 
 ## tools-lint: build golangci-lint
 tools-lint: $(call stamp,golangci-lint,$(subst .,-,$(GOLANGCI_LINT_VERSION)))
@@ -43,6 +50,11 @@ $(TOOLS_DIR)/stamps/gatekeeper.yaml.$(TOOLS_SUM):
 	@mkdir -p $(TOOLS_DIR)
 	go -C tools mod download $(GATEKEEPER_MODULE)
 	install -m 644 "$$(go -C tools list -m -f '{{.Dir}}' $(GATEKEEPER_MODULE))/deploy/gatekeeper.yaml" $(TOOLS_DIR)/gatekeeper.yaml
+	@$(restamp)
+
+$(TOOLS_DIR)/stamps/kyverno.cli-$(KYVERNO_SUM):
+	go -C tools/kyverno build -ldflags '-s -w -X github.com/kyverno/kyverno/pkg/version.BuildVersion=$(KYVERNO_VERSION)' \
+		-o $(TOOLS_DIR)/kyverno github.com/kyverno/kyverno/cmd/cli/kubectl-kyverno
 	@$(restamp)
 
 $(TOOLS_DIR)/stamps/%.$(TOOLS_SUM):
