@@ -59,9 +59,9 @@ rules:
   - templates.gatekeeper.sh
   resources: ["*"]
   verbs: [get, list, watch]
-# Other policy engines, whose rules are named where they cannot be evaluated.
+# Kyverno, and other policy engines whose rules are named where they cannot be evaluated.
 - apiGroups: [kyverno.io]
-  resources: [clusterpolicies, policies]
+  resources: [clusterpolicies, policies, policyexceptions]
   verbs: [get, list, watch]
 - apiGroups: [policies.kyverno.io, policies.kubewarden.io, policy.jspolicy.com]
   resources: ["*"]

@@ -24,12 +24,14 @@ type unheard struct {
 	gap finding.Gap
 	// source is the webhook's configuration, or the rule.
 	source kube.Object
+	// answered marks a webhook whose policies were evaluated here. It is no gap, but a dry run may still overrule.
+	answered bool
 }
 
 // leaveUnheard notes a gap that a dry run may close.
-func (r *review) leaveUnheard(gap finding.Gap, source kube.Object) {
+func (r *Response) leaveUnheard(gap finding.Gap, source kube.Object) {
 	r.Gaps = append(r.Gaps, gap)
-	r.unheard = append(r.unheard, unheard{gap, source})
+	r.unheard = append(r.unheard, unheard{gap: gap, source: source})
 }
 
 // hearing is one request put to the real API server, after it was judged here.
@@ -142,6 +144,8 @@ func (h *hearing) refused(result cluster.DryRunResult) {
 		doubt = h.doubtAbout(h.unheard[speaker])
 	}
 	switch {
+	case speaker >= 0 && h.unheard[speaker].answered && (h.Refused() || doubt != ""):
+		h.cannotTell(cmp.Or(doubt, "the API server stops at the first refusal"))
 	case speaker < 0 && h.Refused():
 		h.cannotTell("the API server refuses the request before that")
 	case speaker < 0 && quotaMessage.MatchString(message):
@@ -157,6 +161,8 @@ func (h *hearing) refused(result cluster.DryRunResult) {
 		h.Findings = append(h.Findings, found)
 		if h.cannotTell(why); len(h.unheard) == 0 {
 			h.Gaps[len(h.Gaps)-1].Blocking = true
+		} else if !slices.ContainsFunc(h.Gaps, func(gap finding.Gap) bool { return gap.Blocking }) {
+			h.Gaps = append(h.Gaps, finding.Gap{What: "the server-side dry run", Why: why, Blocking: true})
 		}
 	default:
 		h.Findings = append(h.Findings, found)
@@ -192,7 +198,7 @@ func (h *hearing) admitted(ctx context.Context, result cluster.DryRunResult) err
 			return err
 		}
 		for _, open := range matched {
-			if !slices.Contains(again.Gaps, open.gap) {
+			if !open.answered && !slices.Contains(again.Gaps, open.gap) {
 				again.Gaps, again.unheard = append(again.Gaps, open.gap), append(again.unheard, open)
 			}
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/policy/kyverno"
 )
 
 // A dry run sees the cluster as it is, without what the input and --assume change before the request is made.
@@ -49,7 +50,7 @@ func (h *hearing) doubtAbout(open unheard) string {
 		}
 	}
 	return h.altered(func(kind schema.GroupKind) bool {
-		return kind == namespaceKind || slices.ContainsFunc(unevaluatedEngines, func(engine unevaluatedEngine) bool {
+		return kind == namespaceKind || kyverno.Owns(kind) || slices.ContainsFunc(unevaluatedEngines, func(engine unevaluatedEngine) bool {
 			return engine.group == kind.Group && !kube.IsBuiltInGroup(kind.Group)
 		})
 	})

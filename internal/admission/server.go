@@ -115,6 +115,9 @@ func (r *Response) Merge(other Response) {
 func (r *Response) add(decision policy.Decision) {
 	r.Findings = append(r.Findings, decision.Findings...)
 	r.Gaps = append(r.Gaps, decision.Gaps...)
+	for _, open := range decision.Unheard {
+		r.leaveUnheard(open.Gap, open.Source)
+	}
 }
 
 func (r *Response) report(severity finding.Severity, code finding.Code, field, format string, args ...any) {

@@ -14,11 +14,6 @@ import (
 // unevaluatedEngines are policy engines that willrun cannot run, by the kinds of their rules.
 // A snapshot may hold such a rule without the webhook that enforces it.
 var unevaluatedEngines = []unevaluatedEngine{
-	{"Kyverno", "kyverno.io", []string{"ClusterPolicy", "Policy"}},
-	{"Kyverno", "policies.kyverno.io", []string{
-		"ValidatingPolicy", "MutatingPolicy", "ImageValidatingPolicy",
-		"NamespacedValidatingPolicy", "NamespacedMutatingPolicy", "NamespacedImageValidatingPolicy",
-	}},
 	{"Kubewarden", "policies.kubewarden.io", []string{"ClusterAdmissionPolicy", "AdmissionPolicy", "ClusterAdmissionPolicyGroup", "AdmissionPolicyGroup"}},
 	{"jsPolicy", "policy.jspolicy.com", []string{"JsPolicy"}},
 	{"PodSecurityPolicy", "policy", []string{"PodSecurityPolicy"}},

@@ -23,6 +23,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/policy"
+	"github.com/willrun/willrun/internal/policy/kyverno"
 )
 
 // hook is one webhook of a configuration.
@@ -136,6 +137,9 @@ func (r *review) reach(h hook) bool {
 	absent, coming := r.backend(h.GetClientConfig().Service)
 	switch {
 	case covered && (absent == "" || coming || r.cluster.HandWritten && !h.failsClosed()):
+		if kyverno.IsWebhook(h.GetName()) {
+			r.unheard = append(r.unheard, unheard{gap: finding.Gap{What: h.String()}, source: h.configuration, answered: true})
+		}
 		return true
 	case coming || r.Installing(kube.KindOf(h.configuration), "", h.configuration.GetName()):
 		r.Gaps = append(r.Gaps, finding.Gap{What: h.String(), Why: "the input itself installs it"})

@@ -132,11 +132,11 @@ func (a *admissionPolicies) constraints() []*Constraint {
 	return all
 }
 
-func (a *admissionPolicies) resourceOf(kind schema.GroupKind) string {
+func resourceOf(c *cluster.Cluster, kind schema.GroupKind) string {
 	if versions := kube.BuiltInVersions(kind); len(versions) > 0 {
 		return versions[0].Resource
 	}
-	if definition := a.cluster.Definition(kind); definition != nil {
+	if definition := c.Definition(kind); definition != nil {
 		return definition.Spec.Names.Plural
 	}
 	guessed, _ := meta.UnsafeGuessKindToResource(kind.WithVersion(""))
@@ -152,7 +152,7 @@ func (b boundPolicy) matchesResource(group, resource string) bool {
 func (a *admissionPolicies) audits(kind schema.GroupKind) bool {
 	a.mutex.RLock()
 	defer a.mutex.RUnlock()
-	resource := a.resourceOf(kind)
+	resource := resourceOf(a.cluster, kind)
 	return slices.ContainsFunc(a.bound, func(b boundPolicy) bool { return b.matchesResource(kind.Group, resource) })
 }
 
@@ -176,7 +176,7 @@ func (a *admissionPolicies) review(ctx context.Context, object *manifest.Object)
 	a.ensureNamespace(namespace)
 	a.mutex.RLock()
 	defer a.mutex.RUnlock()
-	resource := object.GVK.GroupVersion().WithResource(a.resourceOf(kind))
+	resource := object.GVK.GroupVersion().WithResource(resourceOf(a.cluster, kind))
 	request := admission.NewAttributesRecord(content, nil, object.GVK, namespace, object.Name, resource, "",
 		admission.Create, &metav1.CreateOptions{}, false, &user.DefaultInfo{})
 	for _, b := range a.bound {

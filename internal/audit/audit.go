@@ -70,11 +70,21 @@ type Options struct {
 	Progress func(done, total int)
 }
 
-// checker is one kind of policy. Its review is safe for concurrent use.
+// checker is one kind of policy. It is a reviewer or a batcher.
 type checker interface {
 	constraints() []*Constraint
 	audits(schema.GroupKind) bool
+}
+
+// reviewer judges one object at a time, and is safe for concurrent use.
+type reviewer interface {
 	review(context.Context, *manifest.Object) ([]result, []finding.Gap, error)
+}
+
+// batcher judges many objects at a time. Its hold is safe for concurrent use, and finish comes after the last.
+type batcher interface {
+	hold(context.Context, job, *collector) error
+	finish(context.Context, *collector) error
 }
 
 // result is one violation, before it is stored.
@@ -98,6 +108,13 @@ func Run(ctx context.Context, source Source, options Options) (*Report, error) {
 	if len(known.checkers) > 0 {
 		if err := reviewAll(ctx, source, known.checkers, wanted, options, collected); err != nil {
 			return nil, err
+		}
+	}
+	for _, c := range known.checkers {
+		if b, batches := c.(batcher); batches {
+			if err := b.finish(ctx, collected); err != nil {
+				return nil, err
+			}
 		}
 	}
 	releaseProgram()
@@ -170,7 +187,13 @@ func (j job) run(ctx context.Context, collected *collector) (err error) {
 	var results []result
 	var gaps []finding.Gap
 	for _, c := range j.checkers {
-		moreResults, moreGaps, err := c.review(ctx, j.object)
+		if b, batches := c.(batcher); batches {
+			if err := b.hold(ctx, j, collected); err != nil {
+				return err
+			}
+			continue
+		}
+		moreResults, moreGaps, err := c.(reviewer).review(ctx, j.object)
 		if err != nil {
 			return err
 		}

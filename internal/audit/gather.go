@@ -21,6 +21,7 @@ import (
 	"github.com/willrun/willrun/internal/policy/azure"
 	"github.com/willrun/willrun/internal/policy/gatekeeper"
 	"github.com/willrun/willrun/internal/policy/gatekeeper/reads"
+	"github.com/willrun/willrun/internal/policy/kyverno"
 )
 
 var (
@@ -65,6 +66,9 @@ func gather(ctx context.Context, source Source, options Options) (*knowledge, er
 	}
 	auditor, admission := engine.Auditor(), newAdmissionPolicies(k.cluster, engine, description.Redacted)
 	background := admission.background()
+	if kyverno.HasPolicies(k.cluster) {
+		background = append(background, definitionKind)
+	}
 	if k.cluster.Version == nil && (options.PodSecurity != "" || len(admission.bound) > 0) {
 		background = append(background, nodeKind)
 	}
@@ -80,6 +84,12 @@ func gather(ctx context.Context, source Source, options Options) (*knowledge, er
 	if len(admission.bound) > 0 {
 		k.checkers, k.gaps = append(k.checkers, admission), append(k.gaps, admission.gaps...)
 	}
+	policies, err := k.loadKyverno(ctx, source)
+	if err != nil {
+		return nil, err
+	} else if policies != nil {
+		k.checkers = append(k.checkers, policies)
+	}
 	if options.PodSecurity != "" {
 		levels, err := newPodSecurity(options.PodSecurity, k.cluster.Version)
 		if err != nil {
@@ -92,7 +102,7 @@ func gather(ctx context.Context, source Source, options Options) (*knowledge, er
 
 func (k *knowledge) readPolicies(ctx context.Context, source Source) error {
 	wanted := func(kind schema.GroupKind) bool {
-		return gatekeeper.Owns(kind) || slices.Contains([]schema.GroupKind{namespaceKind, policyKind, bindingKind, webhookKind}, kind)
+		return gatekeeper.Owns(kind) || kyverno.Owns(kind) || slices.Contains([]schema.GroupKind{namespaceKind, policyKind, bindingKind, webhookKind}, kind)
 	}
 	return source.Each(ctx, wanted, func(object *manifest.Object) error {
 		if !gatekeeper.Owns(object.GVK.GroupKind()) {

@@ -27,7 +27,7 @@ type Report struct {
 	Notes    []string          `json:"notes,omitempty"`
 }
 
-// Constraint is a Gatekeeper constraint, one binding of a ValidatingAdmissionPolicy, or a Pod Security level.
+// Constraint is a Gatekeeper constraint, a Kyverno policy, one binding of a ValidatingAdmissionPolicy, or a Pod Security level.
 type Constraint struct {
 	Kind    string                  `json:"kind"`
 	Name    string                  `json:"name"`

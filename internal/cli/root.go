@@ -128,6 +128,7 @@ Exit codes: 0 it runs; 1 an error was found; 2 willrun could not do its job;
 		newWait(),
 		newWhy(),
 	)
+	addKyvernoFlag(root)
 	return root
 }
 

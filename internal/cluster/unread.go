@@ -107,14 +107,15 @@ func explainUnread(cause string, resources, namespaces []string) string {
 
 // decides reports whether objects of a kind can refuse or strand a pod that never refers to them.
 func decides(kind schema.GroupKind) bool {
-	return slices.Contains(decidingKinds, kind) || kind == schema.GroupKind{Kind: "Node"} || HoldsRules(kind)
+	return slices.Contains(decidingKinds, kind) || kind == schema.GroupKind{Kind: "Node"} || HoldsRules(kind) && kind.Kind != "PolicyException"
 }
 
 // HoldsRules reports whether objects of a kind are rules of admission, for Kubernetes or for a policy engine.
 func HoldsRules(kind schema.GroupKind) bool {
 	engines := []string{"policy", "kyverno.io", "policies.kyverno.io", "policies.kubewarden.io", "policy.jspolicy.com"}
 	return kind.Group == "admissionregistration.k8s.io" || IsPolicyGroup(kind.Group) || kind.Kind == "SecurityContextConstraints" ||
-		slices.Contains(engines, kind.Group) && strings.HasSuffix(strings.TrimSuffix(kind.Kind, "Group"), "Policy")
+		slices.Contains(engines, kind.Group) && strings.HasSuffix(strings.TrimSuffix(kind.Kind, "Group"), "Policy") ||
+		strings.HasSuffix(kind.Group, "kyverno.io") && kind.Kind == "PolicyException"
 }
 
 func compareQueries(a, b Query) int {

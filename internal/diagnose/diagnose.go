@@ -42,6 +42,7 @@ type examination struct {
 	events  eventIndex
 	// recomputer is made when it is first needed, since it reads every node and pod.
 	recomputer *simulate.Recomputer
+	workloads  []kube.Object
 	logsRead   int
 }
 
@@ -75,6 +76,9 @@ func Examine(ctx context.Context, c *cluster.Cluster, selection *Selection, opti
 		Name: c.Name, KubernetesVersion: c.Version.String(), NodeCount: len(c.List(nodeKind, "")), Pools: c.Pools(), Observed: true,
 		Gaps: slices.Clone(selection.Gaps), Notes: slices.Concat(c.Notes, selection.Notes),
 	}
+	for _, workload := range selection.Workloads {
+		e.workloads = append(e.workloads, workload.Object)
+	}
 	var patients []*patient
 	for _, workload := range selection.Workloads {
 		p, err := e.examine(workload)
@@ -104,6 +108,9 @@ func (p *patient) recompute(experiment func(*simulate.Recomputer, kube.Object) (
 			return simulate.Causes{}, err
 		}
 		recomputer.Follow(cmp.Or(p.Profiles, profile.BuiltIn()))
+		if err := recomputer.Rehearse(p.workloads); err != nil {
+			return simulate.Causes{}, err
+		}
 		p.recomputer = recomputer
 	}
 	causes, err := experiment(p.recomputer, object)

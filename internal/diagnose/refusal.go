@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -83,6 +84,10 @@ func (p *patient) lastRefusal() string {
 func (p *patient) explainRefusal() {
 	message := refusalOpening.ReplaceAllString(quote(p.lastRefusal()), "")
 	code := codeFor(message, refusalRules, finding.PodsRefused)
+	byKyverno := func(f finding.Finding) bool { return f.Stage == finding.Create && f.Code == finding.KyvernoDenies }
+	if code == finding.WebhookDenied && strings.Contains(message, ".kyverno.svc") && p.first(byKyverno) != nil {
+		code = finding.KyvernoDenies
+	}
 	recomputed := p.errorAt(finding.Create)
 	same := p.first(func(f finding.Finding) bool { return f.Stage == finding.Create && f.Code == code })
 	gone := slices.Contains(fullyModelled, code) && p.cluster.Fetches() && !p.unseen &&

@@ -63,8 +63,12 @@ type Finding struct {
 	Field string `json:"field,omitempty"`
 	// Value is the dotted path of the Helm value at fault, as --set takes it.
 	Value string `json:"value,omitempty"`
-	// Constraint is the Gatekeeper constraint that is violated, or the nearest of OpenShift's.
+	// Constraint is the Gatekeeper constraint or Kyverno policy that is violated, or the nearest of OpenShift's.
 	Constraint Object `json:"constraint,omitzero"`
+	// PolicyRule is the rule of a Kyverno policy.
+	PolicyRule string `json:"policyRule,omitempty"`
+	// Controls are the checks of Pod Security that fail within that rule, with commas between them.
+	Controls string `json:"-"`
 	// Enforced is the level of Pod Security that refuses the pods, which may be a platform's default.
 	Enforced string `json:"-"`
 	// Platforms are the nodes' that an image is built for, as OS/ARCHITECTURE.

@@ -19,7 +19,7 @@ func (f Finding) fingerprint() string {
 	}
 	sum := sha256.Sum256([]byte(strings.Join([]string{
 		string(f.Code), f.Object.Kind, f.Object.Namespace, f.Object.Name, field, f.valueAtFault(),
-		f.Constraint.Kind, f.Constraint.Name, f.Rule,
+		f.Constraint.Kind, f.Constraint.Name, f.Rule + f.PolicyRule,
 	}, "\x00")))
 	return "v1:" + hex.EncodeToString(sum[:12])
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 )
 
 // Decision is what an engine says of one request.
@@ -18,6 +19,15 @@ type Decision struct {
 	Findings []finding.Finding
 	// Gaps are rules that match the request but could not be evaluated. One that could refuse it is Blocking.
 	Gaps []finding.Gap
+	// Unheard are gaps too, which a dry run on a live cluster may close.
+	Unheard []Unheard
+}
+
+// Unheard is a rule that only the engine in the cluster can evaluate.
+type Unheard struct {
+	Gap finding.Gap
+	// Source is the policy that has the rule.
+	Source kube.Object
 }
 
 // Engine answers admission requests as a policy engine's webhooks would.

@@ -86,7 +86,7 @@ func settlingRank(written *manifest.Object) int {
 	if rank := slices.Index(settlingOrder, written.GVK.Kind); rank >= 0 {
 		return rank
 	}
-	if group := written.GVK.Group; group == "admissionregistration.k8s.io" || strings.HasSuffix(group, ".gatekeeper.sh") {
+	if group := written.GVK.Group; group == "admissionregistration.k8s.io" || strings.HasSuffix(group, ".gatekeeper.sh") || strings.HasSuffix(group, "kyverno.io") {
 		return len(settlingOrder)
 	}
 	return len(settlingOrder) + 1

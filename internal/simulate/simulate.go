@@ -16,6 +16,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/limit"
+	"github.com/willrun/willrun/internal/policy/kyverno"
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/schedule"
@@ -26,6 +27,7 @@ type simulation struct {
 	cluster   *cluster.Cluster
 	plan      *render.Plan
 	server    *admission.Server
+	kyverno   *kyverno.Engine
 	scheduler *schedule.Scheduler
 	journal   *journal
 	result    *finding.Cluster
@@ -63,6 +65,10 @@ func install(ctx context.Context, c *cluster.Cluster, plan *render.Plan, profile
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	defer allowForUnseen(c, plan.Unseen)()
+	ctx = kyverno.WithCommand(ctx, kyverno.CommandOf(ctx))
+	if err := rehearse(ctx, c, plan, profiles); err != nil {
+		return nil, nil, err
+	}
 	s, err := newSimulation(ctx, c, plan)
 	if err != nil {
 		return nil, nil, err
@@ -91,11 +97,17 @@ func newSimulation(ctx context.Context, c *cluster.Cluster, plan *render.Plan) (
 	s.doubtRender()
 	var err error
 	engine := followGatekeeper(c)
-	if s.server, err = admission.New(c, engine, engine.LabelGuard()); err != nil {
+	s.kyverno = kyverno.New(c, kyverno.CommandOf(ctx))
+	if s.server, err = admission.New(c, engine, engine.LabelGuard(), s.kyverno); err != nil {
 		return nil, err
 	}
 	s.server.Installing, s.server.Unseen = installs(plan), len(plan.Unseen) > 0
-	s.server.Implied = func(kind schema.GroupVersionKind) (kube.API, bool) { return gatekeeperAPI(c, kind) }
+	s.server.Implied = func(kind schema.GroupVersionKind) (kube.API, bool) {
+		if api, implied := kyverno.ImpliedAPI(c, kind); implied {
+			return api, true
+		}
+		return gatekeeperAPI(c, kind)
+	}
 	s.scheduler, err = schedule.New(ctx, c)
 	return s, err
 }

@@ -28,6 +28,8 @@ type Options struct {
 	Include []string
 	// Needs is what profiles read.
 	Needs Needs
+	// PolicyNeeds says what Kyverno's policies read. It may be nil.
+	PolicyNeeds func(*cluster.Cluster) PolicyNeeds
 	// Seen are objects that were watched earlier. Those that the cluster no longer has are saved too.
 	Seen []kube.Object
 }

@@ -86,6 +86,10 @@ func whatIsWanted(ctx context.Context, client *live.Client, options Options) (*w
 	w.forGatekeeper(c)
 	w.forAdmissionPolicies(c)
 	w.forFlux(c)
+	if options.PolicyNeeds != nil {
+		needs := options.PolicyNeeds(c)
+		w.read, w.configMaps = append(w.read, needs.Kinds...), append(w.configMaps, needs.ConfigMapKeys...)
+	}
 	return w, c.Err()
 }
 
@@ -111,7 +115,7 @@ func (w *wanted) keep(object *unstructured.Unstructured) redact.Keep {
 		Env: func(name string) bool { return matchesAny(w.Env, name) },
 		// A mutator is not verbatim: what it assigns may be a credential.
 		Verbatim: kind.Kind == "CustomResourceDefinition" || kind.Group == "templates.gatekeeper.sh" || kind.Group == "constraints.gatekeeper.sh" ||
-			kind.Kind == "SecurityContextConstraints",
+			kind.Kind == "SecurityContextConstraints" || onlyValidates(object),
 	}
 	if kind == (schema.GroupKind{Kind: "ConfigMap"}) {
 		whole := matchesAny(w.ConfigMaps, object.GetName()) ||

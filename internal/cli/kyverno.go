@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"cmp"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/willrun/willrun/internal/policy/kyverno"
+)
+
+// addKyvernoFlag gives the commands that evaluate policies one kyverno command, which they find in their context.
+func addKyvernoFlag(root *cobra.Command) {
+	for _, cmd := range root.Commands() {
+		if !slices.Contains([]string{"audit", "check", "fix", "wait", "why"}, cmd.Name()) {
+			continue
+		}
+		named := cmd.Flags().String("kyverno-cli", "", "the kyverno command that evaluates Kyverno's policies (default: $WILLRUN_KYVERNO_CLI, or else the one on PATH)")
+		run := cmd.RunE
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			command, err := kyverno.Find(cmp.Or(*named, os.Getenv("WILLRUN_KYVERNO_CLI")))
+			if err != nil {
+				return usageError(cmd, "the kyverno command that --kyverno-cli or WILLRUN_KYVERNO_CLI names cannot be run: %s", err)
+			}
+			cmd.SetContext(kyverno.WithCommand(cmd.Context(), command))
+			return run(cmd, args)
+		}
+	}
+}

@@ -1,0 +1,112 @@
+package simulate
+
+import (
+	"context"
+	"encoding/json"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/policy/kyverno"
+	"github.com/willrun/willrun/internal/profile"
+	"github.com/willrun/willrun/internal/render"
+)
+
+// mostRehearsals allows for a mutation of a workload, of its ReplicaSet and of its pods, for their validation, and for
+// what a refusal brings to light. A request that is still new after them gets a call of its own.
+const mostRehearsals = 8
+
+// rehearse installs the plan into copies of the cluster, so that the kyverno command, which is slow to start, gets
+// the requests together. The real run then finds its answers waiting.
+func rehearse(ctx context.Context, c *cluster.Cluster, plan *render.Plan, profiles *profile.Set) error {
+	if !kyverno.CommandOf(ctx).Exists() || !kyverno.HasPolicies(c) && !bringsKyvernoPolicies(plan) {
+		return nil
+	}
+	if c.DryRun != nil {
+		c.DryRun = askedOnce(c.DryRun)
+	}
+	for range mostRehearsals {
+		if learned, err := rehearseOnce(ctx, c.Clone(), plan, profiles); err != nil || !learned {
+			return err
+		}
+	}
+	return nil
+}
+
+func rehearseOnce(ctx context.Context, c *cluster.Cluster, plan *render.Plan, profiles *profile.Set) (learned bool, err error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	c.Images = nil
+	s, err := newSimulation(ctx, c, plan)
+	if err != nil {
+		return false, err
+	}
+	s.follow(profiles)
+	return s.kyverno.Rehearse(ctx, func() error {
+		for _, step := range plan.Steps {
+			if err := s.run(step); err != nil {
+				return err
+			}
+		}
+		_, err := s.concludeWithOperators()
+		return err
+	})
+}
+
+func bringsKyvernoPolicies(plan *render.Plan) bool {
+	for _, step := range plan.Steps {
+		for _, written := range step.Objects {
+			if kyverno.IsPolicy(written.GVK.GroupKind()) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// askedOnce spares the API server the rehearsals, and gives each of them the same pod back.
+func askedOnce(dryRun cluster.DryRunner) cluster.DryRunner {
+	results := map[string]cluster.DryRunResult{}
+	return func(ctx context.Context, request cluster.DryRunRequest) (cluster.DryRunResult, error) {
+		key, err := json.Marshal(request)
+		if err != nil {
+			return cluster.DryRunResult{}, err
+		}
+		result, known := results[string(key)]
+		if !known {
+			if result, err = dryRun(ctx, request); err != nil {
+				return result, err
+			}
+			results[string(key)] = result
+		}
+		if result.Object != nil {
+			result.Object = result.Object.DeepCopyObject().(kube.Object)
+		}
+		return result, nil
+	}
+}
+
+// Rehearse has the kyverno command judge the pods of many workloads together, before they are recomputed one by one.
+// A workload that fails here fails again in its turn, and is reported then.
+func (r *Recomputer) Rehearse(objects []kube.Object) error {
+	if !kyverno.CommandOf(r.ctx).Exists() || !kyverno.HasPolicies(r.cluster) {
+		return nil
+	}
+	admitAll := func() error {
+		for _, object := range objects {
+			if _, differ := object.(*appsv1.StatefulSet); differ {
+				_, _ = r.AtRestart(object)
+			} else if w, _ := r.installed(object); w != nil {
+				_ = r.journal.try(w.prepare)
+			}
+		}
+		return r.ctx.Err()
+	}
+	for range mostRehearsals {
+		if learned, err := r.kyverno.Rehearse(r.ctx, admitAll); err != nil || !learned {
+			return err
+		}
+	}
+	return nil
+}
