@@ -28,3 +28,20 @@ func addKyvernoFlag(root *cobra.Command) {
 		}
 	}
 }
+
+// kyvernoNeeds is what a snapshot must hold for Kyverno's policies to be evaluated on it.
+func kyvernoNeeds(c *cluster.Cluster) (needs snapshot.PolicyNeeds) {
+	background := kyverno.BackgroundOf(c)
+	for _, key := range kyverno.SettingKeys {
+		needs.ConfigMapKeys = append(needs.ConfigMapKeys, background.Home+"/*/"+key)
+	}
+	for _, name := range background.ConfigMaps {
+		needs.ConfigMapKeys = append(needs.ConfigMapKeys, name.String()+"/*")
+	}
+	for _, api := range c.Discovered {
+		if background.Names(api.GroupKind(), api.Resource) {
+			needs.Kinds = append(needs.Kinds, api.GroupKind().String())
+		}
+	}
+	return needs
+}
