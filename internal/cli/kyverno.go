@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/snapshot"
 	"github.com/willrun/willrun/internal/policy/kyverno"
 )
 

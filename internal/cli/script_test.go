@@ -33,6 +33,7 @@ func TestMain(m *testing.M) {
 //	workload NAME VERDICT PLACED/WANTED    it has such a workload
 //	json PATH VALUE                        the value at a gjson path, as compact JSON or a bare string
 //	edit FILE COPY OLD NEW...              write a copy of FILE with texts replaced; \n is a line break
+//	[!] kyverno-cli                        put the real kyverno command on PATH, or take any off it
 //	registry FILE                          serve the images that FILE lists at $REGISTRY, as imagestest.Start does
 //
 // $SHARED is testdata/shared, which holds clusters that many scripts use.
@@ -50,7 +51,7 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "finding": hasFinding, "workload": hasWorkload, "json": hasJSON, "edit": edit, "registry": startRegistry,
+			"exits": exits, "finding": hasFinding, "workload": hasWorkload, "json": hasJSON, "edit": edit, "kyverno-cli": kyvernoCLI, "registry": startRegistry,
 		},
 	})
 }

@@ -31,7 +31,7 @@ credentials become digests. Names, labels, images and policies stay as they are.
   willrun check ./chart --snapshot prod.yaml.gz`,
 	}
 	kubectl := addKubectlFlags(cmd)
-	var options snapshot.Options
+	options := snapshot.Options{PolicyNeeds: kyvernoNeeds}
 	var path string
 	flags := cmd.Flags()
 	flags.StringVarP(&path, "output", "o", "", "the `file` to write, as another way to give FILE")

@@ -121,7 +121,7 @@ func (f *waitFlags) run(cmd *cobra.Command, arguments, command []string) error {
 	}
 	if f.save != "" {
 		options.Save = func(seen []kube.Object) error {
-			taken, err := snapshot.Capture(cmd.Context(), client, snapshot.Options{Namespace: options.Home, Needs: snapshot.Needs(profiles.Reads()), Seen: seen})
+			taken, err := snapshot.Capture(cmd.Context(), client, snapshot.Options{Namespace: options.Home, Needs: snapshot.Needs(profiles.Reads()), PolicyNeeds: kyvernoNeeds, Seen: seen})
 			if err == nil {
 				err = taken.WriteFile(cmd.Context(), f.save)
 			}

@@ -117,7 +117,7 @@ func sent(plan *render.Plan, name finding.Object) *manifest.Object {
 // and a selector that misses.
 var alsoFixed = []finding.Code{
 	finding.GatekeeperDenies, finding.PodSecurityViolated, finding.NodeRejectsPod, finding.NoNodeSelected, finding.OOMKilled, finding.PlatformRule,
-	finding.ImageWrongPlatform, finding.SidecarOutlivesJob, finding.ConstraintRefuses,
+	finding.ImageWrongPlatform, finding.SidecarOutlivesJob, finding.ConstraintRefuses, finding.KyvernoDenies,
 }
 
 func sceneOf(c *cluster.Cluster, plan *render.Plan, result *finding.Cluster, allNodes bool) remedy.Scene {

@@ -7,9 +7,10 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 )
 
-// sameCause goes by a constraint's kind, since a split changes names.
+// sameCause goes by a Gatekeeper constraint's kind, since a split changes names.
 func sameCause(a, b finding.Finding) bool {
-	return a.Object == b.Object && a.Code == b.Code && a.Constraint.Kind == b.Constraint.Kind
+	return a.Object == b.Object && a.Code == b.Code && a.Constraint.Kind == b.Constraint.Kind &&
+		(a.Code != finding.KyvernoDenies || a.Constraint == b.Constraint && a.PolicyRule == b.PolicyRule)
 }
 
 func isError(found finding.Finding) bool { return found.Severity == finding.Error }

@@ -68,6 +68,7 @@ func Propose(scene Scene) []Remedy {
 	remedies := scene.podSecurity()
 	remedies = append(remedies, scene.constraints()...)
 	remedies = append(remedies, scene.securityConstraints()...)
+	remedies = append(remedies, scene.kyvernoPolicies()...)
 	remedies = append(remedies, scene.killedAudits()...)
 	for _, found := range scene.Findings {
 		if quoting, known := scene.quote(found); known {
