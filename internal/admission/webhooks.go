@@ -55,6 +55,8 @@ func (r *review) callMutatingWebhooks() error {
 			if own, _ := hooks[i].GetMutatingWebhook(); own.ReinvocationPolicy != nil && *own.ReinvocationPolicy == registrationv1.IfNeededReinvocationPolicy {
 				reinvoked = append(reinvoked, engine)
 			}
+		} else if _, isKyverno := engine.(*kyverno.Engine); isKyverno && kyverno.HasPolicies(r.cluster) {
+			configuration, reinvoked = kyverno.MutatingConfiguration, append(reinvoked, engine)
 		}
 		if configuration != "" {
 			r.injectBefore(configuration)

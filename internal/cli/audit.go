@@ -25,9 +25,10 @@ type auditFlags struct {
 func newAudit() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "audit",
-		Short: "List every violation of a cluster's Gatekeeper, Azure and admission policies",
+		Short: "List every violation of a cluster's Gatekeeper, Azure, Kyverno and admission policies",
 		Long: `Judges the objects that a cluster holds today by its Gatekeeper constraints, which include Azure
-Policy's, and by its ValidatingAdmissionPolicies. It lists every violation, and needs little memory.
+Policy's, by its Kyverno policies and by its ValidatingAdmissionPolicies. It lists every violation,
+and needs little memory.
 
 With --assume it says what a policy would refuse before you turn it on. With --pod-security it
 audits a cluster that has no policy engine.

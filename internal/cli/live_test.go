@@ -100,7 +100,7 @@ func (l liveScript) params(file string) testscript.Params {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "finding": hasFinding, "workload": hasWorkload, "json": hasJSON, "edit": edit, "same": same,
 			"apply": with(l.apply), "nodes": with(l.nodes), "user": with(l.user), "grant": with(l.grant), "await": with(await),
-			"webhook": with(l.webhook), "helm": l.helm, "pods": with(l.pods),
+			"webhook": with(l.webhook), "helm": l.helm, "pods": with(l.pods), "kyverno-cli": kyvernoCLI,
 			"gatekeeper": with(func(t testing.TB, _ *testscript.TestScript, _ []string) { l.plane.StartGatekeeper(t) }),
 		},
 	}

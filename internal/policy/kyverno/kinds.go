@@ -64,6 +64,9 @@ var webhookKinds = map[string][]string{
 
 const webhookDomain = ".kyverno.svc"
 
+// MutatingConfiguration holds Kyverno's mutating webhooks. They are called in the order of that name, and again after a later change.
+const MutatingConfiguration = "kyverno-resource-mutating-webhook-cfg"
+
 func kindsBehind(webhook string) []string {
 	if start, _, isKyvernos := strings.Cut(webhook, webhookDomain); isKyvernos {
 		return webhookKinds[start]
