@@ -1,4 +1,4 @@
-# What check, why, wait, audit and snapshot read. It allows no change, and no Secret.
+# What check, why, wait, audit, cis and snapshot read. It allows no change, and no Secret.
 # It does show ConfigMaps, the environment values written in pods, and pods' logs.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

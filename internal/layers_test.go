@@ -16,7 +16,7 @@ var layers = [][]string{
 	{"limit", "manifest", "finding", "kube", "cluster", "yamledit", "pins"},
 	{"render", "admission", "policy", "schedule", "images", "profile"},
 	{"simulate"},
-	{"report", "audit", "diagnose", "wait", "fix", "demo"},
+	{"report", "audit", "diagnose", "wait", "fix", "cis", "demo"},
 	{"cli"},
 	{"controlplane", "conformance"},
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -72,10 +73,16 @@ func tell(cmd *cobra.Command, story demo.Story) error {
 			return err
 		}
 		text = ""
+		command, _, redirected := strings.Cut(scene.Command, " > ")
 		inner := newRoot()
-		inner.SetArgs(strings.Fields(scene.Command))
+		inner.SetArgs(strings.Fields(command))
 		inner.SetOut(out)
 		inner.SetErr(cmd.ErrOrStderr())
+		if redirected {
+			// As in a terminal, what is left to see is standard error.
+			inner.SetOut(io.Discard)
+			inner.SetErr(out)
+		}
 		var code exitCode
 		if err := inner.ExecuteContext(cmd.Context()); err != nil && !errors.As(err, &code) {
 			return err

@@ -15,6 +15,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/fix"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/report"
 	"github.com/willrun/willrun/internal/simulate"
@@ -97,6 +98,28 @@ func (f *fixFlags) run(cmd *cobra.Command, arguments []string) error {
 	job.Inputs, job.Options.Stdin, target.dryRuns = arguments, cmd.InOrStdin(), !f.noDryRun
 	job.Context, _ = cmd.Flags().GetString("context") // kubectl's flags define it.
 	target.assume.azure.Offline = job.Options.Offline
+	proveAsCheck(&job, profiles)
+	var result *fix.Result
+	_, err = target.each(cmd, func(c *cluster.Cluster) (_ *finding.Cluster, err error) {
+		job.Cluster, job.Options.Namespace, job.Azure, job.AzureDocuments = c, target.namespace, target.assumed.azure, target.assumed.azureDocuments
+		c.Images = images
+		if installed {
+			// namesInstalled has parsed them.
+			subjects, _ := diagnose.ParseSubjects(arguments, cmp.Or(target.namespace, "default"))
+			result, err = fix.RunInstalled(cmd.Context(), job, subjects, f.chart)
+		} else {
+			result, err = fix.Run(cmd.Context(), job)
+		}
+		return &finding.Cluster{}, err
+	})
+	if err != nil {
+		return err
+	}
+	return f.deliver(cmd, result)
+}
+
+// proveAsCheck gives a job the functions of check.
+func proveAsCheck(job *fix.Job, profiles *profile.Set) {
 	job.Render = func(ctx context.Context, c *cluster.Cluster, inputs []string, options render.Options) (*render.Plan, error) {
 		return simulate.Plan(ctx, c, inputs, options, profiles)
 	}
@@ -115,23 +138,6 @@ func (f *fixFlags) run(cmd *cobra.Command, arguments []string) error {
 		_, err := more.layOver(ctx, c)
 		return err
 	}
-	var result *fix.Result
-	_, err = target.each(cmd, func(c *cluster.Cluster) (_ *finding.Cluster, err error) {
-		job.Cluster, job.Options.Namespace, job.Azure, job.AzureDocuments = c, target.namespace, target.assumed.azure, target.assumed.azureDocuments
-		c.Images = images
-		if installed {
-			// namesInstalled has parsed them.
-			subjects, _ := diagnose.ParseSubjects(arguments, cmp.Or(target.namespace, "default"))
-			result, err = fix.RunInstalled(cmd.Context(), job, subjects, f.chart)
-		} else {
-			result, err = fix.Run(cmd.Context(), job)
-		}
-		return &finding.Cluster{}, err
-	})
-	if err != nil {
-		return err
-	}
-	return f.deliver(cmd, result)
 }
 
 func (f *fixFlags) deliver(cmd *cobra.Command, result *fix.Result) (err error) {

@@ -119,6 +119,7 @@ Exit codes: 0 it runs; 1 an error was found; 2 willrun could not do its job;
 	root.AddCommand(
 		newAudit(),
 		newCheck(),
+		newCIS(),
 		newDemo(),
 		newExplain(),
 		newFix(),

@@ -15,5 +15,16 @@ var kubeBench = Story{
 			Narration: "The fix tolerates that one taint, and not the edge node's. willrun makes it in memory and checks again:",
 			Command:   "fix job.yaml --snapshot lab.yaml",
 		},
+		{
+			Narration: `That Job still examines one node of six, whichever the scheduler picks. A result for every node takes a Job for
+				each, with its own tolerations and targets. willrun writes them, and checks them first:`,
+			Command: "cis plan --snapshot lab.yaml > jobs.yaml",
+		},
+		{
+			Narration: `After kubectl apply, willrun reads the Jobs' logs. Here they are short made-up files. The control that fails is on
+				the edge node, which none of the suite's Jobs could reach:`,
+			Command: "cis report results --snapshot lab.yaml",
+			Exit:    1,
+		},
 	},
 }

@@ -42,6 +42,8 @@ type Job struct {
 
 	// Out is the folder for new files.
 	Out string
+	// RulesOnly leaves the workloads as they are, and changes only the cluster's rules.
+	RulesOnly bool
 	// AllNodes makes each DaemonSet reach every node that it selects.
 	AllNodes bool
 	// SwitchOn names the switches to set for values that wait for them.
@@ -203,6 +205,9 @@ func (f *fixer) apply(d *draft, seen *outcome, proposals []proposal) *draft {
 func (f *fixer) proposals(seen *outcome) (proposals []proposal) {
 	scene := sceneOf(seen.cluster, seen.plan, seen.result, f.AllNodes)
 	scene.Installed, scene.Stiff, scene.Object = f.Cluster, f.stiff, seen.object
+	if f.RulesOnly {
+		scene.Vendors = func(finding.Object) bool { return true }
+	}
 	for _, r := range remedy.Propose(scene) {
 		p := proposal{applied: applied{Change: Change{Summary: seen.hide(r.Summary), Cost: r.Cost}, key: fmt.Sprint(r.Object, r.Summary), answers: r.Answers, leaves: r.Leaves, hasOutcome: r.HasOutcome}}
 		for _, found := range r.Answers {

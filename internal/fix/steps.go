@@ -73,7 +73,9 @@ func (f *fixer) nextSteps(d *draft, after *outcome) []Step {
 	for _, a := range d.applied {
 		concerned = appendNew(concerned, a.Objects...)
 	}
-	f.ruleSteps(d, &next)
+	if f.ruleSteps(d, &next); f.RulesOnly {
+		return next
+	}
 	f.freeingSteps(after, concerned, &next)
 	for _, job := range after.recreated {
 		if !f.Installed {

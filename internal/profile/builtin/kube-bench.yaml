@@ -21,13 +21,15 @@ variables:
   isCandidate: ${set(candidates)}
   never: ${nodes.map(n, n.metadata.name).filter(name, !(name in isCandidate))}
   template: ${operator.spec.?jobTemplate.?spec.orValue(operator.spec)}
+  # `willrun cis plan` makes a Job for each node, with the targets of its role.
+  planned: ${operator.metadata.get('labels', {}).get('app.kubernetes.io/managed-by', '') == 'willrun'}
   count: ${template.get('completions', template.get('parallelism', 1))}
 
 checks:
   - name: one-node
     source: jobs
     code: addon-coverage
-    when: ${candidates != [] && size(nodes) > count}
+    when: ${!planned && candidates != [] && size(nodes) > count}
     severity: info
     nodes: ${never}
     message: >-
@@ -35,11 +37,11 @@ checks:
       ${size(candidates) <= count ? '' : count == 1 ? 'just one of ' : 'at most ' + string(count) + ' of '}${few(candidates)}${never == [] ? '' :
       ', and never examines ' + few(never)}${control != [] && (targets != [] && controlTargets == [] || control.all(name, !(name in isCandidate))) ?
       '; the control plane is not examined' : targets != [] && !('node' in targets) ? '; no kubelet is examined' : ''}
-    advice: Run one Job for each node whose result matters.
+    advice: Run one Job for each node whose result matters; `willrun cis plan` makes them.
   - name: control-checks-on-a-worker
     source: jobs
     code: addon-coverage
-    when: ${controlTargets != [] && control != [] && candidates.exists(name, !(name in control))}
+    when: ${!planned && controlTargets != [] && control != [] && candidates.exists(name, !(name in control))}
     severity: warning
     nodes: ${candidates.filter(name, !(name in control))}
     message: it runs the ${few(controlTargets)} checks, but may land on ${few(candidates.filter(name, !(name in control)))}, where there is no control plane
@@ -48,7 +50,7 @@ checks:
   - name: non-blocking-taints
     source: functest
     when: >-
-      ${(ns.startsWith('kube-bench-') || version == '0.3.1' || 'NON_BLOCKING_TAINTS' in env) &&
+      ${!planned && (ns.startsWith('kube-bench-') || version == '0.3.1' || 'NON_BLOCKING_TAINTS' in env) &&
       (candidates == [] || controlTargets == [] && never != []) && nodes.exists(n, has(n.spec.taints))}
     severity: "${candidates == [] ? 'warning' : 'info'}"
     message: >-

@@ -1,0 +1,149 @@
+package cis
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/report"
+)
+
+// A summary shows only so much of each list, which keeps it to one screen for a cluster of any size.
+const (
+	mostCauses    = 4
+	mostRows      = 8
+	mostControls  = 5
+	mostLines     = 2
+	mostNodeWidth = 40
+)
+
+// page is text for a person. With all set, nothing is left out.
+type page struct {
+	report.Style
+	all bool
+	out strings.Builder
+}
+
+func headingOf(c *cluster.Cluster) string {
+	return fmt.Sprintf("%s · Kubernetes %d.%d · %s", c.Name, c.Version.Major(), c.Version.Minor(), report.Count(len(cluster.List[corev1.Node](c, "")), "node"))
+}
+
+func (p *page) line(parts ...string) {
+	p.out.WriteString(strings.TrimRight(strings.Join(parts, ""), " ") + "\n")
+}
+
+// paragraph wraps text after a lead of the indent's width, and cuts it at most lines.
+func (p *page) paragraph(lead string, indent int, text string, most int) {
+	lines := p.Wrap(text, indent+len(" …"))
+	if shown := p.shown(len(lines), most); shown < len(lines) {
+		lines = lines[:shown]
+		lines[shown-1] += " …"
+	}
+	for _, line := range lines {
+		p.line(lead, line)
+		lead = strings.Repeat(" ", indent)
+	}
+}
+
+func (p *page) shown(count, most int) int {
+	if p.all {
+		return count
+	}
+	return min(count, most)
+}
+
+// nodes names as many as fit a column, and counts the rest.
+func (p *page) nodes(names []string) string {
+	count, width := 1, len(names[0])
+	for ; count < len(names) && (p.all || width+1+len(names[count]) <= mostNodeWidth); count++ {
+		width += 1 + len(names[count])
+	}
+	if count == len(names) {
+		return strings.Join(names, " ")
+	}
+	return fmt.Sprintf("%s +%d", strings.Join(names[:count], " "), len(names)-count)
+}
+
+func (p *page) table(rows [][]string) {
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
+		}
+	}
+	for i, row := range rows {
+		text := ""
+		for column, cell := range row {
+			text += fmt.Sprintf("  %-*s", widths[column], cell)
+		}
+		if text = strings.TrimRight(text, " "); i == 0 {
+			p.line(p.Painted(report.Faint, text))
+		} else {
+			p.line(report.Plain(text))
+		}
+	}
+}
+
+// causeGroup is the nodes that share a cause.
+type causeGroup struct {
+	Cause
+	nodes []string
+}
+
+// grouped puts the cause of the most nodes first.
+func grouped(troubles []trouble) (groups []*causeGroup) {
+	byCause := map[Cause]*causeGroup{}
+	for _, t := range troubles {
+		group := byCause[t.Cause]
+		if group == nil {
+			group = &causeGroup{Cause: t.Cause}
+			byCause[t.Cause], groups = group, append(groups, group)
+		}
+		if last := len(group.nodes) - 1; last < 0 || group.nodes[last] != t.node {
+			group.nodes = append(group.nodes, t.node)
+		}
+	}
+	slices.SortStableFunc(groups, func(a, b *causeGroup) int { return cmp.Compare(len(b.nodes), len(a.nodes)) })
+	return groups
+}
+
+// troubles writes a section whose headline takes the count of its nodes.
+func (p *page) troubles(paint report.Paint, mark, headline string, troubles []trouble, advise bool) {
+	if len(troubles) == 0 {
+		return
+	}
+	nodes := map[string]bool{}
+	for _, t := range troubles {
+		nodes[t.node] = true
+	}
+	p.line()
+	p.line(p.Painted(paint, mark), " ", p.Painted(report.Bold, fmt.Sprintf(headline, report.Count(len(nodes), "node"))))
+	groups := grouped(troubles)
+	shown := p.shown(len(groups), mostCauses)
+	for i, group := range groups[:shown] {
+		text := p.nodes(group.nodes) + ": " + group.Message
+		if group.Code != "" {
+			text += " (" + string(group.Code) + ")"
+		}
+		p.paragraph("  ", 4, text, mostLines)
+		if sameAsNext := i+1 < shown && groups[i+1].Advice == group.Advice; advise && group.Advice != "" && !sameAsNext {
+			p.paragraph("    "+p.Painted(report.Green, "Fix:")+" ", 9, group.Advice, mostLines)
+		}
+	}
+	if shown < len(groups) {
+		p.line("  and ", report.Count(len(groups)-shown, "more cause"), "; --all shows them")
+	}
+}
+
+func (p *page) conclude(gaps []finding.Gap, notes []string, verdict finding.Verdict, word, text string) {
+	p.out.WriteString(report.Caveats(gaps, notes, p.Style))
+	paints := map[finding.Verdict]report.Paint{finding.Runs: report.Green, finding.Unknown: report.Yellow}
+	p.line()
+	p.line(p.Painted(cmp.Or(paints[verdict], report.Red), word), ": ", report.Plain(text))
+}

@@ -1,0 +1,232 @@
+package cis
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/yaml"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/fix"
+	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render"
+)
+
+// PlanOptions are the user's choices for the Jobs.
+type PlanOptions struct {
+	Scope
+	// Namespace is "" for the plan's own.
+	Namespace, Image string
+	// Benchmark replaces each node's own.
+	Benchmark     string
+	PullSecrets   []string
+	Deadline, TTL time.Duration
+	// Fix judges the plan as check does, and finds an exception as fix does. Its Cluster and Render are not used.
+	Fix fix.Job
+}
+
+// Plan is a Job for each node that can have one, and what checking them has shown.
+type Plan struct {
+	heading   string
+	namespace string
+	// bringsNamespace puts the Namespace among the manifests.
+	bringsNamespace bool
+	scans           []*scan
+	// skipped are the nodes that get no Job, and standIns counts those that another of their pool stands for.
+	skipped  []trouble
+	standIns int
+	gaps     []finding.Gap
+	notes    []string
+	// Exception is the change to the cluster's rules that admits the pods, or nil.
+	Exception *fix.Result
+}
+
+// scan is one node's Job.
+type scan struct {
+	*host
+	job *manifest.Object
+	// findings are the errors and warnings of its check.
+	findings []finding.Finding
+}
+
+// trouble is a node with one cause.
+type trouble struct {
+	node string
+	Cause
+}
+
+func (s *scan) runs() bool { return !slices.ContainsFunc(s.findings, isError) }
+
+func isError(found finding.Finding) bool { return found.Severity == finding.Error }
+
+// shape is what the Jobs share that differ only in their node.
+func (s *scan) shape() string { return fmt.Sprint(s.benchmark, s.targets(), s.paths(), s.tolerated()) }
+
+func (s *scan) tolerated() (taints []string) {
+	for _, taint := range s.taints() {
+		taints = append(taints, taint.ToString())
+	}
+	return taints
+}
+
+// NewPlan makes the Jobs and checks them against the cluster, which it leaves as it is.
+func NewPlan(ctx context.Context, c *cluster.Cluster, options PlanOptions) (*Plan, error) {
+	hosts, err := hostsIn(c, options.Scope)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{heading: headingOf(c)}
+	p.choose(hosts, options)
+	if len(p.scans) == 0 {
+		return p, nil
+	}
+	if err := p.tryIn(ctx, c, cmp.Or(options.Namespace, OwnNamespace), options); err != nil {
+		return nil, err
+	}
+	// Lowering the level of a namespace that holds other workloads would lower it for them too.
+	if !p.bringsNamespace && p.refusedByPodSecurity() {
+		p.notes = append(p.notes, fmt.Sprintf("Pod Security refuses the pods in namespace %s, so the plan brings its own.", p.namespace))
+		if err := p.tryIn(ctx, c, OwnNamespace, options); err != nil {
+			return nil, err
+		}
+	}
+	return p, p.findException(ctx, c, options.Fix)
+}
+
+func (p *Plan) choose(hosts []*host, options PlanOptions) {
+	sampled := map[string]bool{}
+	for _, h := range hosts {
+		h.benchmark = cmp.Or(options.Benchmark, h.benchmark)
+		if h.obstacle() != nil || options.OnePerPool && sampled[h.stratum()] {
+			continue
+		}
+		sampled[h.stratum()] = true
+		p.scans = append(p.scans, &scan{host: h})
+		if caveat := h.platform.caveat; caveat != "" && options.Benchmark == "" && !slices.Contains(p.notes, caveat) {
+			p.notes = append(p.notes, caveat)
+		}
+	}
+	for _, h := range hosts {
+		if cause := h.obstacle(); cause != nil && (!options.OnePerPool || !sampled[h.stratum()]) {
+			p.skipped = append(p.skipped, trouble{h.Name, *cause})
+		}
+	}
+	p.standIns = len(hosts) - len(p.scans) - len(p.skipped)
+}
+
+func (p *Plan) tryIn(ctx context.Context, c *cluster.Cluster, namespace string, options PlanOptions) (err error) {
+	c.AddHomes(namespace)
+	// A namespace that may exist unseen is someone else's, whose level is not ours to set.
+	held := cluster.Get[corev1.Namespace](c, "", namespace)
+	absent := held == nil && c.Unlisted(cluster.KindFor[corev1.Namespace](), "") == ""
+	p.namespace, p.bringsNamespace = namespace, namespace == OwnNamespace || absent
+	taken := map[string]bool{}
+	for _, job := range c.Select(cluster.KindFor[batchv1.Job](), namespace, jobLabels) {
+		taken[job.GetName()] = true
+	}
+	for _, s := range p.scans {
+		if s.job, err = asManifest(options.jobFor(s.host, namespace, jobName(s.Name, taken))); err != nil {
+			return err
+		}
+	}
+	return p.check(ctx, c, options.Fix)
+}
+
+// asManifest leaves out the empty fields that Go's types always write.
+func asManifest(object runtime.Object) (*manifest.Object, error) {
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+	if err != nil {
+		return nil, err
+	}
+	delete(content, "status")
+	if spec, _ := content["spec"].(map[string]any); len(spec) == 0 {
+		delete(content, "spec")
+	}
+	return manifest.FromContent(content, manifest.Source{File: "the plan"})
+}
+
+// install is what `kubectl apply` would send for some of the scans.
+func (p *Plan) install(scans []*scan) (*render.Plan, error) {
+	var step render.Step
+	if p.bringsNamespace {
+		namespace, err := asManifest(namespaceFor(p.namespace))
+		if err != nil {
+			return nil, err
+		}
+		step.Objects = append(step.Objects, namespace)
+	}
+	for _, s := range scans {
+		step.Objects = append(step.Objects, s.job)
+	}
+	return &render.Plan{Steps: []render.Step{step}}, nil
+}
+
+// WriteManifests writes the plan for `kubectl apply -f -`.
+func (p *Plan) WriteManifests(w io.Writer) error {
+	install, err := p.install(p.scans)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(w)
+	for _, object := range install.Steps[0].Objects {
+		text, err := yaml.JSONToYAML(object.JSON)
+		if err != nil {
+			return err
+		}
+		if _, err := fmt.Fprintf(out, "---\n%s", text); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+// Verdict is about the Jobs: a node that can have none does not count.
+func (p *Plan) Verdict() finding.Verdict {
+	switch reached := p.reached(); {
+	case reached == 0:
+		return finding.Blocked
+	case reached < len(p.scans):
+		return finding.Partial
+	case slices.ContainsFunc(p.gaps, isBlocking):
+		return finding.Unknown
+	default:
+		return finding.Runs
+	}
+}
+
+func isBlocking(gap finding.Gap) bool { return gap.Blocking }
+
+func (p *Plan) reached() (count int) {
+	for _, s := range p.scans {
+		if s.runs() {
+			count++
+		}
+	}
+	return count
+}
+
+// causeOf words a finding about one node's Job so that it reads the same for every node that it holds for.
+func causeOf(found finding.Finding, node string) Cause {
+	cause := Cause{Code: found.Code, Message: found.Message, Advice: found.Advice}
+	for _, group := range found.Reasons {
+		if slices.Contains(group.Nodes, node) {
+			cause.Message = strings.Join(group.Reasons, "; ")
+		}
+	}
+	if cause.Advice == "" {
+		entry, _ := finding.Lookup(found.Code)
+		cause.Advice = entry.Advice
+	}
+	cause.Message, cause.Advice = jobNames.ReplaceAllString(cause.Message, "kube-bench-*"), jobNames.ReplaceAllString(cause.Advice, "kube-bench-*")
+	return cause
+}

@@ -1,0 +1,285 @@
+package cis
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unique"
+
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/report"
+)
+
+// Report is the benchmark's result for a cluster. It is the JSON contract, so a field is only ever added.
+type Report struct {
+	SchemaVersion int     `json:"schemaVersion"`
+	Cluster       string  `json:"cluster"`
+	Verdict       Verdict `json:"verdict"`
+	// Scanned counts the Nodes that have a whole result of their own.
+	Scanned int           `json:"scanned"`
+	Nodes   []*NodeResult `json:"nodes"`
+	// Controls are those that fail on any node, the one on the most nodes first.
+	Controls []*Control        `json:"failedControls"`
+	Findings []finding.Finding `json:"findings"`
+	Gaps     []finding.Gap     `json:"gaps"`
+	Notes    []string          `json:"notes"`
+
+	heading string
+	// others are the controls that fail nowhere.
+	others []*Control
+}
+
+// Verdict is how a cluster fares.
+type Verdict string
+
+const (
+	// Failed means that a control fails, or a node has no result.
+	Failed Verdict = "failed"
+	// Unknown means that nothing is known to fail, and a result could not be read.
+	Unknown Verdict = "unknown"
+	// Passed means that every node has a result, in which no control fails.
+	Passed Verdict = "passed"
+)
+
+// Status says whether a node has a result.
+type Status string
+
+const (
+	// Scanned means that it has one.
+	Scanned Status = "scanned"
+	// Incomplete means that its result lacks the checks of one of its roles.
+	Incomplete Status = "incomplete"
+	// Sampled means that another node of its pool stands for it.
+	Sampled Status = "sampled"
+	// Unread means that a result may exist, and could not be read.
+	Unread Status = "unread"
+	// Unscanned means that it has none.
+	Unscanned Status = "unscanned"
+)
+
+// NodeResult is one node's part of a report.
+type NodeResult struct {
+	Name   string `json:"name"`
+	Pool   string `json:"pool"`
+	Status Status `json:"status"`
+	// Cause says why it has no whole result, and Warning what has gone wrong beside the one that is shown.
+	Cause   *Cause `json:"cause,omitempty"`
+	Warning *Cause `json:"warning,omitempty"`
+	StandIn string `json:"standIn,omitempty"`
+
+	Benchmark string   `json:"benchmark,omitempty"`
+	Targets   []string `json:"targets,omitempty"`
+	Sources   []string `json:"sources,omitempty"`
+	// Time is that of the oldest part of the result.
+	Time       time.Time `json:"time,omitzero"`
+	AgeSeconds *int64    `json:"ageSeconds,omitempty"`
+	Counts     *Counts   `json:"counts,omitempty"`
+
+	outcomes []outcome
+}
+
+// Counts are a node's controls by how they came out.
+type Counts struct {
+	// Pass is nil where the scanner records only failures.
+	Pass *int `json:"pass"`
+	Fail int  `json:"fail"`
+	Warn int  `json:"warn"`
+	Info int  `json:"info"`
+}
+
+// Control is one control across the nodes.
+type Control struct {
+	ID          string `json:"id"`
+	Benchmark   string `json:"benchmark"`
+	Title       string `json:"title"`
+	Remediation string `json:"remediation"`
+	// Nodes are those on which it fails. On AuditFailed of them its audit command ended in an error.
+	Nodes       []string `json:"nodes"`
+	AuditFailed int      `json:"auditFailed"`
+
+	// undecided counts the nodes on which it neither passes nor fails.
+	undecided int
+}
+
+func (n *NodeResult) lacksResult() bool { return n.Status != Scanned && n.Status != Sampled }
+
+func (n *NodeResult) take(sections []section, now time.Time) {
+	n.Status, n.Time = Scanned, sections[0].time
+	var benchmarks []string
+	for _, s := range sections {
+		if s.target != "" {
+			n.Targets = append(n.Targets, s.target)
+		}
+		if s.time.Before(n.Time) {
+			n.Time = s.time
+		}
+		benchmarks, n.Sources, n.outcomes = append(benchmarks, s.benchmark), append(n.Sources, s.source), append(n.outcomes, s.outcomes...)
+	}
+	slices.Sort(benchmarks)
+	slices.Sort(n.Sources)
+	n.Benchmark, n.Sources, n.Time = strings.Join(slices.Compact(benchmarks), ", "), slices.Compact(n.Sources), n.Time.UTC().Truncate(time.Second)
+	if !n.Time.IsZero() {
+		n.AgeSeconds = new(int64(max(now.Sub(n.Time), 0) / time.Second))
+	}
+	tally := map[state]int{}
+	for _, o := range n.outcomes {
+		tally[o.state]++
+	}
+	n.Counts = &Counts{Fail: tally[fail], Warn: tally[warn], Info: tally[info]}
+	if n.Benchmark != trivyOperator || tally[pass] > 0 {
+		n.Counts.Pass = new(tally[pass])
+	}
+}
+
+func (r *Report) finish(gaps []finding.Gap) {
+	r.groupControls()
+	// What cannot be read decides nothing by itself: the status of each node does.
+	r.Gaps = []finding.Gap{}
+	for _, gap := range gaps {
+		gap.Blocking = false
+		r.Gaps = append(r.Gaps, gap)
+	}
+	for _, group := range grouped(r.troubles(Unread)) {
+		r.Gaps = append(r.Gaps, finding.Gap{What: "the result of " + report.Count(len(group.nodes), "node"), Why: group.Message, Blocking: true})
+	}
+	r.Scanned, r.Findings = r.count(Scanned), r.coverageFindings()
+	for _, c := range r.Controls {
+		r.Findings = append(r.Findings, finding.Finding{
+			Code: finding.ControlFailed, Severity: finding.Error, Stage: finding.Run, Nodes: c.Nodes, Advice: c.Remediation,
+			Rule: c.Benchmark + "/" + c.ID, Message: fmt.Sprintf("%s fails on %s: %s", c.ID, report.Count(len(c.Nodes), "node"), c.Title),
+		})
+	}
+	switch {
+	case len(r.Controls) > 0 || r.count(Unscanned, Incomplete) > 0:
+		r.Verdict = Failed
+	case r.count(Unread) > 0:
+		r.Verdict = Unknown
+	default:
+		r.Verdict = Passed
+	}
+	if slices.ContainsFunc(r.Nodes, func(n *NodeResult) bool { return n.Counts != nil && n.Counts.Pass == nil }) {
+		r.Notes = append(r.Notes, "trivy-operator records only the checks that fail, so what has passed is not counted.")
+	}
+}
+
+func (r *Report) groupControls() {
+	var all []*Control
+	// A remediation names the node's own files, so one control may have several texts.
+	byText, byID := map[unique.Handle[control]]*Control{}, map[[2]string]*Control{}
+	for _, node := range r.Nodes {
+		for _, o := range node.outcomes {
+			c := byText[o.control]
+			if text := o.control.Value(); c == nil {
+				if c = byID[[2]string{text.benchmark, text.id}]; c == nil {
+					c = &Control{ID: text.id, Benchmark: text.benchmark, Title: text.title, Remediation: text.remediation}
+					all = append(all, c)
+				}
+				byText[o.control], byID[[2]string{text.benchmark, text.id}] = c, c
+			}
+			c.record(node.Name, o)
+		}
+	}
+	slices.SortFunc(all, func(a, b *Control) int {
+		return cmp.Or(len(b.Nodes)-len(a.Nodes), cmp.Compare(a.Benchmark, b.Benchmark), compareIDs(a.ID, b.ID))
+	})
+	r.Controls = []*Control{}
+	for _, c := range all {
+		if len(c.Nodes) > 0 {
+			r.Controls = append(r.Controls, c)
+		} else {
+			r.others = append(r.others, c)
+		}
+	}
+}
+
+func (c *Control) record(node string, o outcome) {
+	switch {
+	case o.state == warn || o.state == info:
+		c.undecided++
+	case o.state == pass || len(c.Nodes) > 0 && c.Nodes[len(c.Nodes)-1] == node:
+	default:
+		if len(c.Nodes) == 0 {
+			c.Title, c.Remediation = o.control.Value().title, o.control.Value().remediation
+		}
+		if c.Nodes = append(c.Nodes, node); o.auditFailed {
+			c.AuditFailed++
+		}
+	}
+}
+
+// compareIDs puts 1.2.9 before 1.2.10.
+func compareIDs(a, b string) int {
+	return slices.CompareFunc(strings.Split(a, "."), strings.Split(b, "."), func(a, b string) int {
+		first, _ := strconv.Atoi(a)
+		second, _ := strconv.Atoi(b)
+		return cmp.Or(first-second, strings.Compare(a, b))
+	})
+}
+
+func (r *Report) count(statuses ...Status) (count int) {
+	for _, node := range r.Nodes {
+		if slices.Contains(statuses, node.Status) {
+			count++
+		}
+	}
+	return count
+}
+
+func (r *Report) troubles(statuses ...Status) (troubles []trouble) {
+	for _, node := range r.Nodes {
+		if slices.Contains(statuses, node.Status) {
+			troubles = append(troubles, trouble{node.Name, *node.Cause})
+		}
+	}
+	return troubles
+}
+
+func (r *Report) warnings() (troubles []trouble) {
+	for _, node := range r.Nodes {
+		if node.Warning != nil {
+			troubles = append(troubles, trouble{node.Name, *node.Warning})
+		}
+	}
+	return troubles
+}
+
+// coverageFindings has one finding for each cause, with its nodes.
+func (r *Report) coverageFindings() []finding.Finding {
+	findings := []finding.Finding{}
+	add := func(severity finding.Severity, what string, troubles []trouble) {
+		for _, group := range grouped(troubles) {
+			findings = append(findings, finding.Finding{
+				Code: finding.NodeUnscanned, Severity: severity, Stage: finding.Run, Nodes: group.nodes, Advice: cmp.Or(group.Advice, scanAgain),
+				Message: fmt.Sprintf("%s (%s): %s", what, (&page{}).nodes(group.nodes), group.Message),
+			})
+		}
+	}
+	add(finding.Error, "no result", r.troubles(Unscanned, Incomplete))
+	add(finding.Warning, "another result cannot be used", r.warnings())
+	return findings
+}
+
+// HasWarnings reports whether a control is left to a person, or a node has a warning.
+func (r *Report) HasWarnings() bool {
+	return slices.ContainsFunc(r.Nodes, func(n *NodeResult) bool { return n.Warning != nil || n.Counts != nil && n.Counts.Warn > 0 })
+}
+
+// summary is the report in a line.
+func (r *Report) summary() string {
+	parts := []string{fmt.Sprintf("%d of %s scanned", r.Scanned, report.Count(len(r.Nodes), "node"))}
+	if sampled := r.count(Sampled); sampled > 0 {
+		parts[0] += fmt.Sprintf(", standing for %d more of their pools", sampled)
+	}
+	if len(r.Controls) > 0 || r.Scanned > 0 {
+		parts = append(parts, report.Count(len(r.Controls), "failed control"))
+	}
+	return strings.Join(parts, "; ")
+}
+
+// pipelineVerdict is the verdict in the words of the other reports.
+func (r *Report) pipelineVerdict() finding.Verdict {
+	return map[Verdict]finding.Verdict{Failed: finding.Blocked, Unknown: finding.Unknown, Passed: finding.Runs}[r.Verdict]
+}

@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/willrun/willrun/internal/cis"
+)
+
+func newCIS() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "cis",
+		Short: "Get a CIS benchmark result from every node",
+		Long: `Plans a kube-bench Job for each node, the tainted ones included, and gathers the results.
+willrun itself creates nothing, and runs no benchmark.`,
+		Example: "  willrun cis plan | kubectl apply -f -\n  willrun cis report --wait",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return usageError(cmd, "name a command: plan or report") },
+	}
+	cmd.AddCommand(newCISPlan(), newCISReport())
+	return cmd
+}
+
+// cisFlags are those that plan and report share.
+type cisFlags struct {
+	target          *targetFlags
+	profiles        *profileFlags
+	selector        string
+	onePerPool, all bool
+}
+
+func addCISFlags(cmd *cobra.Command) *cisFlags {
+	f := &cisFlags{target: addTargetFlags(cmd), profiles: addProfileFlags(cmd).withPlatforms(cmd)}
+	flags := cmd.Flags()
+	flags.StringVarP(&f.selector, "selector", "l", "", "only the nodes that match this label `selector`")
+	flags.BoolVar(&f.onePerPool, "one-per-pool", false, "let one node stand for those that share its pool, role and benchmark")
+	flags.BoolVar(&f.all, "all", false, "list everything, and not just what fits one screen")
+	flags.BoolVar(&f.target.assume.azure.Offline, "offline", false, "fetch no template for --assume; one that is neither local nor cached is a gap")
+	flags.Lookup("snapshot").Usage = "the cluster, as a file or folder of its objects (default: the live cluster of the current context)"
+	return f
+}
+
+func (f *cisFlags) scope(cmd *cobra.Command) (cis.Scope, error) {
+	selector, err := labels.Parse(f.selector)
+	if err != nil {
+		return cis.Scope{}, usageError(cmd, "--selector %s: %s", f.selector, err)
+	} else if len(f.target.snapshots) > 1 {
+		return cis.Scope{}, usageError(cmd, "name one cluster")
+	}
+	return cis.Scope{Selector: selector, OnePerPool: f.onePerPool}, nil
+}
