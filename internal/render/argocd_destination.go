@@ -20,10 +20,14 @@ type destinations struct {
 	// chosen is "" until it is settled, and used is set once an Application has gone there.
 	chosen string
 	used   bool
+	place  *Place
+	// routed is set once Applications go by the fleet's names, and guessed once one has been placed without them.
+	routed, guessed bool
 }
 
-func (d *destinations) foresee(met []string) {
-	if slices.Contains(met, appset.InClusterName) {
+func (d *destinations) foresee(surveyed destinations) {
+	d.routed = d.routed || surveyed.routed
+	if slices.Contains(surveyed.met, appset.InClusterName) {
 		d.chosen = appset.InClusterName
 	}
 }
@@ -42,13 +46,15 @@ func (r *renderer) clusters(namespace string) []appset.Cluster {
 			Labels: held.Metadata.Labels, Annotations: held.Metadata.Annotations,
 		})
 	}
-	return clusters
+	return r.withStated(clusters)
 }
+
+func isInClusterServer(server string) bool { return strings.HasPrefix(server, appset.InClusterServer) }
 
 // destinationName gives one name to a cluster, whether it is named or addressed.
 func (app *application) destinationName(nameOrServer string) string {
 	nameOrServer = strings.TrimSuffix(nameOrServer, "/")
-	if nameOrServer == appset.InClusterName || strings.HasPrefix(nameOrServer, appset.InClusterServer) {
+	if nameOrServer == appset.InClusterName || isInClusterServer(nameOrServer) {
 		return appset.InClusterName
 	}
 	for _, cluster := range app.clusters(app.key.namespace) {
@@ -69,7 +75,8 @@ func (app *application) syncToDestination() error {
 	if flag := app.options.Destination; flag != "" {
 		state.chosen = app.destinationName(flag)
 	}
-	elsewhere := app.survey == nil && state.chosen != "" && state.chosen != own
+	routed, left := app.route(own)
+	elsewhere := app.survey == nil && (left != nil || !routed && state.chosen != "" && state.chosen != own)
 	before := *app.plan
 	var objects []*manifest.Object
 	var err error
@@ -83,6 +90,11 @@ func (app *application) syncToDestination() error {
 	switch {
 	case elsewhere && len(delivered) > 0:
 		return app.sync(delivered)
+	case elsewhere && routed:
+		left.Unseen = err != nil || len(app.plan.Unseen) > len(before.Unseen) || hasError(app.plan.Findings[len(before.Findings):])
+		*app.plan = before
+		app.plan.Routing.Left = append(app.plan.Routing.Left, *left)
+		return nil
 	case elsewhere && app.options.Destination != "":
 		*app.plan = before
 		app.addNote("Applications for %s are left out", own)
@@ -95,7 +107,7 @@ func (app *application) syncToDestination() error {
 	if len(delivered) == 0 {
 		state.chosen = own
 	}
-	state.used = true
+	state.used, app.plan.Routing.Taken = true, append(app.plan.Routing.Taken, app.routedTo(own))
 	if err != nil || objects == nil {
 		return err
 	}

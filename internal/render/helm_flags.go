@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -23,10 +24,7 @@ func (r *renderer) installInput(chart *source.Chart) error {
 	} else if err != nil {
 		return err
 	}
-	release := Release{Name: helm.Release, Namespace: r.namespace()}
-	if release.Name == "" {
-		release.Name = defaultReleaseName(chart.Name())
-	}
+	release := r.inputRelease(chart)
 	job := r.releaseJob(chart, release, layers)
 	if given, _ := mergeLayers(layers); job.upgrade && len(given) == 0 && r.target.StoredValues != nil {
 		// As in Helm's reuseValues. They are kept in a Secret, and the user did not write them now.
@@ -48,6 +46,10 @@ func (r *renderer) installInput(chart *source.Chart) error {
 	}
 	install.recordedIn = job.release.Namespace
 	return r.addRelease(job, rendered, install)
+}
+
+func (r *renderer) inputRelease(chart *source.Chart) Release {
+	return Release{Name: cmp.Or(r.options.Helm.Release, defaultReleaseName(chart.Name())), Namespace: r.namespace()}
 }
 
 var notInReleaseName = regexp.MustCompile(`[^a-z0-9]+`)

@@ -102,6 +102,8 @@ type Route struct {
 	Kustomization string
 	// Installer is the Application or Flux resource that delivers it, if one does.
 	Installer *manifest.Object
+	// input names the input that holds it.
+	input string
 }
 
 type routeKey struct {

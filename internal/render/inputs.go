@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -33,7 +34,11 @@ type inputItem struct {
 	objects []*manifest.Object
 	chart   *source.Chart
 	refused *refusal
+	// input is what it is a part of.
+	input InputOptions
 }
+
+func (item inputItem) namespace() string { return cmp.Or(item.input.Namespace, "default") }
 
 func (s *inputSet) add(item inputItem) {
 	if len(item.objects) > 0 || item.chart != nil || item.refused != nil {
@@ -45,22 +50,34 @@ func (s *inputSet) addChart(chart *source.Chart) {
 	s.add(inputItem{path: chart.File(chartFile), chart: chart})
 }
 
-func (r *renderer) readInputs(inputs []string) (*inputSet, error) {
+func (r *renderer) readInputs(inputs []string) (items []inputItem, err error) {
 	if len(inputs) == 0 {
 		return nil, errors.New("no input: name a file, a folder, a chart, or - for standard input")
 	}
-	set := &inputSet{}
-	yield := func() int { return len(set.items) + len(r.plan.Gaps) }
-	for _, input := range inputs {
-		before, notes := yield(), len(r.plan.Notes)
+	set, common := &inputSet{}, r.options
+	defer func() { r.options = common }()
+	for i, input := range inputs {
+		own := common.forInput(i, input)
+		if r.options.Helm = own.Helm; common.Own != nil {
+			set = &inputSet{}
+		}
+		before, first := *r.plan, len(set.items)
 		if err := r.readInput(input, set); err != nil {
 			return nil, err
 		}
-		if yield() == before {
-			return nil, emptyInputError(input, r.plan.Notes[notes:])
+		if len(set.items) == first && len(r.plan.Gaps) == len(before.Gaps) {
+			return nil, emptyInputError(input, r.plan.Notes[len(before.Notes):])
+		}
+		r.plan.credit(before, own.Name)
+		for _, item := range set.items[first:] {
+			item.input = own
+			items = append(items, item)
+		}
+		if err := set.checkFlags(own.Helm); err != nil && common.Own != nil {
+			return nil, fmt.Errorf("the input %s: %w", own.Name, err)
 		}
 	}
-	return set, set.checkFlags(r.options.Helm)
+	return items, set.checkFlags(r.options.Helm)
 }
 
 // checkFlags refuses a Helm flag that would have no effect, since the user believes that it has one.

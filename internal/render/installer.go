@@ -123,8 +123,9 @@ func (r *renderer) carryOut(one *installer) {
 }
 
 // settle takes in the steps that were added since before: their objects become known, their CRDs served, and the
-// installers among them queued. The name is that of what made them.
-func (r *renderer) settle(before Plan, name string, parent *installer) {
+// installers among them queued. The name is that of what made them, and application what reports call it.
+func (r *renderer) settle(before Plan, name, application string, parent *installer) {
+	defer r.plan.credit(before, application)
 	added := slices.Clone(r.plan.Steps[len(before.Steps):])
 	if len(added) == 0 && hasError(r.plan.Findings[len(before.Findings):]) {
 		r.plan.Unseen = append(r.plan.Unseen, name)
@@ -136,7 +137,7 @@ func (r *renderer) settle(before Plan, name string, parent *installer) {
 			r.target.APIVersions = append(r.target.APIVersions, definedAPIVersions(step.Objects)...)
 		}
 		objects := step.Objects
-		step.Objects = nil
+		step.Objects, step.Application = nil, application
 		for _, object := range objects {
 			if object = r.withoutEncryption(object); object == nil {
 				continue

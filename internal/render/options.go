@@ -1,7 +1,10 @@
 package render
 
 import (
+	"cmp"
 	"io"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/pflag"
 	"helm.sh/helm/v4/pkg/cli/values"
@@ -14,6 +17,12 @@ type Options struct {
 	// Namespace is the -n flag, or "" if it was not given.
 	Namespace string
 	Helm      HelmOptions
+	// Own, unless it is nil, has an entry for each input. Helm is then not used.
+	Own []InputOptions
+	// Shared, unless it is nil, spares the clusters of a fleet the renders that another has made.
+	Shared *Shared
+	// Place is Target.Place.
+	Place func() Place
 	// Offline forbids fetching. What is neither local nor cached is a gap.
 	Offline bool
 	// Sources holds each --source URL=DIR.
@@ -27,6 +36,35 @@ type Options struct {
 
 	// pipes keeps what can be read only once, for the copies of these options that each cluster of a fleet is rendered with.
 	pipes map[string][]byte
+}
+
+// InputOptions are what a configuration says of one input.
+type InputOptions struct {
+	// Name is what reports call its plain objects.
+	Name      string
+	Namespace string
+	Helm      HelmOptions
+}
+
+// forInput returns the options with an input's own in their place.
+func (o Options) forInput(index int, input string) InputOptions {
+	if o.Own == nil {
+		return InputOptions{Name: InputName(input), Namespace: o.Namespace, Helm: o.Helm}
+	}
+	own := o.Own[index]
+	own.Name, own.Namespace = cmp.Or(own.Name, InputName(input)), cmp.Or(own.Namespace, o.Namespace)
+	return own
+}
+
+// InputName is what reports call an input's plain objects.
+func InputName(input string) string {
+	switch {
+	case input == "-":
+		return stdinName
+	case strings.Contains(input, "://"):
+		return source.Redact(input)
+	}
+	return filepath.ToSlash(filepath.Clean(input))
 }
 
 // HelmOptions are the flags of `helm install`, for the chart among the inputs.
@@ -60,6 +98,8 @@ type Target struct {
 	Installed func(Release) bool
 	// StoredValues returns the values that an installed release was last given. It may be nil.
 	StoredValues func(Release) map[string]any
+	// Place says which of Argo CD's destinations the cluster is. It may be nil.
+	Place func() Place
 }
 
 // AddFlags defines every option but the namespace, which belongs to kubectl's flags.

@@ -18,6 +18,8 @@ type Plan struct {
 	// Unseen names what would install objects that could not be rendered. Whatever the steps need and nobody
 	// provides, such as a custom kind or a Secret, may be among those.
 	Unseen []string
+	// Routing is set where Applications go by the names of a fleet.
+	Routing Routing
 
 	charts []*ChartValues
 	// broken are the charts that a value keeps from rendering.
@@ -30,6 +32,8 @@ type Plan struct {
 // Step is a set of objects that are sent together. Controllers act on them before the next step.
 type Step struct {
 	Objects []*manifest.Object
+	// Application is the release or installer that sends them. It is empty for the inputs' plain objects.
+	Application string
 	// Namespace is given to namespaced objects that name none.
 	Namespace string
 	// Ordered means that the installer sends the objects once, in this order, and that their kinds must be

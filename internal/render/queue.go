@@ -134,7 +134,7 @@ func (r *renderer) attempt(one *installer, mayPostpone bool) {
 	}
 	one.done = true
 	r.queue.pending = slices.DeleteFunc(r.queue.pending, func(other *installer) bool { return other == one })
-	r.settle(before, one.key.String(), one)
+	r.settle(before, one.key.String(), one.key.String(), one)
 	r.enqueue(one.generated)
 }
 
@@ -161,7 +161,9 @@ func (r *renderer) unmetDependencies(one *installer) []objectKey {
 // which is something absent or a cycle, reports that, and lets the installer there go on.
 func (r *renderer) excuseDependency() {
 	var path []*installer
-	for one := r.queue.pending[0]; ; {
+	one, before := r.queue.pending[0], *r.plan
+	defer func() { r.plan.credit(before, one.key.String()) }()
+	for {
 		at := one.locate("spec.dependsOn")
 		if start := slices.Index(path, one); start >= 0 {
 			var names []string

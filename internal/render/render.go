@@ -28,6 +28,18 @@ func Render(ctx context.Context, inputs []string, options Options, target Target
 
 func render(ctx context.Context, inputs []string, options Options, target Target) (*Plan, error) {
 	silenceLibraries()
+	if options.Place != nil {
+		target.Place = options.Place
+	}
+	render := func(target Target) (*Plan, error) { return renderAlone(ctx, inputs, options, target, false) }
+	if options.Shared == nil || options.ReadFile != nil {
+		return render(target)
+	}
+	return options.Shared.plan(inputs, options, target, render)
+}
+
+// renderAlone is Render for one cluster. Routed is set if Applications are known to go by the fleet's names.
+func renderAlone(ctx context.Context, inputs []string, options Options, target Target, routed bool) (*Plan, error) {
 	fetcher := source.NewFetcher(options.Offline)
 	defer fetcher.Close()
 	for _, flag := range options.Sources {
@@ -37,15 +49,20 @@ func render(ctx context.Context, inputs []string, options Options, target Target
 	}
 	fetcher.AddCheckoutOf(".")
 	r := newRenderer(ctx, options, target, fetcher)
-	read, err := r.readInputs(inputs)
+	r.destinations.routed = routed
+	items, err := r.readInputs(inputs)
 	if err != nil {
 		return nil, err
 	}
-	if err := r.install(r.withoutClaimed(read.items)); err != nil {
+	if err := r.install(r.withoutClaimed(items)); err != nil {
 		return nil, err
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
+	}
+	if r.destinations.routed && r.destinations.guessed {
+		// A chart has delivered the first Application that names a cluster, after others were placed without that.
+		return renderAlone(ctx, inputs, options, target, true)
 	}
 	r.plan.Notes = append(r.plan.Notes, fetcher.Notes()...)
 	for i, note := range r.plan.Notes {
@@ -95,12 +112,13 @@ func newRenderer(ctx context.Context, options Options, target Target, fetcher *s
 // install adds the steps of the inputs in their order, with all plain objects where the first of them stands,
 // and then those of the Applications and Flux resources among them.
 func (r *renderer) install(items []inputItem) error {
-	var plain []*manifest.Object
+	plain, common := plainByNamespace(items), r.options
 	for _, item := range items {
-		plain = append(plain, item.objects...)
-	}
-	for _, item := range items {
-		before := *r.plan
+		before, application := *r.plan, item.input.Name
+		r.options.Namespace, r.options.Helm = item.input.Namespace, item.input.Helm
+		for _, object := range item.objects {
+			r.plan.noteRoute(object, func(route *Route) { route.input = item.input.Name })
+		}
 		switch {
 		case item.refused != nil:
 			r.report(item.refused, noOwner)
@@ -108,17 +126,30 @@ func (r *renderer) install(items []inputItem) error {
 			if err := r.installInput(item.chart); err != nil {
 				return err
 			}
+			release := r.inputRelease(item.chart)
+			application = "release " + release.Namespace + "/" + release.Name
 		default:
-			r.addStep(Step{Objects: plain, Namespace: r.namespace()})
-			plain = nil
+			r.addStep(Step{Objects: plain[item.namespace()], Namespace: item.namespace()})
+			delete(plain, item.namespace())
+			application = ""
 		}
-		r.settle(before, item.path, nil)
+		r.settle(before, item.path, application, nil)
 	}
+	r.options = common
 	r.followInstallers()
 	if r.bootstrapDir != "" {
 		r.addNote("GitRepository %s is not defined here, so the folder %s is taken for it", fluxHome, r.bootstrapDir)
 	}
 	return r.presumeInstallerNamespaces()
+}
+
+// plainByNamespace gathers the inputs' plain objects by the namespace of those that name none.
+func plainByNamespace(items []inputItem) map[string][]*manifest.Object {
+	plain := map[string][]*manifest.Object{}
+	for _, item := range items {
+		plain[item.namespace()] = append(plain[item.namespace()], item.objects...)
+	}
+	return plain
 }
 
 func (r *renderer) namespace() string { return cmp.Or(r.options.Namespace, "default") }
@@ -177,7 +208,12 @@ func (r *renderer) readFile(path string) ([]byte, error) {
 	return data, manifest.PathError(err)
 }
 
+// pipesLock guards Options.pipes, which the clusters of a fleet share.
+var pipesLock sync.Mutex
+
 func (r *renderer) readPipe(name string, read func() ([]byte, error)) ([]byte, error) {
+	pipesLock.Lock()
+	defer pipesLock.Unlock()
 	if data, kept := r.options.pipes[name]; kept {
 		return data, nil
 	}

@@ -43,19 +43,20 @@ func (r *renderer) markRoot(key objectKey) {
 
 // withoutClaimed leaves out the inputs that an installer among the inputs deploys.
 func (r *renderer) withoutClaimed(items []inputItem) []inputItem {
-	var plain []*manifest.Object
-	for _, item := range items {
-		plain = append(plain, item.objects...)
+	holdsInstaller := func(item inputItem) bool {
+		return slices.ContainsFunc(item.objects, func(object *manifest.Object) bool { return isInstaller(object.GVK.GroupKind()) })
 	}
-	if !slices.ContainsFunc(plain, func(object *manifest.Object) bool { return isInstaller(object.GVK.GroupKind()) }) {
+	if !slices.ContainsFunc(items, holdsInstaller) {
 		return items
 	}
 	scout := newRenderer(r.ctx, r.options, r.target, r.fetcher)
 	scout.survey = &survey{claimed: map[string]bool{}, roots: map[objectKey]bool{}}
-	scout.addStep(Step{Objects: plain, Namespace: r.namespace()})
-	scout.settle(Plan{}, "", nil)
+	for _, item := range items {
+		scout.addStep(Step{Objects: item.objects, Namespace: item.namespace()})
+	}
+	scout.settle(Plan{}, "", "", nil)
 	scout.followInstallers()
-	r.destinations.foresee(scout.destinations.met)
+	r.destinations.foresee(scout.destinations)
 
 	var kept []inputItem
 	var roots []*installer
@@ -65,7 +66,7 @@ func (r *renderer) withoutClaimed(items []inputItem) []inputItem {
 			continue
 		}
 		for _, object := range item.objects {
-			switch key := keyOf(object, r.namespace()); {
+			switch key := keyOf(object, item.namespace()); {
 			case scout.survey.roots[key]:
 				roots = append(roots, &installer{Object: object, key: key, locate: object.Locate})
 			case belongsToInstaller(key.GroupKind) && !isInstaller(key.GroupKind), key.Kind == "ConfigMap" && key.namespace == fluxHome:

@@ -46,7 +46,8 @@ func Plan(ctx context.Context, c *cluster.Cluster, inputs []string, options rend
 				others = append(others, object)
 			}
 		}
-		plan.Steps = append(plan.Steps, render.Step{Objects: namespaces, IfExists: render.Keep}, render.Step{Objects: others, IfExists: render.Recreate})
+		plan.Steps = append(plan.Steps,
+			render.Step{Objects: namespaces, IfExists: render.Keep, Application: input}, render.Step{Objects: others, IfExists: render.Recreate, Application: input})
 		plan.Gaps = append(plan.Gaps, finding.Gap{What: "the real manifests of " + addon.Name, Why: "its objects here are " + addon.Basis})
 	}
 	return plan, nil

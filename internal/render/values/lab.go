@@ -48,15 +48,22 @@ type Lab struct {
 	failure error
 
 	outcomes map[string]outcome
-	// noise holds the fields that differ in every render. Those in steady differ from the real render, where
-	// Render has a stand-in for a certificate, but not among experiments.
-	noise   map[fieldKey]bool
-	steady  map[fieldKey]string
-	hints   *hints
-	markers markers
-	renders int
+	common   *commonResults
+	noise    *noise
+	hints    *hints
+	markers  markers
+	renders  int
 	// limit is the count of renders at which the present question is given up, or 0.
 	limit int
+}
+
+// noise holds the fields that differ in every render. Those in steady differ from the real render, where
+// Render has a stand-in for a certificate, but not among experiments.
+type noise struct {
+	varying map[fieldKey]bool
+	steady  map[fieldKey]string
+	// renders is what it took to find them.
+	renders int
 }
 
 type outcome struct {
@@ -66,7 +73,10 @@ type outcome struct {
 
 // NewLab starts from what the given values render, or from why they do not.
 func NewLab(chart Chart, given map[string]any, rendered []*manifest.Object, failure error) *Lab {
-	return &Lab{chart: chart, given: given, baseline: rendered, failure: failure, outcomes: map[string]outcome{}}
+	return &Lab{
+		chart: chart, given: given, baseline: rendered, failure: failure,
+		outcomes: map[string]outcome{}, common: &commonResults{outcomes: map[string]outcome{}},
+	}
 }
 
 // Renders counts the renders so far.
@@ -100,20 +110,21 @@ func (l *Lab) try(t trial) ([]Change, error) {
 		return changes, err
 	}
 	if l.noise == nil {
-		l.measureNoise()
+		l.noise = l.common.noiseOf(l.measureNoise)
+		l.renders += l.noise.renders
 	}
 	return filter(changes, func(change Change) bool {
-		usual, steady := l.steady[change.key()]
-		return !l.noise[change.key()] && (!steady || usual != change.After.Raw)
+		usual, steady := l.noise.steady[change.key()]
+		return !l.noise.varying[change.key()] && (!steady || usual != change.After.Raw)
 	}), nil
 }
 
 // measureNoise renders the given values again, and once more if that differs from the real render.
 // What cannot be rendered again has no noise that could be told.
-func (l *Lab) measureNoise() {
-	l.noise, l.steady = map[fieldKey]bool{}, map[fieldKey]string{}
+func (l *Lab) measureNoise() *noise {
+	found := &noise{varying: map[fieldKey]bool{}, steady: map[fieldKey]string{}}
 	plain := func() []Change {
-		l.renders++
+		found.renders++
 		again, err := l.chart.Render(l.given, Situation{})
 		if err != nil {
 			return nil
@@ -121,18 +132,19 @@ func (l *Lab) measureNoise() {
 		return compare(l.baseline, again)
 	}
 	for _, change := range plain() {
-		l.steady[change.key()] = change.After.Raw
+		found.steady[change.key()] = change.After.Raw
 	}
-	if len(l.steady) == 0 {
-		return
+	if len(found.steady) == 0 {
+		return found
 	}
-	for key := range l.steady {
-		l.noise[key] = true
+	for key := range found.steady {
+		found.varying[key] = true
 	}
 	for _, change := range plain() {
-		usual, seen := l.steady[change.key()]
-		l.noise[change.key()] = !seen || usual != change.After.Raw
+		usual, seen := found.steady[change.key()]
+		found.varying[change.key()] = !seen || usual != change.After.Raw
 	}
+	return found
 }
 
 var errTooManyRenders = errors.New("too many renders")
@@ -150,10 +162,13 @@ func (l *Lab) run(t trial) ([]Change, error) {
 			return nil, errTooManyRenders
 		}
 		l.renders++
-		var rendered []*manifest.Object
-		if rendered, result.err = l.chart.Render(values, t.when); result.err == nil {
-			result.changes = compare(l.baseline, rendered)
-		}
+		result = l.common.outcome(string(key), func() outcome {
+			rendered, err := l.chart.Render(values, t.when)
+			if err != nil {
+				return outcome{err: err}
+			}
+			return outcome{changes: compare(l.baseline, rendered)}
+		})
 		l.outcomes[string(key)] = result
 	}
 	return result.changes, result.err

@@ -1,0 +1,207 @@
+package render
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+)
+
+// keptPlans bounds the memory of a fleet whose clusters all differ.
+const keptPlans = 12
+
+// Shared lets the clusters of a fleet use one render. A plan is used again for a cluster that has the same
+// capabilities, and that gives the same answer to each question which the render asked: a chart's lookup,
+// whether the release exists, what Flux reads. The zero value is ready, and is safe for concurrent use.
+type Shared struct {
+	mutex sync.Mutex
+	// first holds a lock for each key, so that clusters wait for the first render and do not repeat it.
+	first   map[digest]*sync.Once
+	kept    []*sharedPlan
+	renders int
+}
+
+type digest [sha256.Size]byte
+
+func digestOf(parts ...any) digest {
+	hash := sha256.New()
+	// They are options and decoded objects, which always encode.
+	_ = json.NewEncoder(hash).Encode(parts)
+	return digest(hash.Sum(nil))
+}
+
+type sharedPlan struct {
+	key       digest
+	questions []question
+	plan      *Plan
+	err       error
+}
+
+// Renders counts the renders so far.
+func (s *Shared) Renders() int {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.renders
+}
+
+func (s *Shared) plan(inputs []string, o Options, target Target, render func(Target) (*Plan, error)) (*Plan, error) {
+	key := digestOf(inputs, o.Namespace, o.Helm, o.Own, o.Offline, o.Sources, o.Destination, target.KubeVersion, target.APIVersions)
+	var found *sharedPlan
+	s.onceFor(key).Do(func() { found = s.render(key, target, render) })
+	if found == nil {
+		found = s.find(key, target)
+	}
+	if found == nil {
+		found = s.render(key, target, render)
+	}
+	if found.err != nil {
+		return nil, found.err
+	}
+	return found.plan.fork(), nil
+}
+
+func (s *Shared) onceFor(key digest) *sync.Once {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.first == nil {
+		s.first = map[digest]*sync.Once{}
+	}
+	if s.first[key] == nil {
+		s.first[key] = &sync.Once{}
+	}
+	return s.first[key]
+}
+
+// find asks the cluster in the render's order and stops at the first other answer, so the cluster is asked
+// nothing that its own render would not ask, and gets the same gaps and concealed values from it.
+func (s *Shared) find(key digest, target Target) *sharedPlan {
+	s.mutex.Lock()
+	kept := slices.Clone(s.kept)
+	s.mutex.Unlock()
+	for _, candidate := range kept {
+		if candidate.key == key && !slices.ContainsFunc(candidate.questions, func(q question) bool { return q.ask(target) != q.answer }) {
+			return candidate
+		}
+	}
+	return nil
+}
+
+func (s *Shared) render(key digest, target Target, render func(Target) (*Plan, error)) *sharedPlan {
+	asked := &interview{target: target}
+	fresh := &sharedPlan{key: key}
+	fresh.plan, fresh.err = render(asked.recording())
+	// The plan holds on to the recording target, which must not keep the cluster in memory.
+	fresh.questions, asked.target = asked.questions, Target{}
+
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.renders++
+	s.kept = append(s.kept, fresh)
+	if len(s.kept) > keptPlans {
+		s.kept = slices.Delete(s.kept, 0, 1)
+	}
+	return fresh
+}
+
+// question is one that a render asked of its cluster.
+type question struct {
+	ask    func(Target) digest
+	answer digest
+}
+
+// interview records the questions of one render.
+type interview struct {
+	target    Target
+	questions []question
+}
+
+func record[T any](i *interview, ask func(Target) (T, error)) (T, error) {
+	value, err := ask(i.target)
+	i.questions = append(i.questions, question{answer: digestOf(value, fmt.Sprint(err)), ask: func(other Target) digest {
+		value, err := ask(other)
+		return digestOf(value, fmt.Sprint(err))
+	}})
+	return value, err
+}
+
+func recordPlain[T any](i *interview, ask func(Target) T) T {
+	value, _ := record(i, func(t Target) (T, error) { return ask(t), nil })
+	return value
+}
+
+// recording names every field, so that a question which is added to Target cannot go unrecorded: it is not asked.
+func (i *interview) recording() Target {
+	t := Target{KubeVersion: i.target.KubeVersion, APIVersions: i.target.APIVersions}
+	if i.target.Lookup != nil {
+		t.Lookup = func(apiVersion, kind, namespace, name string) (map[string]any, error) {
+			return record(i, func(t Target) (map[string]any, error) { return t.Lookup(apiVersion, kind, namespace, name) })
+		}
+	}
+	if i.target.Read != nil {
+		t.Read = func(apiVersion, kind, namespace, name string) (map[string]any, error) {
+			return record(i, func(t Target) (map[string]any, error) {
+				found, err := t.Read(apiVersion, kind, namespace, name)
+				return withoutBookkeeping(found), err
+			})
+		}
+	}
+	if i.target.Listed != nil {
+		t.Listed = func(apiVersion, kind, namespace string) bool {
+			return recordPlain(i, func(t Target) bool { return t.Listed(apiVersion, kind, namespace) })
+		}
+	}
+	if i.target.Installed != nil {
+		t.Installed = func(release Release) bool {
+			return recordPlain(i, func(t Target) bool { return t.Installed(release) })
+		}
+	}
+	if i.target.StoredValues != nil {
+		t.StoredValues = func(release Release) map[string]any {
+			return recordPlain(i, func(t Target) map[string]any { return t.StoredValues(release) })
+		}
+	}
+	if i.target.Place != nil {
+		t.Place = func() Place { return recordPlain(i, func(t Target) Place { return t.Place() }) }
+	}
+	return t
+}
+
+// withoutBookkeeping leaves out what differs between any two clusters, and what Argo CD and Flux do not read.
+func withoutBookkeeping(object map[string]any) map[string]any {
+	metadata, has := object["metadata"].(map[string]any)
+	if !has {
+		return object
+	}
+	object, metadata = maps.Clone(object), maps.Clone(metadata)
+	for _, field := range []string{"uid", "resourceVersion", "creationTimestamp", "generation", "ownerReferences"} {
+		delete(metadata, field)
+	}
+	object["metadata"] = metadata
+	return object
+}
+
+// fork returns a plan that one cluster may change and experiment on. The objects never change, and stay shared.
+func (p *Plan) fork() *Plan {
+	fork := *p
+	fork.Findings, fork.Gaps, fork.Notes = slices.Clone(p.Findings), slices.Clone(p.Gaps), slices.Clone(p.Notes)
+	fork.Steps, fork.Unseen = slices.Clone(p.Steps), slices.Clone(p.Unseen)
+	for i := range fork.Steps {
+		fork.Steps[i].Objects = slices.Clone(fork.Steps[i].Objects)
+	}
+	forked := map[*ChartValues]*ChartValues{}
+	forkAll := func(charts []*ChartValues) (forks []*ChartValues) {
+		for _, chart := range charts {
+			if forked[chart] == nil {
+				own := *chart
+				own.Lab = chart.Lab.Fork()
+				forked[chart] = &own
+			}
+			forks = append(forks, forked[chart])
+		}
+		return forks
+	}
+	fork.charts, fork.broken = forkAll(p.charts), forkAll(p.broken)
+	return &fork
+}
