@@ -13,10 +13,10 @@ import (
 
 // layers are those of docs/architecture.md, the lowest first.
 var layers = [][]string{
-	{"limit", "manifest", "finding", "kube", "cluster", "yamledit", "pins"},
+	{"limit", "manifest", "finding", "kube", "cluster", "yamledit", "config", "pins"},
 	{"render", "admission", "policy", "schedule", "images", "profile"},
 	{"simulate"},
-	{"report", "audit", "diagnose", "wait", "fix", "cis", "demo"},
+	{"report", "audit", "diagnose", "wait", "fix", "cis", "fleet", "demo"},
 	{"cli"},
 	{"controlplane", "conformance"},
 }

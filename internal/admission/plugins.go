@@ -13,9 +13,15 @@ import (
 	"k8s.io/apiserver/pkg/admission/initializer"
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/kubernetes/pkg/apis/core"
+	"k8s.io/kubernetes/plugin/pkg/admission/alwayspullimages"
+	"k8s.io/kubernetes/plugin/pkg/admission/antiaffinity"
 	"k8s.io/kubernetes/plugin/pkg/admission/defaulttolerationseconds"
+	"k8s.io/kubernetes/plugin/pkg/admission/extendedresourcetoleration"
 	"k8s.io/kubernetes/plugin/pkg/admission/limitranger"
 	"k8s.io/kubernetes/plugin/pkg/admission/network/defaultingressclass"
+	"k8s.io/kubernetes/plugin/pkg/admission/network/denyserviceexternalips"
+	"k8s.io/kubernetes/plugin/pkg/admission/podnodeselector"
+	"k8s.io/kubernetes/plugin/pkg/admission/podtolerationrestriction"
 	"k8s.io/kubernetes/plugin/pkg/admission/priority"
 	"k8s.io/kubernetes/plugin/pkg/admission/runtimeclass"
 	"k8s.io/kubernetes/plugin/pkg/admission/serviceaccount"
@@ -27,26 +33,34 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 )
 
-// plugin is one of the API server's default admission plugins, and the finding that its refusal becomes.
+// plugin is one of the API server's admission plugins, and the finding that its refusal becomes.
 type plugin struct {
 	name     string
 	register func(*admission.Plugins)
 	code     finding.Code
 	field    string
+	// offByDefault marks one that runs only where the configuration says so.
+	offByDefault bool
 	admission.Interface
 }
 
 // defaultPlugins are in the API server's order, which a test checks. Pod Security only validates: see podsecurity.go.
 var defaultPlugins = []plugin{
+	{name: antiaffinity.PluginName, register: antiaffinity.Register, code: finding.AdmissionRefused, field: "spec.affinity", offByDefault: true},
 	{name: limitranger.PluginName, register: limitranger.Register, code: finding.LimitRangeViolated, field: "spec.containers"},
 	{name: serviceaccount.PluginName, register: serviceaccount.Register, code: finding.AdmissionRefused},
+	{name: alwayspullimages.PluginName, register: alwayspullimages.Register, code: finding.AdmissionRefused, offByDefault: true},
+	{name: podnodeselector.PluginName, register: podnodeselector.Register, code: finding.AdmissionRefused, field: "spec.nodeSelector", offByDefault: true},
 	{name: priority.PluginName, register: priority.Register, code: finding.AdmissionRefused},
 	{name: defaulttolerationseconds.PluginName, register: defaulttolerationseconds.Register, code: finding.AdmissionRefused},
+	{name: podtolerationrestriction.PluginName, register: podtolerationrestriction.Register, code: finding.AdmissionRefused, field: "spec.tolerations", offByDefault: true},
+	{name: extendedresourcetoleration.PluginName, register: extendedresourcetoleration.Register, code: finding.AdmissionRefused, offByDefault: true},
 	{name: setdefault.PluginName, register: setdefault.Register, code: finding.AdmissionRefused},
 	{name: storageobjectinuseprotection.PluginName, register: storageobjectinuseprotection.Register, code: finding.AdmissionRefused},
 	{name: resize.PluginName, register: resize.Register, code: finding.AdmissionRefused, field: "spec.resources.requests.storage"},
 	{name: runtimeclass.PluginName, register: runtimeclass.Register, code: finding.AdmissionRefused, field: "spec.runtimeClassName"},
 	{name: defaultingressclass.PluginName, register: defaultingressclass.Register, code: finding.AdmissionRefused},
+	{name: denyserviceexternalips.PluginName, register: denyserviceexternalips.Register, code: finding.AdmissionRefused, field: "spec.externalIPs", offByDefault: true},
 }
 
 func newPlugins(c *cluster.Cluster) ([]plugin, error) {
@@ -54,6 +68,9 @@ func newPlugins(c *cluster.Cluster) ([]plugin, error) {
 	initialize := initializer.New(cluster.EmptyClient(), nil, c.Informers(), nil, utilfeature.DefaultFeatureGate, nil, nil, nil)
 	var plugins []plugin
 	for _, p := range defaultPlugins {
+		if !p.isOn(c) {
+			continue
+		}
 		p.register(registry)
 		var err error
 		if p.Interface, err = registry.InitPlugin(p.name, nil, initialize); err != nil {

@@ -27,7 +27,7 @@ func NewPodSecurityEvaluator(release *version.Version) (podsecurity.Evaluator, e
 
 // checkPodSecurity follows the PodSecurity plugin with its default configuration, but keeps each check's result.
 func (r *review) checkPodSecurity() {
-	if r.cluster.Version.Minor() < podSecuritySince {
+	if r.cluster.Version.Minor() < podSecuritySince || r.podSecurityIsOff() {
 		return
 	}
 	if r.isNamespace() && (r.old == nil || !maps.Equal(r.old.GetLabels(), r.object.GetLabels())) {
@@ -45,8 +45,12 @@ func (r *review) checkPodSecurity() {
 		return // finish reports it.
 	}
 	labels := cluster.Get[corev1.Namespace](r.cluster, "", pod.Namespace).Labels
-	policy, _ := namespacePolicy(labels)
-	if r.judgedByPlatform(versioned.(*corev1.Pod), labels, policy) {
+	policy, stated, settled := r.judgedBySettings(versioned.(*corev1.Pod), labels)
+	if !stated {
+		policy, _ = namespacePolicy(labels)
+		settled = r.judgedByPlatform(versioned.(*corev1.Pod), labels, policy)
+	}
+	if settled {
 		return
 	}
 	if r.reportLevel(versioned.(*corev1.Pod), policy.Enforce, finding.Error, "enforces") {

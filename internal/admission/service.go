@@ -29,7 +29,7 @@ func (r *review) allocate(wanted *core.Service) (release func()) {
 	check := func(port int32, path string) {
 		if holder := portHolders[port]; holder != "" {
 			r.refuse(finding.ServiceAddressTaken, path, "node port %d belongs to Service %s", port, holder)
-		} else if port != 0 && (port < firstNodePort || port > lastNodePort) && !portRangeIsWidened(portHolders) {
+		} else if !r.checkStatedPortRange(port, path) && port != 0 && (port < firstNodePort || port > lastNodePort) && !portRangeIsWidened(portHolders) {
 			r.report(finding.Warning, finding.NodePortOutOfRange, path,
 				"node port %d is outside the default range, %d to %d", port, firstNodePort, lastNodePort)
 		}

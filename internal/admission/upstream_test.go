@@ -13,8 +13,8 @@ func TestPluginsAreTheDefaultOnesInTheServersOrder(t *testing.T) {
 	previous := -1
 	for _, p := range defaultPlugins {
 		position := slices.Index(options.AllOrderedPlugins, p.name)
-		if position <= previous || options.DefaultOffAdmissionPlugins().Has(p.name) {
-			t.Errorf("%s is out of order, or off by default", p.name)
+		if position <= previous || options.DefaultOffAdmissionPlugins().Has(p.name) != p.offByDefault {
+			t.Errorf("%s is out of order, or has another default", p.name)
 		}
 		previous = position
 	}

@@ -149,7 +149,7 @@ func (r *review) reach(h hook) bool {
 		r.refuse(finding.WebhookUnreachable, "", "%s fails closed and has no backend: %s", h, absent)
 		r.advise("Bring its backend up, or delete %s %s if an uninstall left it behind.", kube.KindOf(h.configuration).Kind, h.configuration.GetName())
 	case absent == "":
-		r.leaveUnheard(finding.Gap{What: h.String(), Why: "a snapshot cannot call it", Blocking: true}, h.configuration)
+		r.leaveUnheard(r.uncalledGap(h), h.configuration)
 	}
 	return false
 }

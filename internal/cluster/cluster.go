@@ -36,6 +36,8 @@ type Cluster struct {
 	Unlisted func(kind schema.GroupKind, namespace string) (why string)
 	// Pages is nil unless the user has had them measured.
 	Pages *PageSizes
+	// Settings are those of the configuration.
+	Settings Settings
 	// Notes and Gaps go into every report on this cluster.
 	Notes []string
 	Gaps  []finding.Gap

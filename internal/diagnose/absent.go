@@ -18,13 +18,14 @@ func (p *patient) explainAbsent() error {
 	missing := len(p.Current) < p.Wanted && !p.unseen
 	waiting := missing || slices.ContainsFunc(p.Current, isUnplaced)
 	unstarted := waiting || slices.ContainsFunc(p.Current, func(pod *corev1.Pod) bool { return pod.Status.Phase == corev1.PodPending })
-	if unstarted || len(p.MissedNodes) > 0 || isDaemon && p.Wanted == 0 && len(p.Lingering) == 0 {
+	if unstarted || len(p.MissedNodes) > 0 || len(p.cluster.Settings.MustReach(p.summary.Object)) > 0 || isDaemon && p.Wanted == 0 && len(p.Lingering) == 0 {
 		causes, err := p.recompute((*simulate.Recomputer).Now, p.object)
 		if err != nil {
 			return err
 		}
 		for _, found := range causes.Findings {
-			coverage := found.Code == finding.NodesMissed || found.Code == finding.NoNodeSelected || isDaemon && found.Code == finding.NeedsNewNode
+			coverage := found.Code == finding.NodesMissed || found.Code == finding.NoNodeSelected || found.Code == finding.RequiredNodesUnselected ||
+				isDaemon && found.Code == finding.NeedsNewNode
 			if coverage || found.Stage == finding.Create && missing || found.Stage == finding.Schedule && waiting || found.Stage == finding.Start && unstarted {
 				p.addRecomputed(found)
 			}

@@ -68,6 +68,7 @@ func (c *conclusion) examine() error {
 	if err := c.explainCoverage(); err != nil {
 		return err
 	}
+	c.requireEveryNode()
 	c.explainEvictions()
 	c.explainStandstill()
 	// It follows from the other causes, so it comes last.

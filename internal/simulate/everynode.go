@@ -1,0 +1,58 @@
+package simulate
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
+)
+
+const mustReach = "the configuration says that it must reach every node, and "
+
+// requireEveryNode makes an error of each node that a DaemonSet must reach and does not. It follows explainCoverage.
+func (c *conclusion) requireEveryNode() {
+	daemons, isDaemon := c.controller.(*daemonSet)
+	selectors := c.cluster.Settings.MustReach(c.object())
+	if !isDaemon || len(selectors) == 0 {
+		return
+	}
+	requires := func(nodeLabels map[string]string) bool {
+		return slices.ContainsFunc(selectors, func(selector labels.Selector) bool { return selector.Matches(labels.Set(nodeLabels)) })
+	}
+	reachedNodes, _ := daemons.coverage()
+	reached, missed := sets.New(reachedNodes...), sets.New(c.summary.MissedNodes...)
+	var unselected []string
+	keptOff := false
+	for _, node := range cluster.List[corev1.Node](c.cluster, "") {
+		switch {
+		case reached.Has(node.Name) || daemons.overlooked[node.Name] || !requires(node.Labels):
+		case missed.Has(node.Name):
+			// A node that is starting or leaving is nothing that the DaemonSet could mend.
+			keptOff = keptOff || !onlyPassingTaints(node)
+		case daemons.overlooked == nil:
+			unselected = append(unselected, node.Name)
+		}
+	}
+	for i := range c.findings {
+		if found := &c.findings[i]; keptOff && found.Code == finding.NodesMissed && sets.New(found.Nodes...).HasAny(c.summary.MissedNodes...) {
+			found.Severity, found.Message = finding.Error, mustReach+found.Message
+		}
+	}
+	if len(unselected) > 0 {
+		c.add(finding.Schedule, []finding.Finding{{
+			Code: finding.RequiredNodesUnselected, Severity: finding.Error, Field: "spec.nodeSelector", Nodes: unselected,
+			Message: fmt.Sprintf("%sit does not select %s%s", mustReach, abridge(unselected, ", "), selectorOf(daemons.set)),
+		}}, nil)
+	}
+}
+
+func onlyPassingTaints(node *corev1.Node) bool {
+	return len(node.Spec.Taints) > 0 && !slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
+		return taint.Effect != corev1.TaintEffectPreferNoSchedule && !isPassingTaint(taint)
+	})
+}
