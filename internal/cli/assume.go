@@ -78,6 +78,12 @@ func (a *assumeFlags) read(stdin io.Reader, namespace string) (*assumptions, err
 	return assumed, nil
 }
 
+// add lays later assumptions over these.
+func (a *assumptions) add(later *assumptions) {
+	a.objects, a.notes = append(a.objects, later.objects...), append(a.notes, later.notes...)
+	a.azureDocuments = append(a.azureDocuments, later.azureDocuments...)
+}
+
 func inNamespace(object *manifest.Object, namespace string) (*manifest.Object, error) {
 	if api, builtIn := kube.LookupBuiltIn(object.GVK); !builtIn || !api.Namespaced || object.Namespace != "" || namespace == "" {
 		return object, nil

@@ -9,13 +9,13 @@ import (
 	"log"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/willrun/willrun/internal/fleet"
 	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/report"
 )
@@ -85,14 +85,11 @@ func untilInterrupted(ctx context.Context, work func() error) error {
 	}
 }
 
-// execute turns a panic, most likely an imported library's on input that it never expected, into a message.
+// execute turns a panic into a message.
 func execute(ctx context.Context, root *cobra.Command) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error: %v\nThis is a bug in willrun. Set WILLRUN_DEBUG=1 for a trace to report", cause)
-			if os.Getenv("WILLRUN_DEBUG") != "" {
-				err = fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())
-			}
+			err = fleet.InternalError(cause)
 		}
 	}()
 	if err := limit.CheckEnvironment(); err != nil {

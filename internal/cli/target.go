@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,7 +10,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/live"
-	"github.com/willrun/willrun/internal/cluster/snapshot"
+	"github.com/willrun/willrun/internal/config"
 	"github.com/willrun/willrun/internal/finding"
 )
 
@@ -26,6 +25,14 @@ type targetFlags struct {
 	kubectl  *kubectlFlags
 	// dryRuns lets a live cluster's API server judge the pods too.
 	dryRuns bool
+	// configFlags, limitFlags and only are those of the commands that have them.
+	configFlags *configFlags
+	limitFlags  *limitFlags
+	only        []string
+
+	// config and members are set by choose.
+	config  *config.Config
+	members []*member
 	// client is set while a job runs on a live cluster.
 	client *live.Client
 	// assumed is set while a job runs.
@@ -41,6 +48,20 @@ func addTargetFlags(cmd *cobra.Command) *targetFlags {
 	return target
 }
 
+// withConfig adds the flags of the commands that follow the configuration.
+func (t *targetFlags) withConfig(cmd *cobra.Command) *targetFlags {
+	t.configFlags = addConfigFlags(cmd)
+	cmd.Flags().StringSliceVar(&t.only, "only", nil, "only the clusters with this `name`, in which * stands for any text (repeatable)")
+	return t
+}
+
+// withFleet adds the flags of the commands that take several clusters.
+func (t *targetFlags) withFleet(cmd *cobra.Command) *targetFlags {
+	t.limitFlags = addLimitFlags(cmd)
+	t.kubectl.withSeveral(cmd)
+	return t.withConfig(cmd)
+}
+
 func (t *targetFlags) readsStdin() bool {
 	return slices.Contains(t.snapshots, "-") || slices.Contains(t.assume.paths, "-")
 }
@@ -50,65 +71,12 @@ func (t *targetFlags) isLive(cmd *cobra.Command) (bool, error) {
 	if flag := t.kubectl.chosenCluster(); flag != "" && len(t.snapshots) > 0 {
 		return false, usageError(cmd, "name the cluster with --snapshot or with %s, not both", flag)
 	}
+	if len(only(t.snapshots, func(path string) bool { return path == "-" })) > 1 {
+		return false, usageError(cmd, "standard input can be only one of the clusters")
+	} else if slices.Contains(t.snapshots, "") {
+		return false, usageError(cmd, "--snapshot needs a path")
+	}
 	return len(t.snapshots) == 0, nil
-}
-
-// each runs a job on each cluster, one at a time, and returns the finished results in the order of the flags.
-// For a live cluster it first gives t.namespace the context's, if the flag was not set.
-func (t *targetFlags) each(cmd *cobra.Command, job func(*cluster.Cluster) (*finding.Cluster, error)) ([]*finding.Cluster, error) {
-	isLive, err := t.isLive(cmd)
-	if err != nil {
-		return nil, err
-	}
-	if t.measures && !isLive {
-		return nil, usageError(cmd, "--measure-pages needs a live cluster; a snapshot that was taken with it has the sizes already")
-	}
-	release, err := parseKubeVersion(t.kubeVersion)
-	if err != nil {
-		return nil, err
-	}
-	if t.assumed, err = t.assume.read(cmd.InOrStdin(), t.namespace); err != nil {
-		return nil, err
-	}
-	var results []*finding.Cluster
-	for i := range max(len(t.snapshots), 1) {
-		var c *cluster.Cluster
-		if isLive {
-			c, err = t.liveCluster(cmd)
-		} else {
-			c, err = snapshot.Load(t.snapshots[i], cmd.InOrStdin())
-		}
-		if err != nil {
-			return nil, err
-		}
-		if release != nil {
-			c.SupposeVersion(release)
-		}
-		result, err := runOn(cmd.Context(), c, t.assumed, job)
-		// Once the cluster could not be read, any other error is likely to follow from that.
-		if err := cmp.Or(c.Err(), err); err != nil {
-			return nil, err
-		}
-		results = append(results, result)
-	}
-	return results, nil
-}
-
-func (t *targetFlags) liveCluster(cmd *cobra.Command) (*cluster.Cluster, error) {
-	client, home, err := t.kubectl.connect(cmd)
-	if err != nil {
-		return nil, err
-	}
-	t.client, t.namespace = client, cmp.Or(t.namespace, home)
-	c := client.Source(cmd.Context()).Cluster()
-	c.AddHomes(t.namespace)
-	if t.dryRuns {
-		c.DryRun = client.DryRunner()
-	}
-	if t.measures {
-		c.Pages, err = client.MeasurePages(cmd.Context())
-	}
-	return c, err
 }
 
 func runOn(ctx context.Context, c *cluster.Cluster, assumed *assumptions, job func(*cluster.Cluster) (*finding.Cluster, error)) (*finding.Cluster, error) {

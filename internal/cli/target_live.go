@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,6 +26,22 @@ type kubectlFlags struct {
 	kubeconfig string
 	timeout    string
 	overrides  clientcmd.ConfigOverrides
+	// contexts holds each --context. A command about one cluster takes the last, as kubectl does.
+	contexts    []string
+	allContexts bool
+}
+
+// contextFlag is kubectl's --context, and remembers each use.
+type contextFlag struct {
+	pflag.Value
+	each *[]string
+}
+
+func (f contextFlag) Set(name string) error {
+	if name != "" && !slices.Contains(*f.each, name) {
+		*f.each = append(*f.each, name)
+	}
+	return f.Value.Set(name)
 }
 
 // addKubectlFlags binds client-go's overrides and not cli-runtime's flags, which write a cache and fall back
@@ -47,13 +65,69 @@ func addKubectlFlags(cmd *cobra.Command) *kubectlFlags {
 	k.set.VisitAll(func(flag *pflag.Flag) {
 		flag.Hidden, flag.Usage = shown[flag.Name] == "", cmp.Or(shown[flag.Name], flag.Usage)
 	})
+	k.set.Lookup("context").Value = contextFlag{k.set.Lookup("context").Value, &k.contexts}
 	cmd.Flags().AddFlagSet(k.set)
 	return k
 }
 
+// withSeveral lets a command take several contexts.
+func (k *kubectlFlags) withSeveral(cmd *cobra.Command) *kubectlFlags {
+	k.set.Lookup("context").Usage = "the kubeconfig context's `name` (repeat for several; default: the current one); kubectl's other connection flags work too"
+	k.set.BoolVar(&k.allContexts, "all-contexts", false, "every context of the kubeconfig")
+	cmd.Flags().AddFlag(k.set.Lookup("all-contexts"))
+	return k
+}
+
+// refuseForSeveral keeps one cluster's address or credentials from being used for the others.
+func (k *kubectlFlags) refuseForSeveral(cmd *cobra.Command) error {
+	for _, name := range []string{"cluster", "server", "token"} {
+		if k.set.Changed(name) {
+			return usageError(cmd, "--%s is for one cluster, and there are several", name)
+		}
+	}
+	return nil
+}
+
+func (k *kubectlFlags) loader(context string) clientcmd.ClientConfig {
+	rules, overrides := clientcmd.NewDefaultClientConfigLoadingRules(), k.overrides
+	rules.ExplicitPath, rules.MigrationRules, overrides.CurrentContext = k.kubeconfig, nil, context
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &overrides)
+}
+
+// noContext stands for the cluster of --server, or of the pod that willrun runs in.
+const noContext = "cluster"
+
+// chosenContexts returns those that the flags name, or else the current one.
+func (k *kubectlFlags) chosenContexts(cmd *cobra.Command) ([]string, error) {
+	if len(k.contexts) > 0 && k.allContexts {
+		return nil, usageError(cmd, "give --context or --all-contexts, not both")
+	} else if len(k.contexts) > 0 {
+		return k.contexts, nil
+	}
+	raw, err := k.loader("").RawConfig()
+	switch {
+	case err != nil:
+		return nil, explainKubeconfig(cmd, err)
+	case !k.allContexts:
+		return []string{cmp.Or(raw.CurrentContext, noContext)}, nil
+	case len(raw.Contexts) == 0:
+		return nil, usageError(cmd, "the kubeconfig has no context")
+	}
+	return slices.Sorted(maps.Keys(raw.Contexts)), nil
+}
+
+// serverOf returns the address of a context's cluster, or "".
+func (k *kubectlFlags) serverOf(context string) string {
+	raw, err := k.loader("").RawConfig()
+	if err != nil || raw.Contexts[context] == nil || raw.Clusters[raw.Contexts[context].Cluster] == nil {
+		return ""
+	}
+	return cmp.Or(k.overrides.ClusterInfo.Server, raw.Clusters[raw.Contexts[context].Cluster].Server)
+}
+
 // chosenCluster names a flag in use that picks a live cluster, or returns "".
 func (k *kubectlFlags) chosenCluster() string {
-	for _, name := range []string{"context", "cluster", "server"} {
+	for _, name := range []string{"context", "all-contexts", "cluster", "server"} {
 		if k.set.Changed(name) {
 			return "--" + name
 		}
@@ -63,9 +137,15 @@ func (k *kubectlFlags) chosenCluster() string {
 
 // connect returns a client for the chosen context, and that context's namespace.
 func (k *kubectlFlags) connect(cmd *cobra.Command) (client *live.Client, namespace string, err error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.MigrationRules = k.kubeconfig, nil
-	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &k.overrides)
+	return k.connectTo(cmd, k.overrides.CurrentContext)
+}
+
+// connectTo is connect for a context by its name.
+func (k *kubectlFlags) connectTo(cmd *cobra.Command, context string) (client *live.Client, namespace string, err error) {
+	if raw, _ := k.loader("").RawConfig(); context == noContext && raw.Contexts[context] == nil && len(k.contexts) == 0 {
+		context = ""
+	}
+	loader := k.loader(context)
 	config, err := loader.ClientConfig()
 	if err != nil {
 		return nil, "", explainKubeconfig(cmd, err)
@@ -80,7 +160,7 @@ func (k *kubectlFlags) connect(cmd *cobra.Command) (client *live.Client, namespa
 	// Both were loaded without an error above.
 	raw, _ := loader.RawConfig()
 	namespace, _, _ = loader.Namespace()
-	client, err = live.Connect(cmd.Context(), cmp.Or(k.overrides.CurrentContext, raw.CurrentContext, "cluster"), config)
+	client, err = live.Connect(cmd.Context(), cmp.Or(context, raw.CurrentContext, noContext), config)
 	return client, cmp.Or(namespace, "default"), err
 }
 

@@ -27,6 +27,8 @@ type Options struct {
 	Offline bool
 	// Sources holds each --source URL=DIR.
 	Sources []string
+	// OfferedSources are the configuration's, which Sources override and no input need use.
+	OfferedSources []string
 	// Destination picks the Applications to check, by their destination's name or server.
 	Destination string
 	// Stdin is read for the input "-", or for "-f -".

@@ -42,6 +42,11 @@ func render(ctx context.Context, inputs []string, options Options, target Target
 func renderAlone(ctx context.Context, inputs []string, options Options, target Target, routed bool) (*Plan, error) {
 	fetcher := source.NewFetcher(options.Offline)
 	defer fetcher.Close()
+	for _, offered := range options.OfferedSources {
+		if err := fetcher.Offer(offered); err != nil {
+			return nil, err
+		}
+	}
 	for _, flag := range options.Sources {
 		if err := fetcher.Override(flag); err != nil {
 			return nil, err

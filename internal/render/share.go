@@ -47,7 +47,7 @@ func (s *Shared) Renders() int {
 }
 
 func (s *Shared) plan(inputs []string, o Options, target Target, render func(Target) (*Plan, error)) (*Plan, error) {
-	key := digestOf(inputs, o.Namespace, o.Helm, o.Own, o.Offline, o.Sources, o.Destination, target.KubeVersion, target.APIVersions)
+	key := digestOf(inputs, o.Namespace, o.Helm, o.Own, o.Offline, o.Sources, o.OfferedSources, o.Destination, target.KubeVersion, target.APIVersions)
 	var found *sharedPlan
 	s.onceFor(key).Do(func() { found = s.render(key, target, render) })
 	if found == nil {

@@ -40,6 +40,15 @@ func (f *Fetcher) Override(flag string) error {
 	return nil
 }
 
+// Offer is Override for a source of the configuration, which is shared by inputs that may not use it.
+func (f *Fetcher) Offer(flag string) error {
+	if err := f.Override(flag); err != nil {
+		return fmt.Errorf("the configuration's source%s", strings.TrimPrefix(err.Error(), "--source"))
+	}
+	f.overrides[len(f.overrides)-1].used = true
+	return nil
+}
+
 // Overridden returns the folder that the last matching --source gives for an address, or "".
 func (f *Fetcher) Overridden(address string) string {
 	for _, one := range slices.Backward(f.overrides) {

@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"cmp"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/willrun/willrun/internal/config"
+	"github.com/willrun/willrun/internal/profile"
+	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/source"
+	"github.com/willrun/willrun/internal/report"
+)
+
+// delivery is what goes to one cluster.
+type delivery struct {
+	inputs  []string
+	options render.Options
+}
+
+// deliveries settles what goes to each member, from the arguments and the configuration, and takes out the members
+// that get nothing.
+func (t *targetFlags) deliveries(cmd *cobra.Command, arguments []string, options render.Options) (map[*member]delivery, error) {
+	switch {
+	case len(arguments) == 0 && len(t.config.Inputs) == 0 && t.config.File != "":
+		return nil, usageError(cmd, "name a file, folder or chart to check, or list some as inputs in %s", t.config.File)
+	case len(arguments) == 0 && len(t.config.Inputs) == 0:
+		return nil, usageError(cmd, "name a file, folder or chart to check, or let `willrun init` draft a configuration")
+	case len(arguments) == 0 && describesChart(options.Helm):
+		return nil, usageError(cmd, "a flag for a Helm chart is given: name the chart")
+	}
+	options.OfferedSources = t.config.SourceFlags()
+	deliveries, all := map[*member]delivery{}, t.members
+	var idle []*member
+	for _, m := range all {
+		if deliveries[m] = deliveryTo(m, t.config, arguments, options); len(deliveries[m].inputs) == 0 {
+			idle = append(idle, m)
+		}
+	}
+	t.members = slices.DeleteFunc(slices.Clone(all), func(m *member) bool { return slices.Contains(idle, m) })
+	switch {
+	case len(t.members) == 0 && len(arguments) > 0:
+		return nil, usageError(cmd, "%s sends none of these inputs to %s", t.config.File, namesOf(idle))
+	case len(t.members) == 0, len(idle) > 0 && idle[0].named:
+		return nil, usageError(cmd, "%s sends no input to %s", t.config.File, namesOf(idle))
+	case len(idle) > 0 && len(arguments) == 0:
+		cmd.PrintErrln(report.Plain("willrun: " + t.config.File + " sends no input to " + namesOf(idle) + "."))
+	}
+	return deliveries, nil
+}
+
+func describesChart(helm render.HelmOptions) bool {
+	helm.Access = source.Access{}
+	return !reflect.ValueOf(helm).IsZero()
+}
+
+func deliveryTo(m *member, settings *config.Config, arguments []string, options render.Options) delivery {
+	var entries []config.Input
+	covers := func(entry config.Input) bool { return entry.Covers(m.Name) }
+	if len(arguments) == 0 {
+		entries = only(settings.Inputs, covers)
+	}
+	var unlisted []string
+	for _, argument := range arguments {
+		listed := only(settings.Inputs, func(entry config.Input) bool { return sameFile(pathOf(settings, entry), argument) })
+		if covering := only(listed, covers); len(covering) > 0 {
+			entries = append(entries, covering...)
+		} else if len(listed) == 0 || m.named {
+			unlisted = append(unlisted, argument)
+		}
+	}
+	// Flags for a chart describe the one input that is named, over what the configuration says of it.
+	if len(entries) == 0 || len(arguments) > 1 && describesChart(options.Helm) {
+		return delivery{only(arguments, func(argument string) bool { return len(entries) > 0 || slices.Contains(unlisted, argument) }), options}
+	}
+	sent := delivery{options: options}
+	sent.options.Helm = render.HelmOptions{}
+	var addons []string
+	add := func(path string, own render.InputOptions) {
+		if strings.HasPrefix(path, profile.AddonPrefix) {
+			addons = append(addons, path)
+		} else {
+			sent.inputs, sent.options.Own = append(sent.inputs, path), append(sent.options.Own, own)
+		}
+	}
+	for _, entry := range entries {
+		own := render.InputOptions{Name: render.InputName(entry.Path), Namespace: entry.Namespace, Helm: helmOptionsOf(settings, entry, options.Helm)}
+		if len(arguments) > 0 {
+			own.Namespace = cmp.Or(options.Namespace, own.Namespace)
+		}
+		add(pathOf(settings, entry), own)
+	}
+	for _, argument := range unlisted {
+		add(argument, render.InputOptions{})
+	}
+	// Own has no entry for an add-on, which is not rendered.
+	sent.inputs = append(sent.inputs, addons...)
+	return sent
+}
+
+func only[T any](items []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+}
+
+// pathOf gives an input as an argument would name it from the current folder.
+func pathOf(settings *config.Config, entry config.Input) string {
+	path := settings.Path(entry.Path)
+	_, err := os.Stat(path)
+	if entry.Repo != "" || strings.HasPrefix(entry.Path, profile.AddonPrefix) || err != nil && strings.Count(entry.Path, "/") == 1 {
+		return entry.Path
+	}
+	return path
+}
+
+// helmOptionsOf lays the command line's flags over an input's.
+func helmOptionsOf(settings *config.Config, entry config.Input, flags render.HelmOptions) render.HelmOptions {
+	helm := flags
+	helm.Release, helm.Repo, helm.Version = cmp.Or(flags.Release, entry.Release), cmp.Or(flags.Repo, entry.Repo), cmp.Or(flags.Version, entry.Version)
+	helm.Values.ValueFiles = slices.Concat(settings.Paths(entry.Values), flags.Values.ValueFiles)
+	helm.Values.Values = slices.Concat(entry.Set, flags.Values.Values)
+	helm.CreateNamespace, helm.SkipCRDs = flags.CreateNamespace || entry.CreateNamespace, flags.SkipCRDs || entry.SkipCRDs
+	helm.NoHooks, helm.DependencyUpdate = flags.NoHooks || entry.NoHooks, flags.DependencyUpdate || entry.DependencyUpdate
+	if _, err := os.Stat(settings.Path(entry.Path)); err == nil && entry.Repo == "" {
+		// Credentials on the command line are for the remote charts.
+		helm.Access = source.Access{}
+	}
+	return helm
+}
+
+// asFlags gives the delivery the form that a command line would, if it has one.
+func (d delivery) asFlags() (delivery, bool) {
+	own := d.options.Own
+	d.options.Own = nil
+	if len(own) == 0 {
+		return d, true
+	}
+	d.options.Namespace, d.options.Helm = cmp.Or(own[0].Namespace, d.options.Namespace), own[0].Helm
+	return d, len(own) == 1 || !slices.ContainsFunc(own, func(one render.InputOptions) bool {
+		return one.Namespace != own[0].Namespace || describesChart(one.Helm)
+	})
+}
