@@ -41,14 +41,15 @@ the change as a diff with the steps that follow, and writes files only with --wr
 It prefers your own values file, Application, HelmRelease, kustomization or manifest; then a patch;
 then a narrow change to the cluster's rules, as files under --out. It never changes a cluster.
 
-INPUT is as for check. KIND/NAME, or -n alone, means what is installed.
+INPUT is as for check, and so are the inputs of .willrun.yaml without one. KIND/NAME, or -n alone, means
+what is installed.
 It exits 0 if the change leaves no error, and 1 if something has no safe fix.`,
 		Example: `  willrun fix job.yaml
   willrun fix ./chart -f values.yaml -n monitoring --snapshot prod.yaml --write
   willrun fix application.yaml | git apply
   willrun fix daemonset/agent -n monitoring --all-nodes`,
 	}
-	f := &fixFlags{target: addTargetFlags(cmd), images: addImageFlags(cmd)}
+	f := &fixFlags{target: addTargetFlags(cmd).withConfig(cmd), images: addImageFlags(cmd)}
 	f.job.Options.AddFlags(cmd.Flags())
 	f.format, f.profiles = addFormat(cmd), addProfileFlags(cmd).withPlatforms(cmd)
 	flags := cmd.Flags()
@@ -73,12 +74,9 @@ func namesInstalled(arguments []string) bool {
 }
 
 func (f *fixFlags) run(cmd *cobra.Command, arguments []string) error {
-	target, installed := f.target, namesInstalled(arguments)
+	target := f.target
+	installed := namesInstalled(arguments) && (len(arguments) > 0 || target.namespace != "")
 	switch {
-	case len(arguments) == 0 && target.namespace == "":
-		return usageError(cmd, "name a file, folder or chart, an installed KIND/NAME, or a namespace with -n")
-	case len(target.snapshots) > 1:
-		return usageError(cmd, "a fix is proved on one cluster; afterwards, check it against all of them")
 	case slices.Contains(arguments, "-") && target.readsStdin():
 		return usageError(cmd, "standard input can be the input or the cluster, not both")
 	case f.chart != "" && !installed:
@@ -86,7 +84,12 @@ func (f *fixFlags) run(cmd *cobra.Command, arguments []string) error {
 	case f.job.Out == "":
 		return usageError(cmd, "--out needs a folder")
 	}
-	profiles, err := f.profiles.load()
+	f.job.Options.Stdin, f.job.Options.Namespace = cmd.InOrStdin(), target.namespace
+	sent, err := f.choose(cmd, arguments, installed)
+	if err != nil {
+		return err
+	}
+	profiles, err := f.profiles.loadFor(target.config, target.members[0])
 	if err != nil {
 		return err
 	}
@@ -95,10 +98,13 @@ func (f *fixFlags) run(cmd *cobra.Command, arguments []string) error {
 		return err
 	}
 	job := f.job
-	job.Inputs, job.Options.Stdin, target.dryRuns = arguments, cmd.InOrStdin(), !f.noDryRun
-	job.Context, _ = cmd.Flags().GetString("context") // kubectl's flags define it.
+	job.Inputs, job.Options, target.namespace, target.dryRuns = sent.inputs, sent.options, sent.options.Namespace, !f.noDryRun
+	if m := target.members[0]; len(target.kubectl.contexts) > 0 || !m.named || !m.isLive() {
+		job.Context = m.Context
+	}
 	target.assume.azure.Offline = job.Options.Offline
 	proveAsCheck(&job, profiles)
+	f.followConfig(cmd, &job, arguments)
 	var result *fix.Result
 	_, err = target.each(cmd, func(c *cluster.Cluster) (_ *finding.Cluster, err error) {
 		job.Cluster, job.Options.Namespace, job.Azure, job.AzureDocuments = c, target.namespace, target.assumed.azure, target.assumed.azureDocuments

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/willrun/willrun/internal/config"
+	"github.com/willrun/willrun/internal/fleet"
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/render/source"
@@ -142,4 +143,16 @@ func (d delivery) asFlags() (delivery, bool) {
 	return d, len(own) == 1 || !slices.ContainsFunc(own, func(one render.InputOptions) bool {
 		return one.Namespace != own[0].Namespace || describesChart(one.Helm)
 	})
+}
+
+// stops describes the members, in their order, and then the configuration's other clusters.
+func (t *targetFlags) stops(arguments []string, options render.Options) (stops fleet.Stops) {
+	for _, m := range t.members {
+		stops = append(stops, &fleet.Stop{Name: m.Name, Destination: m.destination()})
+	}
+	for _, m := range t.omitted() {
+		hasInputs := len(deliveryTo(m, t.config, arguments, options).inputs) > 0
+		stops = append(stops, &fleet.Stop{Name: m.Name, Destination: m.destination(), Omitted: hasInputs})
+	}
+	return stops
 }

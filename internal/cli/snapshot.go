@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -19,18 +20,21 @@ import (
 
 func newSnapshot() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "snapshot [FILE]",
+		Use:   "snapshot [FILE | FOLDER]",
 		Short: "Save what the other commands need of a cluster, so that they run with no credentials",
 		Long: `Reads the current context's cluster and writes it to FILE, or to standard output. A FILE is replaced whole
 or not at all, only its owner can read it, and it is compressed if its name ends in .gz.
+With --all-contexts, or --context more than once, each context is written to FOLDER/CONTEXT.yaml.gz.
 
 The snapshot holds no Secret's value. ConfigMap data, environment values and arguments that look like
 credentials become digests. Names, labels, images and policies stay as they are.`,
 		Example: `  willrun snapshot prod.yaml.gz --context prod
   willrun snapshot -n shop > shop.yaml
+  willrun snapshot --all-contexts snapshots
   willrun check ./chart --snapshot prod.yaml.gz`,
 	}
-	kubectl := addKubectlFlags(cmd)
+	kubectl := addKubectlFlags(cmd).withSeveral(cmd)
+	limitFlags := addParallelFlag(cmd)
 	options := snapshot.Options{PolicyNeeds: kyvernoNeeds}
 	var path string
 	flags := cmd.Flags()
@@ -53,12 +57,29 @@ credentials become digests. Names, labels, images and policies stay as they are.
 		if err != nil {
 			return err
 		}
-		return takeSnapshot(cmd, kubectl, path, options, profiles, measure)
+		contexts, err := kubectl.chosenContexts(cmd)
+		if err != nil {
+			return err
+		}
+		take := func(context, path string) error {
+			return takeSnapshot(cmd, kubectl, context, path, options, profiles, measure)
+		}
+		if len(contexts) == 1 && !kubectl.allContexts {
+			return take(contexts[0], path)
+		}
+		limits, err := limitFlags.limits(cmd)
+		if err = cmp.Or(err, kubectl.refuseForSeveral(cmd)); err != nil {
+			return err
+		}
+		return snapshotEach(cmd, contexts, path, limits, take)
 	}
 	return cmd
 }
 
-func takeSnapshot(cmd *cobra.Command, kubectl *kubectlFlags, path string, options snapshot.Options, profiles *profile.Set, measure bool) error {
+// telling keeps the lines about one snapshot together.
+var telling sync.Mutex
+
+func takeSnapshot(cmd *cobra.Command, kubectl *kubectlFlags, context, path string, options snapshot.Options, profiles *profile.Set, measure bool) error {
 	toStdout := path == "" || path == "-"
 	if out, isFile := cmd.OutOrStdout().(*os.File); path == "" && isFile && term.IsTerminal(int(out.Fd())) {
 		return usageError(cmd, "name a file to write, or - for the terminal")
@@ -67,7 +88,7 @@ func takeSnapshot(cmd *cobra.Command, kubectl *kubectlFlags, path string, option
 			return err
 		}
 	}
-	client, home, err := kubectl.connect(cmd)
+	client, home, err := kubectl.connectTo(cmd, context)
 	if err != nil {
 		return err
 	}
@@ -85,6 +106,8 @@ func takeSnapshot(cmd *cobra.Command, kubectl *kubectlFlags, path string, option
 	} else {
 		err = taken.WriteFile(cmd.Context(), path)
 	}
+	telling.Lock()
+	defer telling.Unlock()
 	if err == nil {
 		summarizeSnapshot(cmd, &taken.Header, path)
 	}

@@ -25,10 +25,15 @@ type limitFlags struct {
 	memory   string
 }
 
-func addLimitFlags(cmd *cobra.Command) *limitFlags {
-	f := &limitFlags{}
+func addParallelFlag(cmd *cobra.Command) *limitFlags {
+	f := &limitFlags{memory: "2Gi"}
 	cmd.Flags().IntVar(&f.parallel, "parallel", 0, "how many clusters to work on at once (default: the number of CPUs, from 4 to 16)")
-	cmd.Flags().StringVar(&f.memory, "max-memory", "2Gi", "work on fewer clusters at once where they would need more than this `size`")
+	return f
+}
+
+func addLimitFlags(cmd *cobra.Command) *limitFlags {
+	f := addParallelFlag(cmd)
+	cmd.Flags().StringVar(&f.memory, "max-memory", f.memory, "work on fewer clusters at once where they would need more than this `size`")
 	return f
 }
 
@@ -50,6 +55,8 @@ func (f *limitFlags) limits(cmd *cobra.Command) (fleet.Limits, error) {
 // visit is a member that has been read.
 type visit struct {
 	*member
+	// index is its place among the members.
+	index   int
 	cluster *cluster.Cluster
 	// client is set for a live cluster.
 	client *live.Client
@@ -79,7 +86,7 @@ func (t *targetFlags) visitAll(cmd *cobra.Command, job func(*visit) (*finding.Cl
 	for i, m := range t.members {
 		namespace := t.namespace
 		tasks[i] = func() (int64, func() error, error) {
-			v := &visit{member: m, namespace: namespace}
+			v := &visit{member: m, index: i, namespace: namespace}
 			memory, err := t.open(cmd, v, flagged)
 			return memory, func() (err error) {
 				results[i], err = t.run(cmd, v, job)

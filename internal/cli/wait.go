@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/snapshot"
 	"github.com/willrun/willrun/internal/diagnose"
 	"github.com/willrun/willrun/internal/kube"
@@ -21,6 +22,7 @@ type waitFlags struct {
 	output     outputFlags
 	goal       *choice
 	profiles   *profileFlags
+	config     *configFlags
 	options    wait.Options
 	namespace  string
 	everywhere bool
@@ -45,6 +47,7 @@ Exit codes: 0 all is ready; 1 a failure, a time-out, or COMMAND failed; 2 willru
 	}
 	f := &waitFlags{kubectl: addKubectlFlags(cmd), output: addOutputFlags(cmd), profiles: addProfileFlags(cmd).withPlatforms(cmd)}
 	f.goal = addChoice(cmd, "for", "", "what to wait for (with complete, a bare Pod that can end must have; with outcome, an add-on must have done its work)", "ready", "complete", "outcome")
+	f.config = addConfigFlags(cmd)
 	flags := cmd.Flags()
 	flags.StringVarP(&f.namespace, "namespace", "n", "", "the namespace to look in")
 	flags.BoolVarP(&f.everywhere, "all-namespaces", "A", false, "look in all namespaces")
@@ -91,7 +94,16 @@ func (f *waitFlags) validate(cmd *cobra.Command, arguments, command []string) er
 }
 
 func (f *waitFlags) run(cmd *cobra.Command, arguments, command []string) error {
-	profiles, err := f.profiles.load()
+	settings, err := f.config.load(cmd)
+	if err != nil {
+		return err
+	}
+	contexts, err := f.kubectl.chosenContexts(cmd)
+	if err != nil {
+		return err
+	}
+	described := liveMemberFor(settings, cmp.Or(f.kubectl.overrides.CurrentContext, contexts[0]))
+	profiles, err := f.profiles.loadFor(settings, described)
 	if err != nil {
 		return err
 	}
@@ -100,6 +112,11 @@ func (f *waitFlags) run(cmd *cobra.Command, arguments, command []string) error {
 		return err
 	}
 	options := f.options
+	options.Describe = func(c *cluster.Cluster) {
+		c.Name = described.Name
+		settings.Apply(c)
+	}
+	options.Ignore = ignoresOf(cmd, settings).Drop
 	options.Home, options.Complete = cmp.Or(f.namespace, home), f.goal.value == "complete"
 	if options.Profiles = profiles; f.goal.value == "outcome" {
 		options.Outcome = outcomeOf(profiles)

@@ -1,11 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/diagnose"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/fix"
@@ -34,9 +34,9 @@ that owns workloads. Without an argument it examines the context's namespace, or
   willrun why -A --snapshot prod.yaml.gz -o json
   willrun why -A --assume tainted-node.yaml --fail-on warning`,
 	}
-	flags := &whyFlags{target: addTargetFlags(cmd), profiles: addProfileFlags(cmd).withPlatforms(cmd)}
+	flags := &whyFlags{target: addTargetFlags(cmd).withFleet(cmd), profiles: addProfileFlags(cmd).withPlatforms(cmd)}
 	addMeasureFlag(cmd, &flags.target.measures)
-	output := addOutputFlags(cmd)
+	output, baseline := addOutputFlags(cmd), addBaselineFlag(cmd)
 	cmd.Flags().Lookup("namespace").Usage = "the namespace to look in"
 	cmd.Flags().BoolVarP(&flags.everywhere, "all-namespaces", "A", false, "look in all namespaces")
 	cmd.Flags().BoolVar(&flags.noLogs, "no-logs", false, "read no container's log")
@@ -51,30 +51,37 @@ that owns workloads. Without an argument it examines the context's namespace, or
 			return usageError(cmd, "standard input can be the cluster or an assumption, not both")
 		}
 		flags.target.dryRuns = !*noDryRun
-		ownGaps := map[*finding.Cluster][]finding.Gap{}
-		results, err := flags.target.each(cmd, func(c *cluster.Cluster) (*finding.Cluster, error) {
-			result, err := flags.why(cmd, c, arguments)
+		if err := cmp.Or(baseline.load(), flags.target.choose(cmd, whatIsInstalled)); err != nil {
+			return err
+		}
+		ownGaps := make([][]finding.Gap, len(flags.target.members))
+		results, err := flags.target.visitAll(cmd, func(v *visit) (*finding.Cluster, error) {
+			result, err := flags.why(cmd, v, arguments)
 			if err == nil {
-				fix.HintInstalled(c, result)
-				ownGaps[result] = slices.Clone(result.Gaps)
+				fix.HintInstalled(v.cluster, result)
+				ownGaps[v.index] = slices.Clone(result.Gaps)
 			}
 			return result, err
 		})
 		if err != nil {
 			return err
 		}
-		for _, result := range results {
+		ignores := ignoresOf(cmd, flags.target.config)
+		for i, result := range results {
 			// A rule that could not be read leaves no doubt about pods that are seen to run.
-			result.Gaps = ownGaps[result]
-			result.Finish()
+			if result.Error == "" {
+				result.Gaps = ownGaps[i]
+			}
+			ignores.Mark(result)
 		}
+		baseline.conclude(results)
 		return output.deliver(cmd, results...)
 	}
 	return cmd
 }
 
-func (f *whyFlags) why(cmd *cobra.Command, c *cluster.Cluster, arguments []string) (*finding.Cluster, error) {
-	namespace := f.target.namespace
+func (f *whyFlags) why(cmd *cobra.Command, v *visit, arguments []string) (*finding.Cluster, error) {
+	namespace := v.namespace
 	if f.everywhere {
 		namespace = ""
 	}
@@ -83,13 +90,13 @@ func (f *whyFlags) why(cmd *cobra.Command, c *cluster.Cluster, arguments []strin
 		return nil, err
 	}
 	options := diagnose.Options{SkipNextRestart: f.noNextRestart, NoLogs: f.noLogs}
-	if options.Profiles, err = f.profiles.load(); err != nil {
+	if options.Profiles, err = f.profiles.loadFor(f.target.config, v.member); err != nil {
 		return nil, err
 	}
-	if client := f.target.client; client != nil {
+	if client := v.client; client != nil {
 		if options.Logs, err = diagnose.LiveLogs(client.Config()); err != nil {
 			return nil, err
 		}
 	}
-	return diagnose.Why(cmd.Context(), c, subjects, options)
+	return diagnose.Why(cmd.Context(), v.cluster, subjects, options)
 }

@@ -24,22 +24,25 @@ func (c *conclusion) requireEveryNode() {
 	requires := func(nodeLabels map[string]string) bool {
 		return slices.ContainsFunc(selectors, func(selector labels.Selector) bool { return selector.Matches(labels.Set(nodeLabels)) })
 	}
-	reachedNodes, _ := daemons.coverage()
-	reached, missed := sets.New(reachedNodes...), sets.New(c.summary.MissedNodes...)
+	covered := daemons.coverage()
+	reached, missed := sets.New(slices.Concat(covered.reached, covered.starting)...), sets.New(c.summary.MissedNodes...)
 	var unselected []string
-	keptOff := false
+	keptOff := slices.ContainsFunc(c.summary.MissedNodePools, func(pool string) bool {
+		i := slices.IndexFunc(c.cluster.NodeTemplates, func(template cluster.NodeTemplate) bool { return template.Name == pool })
+		return i >= 0 && requires(c.cluster.NodeTemplates[i].Labels) || slices.ContainsFunc(selectors, labels.Selector.Empty)
+	})
 	for _, node := range cluster.List[corev1.Node](c.cluster, "") {
 		switch {
 		case reached.Has(node.Name) || daemons.overlooked[node.Name] || !requires(node.Labels):
 		case missed.Has(node.Name):
 			// A node that is starting or leaving is nothing that the DaemonSet could mend.
 			keptOff = keptOff || !onlyPassingTaints(node)
-		case daemons.overlooked == nil:
+		case !daemons.restarting:
 			unselected = append(unselected, node.Name)
 		}
 	}
 	for i := range c.findings {
-		if found := &c.findings[i]; keptOff && found.Code == finding.NodesMissed && sets.New(found.Nodes...).HasAny(c.summary.MissedNodes...) {
+		if found := &c.findings[i]; keptOff && found.Code == finding.NodesMissed {
 			found.Severity, found.Message = finding.Error, mustReach+found.Message
 		}
 	}

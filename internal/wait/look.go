@@ -71,6 +71,9 @@ func (w *waiter) open(ctx context.Context, fresh bool) (*view, *cluster.Cluster)
 	c := cluster.FromSource(w.client.Name, w.client.Version, w.client.APIs, v)
 	c.GitVersion = w.client.GitVersion
 	c.AddHomes(w.Home)
+	if w.Describe != nil {
+		w.Describe(c)
+	}
 	return v, c
 }
 
@@ -105,6 +108,9 @@ func (w *waiter) look(ctx context.Context, fresh bool) (*look, error) {
 		return nil, err
 	}
 	result.Findings = slices.DeleteFunc(result.Findings, func(f finding.Finding) bool { return f.AtNextRestart })
+	if w.Ignore != nil {
+		w.Ignore(result)
+	}
 	l := &look{begun: begun, result: result, selection: selection, settled: w.command != nil || len(selection.Workloads)+len(selection.Releases) > 0}
 	for i, workload := range selection.Workloads {
 		if !w.isDone(workload, result.Workloads[i], result.Findings) {

@@ -32,6 +32,10 @@ type Options struct {
 	Profiles *profile.Set
 	Restarts int
 	NoLogs   bool
+	// Describe gives each view of the cluster the configuration's settings. It may be nil.
+	Describe func(*cluster.Cluster)
+	// Ignore takes out the findings that are not to end the wait. It may be nil.
+	Ignore func(*finding.Cluster)
 
 	// Command is started once the cluster is watched. Of a namespace, only what is made or changed from then on is waited for.
 	Command *exec.Cmd

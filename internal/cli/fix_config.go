@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/fix"
+	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/simulate"
+)
+
+// choose settles the one cluster that a fix is proved on, and what goes to it.
+func (f *fixFlags) choose(cmd *cobra.Command, arguments []string, installed bool) (sent delivery, err error) {
+	target, about := f.target, whatIsToInstall
+	if installed {
+		about = whatIsInstalled
+	}
+	if err := target.choose(cmd, about); err != nil {
+		return sent, err
+	}
+	sent = delivery{arguments, f.job.Options}
+	sent.options.OfferedSources = target.config.SourceFlags()
+	if !installed {
+		if len(arguments) == 0 && len(target.config.Inputs) == 0 {
+			return sent, usageError(cmd, "name a file, folder or chart, an installed KIND/NAME, or a namespace with -n")
+		}
+		deliveries, err := target.deliveries(cmd, arguments, f.job.Options)
+		if err != nil {
+			return sent, err
+		}
+		sent = deliveries[target.members[0]]
+	}
+	if len(target.members) > 1 {
+		return sent, usageError(cmd, "a fix is proved on one cluster: choose one of %s with --only; afterwards, check it against all of them", namesOf(target.members))
+	}
+	sent, possible := sent.asFlags()
+	if !possible {
+		return sent, usageError(cmd, "%s gives these inputs different releases or namespaces, so name one and fix it", target.config.File)
+	}
+	return sent, nil
+}
+
+// followConfig routes a job's Applications as check does, and leaves alone what is ignored.
+func (f *fixFlags) followConfig(cmd *cobra.Command, job *fix.Job, arguments []string) {
+	stops, ignores, judge := f.target.stops(arguments, job.Options), ignoresOf(cmd, f.target.config), job.Judge
+	job.Options.Place = func() render.Place { return stops.Place(stops[0]) }
+	job.Judge = func(ctx context.Context, c *cluster.Cluster, plan *render.Plan) (*finding.Cluster, []simulate.Predicted, error) {
+		result, predicted, err := judge(ctx, c, plan)
+		if err == nil {
+			stops[0].Routing, stops[0].Result = plan.Routing, result
+			stops.ReportStranded()
+			ignores.Drop(result)
+			result.Finish()
+		}
+		return result, predicted, err
+	}
+}
