@@ -32,4 +32,4 @@ lint: tools-lint
 ## docs: write docs/findings.md from the catalogue
 docs:
 	go test ./internal/cli -run TestFindingsPageIsTheCatalogue -update-docs
-	go test ./internal/profile -run PublishedSchema -update-docs
+	go test ./internal/profile ./internal/config -run PublishedSchema -update-docs

@@ -9,6 +9,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/fix"
 	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/report"
 	"github.com/willrun/willrun/internal/simulate"
 )
 
@@ -47,12 +48,20 @@ func (f *fixFlags) choose(cmd *cobra.Command, arguments []string, installed bool
 func (f *fixFlags) followConfig(cmd *cobra.Command, job *fix.Job, arguments []string) {
 	stops, ignores, judge := f.target.stops(arguments, job.Options), ignoresOf(cmd, f.target.config), job.Judge
 	job.Options.Place = func() render.Place { return stops.Place(stops[0]) }
+	told := map[string]bool{}
 	job.Judge = func(ctx context.Context, c *cluster.Cluster, plan *render.Plan) (*finding.Cluster, []simulate.Predicted, error) {
 		result, predicted, err := judge(ctx, c, plan)
 		if err == nil {
 			stops[0].Routing, stops[0].Result = plan.Routing, result
 			stops.ReportStranded()
+			notes := len(result.Notes)
 			ignores.Drop(result)
+			for _, note := range result.Notes[notes:] {
+				if !told[note] {
+					told[note] = true
+					cmd.PrintErrln("willrun: " + report.Plain(note))
+				}
+			}
 			result.Finish()
 		}
 		return result, predicted, err

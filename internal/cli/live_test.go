@@ -29,6 +29,7 @@ import (
 //	same CODE willrun ARG...   a fresh snapshot and the live cluster both give that exit code, and the same JSON
 //	gatekeeper                 start Gatekeeper
 //	webhook                    serve the webhook of live_webhook_test.go; $WEBHOOK in applied files is its clientConfig
+//	contexts NAME...           see live_fleet_test.go
 //	helm ...                   see live_helm_test.go
 //	pods ...                   see live_fix_test.go
 //
@@ -100,7 +101,7 @@ func (l liveScript) params(file string) testscript.Params {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "finding": hasFinding, "workload": hasWorkload, "json": hasJSON, "edit": edit, "same": same,
 			"apply": with(l.apply), "nodes": with(l.nodes), "user": with(l.user), "grant": with(l.grant), "await": with(await),
-			"webhook": with(l.webhook), "helm": l.helm, "pods": with(l.pods), "kyverno-cli": kyvernoCLI,
+			"webhook": with(l.webhook), "helm": l.helm, "pods": with(l.pods), "kyverno-cli": kyvernoCLI, "contexts": with(l.contexts),
 			"gatekeeper": with(func(t testing.TB, _ *testscript.TestScript, _ []string) { l.plane.StartGatekeeper(t) }),
 		},
 	}

@@ -120,6 +120,7 @@ Exit codes: 0 it runs; 1 an error was found; 2 willrun could not do its job;
 		newDemo(),
 		newExplain(),
 		newFix(),
+		newInit(),
 		newProfiles(),
 		newSnapshot(),
 		newVersion(),

@@ -15,15 +15,18 @@ import (
 	"github.com/willrun/willrun/internal/manifest"
 )
 
-// FileName is the name by which the file is found.
-const FileName = ".willrun.yaml"
+// The names by which the file is found.
+const (
+	FileName      = ".willrun.yaml"
+	OtherFileName = ".willrun.yml"
+)
 
 // Find returns the path of the file for the current folder, or "". It looks in the folders above only
 // within a Git checkout, since any others may be anybody's.
 func Find() (string, error) {
 	var nearest string
 	for folder := "."; ; folder = filepath.Join(folder, "..") {
-		for _, name := range []string{FileName, ".willrun.yml"} {
+		for _, name := range []string{FileName, OtherFileName} {
 			path := filepath.Join(folder, name)
 			if _, err := os.Lstat(path); err != nil {
 				continue

@@ -18,8 +18,9 @@ const keptPlans = 12
 type Shared struct {
 	mutex sync.Mutex
 	// first holds a lock for each key, so that clusters wait for the first render and do not repeat it.
-	first   map[digest]*sync.Once
-	kept    []*sharedPlan
+	first map[digest]*sync.Once
+	kept  []*sharedPlan
+	// renders counts those that were made.
 	renders int
 }
 
@@ -37,13 +38,6 @@ type sharedPlan struct {
 	questions []question
 	plan      *Plan
 	err       error
-}
-
-// Renders counts the renders so far.
-func (s *Shared) Renders() int {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	return s.renders
 }
 
 func (s *Shared) plan(inputs []string, o Options, target Target, render func(Target) (*Plan, error)) (*Plan, error) {

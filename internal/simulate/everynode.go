@@ -10,6 +10,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/schedule/nodepool"
 )
 
 const mustReach = "the configuration says that it must reach every node, and "
@@ -33,9 +34,9 @@ func (c *conclusion) requireEveryNode() {
 	})
 	for _, node := range cluster.List[corev1.Node](c.cluster, "") {
 		switch {
-		case reached.Has(node.Name) || daemons.overlooked[node.Name] || !requires(node.Labels):
+		case reached.Has(node.Name) || daemons.overlooked[node.Name] || nodepool.Departing(node) || !requires(node.Labels):
 		case missed.Has(node.Name):
-			// A node that is starting or leaving is nothing that the DaemonSet could mend.
+			// A node that is unhealthy for now is nothing that the DaemonSet could mend.
 			keptOff = keptOff || !onlyPassingTaints(node)
 		case !daemons.restarting:
 			unselected = append(unselected, node.Name)
