@@ -11,6 +11,8 @@ import (
 	"sync"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/willrun/willrun/internal/limit"
 )
 
 // Limits bound the clusters that are worked on at one time.
@@ -43,11 +45,15 @@ func Run(ctx context.Context, limits Limits, tasks []Task) []error {
 				if err != nil {
 					return err
 				}
-				memory = min(memory, limits.Memory)
-				if err := room.Acquire(ctx, memory); err != nil {
+				share := min(memory, limits.Memory)
+				if err := room.Acquire(ctx, share); err != nil {
 					return err
 				}
-				defer room.Release(memory)
+				defer room.Release(share)
+				if len(tasks) > 1 {
+					// Or what this cluster loads would be blamed on another's render.
+					defer limit.Expect(share)()
+				}
 				if memory >= collectAbove && len(tasks) > 1 {
 					defer runtime.GC()
 				}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"runtime/metrics"
+	"sync/atomic"
 	"time"
 )
 
@@ -16,10 +17,17 @@ func memoryInUse() memory {
 	return memory{int64(samples[0].Value.Uint64()), int64(samples[1].Value.Uint64())}
 }
 
-// outgrown reports whether the process holds Memory more than twice what it did. The factor leaves room for the
-// other clusters of a fleet, which are loaded meanwhile.
+var expected atomic.Int64
+
+// Expect tells of memory that other work may take meanwhile, such as loading the next cluster of a fleet.
+func Expect(bytes int64) (done func()) {
+	expected.Add(bytes)
+	return func() { expected.Add(-bytes) }
+}
+
+// outgrown reports whether the process holds Memory more than twice what it did, beyond what is expected.
 func (before memory) outgrown() bool {
-	most := 2*before.heap + Memory
+	most := 2*before.heap + Memory + expected.Load()
 	if memoryInUse().heap <= most {
 		return false
 	}
