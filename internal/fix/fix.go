@@ -158,7 +158,7 @@ func (f *fixer) converge(d *draft) (*draft, *outcome, error) {
 	seen := f.before
 	for range maxRounds {
 		// Values that miss come first, since they may be the user's own attempt at the fix.
-		next := f.apply(d, seen, append(f.valueProposals(seen), f.settingProposals(seen)...))
+		next := f.apply(d, seen, slices.Concat(f.valueProposals(seen), f.settingProposals(seen), f.switchProposals(seen)))
 		for stiff := -1; next == d && stiff < len(f.stiff); {
 			stiff = len(f.stiff)
 			next = f.apply(d, seen, f.proposals(seen))

@@ -50,6 +50,10 @@ func (p *Plan) TraceValues(result *finding.Cluster) {
 		if chart == nil || chart.Lab.Renders() >= rendersPerChart {
 			continue
 		}
+		if found.Code == finding.KindNotServed {
+			chart.offerSwitch(found, object)
+			continue
+		}
 		chart.trace(found, object)
 		// The error says all that a warning of the value's type does.
 		if warning, warned := chart.typeWarnings[found.Value]; warned && found.Code == finding.WrongType {

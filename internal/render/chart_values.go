@@ -52,6 +52,9 @@ func (r *renderer) judgeValues(job chartJob, given map[string]any, rendered *ren
 			chart.Faults = append(chart.Faults, fault)
 		}
 	}
+	if rendered != nil {
+		r.plan.Findings = append(r.plan.Findings, chart.lostNulls()...)
+	}
 	if !complete {
 		r.plan.Gaps = append(r.plan.Gaps, finding.Gap{
 			What: "the values of chart " + job.chart.Name(),

@@ -58,9 +58,11 @@ func Selects(pod *corev1.Pod) func(*corev1.Node) bool {
 }
 
 // nearToleration points at a toleration that was meant for the taint and misses it.
-func nearToleration(pod *corev1.Pod, taint corev1.Taint) string {
+func nearToleration(pod *corev1.Pod, taint corev1.Taint) (respelt string) {
 	for _, toleration := range pod.Spec.Tolerations {
 		switch {
+		case toleration.Key != taint.Key && spelling.Replace(strings.ToLower(toleration.Key)) == spelling.Replace(strings.ToLower(taint.Key)):
+			respelt = fmt.Sprintf(" (the toleration spells it %s)", toleration.Key)
 		case toleration.Key != taint.Key:
 		case toleration.Operator != corev1.TolerationOpExists && toleration.Value != taint.Value:
 			return fmt.Sprintf(" (the toleration has the value %q)", toleration.Value)
@@ -68,8 +70,11 @@ func nearToleration(pod *corev1.Pod, taint corev1.Taint) string {
 			return fmt.Sprintf(" (the toleration is for %s)", toleration.Effect)
 		}
 	}
-	return ""
+	return respelt
 }
+
+// spelling drops what tells control-plane from controlplane.
+var spelling = strings.NewReplacer("-", "", "_", "")
 
 func (s *Scheduler) unmetSelectors(pod *corev1.Pod, node *corev1.Node) []Reason {
 	var reasons []Reason

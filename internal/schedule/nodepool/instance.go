@@ -137,6 +137,14 @@ func (all requirements) namesTypes() bool {
 	return listed
 }
 
+// tiny reports whether the requirements list only AWS's sizes that have less than 2 GiB a core.
+func (all requirements) tiny() bool {
+	names, _ := all.onAny(append(aws("instance-size"), corev1.LabelInstanceTypeStable)...).listed()
+	return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return !tinySize.MatchString(name) })
+}
+
+var tinySize = regexp.MustCompile(`(^|\.)(nano|micro|small)$`)
+
 // gpuType matches the start of the category, family or name of a type with GPUs: g and p on AWS, N on Azure.
 var gpuType = regexp.MustCompile(`^(g|p|N|Standard_N)`)
 

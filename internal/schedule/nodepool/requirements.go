@@ -116,6 +116,13 @@ func (all requirements) examples() (values []string) {
 			values = append(values, strconv.FormatInt(edge, 10))
 		} else if r.Operator == corev1.NodeSelectorOpIn {
 			values = append(values, r.Values...)
+		} else {
+			// A comparison's edge may be among the excluded values.
+			for _, value := range r.Values {
+				if number, err := strconv.ParseInt(value, 10, 32); err == nil {
+					values = append(values, strconv.FormatInt(number+1, 10), strconv.FormatInt(number-1, 10))
+				}
+			}
 		}
 	}
 	return values

@@ -79,6 +79,9 @@ func (p *Pool) Size(shape Shape) Size {
 		size.largest[corev1.ResourceCPU] = millicores(cores.most * 1000)
 		size.assured[corev1.ResourceCPU], size.assured[corev1.ResourceMemory] = millicores(min(cores.most, 96)*900), mebibytes(min(cores.most, 96)*2048*4/5)
 	}
+	if shape.required.tiny() {
+		size.assured[corev1.ResourceMemory] = mebibytes(256)
+	}
 	if memory.most < unbounded {
 		size.largest[corev1.ResourceMemory], size.assured[corev1.ResourceMemory] = mebibytes(memory.most), mebibytes(memory.most*4/5)
 	}

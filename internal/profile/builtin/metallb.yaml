@@ -1,0 +1,25 @@
+apiVersion: profile.willrun/v1
+kind: Operator
+name: metallb
+summary: Whether a speaker runs on any node that may announce an address.
+sources:
+  speaker: metallb/metallb at v0.14.0, v0.14.4 and 7938d3f89 (after v0.16.1), speaker/main.go, layer2_controller.go and bgp_controller.go
+detect:
+  kinds: [DaemonSet]
+  image: speaker|metallb-speaker
+  when: ${container.image.contains('metallb')}
+versions: ">=0.13 <0.17"
+
+checks:
+  - name: no-node-announces
+    source: speaker
+    when: >-
+      ${version.atLeast('0.14.0') && reachable != [] &&
+      !container.get('args', []).exists(arg, arg.matches('^--?ignore-exclude-lb(=(true|1))?$')) &&
+      reachable.all(n, 'node.kubernetes.io/exclude-from-external-load-balancers' in n.metadata.get('labels', {}))}
+    severity: warning
+    value: speaker.ignoreExcludeLB
+    nodes: ${reachable.map(n, n.metadata.name)}
+    message: >-
+      its pods run, but none announces an address: every node that they reach has the label node.kubernetes.io/exclude-from-external-load-balancers
+    advice: "${version.atLeast('0.14.4') ? 'Set speaker.ignoreExcludeLB=true, or remove' : 'Remove'} that label from the nodes that should announce."
