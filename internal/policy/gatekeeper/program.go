@@ -84,6 +84,8 @@ type program struct {
 	refused map[string]error
 	// dropped lists a constraint's fields that its template's schema lacks.
 	dropped map[string][]string
+	// verdicts holds the messages that requests have got, by their digest.
+	verdicts sync.Map
 }
 
 func compile(t *template, engine string, constraints []*Constraint, store storage.Store) (p *program, err error) {

@@ -1,11 +1,16 @@
 package gatekeeper
 
 import (
+	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"sync"
 
+	"github.com/open-policy-agent/gatekeeper/v3/pkg/target"
 	"github.com/open-policy-agent/opa/v1/storage"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
@@ -63,4 +68,34 @@ func programFor(t *template, engine string, constraints []*Constraint, store sto
 		return compile(t, engine, constraints, store)
 	}
 	return common.program, common.err
+}
+
+// reviewOnce is review, but answers a request that was seen before, in whichever cluster, from memory.
+func (p *program) reviewOnce(ctx context.Context, s *subject) (map[string][]string, error) {
+	key, repeatable := p.digestOf(s)
+	if known, found := p.verdicts.Load(key); repeatable && found {
+		return known.(map[string][]string), nil
+	}
+	messages, err := p.review(ctx, s)
+	// The framework passes off an evaluation that was cut short as a violation.
+	if repeatable && err == nil && ctx.Err() == nil {
+		p.verdicts.Store(key, messages)
+	}
+	return messages, err
+}
+
+// digestOf covers all that the program's answer to a request depends on, if anything does.
+func (p *program) digestOf(s *subject) (_ digest, repeatable bool) {
+	review, _ := s.review() // Its error comes again.
+	request, isRequest := review.(*target.AugmentedReview)
+	if !isRequest || !p.reads.Repeatable || p.reads.Inventory != nil {
+		return digest{}, false
+	}
+	seen := *request
+	if namespace := seen.Namespace; namespace != nil && !p.reads.Namespace {
+		// Constraints match by these alone.
+		seen.Namespace = &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace.Name, Labels: namespace.Labels}}
+	}
+	text, err := json.Marshal(seen)
+	return sha256.Sum256(text), err == nil
 }

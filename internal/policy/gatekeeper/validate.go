@@ -77,7 +77,7 @@ func unenforce(decision *policy.Decision) {
 
 func (e *Engine) evaluate(ctx context.Context, p *program, matched []*Constraint, s *subject) (messages map[string][]string, err error) {
 	err = guarded(ctx, e.timeLimit, func(ctx context.Context) (err error) {
-		messages, err = p.review(ctx, s)
+		messages, err = p.reviewOnce(ctx, s)
 		return err
 	})
 	if errors.Is(err, errTooSlow) {
