@@ -126,7 +126,8 @@ func (c *Command) call(ctx context.Context, b *batch) *output {
 		if culprit < 0 {
 			return failAll(why)
 		}
-		failures[b.policies[culprit].id], b.policies = why, slices.Delete(b.policies, culprit, culprit+1)
+		failures[b.policies[culprit].id] = why
+		b.policies = slices.Delete(b.policies, culprit, culprit+1)
 	}
 	return &output{failures: failures}
 }
