@@ -66,8 +66,9 @@ rules:
 - apiGroups: [policies.kyverno.io, policies.kubewarden.io, policy.jspolicy.com]
   resources: ["*"]
   verbs: [get, list, watch]
-- apiGroups: [security.openshift.io]
-  resources: [securitycontextconstraints]
+# OpenShift's constraints, its quotas across projects, and its default node selector.
+- apiGroups: [security.openshift.io, quota.openshift.io, config.openshift.io]
+  resources: [securitycontextconstraints, clusterresourcequotas, schedulers]
   verbs: [get, list, watch]
 # Whether a node can be added.
 - apiGroups: [karpenter.sh]

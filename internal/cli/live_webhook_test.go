@@ -48,6 +48,9 @@ func answer(request *admissionv1.AdmissionRequest) *admissionv1.AdmissionRespons
 		deny("not for " + request.UserInfo.Username)
 	case hook == "warn":
 		response.Warnings = []string{"this will be refused from May"}
+	case hook == "linkerd" && request.Kind.Kind == "Pod":
+		response.PatchType = new(admissionv1.PatchTypeJSONPatch)
+		response.Patch = []byte(`[{"op": "add", "path": "/spec/containers/-", "value": {"name": "linkerd-proxy", "image": "proxy"}}]`)
 	case hook == "inject" && request.Kind.Kind == "Pod":
 		response.PatchType = new(admissionv1.PatchTypeJSONPatch)
 		response.Patch = []byte(`[{"op": "add", "path": "/spec/containers/-",

@@ -61,6 +61,7 @@ func (p *patient) explainUnfinished() error {
 	p.examineEnded()
 	p.examineOutdated()
 	p.explainProgress()
+	p.examineNames()
 	p.addEffects()
 	return nil
 }

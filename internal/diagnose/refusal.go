@@ -109,7 +109,7 @@ func (p *patient) explainRefusal() {
 			found.MayClear = "its controller tries again"
 		}
 		if code == finding.WebhookUnreachable && silence.MatchString(message) {
-			found.Advice = "Let the API server reach the webhook's pods on their port: a private cluster's firewall often lets only 443 and 10250 through."
+			found.Advice = "Let the API server reach the webhook's pods on " + p.webhookPort(message) + ": a private cluster's firewall often lets only 443 and 10250 through."
 		}
 		p.add(found, nil)
 	}

@@ -11,8 +11,10 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/redact"
 	"github.com/willrun/willrun/internal/finding"
 )
 
@@ -181,4 +183,22 @@ func TestProfilesCompileAndFitThePublishedSchema(t *testing.T) {
 			t.Errorf("%s: the schema takes an unknown field", p.About().File)
 		}
 	}
+}
+
+func TestVersionOneInjectorKeepsItsMeaning(t *testing.T) {
+	set, w, _ := sample(t)
+	mesh := &Mesh{set.Lookup("tracer").(*Injector), w}
+	expect(t, "that it answers", mesh.Answers("pods.tracer.example.com"), true)
+	pod := &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "main"}}}}
+	expect(t, "a pod that does not ask", string(mesh.Inject(Call{Pod: pod}).Pod), "")
+
+	pod.Labels = map[string]string{"traced": "yes"}
+	settings := &corev1.ConfigMap{Data: map[string]string{"settings": redact.Marker}}
+	settings.Namespace, settings.Name = "default", "tracer"
+	w.cluster.Put(settings)
+	expect(t, "hidden settings", strings.HasPrefix(mesh.Inject(Call{Pod: pod}).Doubt, "the snapshot hides settings in ConfigMap default/tracer"), true)
+	settings.Annotations = map[string]string{cluster.ExcerptAnnotation + "settings": cluster.Excerpt("{image: agent:2, token: hunter2}", set.Reads().Excerpts["tracer/settings"])}
+	expect(t, "the injected container", bytes.Contains(mesh.Inject(Call{Pod: pod}).Pod, []byte(`{"image":"agent:2","name":"agent"}`)), true)
+	expect(t, "an excerpt with a credential", cluster.Excerpt("{token: hunter2}", []string{"token"}), "")
+	expect(t, "the cure", must(toJSON(mesh.Guide(pod, nil).Finish)), `{"labels":{"traced":"no"}}`)
 }

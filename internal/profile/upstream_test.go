@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -15,34 +16,45 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 )
 
-// goldenCase is an input of a mesh's own tests, and what its real injector makes of it.
-type goldenCase struct{ input, golden string }
+// goldenCase is an input of a mesh's own tests, what its real injector makes of it, and the setting of that test.
+type goldenCase struct {
+	input, golden string
+	values        string
+	annotations   map[string]string
+}
 
 // TestIstioAgreesWithItsGoldenFiles needs a checkout of istio/istio. Its cases are those whose files share a name.
 func TestIstioAgreesWithItsGoldenFiles(t *testing.T) {
-	root := checkout(t, "ISTIO_SOURCE")
 	var cases []goldenCase
-	for _, golden := range must(filepath.Glob(filepath.Join(root, "pkg/kube/inject/testdata/inject/*.yaml.injected"))) {
-		cases = append(cases, goldenCase{strings.TrimSuffix(golden, ".injected"), golden})
+	for _, golden := range must(filepath.Glob(filepath.Join(checkout(t, "ISTIO_SOURCE"), "pkg/kube/inject/testdata/inject/*.yaml.injected"))) {
+		one, name := goldenCase{input: strings.TrimSuffix(golden, ".injected"), golden: golden}, filepath.Base(golden)
+		if strings.Contains(name, "openshift") {
+			one.annotations = map[string]string{"openshift.io/sa.scc.uid-range": "1000620000/10000"}
+		}
+		if strings.Contains(name, "openshift") || strings.Contains(name, "cncf") {
+			one.values = "pilot: {cni: {enabled: true}}"
+		}
+		// The others take their values from an IstioOperator.
+		if !strings.HasPrefix(name, "proxy-resources-") {
+			cases = append(cases, one)
+		}
 	}
-	compareWithGoldens(t, "istio", "", cases, func(*corev1.Pod) *corev1.Namespace { return &corev1.Namespace{} })
+	compareWithGoldens(t, "istio", "istio-system", "istio-sidecar-injector", cases)
 }
 
 // TestLinkerdAgreesWithItsGoldenFiles needs a checkout of linkerd/linkerd2.
 func TestLinkerdAgreesWithItsGoldenFiles(t *testing.T) {
 	root := checkout(t, "LINKERD_SOURCE")
+	values := string(must(os.ReadFile(filepath.Join(root, "charts/linkerd-control-plane/values.yaml"))))
+	// These show what only the command `linkerd inject` does.
+	ofTheCommand := regexp.MustCompile(`already_injected|cronjob|with_requests`)
 	var cases []goldenCase
 	for _, golden := range must(filepath.Glob(filepath.Join(root, "cli/cmd/testdata/inject_*.golden.yml"))) {
-		cases = append(cases, goldenCase{strings.Replace(golden, ".golden.", ".input.", 1), golden})
+		if !ofTheCommand.MatchString(filepath.Base(golden)) {
+			cases = append(cases, goldenCase{strings.Replace(golden, ".golden.", ".input.", 1), golden, values, map[string]string{"linkerd.io/inject": "enabled"}})
+		}
 	}
-	values := string(must(os.ReadFile(filepath.Join(root, "charts/linkerd-control-plane/values.yaml"))))
-	settings := must(toJSON(corev1.ConfigMap{
-		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},
-		ObjectMeta: metav1.ObjectMeta{Namespace: "linkerd", Name: "linkerd-config"}, Data: map[string]string{"values": values},
-	}))
-	compareWithGoldens(t, "linkerd", settings, cases, func(*corev1.Pod) *corev1.Namespace {
-		return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{"linkerd.io/inject": "enabled"}}}
-	})
+	compareWithGoldens(t, "linkerd", "linkerd", "linkerd-config", cases)
 }
 
 func checkout(t *testing.T, variable string) string {
@@ -53,19 +65,20 @@ func checkout(t *testing.T, variable string) string {
 	return os.Getenv(variable)
 }
 
-func compareWithGoldens(t *testing.T, name, objects string, cases []goldenCase, namespaceOf func(*corev1.Pod) *corev1.Namespace) {
+func compareWithGoldens(t *testing.T, name, home, settings string, cases []goldenCase) {
 	t.Helper()
-	c := must(cluster.Load("-", strings.NewReader("{apiVersion: v1, kind: Namespace, metadata: {name: mesh}}\n---\n"+objects)))
-	c.FillIn()
-	mesh, agreed, gaps := &Mesh{BuiltIn().Lookup(name).(*Injector), NewWorld(c)}, 0, 0
+	agreed, gaps := 0, 0
 	for _, files := range cases {
 		sent, want := firstPod(files.input), firstPod(files.golden)
 		if sent == nil || want == nil {
 			continue
 		}
-		namespace := namespaceOf(sent)
-		namespace.Name = "mesh"
-		injection, got := mesh.Inject(Call{Pod: sent, Namespace: namespace}), sent
+		c := cluster.New("mesh")
+		c.HandWritten = true
+		c.Put(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: home, Name: settings}, Data: map[string]string{"values": files.values}})
+		c.FillIn()
+		mesh, namespace := &Mesh{BuiltIn().Lookup(name).(*Injector), NewWorld(c)}, metav1.ObjectMeta{Name: "shop", Annotations: files.annotations}
+		injection, got := mesh.Inject(Call{Pod: sent, Namespace: &corev1.Namespace{ObjectMeta: namespace}}), sent
 		if injection.Pod != nil {
 			got = &corev1.Pod{}
 			expect(t, "the failure to decode", yaml.Unmarshal(injection.Pod, got), nil)
@@ -80,6 +93,7 @@ func compareWithGoldens(t *testing.T, name, objects string, cases []goldenCase, 
 			agreed++
 		}
 	}
+	expect(t, "that some case agrees", agreed > 0, true)
 	t.Logf("%d agree, %d are gaps", agreed, gaps)
 }
 
@@ -90,7 +104,9 @@ func firstPod(path string) *corev1.Pod {
 		var workload struct {
 			Spec struct {
 				Template    *corev1.Pod
-				JobTemplate struct{ Spec struct{ Template *corev1.Pod } }
+				JobTemplate struct {
+					Spec struct{ Template *corev1.Pod }
+				}
 			}
 		}
 		bare := &corev1.Pod{}

@@ -21,7 +21,7 @@ func (c *conclusion) checkStart() error {
 	findings = append(findings, rootContainers(c.pod())...)
 	driverFindings, driverGaps := c.missingDrivers()
 	imageFindings, imageGaps := c.checkImages()
-	findings = slices.Concat(findings, driverFindings, c.sharedVolumes(), unsafeSysctls(c.pod()), imageFindings)
+	findings = slices.Concat(findings, driverFindings, c.sharedVolumes(), unsafeSysctls(c.pod()), c.kubeletsPort(), imageFindings)
 	platformFindings, platformGaps := c.platformStart()
 	c.gaps = slices.Concat(c.gaps, platformGaps, imageGaps)
 	c.someStart = !slices.ContainsFunc(slices.Concat(findings, platformFindings), c.stopsEveryPod)
@@ -31,6 +31,8 @@ func (c *conclusion) checkStart() error {
 	}
 	c.add(finding.Start, findings, append(gaps, driverGaps...))
 	stopsAll := slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Severity == finding.Error })
+
+	c.add(finding.Run, WrongClusterDomain(c.cluster, &c.pod().Spec), nil)
 
 	rejections, err := c.rejections()
 	if len(rejections) > 0 {

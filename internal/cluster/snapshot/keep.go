@@ -68,7 +68,7 @@ type wanted struct {
 }
 
 func whatIsWanted(ctx context.Context, client *live.Client, options Options) (*wanted, error) {
-	w := &wanted{Needs: options.Needs, configMaps: []string{"kube-system/cluster-autoscaler-status/*"}}
+	w := &wanted{Needs: options.Needs, configMaps: []string{"kube-system/cluster-autoscaler-status/*", "kube-system/coredns/Corefile"}}
 	w.Kinds = slices.Concat(w.Kinds, telling)
 	for _, name := range options.Include {
 		before := len(w.Kinds)

@@ -9,7 +9,7 @@ sources:
     Which pods: injectRequired in pkg/kube/inject/inject.go, and templates/mutatingwebhook.yaml of the chart
     manifests/charts/istio-control/istio-discovery.
     The containers: that chart's files/injection-template.yaml, files/gateway-injection-template.yaml and values.yaml.
-    Their order, overrides and native sidecars: reorderPod, reapplyOverwrittenContainers and DetectNativeSidecar in
+    Their order, overrides and native sidecars: reorderPod, reapplyOverwrittenContainers, adjustInitContainerUser and DetectNativeSidecar in
     pkg/kube/inject/webhook.go, and ENABLE_NATIVE_SIDECARS in pilot/pkg/features.
     The user on OpenShift: GetProxyIDs in pkg/kube/inject/inject.go.
 reads:
@@ -57,7 +57,9 @@ variables:
       hub: docker.io/istio
       proxy:
         resources: {requests: {cpu: 100m, memory: 128Mi}, limits: {cpu: 2000m, memory: 1024Mi}}
-  values: "${merge(handWritten || !seen ? defaults : {}, cluster.document(ns, settingsName, 'values'))}"
+  written: ${cluster.document(ns, settingsName, 'values')}
+  # A real ConfigMap has every value. One that was written by hand may have only those that matter.
+  values: "${written.?global.?proxy.?resources.hasValue() || seen && !handWritten ? written : merge(defaults, written)}"
   config: ${cluster.document(ns, settingsName, 'config')}
   global: ${values.get('global', {})}
   proxyValues: ${global.get('proxy', {})}
@@ -90,6 +92,12 @@ variables:
   users: ${home.metadata.get('annotations', {}).get('openshift.io/sa.scc.uid-range', '1337/1')}
   groups: ${home.metadata.get('annotations', {}).get('openshift.io/sa.scc.supplemental-groups', users).split(',')[0]}
   ids: "${[users, groups].map(r, r.contains('/') ? int(r.split('/')[0]) + int(r.split('/')[1]) - 1 : int(r.split('-')[1]))}"
+  # There it also disowns a user that the pod's own istio-proxy shares with the application, since OpenShift has assigned that.
+  ownContext: ${(containers.filter(c, c.name == 'istio-proxy') + [{}])[0].get('securityContext', {})}
+  assigned: >-
+    ${users != '1337/1' && 'runAsUser' in ownContext &&
+    containers.exists(c, !c.name.startsWith('istio-') && c.?securityContext.?runAsUser.orValue(-1) == ownContext.runAsUser)}
+  ownIDs: "${assigned ? {} : ownContext}"
 
   imageTag: "${tag}${global.get('variant', '') in ['', 'default'] || tag.endsWith(global.variant) ? '' : '-' + global.variant}"
   images: >-
@@ -116,8 +124,8 @@ variables:
       capabilities: {add: "${cni ? null : ['NET_ADMIN', 'NET_RAW']}", drop: [ALL]}
       readOnlyRootFilesystem: ${cni}
       runAsNonRoot: ${cni}
-      runAsUser: "${cni ? ids[0] : 0}"
-      runAsGroup: "${cni ? ids[1] : 0}"
+      runAsUser: "${!cni ? 0 : mode == 'TPROXY' ? 1337 : ownIDs.get('runAsUser', ids[0])}"
+      runAsGroup: "${!cni ? 0 : mode == 'TPROXY' ? 1337 : ownIDs.get('runAsGroup', ids[1])}"
       seccompProfile: ${seccomp}
   probe: {httpGet: {path: /healthz/ready, port: 15021}}
   proxy:
@@ -150,7 +158,8 @@ variables:
   # A container that the pod has under one of its names overrides the template's, except for the image `auto`.
   added: >-
     ${((gateway || mode == 'NONE' ? [] : [setUp]) + [proxy]).map(c, patchContainers([c],
-    containers.filter(own, own.name == c.name).map(own, own.get('image', '') == 'auto' ? merge(own, {'image': c.image}) : own))[0])}
+    containers.filter(own, own.name == c.name).map(own, own.get('image', '') == 'auto' ? merge(own, {'image': c.image}) : own) +
+    (assigned ? [{'name': c.name, 'securityContext': {'runAsUser': c.securityContext.runAsUser, 'runAsGroup': c.securityContext.runAsGroup}}] : []))[0])}
   ownInit: ${object.spec.get('initContainers', []).filter(c, !added.exists(a, a.name == c.name))}
   own: ${object.spec.containers.filter(c, !added.exists(a, a.name == c.name))}
   sidecars: ${added.filter(c, c.name == 'istio-proxy')}

@@ -5,6 +5,7 @@ summary: The engine-image and CSI plugin DaemonSets, which take none of the char
 sources:
   engine: longhorn/longhorn-manager at 5ddaa369f (after v1.12.1), controller/engine_image_controller.go
   plugin: longhorn/longhorn-manager at v1.6.0 and at 5ddaa369f, csi/deployment.go and csi/deployment_util.go
+  iscsi: longhorn/longhorn issue 7233
   settings: longhorn/longhorn-manager at 5ddaa369f, types/setting.go and datastore/longhorn.go; the chart's templates/default-setting.yaml
 reads:
   kinds: [Setting.longhorn.io]
@@ -93,6 +94,13 @@ workloads:
     fields: *fields
 
 checks:
+  - name: needs-iscsi
+    source: iscsi
+    only: check
+    when: ${input.has(operator) && pods.all(p, !has(p.status.containerStatuses))}
+    severity: info
+    message: its manager exits on a node that lacks open-iscsi, which no object shows
+    advice: Make sure that iscsiadm is installed on each node.
   - name: toleration-syntax
     source: settings
     when: ${!tolerationsParse}
