@@ -39,23 +39,23 @@ var itemsKey = regexp.MustCompile(`^["']?items["']?:\s*(#.*\s*)?$`)
 
 // largeYAML cuts a top-level sequence, or one under `items`, at its dashes. All other lines are read as one document.
 func (s *stream) largeYAML(in *bufio.Reader, firstLine int) error {
-	var envelope, item, dash []byte
+	var envelope, item, dash, text []byte
 	inItems, sawItems, itemLine := false, false, 0
 	var of listType
 	flush := func() error {
 		if len(item) == 0 {
 			return nil
 		}
-		text := item
-		item = nil
+		text := bytes.Clone(item)
+		item = item[:0]
 		text[len(dash)-1] = ' '
 		s.itemsOf = of
 		defer func() { s.itemsOf = listType{} }()
 		return s.whole(text, itemLine)
 	}
 	for line := firstLine; ; line++ {
-		text, err := in.ReadBytes('\n')
-		if err != nil && !errors.Is(err, io.EOF) {
+		var err error
+		if text, err = appendLine(text[:0], in); err != nil && !errors.Is(err, io.EOF) {
 			return s.readError(err)
 		}
 		content := bytes.TrimLeft(text, whitespace)
@@ -99,7 +99,7 @@ func (s *stream) largeYAML(in *bufio.Reader, firstLine int) error {
 
 // largeJSON reads consecutive JSON values, and passes on the items of each as they come.
 func (s *stream) largeJSON(in io.Reader, firstLine int) error {
-	counter := &lineCounter{in: in, line: firstLine}
+	counter := &lineCounter{in: &unindented{in: in}, line: firstLine}
 	values := jsonValues{stream: s, decoder: json.NewDecoder(counter), lines: counter}
 	for {
 		token, err := values.decoder.Token()
