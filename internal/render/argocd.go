@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/source"
 )
@@ -274,7 +275,13 @@ func (s *applicationSource) override(path string) error {
 	if !isFile(path) || !s.tree.Holds(path) {
 		return nil
 	}
-	text, err := os.ReadFile(path)
+	text, err := manifest.ReadBytes(path)
+	if err == nil {
+		err = manifest.CheckAliases(s.tree.Show(path), text)
+	}
+	if limit.IsExceeded(err) {
+		return err
+	}
 	document := manifest.Written(text, manifest.Source{File: s.tree.Show(path), Line: 1})
 	if err == nil {
 		document.JSON, err = yaml.YAMLToJSON(text)

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/source"
 )
@@ -170,7 +171,7 @@ func (o copyOperation) copyAll(from *fluxArtifact, match string, into *source.Tr
 	base := from.Relative(filepath.Join(from.Dir, match))
 	for _, file := range slices.DeleteFunc(files, o.excludes) {
 		onDisk := filepath.Join(from.Dir, file)
-		data, err := os.ReadFile(onDisk)
+		data, err := manifest.ReadBytes(onDisk)
 		if err != nil {
 			return manifest.PathError(err)
 		}
@@ -195,7 +196,9 @@ func (o copyOperation) put(into *source.Tree, target string, data []byte, origin
 		})
 	}
 	if existing, err := into.Path(target); err == nil && o.Strategy == "Merge" && isFile(existing) {
-		if data, err = mergeYAML(existing, data); err != nil {
+		if data, err = mergeYAML(existing, data); limit.IsExceeded(err) {
+			return err
+		} else if err != nil {
 			return fmt.Errorf("%s cannot be merged as YAML", origin)
 		}
 		// The lines are no longer those of either file.
@@ -205,12 +208,15 @@ func (o copyOperation) put(into *source.Tree, target string, data []byte, origin
 }
 
 func mergeYAML(lowerFile string, upper []byte) ([]byte, error) {
-	lower, err := os.ReadFile(lowerFile)
+	lower, err := manifest.ReadBytes(lowerFile)
 	if err != nil {
 		return nil, err
 	}
 	layers := make([]valueLayer, 2)
 	for i, text := range [][]byte{lower, upper} {
+		if err := manifest.CheckAliases(lowerFile, text); err != nil {
+			return nil, err
+		}
 		if err := yaml.Unmarshal(text, &layers[i].document); err != nil {
 			return nil, err
 		}

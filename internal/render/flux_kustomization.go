@@ -3,7 +3,6 @@ package render
 import (
 	"cmp"
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -165,7 +164,7 @@ func (r *renderer) scanManifests(artifact *fluxArtifact, folder string) ([]strin
 		}
 		// Kustomize would fail on the same files, without saying where.
 		path := filepath.Join(folder, name)
-		text, err := os.ReadFile(path)
+		text, err := manifest.ReadBytes(path)
 		if err == nil && !isWhollyEncrypted(text) {
 			_, err = r.parseLeniently(manifest.Reader{}, artifact.Show(path), text)
 		}
