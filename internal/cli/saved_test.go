@@ -168,14 +168,15 @@ func checkAndFix(t *testing.T, form savedForm) (report, fixed string) {
 		t.Fatal(err)
 	}
 	w, names := newWorkFolder(t), map[string]string{}
+	values, _ := form.save("values.yaml", "a: b\n")
 	for _, file := range archive.Files {
-		name, text := form.save(file.Name, string(file.Data))
+		name, text := form.save(file.Name, strings.Replace(string(file.Data), "VALUES", values, 1))
 		names[file.Name] = name
 		w.write(name, text)
 	}
 	target := []string{"--snapshot", filepath.Join(w.path, "cluster"), "--assume", "assume", "--offline", "-o", "json"}
-	report, _ = w.run(1, append([]string{"willrun", "check", filepath.Join(w.path, "input"), "chart", "-f", names["values.yaml"], "--profiles", "profiles", "--policy-library", "library"}, target...)...)
-	w.run(0, append([]string{"willrun", "fix", "input", "--write"}, slices.Replace(target, 3, 4, names["assume/namespace.yaml"])...)...)
+	report, _ = w.run(1, append([]string{"willrun", "check", "--config", names["willrun.yaml"], "--profiles", "profiles", "--policy-library", "library"}, target...)...)
+	w.run(0, append([]string{"willrun", "fix", filepath.Join(w.path, "input"), "--write"}, slices.Replace(target, 3, 4, names["assume/namespace.yaml"])...)...)
 	const said = `clusters.0.{"workloads":workloads.#.[name,verdict,placed,wanted],"findings":findings.#.[code,message],gaps}|@ugly`
 	return gjson.Get(report, said).Raw, w.read(names["input/app.yaml"])
 }

@@ -37,6 +37,8 @@ var mistakes = []struct {
 	{regexp.MustCompile(`\A(NAMESPACE +)?NAME {2,}[A-Z]`), "this looks like the table that `kubectl get` prints; add `-o yaml`"},
 	{regexp.MustCompile(`(?i)\A<(!doctype html|html)`), "this is a web page; save the raw file"},
 	{regexp.MustCompile(`\Aversion https://git-lfs`), "this is a Git LFS pointer; run `git lfs pull`"},
+	{regexp.MustCompile("(?m)^```"), "this is Markdown's code fence; remove it"},
+	{regexp.MustCompile(`(?m)^[ -]*[\w./-]+:\x{a0}`), "a no-break space follows the colon; use a plain space"},
 	{regexp.MustCompile(`(?m)^<{7} `), "a merge conflict is not resolved here"},
 	{regexp.MustCompile(`\x1b\[[0-9;]*m`), "the text has a terminal's colour codes; save it with colours off"},
 }

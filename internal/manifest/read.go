@@ -3,7 +3,6 @@ package manifest
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -160,16 +159,6 @@ func (s *stream) whole(text []byte, line int) error {
 	return s.emit(s.document(s.itemsOf.complete(data), text, line))
 }
 
-func (s *stream) jsonValue(text []byte, line int) error {
-	value := bytes.TrimLeft(text, whitespace)
-	line += lineCount(text[:len(text)-len(value)])
-	if first, again := repeatedJSONKey(value); again > 0 && !s.Generated {
-		at := func(offset int) Source { return s.source(line + lineCount(value[:offset])) }
-		return &RepeatedKeyError{gjson.ParseBytes(value[again:]).Str, at(first), at(again)}
-	}
-	return s.emit(s.document(value, value, line))
-}
-
 const whitespace = " \t\r\n"
 
 func lineCount(text []byte) int { return bytes.Count(text, []byte("\n")) }
@@ -177,27 +166,6 @@ func lineCount(text []byte) int { return bytes.Count(text, []byte("\n")) }
 func startsAsJSON(text []byte) bool {
 	text = bytes.TrimLeft(text, whitespace)
 	return len(text) > 0 && (text[0] == '{' || text[0] == '[')
-}
-
-// splitJSON cuts text into consecutive JSON values, or returns nil if it is anything else.
-func splitJSON(text []byte) [][]byte {
-	if !startsAsJSON(text) {
-		return nil
-	}
-	if gjson.ValidBytes(text) {
-		return [][]byte{bytes.TrimRight(text, whitespace)}
-	}
-	var values [][]byte
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	for start := int64(0); ; start = decoder.InputOffset() {
-		var value json.RawMessage
-		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
-			return values
-		} else if err != nil {
-			return nil
-		}
-		values = append(values, text[start:decoder.InputOffset()])
-	}
 }
 
 // emit passes on a document's object, or each item of a list.

@@ -109,12 +109,25 @@ func TestErrorsNameTheCauseAndTheLine(t *testing.T) {
 		"<!DOCTYPE html>\n<html>\n":                             "in.yaml:8: this is a web page",
 		"version https://git-lfs.github.com/spec/v1\nsize 1\n":  "in.yaml:8: this is a Git LFS pointer",
 		"PK\x03\x04\x00\x00":                                    "in.yaml:8: this is a binary file",
+		"```yaml\na: 1\n```\n":                                  "in.yaml:8: this is Markdown's code fence",
+		"a: 1\nb:\u00a02\nc: 3\n":                               "in.yaml:9: a no-break space follows the colon",
 		"replicas: 3\n":                                         "in.yaml:8: not a Kubernetes object: it has no apiVersion",
 		"apiVersion: v1\nkind: List\nitems:\n- name: a\n":       "in.yaml:11: not a Kubernetes object",
 	} {
 		_, err := Reader{}.Parse("in.yaml", []byte(first+"---\n"+text))
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestScalarsMeanWhatTheyMeanToKubectl(t *testing.T) {
+	for text, want := range map[string]string{
+		"a: [on, no, y, 0644, 0x10, 1_000, 80.0, 1e3, 1.5, ~, 2026-01-01, '1.0']": `{"a":[true,false,true,420,16,1000,80,1000,1.5,null,"2026-01-01","1.0"]}`,
+		`{"a":[80.0,1e3,-2.0E0,1.5,1e99,true,"\"1.0"]}`:                           `{"a":[80,1000,-2,1.5,1e99,true,"\"1.0"]}`,
+	} {
+		if document, err := ParseDocument("in", []byte(text)); err != nil || string(document.JSON) != want {
+			t.Errorf("%s: got %s, %v", text, document.JSON, err)
 		}
 	}
 }

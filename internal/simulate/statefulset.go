@@ -14,6 +14,9 @@ import (
 
 const statefulSetUser = "statefulset-controller"
 
+// mostStuckInARow ends a parallel start. Each pod is admitted and scheduled by itself, and more would tell nothing new.
+const mostStuckInARow = 200
+
 type statefulSet struct {
 	*workload
 	set *appsv1.StatefulSet
@@ -97,7 +100,7 @@ func (s *statefulSet) sync() error {
 			s.deleteOutdated(pod)
 		}
 	}
-	for ordinal := s.first(); ordinal < end; ordinal++ {
+	for ordinal, stuck := s.first(), 0; ordinal < end; ordinal++ {
 		if old := s.outdatedAt(ordinal); old != nil {
 			if waits, err := s.waitsFor(old, inOrder); err != nil || waits {
 				return err
@@ -105,7 +108,10 @@ func (s *statefulSet) sync() error {
 			continue
 		}
 		available, err := s.ensure(ordinal, current[s.podName(ordinal)])
-		if err != nil || !available && (inOrder || s.creation.Refused() || s.claims.Refused()) {
+		if stuck++; available {
+			stuck = 0
+		}
+		if err != nil || !available && (inOrder || stuck == mostStuckInARow || s.creation.Refused() || s.claims.Refused()) {
 			return err
 		}
 	}
