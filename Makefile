@@ -1,11 +1,27 @@
 .DEFAULT_GOAL := build
-.PHONY: bench build conformance test test-quick lint docs
+.PHONY: bench build conformance dist test test-quick lint docs
 
 include tools/tools.mk
 
 ## build: build bin/willrun
 build:
 	go build -o bin/willrun ./cmd/willrun
+
+## dist: build archives, their checksums and a krew manifest into dist/; PLATFORMS picks some, and VERSION names them
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo v0.0.0-dev)
+RELEASE_URL ?= https://github.com/willrun/willrun/releases/download/$(VERSION)
+PACK = go run ./packaging/pack -version '$(VERSION)' -url '$(RELEASE_URL)' -to dist
+dist:
+	$(PACK) -check
+	rm -rf dist
+	for platform in $(PLATFORMS); do \
+		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath \
+			-ldflags '-s -w -X github.com/willrun/willrun/internal/cli.releasedAs=$(VERSION)' \
+			-o dist/build/$$platform/ ./cmd/willrun || exit; \
+	done
+	$(PACK) dist/build/*/*/willrun*
+	rm -r dist/build
 
 ## test: run every test, against a real control plane where that decides
 test: tools
@@ -29,7 +45,8 @@ lint: tools-lint
 	go vet ./...
 	$(GOLANGCI_LINT) run ./...
 
-## docs: write docs/findings.md from the catalogue
+## docs: write docs/findings.md from the catalogue, and the other generated files
 docs:
+	cp deploy/read.yaml charts/willrun/files/read.yaml
 	go test ./internal/cli -run TestFindingsPageIsTheCatalogue -update-docs
 	go test ./internal/profile ./internal/config -run PublishedSchema -update-docs

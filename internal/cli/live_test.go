@@ -42,6 +42,7 @@ func TestLive(t *testing.T) {
 			testscript.Run(t, liveScript{t, plane}.params(file))
 		})
 	}
+	t.Run("chart", func(t *testing.T) { checkChart(t, plane) })
 	t.Run("interrupt", func(t *testing.T) { checkInterrupt(t, plane) })
 	t.Run("nothing was written", func(t *testing.T) { checkNothingWasWritten(t, plane) })
 }

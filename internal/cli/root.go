@@ -42,6 +42,7 @@ func Main() int {
 	ctx = limit.Supervise(ctx)
 	root := newRoot()
 	root.SetErr(os.Stderr) // A Kustomize build replaces the variable while it runs.
+	followProgramName(root, os.Args)
 	err := untilInterrupted(ctx, func() error { return execute(ctx, root) })
 	runaway := limit.IsExceeded(context.Cause(ctx))
 	if runaway {

@@ -65,6 +65,14 @@ func TestAnEffectOfASuppressedCauseIsTold(t *testing.T) {
 	inOrder(t, written(t, "text", c), "insufficient-resources")
 }
 
+func TestPodsThatWaitForNewNodes(t *testing.T) {
+	c := healthy("eu", 2)
+	c.Workloads[0].MissedNodePools = []string{"arm"}
+	c.Workloads[1].Wanted, c.Workloads[1].AwaitingNodes, c.Workloads[1].NodePools = 5, 3, []string{"spot"}
+	inOrder(t, written(t, "text", c), "Deployment shop/web will run: 2 of 5 pods placed, 3 on new nodes of pool spot")
+	inOrder(t, written(t, "html", c), " arm</b><small>new nodes", " spot</b><small>new nodes", "shop/web", " 3 / 5<", ">will run<")
+}
+
 func TestMarkdownLeadsWithWhatIsNew(t *testing.T) {
 	inOrder(t, written(t, "markdown", fleet()...), "<!-- willrun check -->\n### ❌ willrun check: fails on 2 of 5 clusters: 2 new errors",
 		"**DaemonSet `monitoring/agent` will run only in part**", "`charts/agent/values.yaml:12` · on eu, us", "**Fix:** Lower the cpu request.",

@@ -33,17 +33,37 @@ func workloadHeadline(c *finding.Cluster, workload finding.Workload) string {
 	outcomes := map[finding.Verdict]string{
 		finding.Blocked: "will not run", finding.Partial: "will run only in part", finding.Unknown: "may run", finding.Runs: "will run",
 	}
-	headline := fmt.Sprintf("%s %s: %d of %d pods placed", name, outcomes[workload.Verdict], workload.Placed, workload.Wanted)
+	headline := fmt.Sprintf("%s %s: %d of %d pods placed", name, outcomes[workload.Verdict], workload.Placed, workload.Wanted) + awaiting(workload)
 	switch {
+	case workload.Wanted == 0 && len(workload.NodePools) > 0:
+		return name + " makes no pod until there are nodes of " + poolList(workload.NodePools)
 	case workload.Wanted == 0:
 		return name + " makes no pod"
-	case workload.CreatedBy != "" && workload.Verdict == finding.Runs && workload.Placed < workload.Wanted:
+	case workload.CreatedBy != "" && workload.Verdict == finding.Runs && workload.Placed+workload.AwaitingNodes < workload.Wanted:
 		return strings.Replace(headline, " will run:", " may not run:", 1)
 	case workload.Verdict == finding.Blocked && workload.Placed > 0:
 		return headline + ", and none starts"
 	default:
 		return headline
 	}
+}
+
+// awaiting tells of the pods that only a new node takes.
+func awaiting(workload finding.Workload) string {
+	switch {
+	case workload.AwaitingNodes == 0:
+		return ""
+	case len(workload.NodePools) == 0:
+		return fmt.Sprintf(", %d on new nodes", workload.AwaitingNodes)
+	}
+	return fmt.Sprintf(", %d on new nodes of %s", workload.AwaitingNodes, poolList(workload.NodePools))
+}
+
+func poolList(pools []string) string {
+	if len(pools) == 1 {
+		return "pool " + pools[0]
+	}
+	return "the pools " + someOf(pools, mostSubjects)
 }
 
 func title(workload finding.Workload) string {

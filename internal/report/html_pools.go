@@ -37,15 +37,34 @@ func newPoolMap(c *finding.Cluster) *poolMap {
 			m.columnOf[node] = column
 		}
 	}
-	// A finding names a pool that would have to grow as "pool/NAME".
+	for _, workload := range c.Workloads {
+		m.addComing(comingNodes(slices.Concat(workload.NodePools, workload.MissedNodePools)))
+	}
 	for _, found := range c.Findings {
-		for _, node := range found.Nodes {
-			if _, seen := m.columnOf[node]; !seen && strings.HasPrefix(node, "pool/") {
-				m.columnOf[node], m.pools = len(m.pools), append(m.pools, finding.Pool{Name: strings.TrimPrefix(node, "pool/")})
+		m.addComing(found.Nodes)
+	}
+	return m
+}
+
+// comingPrefix marks, among nodes, the one that a pool would add.
+const comingPrefix = "pool/"
+
+func comingNodes(pools []string) (nodes []string) {
+	for _, pool := range pools {
+		nodes = append(nodes, comingPrefix+pool)
+	}
+	return nodes
+}
+
+// addComing gives the new nodes of a pool a column of their own, which has no node.
+func (m *poolMap) addComing(nodes []string) {
+	for _, node := range nodes {
+		if pool, isComing := strings.CutPrefix(node, comingPrefix); isComing {
+			if _, seen := m.columnOf[node]; !seen {
+				m.columnOf[node], m.pools = len(m.pools), append(m.pools, finding.Pool{Name: "+ " + pool})
 			}
 		}
 	}
-	return m
 }
 
 // split gives each column its share of some nodes.
@@ -138,11 +157,14 @@ type inPool struct {
 func (p *htmlPage) workloadRow(m *poolMap, w standingOf) gridRow {
 	row := gridRow{gridHeading: gridHeading{Name: Plain(strings.TrimPrefix(w.String(), w.Kind+" ")), About: Plain(w.Kind)}}
 	whole := gridCell{State: w.state, Label: fmt.Sprintf("%d / %d", w.Placed, w.Wanted), Note: clip(workloadHeadline(m.cluster, w.Workload) + ".")}
+	if w.AwaitingNodes > 0 {
+		whole.Label = fmt.Sprintf("%d + %d / %d", w.Placed, w.AwaitingNodes, w.Wanted)
+	}
 	p.attachAll(&whole, m.cluster, w.findings, w.gaps)
 	row.Cells = append(row.Cells, whole)
 
 	parts := make([]inPool, len(m.pools))
-	placed, missed := m.split(w.Nodes), m.split(w.MissedNodes)
+	placed, missed := m.split(slices.Concat(w.Nodes, comingNodes(w.NodePools))), m.split(slices.Concat(w.MissedNodes, comingNodes(w.MissedNodePools)))
 	for _, found := range w.findings {
 		nodes, reasons := m.split(found.Nodes), m.splitReasons(found.Reasons)
 		for column := range parts {
@@ -213,7 +235,7 @@ func (part inPool) label(verdict finding.Verdict) string {
 	fails := verdict == finding.Blocked || verdict == finding.Partial
 	switch {
 	case part.size == 0:
-		return "new nodes"
+		return map[bool]string{true: "will run", false: "no pod"}[len(part.placed) > 0 && !fails]
 	case fails && len(part.affected) > 0:
 		return fmt.Sprintf("fails on %d", len(part.affected))
 	case len(part.missed) > 0:

@@ -226,8 +226,8 @@ func (p page) untroubled(verdict finding.Verdict, mark, outcome string) {
 		switch {
 		case p.cluster.Observed:
 			p.line(mark, " ", Plain(observedHeadline(workload)))
-		case workload.Wanted == 0:
-			p.line(mark, " ", Plain(title(workload)), " makes no pod")
+		case workload.Wanted == 0 || workload.AwaitingNodes > 0:
+			p.line(mark, " ", Plain(workloadHeadline(p.cluster, workload)))
 		case len(workload.Nodes) == 0 || verdict == finding.Unknown:
 			p.line(mark, " ", Plain(title(workload)), " ", outcome)
 		default:
