@@ -1,4 +1,4 @@
-# What check, why, wait, audit and snapshot read. It allows no change, and no Secret.
+# What check, why, wait, audit, cis and snapshot read. It allows no change, and no Secret.
 # It does show ConfigMaps, the environment values written in pods, and pods' logs.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -59,9 +59,9 @@ rules:
   - templates.gatekeeper.sh
   resources: ["*"]
   verbs: [get, list, watch]
-# Other policy engines, whose rules are named where they cannot be evaluated.
+# Kyverno, and other policy engines whose rules are named where they cannot be evaluated.
 - apiGroups: [kyverno.io]
-  resources: [clusterpolicies, policies]
+  resources: [clusterpolicies, policies, policyexceptions]
   verbs: [get, list, watch]
 - apiGroups: [policies.kyverno.io, policies.kubewarden.io, policy.jspolicy.com]
   resources: ["*"]
