@@ -8,6 +8,8 @@ import (
 	"github.com/willrun/willrun/internal/report"
 )
 
+const advice = "Change what the message names, in the object or in the workload that owns it, or exempt the object from the policy."
+
 // Survey is the audit in the form from which the report package writes its formats. The violations stay in their ledgers.
 func (r *Report) Survey(options report.Options) report.Survey {
 	survey := report.Survey{
@@ -15,7 +17,7 @@ func (r *Report) Survey(options report.Options) report.Survey {
 		Findings: r.Findings, Gaps: r.Gaps, Notes: r.Notes,
 	}
 	for _, c := range r.Constraints {
-		rule := report.Rule{ID: c.String(), Summary: c.String() + " (" + c.Action + ")", Unchecked: r.doubt(c)}
+		rule := report.Rule{ID: c.String(), Summary: c.String() + " (" + c.Action + ")", Advice: advice, Unchecked: r.doubt(c)}
 		if c.Azure != nil {
 			rule.Summary += ", from " + c.Azure.String()
 		}

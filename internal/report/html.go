@@ -103,6 +103,8 @@ func (d *digest) html(w io.Writer) error {
 	}
 	layout, err := template.New("page").Funcs(template.FuncMap{
 		"mark":    state.mark,
+		"spans":   codeSpans,
+		"odd":     func(i int) bool { return i%2 == 1 },
 		"meaning": func(s state) string { return looks[s].meaning },
 	}).Parse(pageTemplate)
 	if err != nil {

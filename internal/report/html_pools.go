@@ -156,7 +156,10 @@ type inPool struct {
 
 func (p *htmlPage) workloadRow(m *poolMap, w standingOf) gridRow {
 	row := gridRow{gridHeading: gridHeading{Name: Plain(strings.TrimPrefix(w.String(), w.Kind+" ")), About: Plain(w.Kind)}}
-	whole := gridCell{State: w.state, Label: fmt.Sprintf("%d / %d", w.Placed, w.Wanted), Note: clip(workloadHeadline(m.cluster, w.Workload) + ".")}
+	whole := gridCell{State: w.state, Label: fmt.Sprintf("%d / %d", w.Placed, w.Wanted)}
+	if len(w.findings) == 0 {
+		whole.Note = clip(workloadHeadline(m.cluster, w.Workload) + ".")
+	}
 	if w.AwaitingNodes > 0 {
 		whole.Label = fmt.Sprintf("%d + %d / %d", w.Placed, w.AwaitingNodes, w.Wanted)
 	}

@@ -10,12 +10,7 @@ import (
 // person, and a code span does: so every word that is more than a word goes into one.
 func prose(text string) string {
 	var words []string
-	// What is between backticks is code already, if they pair up.
-	pieces := strings.Split(clip(text), "`")
-	if len(pieces)%2 == 0 || len(pieces) > 1 && slices.ContainsFunc(pieces[1:len(pieces)-1], func(piece string) bool { return strings.TrimSpace(piece) == "" }) {
-		pieces = []string{strings.Join(pieces, "'")}
-	}
-	for i, piece := range pieces {
+	for i, piece := range codeSpans(clip(text)) {
 		if i%2 == 1 {
 			words = append(words, code(piece))
 			continue
@@ -29,6 +24,16 @@ func prose(text string) string {
 		}
 	}
 	return strings.Join(words, " ")
+}
+
+// codeSpans splits a text at its backticks, if they pair up. Every second piece is code.
+func codeSpans(text string) []string {
+	pieces := strings.Split(text, "`")
+	isBlank := func(piece string) bool { return strings.TrimSpace(piece) == "" }
+	if len(pieces)%2 == 0 || len(pieces) > 1 && slices.ContainsFunc(pieces[1:len(pieces)-1], isBlank) {
+		return []string{strings.Join(pieces, "'")}
+	}
+	return pieces
 }
 
 const closers = ").,;:"
