@@ -66,8 +66,9 @@ rules:
 - apiGroups: [policies.kyverno.io, policies.kubewarden.io, policy.jspolicy.com]
   resources: ["*"]
   verbs: [get, list, watch]
-- apiGroups: [security.openshift.io]
-  resources: [securitycontextconstraints]
+# OpenShift's constraints, its quotas across projects, and its default node selector.
+- apiGroups: [security.openshift.io, quota.openshift.io, config.openshift.io]
+  resources: [securitycontextconstraints, clusterresourcequotas, schedulers]
   verbs: [get, list, watch]
 # Whether a node can be added.
 - apiGroups: [karpenter.sh]
@@ -80,6 +81,9 @@ rules:
 # What the profiles of operators read.
 - apiGroups: [aquasecurity.github.io, cert-manager.io, longhorn.io, monitoring.coreos.com]
   resources: [clusterinfraassessmentreports, issuers, clusterissuers, settings, prometheuses, alertmanagers]
+  verbs: [get, list]
+- apiGroups: [nvidia.com]
+  resources: [clusterpolicies]
   verbs: [get, list]
 # What Flux deploys, and from where.
 - apiGroups: [source.toolkit.fluxcd.io, kustomize.toolkit.fluxcd.io, helm.toolkit.fluxcd.io]
