@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -13,9 +15,12 @@ import (
 // kyvernoCLI puts the real command on PATH, behind a script that adds a line to $WORK/calls and keeps its input in
 // $WORK/given.
 func kyvernoCLI(ts *testscript.TestScript, negated bool, _ []string) {
-	path := filepath.SplitList(ts.Getenv("PATH"))
 	if negated {
-		ts.Setenv("PATH", path[0]) // That one has willrun.
+		others := slices.DeleteFunc(filepath.SplitList(ts.Getenv("PATH")), func(dir string) bool {
+			found, _ := filepath.Glob(filepath.Join(dir, "*kyverno"))
+			return len(found) > 0
+		})
+		ts.Setenv("PATH", strings.Join(others, string(filepath.ListSeparator)))
 		return
 	}
 	tool, err := controlplane.Tool("kyverno")

@@ -1,6 +1,7 @@
 package remedy
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
@@ -36,10 +37,18 @@ func (s Scene) kyvernoPolicies() (remedies []Remedy) {
 		causes[at] = append(causes[at], found)
 	}
 	for _, cause := range causes {
-		if remedy, known := s.kyvernoRule(cause); known {
-			remedy.Answers = cause
-			remedies = append(remedies, remedy)
+		remedy, known := s.kyvernoRule(cause)
+		if !known {
+			continue
 		}
+		// Several policies often ask for one setting.
+		at := slices.IndexFunc(remedies, func(r Remedy) bool {
+			return r.Rule == nil && r.Object == remedy.Object && reflect.DeepEqual(r.Ways, remedy.Ways)
+		})
+		if at < 0 {
+			at, remedies = len(remedies), append(remedies, remedy)
+		}
+		remedies[at].Answers = append(remedies[at].Answers, cause...)
 	}
 	return remedies
 }

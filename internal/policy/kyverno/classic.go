@@ -108,8 +108,10 @@ func (p *heldPolicy) readClassic(text []byte, surroundings surroundings) error {
 				content = probe(content, surroundings)
 			}
 			given[validating] = append(given[validating], withoutActions(content))
+		case len(written.Mutate) > 0:
+			continue // It changes other objects than the one that is admitted.
 		default:
-			continue
+			r.phase, r.obstacle = validating, "it is of no sort that willrun knows"
 		}
 		p.rules = append(p.rules, r)
 	}

@@ -161,10 +161,10 @@ func (c *Command) run(ctx context.Context, b *batch) (stdout, stderr string, err
 	process := exec.CommandContext(ctx, c.path, append(arguments, "--resource", source)...)
 	process.Dir, process.Stdin, process.Stdout, process.Stderr = dir, bytes.NewReader(objects), &out, &errOut
 	process.Env = []string{"HOME=" + dir, "USERPROFILE=" + dir, "TMPDIR=" + dir, "KUBECONFIG=" + os.DevNull, "PATH=" + os.Getenv("PATH"), "NO_COLOR=1"}
-	process.WaitDelay = 100 * time.Millisecond
-	if err = process.Run(); errors.Is(err, exec.ErrWaitDelay) {
-		err = nil
-	}
+	// A wrapper's child may outlive it and hold the pipes, and an interrupted willrun does not wait for that.
+	process.WaitDelay = 10 * time.Second
+	defer context.AfterFunc(ctx, func() { _ = os.RemoveAll(dir) })()
+	err = process.Run()
 	return out.String(), errOut.String(), cmp.Or(context.Cause(ctx), err)
 }
 

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
 )
 
@@ -39,6 +40,12 @@ func (n Need) bounds(rule string) (all []bound, err error) {
 	}
 	if strings.Contains(about, "hostpath") || strings.Contains(about, "volumes") {
 		all = append(all, n.hostPathBounds(quote)...)
+	}
+	if strings.Contains(about, "restrictedvolumes") || strings.Contains(about, "volumes") && !strings.Contains(about, "hostpath") {
+		all = append(all, n.volumeTypeBound())
+	}
+	if slices.ContainsFunc([]string{"hostnamespaces", "hostnetwork", "hostpid", "hostipc"}, func(word string) bool { return strings.Contains(about, word) }) {
+		all = append(all, n.hostNamespaceBounds()...)
 	}
 	var capabilities, quoted, ports []string
 	for _, container := range n.containers() {
@@ -74,6 +81,44 @@ func (n Need) bounds(rule string) (all []bound, err error) {
 		})
 	}
 	return all, err
+}
+
+// plainVolumes are the keys of a volume that Pod Security's restricted level allows. Admission and controllers add such volumes.
+var plainVolumes = []string{"name", "configMap", "csi", "downwardAPI", "emptyDir", "ephemeral", "persistentVolumeClaim", "projected", "secret"}
+
+func (n Need) volumeTypeBound() bound {
+	var others []string
+	for _, volume := range n.Pod.Spec.Volumes {
+		for key := range gjson.ParseBytes(encode(volume)).Map() {
+			if !slices.Contains(plainVolumes, key) && !slices.Contains(others, key) {
+				others = append(others, key)
+			}
+		}
+	}
+	list := "['" + strings.Join(slices.Concat(plainVolumes, others), "', '") + "']"
+	b := bound{
+		name: "volume-types", beyond: "volumes[].keys(@)[] | [?!contains(" + list + ", @)]",
+		within: "pod.?volumes.orValue([]).all(v, v.all(key, key in " + list + "))",
+	}
+	if others = slices.DeleteFunc(others, func(key string) bool { return key == "hostPath" }); len(others) > 0 {
+		b.allows = "volumes of type " + strings.Join(others, ", ")
+	}
+	return b
+}
+
+func (n Need) hostNamespaceBounds() []bound {
+	var used, unused, tests []string
+	for i, field := range []string{"hostNetwork", "hostPID", "hostIPC"} {
+		if []bool{n.Pod.Spec.HostNetwork, n.Pod.Spec.HostPID, n.Pod.Spec.HostIPC}[i] {
+			used = append(used, field)
+		} else {
+			unused, tests = append(unused, field), append(tests, "!pod.?"+field+".orValue(false)")
+		}
+	}
+	if len(unused) == 0 {
+		return nil
+	}
+	return []bound{{name: "host-namespaces", allows: strings.Join(used, ", "), beyond: "[" + strings.Join(unused, ", ") + "] | [?@]", within: strings.Join(tests, " && ")}}
 }
 
 func (n Need) hostPathBounds(quote func(string) string) []bound {

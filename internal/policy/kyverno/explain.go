@@ -12,7 +12,7 @@ import (
 var wording = sync.OnceValue(func() (w struct{ opening, failedAt, podSecurity *regexp.Regexp }) {
 	w.opening = regexp.MustCompile(`^(validation (error|failure): |Validation rule '[^']*' failed\. )+`)
 	w.failedAt = regexp.MustCompile(`\s*rule \S+ failed at path (\S+)`)
-	w.podSecurity = regexp.MustCompile(`\(Forbidden reason: (.*?), field error list: \[.*?\]\)(\s|$)`)
+	w.podSecurity = regexp.MustCompile(`\(Forbidden reason: (.*?), field error list: `)
 	return w
 })
 
@@ -37,7 +37,15 @@ func (v violation) explain(kind string) (reason, field string) {
 			fields = append(fields, inPod)
 		}
 	}
-	reason = w.podSecurity.ReplaceAllString(w.failedAt.ReplaceAllString(reason, ""), "$1; ")
+	reason = w.failedAt.ReplaceAllString(reason, "")
+	// Each check of Pod Security goes on to list its fields, in no fixed order.
+	var checks []string
+	for _, found := range w.podSecurity.FindAllStringSubmatch(reason, -1) {
+		checks = append(checks, found[1])
+	}
+	if len(checks) > 0 {
+		reason = reason[:w.podSecurity.FindStringIndex(reason)[0]] + strings.Join(slices.Compact(slices.Sorted(slices.Values(checks))), ", ")
+	}
 	reason = cmp.Or(strings.TrimRight(reason, ".; "), "the object does not meet it")
 	if len(fields) > 0 {
 		reason += " (at " + strings.Join(fields, " or ") + ")"
