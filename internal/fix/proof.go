@@ -64,7 +64,7 @@ func (f *fixer) objections(d *draft, after *outcome) (objections []refusal) {
 func helped(answered finding.Finding, before, after *finding.Cluster) bool {
 	was, _ := workloadIn(before, answered.Object)
 	is, _ := workloadIn(after, answered.Object)
-	return is.Placed > was.Placed || !slices.ContainsFunc(after.Findings, func(found finding.Finding) bool {
+	return is.Placed+is.AwaitingNodes > was.Placed+was.AwaitingNodes || !slices.ContainsFunc(after.Findings, func(found finding.Finding) bool {
 		return sameCause(found, answered) && (isError(found) || found.Message == answered.Message)
 	})
 }
@@ -98,7 +98,7 @@ func (f *fixer) harms(d *draft, after *finding.Cluster) (harms []harm) {
 			harms = append(harms, harm{was.Object, fmt.Sprintf("then %s would be gone", was.Object)})
 		case len(lost) > 0:
 			harms = append(harms, harm{was.Object, fmt.Sprintf("then %s would leave node %s", was.Object, lost[0])})
-		case (!perNode || len(left) == 0) && (is.Wanted < was.Wanted || is.Placed < was.Placed):
+		case (!perNode || len(left) == 0) && (is.Wanted < was.Wanted || is.Placed+is.AwaitingNodes < was.Placed+was.AwaitingNodes):
 			harms = append(harms, harm{was.Object, fmt.Sprintf("then %s would have fewer pods", was.Object)})
 		}
 	}

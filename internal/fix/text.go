@@ -98,11 +98,13 @@ func (p *printer) diff(text string) {
 	}
 }
 
+// tally counts a pod that gets a new node as placed, and a pool with no node yet as one.
 func tally(w finding.Workload) string {
 	if w.Kind == "DaemonSet" {
-		return fmt.Sprintf("%d of %d", w.Placed, w.Wanted+len(w.MissedNodes))
+		reached := w.Placed + len(w.NodePools)
+		return fmt.Sprintf("%d of %d", reached, w.Wanted+len(w.MissedNodes)+len(w.NodePools)+len(w.MissedNodePools))
 	}
-	return fmt.Sprintf("%d of %d", w.Placed, w.Wanted)
+	return fmt.Sprintf("%d of %d", w.Placed+w.AwaitingNodes, w.Wanted)
 }
 
 func (p *printer) proof(r *Result) {
@@ -120,7 +122,13 @@ func (p *printer) proof(r *Result) {
 			if w.Kind == "DaemonSet" || len(w.Before.MissedNodes) > 0 {
 				unit = "nodes"
 			}
+			if w.Kind == "DaemonSet" && len(w.Before.NodePools)+len(w.Before.MissedNodePools) > 0 {
+				unit = "nodes and empty pools"
+			}
 			text = fmt.Sprintf("%s %s, now %s", tally(*w.Before), unit, tally(w.Workload))
+		}
+		if w.AwaitingNodes > 0 {
+			text += fmt.Sprintf(", %d of them on new nodes", w.AwaitingNodes)
 		}
 		if w.Verdict != finding.Runs {
 			mark, text = p.Painted(report.Yellow, "!"), text+", and still "+string(w.Verdict)

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/schedule/nodepool"
 )
 
@@ -28,12 +29,33 @@ type autoscaler struct {
 // unlimited is more nodes or pods than any cluster has.
 const unlimited = 1 << 20
 
+// poolView holds the pools until a node or a pool changes.
+type poolView struct {
+	pools   nodepool.Pools
+	current bool
+}
+
+func (v *poolView) follow(old, changed kube.Object) {
+	if changed == nil {
+		changed = old
+	}
+	_, isNode := changed.(*corev1.Node)
+	v.current = v.current && !isNode && changed.GetObjectKind().GroupVersionKind().Group != nodepool.KarpenterKind.Group
+}
+
+// NodePools returns the pools that can add nodes to the cluster as it stands.
+func (s *Scheduler) NodePools() nodepool.Pools {
+	if !s.pools.current {
+		s.pools = poolView{nodepool.Of(s.cluster), true}
+	}
+	return s.pools.pools
+}
+
 // Autoscaler names what may add nodes to the cluster, or is "".
 func (s *Scheduler) Autoscaler() string {
-	pools := nodepool.Of(s.cluster)
-	if scaler := s.autoscaler(pools); scaler.spareNodes > 0 {
+	if scaler := s.autoscaler(); scaler.spareNodes > 0 {
 		return scaler.name
-	} else if slices.ContainsFunc(pools, isKarpenters) {
+	} else if slices.ContainsFunc(s.NodePools(), isKarpenters) {
 		return nodepool.Karpenter
 	}
 	return ""
@@ -42,13 +64,18 @@ func (s *Scheduler) Autoscaler() string {
 func isKarpenters(pool *nodepool.Pool) bool { return pool.Maker == nodepool.Karpenter }
 
 // autoscaler is the one behind the nodes whose pools are not known.
-func (s *Scheduler) autoscaler(pools nodepool.Pools) autoscaler {
-	if slices.ContainsFunc(pools, isKarpenters) || !slices.ContainsFunc(cluster.List[corev1.Node](s.cluster, ""), nodepool.MadeByKarpenter) {
+func (s *Scheduler) autoscaler() autoscaler {
+	pools := s.NodePools()
+	if slices.ContainsFunc(pools, isKarpenters) {
 		return s.clusterAutoscaler(pools)
 	}
 	scaler := autoscaler{name: nodepool.Karpenter, spareNodes: unlimited, scales: nodepool.MadeByKarpenter}
-	if why := s.cluster.Unlisted(nodepool.KarpenterKind, ""); why != "" {
+	served := slices.ContainsFunc(s.cluster.Discovered, func(api kube.API) bool { return api.GroupKind() == nodepool.KarpenterKind })
+	hasNodes := slices.ContainsFunc(cluster.List[corev1.Node](s.cluster, ""), nodepool.MadeByKarpenter)
+	if why := s.cluster.Unlisted(nodepool.KarpenterKind, ""); why != "" && (served || hasNodes) {
 		scaler.unseenShapes = "its NodePools are not known: " + why
+	} else if !hasNodes {
+		return s.clusterAutoscaler(pools)
 	}
 	return scaler
 }

@@ -14,7 +14,6 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
 	"github.com/willrun/willrun/internal/finding"
-	"github.com/willrun/willrun/internal/schedule/nodepool"
 )
 
 // Growth says whether nodes could be added for a pod that no node takes, from pools that only their nodes show.
@@ -31,7 +30,7 @@ type Growth struct {
 
 // Grow looks for an autoscaler, and for a node that is only too full and whose twin would do.
 func (s *Scheduler) Grow(ctx context.Context, pod *corev1.Pod) (Growth, error) {
-	scaler := s.autoscaler(nodepool.Of(s.cluster))
+	scaler := s.autoscaler()
 	if scaler.spareNodes == 0 {
 		return Growth{}, nil
 	}

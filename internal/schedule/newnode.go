@@ -129,7 +129,7 @@ func withoutClaims(pod *corev1.Pod) *corev1.Pod {
 // Candidates returns every node that a pod selects and tolerates, whatever its room: those of today that are not departing,
 // and under a pool's title one for each architecture that the pool would give it.
 func (s *Scheduler) Candidates(pod *corev1.Pod) []*corev1.Node {
-	pools, selects := nodepool.Of(s.cluster), Selects(pod)
+	pools, selects := s.NodePools(), Selects(pod)
 	var nodes []*corev1.Node
 	for _, node := range cluster.List[corev1.Node](s.cluster, "") {
 		if selects(node) && !nodepool.Departing(node) {

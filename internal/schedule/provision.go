@@ -77,7 +77,7 @@ type newNode struct {
 }
 
 func (s *Scheduler) newTrial(earlier Charges) *trial {
-	t := &trial{Scheduler: s, pools: nodepool.Of(s.cluster), Provision: Provision{Charges: Charges{}}}
+	t := &trial{Scheduler: s, pools: s.NodePools(), Provision: Provision{Charges: Charges{}}}
 	maps.Copy(t.Charges, earlier)
 	return t
 }

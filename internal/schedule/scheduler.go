@@ -41,6 +41,7 @@ type Scheduler struct {
 	// peers and batch spare a large cluster's nodes from being gone through for each replica.
 	peers *peers
 	batch batch
+	pools poolView
 	// usedLabels are the label keys that any node has.
 	usedLabels map[string]bool
 }
@@ -62,6 +63,7 @@ func New(ctx context.Context, c *cluster.Cluster) (*Scheduler, error) {
 		s.follow(nil, pod)
 	}
 	c.Watch(s.follow)
+	c.Watch(s.pools.follow)
 	return s, nil
 }
 

@@ -37,7 +37,7 @@ type coverage struct {
 }
 
 func (d *daemonSet) coverage() (covered coverage) {
-	pod, pools := daemon.NewPod(d.set, ""), nodepool.Of(d.cluster)
+	pod, pools := daemon.NewPod(d.set, ""), d.scheduler.NodePools()
 	selects, pinned := schedule.Selects(pod), d.set.Spec.Template.Spec.NodeName
 	for _, node := range cluster.List[corev1.Node](d.cluster, "") {
 		if d.runsOn(node) {

@@ -15,7 +15,7 @@ import (
 
 // knowsNoNodes tells a snapshot without nodes from a cluster whose pools have all scaled to zero.
 func (s *simulation) knowsNoNodes() bool {
-	return s.result.NodeCount == 0 && (s.cluster.Unlisted(cluster.KindFor[corev1.Node](), "") != "" || len(nodepool.Of(s.cluster)) == 0)
+	return s.result.NodeCount == 0 && (s.cluster.Unlisted(cluster.KindFor[corev1.Node](), "") != "" || len(s.scheduler.NodePools()) == 0)
 }
 
 // mayGetNode reports whether a node may be added for a pod that none takes.
@@ -52,7 +52,9 @@ func (c *conclusion) provision(pending []*replica) (schedule.Provision, error) {
 	c.summary.NodePools = poolNames(titles)
 	found := finding.Finding{Code: finding.NeedsNewNode, Severity: finding.Info, Nodes: titles}
 	pod, node := "its pod", "a node"
-	if c.summary.Wanted > 1 {
+	if c.summary.Wanted > 1 && c.summary.Wanted == provision.Taken {
+		pod = fmt.Sprintf("its %d pods", provision.Taken)
+	} else if c.summary.Wanted > 1 {
 		pod = fmt.Sprintf("%d of its %d pods", provision.Taken, c.summary.Wanted)
 	}
 	if provision.Taken > 1 {
@@ -100,7 +102,7 @@ func causesWithPools(refusals []schedule.Refusal) []finding.Finding {
 
 // overlookPassing leaves out the nodes that an operator's pods miss only while they start, or that are departing.
 func (s *simulation) overlookPassing(nodes []string) []string {
-	pools := nodepool.Of(s.cluster)
+	pools := s.scheduler.NodePools()
 	return slices.DeleteFunc(slices.Clone(nodes), func(name string) bool {
 		node := cluster.Get[corev1.Node](s.cluster, "", name)
 		return node != nil && (nodepool.Departing(node) || pools.Started(node) != node)

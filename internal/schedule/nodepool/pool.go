@@ -5,6 +5,7 @@ package nodepool
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,8 +29,8 @@ type Pool struct {
 	weight        int
 	// limits bound the capacity of all its nodes together, of which used is taken. Both count nodes as a resource.
 	limits, used corev1.ResourceList
-	// everyNode are the cluster's nodes, which show what its cloud offers.
-	everyNode []*corev1.Node
+	// ownLabels are those of its nodes, and allLabels those of the cluster's, which show what the cloud offers.
+	ownLabels, allLabels *labelValues
 }
 
 // Pools are in the order in which they are tried.
@@ -56,13 +57,19 @@ func Of(c *cluster.Cluster) Pools {
 			pools = append(pools, pool)
 		}
 	}
+	if len(pools) == 0 {
+		return nil
+	}
+	all := &labelValues{nodes: cluster.List[corev1.Node](c, "")}
+	for _, pool := range pools {
+		pool.allLabels = all
+	}
 	slices.SortStableFunc(pools, func(a, b *Pool) int { return cmp.Compare(b.weight, a.weight) })
 	return pools
 }
 
 // adopt finds the pool's nodes by their labels, and counts them against its limits unless its status has.
 func (p *Pool) adopt(nodes []*corev1.Node, marks map[string]string) {
-	p.everyNode = nodes
 	selector, counted := labels.SelectorFromValidatedSet(marks), corev1.ResourceList{}
 	for _, node := range nodes {
 		if selector.Matches(labels.Set(node.Labels)) && !Departing(node) {
@@ -77,7 +84,29 @@ func (p *Pool) adopt(nodes []*corev1.Node, marks map[string]string) {
 	for name, amount := range p.used {
 		counted[name] = amount
 	}
-	p.used = counted
+	p.used, p.ownLabels = counted, &labelValues{nodes: p.Nodes}
+}
+
+// labelValues gathers the values that a label has on some nodes, once.
+type labelValues struct {
+	nodes []*corev1.Node
+	byKey map[string][]string
+}
+
+func (l *labelValues) of(key string) []string {
+	if _, known := l.byKey[key]; !known {
+		values := map[string]bool{}
+		for _, node := range l.nodes {
+			if value, labelled := node.Labels[key]; labelled {
+				values[value] = true
+			}
+		}
+		if l.byKey == nil {
+			l.byKey = map[string][]string{}
+		}
+		l.byKey[key] = slices.Sorted(maps.Keys(values))
+	}
+	return slices.Clone(l.byKey[key])
 }
 
 // Title is the pool's name in a list of nodes.

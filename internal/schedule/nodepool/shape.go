@@ -112,7 +112,7 @@ func (p *Pool) offers(key string, own requirements, asked []string) (offers []of
 	}
 	sure, listed := own.listed()
 	var unsure []string
-	switch seen := valuesOn(p.Nodes, key); {
+	switch seen := p.ownLabels.of(key); {
 	case listed:
 	case key == corev1.LabelOSStable && len(seen) > 0:
 		// The node class decides it, for all the pool's nodes alike.
@@ -149,9 +149,9 @@ func (p *Pool) offers(key string, own requirements, asked []string) (offers []of
 // cloudOffers goes by the cluster's nodes for a label that the pool leaves to the cloud.
 func (p *Pool) cloudOffers(key string, own requirements, asked []string) (sure, unsure []string) {
 	if isTopology(key) || key == corev1.LabelArchStable {
-		sure = valuesOn(p.everyNode, key)
+		sure = p.allLabels.of(key)
 	} else {
-		sure = valuesOn(p.Nodes, key)
+		sure = p.ownLabels.of(key)
 	}
 	switch {
 	case len(own) > 0 && !own.allow(absent):
@@ -176,16 +176,6 @@ var cloudPrefixes = []string{"karpenter.k8s.aws/", "eks.amazonaws.com/instance-"
 func setByCloud(key string) bool {
 	known := []string{corev1.LabelOSStable, corev1.LabelArchStable, corev1.LabelInstanceTypeStable, corev1.LabelWindowsBuild, "eks.amazonaws.com/compute-type"}
 	return isTopology(key) || slices.Contains(known, key) || slices.ContainsFunc(cloudPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
-}
-
-func valuesOn(nodes []*corev1.Node, key string) []string {
-	values := map[string]bool{}
-	for _, node := range nodes {
-		if value, labelled := node.Labels[key]; labelled {
-			values[value] = true
-		}
-	}
-	return slices.Sorted(maps.Keys(values))
 }
 
 func distinct(texts []string) (kept []string) {
