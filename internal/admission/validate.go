@@ -11,8 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/api/validation"
-	"k8s.io/apimachinery/pkg/api/validation/path"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -43,7 +43,7 @@ func (r *review) validateFields() {
 		rules = schema.strategy
 	}
 	if rules == nil {
-		for _, err := range validation.ValidateObjectMetaAccessor(r.object, r.api.Namespaced, path.ValidatePathSegmentName, field.NewPath("metadata")) {
+		for _, err := range validation.ValidateObjectMetaAccessor(r.object, r.api.Namespaced, pathSegmentName, field.NewPath("metadata")) {
 			r.invalid(err.Field, err.ErrorBody())
 		}
 		return
@@ -140,4 +140,12 @@ func (h heldNamespaces) Get(_ context.Context, name string, _ metav1.GetOptions)
 		return namespace, nil
 	}
 	return nil, apierrors.NewNotFound(corev1.Resource("namespaces"), name)
+}
+
+// pathSegmentName is the rule for every kind's names: they must fit into a URL.
+func pathSegmentName(name string, prefix bool) []string {
+	if prefix {
+		return content.IsPathSegmentPrefix(name)
+	}
+	return content.IsPathSegmentName(name)
 }

@@ -88,7 +88,7 @@ func tell(cmd *cobra.Command, story demo.Story) error {
 			return err
 		}
 		if int(code) != scene.Exit {
-			return fmt.Errorf("`willrun %s` exited with %d, and the story expects %d", scene.Command, code, scene.Exit)
+			return fmt.Errorf("`willrun %s` exited with %d, and the story expects %d", scene.Command, int(code), scene.Exit)
 		}
 	}
 	_, err := fmt.Fprintln(out)

@@ -85,7 +85,7 @@ func (c *Cluster) APIs() []kube.API {
 	served := map[string]kube.API{}
 	for _, candidate := range candidates {
 		if api, found := c.API(candidate.GroupVersionKind); found {
-			served[api.GroupVersionKind.String()] = api
+			served[api.String()] = api
 		}
 	}
 	var apis []kube.API

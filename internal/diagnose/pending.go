@@ -132,7 +132,9 @@ func stayOrStays(count int) string {
 }
 
 func (p *patient) quoteScheduler(pending []*corev1.Pod) {
-	pod, message, at := pending[0], "", time.Time{}
+	pod := pending[0]
+	var message string
+	var at time.Time
 	if index := slices.IndexFunc(pending, func(pod *corev1.Pod) bool { return unschedulable(pod) != nil }); index >= 0 {
 		pod = pending[index]
 		message, at = unschedulable(pod).Message, unschedulable(pod).LastTransitionTime.Time

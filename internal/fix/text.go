@@ -133,7 +133,7 @@ func (p *printer) proof(r *Result) {
 		if w.Verdict != finding.Runs {
 			mark, text = p.Painted(report.Yellow, "!"), text+", and still "+string(w.Verdict)
 		}
-		p.line("  ", mark, " ", report.Plain(w.Object.String()+": "+text))
+		p.line("  ", mark, " ", report.Plain(w.String()+": "+text))
 	}
 	p.line()
 }

@@ -124,8 +124,7 @@ func (v FieldVisit) isLeaf() bool {
 func (v FieldVisit) typeError() *TypeError {
 	got, want := describeValue(v.Value), describeType(v.Type)
 	if v.isLeaf() {
-		data, err := json.Marshal(v.Value)
-		if err != nil || json.Unmarshal(data, reflect.New(v.Type).Interface()) == nil {
+		if decodesAs(v.Value, v.Type) {
 			return nil
 		}
 	} else if got == want {
@@ -172,4 +171,9 @@ func describeType(goType reflect.Type) string {
 	default:
 		return fmt.Sprintf("a whole number of at most %d bits", goType.Bits())
 	}
+}
+
+func decodesAs(value any, target reflect.Type) bool {
+	data, err := json.Marshal(value)
+	return err == nil && json.Unmarshal(data, reflect.New(target).Interface()) == nil
 }

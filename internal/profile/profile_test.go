@@ -145,7 +145,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		{"  missing: nodes have no backup\n", "", "outcome.missing is missing"},
 		{"${name != 'off'}", "name != 'off'", "p.yaml:33: workloads[1].when must be of the type boolean"},
 		{"${name != 'off'}", "${name !=}", "p.yaml:33: Syntax error"},
-		{"${name != 'off'}", "${nmae != 'off'}", "p.yaml:33: there is no variable or function 'nmae'"},
+		{"${name != 'off'}", "${namex != 'off'}", "p.yaml:33: there is no variable or function 'namex'"},
 		{"${name != 'off'}", "${name", "p.yaml:33: ${ is never closed"},
 		{"  config:", "  nodes:", "nodes cannot be a variable's name"},
 		{"  advice: Wait.\n", "  advice: Wait.\n---\na: b\n", "a file holds one profile"},

@@ -111,7 +111,7 @@ func (s *simulation) newWorkload(a *attempt) *workload {
 	return w
 }
 
-func (w *workload) refused() bool { return w.attempt.Refused() }
+func (w *workload) refused() bool { return w.Refused() }
 
 func (w *workload) failed(err error) error {
 	return fmt.Errorf("%s: %s: %w", w.written.Source, w.object(), err)
