@@ -92,8 +92,17 @@ func (r *review) reportConstraints() {
 
 // looksLikeOpenShift is for a snapshot with no record of what the cluster serves.
 func (r *review) looksLikeOpenShift(namespace *corev1.Namespace) bool {
-	return !r.cluster.Fetches() && (namespace.Annotations[scc.UsersAnnotation] != "" && !r.Installing(namespaceKind, "", namespace.Name) ||
-		slices.ContainsFunc(cluster.List[corev1.Node](r.cluster, ""), func(node *corev1.Node) bool { return node.Labels["node.openshift.io/os_id"] != "" }))
+	return !r.cluster.Fetches() && (namespace.Annotations[scc.UsersAnnotation] != "" && !r.Installing(namespaceKind, "", namespace.Name) || r.hasOpenShiftNodes())
+}
+
+// hasOpenShiftNodes reads the nodes once, and not for each pod.
+func (s *Server) hasOpenShiftNodes() bool {
+	if s.openShiftNodes == nil {
+		s.openShiftNodes = new(slices.ContainsFunc(cluster.List[corev1.Node](s.cluster, ""), func(node *corev1.Node) bool {
+			return node.Labels["node.openshift.io/os_id"] != ""
+		}))
+	}
+	return *s.openShiftNodes
 }
 
 func (r *review) reportRefusal(verdict scc.Verdict, pod *corev1.Pod, namespace *corev1.Namespace) {

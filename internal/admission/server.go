@@ -33,6 +33,7 @@ type Server struct {
 	schemas     map[schemaKey]*customSchema
 	// missingNamespaces were added to the cluster only so that the checks after the first can go on.
 	missingNamespaces sets.Set[string]
+	openShiftNodes    *bool
 	// Installing reports whether an object is one that the input brings, at any step.
 	Installing func(kind schema.GroupKind, namespace, name string) bool
 	// Unseen is set if a part of the input could not be rendered, and may bring any CRD.

@@ -67,7 +67,10 @@ func (o PlanOptions) jobFor(h *host, namespace, name string) *batchv1.Job {
 			SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 		},
 	}
-	pod := corev1.PodSpec{RestartPolicy: corev1.RestartPolicyNever, HostPID: true, AutomountServiceAccountToken: new(false), Affinity: pinTo(h.Name)}
+	pod := corev1.PodSpec{
+		RestartPolicy: corev1.RestartPolicyNever, HostPID: true, AutomountServiceAccountToken: new(false),
+		Affinity: pinTo(h.Name), PriorityClassName: o.PriorityClass,
+	}
 	for _, path := range h.paths() {
 		from, at, moved := strings.Cut(path, ":")
 		if !moved {

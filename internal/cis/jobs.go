@@ -1,13 +1,15 @@
 package cis
 
 import (
-	"cmp"
 	"context"
+	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	jobutil "k8s.io/kubernetes/pkg/controller/job/util"
 
 	"github.com/willrun/willrun/internal/cluster"
@@ -46,43 +48,108 @@ func isNewer(job, other *batchv1.Job) bool {
 type standstill struct {
 	Cause
 	// lasting means that waiting will not help.
-	lasting bool
+	lasting     bool
+	byAdmission bool
 }
+
+// mostExamined is how many Jobs are each examined, at a cost that grows with the cluster. Of more, one of each symptom is.
+const mostExamined = 100
 
 // examineJobs asks `why` about those of the Jobs that have not succeeded, and answers by node.
 func examineJobs(ctx context.Context, c *cluster.Cluster, jobs map[string]*batchv1.Job, options diagnose.Options) (map[string]standstill, error) {
-	nodes, answers := map[finding.Object]string{}, map[string]standstill{}
-	var subjects []diagnose.Subject
-	for node, job := range jobs {
-		if jobutil.IsJobSucceeded(job) {
-			continue
-		}
-		nodes[finding.Object{Kind: "Job", Namespace: job.Namespace, Name: job.Name}] = node
-		answers[node] = standstill{Cause{Code: finding.NotReadyYet, Message: "its Job has not finished", Advice: "Wait for it with --wait."}, jobutil.IsJobFinished(job)}
-		if subject := (diagnose.Subject{Namespace: job.Namespace}); !slices.Contains(subjects, subject) {
-			subjects = append(subjects, subject)
+	jobs = maps.Clone(jobs)
+	maps.DeleteFunc(jobs, func(_ string, job *batchv1.Job) bool { return jobutil.IsJobSucceeded(job) })
+	if len(jobs) <= mostExamined {
+		return examineEach(ctx, c, jobs, options)
+	}
+	pods := map[finding.Object][]*corev1.Pod{}
+	for _, object := range c.Select(cluster.KindFor[corev1.Pod](), "", jobLabels) {
+		if pod, isPod := object.(*corev1.Pod); isPod && metav1.GetControllerOf(pod) != nil {
+			owner := jobObject(pod.Namespace, metav1.GetControllerOf(pod).Name)
+			pods[owner] = append(pods[owner], pod)
 		}
 	}
-	if len(nodes) == 0 {
-		return answers, nil
+	first, exampleOf, examples := map[string]string{}, map[string]string{}, map[string]*batchv1.Job{}
+	for _, node := range slices.Sorted(maps.Keys(jobs)) {
+		job := jobs[node]
+		symptom := symptomOf(job, pods[jobObject(job.Namespace, job.Name)], &host{Node: cluster.Get[corev1.Node](c, "", node)})
+		if first[symptom] == "" {
+			first[symptom], examples[node] = node, job
+		}
+		exampleOf[node] = first[symptom]
 	}
-	// It only adds a cause, so what cannot be read for it is no gap.
-	c, options.SkipNextRestart = c.Clone(), true
-	selection, err := diagnose.Select(c, subjects)
+	answers, err := examineEach(ctx, c, examples, options)
 	if err != nil {
 		return nil, err
 	}
-	selection.Namespaces = nil
-	selection.Workloads = slices.DeleteFunc(selection.Workloads, func(w diagnose.Workload) bool { return nodes[w.Name()] == "" })
-	for i := range selection.Workloads {
-		selection.Workloads[i].Named = true
+	all := map[string]standstill{}
+	for node, example := range exampleOf {
+		answer := answers[example]
+		// What admission says holds for all alike. The details of any other cause may be the example's own.
+		if answer.Cause != unfinished && !answer.byAdmission {
+			answer.Message = "as on " + example + ": " + answer.Message
+		}
+		all[node] = answer
+	}
+	return all, nil
+}
+
+func jobObject(namespace, name string) finding.Object {
+	return finding.Object{Kind: "Job", Namespace: namespace, Name: name}
+}
+
+// symptomOf is what can be seen of a Job's trouble without examining it.
+func symptomOf(job *batchv1.Job, pods []*corev1.Pod, node *host) string {
+	template := job.Spec.Template.Spec
+	signs := []any{job.Namespace, node.unhealthy(), node.taintNames(), template.Tolerations, len(template.Volumes)}
+	for _, condition := range job.Status.Conditions {
+		signs = append(signs, condition.Reason)
+	}
+	for _, pod := range pods {
+		signs = append(signs, pod.Status.Phase, pod.Status.Reason, pod.Spec.NodeName == "")
+		for _, status := range pod.Status.ContainerStatuses {
+			if waiting := status.State.Waiting; waiting != nil {
+				signs = append(signs, waiting.Reason)
+			} else if end := status.State.Terminated; end != nil {
+				signs = append(signs, end.Reason, end.ExitCode)
+			}
+		}
+	}
+	text, _ := json.Marshal(signs) // They are plain values.
+	return string(text)
+}
+
+var unfinished = Cause{Code: finding.NotReadyYet, Message: "its Job has not finished", Advice: "Wait for it with --wait."}
+
+func examineEach(ctx context.Context, c *cluster.Cluster, jobs map[string]*batchv1.Job, options diagnose.Options) (map[string]standstill, error) {
+	nodes, answers := map[finding.Object]string{}, map[string]standstill{}
+	var subjects []diagnose.Subject
+	for node, job := range jobs {
+		nodes[jobObject(job.Namespace, job.Name)], answers[node] = node, standstill{Cause: unfinished, lasting: jobutil.IsJobFinished(job)}
+		subjects = append(subjects, diagnose.Subject{Kind: "Job", Namespace: job.Namespace, Name: job.Name})
+	}
+	if len(subjects) == 0 {
+		return answers, nil
+	}
+	slices.SortFunc(subjects, func(a, b diagnose.Subject) int { return strings.Compare(a.String(), b.String()) })
+	// It only adds a cause, so what cannot be read for it is no gap.
+	c, options.SkipNextRestart = c.Clone(), true
+	// The walk from owners to pods is then short.
+	for _, other := range c.Select(cluster.KindFor[batchv1.Job](), "", jobLabels) {
+		if nodes[jobObject(other.GetNamespace(), other.GetName())] == "" {
+			c.Delete(cluster.KindFor[batchv1.Job](), other.GetNamespace(), other.GetName())
+		}
+	}
+	selection, err := diagnose.Select(c, subjects)
+	if err != nil {
+		return nil, err
 	}
 	result, err := diagnose.Examine(ctx, c, selection, options)
 	if err != nil {
 		return nil, err
 	}
-	result.Finish()
 	c.HideConcealed(result)
+	result.Finish()
 	// The worst come first, and so are written last.
 	for _, found := range slices.Backward(result.Findings) {
 		node := nodes[found.Object]
@@ -93,65 +160,7 @@ func examineJobs(ctx context.Context, c *cluster.Cluster, jobs map[string]*batch
 		if len(found.Log) > 0 {
 			cause.Message += "; its log ends: " + strings.TrimSpace(found.Log[len(found.Log)-1])
 		}
-		answers[node] = standstill{cause, answers[node].lasting || isError(found) && found.MayClear == ""}
+		answers[node] = standstill{cause, answers[node].lasting || isError(found) && found.MayClear == "", isAdmissions(found)}
 	}
 	return answers, nil
-}
-
-// Waiter waits for the Jobs of a plan.
-type Waiter struct {
-	Scope
-	// Look returns the cluster as it is now.
-	Look     func() *cluster.Cluster
-	Diagnose diagnose.Options
-	// Interval is the pause between two looks.
-	Interval, Timeout time.Duration
-	// Progress is told how many of the Jobs have yet to end, whenever that changes.
-	Progress func(open, total int)
-}
-
-// Wait returns the cluster once each Job has ended or never will, or the time is up.
-func (w Waiter) Wait(ctx context.Context) (*cluster.Cluster, error) {
-	deadline, last, wasStuck := time.Now().Add(w.Timeout), -1, false
-	for {
-		began, c := time.Now(), w.Look()
-		hosts, err := hostsIn(c, w.Scope)
-		if err != nil {
-			return nil, cmp.Or(c.Err(), err)
-		}
-		jobs, open := latestJobs(c, hosts), map[string]*batchv1.Job{}
-		for node, job := range jobs {
-			if !jobutil.IsJobFinished(job) {
-				open[node] = job
-			}
-		}
-		if len(open) == 0 || !began.Before(deadline) || c.Err() != nil {
-			return c, c.Err()
-		}
-		// Causes cost far more than counts, and matter only once the count stands still.
-		stuck := false
-		if len(open) != last {
-			w.Progress(len(open), len(jobs))
-		} else if stuck, err = w.allStuck(ctx, c, open); err != nil || stuck && wasStuck {
-			// Two looks must agree, since one does not see Jobs, pods and rules at the same instant.
-			return c, err
-		}
-		last, wasStuck = len(open), stuck
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(min(max(w.Interval, 2*time.Since(began)), time.Until(deadline))):
-		}
-	}
-}
-
-func (w Waiter) allStuck(ctx context.Context, c *cluster.Cluster, open map[string]*batchv1.Job) (bool, error) {
-	w.Diagnose.NoLogs = true
-	answers, err := examineJobs(ctx, c, open, w.Diagnose)
-	for _, answer := range answers {
-		if !answer.lasting {
-			return false, err
-		}
-	}
-	return true, err
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/willrun/willrun/internal/manifest/mangle"
 )
 
 const (
@@ -80,12 +82,11 @@ func TestWhatIsNoResultIsNamed(t *testing.T) {
 	}
 }
 
-func FuzzReadKubeBench(f *testing.F) {
-	f.Add([]byte(withTotals))
-	f.Add([]byte(masterSection + "\n" + nodeSection))
-	f.Fuzz(func(t *testing.T, log []byte) {
-		if sections, err := readKubeBench(log); (err == nil) == (len(sections) == 0) {
-			t.Errorf("%d sections and %v", len(sections), err)
+func TestDamagedLogsGiveAResultOrACause(t *testing.T) {
+	mangle.Each(t, 2000, []string{withTotals, withoutTotals, masterSection + "\n" + nodeSection}, func(log string) error {
+		if sections, err := readKubeBench([]byte(log)); (err == nil) == (len(sections) == 0) {
+			return errors.Join(fmt.Errorf("%d sections", len(sections)), err)
 		}
+		return nil
 	})
 }

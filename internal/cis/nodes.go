@@ -137,6 +137,13 @@ func (h *host) taints() []corev1.Taint {
 	return taints
 }
 
+func (h *host) taintNames() (names []string) {
+	for _, taint := range h.taints() {
+		names = append(names, taint.ToString())
+	}
+	return names
+}
+
 // Cause is why a node has no result, or will get none.
 type Cause struct {
 	// Code is that of the finding behind it, if there is one.

@@ -29,6 +29,7 @@ type PlanOptions struct {
 	Namespace, Image string
 	// Benchmark replaces each node's own.
 	Benchmark     string
+	PriorityClass string
 	PullSecrets   []string
 	Deadline, TTL time.Duration
 	// Fix judges the plan as check does, and finds an exception as fix does. Its Cluster and Render are not used.
@@ -70,14 +71,7 @@ func (s *scan) runs() bool { return !slices.ContainsFunc(s.findings, isError) }
 func isError(found finding.Finding) bool { return found.Severity == finding.Error }
 
 // shape is what the Jobs share that differ only in their node.
-func (s *scan) shape() string { return fmt.Sprint(s.benchmark, s.targets(), s.paths(), s.tolerated()) }
-
-func (s *scan) tolerated() (taints []string) {
-	for _, taint := range s.taints() {
-		taints = append(taints, taint.ToString())
-	}
-	return taints
-}
+func (s *scan) shape() string { return fmt.Sprint(s.benchmark, s.targets(), s.paths(), s.taintNames()) }
 
 // NewPlan makes the Jobs and checks them against the cluster, which it leaves as it is.
 func NewPlan(ctx context.Context, c *cluster.Cluster, options PlanOptions) (*Plan, error) {

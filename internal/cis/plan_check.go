@@ -56,7 +56,15 @@ func (p *Plan) judge(ctx context.Context, c *cluster.Cluster, job fix.Job, scans
 	for _, s := range scans {
 		byJob[s.job.Name] = s
 	}
+	unplaced := map[finding.Object]bool{}
+	for _, workload := range result.Workloads {
+		unplaced[workload.Object] = workload.Placed == 0
+	}
 	for _, found := range result.Findings {
+		// A node that an autoscaler adds is not the one that the Job is for.
+		if unplaced[found.Object] && found.Stage == finding.Schedule && len(found.Reasons) > 0 && !isError(found) {
+			found.Severity, found.Advice = finding.Error, ""
+		}
 		about := p.scans
 		switch s := byJob[found.Object.Name]; {
 		case found.Severity == finding.Info:

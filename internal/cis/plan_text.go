@@ -50,7 +50,7 @@ func (p *Plan) writeShapes(out *page) {
 		}
 		column := &page{}
 		rows = append(rows, []string{
-			fmt.Sprint(len(names)), column.nodes(names), example.benchmark, strings.Join(example.targets(), ","), strings.Join(example.tolerated(), " "),
+			fmt.Sprint(len(names)), column.nodes(names), example.benchmark, strings.Join(example.targets(), ","), strings.Join(example.taintNames(), " "),
 		})
 	}
 	out.line()

@@ -45,6 +45,7 @@ It exits 0 if every Job will run, 1 if one will not, and 3 if something that cou
 	flags.StringVar(&f.options.Image, "image", cis.DefaultImage, "kube-bench's `image`")
 	flags.StringArrayVar(&f.options.PullSecrets, "image-pull-secret", nil, "a `Secret` in the Jobs' namespace to pull the image with (repeatable)")
 	flags.StringVar(&f.options.Benchmark, "benchmark", "", "the `benchmark` for all nodes, such as cis-1.12 (default: each node's own)")
+	flags.StringVar(&f.options.PriorityClass, "priority-class", "", "a priority `class` that makes room on a full node, by evicting other pods")
 	flags.DurationVar(&f.options.Deadline, "deadline", 15*time.Minute, "how long a Job may take, from its creation")
 	flags.DurationVar(&f.options.TTL, "ttl", 24*time.Hour, "how long a Job that has ended is kept, and with it its result")
 	flags.StringVar(&f.out, "out", "", "write the files of an exception under this `folder`")

@@ -36,7 +36,7 @@ reads:
 webhooks: [linkerd-proxy-injector.linkerd.io]
 
 withoutWebhook: >-
-  ${('linkerd.io/inject' in homeNotes && !input.has(home) || ('linkerd.io/inject' in notes) && seen) &&
+  ${('linkerd.io/inject' in homeNotes && !input.has(home) || notes.get('linkerd.io/inject', 'disabled') != 'disabled' && seen) &&
   home.metadata.name != 'kube-system' && home.metadata.get('labels', {}).get('config.linkerd.io/admission-webhooks', '') != 'disabled'}
 
 variables:
