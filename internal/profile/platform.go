@@ -208,7 +208,7 @@ func (sites Sites) Start(pod *corev1.Pod, pinned []string) (findings []finding.F
 			continue
 		}
 		candidates, elsewhere := slices.Clone(pinned), false
-		for _, node := range cluster.List[corev1.Node](site.world.cluster, "") {
+		for _, node := range mayBeSelected(site.world.cluster, &pod.Spec) {
 			selected := selects(&pod.Spec, node)
 			elsewhere = elsewhere || selected && !site.has(node.Name)
 			if pinned == nil && selected && tolerates(&pod.Spec, node) {
@@ -229,4 +229,19 @@ func (sites Sites) Start(pod *corev1.Pod, pinned []string) (findings []finding.F
 		findings, gaps = append(findings, found...), append(gaps, unchecked...)
 	}
 	return findings, gaps
+}
+
+// mayBeSelected spares a pod that is pinned by a node's name the walk over all the others.
+func mayBeSelected(c *cluster.Cluster, pod *corev1.PodSpec) []*corev1.Node {
+	if a := pod.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
+		terms := a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
+		if len(terms) == 1 && len(terms[0].MatchFields) == 1 && pod.NodeName == "" {
+			if byName := terms[0].MatchFields[0]; byName.Operator == corev1.NodeSelectorOpIn && len(byName.Values) == 1 {
+				if node := cluster.Get[corev1.Node](c, "", byName.Values[0]); node != nil {
+					return []*corev1.Node{node}
+				}
+			}
+		}
+	}
+	return cluster.List[corev1.Node](c, "")
 }
