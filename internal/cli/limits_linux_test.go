@@ -121,6 +121,11 @@ func TestPastALimitTheRefusalIsClearAndNothingIsTouched(t *testing.T) {
 			files{"in": deployment, "policy.yaml": policyOf(`n := numbers.range(1, 9000); s := concat(\"-\", [\"a hundred kilobytes in all\" | n[_]]); count([concat(s, [\"a\", \"b\"]) | n[_]; n[_]]) < 0`)},
 			"WILLRUN_POLICY_TIME=10m " + check + "--assume policy.yaml", "Endless/all: .* memory limit of 512 MiB",
 		},
+		"a Kyverno that never ends": {
+			files{"in": deployment, "kyverno": "#!/bin/sh\nexec sleep 600\n", "policy.yaml": "{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: p}, " +
+				"spec: {rules: [{name: r, match: {any: [{resources: {kinds: [Pod]}}]}, validate: {failureAction: Enforce, deny: {}}}]}}"},
+			"chmod +x kyverno; WILLRUN_POLICY_TIME=50ms " + check + "--assume policy.yaml --kyverno-cli \"$PWD/kyverno\"", "Kyverno's command was stopped at the time limit",
+		},
 		"replicas":            {files{"in": strings.Replace(deployment, "replicas: 1", "replicas: 150001", 1)}, check, "in:5: .* 150001 pods, and the limit is 150000"},
 		"a time that is none": {files{"in": deployment}, "WILLRUN_RENDER_TIME=90 " + check, "WILLRUN_RENDER_TIME=90 is not a time"},
 		// To a program a limit on the size of files is a disk that is full, and it needs no rights.

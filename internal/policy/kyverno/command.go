@@ -147,6 +147,11 @@ func (c *Command) run(ctx context.Context, b *batch) (stdout, stderr string, err
 	patience := limit.PolicyTime.Duration() * time.Duration(startUp+len(b.questions))
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer in %s", patience))
 	defer cancel()
+	defer func() {
+		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			limit.Stop(ctx, limit.Exceeded("Kyverno's command was stopped at the time limit of %s; %s sets the time for one object", patience, limit.PolicyTime.Variable))
+		}
+	}()
 	objects, source := b.objects(), "/dev/stdin"
 	if runtime.GOOS == "windows" {
 		source = "objects.yaml"
