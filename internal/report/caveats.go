@@ -16,7 +16,7 @@ func onClusters(some, all []*finding.Cluster) string {
 	switch {
 	case len(all) < 2:
 		return ""
-	case len(some) == len(all) && len(all) > 3:
+	case len(some) == len(all) && len(all) > 2:
 		return "on all " + Count(len(all), "cluster")
 	}
 	return "on " + someOf(namesOf(some), mostClusters)
