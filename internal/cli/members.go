@@ -56,6 +56,8 @@ func (t *targetFlags) choose(cmd *cobra.Command, about subject) (err error) {
 		t.members = t.snapshotMembers()
 	case t.kubectl.chosenCluster() == "" && len(t.config.Clusters) > 0 && (about == whatIsToInstall || len(t.only) > 0):
 		t.members = t.configuredMembers(about)
+	case t.kubectl.chosenCluster() == "" && len(t.only) > 0:
+		return usageError(cmd, "--only chooses among the clusters of %s or of the flags, and there are none", config.FileName)
 	default:
 		t.members, err = t.liveMembers(cmd)
 	}

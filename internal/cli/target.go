@@ -52,6 +52,13 @@ func addTargetFlags(cmd *cobra.Command) *targetFlags {
 func (t *targetFlags) withConfig(cmd *cobra.Command) *targetFlags {
 	t.configFlags = addConfigFlags(cmd)
 	cmd.Flags().StringSliceVar(&t.only, "only", nil, "only the clusters with this `name`, in which * stands for any text (repeatable)")
+	// It fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc("only", func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+		if settings, err := t.configFlags.load(cmd); err == nil {
+			return settings.Named("*"), cobra.ShellCompDirectiveNoFileComp
+		}
+		return nil, cobra.ShellCompDirectiveError
+	})
 	return t
 }
 

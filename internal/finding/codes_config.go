@@ -19,7 +19,7 @@ nodes at all, so the DaemonSet looks healthy. Nodes that it selects and that tai
 		Code:    "setting-unused",
 		Summary: "An ignore or an everyNode entry of the configuration matches nothing.",
 		Explanation: `The fault was mended, the object was renamed, or the entry is misspelt. An ignore that stays would hide the same fault if it came back.
-It is reported only by a check of all inputs on all the clusters that the entry is for, in which everything was rendered.`,
+It is reported only by a check of all inputs on all the clusters that the entry is for, and is no warning unless everything was rendered.`,
 		Advice: "Remove the entry, or correct it.",
 	})
 )

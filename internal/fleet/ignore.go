@@ -74,14 +74,16 @@ func (g *Ignores) Drop(result *finding.Cluster) {
 func (g *Ignores) ReportUnused(results []*finding.Cluster, omitted []string, severity finding.Severity) {
 	report := func(scope config.Scope, found finding.Finding) {
 		covered := slices.DeleteFunc(slices.Clone(results), func(result *finding.Cluster) bool { return !scope.Covers(result.Name) })
-		if slices.ContainsFunc(omitted, scope.Covers) || slices.ContainsFunc(covered, isIncomplete) {
+		if slices.ContainsFunc(omitted, scope.Covers) || slices.ContainsFunc(covered, func(result *finding.Cluster) bool { return result.Error != "" }) {
 			return
 		}
 		if len(covered) == 0 && len(g.config.Clusters) > 0 {
 			// It is for no cluster at all.
 			covered = results
 		}
-		found.Severity = severity
+		if found.Severity = severity; slices.ContainsFunc(covered, isIncomplete) {
+			found.Severity, found.Message = finding.Info, found.Message+", though not everything could be rendered"
+		}
 		for _, result := range covered {
 			result.Findings = append(result.Findings, found)
 		}
@@ -103,8 +105,7 @@ func (g *Ignores) ReportUnused(results []*finding.Cluster, omitted []string, sev
 
 // isIncomplete reports whether something that an entry might match has not been seen.
 func isIncomplete(result *finding.Cluster) bool {
-	return result.Error != "" ||
-		slices.ContainsFunc(result.Gaps, func(gap finding.Gap) bool { return gap.Blocking && gap.Application != "" }) ||
+	return slices.ContainsFunc(result.Gaps, func(gap finding.Gap) bool { return gap.Blocking && gap.Application != "" }) ||
 		slices.ContainsFunc(result.Findings, func(f finding.Finding) bool { return f.Stage == finding.Render && f.Severity == finding.Error })
 }
 

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 )
 
-// The estimates of what a check needs are rounded up from the peaks that docs/fleets.md gives.
+// The estimates of what a check needs allow for the garbage collector, and for dumps that share little between pods.
 const (
 	memoryPerCluster = 32 << 20
 	memoryPerByte    = 4

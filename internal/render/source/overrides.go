@@ -92,13 +92,13 @@ func (f *Fetcher) localChart(dir string, ref ChartRef) (*Chart, error) {
 	case err == nil:
 		return LoadChart(candidates[slices.Index(versions, version)].path)
 	case len(candidates) == 0:
-		return nil, fmt.Errorf("--source gives %s, which holds no chart named %s", dir, ref.Name)
+		return nil, fmt.Errorf("its local source is the folder %s, which holds no chart named %s", dir, ref.Name)
 	case candidates[0].path == dir || len(candidates) == 1 && !isRange(ref.Version):
 		// The user has pointed at this very chart, or nothing about it could match a digest or a tag.
 		f.note("The %s is taken from %s, which is at version %s", ref, candidates[0].path, versions[0])
 		return LoadChart(candidates[0].path)
 	}
-	return nil, fmt.Errorf("--source gives %s, which holds it only at %s; give the chart's own folder to use that version",
+	return nil, fmt.Errorf("its local source is the folder %s, which holds it only at %s; give the chart's own folder to use that version",
 		dir, strings.Join(versions, ", "))
 }
 
