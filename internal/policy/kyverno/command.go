@@ -16,6 +16,9 @@ import (
 	"sync"
 	"time"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	"github.com/tidwall/gjson"
+
 	"github.com/willrun/willrun/internal/limit"
 )
 
@@ -179,8 +182,13 @@ func (b *batch) invocation() (arguments []string, files map[string][]byte) {
 	add := func(name string, text []byte, flag ...string) {
 		arguments, files[name] = append(append(arguments, flag...), name), text
 	}
+	onlyPods := !slices.ContainsFunc(b.questions, func(q *question) bool { return gjson.GetBytes(q.object, "kind").Str != podKind.Kind })
 	for i, d := range b.policies {
-		add(fmt.Sprintf("policy-%d.yaml", i), d.text)
+		text := d.text
+		if onlyPods && !d.id.classic {
+			text = withoutAutogen(text)
+		}
+		add(fmt.Sprintf("policy-%d.yaml", i), text)
 	}
 	if len(b.exceptions) > 0 {
 		var texts [][]byte
@@ -196,6 +204,15 @@ func (b *batch) invocation() (arguments []string, files map[string][]byte) {
 		add("user.yaml", []byte(`{"apiVersion":"cli.kyverno.io/v1alpha1","kind":"UserInfo",`+b.user[1:]), "--userinfo")
 	}
 	return append(arguments, "--policy-report", "--output-format", "json", "--remove-color"), files
+}
+
+// withoutAutogen saves time: the command compiles a CEL policy, and each that it generates from it, again for every object.
+func withoutAutogen(text []byte) []byte {
+	patched, err := jsonpatch.MergePatch(text, []byte(`{"spec": {"autogen": {"podControllers": {"controllers": []}}}}`))
+	if err != nil {
+		return text
+	}
+	return patched
 }
 
 const separator = "\n---\n"
