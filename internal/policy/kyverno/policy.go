@@ -3,8 +3,10 @@ package kyverno
 import (
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -144,9 +146,13 @@ func newPolicy(source kube.Object, surroundings surroundings) *heldPolicy {
 		read = p.readClassic
 	}
 	if err := read(encode(source), surroundings); err != nil {
+		why := "it cannot be read: " + err.Error()
+		if wrong := (*json.UnmarshalTypeError)(nil); errors.As(err, &wrong) {
+			why = fmt.Sprintf("it cannot be read: %s is of the wrong type, %s", strings.ToLower(wrong.Field), wrong.Value)
+		}
 		p.documents = [generating]*document{}
 		p.rules = []*rule{{
-			policy: p, phase: validating, needs: needs{obstacle: "it cannot be read: " + err.Error()},
+			policy: p, phase: validating, needs: needs{obstacle: why},
 			isAbout: func(schema.GroupKind, string) bool { return true },
 			matches: func(*request) match { return perhaps }, action: always(Deny),
 		}}
