@@ -41,11 +41,19 @@ func workloadHeadline(c *finding.Cluster, workload finding.Workload) string {
 		return name + " makes no pod"
 	case workload.CreatedBy != "" && workload.Verdict == finding.Runs && workload.Placed+workload.AwaitingNodes < workload.Wanted:
 		return strings.Replace(headline, " will run:", " may not run:", 1)
+	case workload.Verdict == finding.Blocked && workload.Placed > 0 && hangs(c, workload):
+		return strings.Replace(headline, " will not run:", " will not finish:", 1)
 	case workload.Verdict == finding.Blocked && workload.Placed > 0:
 		return headline + ", and none starts"
 	default:
 		return headline
 	}
+}
+
+// hangs reports whether a workload's only error is that its pods do not end.
+func hangs(c *finding.Cluster, workload finding.Workload) bool {
+	failures := slices.DeleteFunc(slices.Clone(c.Findings), func(f finding.Finding) bool { return f.Severity != finding.Error || !isAbout(f, workload) })
+	return len(failures) == 1 && failures[0].Code == finding.SidecarOutlivesJob
 }
 
 // awaiting tells of the pods that only a new node takes.
