@@ -36,8 +36,16 @@ type coverage struct {
 	missed []schedule.Refusal
 }
 
+// nodePools allows for StandingOf, which has no scheduler to keep them.
+func (d *daemonSet) nodePools() nodepool.Pools {
+	if d.scheduler == nil {
+		return nodepool.Of(d.cluster)
+	}
+	return d.scheduler.NodePools()
+}
+
 func (d *daemonSet) coverage() (covered coverage) {
-	pod, pools := daemon.NewPod(d.set, ""), d.scheduler.NodePools()
+	pod, pools := daemon.NewPod(d.set, ""), d.nodePools()
 	selects, pinned := schedule.Selects(pod), d.set.Spec.Template.Spec.NodeName
 	for _, node := range cluster.List[corev1.Node](d.cluster, "") {
 		if d.runsOn(node) {
