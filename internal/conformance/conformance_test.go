@@ -61,7 +61,11 @@ func TestConformance(t *testing.T) {
 	for _, number := range slices.Sorted(maps.Keys(batches)) {
 		t.Run(fmt.Sprint("batch", number), func(t *testing.T) {
 			t.Parallel()
-			b := &batch{plane: controlplane.New(t, controlplane.Options{APIServerArgs: []string{"--enable-priority-and-fairness=false"}})}
+			b := &batch{plane: controlplane.New(t, controlplane.Options{
+				APIServerArgs: []string{"--enable-priority-and-fairness=false"},
+				// The scheduler overlooks that a victim has gone if it matched only one of the pod's anti-affinity terms.
+				RetryUnschedulable: true,
+			})}
 			for _, seed := range batches[number] {
 				b.runs = append(b.runs, &run{Scenario: conformance.Generate(seed, b.plane.Version.Minor()), refused: map[finding.Object]string{}})
 			}

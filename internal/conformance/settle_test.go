@@ -45,7 +45,7 @@ func (b *batch) settle(ctx context.Context, objects func(*run) []*unstructured.U
 				return nil, err
 			}
 			changedAt, lookedAt, nudged = time.Now(), time.Now(), true
-		case len(unsettled) == 0 && still > quiet || still > 45*time.Second:
+		case len(unsettled) == 0 && still > quiet || still > time.Minute:
 			for r, why := range unsettled {
 				r.disagree("the real cluster did not settle: %s", why)
 			}

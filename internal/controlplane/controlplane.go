@@ -32,6 +32,8 @@ type Options struct {
 	APIServerOnly bool
 	// APIServerArgs are further flags for kube-apiserver.
 	APIServerArgs []string
+	// RetryUnschedulable has the scheduler try every waiting pod again each half minute, and not after five minutes.
+	RetryUnschedulable bool
 }
 
 // ControlPlane is a running cluster with no nodes.
@@ -131,7 +133,7 @@ func (c *ControlPlane) start(options Options) (err error) {
 		return err
 	}
 	if !options.APIServerOnly {
-		if err := c.startControllers(); err != nil {
+		if err := c.startControllers(options); err != nil {
 			return err
 		}
 	}
@@ -214,7 +216,7 @@ func (c *ControlPlane) connect(host string) (err error) {
 	return err
 }
 
-func (c *ControlPlane) startControllers() error {
+func (c *ControlPlane) startControllers(options Options) error {
 	start := func(name string, args ...string) (*process, error) {
 		kubeconfig, err := c.kubeconfigFor("system:" + name)
 		if err != nil {
@@ -233,7 +235,11 @@ func (c *ControlPlane) startControllers() error {
 	if err != nil {
 		return err
 	}
-	scheduler, err := start("kube-scheduler")
+	var schedulerArgs []string
+	if options.RetryUnschedulable && c.AtLeast(24) {
+		schedulerArgs = []string{"--pod-max-in-unschedulable-pods-duration", "5s"}
+	}
+	scheduler, err := start("kube-scheduler", schedulerArgs...)
 	if err != nil {
 		return err
 	}
