@@ -42,6 +42,8 @@ The clusters are the snapshots and contexts that you name, or else the snapshots
 	flags.BoolVar(&f.force, "force", false, "replace the file that is there")
 	flags.BoolVar(&f.print, "print", false, "print the draft, and write no file")
 	flags.BoolVar(&f.schema, "schema", false, "print the JSON schema of the configuration")
+	flags.Bool("offline", false, "changes nothing, since init never connects")
+	flags.Lookup("offline").Hidden = true
 	cmd.RunE = f.run
 	return cmd
 }

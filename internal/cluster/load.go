@@ -64,11 +64,13 @@ type Loader struct {
 	decoder Decoder
 	kinds   sets.Set[schema.GroupKind]
 	dumped  bool
+	// files has the file of each Node and Namespace, until one has come from two.
+	files map[string]string
 }
 
 // NewLoader starts an empty cluster.
 func NewLoader(name string) *Loader {
-	return &Loader{cluster: New(name), kinds: sets.New[schema.GroupKind]()}
+	return &Loader{cluster: New(name), kinds: sets.New[schema.GroupKind](), files: map[string]string{}}
 }
 
 // Add takes one object.
@@ -80,7 +82,22 @@ func (l *Loader) Add(written *manifest.Object) error {
 	l.kinds.Insert(written.GVK.GroupKind())
 	l.dumped = l.dumped || object.GetResourceVersion() != ""
 	l.cluster.replace(written.GVK.GroupKind(), object)
+	l.noteSeveralClusters(written)
 	return nil
+}
+
+// noteSeveralClusters tells of a folder that seems to hold a file for each cluster of a fleet, which is read as one cluster.
+func (l *Loader) noteSeveralClusters(written *manifest.Object) {
+	if l.files == nil || written.GVK.Group != "" || written.GVK.Kind != "Node" && written.GVK.Kind != "Namespace" {
+		return
+	}
+	name := written.GVK.Kind + " " + written.Name
+	earlier := l.files[name]
+	if l.files[name] = written.Source.File; earlier != "" && earlier != written.Source.File {
+		l.files = nil
+		l.cluster.Notes = append(l.cluster.Notes, fmt.Sprintf(
+			"%s is in both %s and %s, which are read as one cluster. If they are two, give each its own --snapshot.", name, earlier, written.Source.File))
+	}
 }
 
 // Skip notes a document in a folder that is no Kubernetes object.

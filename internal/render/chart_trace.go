@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
@@ -74,6 +76,9 @@ func (c *ChartValues) trace(found *finding.Finding, object *manifest.Object) {
 		return
 	}
 	paths := slices.DeleteFunc(c.Lab.GivenValuesOf(object, found.Field), func(path values.Path) bool { return !c.isUsers(path) })
+	if isVagueField(found) {
+		paths = slices.DeleteFunc(paths, func(path values.Path) bool { return !mentionsKey(found.Message, path) })
+	}
 	if len(paths) == 0 || len(paths) > mostValues {
 		return
 	}
@@ -89,6 +94,27 @@ func (c *ChartValues) trace(found *finding.Finding, object *manifest.Object) {
 	if found.Code == finding.WrongType {
 		found.Advice = cmp.Or(c.quotingAdvice(paths[0], object, found.Field), found.Advice)
 	}
+}
+
+// isVagueField reports whether a rule objects to something within the containers, and its finding cannot say to what.
+// Any value may fill a part of those, such as a variable.
+func isVagueField(found *finding.Finding) bool {
+	if found.Code == finding.WrongType || found.Code == finding.InvalidField {
+		return false
+	}
+	last, _, _ := strings.Cut(found.Field[strings.LastIndex(found.Field, ".")+1:], "[")
+	return slices.Contains([]string{"spec", "containers", "initContainers"}, last)
+}
+
+// mentionsKey reports whether a message has a value's own key as a word.
+func mentionsKey(message string, path values.Path) bool {
+	words := strings.FieldsFunc(message, func(r rune) bool { return !unicode.IsLetter(r) })
+	for _, step := range slices.Backward(path) {
+		if key, isKey := step.(string); isKey {
+			return slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(word, key) })
+		}
+	}
+	return false
 }
 
 // quotingAdvice says how to make a string of a boolean or a number, where the API wants one.

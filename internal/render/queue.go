@@ -74,8 +74,11 @@ func (r *renderer) enqueue(delivered []*installer) {
 }
 
 func (r *renderer) addDefinedTwice(key objectKey, later, earlier manifest.Source) {
-	r.addGap(key.String()+" in "+later.String(),
-		"it is also defined, differently, in "+earlier.String()+", which was checked; give one cluster's folder at a time")
+	why := "it is also defined, differently, in " + earlier.String() + ", which was checked"
+	if later == earlier {
+		why = "it is delivered twice with different settings, as by two overlays, and the first was checked"
+	}
+	r.addGap(key.String()+" in "+later.String(), why+"; give one cluster's folder at a time")
 }
 
 func (i *installer) rank() int {

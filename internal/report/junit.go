@@ -111,7 +111,7 @@ func (d *digest) objectCases(c *finding.Cluster) (cases []junitCase) {
 		if found.Object != (finding.Object{}) {
 			name = found.Object.String()
 		}
-		test, text := caseOf(identity{found.Application, name}), Plain(strings.TrimSpace(placeOf(found.Location)+" "+string(found.Code)))+"\n"+account(occurrence{&c.Findings[i], c}, "")+"\n"
+		test, text := caseOf(identity{found.Application, name}), Plain(strings.TrimSpace(placeOf(found.Location)+" "+string(found.Code)))+"\n"+account(occurrence{&c.Findings[i], c})+"\n"
 		switch {
 		case !d.fails(found.Severity):
 			test.Out += string(found.Severity) + ": " + text

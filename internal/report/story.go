@@ -109,8 +109,8 @@ func (s *story) addReasons(groups []finding.NodeReasons) {
 	}
 }
 
-// headlineOf leaves out the counts of pods where the clusters do not agree on them.
-func (d *digest) headlineOf(c *cause, s *subject) string {
+// headline leaves out the counts of pods, or the outcome, where the clusters do not agree on them.
+func (s *subject) headline() string {
 	text := headline(s.cluster, *s.Finding)
 	for _, other := range s.clusters[1:] {
 		theirs := headline(other, *s.Finding)
@@ -123,6 +123,11 @@ func (d *digest) headlineOf(c *cause, s *subject) string {
 			break
 		}
 	}
+	return text
+}
+
+func (d *digest) headlineOf(c *cause, s *subject) string {
+	text := s.headline()
 	if len(s.clusters) < len(c.clusters()) {
 		text += " (" + onClusters(s.clusters, d.clusters) + ")"
 	}
@@ -202,20 +207,21 @@ func (s story) text() string {
 	return strings.Join(lines, "\n")
 }
 
-// account tells one finding by itself, under a headline that says where it holds.
-func account(found occurrence, where string) string {
+// account tells one finding by itself, under its headline.
+func account(found occurrence) string {
 	s := storyOfFinding(found.cluster, *found.Finding)
-	if where != "" {
-		where = " (" + where + ")"
-	}
-	return s.Headlines[0].Text + Plain(where) + "\n" + s.text()
+	return s.Headlines[0].Text + "\n" + s.text()
 }
 
-// accountOf is the account of a subject, which in a fleet gives the details of its first cluster.
+// accountOf tells of one subject by itself, under a headline that says where it holds. The details are its first cluster's.
 func (d *digest) accountOf(c *cause, s *subject) string {
 	where := onClusters(s.clusters, d.clusters)
 	if len(s.clusters) > 1 && c.varies() {
 		where += "; the nodes and figures are those of " + s.cluster.Name
 	}
-	return account(s.occurrence, where)
+	if where != "" {
+		where = " (" + where + ")"
+	}
+	told := storyOfFinding(s.cluster, *s.Finding)
+	return clip(s.headline()) + Plain(where) + "\n" + told.text()
 }

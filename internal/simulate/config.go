@@ -120,7 +120,11 @@ func (c *conclusion) missingConfig() (findings []finding.Finding, gaps []finding
 		object := c.cluster.Get(r.kind, namespace, r.name)
 		if object == nil {
 			found, unlisted := c.cluster.Missing(finding.ConfigMissing, r.kind, namespace, r.name)
-			missing, gaps = append(missing, found), append(gaps, unlisted...)
+			missing = append(missing, found)
+			// Whether it is there already does not matter if the input makes it.
+			if _, namesIt := c.makerOf(identity{r.kind, namespace, r.name}, c.id); !namesIt {
+				gaps = append(gaps, unlisted...)
+			}
 		}
 		for _, key := range r.keys {
 			if object != nil && !r.isIn(object, key) {

@@ -19,7 +19,7 @@ import (
 )
 
 // ErrOffline is the reason for which something was not fetched.
-var ErrOffline = errors.New("it is neither local nor cached, and --offline fetches nothing")
+var ErrOffline = errors.New("it is neither local nor cached, and --offline fetches nothing; give a copy with --source URL=PATH, or run once without --offline")
 
 const requestTimeout = 2 * time.Minute
 
