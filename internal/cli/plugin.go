@@ -17,6 +17,7 @@ func followProgramName(root *cobra.Command, arguments []string) {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl willrun"}
 		renameInExamples(root, regexp.MustCompile(`(?m)(^ *|[|&;] )willrun `))
 	default:
+		addCompletionCommand(root)
 		return
 	}
 	// A plugin is completed by kubectl's own script.

@@ -26,6 +26,7 @@ func addProfileFlags(cmd *cobra.Command) *profileFlags {
 // withPlatforms adds the flag of the commands that apply a platform's rules.
 func (p *profileFlags) withPlatforms(cmd *cobra.Command) *profileFlags {
 	cmd.Flags().StringSliceVar(&p.platforms, "platform", nil, "the `platform` whose rules apply, such as talos or gke-autopilot, or none (default: what the nodes show)")
+	completeFlag(cmd, "platform", func(*cobra.Command, string) []string { return append(p.profileNames("Platform"), "none") })
 	return p
 }
 
@@ -44,6 +45,7 @@ A printed profile is a good start for one of your own.`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	flags := addProfileFlags(cmd)
+	cmd.ValidArgsFunction = offer(func(*cobra.Command, string) []string { return flags.profileNames("") })
 	schema := cmd.Flags().Bool("schema", false, "print the JSON schema of a profile")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		profiles, err := flags.load()

@@ -108,7 +108,11 @@ cluster, on which nodes, and if not, why. It changes no cluster.
 
 Exit codes: 0 it runs; 1 an error was found; 2 willrun could not do its job;
 3 no error, but something that could refuse the pods was not checked.`,
-		Example:          "  willrun demo\n  willrun check ./chart -n monitoring --snapshot prod.yaml",
+		Example: `  willrun demo
+  willrun check ./chart -f values.yaml -n monitoring
+  willrun fix ./chart -f values.yaml -n monitoring
+  willrun why deployment/agent -n monitoring
+  willrun snapshot --all-contexts snapshots && willrun init && willrun check`,
 		SilenceErrors:    true,
 		SilenceUsage:     true,
 		PersistentPreRun: paceCollector,
@@ -129,6 +133,9 @@ Exit codes: 0 it runs; 1 an error was found; 2 willrun could not do its job;
 		newWhy(),
 	)
 	addKyvernoFlag(root)
+	root.InitDefaultHelpCmd()
+	help, _, _ := root.Find([]string{"help"})
+	help.Example = "  willrun help check\n  willrun help cis plan"
 	return root
 }
 

@@ -41,6 +41,7 @@ credentials become digests. Names, labels, images and policies stay as they are.
 	flags.StringVarP(&path, "output", "o", "", "the `file` to write, as another way to give FILE")
 	flags.StringVarP(&options.Namespace, "namespace", "n", "", "leave out what other namespaces hold, except what takes room or bears on admission")
 	flags.StringSliceVar(&options.Include, "include", nil, "a further `kind`, such as servicemonitors or '*.example.com' (repeatable)")
+	completeFlag(cmd, "namespace", (&targetFlags{kubectl: kubectl}).namespaceNames)
 	profileFlags := addProfileFlags(cmd)
 	var measure bool
 	addMeasureFlag(cmd, &measure)

@@ -45,6 +45,7 @@ func addTargetFlags(cmd *cobra.Command) *targetFlags {
 	flags.StringArrayVar(&target.snapshots, "snapshot", nil, "the cluster, as a file or folder of its objects (repeat for several clusters; default: the live cluster of the current context)")
 	flags.StringVarP(&target.namespace, "namespace", "n", "", "the namespace of objects that name none")
 	flags.StringVar(&target.kubeVersion, "kube-version", "", "the cluster's Kubernetes version, such as 1.34 (default: its own)")
+	completeFlag(cmd, "namespace", target.namespaceNames)
 	return target
 }
 

@@ -67,6 +67,7 @@ func addKubectlFlags(cmd *cobra.Command) *kubectlFlags {
 	})
 	k.set.Lookup("context").Value = contextFlag{k.set.Lookup("context").Value, &k.contexts}
 	cmd.Flags().AddFlagSet(k.set)
+	completeFlag(cmd, "context", k.contextNames)
 	return k
 }
 

@@ -57,6 +57,9 @@ Exit codes: 0 all is ready; 1 a failure, a time-out, or COMMAND failed; 2 willru
 	flags.BoolVar(&f.options.KeepGoing, "keep-going", false, "after a failure, let COMMAND run to its end")
 	flags.BoolVar(&f.options.NoLogs, "no-logs", false, "read no container's log")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "write no progress to standard error")
+	target := &targetFlags{kubectl: f.kubectl}
+	completeFlag(cmd, "namespace", target.namespaceNames)
+	cmd.ValidArgsFunction = offer(target.workloadNames)
 	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
 		var command []string
 		if dash := cmd.ArgsLenAtDash(); dash >= 0 {

@@ -35,6 +35,7 @@ that owns workloads. Without an argument it examines the context's namespace, or
   willrun why -A --assume tainted-node.yaml --fail-on warning`,
 	}
 	flags := &whyFlags{target: addTargetFlags(cmd).withFleet(cmd), profiles: addProfileFlags(cmd).withPlatforms(cmd)}
+	cmd.ValidArgsFunction = offer(flags.target.workloadNames)
 	addMeasureFlag(cmd, &flags.target.measures)
 	output, baseline := addOutputFlags(cmd), addBaselineFlag(cmd)
 	cmd.Flags().Lookup("namespace").Usage = "the namespace to look in"
