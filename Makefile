@@ -48,5 +48,5 @@ lint: tools-lint
 ## docs: write docs/findings.md from the catalogue, and the other generated files
 docs:
 	cp deploy/read.yaml charts/willrun/files/read.yaml
-	go test ./internal/cli -run TestFindingsPageIsTheCatalogue -update-docs
+	go test ./internal/cli -run 'TestFindingsPageIsTheCatalogue|TestWhatScriptsRelyOn' -update-docs -add-promises
 	go test ./internal/profile ./internal/config -run PublishedSchema -update-docs

@@ -33,3 +33,30 @@ func TestDocsLinkToWhatExistsAndTheReadmeListsThem(t *testing.T) {
 		}
 	}
 }
+
+func TestLinksToSectionsHaveTheirHeadings(t *testing.T) {
+	sectionLink, heading, dropped := regexp.MustCompile(`\]\(([^):#]*)#([^)]*)\)`), regexp.MustCompile(`(?m)^#+ (.*)`), regexp.MustCompile(`[^\w -]`)
+	pages, _ := filepath.Glob("../docs/*.md")
+	anchors, texts := map[string]bool{}, map[string]string{}
+	for _, page := range append(pages, "../README.md") {
+		text, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		texts[page] = string(text)
+		for _, title := range heading.FindAllStringSubmatch(string(text), -1) {
+			anchors[page+"#"+strings.ReplaceAll(dropped.ReplaceAllString(strings.ToLower(title[1]), ""), " ", "-")] = true
+		}
+	}
+	for page, text := range texts {
+		for _, link := range sectionLink.FindAllStringSubmatch(text, -1) {
+			target := page
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(page), link[1])
+			}
+			if !anchors[target+"#"+link[2]] {
+				t.Errorf("%s links to %s#%s, which is no heading", page, link[1], link[2])
+			}
+		}
+	}
+}

@@ -18,7 +18,7 @@ import (
 )
 
 // shipped is what an archive has beside the program.
-var shipped = []string{"README.md", "docs", "deploy", "charts"}
+var shipped = []string{"README.md", "docs", "deploy", "charts", "examples"}
 
 // written is every member's time, so that the same program gives the same archive.
 var written = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
