@@ -104,7 +104,7 @@ func TestMarkdownFitsAComment(t *testing.T) {
 
 func TestAnnotations(t *testing.T) {
 	want := `::error title=willrun check%3A cluster not checked::down: the connection was refused
-::error title=willrun check%3A insufficient-resources,file=charts/agent/values.yaml,line=12::DaemonSet monitoring/agent will run only in part: 2 of 3 pods placed (on eu, us; the nodes and figures are those of eu)%0Aeu-gpu-1: needs 200m cpu, and 150m is free%0AFix: Lower the cpu request.
+::error title=willrun check%3A insufficient-resources,file=charts/agent/values.yaml,line=12::DaemonSet monitoring/agent will run only in part (on eu, us; the nodes and figures are those of eu)%0Aeu-gpu-1: needs 200m cpu, and 150m is free%0AFix: Lower the cpu request.
 ::warning title=willrun check%3A not checked::webhook policy.example.com: a snapshot cannot call it (on edge)
 willrun check: fails on 2 of 5 clusters: 2 new errors, 1 cluster not checked, 1 gap, 1 known, 1 ignored
 `
