@@ -36,7 +36,7 @@ SEEDS ?= 0-999
 conformance: tools
 	go test ./internal/conformance -run TestConformance -v -count 1 -timeout 0 -seeds $(SEEDS)
 
-## bench: measure `willrun audit` beside gator; BENCH passes flags, which docs/speed.md lists
+## bench: measure willrun beside helm, gator, jq and kube-scheduler; BENCH passes flags, which docs/speed.md lists
 bench: build tools
 	go run ./bench -gator $(TOOLS_DIR)/gator $(BENCH)
 
