@@ -14,6 +14,9 @@ import (
 const (
 	leastGarbage   = 64 << 20
 	garbagePercent = 40
+	// A large heap misses the processor's caches, so each byte costs more to mark. It is collected less often.
+	largeHeap           = 192 << 20
+	largeGarbagePercent = 60
 )
 
 // paceCollector leaves a user's GOGC alone, and audit, which has a tighter rule of its own.
@@ -28,6 +31,10 @@ func adjustPace(struct{}) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	const smallestHeap = 4 << 20 // The runtime's own.
-	debug.SetGCPercent(max(garbagePercent, int(100*leastGarbage/max(live[0].Value.Uint64(), smallestHeap))))
+	if inUse := max(live[0].Value.Uint64(), smallestHeap); inUse < largeHeap {
+		debug.SetGCPercent(max(garbagePercent, int(100*leastGarbage/inUse)))
+	} else {
+		debug.SetGCPercent(largeGarbagePercent)
+	}
 	runtime.AddCleanup(new(*byte), adjustPace, struct{}{})
 }

@@ -25,21 +25,28 @@ func Load(path string, stdin io.Reader) (*Cluster, error) {
 }
 
 // ReadPath calls yield for each object of a snapshot's file or folder, and refuses one that has none.
+// The text of a pod or a node is overwritten once yield returns.
 func ReadPath(path string, stdin io.Reader, skipped func(*manifest.ForeignError), yield func(*manifest.Object) error) (err error) {
 	empty := true
 	each := func(object *manifest.Object) error {
 		empty = false
 		return yield(object)
 	}
+	reader := manifest.Reader{Borrows: IsBulk}
 	if path == "-" {
-		err = manifest.Reader{}.Read(manifest.StdinName, stdin, each)
+		err = reader.Read(manifest.StdinName, stdin, each)
 	} else {
-		err = manifest.Reader{}.ReadPath(path, skipped, each)
+		err = reader.ReadPath(path, skipped, each)
 	}
 	if err == nil && empty {
 		return fmt.Errorf("%s: the snapshot holds no Kubernetes object", path)
 	}
 	return err
+}
+
+// IsBulk reports whether an object is a pod or a node. Every command reads those, and their text is most of a snapshot.
+func IsBulk(object *manifest.Object) bool {
+	return object.GVK.Group == "" && (object.GVK.Kind == "Pod" || object.GVK.Kind == "Node")
 }
 
 // NameOf names a cluster after its snapshot's path.

@@ -23,3 +23,22 @@ func TestAppendLineReadsPastTheBuffer(t *testing.T) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
+
+func TestOnlyBorrowedTextIsOverwritten(t *testing.T) {
+	document := func(kind, name string) string {
+		return `{"apiVersion":"v1","kind":"` + kind + `","metadata":{"name":"` + name + `"}}`
+	}
+	text := strings.Join([]string{document("Pod", "aaaa"), document("Secret", "b"), document("Pod", "c") + document("Secret", "d"), document("Pod", "e"), document("Pod", "f")}, "\n---\n")
+	objects, err := Reader{Borrows: func(object *Object) bool { return object.GVK.Kind == "Pod" }}.Parse("a.yaml", []byte(text))
+	if err != nil || len(objects) != 6 {
+		t.Fatal(objects, err)
+	}
+	for _, kept := range []*Object{objects[1], objects[3]} {
+		if string(kept.JSON) != document("Secret", kept.Name) {
+			t.Errorf("%s became %s", kept, kept.JSON)
+		}
+	}
+	if &objects[4].JSON[0] != &objects[5].JSON[0] {
+		t.Error("a borrowed object's memory was not used again")
+	}
+}

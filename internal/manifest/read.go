@@ -23,6 +23,8 @@ type Reader struct {
 	Generated bool
 	// Skim, if it is set, may take over the parsing of a YAML document.
 	Skim Skimmer
+	// Borrows, if it is set, names the objects of which nothing is kept once yield returns. Their memory is used again.
+	Borrows func(*Object) bool
 }
 
 // StdinName is the file name that standard input has in sources and errors.
@@ -60,6 +62,9 @@ type stream struct {
 	// piece bounds the document, or the item of a large one, that is being read. It starts near pieceLine.
 	piece     allowance
 	pieceLine int
+	// spare is memory for the next document's text, and kept is set once someone may hold on to the present one's.
+	spare []byte
+	kept  bool
 }
 
 func (s *stream) read(in io.Reader) error {
@@ -85,7 +90,7 @@ func (s *stream) read(in io.Reader) error {
 			return s.readError(err)
 		}
 		if buffer.Len() < atOnce {
-			err = s.whole(bytes.Clone(buffer.Bytes()), line)
+			err = s.wholeCopy(buffer.Bytes(), line)
 		} else {
 			err = s.large(buffer.Bytes(), &s.piece, line)
 		}
@@ -114,6 +119,17 @@ func (s *stream) document(data, text []byte, line int) Document {
 		document.written = newWrittenText(text, line)
 	}
 	return document
+}
+
+// wholeCopy is whole for a text that the caller will overwrite.
+func (s *stream) wholeCopy(text []byte, line int) error {
+	text, s.spare = append(s.spare[:0], text...), nil
+	s.kept = s.Borrows == nil || s.Skim != nil
+	err := s.whole(text, line)
+	if !s.kept {
+		s.spare = text
+	}
+	return err
 }
 
 // whole reads the text between two document markers.
@@ -179,6 +195,7 @@ func (s *stream) emit(document Document) error {
 	}
 	object, err := document.Object()
 	if foreign := (*ForeignError)(nil); errors.As(err, &foreign) && s.Foreign != nil {
+		s.kept = true
 		return s.Foreign(document, foreign)
 	} else if err != nil {
 		return err
@@ -189,6 +206,7 @@ func (s *stream) emit(document Document) error {
 			return s.emitItems(document, "items", items, listType{object.GVK.GroupVersion().String(), object.GVK.Kind})
 		}
 	}
+	s.kept = s.kept || s.Borrows == nil || !s.Borrows(object)
 	return s.yield(object)
 }
 

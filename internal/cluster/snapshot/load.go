@@ -73,13 +73,13 @@ type savedKind struct {
 	err     error
 }
 
-// add decodes pods and nodes at once. Every command reads them, and their text is most of a snapshot.
+// add decodes pods and nodes at once, and keeps the text of the rest.
 func (s *source) add(written *manifest.Object) {
 	kind := written.GVK.GroupKind()
 	if s.kinds[kind] == nil {
 		s.kinds[kind] = &savedKind{}
 	}
-	if saved := s.kinds[kind]; kind.Group == "" && (kind.Kind == "Pod" || kind.Kind == "Node") {
+	if saved := s.kinds[kind]; cluster.IsBulk(written) {
 		saved.keep(s.decoder.Decode(written))
 	} else {
 		saved.written = append(saved.written, written)
