@@ -14,9 +14,13 @@ import (
 const (
 	leastGarbage   = 64 << 20
 	garbagePercent = 40
-	// A large heap misses the processor's caches, so each byte costs more to mark. It is collected less often.
-	largeHeap           = 192 << 20
-	largeGarbagePercent = 60
+)
+
+// A large heap misses the processor's caches, so each byte costs more to mark. It may triple between two collections
+// as long as it stays within roomyHeap, which leaves the largest cluster under 1.5 GiB.
+const (
+	largeHeap = 192 << 20
+	roomyHeap = 1200 << 20
 )
 
 // paceCollector leaves a user's GOGC alone, and audit, which has a tighter rule of its own.
@@ -31,10 +35,10 @@ func adjustPace(struct{}) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	const smallestHeap = 4 << 20 // The runtime's own.
-	if inUse := max(live[0].Value.Uint64(), smallestHeap); inUse < largeHeap {
-		debug.SetGCPercent(max(garbagePercent, int(100*leastGarbage/inUse)))
-	} else {
-		debug.SetGCPercent(largeGarbagePercent)
+	inUse, garbage := max(int64(live[0].Value.Uint64()), smallestHeap), int64(leastGarbage)
+	if inUse >= largeHeap {
+		garbage = min(2*inUse, roomyHeap-inUse)
 	}
+	debug.SetGCPercent(max(garbagePercent, int(100*garbage/inUse)))
 	runtime.AddCleanup(new(*byte), adjustPace, struct{}{})
 }

@@ -25,14 +25,17 @@ func Load(path string, stdin io.Reader) (*Cluster, error) {
 }
 
 // ReadPath calls yield for each object of a snapshot's file or folder, and refuses one that has none.
-// The text of a pod or a node is overwritten once yield returns.
-func ReadPath(path string, stdin io.Reader, skipped func(*manifest.ForeignError), yield func(*manifest.Object) error) (err error) {
+func ReadPath(path string, stdin io.Reader, skipped func(*manifest.ForeignError), yield func(*manifest.Object) error) error {
+	return ReadPathWith(manifest.Reader{}, path, stdin, skipped, yield)
+}
+
+// ReadPathWith is ReadPath with the caller's reader.
+func ReadPathWith(reader manifest.Reader, path string, stdin io.Reader, skipped func(*manifest.ForeignError), yield func(*manifest.Object) error) (err error) {
 	empty := true
 	each := func(object *manifest.Object) error {
 		empty = false
 		return yield(object)
 	}
-	reader := manifest.Reader{Borrows: IsBulk}
 	if path == "-" {
 		err = reader.Read(manifest.StdinName, stdin, each)
 	} else {
@@ -42,11 +45,6 @@ func ReadPath(path string, stdin io.Reader, skipped func(*manifest.ForeignError)
 		return fmt.Errorf("%s: the snapshot holds no Kubernetes object", path)
 	}
 	return err
-}
-
-// IsBulk reports whether an object is a pod or a node. Every command reads those, and their text is most of a snapshot.
-func IsBulk(object *manifest.Object) bool {
-	return object.GVK.Group == "" && (object.GVK.Kind == "Pod" || object.GVK.Kind == "Node")
 }
 
 // NameOf names a cluster after its snapshot's path.

@@ -24,7 +24,10 @@ func Load(path string, stdin io.Reader) (*cluster.Cluster, error) {
 	var reader Reader
 	name := cluster.NameOf(path)
 	loader, saved := cluster.NewLoader(name), &source{kinds: map[schema.GroupKind]*savedKind{}}
-	err := reader.ReadPath(path, stdin, loader.Skip, func(object *manifest.Object) error {
+	read := func(each func(*manifest.Object) error) error {
+		return cluster.ReadPathWith(manifest.Reader{Borrows: isBulk}, path, stdin, loader.Skip, each)
+	}
+	err := reader.Read(path, read, func(object *manifest.Object) error {
 		if reader.Header == nil {
 			return loader.Add(object)
 		}
@@ -73,13 +76,18 @@ type savedKind struct {
 	err     error
 }
 
+// isBulk reports whether an object is a pod or a node. Every command reads those, and their text is most of a snapshot.
+func isBulk(object *manifest.Object) bool {
+	return object.GVK.Group == "" && (object.GVK.Kind == "Pod" || object.GVK.Kind == "Node")
+}
+
 // add decodes pods and nodes at once, and keeps the text of the rest.
 func (s *source) add(written *manifest.Object) {
 	kind := written.GVK.GroupKind()
 	if s.kinds[kind] == nil {
 		s.kinds[kind] = &savedKind{}
 	}
-	if saved := s.kinds[kind]; cluster.IsBulk(written) {
+	if saved := s.kinds[kind]; isBulk(written) {
 		saved.keep(s.decoder.Decode(written))
 	} else {
 		saved.written = append(saved.written, written)
