@@ -90,8 +90,12 @@ func nodesRunning(c *cluster.Cluster, component string) map[string]bool {
 	return nodes
 }
 
+// hasRole goes by taints too, since a kubelet may register its node with a role's taint but not with its label.
 func (h *host) hasRole(roles ...string) bool {
-	return slices.ContainsFunc(roles, func(role string) bool { return metav1.HasLabel(h.ObjectMeta, "node-role.kubernetes.io/"+role) })
+	return slices.ContainsFunc(roles, func(role string) bool {
+		key := "node-role.kubernetes.io/" + role
+		return metav1.HasLabel(h.ObjectMeta, key) || slices.ContainsFunc(h.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == key })
+	})
 }
 
 func (h *host) targets() (targets []string) {

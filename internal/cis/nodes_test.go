@@ -65,6 +65,16 @@ func TestANodeGetsTheBenchmarkAndPathsOfItsPlatform(t *testing.T) {
 	}
 }
 
+func TestARoleIsKnownByItsTaintAlone(t *testing.T) {
+	for key, want := range map[string]string{"node-role.kubernetes.io/etcd": "[etcd node]", "etcd": "[node]"} {
+		node := nodeWith(t, "a", "v1.33.0", "")
+		node.Spec.Taints = []corev1.Taint{{Key: key, Effect: corev1.TaintEffectNoExecute}}
+		if got := fmt.Sprint(hostOf(t, node).targets()); got != want {
+			t.Errorf("%s: %s, want %s", key, got, want)
+		}
+	}
+}
+
 func TestWhatCannotBeScannedHasAReason(t *testing.T) {
 	for labelled, want := range map[string]string{
 		"eks.amazonaws.com/compute-type=fargate": "Fargate", "type=virtual-kubelet": "virtual", "node.openshift.io/os_id=rhcos": "oc debug",
