@@ -17,6 +17,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster/redact"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 // unheard is a webhook or a rule that matches a request, and that only the real API server can evaluate.
@@ -126,7 +127,7 @@ var (
 )
 
 func (h *hearing) refused(result cluster.DryRunResult) {
-	message := strings.Join(strings.Fields(redact.Text(result.Refusal)), " ")
+	message := prose.OneLine(redact.Text(result.Refusal))
 	found := finding.Finding{Code: finding.DryRunRefused, Severity: finding.Error, Message: "the API server refuses it: " + withoutOpening(message)}
 	doubt := h.altered(func(kind schema.GroupKind) bool {
 		return bearsOnAdmission(kind) && (kind.Group != rbacv1.GroupName || grantedByRoles.MatchString(message))

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/willrun/willrun/internal/finding"
-	"github.com/willrun/willrun/internal/report"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 // workloadSummary gathers one constraint's violations by one workload's objects, or by an object with no owner.
@@ -67,10 +67,10 @@ func (r *Report) summary() string {
 	}
 	text := "no violation"
 	if total > 0 {
-		text = fmt.Sprintf("%s of %s, %d denying", report.Count(total, "violation"), report.Count(violated, "constraint"), denied)
+		text = fmt.Sprintf("%s of %s, %d denying", prose.Count(total, "violation"), prose.Count(violated, "constraint"), denied)
 	}
 	if len(r.Gaps) > 0 {
-		text += "; " + report.Count(len(r.Gaps), "gap")
+		text += "; " + prose.Count(len(r.Gaps), "gap")
 	}
 	return text
 }

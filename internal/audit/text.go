@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/report"
 )
 
@@ -35,7 +36,7 @@ func (r *Report) WriteText(to io.Writer, style report.Style, all bool) error {
 	if all {
 		p.limits = full
 	}
-	p.line(p.Painted(report.Bold, fmt.Sprintf("%s · %s · %s", r.Cluster, report.Count(len(r.Constraints), "constraint"), report.Count(r.Objects, "object"))))
+	p.line(p.Painted(report.Bold, fmt.Sprintf("%s · %s · %s", r.Cluster, prose.Count(len(r.Constraints), "constraint"), prose.Count(r.Objects, "object"))))
 	violated := slices.DeleteFunc(slices.Clone(r.Constraints), func(c *Constraint) bool { return c.Total() == 0 })
 	slices.SortStableFunc(violated, func(a, b *Constraint) int { return cmp.Or(b.denied-a.denied, b.Total()-a.Total()) })
 	for _, c := range violated {
@@ -85,19 +86,19 @@ func (p *page) constraint(c *Constraint) {
 		mark = p.Painted(report.Red, "✗")
 	}
 	p.line()
-	p.line(mark, " ", p.Painted(report.Bold, c.String()), " (", c.Action, "): ", report.Count(c.Total(), "violation"))
+	p.line(mark, " ", p.Painted(report.Bold, c.String()), " (", c.Action, "): ", prose.Count(c.Total(), "violation"))
 	if c.Azure != nil {
 		p.paragraph("  ", 2, c.Azure.String())
 	}
 	namespaces, others := cut(p, c.namespaces(), p.namespaces)
 	for _, namespace := range namespaces {
-		p.line("  ", p.Painted(report.Bold, cmp.Or(namespace, "no namespace")), p.Painted(report.Faint, ": "+report.Count(c.ledgers[namespace].count, "violation")))
+		p.line("  ", p.Painted(report.Bold, cmp.Or(namespace, "no namespace")), p.Painted(report.Faint, ": "+prose.Count(c.ledgers[namespace].count, "violation")))
 		workloads, more := cut(p, c.ledgers[namespace].workloads(), p.workloads)
 		for _, workload := range workloads {
 			p.workload(workload)
 		}
 		if len(more) > 0 {
-			p.line("    and ", report.Count(len(more), "more workload"))
+			p.line("    and ", prose.Count(len(more), "more workload"))
 		}
 	}
 	violations := 0
@@ -105,14 +106,14 @@ func (p *page) constraint(c *Constraint) {
 		violations += c.ledgers[namespace].count
 	}
 	if violations > 0 {
-		p.line("  and ", report.Count(violations, "violation"), " in ", report.Count(len(others), "more namespace"))
+		p.line("  and ", prose.Count(violations, "violation"), " in ", prose.Count(len(others), "more namespace"))
 	}
 }
 
 func (p *page) workload(w *workloadSummary) {
 	pods := ""
 	if w.pods > 0 {
-		pods = p.Painted(report.Faint, ", "+report.Count(w.pods, "pod"))
+		pods = p.Painted(report.Faint, ", "+prose.Count(w.pods, "pod"))
 	}
 	p.line("    ", report.Plain(w.Kind+" "+w.Name), pods)
 	reasons, more := cut(p, w.reasons, p.reasons)
@@ -120,7 +121,7 @@ func (p *page) workload(w *workloadSummary) {
 		p.paragraph("      ", 8, reason)
 	}
 	if len(more) > 0 {
-		p.line("      and ", report.Count(len(more), "more reason"))
+		p.line("      and ", prose.Count(len(more), "more reason"))
 	}
 }
 
@@ -136,7 +137,7 @@ func (p *page) unviolated(r *Report) {
 		p.line(p.Painted(report.Green, "✓"), " ", report.Plain(c.String()), p.Painted(report.Faint, " ("+c.Action+")"))
 	}
 	if len(more) > 0 {
-		p.line(p.Painted(report.Green, "✓"), " and ", report.Count(len(more), "more constraint"))
+		p.line(p.Painted(report.Green, "✓"), " and ", prose.Count(len(more), "more constraint"))
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/report"
 )
 
@@ -31,7 +32,7 @@ type page struct {
 }
 
 func headingOf(c *cluster.Cluster) string {
-	return fmt.Sprintf("%s · Kubernetes %d.%d · %s", c.Name, c.Version.Major(), c.Version.Minor(), report.Count(len(cluster.List[corev1.Node](c, "")), "node"))
+	return fmt.Sprintf("%s · Kubernetes %d.%d · %s", c.Name, c.Version.Major(), c.Version.Minor(), prose.Count(len(cluster.List[corev1.Node](c, "")), "node"))
 }
 
 func (p *page) line(parts ...string) {
@@ -123,7 +124,7 @@ func (p *page) troubles(paint report.Paint, mark, headline string, troubles []tr
 		nodes[t.node] = true
 	}
 	p.line()
-	p.line(p.Painted(paint, mark), " ", p.Painted(report.Bold, fmt.Sprintf(headline, report.Count(len(nodes), "node"))))
+	p.line(p.Painted(paint, mark), " ", p.Painted(report.Bold, fmt.Sprintf(headline, prose.Count(len(nodes), "node"))))
 	groups := grouped(troubles)
 	shown := p.shown(len(groups), mostCauses)
 	for i, group := range groups[:shown] {
@@ -137,7 +138,7 @@ func (p *page) troubles(paint report.Paint, mark, headline string, troubles []tr
 		}
 	}
 	if shown < len(groups) {
-		p.line("  and ", report.Count(len(groups)-shown, "more cause"), "; --all shows them")
+		p.line("  and ", prose.Count(len(groups)-shown, "more cause"), "; --all shows them")
 	}
 }
 

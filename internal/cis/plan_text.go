@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/report"
 )
 
@@ -56,7 +57,7 @@ func (p *Plan) writeShapes(out *page) {
 	out.line()
 	out.table(rows)
 	if shown < len(examples) {
-		out.line("  and ", report.Count(len(examples)-shown, "more kind"), " of Job; --all shows them")
+		out.line("  and ", prose.Count(len(examples)-shown, "more kind"), " of Job; --all shows them")
 	}
 }
 
@@ -95,8 +96,8 @@ func (p *Plan) conclusion() string {
 	if p.Verdict() == finding.Unknown {
 		will = "may"
 	}
-	text := fmt.Sprintf("%s in namespace %s %s reach %d of %s", report.Count(len(p.scans), "Job"), p.namespace, will, p.reached(),
-		report.Count(len(p.scans)+len(p.skipped)+p.standIns, "node"))
+	text := fmt.Sprintf("%s in namespace %s %s reach %d of %s", prose.Count(len(p.scans), "Job"), p.namespace, will, p.reached(),
+		prose.Count(len(p.scans)+len(p.skipped)+p.standIns, "node"))
 	if p.standIns > 0 {
 		text += fmt.Sprintf(", and stand for %d more of their pools", p.standIns)
 	}

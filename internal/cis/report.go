@@ -10,7 +10,7 @@ import (
 	"unique"
 
 	"github.com/willrun/willrun/internal/finding"
-	"github.com/willrun/willrun/internal/report"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 // Report is the benchmark's result for a cluster. It is the JSON contract, so a field is only ever added.
@@ -143,13 +143,13 @@ func (r *Report) finish(gaps []finding.Gap) {
 		r.Gaps = append(r.Gaps, gap)
 	}
 	for _, group := range grouped(r.troubles(Unread)) {
-		r.Gaps = append(r.Gaps, finding.Gap{What: "the result of " + report.Count(len(group.nodes), "node"), Why: group.Message, Blocking: true})
+		r.Gaps = append(r.Gaps, finding.Gap{What: "the result of " + prose.Count(len(group.nodes), "node"), Why: group.Message, Blocking: true})
 	}
 	r.Scanned, r.Findings = r.count(Scanned), r.coverageFindings()
 	for _, c := range r.Controls {
 		r.Findings = append(r.Findings, finding.Finding{
 			Code: finding.ControlFailed, Severity: finding.Error, Stage: finding.Run, Nodes: c.Nodes, Advice: c.Remediation,
-			Rule: c.Benchmark + "/" + c.ID, Message: fmt.Sprintf("%s fails on %s: %s", c.ID, report.Count(len(c.Nodes), "node"), c.Title),
+			Rule: c.Benchmark + "/" + c.ID, Message: fmt.Sprintf("%s fails on %s: %s", c.ID, prose.Count(len(c.Nodes), "node"), c.Title),
 		})
 	}
 	switch {
@@ -269,12 +269,12 @@ func (r *Report) HasWarnings() bool {
 
 // summary is the report in a line.
 func (r *Report) summary() string {
-	parts := []string{fmt.Sprintf("%d of %s scanned", r.Scanned, report.Count(len(r.Nodes), "node"))}
+	parts := []string{fmt.Sprintf("%d of %s scanned", r.Scanned, prose.Count(len(r.Nodes), "node"))}
 	if sampled := r.count(Sampled); sampled > 0 {
 		parts[0] += fmt.Sprintf(", standing for %d more of their pools", sampled)
 	}
 	if len(r.Controls) > 0 || r.Scanned > 0 {
-		parts = append(parts, report.Count(len(r.Controls), "failed control"))
+		parts = append(parts, prose.Count(len(r.Controls), "failed control"))
 	}
 	return strings.Join(parts, "; ")
 }

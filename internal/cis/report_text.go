@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/report"
 )
 
@@ -82,7 +83,7 @@ func (r *Report) writeCounts(out *page) {
 	out.line()
 	out.table(table)
 	if hidden > 0 {
-		out.line("  and ", report.Count(hidden, "more node"), ", none of them worse; --all shows each")
+		out.line("  and ", prose.Count(hidden, "more node"), ", none of them worse; --all shows each")
 	}
 }
 
@@ -91,7 +92,7 @@ func (r *Report) writeControls(out *page) {
 		return
 	}
 	out.line()
-	out.line(out.Painted(report.Red, "✗"), " ", out.Painted(report.Bold, report.Count(len(r.Controls), "failed control")))
+	out.line(out.Painted(report.Red, "✗"), " ", out.Painted(report.Bold, prose.Count(len(r.Controls), "failed control")))
 	mixed := slices.ContainsFunc(r.Controls, func(c *Control) bool { return c.Benchmark != r.Controls[0].Benchmark })
 	shown := out.shown(len(r.Controls), mostControls)
 	for _, c := range r.Controls[:shown] {

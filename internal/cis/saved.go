@@ -12,7 +12,7 @@ import (
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
-	"github.com/willrun/willrun/internal/report"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 var savedExtensions = []string{".json", ".log", ".txt"}
@@ -71,7 +71,7 @@ func (g *gatherer) readFolder(node, folder string) error {
 		return fmt.Errorf("%s holds no file that is named for a node, as NODE.json or NODE/ANY.json", folder)
 	}
 	if len(strays) > 0 {
-		g.gaps = append(g.gaps, finding.Gap{What: report.Count(len(strays), "file") + " such as " + strays[0], Why: "the cluster has no node of that name"})
+		g.gaps = append(g.gaps, finding.Gap{What: prose.Count(len(strays), "file") + " such as " + strays[0], Why: "the cluster has no node of that name"})
 	}
 	return err
 }

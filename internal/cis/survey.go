@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/report"
 )
 
@@ -23,7 +24,7 @@ func (r *Report) Survey(options report.Options) report.Survey {
 	entry, _ := finding.Lookup(finding.NodeUnscanned)
 	coverage := report.Rule{ID: string(entry.Code), Summary: "Every node has a benchmark result", Advice: entry.Advice, Results: slices.Values(unscanned)}
 	if unread := r.count(Unread); unread > 0 {
-		coverage.Unchecked = "the result of " + report.Count(unread, "node") + " cannot be read"
+		coverage.Unchecked = "the result of " + prose.Count(unread, "node") + " cannot be read"
 	}
 	rules := []report.Rule{coverage}
 	for _, c := range slices.Concat(r.Controls, r.others) {
@@ -35,7 +36,7 @@ func (r *Report) Survey(options report.Options) report.Survey {
 			}
 		}}
 		if c.undecided > 0 {
-			rule.Unchecked = "it is manual, not scored or skipped on " + report.Count(c.undecided, "node")
+			rule.Unchecked = "it is manual, not scored or skipped on " + prose.Count(c.undecided, "node")
 		}
 		rules = append(rules, rule)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/diagnose"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/report"
 )
 
@@ -110,7 +111,7 @@ func (f *cisReportFlags) waiter(cmd *cobra.Command) cis.Waiter {
 			c.AddHomes(f.target.namespace, cis.OwnNamespace)
 			return c
 		},
-		Progress: func(open, total int) { cmd.PrintErrf("waiting for %d of %s\n", open, report.Count(total, "Job")) },
+		Progress: func(open, total int) { cmd.PrintErrf("waiting for %d of %s\n", open, prose.Count(total, "Job")) },
 	}
 }
 

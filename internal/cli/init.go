@@ -12,6 +12,7 @@ import (
 	"github.com/willrun/willrun/internal/config"
 	"github.com/willrun/willrun/internal/fleet/draft"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/report"
 )
 
@@ -76,7 +77,7 @@ func (f *initFlags) run(cmd *cobra.Command, arguments []string) (err error) {
 		_, err = fmt.Fprint(cmd.OutOrStdout(), drafted.Text())
 	} else if err = replaceFile(config.FileName, drafted.Text()); err == nil {
 		cmd.PrintErrf("Wrote %s, with %s and %s. Read it, then run `willrun check`.\n",
-			config.FileName, report.Count(len(drafted.Clusters), "cluster"), report.Count(drafted.Inputs(), "input"))
+			config.FileName, prose.Count(len(drafted.Clusters), "cluster"), prose.Count(drafted.Inputs(), "input"))
 	}
 	if err != nil {
 		return err

@@ -2,15 +2,14 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/config"
+	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/render"
 )
 
@@ -158,9 +157,5 @@ func namesOf(members []*member) string {
 	for i, m := range members {
 		names[i] = m.Name
 	}
-	const shown = 12
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
+	return prose.Few(names, 12)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/snapshot"
 	"github.com/willrun/willrun/internal/profile"
+	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/report"
 )
 
@@ -131,7 +132,7 @@ func summarizeSnapshot(cmd *cobra.Command, header *snapshot.Header, path string)
 			missing[heading] = append(missing[heading], unread.Resource)
 		}
 	}
-	cmd.PrintErrln(report.Plain(fmt.Sprintf("Wrote %s of %s (Kubernetes %s) to %s.", report.Count(objects, "object"), header.Metadata.Name, header.ServerVersion, path)))
+	cmd.PrintErrln(report.Plain(fmt.Sprintf("Wrote %s of %s (Kubernetes %s) to %s.", prose.Count(objects, "object"), header.Metadata.Name, header.ServerVersion, path)))
 	for _, heading := range slices.Sorted(maps.Keys(missing)) {
 		cmd.PrintErrln(report.Plain(heading + " " + strings.Join(missing[heading], ", ") + "."))
 	}

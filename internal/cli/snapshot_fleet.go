@@ -13,6 +13,7 @@ import (
 
 	"github.com/willrun/willrun/internal/fleet"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/report"
 )
 
@@ -46,7 +47,7 @@ func snapshotEach(cmd *cobra.Command, contexts []string, folder string, limits f
 		}
 	}
 	if failed > 0 {
-		return fmt.Errorf("%d of %s could not be captured", failed, report.Count(len(contexts), "context"))
+		return fmt.Errorf("%d of %s could not be captured", failed, prose.Count(len(contexts), "context"))
 	}
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -16,6 +15,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster/snapshot"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/fleet"
+	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/report"
 )
 
@@ -100,7 +100,7 @@ func (t *targetFlags) visitAll(cmd *cobra.Command, job func(*visit) (*finding.Cl
 	}
 	for i, failure := range failures {
 		if failure != nil {
-			why := strings.Join(strings.Fields(failure.Error()), " ")
+			why := prose.OneLine(failure.Error())
 			results[i] = finding.Unchecked(t.members[i].Name, why)
 			cmd.PrintErrln(report.Plain(fmt.Sprintf("willrun: %s was not checked: %s", t.members[i].Name, why)))
 		}

@@ -11,14 +11,14 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
-	"github.com/willrun/willrun/internal/report"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 func restarts(c container) string {
 	if c.RestartCount == 0 {
 		return ""
 	}
-	return "; it has restarted " + report.Count(int(c.RestartCount), "time")
+	return "; it has restarted " + prose.Count(int(c.RestartCount), "time")
 }
 
 func (p *patient) killedForMemory(pod *corev1.Pod, c container) {

@@ -3,7 +3,6 @@ package diagnose
 import (
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +11,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster/redact"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 // eventIndex reads a namespace's events when one of its objects is first asked about.
@@ -78,7 +78,7 @@ var (
 
 // quote makes the cluster's own words fit for a report: one line, of bounded length, with no credential.
 func quote(text string) string {
-	text = packaging.ReplaceAllString(strings.Join(strings.Fields(text), " "), "")
+	text = packaging.ReplaceAllString(prose.OneLine(text), "")
 	return shorten(redact.Text(aboutConfig.ReplaceAllString(text, "$1, $2")), longestQuote)
 }
 

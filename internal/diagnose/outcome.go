@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/profile"
+	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/simulate"
 )
 
@@ -105,10 +105,7 @@ func (a addon) add(found finding.Finding) int {
 
 func (a addon) missing(progress *profile.Progress, names []string) finding.Finding {
 	const mostNamed = 10
-	named := strings.Join(names[:min(len(names), mostNamed)], ", ")
-	if len(names) > mostNamed {
-		named += fmt.Sprintf(" and %d more", len(names)-mostNamed)
-	}
+	named := prose.Few(names, mostNamed)
 	found := finding.Finding{
 		Code: finding.OutcomeMissing, Severity: finding.Error, Stage: finding.Run, Object: a.Object,
 		Message: fmt.Sprintf("%d of %d %s: %s", len(names), progress.Total, a.Profile.Outcome.Missing, named),

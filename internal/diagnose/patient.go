@@ -11,7 +11,7 @@ import (
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
-	"github.com/willrun/willrun/internal/report"
+	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/simulate"
 )
 
@@ -200,7 +200,7 @@ func (p *patient) addEffects() {
 		root.Effects = append(root.Effects, fmt.Sprintf("the rollout of %s is past its progress deadline", p.summary))
 	}
 	if old := len(p.Outdated); old > 0 && !slices.ContainsFunc(p.Outdated, func(pod *corev1.Pod) bool { return !isReady(pod) }) {
-		root.Effects = append(root.Effects, fmt.Sprintf("%s keeps %s of an earlier template", p.summary, report.Count(old, "pod")))
+		root.Effects = append(root.Effects, fmt.Sprintf("%s keeps %s of an earlier template", p.summary, prose.Count(old, "pod")))
 	}
 }
 
@@ -230,17 +230,7 @@ func (p *patient) verdict() finding.Verdict {
 }
 
 // abridge names a few, and counts the rest.
-func abridge(names []string) string {
-	const most = 3
-	list := names[0]
-	for _, name := range names[1:min(len(names), most)] {
-		list += ", " + name
-	}
-	if len(names) > most {
-		list += fmt.Sprintf(" and %d more", len(names)-most)
-	}
-	return list
-}
+func abridge(names []string) string { return prose.Few(names, 3) }
 
 func listOf(noun string, names []string) string {
 	if len(names) > 1 {

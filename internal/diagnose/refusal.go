@@ -12,7 +12,7 @@ import (
 	deploymentutil "k8s.io/kubernetes/pkg/controller/deployment/util"
 
 	"github.com/willrun/willrun/internal/finding"
-	"github.com/willrun/willrun/internal/report"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 var refusalRules = []rule{
@@ -114,6 +114,6 @@ func (p *patient) explainRefusal() {
 		p.add(found, nil)
 	}
 	if cause := p.errorAt(finding.Create); cause != nil && !p.unseen {
-		cause.Effects = append(cause.Effects, fmt.Sprintf("%s lacks %d of %s", p.summary, p.Wanted-len(p.Current), report.Count(p.Wanted, "pod")))
+		cause.Effects = append(cause.Effects, fmt.Sprintf("%s lacks %d of %s", p.summary, p.Wanted-len(p.Current), prose.Count(p.Wanted, "pod")))
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/willrun/willrun/internal/fix/remedy"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/simulate"
 )
@@ -184,10 +185,8 @@ func hint(scene remedy.Scene, seen *outcome) {
 			if found.Fix == "" && slices.ContainsFunc(r.Answers, func(answer finding.Finding) bool {
 				return answer.Object == found.Object && answer.Message == found.Message
 			}) {
-				found.Fix = sentence(seen.hide(r.Summary))
+				found.Fix = prose.Sentence(seen.hide(r.Summary))
 			}
 		}
 	}
 }
-
-func sentence(text string) string { return strings.ToUpper(text[:1]) + text[1:] + "." }

@@ -9,6 +9,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/fix/files"
 	"github.com/willrun/willrun/internal/fix/remedy"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 // Result is a proved change. It is the JSON contract, so a field is only ever added.
@@ -133,7 +134,7 @@ func (f *fixer) result(d *draft, after *outcome) *Result {
 func merged(all []applied) []Change {
 	changes := []Change{}
 	for _, a := range all {
-		a.Summary = sentence(a.Summary)
+		a.Summary = prose.Sentence(a.Summary)
 		index := slices.IndexFunc(changes, func(c Change) bool { return c.Summary == a.Summary && (c.Target == a.Target || a.Target == "") })
 		if index < 0 {
 			changes = append(changes, a.Change)

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/report"
 )
 
@@ -167,7 +168,7 @@ func (r *Result) Errors() (count int) {
 }
 
 func conclusion(r *Result) string {
-	done := report.Count(len(r.Changes), "change") + " in " + report.Count(len(r.Files), "file") + ", not yet written"
+	done := prose.Count(len(r.Changes), "change") + " in " + prose.Count(len(r.Files), "file") + ", not yet written"
 	if r.Written {
 		done = strings.Replace(done, "not yet ", "", 1)
 	} else if len(r.Files) == 0 {
@@ -175,9 +176,9 @@ func conclusion(r *Result) string {
 	}
 	switch {
 	case r.Errors() > 0 && len(r.Changes) > 0:
-		return fmt.Sprintf("partly fixed: %s; %s left", done, report.Count(r.Errors(), "error"))
+		return fmt.Sprintf("partly fixed: %s; %s left", done, prose.Count(r.Errors(), "error"))
 	case r.Errors() > 0:
-		return "not fixed: " + report.Count(r.Errors(), "error")
+		return "not fixed: " + prose.Count(r.Errors(), "error")
 	case len(r.Changes) == 0:
 		done = "nothing to fix"
 	default:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster/redact"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/render/values"
 	"github.com/willrun/willrun/internal/yamledit"
@@ -154,13 +155,4 @@ func (f *fixer) offers(after *outcome) (offers []Offer) {
 	return offers
 }
 
-func listed(items []string) string {
-	const most = 6
-	if len(items) > most {
-		items = append(slices.Clone(items[:most-1]), fmt.Sprintf("%d more", len(items)-most+1))
-	}
-	if last := len(items) - 1; last > 0 {
-		return strings.Join(items[:last], ", ") + " and " + items[last]
-	}
-	return strings.Join(items, "")
-}
+func listed(items []string) string { return prose.And(prose.Abridged(items, 6)) }

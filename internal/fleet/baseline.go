@@ -10,7 +10,7 @@ import (
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
-	"github.com/willrun/willrun/internal/report"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 // Baseline is an earlier JSON report, whose findings and gaps are not new.
@@ -72,7 +72,7 @@ func (b *Baseline) Mark(result *finding.Cluster) {
 	gone := markFindings(result, earlier.Findings, worse)
 	markGaps(result, earlier.Gaps, newlyUnknown)
 	if gone > 0 && !isIncomplete(result) {
-		result.Notes = append(result.Notes, fmt.Sprintf("Gone since the baseline: %s.", report.Count(gone, "error")))
+		result.Notes = append(result.Notes, fmt.Sprintf("Gone since the baseline: %s.", prose.Count(gone, "error")))
 	}
 }
 

@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 func functions() []cel.EnvOption {
@@ -186,18 +187,11 @@ func amount(quantity string) (int64, error) {
 
 // few names the first items of a list, and counts the rest.
 func few(items []any) string {
-	const most = 6
-	var names []string
-	for _, item := range items[:min(len(items), most)] {
-		names = append(names, fmt.Sprint(item))
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = fmt.Sprint(item)
 	}
-	if len(items) > most {
-		names[most-1] = fmt.Sprintf("%d more", len(items)-most+1)
-	}
-	if last := len(names) - 1; last > 0 {
-		return strings.Join(names[:last], ", ") + " and " + names[last]
-	}
-	return strings.Join(names, "")
+	return prose.And(prose.Abridged(names, 6))
 }
 
 // set returns a map, in which `in` is quick.

@@ -13,6 +13,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/render/values"
 )
 
@@ -69,7 +70,7 @@ func (r *renderer) reportChartError(job chartJob, err error) {
 		r.addError(refused.code, job.owner, cmp.Or(refused.at, job.ownerAt), "chart "+job.chart.Name()+": "+hide(refused.message))
 	default:
 		at := cmp.Or(job.ownerAt, job.chart.Locate(""))
-		r.addError(finding.ChartTemplateFailed, job.owner, at, "chart "+job.chart.Name()+": "+hide(oneLine(err.Error())))
+		r.addError(finding.ChartTemplateFailed, job.owner, at, "chart "+job.chart.Name()+": "+hide(prose.OneLine(err.Error())))
 	}
 }
 
@@ -88,7 +89,7 @@ func secretHider(layers []valueLayer) func(string) string {
 				collect(child)
 			}
 		case string:
-			if value = oneLine(value); value != "" {
+			if value = prose.OneLine(value); value != "" {
 				secrets = append(secrets, value)
 			}
 		case float64:
@@ -125,7 +126,7 @@ func locateTemplateError(err error, paths map[string]string) *refusal {
 	if refused := (*refusal)(nil); errors.As(err, &refused) {
 		return refused
 	}
-	message := oneLine(err.Error())
+	message := prose.OneLine(err.Error())
 	var at manifest.Source
 	for _, place := range templatePlace.FindAllStringSubmatch(message, -1) {
 		line, _ := strconv.Atoi(place[2])

@@ -9,6 +9,8 @@ import (
 
 	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
+
+	"github.com/willrun/willrun/internal/prose"
 )
 
 // schemaError lists the values that a chart's values.schema.json refuses.
@@ -97,7 +99,7 @@ func parseSchemaFaults(report, chart string, prefix []string) []schemaFault {
 		faults = append(faults, schemaFault{chart, path, problem})
 	}
 	if len(faults) == 0 {
-		return []schemaFault{{chart, prefix, oneLine(report)}}
+		return []schemaFault{{chart, prefix, prose.OneLine(report)}}
 	}
 	return faults
 }

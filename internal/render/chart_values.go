@@ -10,6 +10,7 @@ import (
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/render/values"
 )
 
@@ -265,13 +266,4 @@ func names(paths []values.Path) []string {
 }
 
 // some lists the first few of many.
-func some(texts []string) string {
-	const shown = 8
-	if len(texts) > shown+1 {
-		return fmt.Sprintf("%s and %d more", strings.Join(texts[:shown], ", "), len(texts)-shown)
-	}
-	if last := len(texts) - 1; last > 0 {
-		return strings.Join(texts[:last], ", ") + " and " + texts[last]
-	}
-	return strings.Join(texts, "")
-}
+func some(texts []string) string { return prose.And(prose.Abridged(texts, 9)) }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/render/rendertest"
 )
 
@@ -118,7 +119,7 @@ func wantSteps(t *testing.T, plan *Plan, want ...string) {
 		for _, object := range step.Delete {
 			line += " -" + object.Name
 		}
-		got = append(got, oneLine(line))
+		got = append(got, prose.OneLine(line))
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("steps:\n%s\nwant:\n%s\nfindings %+v, gaps %+v", strings.Join(got, "\n"), strings.Join(want, "\n"), plan.Findings, plan.Gaps)

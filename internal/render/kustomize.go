@@ -20,6 +20,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/render/source"
 )
 
@@ -115,7 +116,7 @@ func (b *kustomizeBuild) treeOf(path string) *source.Tree {
 // explain keeps the end of Kustomize's error, which repeats itself for each level of bases.
 func (b *kustomizeBuild) explain(err error) *refusal {
 	name := b.shown(b.absolute)
-	message := oneLine(err.Error())
+	message := prose.OneLine(err.Error())
 	if strings.Contains(message, "external plugins disabled") && !b.flux {
 		return cannotCheck("kustomization "+name, "it needs a plugin, and willrun runs none; pipe in what `kustomize build` gives")
 	}

@@ -3,7 +3,6 @@ package render
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/limit"
@@ -63,5 +62,3 @@ func asRefusal(err error, code finding.Code, at manifest.Source) *refusal {
 	}
 	return refuse(code, at, "%v", err)
 }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 // mostClusters bounds how many clusters a sentence names.
@@ -17,7 +18,7 @@ func onClusters(some, all []*finding.Cluster) string {
 	case len(all) < 2:
 		return ""
 	case len(some) == len(all) && len(all) > 2:
-		return "on all " + Count(len(all), "cluster")
+		return "on all " + prose.Count(len(all), "cluster")
 	}
 	return "on " + someOf(namesOf(some), mostClusters)
 }
@@ -155,17 +156,17 @@ func tally(clusters []*finding.Cluster) string {
 	}
 	for _, severity := range []finding.Severity{finding.Error, finding.Warning} {
 		if standing[severity] > 0 {
-			counts = append(counts, Count(standing[severity], adjective+string(severity)))
+			counts = append(counts, prose.Count(standing[severity], adjective+string(severity)))
 		}
 	}
 	if len(counts) == 0 && adjective != "" {
 		counts = append(counts, "no new finding")
 	}
 	if failed := countClusters(clusters, unreachable); failed > 0 {
-		counts = append(counts, Count(failed, "cluster")+" not checked")
+		counts = append(counts, prose.Count(failed, "cluster")+" not checked")
 	}
 	if gaps > 0 {
-		counts = append(counts, Count(gaps, "gap"))
+		counts = append(counts, prose.Count(gaps, "gap"))
 	}
 	for _, by := range []finding.Suppressor{finding.ByBaseline, finding.ByIgnore} {
 		if suppressed[by] > 0 {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 // digest is a report or a survey, sorted for telling. Every format but JSON and one cluster's text is written from it.
@@ -115,7 +116,7 @@ func (d *digest) title() string { return strings.TrimSpace("willrun " + d.Comman
 // scope names the cluster, or counts the fleet.
 func (d *digest) scope() string {
 	if len(d.clusters) != 1 {
-		return Count(len(d.clusters), "cluster")
+		return prose.Count(len(d.clusters), "cluster")
 	}
 	return Plain(strings.Join(append([]string{d.clusters[0].Name}, facts(d.clusters[0])...), " · "))
 }

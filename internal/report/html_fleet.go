@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 // mostRoomyColumns is how many columns can have words in their cells.
@@ -19,7 +20,7 @@ func (p *htmlPage) fleetGrid(d *digest) *grid {
 		return nil
 	}
 	rows, rest := m.firstRows(mostOnPage, mostOnPage)
-	g := &grid{Title: strings.ToUpper(m.unit[:1]) + m.unit[1:] + "s by cluster", Corner: m.unit, Rest: rest, Legend: statesIn(rows), Dense: len(d.clusters) > mostRoomyColumns}
+	g := &grid{Title: prose.Capitalized(m.unit) + "s by cluster", Corner: m.unit, Rest: rest, Legend: statesIn(rows), Dense: len(d.clusters) > mostRoomyColumns}
 	for i, c := range d.clusters {
 		g.Columns = append(g.Columns, gridHeading{Name: Plain(c.Name), About: Plain(strings.TrimPrefix(strings.Join(facts(c), " · "), "Kubernetes ")), Link: mapID(i)})
 	}
@@ -46,7 +47,7 @@ func (p *htmlPage) fleetCell(c *finding.Cluster, cell matrixCell) gridCell {
 		for _, workload := range cell.workloads {
 			wanted, placed = wanted+workload.Wanted, placed+workload.Placed
 		}
-		shown.Note = fmt.Sprintf("%s: %d of %s placed.", Count(len(cell.workloads), "workload"), placed, Count(wanted, "pod"))
+		shown.Note = fmt.Sprintf("%s: %d of %s placed.", prose.Count(len(cell.workloads), "workload"), placed, prose.Count(wanted, "pod"))
 	}
 	p.attachAll(&shown, c, cell.findings, cell.gaps)
 	return shown

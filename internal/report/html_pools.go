@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 const (
@@ -26,7 +27,7 @@ func newPoolMap(c *finding.Cluster) *poolMap {
 	m := &poolMap{cluster: c, pools: slices.Clone(c.Pools), columnOf: map[string]int{}}
 	if len(m.pools) > mostPools {
 		slices.SortStableFunc(m.pools, func(a, b finding.Pool) int { return len(b.Nodes) - len(a.Nodes) })
-		rest := finding.Pool{Name: Count(len(m.pools)-mostPools+1, "smaller pool")}
+		rest := finding.Pool{Name: prose.Count(len(m.pools)-mostPools+1, "smaller pool")}
 		for _, pool := range m.pools[mostPools-1:] {
 			rest.Nodes = append(rest.Nodes, pool.Nodes...)
 		}
@@ -109,7 +110,7 @@ func (p *htmlPage) clusterGrid(c *finding.Cluster) *grid {
 	g := &grid{Title: Plain(c.Name), State: stateOfCluster(c), Corner: "workload", Totals: true, Columns: []gridHeading{{Name: "All pods", About: "placed / wanted"}}}
 	g.About = Plain(cmp.Or(c.Error, strings.Join(append(facts(c), tally([]*finding.Cluster{c})), " · ")))
 	for _, pool := range m.pools {
-		g.Columns = append(g.Columns, gridHeading{Name: Plain(pool.Name), About: map[bool]string{true: Count(len(pool.Nodes), "node"), false: "new nodes"}[len(pool.Nodes) > 0]})
+		g.Columns = append(g.Columns, gridHeading{Name: Plain(pool.Name), About: map[bool]string{true: prose.Count(len(pool.Nodes), "node"), false: "new nodes"}[len(pool.Nodes) > 0]})
 	}
 	byObject := map[finding.Object][]finding.Finding{}
 	for _, found := range c.Findings {
@@ -127,7 +128,7 @@ func (p *htmlPage) clusterGrid(c *finding.Cluster) *grid {
 	slices.SortStableFunc(all, func(a, b standingOf) int { return compareStates(a.state, b.state) })
 	for i, w := range all {
 		if i == mostOnPage || i >= mostUntroubled && !w.state.troubled() {
-			g.Rest = "and " + Count(len(all)-i, "more workload") + map[bool]string{false: " with nothing to mend"}[w.state.troubled()]
+			g.Rest = "and " + prose.Count(len(all)-i, "more workload") + map[bool]string{false: " with nothing to mend"}[w.state.troubled()]
 			break
 		}
 		g.Rows = append(g.Rows, p.workloadRow(m, w))
@@ -246,7 +247,7 @@ func (part inPool) label(verdict finding.Verdict) string {
 	case verdict == finding.Blocked:
 		return "blocked"
 	case len(part.placed) == 0:
-		return Count(len(part.affected), "node")
+		return prose.Count(len(part.affected), "node")
 	}
 	return fmt.Sprintf("on %d", len(part.placed))
 }
@@ -256,7 +257,7 @@ func (part inPool) note() string {
 	case part.size == 0:
 		return "A node that the pool would add."
 	case len(part.placed) == 0:
-		return "No pod is placed on the pool's " + Count(part.size, "node") + "."
+		return "No pod is placed on the pool's " + prose.Count(part.size, "node") + "."
 	}
-	return clip(fmt.Sprintf("Placed on %d of %s: %s.", len(part.placed), Count(part.size, "node"), someOf(part.placed, mostRows)))
+	return clip(fmt.Sprintf("Placed on %d of %s: %s.", len(part.placed), prose.Count(part.size, "node"), someOf(part.placed, mostRows)))
 }

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+
+	"github.com/willrun/willrun/internal/prose"
 )
 
 // surveyGrid counts each rule's results by group. The least affected groups share the last column.
@@ -23,7 +25,7 @@ func (p *htmlPage) surveyGrid(d *digest) *grid {
 	columnOf := map[string]int{}
 	for i, group := range groups {
 		if columnOf[group] = min(i+1, mostPools); i+1 == mostPools && len(groups) > mostPools {
-			g.Columns = append(g.Columns, gridHeading{Name: Count(len(groups)-i, "more "+d.groupedBy)})
+			g.Columns = append(g.Columns, gridHeading{Name: prose.Count(len(groups)-i, "more "+d.groupedBy)})
 		} else if i < mostPools {
 			g.Columns = append(g.Columns, gridHeading{Name: Plain(cmp.Or(group, "no "+d.groupedBy))})
 		}
@@ -32,7 +34,7 @@ func (p *htmlPage) surveyGrid(d *digest) *grid {
 		g.Rows = append(g.Rows, p.ruleRow(rule, columnOf, len(g.Columns)))
 	}
 	if len(d.rules) > mostOnPage {
-		g.Rest = "and " + Count(len(d.rules)-mostOnPage, "more rule")
+		g.Rest = "and " + prose.Count(len(d.rules)-mostOnPage, "more rule")
 	}
 	return g
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 // mostInTestCase bounds the results of a rule that its test case lists.
@@ -159,9 +160,9 @@ func (d *digest) ruleCases() (cases []junitCase) {
 		}
 		switch told := storyOfRule(rule.Rule, listed); {
 		case d.fails(rule.severity):
-			test.Failure = &junitOutcome{Message: Count(rule.total, "violation"), Type: "violation", Text: told.text()}
+			test.Failure = &junitOutcome{Message: prose.Count(rule.total, "violation"), Type: "violation", Text: told.text()}
 		case rule.total > 0:
-			test.Out = string(rule.severity) + ": " + Count(rule.total, "violation") + "\n" + told.text()
+			test.Out = string(rule.severity) + ": " + prose.Count(rule.total, "violation") + "\n" + told.text()
 		case rule.Unchecked != "":
 			test.Skipped = &junitOutcome{Message: clip(rule.Unchecked)}
 		}

@@ -5,6 +5,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/willrun/willrun/internal/prose"
 )
 
 // The parts' budgets in bytes. Together they stay under the 65,536 characters that GitHub takes in a comment.
@@ -22,7 +24,7 @@ const (
 // markdown writes a pull request's comment: what stands first and in full, and the rest folded.
 func (d *digest) markdown(w io.Writer) error {
 	// The first line lets a later run find the comment and replace it.
-	parts := []string{fmt.Sprintf("<!-- %s -->\n### %s %s: %s\n\n%s\n", d.title(), looks[d.state].emoji, d.title(), prose(d.summary), prose(d.scope()))}
+	parts := []string{fmt.Sprintf("<!-- %s -->\n### %s %s: %s\n\n%s\n", d.title(), looks[d.state].emoji, d.title(), markdownText(d.summary), markdownText(d.scope()))}
 	var told []string
 	for _, s := range d.stories() {
 		told = append(told, s.markdown())
@@ -30,7 +32,7 @@ func (d *digest) markdown(w io.Writer) error {
 	open := fitting(told[:min(len(told), mostOpenStories)], openStoriesBudget)
 	parts = append(parts, open...)
 	if rest := told[len(open):]; len(rest) > 0 {
-		parts = append(parts, folded(Count(len(rest), "more cause"), bounded(rest, foldedStoriesBudget, "\n")))
+		parts = append(parts, folded(prose.Count(len(rest), "more cause"), bounded(rest, foldedStoriesBudget, "\n")))
 	}
 	var doubts, otherGaps []string
 	for _, gap := range gapsOf(d.clusters) {
@@ -86,9 +88,9 @@ func (s story) markdown() string {
 		if i > 0 {
 			out.WriteString("<br>\n")
 		}
-		fmt.Fprintf(&out, "%s **%s**", map[bool]string{true: looks[s.State].emoji, false: "ℹ️"}[s.State != absent], prose(headline.Text))
+		fmt.Fprintf(&out, "%s **%s**", map[bool]string{true: looks[s.State].emoji, false: "ℹ️"}[s.State != absent], markdownText(headline.Text))
 	}
-	about := slices.DeleteFunc([]string{code(s.Code), code(s.Headlines[0].Place), prose(s.Where)}, func(part string) bool { return part == "" })
+	about := slices.DeleteFunc([]string{code(s.Code), code(s.Headlines[0].Place), markdownText(s.Where)}, func(part string) bool { return part == "" })
 	fmt.Fprintf(&out, "<br>\n%s\n\n", strings.Join(about, " · "))
 	lines := s.lines()
 	if s.Aside != "" {
@@ -96,7 +98,7 @@ func (s story) markdown() string {
 	}
 	out.WriteString(fenced(fitting(lines, openStoriesBudget/4)))
 	if s.Fix != "" {
-		fmt.Fprintf(&out, "\n**Fix:** %s\n", prose(s.Fix))
+		fmt.Fprintf(&out, "\n**Fix:** %s\n", markdownText(s.Fix))
 	}
 	return out.String()
 }
@@ -107,7 +109,7 @@ func (d *digest) markdownMatrix() string {
 	rows, rest := m.firstRows(mostRows, mostMarkdownRows)
 	var columns []int
 	var calm []string
-	head, rule := "| "+strings.ToUpper(m.unit[:1])+m.unit[1:]+" |", "|---|"
+	head, rule := "| "+prose.Capitalized(m.unit)+" |", "|---|"
 	for i, c := range d.clusters {
 		if len(d.clusters) > mostMarkdownWidth && !stateOfCluster(c).troubled() {
 			calm = append(calm, c.Name)
@@ -135,7 +137,7 @@ func (d *digest) markdownMatrix() string {
 		parts = append(parts, "<sub>"+strings.Join(legend, " &nbsp; ")+"</sub>\n")
 	}
 	if len(calm) > 0 {
-		parts = append(parts, "Nothing to mend on "+prose(someOf(calm, mostClusters))+".\n")
+		parts = append(parts, "Nothing to mend on "+markdownText(someOf(calm, mostClusters))+".\n")
 	}
 	return strings.Join(parts, "\n")
 }
@@ -143,7 +145,7 @@ func (d *digest) markdownMatrix() string {
 func bullets(s state, lines []string) string {
 	var items []string
 	for _, line := range lines {
-		items = append(items, "- "+looks[s].emoji+" "+prose(line)+"\n")
+		items = append(items, "- "+looks[s].emoji+" "+markdownText(line)+"\n")
 	}
 	return bounded(items, listBudget, "")
 }

@@ -6,9 +6,9 @@ import (
 	"unicode"
 )
 
-// prose makes text safe in Markdown. A backslash does not keep a code host from linking an address, an issue or a
+// markdownText makes text safe in Markdown. A backslash does not keep a code host from linking an address, an issue or a
 // person, and a code span does: so every word that is more than a word goes into one.
-func prose(text string) string {
+func markdownText(text string) string {
 	var words []string
 	for i, piece := range codeSpans(clip(text)) {
 		if i%2 == 1 {

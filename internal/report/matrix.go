@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 // matrix has a row for each application and a cell for each cluster, the worst row first. Where no application is
@@ -118,7 +119,7 @@ func (m matrix) firstRows(some, most int) (rows []*matrixRow, rest string) {
 	if len(m.rows)-shown <= 1 {
 		return m.rows, ""
 	}
-	rest = "and " + Count(len(m.rows)-shown, "more "+m.unit)
+	rest = "and " + prose.Count(len(m.rows)-shown, "more "+m.unit)
 	if !m.rows[shown].worst.troubled() {
 		rest += " with nothing to mend"
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 // rootCauses leaves out the findings that are told beneath another's, as its effects.
@@ -19,7 +20,7 @@ func rootCauses(findings []finding.Finding) []finding.Finding {
 }
 
 func observedHeadline(w finding.Workload) string {
-	counts := fmt.Sprintf("%d of %s placed", w.Placed, Count(w.Wanted, "pod"))
+	counts := fmt.Sprintf("%d of %s placed", w.Placed, prose.Count(w.Wanted, "pod"))
 	if w.Ready != nil && w.Placed > 0 {
 		counts += fmt.Sprintf(", %d ready", *w.Ready)
 	}
@@ -39,9 +40,9 @@ func observedHeadline(w finding.Workload) string {
 	case w.State != finding.Ready:
 		return name + " is not ready: " + counts
 	case len(w.Nodes) == 0:
-		return name + " runs: " + Count(w.Placed, "pod")
+		return name + " runs: " + prose.Count(w.Placed, "pod")
 	default:
-		return fmt.Sprintf("%s runs: %s on %s", name, Count(w.Placed, "pod"), nodeList(w.Nodes))
+		return fmt.Sprintf("%s runs: %s on %s", name, prose.Count(w.Placed, "pod"), nodeList(w.Nodes))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 // story is a cause or a violated rule, in words of a bounded length. All of its text is Plain.
@@ -105,7 +106,7 @@ func (s *story) addReasons(groups []finding.NodeReasons) {
 		s.Rows = append(s.Rows, row)
 	}
 	if others > 0 {
-		s.More = "and " + Count(others, "more node")
+		s.More = "and " + prose.Count(others, "more node")
 	}
 }
 
@@ -146,7 +147,7 @@ func (d *digest) aside(c *cause) string {
 
 func storyOfRule(rule Rule, results sample) story {
 	s := story{State: stateOfSeverity(results.severity), Code: clip(rule.ID), Fix: clip(rule.Advice)}
-	s.Headlines = []storyHeadline{{Text: clip(cmp.Or(rule.Summary, rule.ID) + ": " + Count(results.total, "violation"))}}
+	s.Headlines = []storyHeadline{{Text: clip(cmp.Or(rule.Summary, rule.ID) + ": " + prose.Count(results.total, "violation"))}}
 	for _, result := range results.first {
 		label := clip(result.Object.String())
 		if last := len(s.Rows) - 1; last >= 0 && s.Rows[last].Label == label {
@@ -156,7 +157,7 @@ func storyOfRule(rule Rule, results sample) story {
 		}
 	}
 	if others := results.total - len(results.first); others > 0 {
-		s.More = "and " + Count(others, "more violation")
+		s.More = "and " + prose.Count(others, "more violation")
 	}
 	if rule.Unchecked != "" {
 		s.Seen = []string{clip("There may be more: " + rule.Unchecked)}

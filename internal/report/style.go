@@ -99,14 +99,6 @@ func (s Style) Wrap(text string, indent int) []string {
 	return lines
 }
 
-// Count writes a number with its noun, such as "1 node" or "6 nodes".
-func Count(number int, noun string) string {
-	if number == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", number, noun)
-}
-
 // someOf lists up to most items, and counts the rest.
 func someOf(items []string, most int) string {
 	if len(items) <= most {

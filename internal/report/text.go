@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 // Text is for reading, so it names only so many of each. JSON has them all.
@@ -69,7 +70,7 @@ func facts(c *finding.Cluster) []string {
 		return nil
 	}
 	release := strings.Split(c.KubernetesVersion, ".")
-	return []string{"Kubernetes " + strings.Join(release[:min(2, len(release))], "."), Count(c.NodeCount, "node")}
+	return []string{"Kubernetes " + strings.Join(release[:min(2, len(release))], "."), prose.Count(c.NodeCount, "node")}
 }
 
 // Caveats returns the part of a text report that tells gaps and notes.
@@ -192,7 +193,7 @@ func (p page) table(groups []finding.NodeReasons) {
 		others += len(group.Nodes)
 	}
 	if others > 0 {
-		p.line("    and ", Count(others, "more node"), "; -o json has their reasons")
+		p.line("    and ", prose.Count(others, "more node"), "; -o json has their reasons")
 	}
 }
 
@@ -231,7 +232,7 @@ func (p page) untroubled(verdict finding.Verdict, mark, outcome string) {
 		case len(workload.Nodes) == 0 || verdict == finding.Unknown:
 			p.line(mark, " ", Plain(title(workload)), " ", outcome)
 		default:
-			p.line(mark, " ", Plain(title(workload)), " ", outcome, p.Painted(Faint, fmt.Sprintf(": %s on %s", Count(workload.Placed, "pod"), nodeList(workload.Nodes))))
+			p.line(mark, " ", Plain(title(workload)), " ", outcome, p.Painted(Faint, fmt.Sprintf(": %s on %s", prose.Count(workload.Placed, "pod"), nodeList(workload.Nodes))))
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 const (
@@ -20,7 +21,7 @@ const (
 func (p page) fleet(d *digest) {
 	m := d.matrix()
 	counted := slices.DeleteFunc(slices.Clone(m.rows), func(row *matrixRow) bool { return row.name == clusterItself })
-	p.line(p.Painted(Bold, Count(len(d.clusters), "cluster")+" · "+Count(len(counted), m.unit)))
+	p.line(p.Painted(Bold, prose.Count(len(d.clusters), "cluster")+" · "+prose.Count(len(counted), m.unit)))
 	numbered := p.matrix(m, d.clusters)
 	for _, c := range d.causes {
 		if c.Stands() {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/schedule"
 )
 
@@ -59,7 +60,7 @@ func causeFinding(refusals []schedule.Refusal, code finding.Code) finding.Findin
 		}
 	}
 	if advice := gatherAdvice(refusals, code); advice != "" {
-		found.Advice = strings.ToUpper(advice[:1]) + advice[1:] + "."
+		found.Advice = prose.Sentence(advice)
 	}
 	return found
 }
@@ -130,10 +131,7 @@ func gatherAdvice(refusals []schedule.Refusal, code finding.Code) string {
 }
 
 func abridge(items []string, separator string) string {
-	if len(items) <= mostNamed {
-		return strings.Join(items, separator)
-	}
-	return fmt.Sprintf("%s%s%d more", strings.Join(items[:mostNamed-1], separator), separator, len(items)-mostNamed+1)
+	return strings.Join(prose.Abridged(items, mostNamed), separator)
 }
 
 // groupByReasons collapses nodes that have the same reasons, keeping their order.

@@ -7,13 +7,13 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/yamledit"
 )
 
@@ -246,9 +246,4 @@ func (w *words) add(phrases ...string) {
 	}
 }
 
-func (w words) String() string {
-	if last := len(w) - 1; last > 0 {
-		return strings.Join(w[:last], ", ") + " and " + w[last]
-	}
-	return strings.Join(w, "")
-}
+func (w words) String() string { return prose.And(w) }

@@ -11,6 +11,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/willrun/willrun/internal/policy/azure/arm"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 // parameterValues answers parameters() for a definition or an initiative: the given value, else the default.
@@ -123,7 +124,7 @@ func breachOfSchema(schema map[string]any, value any) string {
 	}
 	var reasons []string
 	for _, cause := range invalid.Causes {
-		reasons = append(reasons, strings.Join(strings.Fields(cause.Error()), " "))
+		reasons = append(reasons, prose.OneLine(cause.Error()))
 	}
 	slices.Sort(reasons)
 	return "does not fit its schema: " + strings.Join(reasons, "; ")

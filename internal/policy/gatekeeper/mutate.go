@@ -13,11 +13,12 @@ import (
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/policy"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 // describeFailure drops the id that Gatekeeper gives a mutation, which means nothing outside its log.
 func describeFailure(err error) string {
-	return oneLine(strings.ReplaceAll(err.Error(), uuid.Nil.String(), ""))
+	return prose.OneLine(strings.ReplaceAll(err.Error(), uuid.Nil.String(), ""))
 }
 
 // Mutate follows mutationHandler.Handle of Gatekeeper's webhook package.

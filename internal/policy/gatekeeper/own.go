@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 const longestName = 63
@@ -24,7 +25,7 @@ const longestName = 63
 // validateOwn judges one of Gatekeeper's own objects.
 func (e *Engine) validateOwn(object *unstructured.Unstructured) []finding.Finding {
 	if err := e.refuseOwn(object); err != nil {
-		return []finding.Finding{refusal(finding.GatekeeperPolicyInvalid, "Gatekeeper refuses it: "+oneLine(err.Error()))}
+		return []finding.Finding{refusal(finding.GatekeeperPolicyInvalid, "Gatekeeper refuses it: "+prose.OneLine(err.Error()))}
 	}
 	if object.GroupVersionKind().Group != TemplateGroup {
 		return nil
@@ -33,7 +34,7 @@ func (e *Engine) validateOwn(object *unstructured.Unstructured) []finding.Findin
 	t := newTemplate(object)
 	if _, err := programFor(t, t.engine(), nil, e.store); err != nil {
 		return []finding.Finding{refusal(finding.GatekeeperPolicyInvalid,
-			"Gatekeeper stores it but cannot load it, so it enforces nothing: "+oneLine(err.Error()))}
+			"Gatekeeper stores it but cannot load it, so it enforces nothing: "+prose.OneLine(err.Error()))}
 	}
 	return nil
 }

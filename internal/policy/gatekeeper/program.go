@@ -24,6 +24,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster/redact"
 	"github.com/willrun/willrun/internal/policy/gatekeeper/reads"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 // rule is a template with its constraints. It is compiled when one of them first matches.
@@ -47,7 +48,7 @@ func newRule(t *template, constraints []*Constraint, store storage.Store) *rule 
 			}
 			compiled, err := programFor(t, t.engine(), constraints, store)
 			if err != nil {
-				return nil, fmt.Errorf("its ConstraintTemplate %s cannot be loaded: %s", name, oneLine(err.Error()))
+				return nil, fmt.Errorf("its ConstraintTemplate %s cannot be loaded: %s", name, prose.OneLine(err.Error()))
 			}
 			return compiled, nil
 		}),
@@ -105,7 +106,7 @@ func compile(t *template, engine string, constraints []*Constraint, store storag
 	texts := []any{t.code(engine).Source.Value}
 	for _, c := range constraints {
 		if err := p.addConstraint(c, structural); err != nil {
-			p.refused[c.Name] = fmt.Errorf("it is not valid: %s", oneLine(err.Error()))
+			p.refused[c.Name] = fmt.Errorf("it is not valid: %s", prose.OneLine(err.Error()))
 		} else {
 			texts = append(texts, p.loaded[c.Name].Object["spec"])
 		}
@@ -182,5 +183,3 @@ func (p *program) review(ctx context.Context, s *subject) (map[string][]string, 
 	}
 	return messages, nil
 }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

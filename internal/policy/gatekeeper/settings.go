@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 const (
@@ -55,7 +56,7 @@ func (e *Engine) currentSettings() *settings {
 			why := fmt.Sprintf("Gatekeeper reads only the Config %s/%s", e.namespace(), configName)
 			s.gaps = append(s.gaps, finding.Gap{What: fmt.Sprintf("Gatekeeper Config %s/%s", id.namespace, id.name), Why: why})
 		} else if err := s.add(e.others[id]); err != nil {
-			s.gaps = append(s.gaps, finding.Gap{What: "Gatekeeper " + id.kind + " " + id.name, Why: "it cannot be loaded: " + oneLine(err.Error())})
+			s.gaps = append(s.gaps, finding.Gap{What: "Gatekeeper " + id.kind + " " + id.name, Why: "it cannot be loaded: " + prose.OneLine(err.Error())})
 		}
 	}
 	e.settings = s

@@ -14,6 +14,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/policy"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 // Validate follows validationHandler.Handle of Gatekeeper's webhook package.
@@ -143,5 +144,5 @@ func (v Violation) Reason() string {
 	if v.Explanation == "" {
 		return v.Message
 	}
-	return fmt.Sprintf("%s (from the template's Rego; its CEL says only: %s)", v.Explanation, oneLine(v.Message))
+	return fmt.Sprintf("%s (from the template's Rego; its CEL says only: %s)", v.Explanation, prose.OneLine(v.Message))
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/willrun/willrun/internal/prose"
 )
 
 var wording = sync.OnceValue(func() (w struct{ opening, failedAt, podSecurity *regexp.Regexp }) {
@@ -15,8 +17,6 @@ var wording = sync.OnceValue(func() (w struct{ opening, failedAt, podSecurity *r
 	w.podSecurity = regexp.MustCompile(`\(Forbidden reason: (.*?), field error list: `)
 	return w
 })
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // explain returns Kyverno's message, and the field that it points at. The message is the same for a controller and for
 // its pods, so that the two are reported once.
@@ -28,7 +28,7 @@ func (v violation) explain(kind string) (reason, field string) {
 		template = "spec.template."
 	}
 	w := wording()
-	reason = w.opening.ReplaceAllString(oneLine(v.Message), "")
+	reason = w.opening.ReplaceAllString(prose.OneLine(v.Message), "")
 	var fields []string
 	for _, found := range w.failedAt.FindAllStringSubmatch(reason, -1) {
 		dotted := fieldOf(found[1])

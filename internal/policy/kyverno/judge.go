@@ -13,6 +13,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/policy"
 	"github.com/willrun/willrun/internal/policy/gatekeeper"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 // trial is one request before the rules of one phase.
@@ -174,7 +175,7 @@ func (t *trial) conclude(a *answer) (v verdict) {
 			case o.Result == passed:
 				v.leaveOpen(c, c.String(), "it would change the object, but "+c.doubt)
 			case o.Result == errored || t.phase == mutating:
-				v.leaveOpen(c, c.String(), "the kyverno command fails on it: "+oneLine(o.Message))
+				v.leaveOpen(c, c.String(), "the kyverno command fails on it: "+prose.OneLine(o.Message))
 			default:
 				v.violations = append(v.violations, violation{c, o})
 			}

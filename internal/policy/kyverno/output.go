@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
+
+	"github.com/willrun/willrun/internal/prose"
 )
 
 // The command skips a policy that it cannot load without a word, which would read as a pass. So each classic policy
@@ -101,7 +103,7 @@ func (o *output) noteUnloaded(b *batch, stdout string) {
 			o.failures[d.id] = "the kyverno command does not load it, as when it is invalid or the command is older"
 			name := regexp.QuoteMeta(gjson.GetBytes(d.text, "metadata.name").Str)
 			if reason := regexp.MustCompile(`(?m)^\d+\. ` + name + `: (.*)`).FindStringSubmatch(stdout); reason != nil {
-				o.failures[d.id] = "the kyverno command refuses it: " + oneLine(reason[1])
+				o.failures[d.id] = "the kyverno command refuses it: " + prose.OneLine(reason[1])
 			}
 		}
 	}
@@ -116,10 +118,10 @@ func complaint(stderr string) string {
 			break
 		}
 	}
-	if text := []rune(oneLine(stderr)); len(text) > longest {
+	if text := []rune(prose.OneLine(stderr)); len(text) > longest {
 		return string(text[:longest]) + "…"
 	}
-	return oneLine(stderr)
+	return prose.OneLine(stderr)
 }
 
 func (o *output) about(q *question) *answer {

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+
+	"github.com/willrun/willrun/internal/prose"
 )
 
 // ChartRef names a chart in a repository or a registry.
@@ -36,7 +38,7 @@ func (r ChartRef) String() string {
 }
 
 func oneSpaced(words ...string) string {
-	return strings.Join(strings.Fields(strings.Join(words, " ")), " ")
+	return prose.OneLine(strings.Join(words, " "))
 }
 
 // address is the chart's place, whatever its version.
