@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/willrun/willrun/internal/atomicfile"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/prose"
@@ -117,26 +118,17 @@ func (g *gatherer) addSaved(node, name string, log []byte, at time.Time) {
 }
 
 // save keeps a log beyond its Job's time to live. The file's time is the result's, and only its owner may read it.
-func save(folder, node string, log []byte, at time.Time) (err error) {
-	if err := os.MkdirAll(folder, 0o700); err != nil {
+func save(folder, node string, log []byte, at time.Time) error {
+	const longestFileName = 255
+	path := filepath.Join(folder, node+".json")
+	if len(node+".json") > longestFileName {
+		path = filepath.Join(folder, node, "result.json")
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(folder, ".saving-")
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(log)
-	if err = errors.Join(err, file.Close(), os.Chtimes(file.Name(), at, at)); err == nil {
-		const longestFileName = 255
-		path := filepath.Join(folder, node+".json")
-		if len(node+".json") > longestFileName {
-			path = filepath.Join(folder, node, "result.json")
-			err = os.MkdirAll(filepath.Dir(path), 0o700)
-		}
-		err = errors.Join(err, os.Rename(file.Name(), path))
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	return nil
+	return atomicfile.Replace(path, 0o600, func(file *os.File) error {
+		_, err := file.Write(log)
+		return errors.Join(err, os.Chtimes(file.Name(), at, at))
+	})
 }

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/willrun/willrun/internal/atomicfile"
 	"github.com/willrun/willrun/internal/config"
 	"github.com/willrun/willrun/internal/fleet/draft"
-	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/report"
 )
@@ -100,10 +100,8 @@ func (f *initFlags) checkRoom() error {
 
 // replaceFile writes a file whole or not at all.
 func replaceFile(path, text string) error {
-	partial := fmt.Sprintf("%s.%d", path, os.Getpid())
-	defer func() { _ = os.Remove(partial) }()
-	if err := os.WriteFile(partial, []byte(text), 0o644); err != nil {
-		return manifest.PathError(err)
+	if err := atomicfile.Write(path, []byte(text), 0o644); err != nil {
+		return fmt.Errorf("%s: %w", path, atomicfile.Cause(err))
 	}
-	return os.Rename(partial, path)
+	return nil
 }

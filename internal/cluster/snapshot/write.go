@@ -9,10 +9,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/willrun/willrun/internal/atomicfile"
 )
 
 // Snapshot is a cluster that has been captured and redacted, and is ready to be written.
@@ -99,15 +100,7 @@ func (s *Snapshot) WriteFile(ctx context.Context, path string) (err error) {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		target = resolved
 	}
-	file, err := os.CreateTemp(filepath.Dir(target), ".willrun-*")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	if err := errors.Join(s.writeAs(ctx, file, path), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), target)
+	return atomicfile.Replace(target, 0o600, func(file *os.File) error { return s.writeAs(ctx, file, path) })
 }
 
 // CheckPath fails if WriteFile is sure to, so that a wrong path is found before the cluster is read.
@@ -123,10 +116,7 @@ func writeError(path string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if system := (*fs.PathError)(nil); errors.As(err, &system) {
-		err = system.Err
-	}
-	return fmt.Errorf("cannot write %s: %w", path, err)
+	return fmt.Errorf("cannot write %s: %w", path, atomicfile.Cause(err))
 }
 
 func (s *Snapshot) writeAs(ctx context.Context, out io.Writer, path string) error {

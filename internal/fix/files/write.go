@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/willrun/willrun/internal/atomicfile"
 )
 
 // Write makes all the changes or none. Each text is first written beside its file, and then takes its place
@@ -33,7 +35,7 @@ func write(changes []Change, rename func(from, to string) error) (err error) {
 		}
 		temporary, err := stage(change.Path, change.savedAfter)
 		if err != nil {
-			return fmt.Errorf("%s: %w", change.Path, withoutPath(err))
+			return fmt.Errorf("%s: %w", change.Path, atomicfile.Cause(err))
 		}
 		staged = append(staged, temporary)
 	}
@@ -49,14 +51,6 @@ func write(changes []Change, rename func(from, to string) error) (err error) {
 		}
 	}
 	return nil
-}
-
-// withoutPath drops the name of a temporary file, which the user never sees.
-func withoutPath(err error) error {
-	if system := (*fs.PathError)(nil); errors.As(err, &system) {
-		return system.Err
-	}
-	return err
 }
 
 func makeFolder(folder string, made *[]string) error {
@@ -78,15 +72,10 @@ func stage(path string, text []byte) (string, error) {
 			return "", errors.New("it is read-only")
 		}
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".willrun-*")
-	if err != nil {
-		return "", err
-	}
-	_, err = file.Write(text)
-	if err = errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err != nil {
-		return "", errors.Join(err, os.Remove(file.Name()))
-	}
-	return file.Name(), nil
+	return atomicfile.Stage(path, mode, func(file *os.File) error {
+		_, err := file.Write(text)
+		return errors.Join(err, file.Chmod(mode))
+	})
 }
 
 func undo(written []Change) (err error) {

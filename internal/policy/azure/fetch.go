@@ -14,6 +14,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/willrun/willrun/internal/atomicfile"
 )
 
 // address is the URL of a template, such as https://HOST/kubernetes/FOLDER/v3/template.yaml.
@@ -97,16 +99,8 @@ func (f *fetcher) fromCache(address address, accept func([]byte) error) bool {
 // written only costs another fetch.
 func (f *fetcher) store(address address, text []byte) {
 	file := f.cacheFile(address)
-	if f.cacheDir == "" || os.MkdirAll(filepath.Dir(file), 0o700) != nil {
-		return
-	}
-	partial, err := os.CreateTemp(filepath.Dir(file), "partial-*")
-	if err != nil {
-		return
-	}
-	_, err = partial.Write(text)
-	if errors.Join(err, partial.Close()) != nil || os.Rename(partial.Name(), file) != nil {
-		_ = os.Remove(partial.Name())
+	if f.cacheDir != "" && os.MkdirAll(filepath.Dir(file), 0o700) == nil {
+		_ = atomicfile.Write(file, text, 0o600)
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"encoding/hex"
 	"os"
 	"path/filepath"
+
+	"github.com/willrun/willrun/internal/atomicfile"
 )
 
 // cache is a folder whose entries appear whole, by a rename, so that it needs no lock.
@@ -40,17 +42,8 @@ func (c cache) read(path string) ([]byte, error) {
 
 // write does its best: a cache that cannot be written makes the next run slower, not this one wrong.
 func (c cache) write(path string, data []byte) {
-	if c.folder == "" || os.MkdirAll(filepath.Dir(path), 0o700) != nil {
-		return
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".partial-*")
-	if err != nil {
-		return
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	_, err = file.Write(data)
-	if closeErr := file.Close(); err == nil && closeErr == nil {
-		_ = os.Rename(file.Name(), path)
+	if c.folder != "" && os.MkdirAll(filepath.Dir(path), 0o700) == nil {
+		_ = atomicfile.Write(path, data, 0o600)
 	}
 }
 
