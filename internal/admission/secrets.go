@@ -1,12 +1,9 @@
 package admission
 
 import (
-	"encoding/base64"
-	"slices"
-	"strings"
-
 	"k8s.io/kubernetes/pkg/apis/core"
 
+	"github.com/willrun/willrun/internal/cluster/redact"
 	"github.com/willrun/willrun/internal/kube"
 )
 
@@ -18,21 +15,13 @@ func (r *review) hideSecretValues() {
 	var values []string
 	for _, object := range []kube.Object{r.object, r.old} {
 		if secret, ok := object.(*core.Secret); ok {
-			for _, value := range secret.Data {
-				if len(value) >= shortestSecret {
-					values = append(values, string(value), base64.StdEncoding.EncodeToString(value))
-				}
-			}
+			values = append(values, redact.DataForms(secret.Data, shortestSecret)...)
 		}
 	}
-	// The longest first, since one value may hold another.
-	slices.SortFunc(values, func(a, b string) int { return len(b) - len(a) })
-	for _, value := range values {
-		for i := range r.Findings {
-			r.Findings[i].Message = strings.ReplaceAll(r.Findings[i].Message, value, "[redacted]")
-		}
-		for i := range r.Gaps {
-			r.Gaps[i].Why = strings.ReplaceAll(r.Gaps[i].Why, value, "[redacted]")
-		}
+	for i := range r.Findings {
+		r.Findings[i].Message = redact.Hide(r.Findings[i].Message, redact.Blank, values)
+	}
+	for i := range r.Gaps {
+		r.Gaps[i].Why = redact.Hide(r.Gaps[i].Why, redact.Blank, values)
 	}
 }

@@ -85,7 +85,7 @@ func (a *admissionPolicies) add(bound celpolicy.Bound, redacted bool) {
 	} else if strings.Contains(string(code), "userInfo") {
 		b.rules, a.gaps = nil, append(a.gaps, b.gap("it depends on who sends the request, which a stored object does not tell", false))
 	} else if field := b.mentions.Dropped(); redacted && field != "" {
-		b.rules, a.gaps = nil, append(a.gaps, b.gap(gatekeeper.RedactedError(field).Error(), b.Denies()))
+		b.rules, a.gaps = nil, append(a.gaps, b.gap(redact.Explain(field), b.Denies()))
 	}
 	a.bound = append(a.bound, b)
 }
@@ -188,13 +188,13 @@ func (a *admissionPolicies) review(ctx context.Context, object *manifest.Object)
 			continue
 		}
 		if field := b.mentions.Needs(object.JSON); field != "" {
-			gaps = append(gaps, b.gap(gatekeeper.RedactedError(field).Error(), b.Denies()))
+			gaps = append(gaps, b.gap(redact.Explain(field), b.Denies()))
 			continue
 		}
 		violations, moreGaps := a.evaluator.Validate(ctx, b.Bound, request)
 		gaps = append(gaps, moreGaps...)
 		for _, violation := range violations {
-			found := text{action: b.constraint.Action, message: gatekeeper.HideSecret(kind, object.JSON, violation.Message)}
+			found := text{action: b.constraint.Action, message: redact.HideSecret(kind, object.JSON, violation.Message)}
 			if violation.Denies {
 				found.action = gatekeeper.Deny
 			}

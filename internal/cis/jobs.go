@@ -148,7 +148,7 @@ func examineEach(ctx context.Context, c *cluster.Cluster, jobs map[string]*batch
 	if err != nil {
 		return nil, err
 	}
-	c.HideConcealed(result)
+	result.Reword(c.Hide)
 	result.Finish()
 	// The worst come first, and so are written last.
 	for _, found := range slices.Backward(result.Findings) {

@@ -104,7 +104,7 @@ func runOn(ctx context.Context, c *cluster.Cluster, assumed *assumptions, job fu
 
 func finish(c *cluster.Cluster, result *finding.Cluster) {
 	result.Gaps = append(result.Gaps, c.UnreadGaps()...)
-	c.HideConcealed(result)
+	result.Reword(c.Hide)
 	result.Finish()
 }
 

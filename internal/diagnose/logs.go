@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"cmp"
 	"context"
 	"regexp"
 	"slices"
@@ -83,10 +82,8 @@ var (
 	keyBlock = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?-----END [A-Z ]*PRIVATE KEY-----`)
 )
 
-const redacted = "[redacted]"
-
 func lastLines(text string) []string {
-	text = redact.Text(keyBlock.ReplaceAllString(colours.ReplaceAllString(strings.ToValidUTF8(text, "?"), ""), redacted))
+	text = redact.Text(keyBlock.ReplaceAllString(colours.ReplaceAllString(strings.ToValidUTF8(text, "?"), ""), redact.Blank))
 	var lines []string
 	for line := range strings.Lines(text) {
 		if line = strings.TrimRight(line, " \t\r\n"); line != "" {
@@ -122,16 +119,12 @@ func (e *examination) withoutSecrets(pod *corev1.Pod, text string) string {
 			for _, value := range secret.Data {
 				for line := range strings.Lines(string(value)) {
 					if line = strings.TrimSpace(line); len(line) >= shortestSecret {
-						values = append(values, line)
+						values = append(values, redact.Forms(line)...)
 					}
 				}
 			}
 		}
 		return true
 	})
-	slices.SortFunc(values, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	for _, value := range values {
-		text = strings.ReplaceAll(text, value, redacted)
-	}
-	return text
+	return redact.Hide(text, redact.Blank, values)
 }

@@ -134,7 +134,7 @@ func sceneOf(c *cluster.Cluster, plan *render.Plan, result *finding.Cluster, all
 }
 
 // hide takes out of a text the values of Secrets that an installer or a chart's lookup has put into objects.
-func (seen *outcome) hide(text string) string { return seen.cluster.Hider()(seen.plan.Hider()(text)) }
+func (seen *outcome) hide(text string) string { return seen.cluster.Hide(seen.plan.Hide(text)) }
 
 // reveals reports whether the edits from one draft to the next write such a value, or what a snapshot has in the place of one.
 func (seen *outcome) reveals(before, after *draft) bool {

@@ -47,7 +47,7 @@ func (p *Plan) applicationOf(step Step, object *manifest.Object) string {
 // Attribute gives each workload and finding its application, and lists the applications. Owners name, for what
 // an operator will make, the objects of the plan that it may follow from.
 func (p *Plan) Attribute(result *finding.Cluster, owners map[finding.Object][]finding.Object) {
-	of, hide := p.applications(), p.Hider()
+	of, hide := p.applications(), p.Hide
 	application := func(object finding.Object) string {
 		for _, candidate := range slices.Concat([]finding.Object{object}, owners[object]) {
 			if name := of[candidate]; name != "" {

@@ -74,44 +74,6 @@ func (r *renderer) reportChartError(job chartJob, err error) {
 	}
 }
 
-// secretHider returns a function that takes the values of Secrets out of a message that Helm or a chart wrote.
-func secretHider(layers []valueLayer) func(string) string {
-	var secrets []string
-	var collect func(any)
-	collect = func(value any) {
-		switch value := value.(type) {
-		case map[string]any:
-			for _, child := range value {
-				collect(child)
-			}
-		case []any:
-			for _, child := range value {
-				collect(child)
-			}
-		case string:
-			if value = prose.OneLine(value); value != "" {
-				secrets = append(secrets, value)
-			}
-		case float64:
-			secrets = append(secrets, strconv.FormatFloat(value, 'f', -1, 64))
-		case int64:
-			secrets = append(secrets, strconv.FormatInt(value, 10))
-		}
-	}
-	for _, layer := range layers {
-		if layer.origin.secret {
-			own, _ := layer.over(map[string]any{})
-			collect(own)
-		}
-	}
-	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
-	var pairs []string
-	for _, secret := range secrets {
-		pairs = append(pairs, secret, "(hidden)")
-	}
-	return strings.NewReplacer(pairs...).Replace
-}
-
 var (
 	templatePlace = regexp.MustCompile(`([^\s()"]+/templates/[^\s():"]+)(?::(\d+))?`)
 	errorPreamble = regexp.MustCompile(`^(?:execution|parse) error (?:at|in) \([^)]*\): `)

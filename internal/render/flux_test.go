@@ -333,7 +333,7 @@ func TestASecretIsHiddenInEveryForm(t *testing.T) {
 	tree(t, echoChart, "-- release.yaml --\n"+helmRelease("web", "valuesFrom: [{kind: Secret, name: live}]"))
 	target := fluxTarget(t, `{apiVersion: v1, kind: Secret, metadata: {name: live, namespace: flux-system},
   stringData: {values.yaml: '{word: Hun"ter<2, pin: 7654321, port: 80}'}}`)
-	hide := mustRenderOn(t, target, localSources("release.yaml")...).Hider()
+	hide := mustRenderOn(t, target, localSources("release.yaml")...).Hide
 	for _, form := range []string{`Hun\"ter<2`, `Hun\"ter\u003c2`, `hun"ter<2`, "SHVuInRlcjwy", "7654321", "7.654321e+06"} {
 		if got := hide("port 80: " + form); got != "port 80: (hidden)" {
 			t.Error(got)

@@ -1,79 +1,14 @@
 package render
 
 import (
-	"bytes"
-	"cmp"
 	"encoding/base64"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/willrun/willrun/internal/cluster/redact"
 	"github.com/willrun/willrun/internal/finding"
-	"github.com/willrun/willrun/internal/limit"
-	"github.com/willrun/willrun/internal/manifest"
 )
-
-const (
-	sopsMark        = "ENC[AES256_GCM,"
-	encryptedReason = "it is encrypted with SOPS, and willrun decrypts nothing"
-	// encryptedValue takes the place of each encrypted value. It is JSON, as a registry's Secret must be.
-	encryptedValue = `{"willrun":"encrypted"}`
-)
-
-var encryptedIdentity = regexp.MustCompile(`(?m)^\s*"?(?:apiVersion|kind)"?: "?ENC\[`)
-
-func isEncrypted(text []byte) bool { return bytes.Contains(text, []byte(sopsMark)) }
-
-// isWhollyEncrypted reports whether SOPS has hidden even what kind of object a file holds.
-func isWhollyEncrypted(text []byte) bool { return isEncrypted(text) && encryptedIdentity.Match(text) }
-
-func (r *renderer) parseManifests(reader manifest.Reader, name string, text []byte) ([]*manifest.Object, error) {
-	if isWhollyEncrypted(text) {
-		r.addGap(name, encryptedReason)
-		return nil, nil
-	}
-	objects, err := reader.Parse(name, text)
-	limit.Stop(r.ctx, err)
-	return objects, err
-}
-
-// withoutEncryption keeps an encrypted Secret or ConfigMap with its keys, so that pods find them, and leaves out
-// any other encrypted object by returning nil.
-func (r *renderer) withoutEncryption(object *manifest.Object) *manifest.Object {
-	if !isEncrypted(object.JSON) || !gjson.GetBytes(object.JSON, "sops").IsObject() {
-		return object
-	}
-	what := object.String() + " in " + object.Source.File
-	content, err := object.Unstructured()
-	holdsData := object.GVK.Group == "" && (object.GVK.Kind == "Secret" || object.GVK.Kind == "ConfigMap")
-	if err != nil || !holdsData || isEncrypted([]byte(gjson.GetBytes(object.JSON, "metadata").Raw)) {
-		r.addGap(what, encryptedReason)
-		return nil
-	}
-	delete(content.Object, "sops")
-	for _, field := range []string{"data", "stringData", "binaryData"} {
-		values, _ := content.Object[field].(map[string]any)
-		for key, value := range values {
-			if text, _ := value.(string); !strings.HasPrefix(text, sopsMark) {
-				continue
-			}
-			values[key] = encryptedValue
-			if field == "binaryData" || field == "data" && object.GVK.Kind == "Secret" {
-				values[key] = base64.StdEncoding.EncodeToString([]byte(encryptedValue))
-			}
-		}
-	}
-	if strings.HasPrefix(gjson.GetBytes(object.JSON, "type").Str, sopsMark) {
-		delete(content.Object, "type")
-	}
-	r.plan.Gaps = append(r.plan.Gaps, finding.Gap{What: "the values of " + what, Why: encryptedReason})
-	readable, _ := object.WithContent(content.Object)
-	return readable
-}
 
 // shortestSecret keeps words such as "1" and "true" from being taken out of every message.
 const shortestSecret = 5
@@ -117,42 +52,54 @@ func (r *renderer) keepSecretsIn(value any) {
 	}
 }
 
-// Conceal takes out of a result the values that Flux copied from Secrets into other objects, where the API server
-// or a policy may have quoted them.
+// Conceal takes out of a result the values that Flux copied from Secrets into other objects, where the API
+// server or a policy may have quoted them.
 func (p *Plan) Conceal(result *finding.Cluster) {
-	if len(p.secrets) == 0 {
-		return
-	}
-	hide := p.Hider()
+	result.Reword(p.Hide)
 	hideObject := func(object *finding.Object) {
-		object.Name, object.Namespace = hide(object.Name), hide(object.Namespace)
+		object.Name, object.Namespace = p.Hide(object.Name), p.Hide(object.Namespace)
 	}
 	for i := range result.Findings {
-		found := &result.Findings[i]
-		found.Message, found.Advice, found.Field = hide(found.Message), hide(found.Advice), hide(found.Field)
-		hideObject(&found.Object)
-		for _, nodes := range found.Reasons {
-			for j, reason := range nodes.Reasons {
-				nodes.Reasons[j] = hide(reason)
-			}
-		}
+		result.Findings[i].Field = p.Hide(result.Findings[i].Field)
+		hideObject(&result.Findings[i].Object)
 	}
 	for i := range result.Workloads {
 		hideObject(&result.Workloads[i].Object)
 	}
-	for i := range result.Gaps {
-		result.Gaps[i].What, result.Gaps[i].Why = hide(result.Gaps[i].What), hide(result.Gaps[i].Why)
-	}
-	for i, note := range result.Notes {
-		result.Notes[i] = hide(note)
-	}
 }
 
-// Hider returns a function that takes those values out of a text.
-func (p *Plan) Hider() func(string) string {
-	var pairs []string
-	for _, secret := range slices.SortedFunc(slices.Values(p.secrets), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }) {
-		pairs = append(pairs, secret, "(hidden)")
+const hiddenMark = "(hidden)"
+
+// Hide takes those values out of a text.
+func (p *Plan) Hide(text string) string { return redact.Hide(text, hiddenMark, p.secrets) }
+
+// secretHider returns a function that takes the values of Secrets out of a message that Helm or a chart wrote.
+func secretHider(layers []valueLayer) func(string) string {
+	var secrets []string
+	var collect func(any)
+	collect = func(value any) {
+		switch value := value.(type) {
+		case map[string]any:
+			for _, child := range value {
+				collect(child)
+			}
+		case []any:
+			for _, child := range value {
+				collect(child)
+			}
+		case string:
+			secrets = append(secrets, redact.Forms(value)...)
+		case float64:
+			secrets = append(secrets, strconv.FormatFloat(value, 'f', -1, 64))
+		case int64:
+			secrets = append(secrets, strconv.FormatInt(value, 10))
+		}
 	}
-	return strings.NewReplacer(pairs...).Replace
+	for _, layer := range layers {
+		if layer.origin.secret {
+			own, _ := layer.over(map[string]any{})
+			collect(own)
+		}
+	}
+	return func(text string) string { return redact.Hide(text, hiddenMark, secrets) }
 }

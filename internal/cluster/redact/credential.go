@@ -107,7 +107,7 @@ func Text(text string) string {
 	end := 0
 	for _, span := range spans {
 		if span[0] >= end {
-			kept.WriteString(text[end:span[0]] + "[redacted]")
+			kept.WriteString(text[end:span[0]] + Blank)
 		}
 		end = max(end, span[1])
 	}

@@ -136,7 +136,7 @@ func (a *Auditor) Ready(known func(schema.GroupKind) bool, redacted bool) error 
 	for _, p := range a.programs {
 		missing := a.inventory.shortfall(p, known)
 		if field := p.mentions.Dropped(); redacted && field != "" {
-			missing.fatal = RedactedError(field)
+			missing.fatal = redactedError(field)
 		}
 		a.shortfalls[p] = missing
 	}

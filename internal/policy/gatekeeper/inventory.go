@@ -151,7 +151,7 @@ func (i *inventory) shortfall(p *program, known func(schema.GroupKind) bool) sho
 	if len(unknown) > 0 {
 		missing.fatal = fmt.Errorf("it reads %s from Gatekeeper's inventory, and those objects are not known", strings.Join(unknown, " and "))
 	} else if field := i.redacted[p]; field != "" {
-		missing.fatal = RedactedError(field + " of an object in the inventory")
+		missing.fatal = redactedError(field + " of an object in the inventory")
 	}
 	return missing
 }

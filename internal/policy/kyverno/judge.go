@@ -12,7 +12,6 @@ import (
 	"github.com/willrun/willrun/internal/cluster/redact"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/policy"
-	"github.com/willrun/willrun/internal/policy/gatekeeper"
 	"github.com/willrun/willrun/internal/prose"
 )
 
@@ -140,7 +139,7 @@ func (v *verdict) leaveOpen(c candidate, what, why string) {
 // conclude reads the command's answer, which is nil if nothing was asked.
 func (t *trial) conclude(a *answer) (v verdict) {
 	hide := func(text string) string {
-		return gatekeeper.HideSecret(t.kind.GroupKind(), t.object, gatekeeper.HideSecret(t.kind.GroupKind(), t.old, text))
+		return redact.HideSecret(t.kind.GroupKind(), t.object, redact.HideSecret(t.kind.GroupKind(), t.old, text))
 	}
 	for _, c := range t.rules {
 		if c.phase == generating {
