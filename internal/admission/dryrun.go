@@ -162,7 +162,7 @@ func (h *hearing) refused(result cluster.DryRunResult) {
 		h.Findings = append(h.Findings, found)
 		if h.cannotTell(why); len(h.unheard) == 0 {
 			h.Gaps[len(h.Gaps)-1].Blocking = true
-		} else if !slices.ContainsFunc(h.Gaps, func(gap finding.Gap) bool { return gap.Blocking }) {
+		} else if !finding.HasBlocking(h.Gaps) {
 			h.Gaps = append(h.Gaps, finding.Gap{What: "the server-side dry run", Why: why, Blocking: true})
 		}
 	default:

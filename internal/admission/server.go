@@ -5,7 +5,6 @@ package admission
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -105,7 +104,7 @@ type Response struct {
 
 // Refused reports whether the request fails.
 func (r *Response) Refused() bool {
-	return slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Severity == finding.Error })
+	return finding.HasError(r.Findings)
 }
 
 // Merge adds another response's findings and gaps.

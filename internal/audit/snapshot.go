@@ -134,7 +134,7 @@ func (s *Snapshot) read(reader manifest.Reader, each func(*manifest.Object) erro
 		err = reader.Read(s.spool.name, s.spool.reader(), each)
 	} else {
 		err = reader.ReadPath(s.path, func(foreign *manifest.ForeignError) {
-			s.notes = append(s.notes, fmt.Sprintf("Skipped %s: %s.", foreign.Source, foreign.Why))
+			s.notes = append(s.notes, foreign.Note())
 		}, each)
 	}
 	if err == nil && len(s.counts) == 0 && s.framing.Header == nil {

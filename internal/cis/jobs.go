@@ -160,7 +160,7 @@ func examineEach(ctx context.Context, c *cluster.Cluster, jobs map[string]*batch
 		if len(found.Log) > 0 {
 			cause.Message += "; its log ends: " + strings.TrimSpace(found.Log[len(found.Log)-1])
 		}
-		answers[node] = standstill{cause, answers[node].lasting || isError(found) && found.MayClear == "", isAdmissions(found)}
+		answers[node] = standstill{cause, answers[node].lasting || found.IsError() && found.MayClear == "", isAdmissions(found)}
 	}
 	return answers, nil
 }

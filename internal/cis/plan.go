@@ -66,9 +66,7 @@ type trouble struct {
 	Cause
 }
 
-func (s *scan) runs() bool { return !slices.ContainsFunc(s.findings, isError) }
-
-func isError(found finding.Finding) bool { return found.Severity == finding.Error }
+func (s *scan) runs() bool { return !finding.HasError(s.findings) }
 
 // shape is what the Jobs share that differ only in their node.
 func (s *scan) shape() string { return fmt.Sprint(s.benchmark, s.targets(), s.paths(), s.taintNames()) }
@@ -191,7 +189,7 @@ func (p *Plan) Verdict() finding.Verdict {
 		return finding.Blocked
 	case reached < len(p.scans):
 		return finding.Partial
-	case slices.ContainsFunc(p.gaps, isBlocking):
+	case finding.HasBlocking(p.gaps):
 		return finding.Unknown
 	default:
 		return finding.Runs

@@ -62,7 +62,7 @@ func (p *Plan) judge(ctx context.Context, c *cluster.Cluster, job fix.Job, scans
 	}
 	for _, found := range result.Findings {
 		// A node that an autoscaler adds is not the one that the Job is for.
-		if unplaced[found.Object] && found.Stage == finding.Schedule && len(found.Reasons) > 0 && !isError(found) {
+		if unplaced[found.Object] && found.Stage == finding.Schedule && len(found.Reasons) > 0 && !found.IsError() {
 			found.Severity, found.Advice = finding.Error, ""
 		}
 		about := p.scans
@@ -110,7 +110,7 @@ func generalised(gaps []finding.Gap) []finding.Gap {
 func (p *Plan) refusedByPodSecurity() bool {
 	return slices.ContainsFunc(p.scans, func(s *scan) bool {
 		return slices.ContainsFunc(s.findings, func(found finding.Finding) bool {
-			return isError(found) && found.Code == finding.PodSecurityViolated ||
+			return found.IsError() && found.Code == finding.PodSecurityViolated ||
 				found.Code == finding.DryRunRefused && strings.Contains(found.Message, "violates PodSecurity")
 		})
 	})
@@ -120,7 +120,7 @@ func isAdmissions(found finding.Finding) bool {
 	return found.Stage == finding.Apply || found.Stage == finding.Create
 }
 
-func isRefusal(found finding.Finding) bool { return isError(found) && isAdmissions(found) }
+func isRefusal(found finding.Finding) bool { return found.IsError() && isAdmissions(found) }
 
 // findException asks fix for a change to the rules alone: a pod that was hardened to meet them would see nothing of its node.
 func (p *Plan) findException(ctx context.Context, c *cluster.Cluster, job fix.Job) error {

@@ -20,7 +20,7 @@ func (p *Plan) WriteSummary(w io.Writer, style report.Style, all bool) error {
 	var errors, warnings []trouble
 	for _, s := range p.scans {
 		for _, found := range s.findings {
-			if t := (trouble{s.Name, causeOf(found, s.Name)}); isError(found) {
+			if t := (trouble{s.Name, causeOf(found, s.Name)}); found.IsError() {
 				errors = append(errors, t)
 			} else {
 				warnings = append(warnings, t)

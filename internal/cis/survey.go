@@ -42,6 +42,6 @@ func (r *Report) Survey(options report.Options) report.Survey {
 	}
 	return report.Survey{
 		Options: options, Cluster: r.Cluster, Summary: r.summary(), Verdict: r.pipelineVerdict(), GroupedBy: "node pool",
-		Rules: rules, Findings: slices.DeleteFunc(slices.Clone(r.Findings), isError), Gaps: r.Gaps, Notes: r.Notes,
+		Rules: rules, Findings: slices.DeleteFunc(slices.Clone(r.Findings), finding.Finding.IsError), Gaps: r.Gaps, Notes: r.Notes,
 	}
 }

@@ -88,7 +88,7 @@ func (g *gatherer) trivyCauses() (map[string]Cause, error) {
 	for _, outcome := range result.Outcomes {
 		for _, node := range outcome.Missing {
 			index := slices.IndexFunc(result.Findings, func(found finding.Finding) bool {
-				return isError(found) && found.Code != finding.OutcomeMissing && (found.Nodes == nil || slices.Contains(found.Nodes, node))
+				return found.IsError() && found.Code != finding.OutcomeMissing && (found.Nodes == nil || slices.Contains(found.Nodes, node))
 			})
 			cause := Cause{Code: finding.OutcomeMissing, Message: "nothing is seen to stop it, so the node may be next"}
 			if index >= 0 {

@@ -51,7 +51,7 @@ func (a *assumeFlags) read(stdin io.Reader, namespace string) (*assumptions, err
 			case azure.Recognises(document):
 				assumed.azureDocuments = append(assumed.azureDocuments, document)
 			case isFolder:
-				assumed.notes = append(assumed.notes, fmt.Sprintf("Skipped %s: %s.", why.Source, why.Why))
+				assumed.notes = append(assumed.notes, why.Note())
 			default:
 				return why
 			}

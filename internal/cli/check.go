@@ -133,7 +133,7 @@ func (f *checkFlags) conclude(cmd *cobra.Command, results []*finding.Cluster, st
 }
 
 func judge(ctx context.Context, c *cluster.Cluster, plan *render.Plan, profiles *profile.Set) (*finding.Cluster, []simulate.Predicted, error) {
-	result, predicted, err := simulate.CheckWith(ctx, c, plan, profiles)
+	result, predicted, err := simulate.Check(ctx, c, plan, profiles)
 	if err != nil {
 		return nil, nil, err
 	}

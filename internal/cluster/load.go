@@ -107,7 +107,7 @@ func (l *Loader) noteSeveralClusters(written *manifest.Object) {
 
 // Skip notes a document in a folder that is no Kubernetes object.
 func (l *Loader) Skip(foreign *manifest.ForeignError) {
-	l.cluster.Notes = append(l.cluster.Notes, fmt.Sprintf("Skipped %s: %s.", foreign.Source, foreign.Why))
+	l.cluster.Notes = append(l.cluster.Notes, foreign.Note())
 }
 
 // decidingKinds can refuse or strand a pod that never refers to them.

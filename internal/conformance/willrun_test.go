@@ -13,6 +13,7 @@ import (
 	"github.com/willrun/willrun/internal/diagnose"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/simulate"
 )
@@ -75,7 +76,7 @@ func check(ctx context.Context, c *cluster.Cluster, input []*unstructured.Unstru
 	if err != nil {
 		return nil, err
 	}
-	result, err := simulate.Check(ctx, c, plan)
+	result, _, err := simulate.Check(ctx, c, plan, profile.BuiltIn())
 	if err != nil {
 		return nil, err
 	}

@@ -9,12 +9,13 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/simulate"
 )
 
 // examineNames reports a name that cannot resolve, which leaves no trace in a pod's status.
 func (p *patient) examineNames() {
-	template := TemplateOf(p.object)
+	template := kube.TemplateOf(p.object)
 	if template == nil {
 		return
 	}

@@ -135,14 +135,10 @@ func isUnplaced(pod *corev1.Pod) bool { return pod.Spec.NodeName == "" }
 
 // field gives a pod's field its path in the workload.
 func (p *patient) field(path string) string {
-	switch kind := p.summary.Kind; {
-	case path == "" || kind == podKind.Kind:
-		return path
-	case kind == cronJobKind.Kind:
-		return "spec.jobTemplate.spec.template." + path
-	default:
-		return "spec.template." + path
+	if path == "" {
+		return ""
 	}
+	return kube.InTemplate(p.summary.Kind, path)
 }
 
 // add notes a finding. One of the same code and field joins the first, which the worse of them words.
@@ -222,7 +218,7 @@ func (p *patient) verdict() finding.Verdict {
 		return finding.Blocked
 	case failed:
 		return finding.Partial
-	case slices.ContainsFunc(p.gaps, func(gap finding.Gap) bool { return gap.Blocking }):
+	case finding.HasBlocking(p.gaps):
 		return finding.Unknown
 	default:
 		return finding.Runs

@@ -150,7 +150,7 @@ func (p *patient) quoteScheduler(pending []*corev1.Pod) {
 	}
 	found.MayClear = "the scheduler tries again whenever the cluster changes"
 	// With the whole cluster before it the simulator has found room, so the scheduler's word may be out of date.
-	recomputed := p.cluster.Fetches() && !slices.ContainsFunc(slices.Concat(p.gaps, p.cluster.UnreadGaps()), func(gap finding.Gap) bool { return gap.Blocking })
+	recomputed := p.cluster.Fetches() && !finding.HasBlocking(slices.Concat(p.gaps, p.cluster.UnreadGaps()))
 	byLabels := found.Code == finding.TaintNotTolerated || found.Code == finding.NodeNotSelected
 	switch {
 	case pod.Status.NominatedNodeName != "" && p.within(patience, at):

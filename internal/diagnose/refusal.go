@@ -91,7 +91,7 @@ func (p *patient) explainRefusal() {
 	recomputed := p.errorAt(finding.Create)
 	same := p.first(func(f finding.Finding) bool { return f.Stage == finding.Create && f.Code == code })
 	gone := slices.Contains(fullyModelled, code) && p.cluster.Fetches() && !p.unseen &&
-		!slices.ContainsFunc(p.cluster.UnreadGaps(), func(gap finding.Gap) bool { return gap.Blocking })
+		!finding.HasBlocking(p.cluster.UnreadGaps())
 	found := finding.Finding{Code: code, Severity: finding.Error, Stage: finding.Create, Message: "the API server refuses its pods: " + message}
 	switch {
 	case message == "", same == nil && recomputed != nil && (gone || code == finding.PodsRefused):

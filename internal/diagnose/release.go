@@ -13,13 +13,12 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/helmstore"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/render"
 )
 
 const (
-	releaseNameAnnotation      = "meta.helm.sh/release-name"
-	releaseNamespaceAnnotation = "meta.helm.sh/release-namespace"
-	helmHookAnnotation         = "helm.sh/hook"
-	argoHookAnnotation         = "argocd.argoproj.io/hook"
+	helmHookAnnotation = "helm.sh/hook"
+	argoHookAnnotation = "argocd.argoproj.io/hook"
 )
 
 var secretKind = cluster.KindFor[corev1.Secret]()
@@ -43,7 +42,7 @@ func (s *Selection) addRelease(subject Subject) error {
 	for _, namespace := range slices.Compact(namespaces) {
 		for _, workload := range s.workloadsIn(namespace) {
 			marks, tags := workload.GetAnnotations(), workload.GetLabels()
-			marked := marks[releaseNameAnnotation] == subject.Name && marks[releaseNamespaceAnnotation] == subject.Namespace ||
+			marked := render.ReleaseNamedBy(workload.Object) == render.Release{Name: subject.Name, Namespace: subject.Namespace} ||
 				release == nil && marks[helmHookAnnotation] != "" && cmp.Or(tags["app.kubernetes.io/instance"], tags["release"]) == subject.Name
 			// Once a release is deployed, a hook that has failed is an earlier revision's.
 			over := strings.HasPrefix(marks[helmHookAnnotation], "test") || marks[helmHookAnnotation] != "" && release != nil && release.Status == "deployed"

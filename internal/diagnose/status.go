@@ -6,7 +6,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	deploymentutil "k8s.io/kubernetes/pkg/controller/deployment/util"
 	"k8s.io/utils/ptr"
 
@@ -90,27 +89,4 @@ func (p *patient) pastDeadline() bool {
 	// The condition stays until a pod is ready. One that has reached a node since shows that the cause has gone.
 	gaveUp := condition.LastUpdateTime.Time
 	return gaveUp.IsZero() || !slices.ContainsFunc(p.Current, func(pod *corev1.Pod) bool { return !isUnplaced(pod) && unreadySince(pod).After(gaveUp) })
-}
-
-// TemplateOf returns the template of an object's pods, or nil if it makes none. A Pod is its own.
-func TemplateOf(object kube.Object) *corev1.PodTemplateSpec {
-	switch o := object.(type) {
-	case *appsv1.Deployment:
-		return &o.Spec.Template
-	case *appsv1.StatefulSet:
-		return &o.Spec.Template
-	case *appsv1.DaemonSet:
-		return &o.Spec.Template
-	case *appsv1.ReplicaSet:
-		return &o.Spec.Template
-	case *corev1.ReplicationController:
-		return o.Spec.Template
-	case *batchv1.Job:
-		return &o.Spec.Template
-	case *batchv1.CronJob:
-		return &o.Spec.JobTemplate.Spec.Template
-	case *corev1.Pod:
-		return &corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: o.Labels}, Spec: o.Spec}
-	}
-	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 )
 
 // traceWebhooks puts the workloads that a dead webhook stops beneath the failure of its backend.
@@ -64,6 +65,6 @@ func (p *patient) failsToServe(service *corev1.Service) bool {
 		root == nil || root.Code == finding.WebhookUnreachable || *p.summary.Ready > 0 {
 		return false
 	}
-	template := TemplateOf(p.object)
+	template := kube.TemplateOf(p.object)
 	return template != nil && labels.SelectorFromSet(service.Spec.Selector).Matches(labels.Set(template.Labels))
 }

@@ -2,6 +2,8 @@
 // Its types are the JSON contract, so a field is only ever added.
 package finding
 
+import "slices"
+
 // Severity says how sure and how bad a finding is.
 type Severity string
 
@@ -126,4 +128,15 @@ type Gap struct {
 	// Application is set where the gap keeps one from being rendered.
 	Application string      `json:"application,omitempty"`
 	Suppressed  Suppression `json:"suppressed,omitzero"`
+}
+
+// IsError reports whether it will fail.
+func (f Finding) IsError() bool { return f.Severity == Error }
+
+// HasError reports whether any of the findings will fail.
+func HasError(findings []Finding) bool { return slices.ContainsFunc(findings, Finding.IsError) }
+
+// HasBlocking reports whether any of the gaps could refuse the pods.
+func HasBlocking(gaps []Gap) bool {
+	return slices.ContainsFunc(gaps, func(gap Gap) bool { return gap.Blocking })
 }

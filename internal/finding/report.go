@@ -187,7 +187,7 @@ func (c *Cluster) verdict() Verdict {
 	if slices.ContainsFunc(c.Findings, func(f Finding) bool { return f.Severity == Error && !partial[f.Object] }) {
 		return Blocked
 	}
-	if slices.ContainsFunc(c.Gaps, func(g Gap) bool { return g.Blocking }) {
+	if HasBlocking(c.Gaps) {
 		verdicts = append(verdicts, Unknown)
 	}
 	return slices.MinFunc(verdicts, CompareVerdicts)

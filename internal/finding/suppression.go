@@ -29,7 +29,7 @@ func (g Gap) Stands() bool { return g.Suppressed.By == "" }
 
 // InDoubt reports whether something that could refuse the pods was not checked, and is not suppressed.
 func (c *Cluster) InDoubt() bool {
-	if slices.ContainsFunc(c.Gaps, func(g Gap) bool { return g.Blocking }) {
+	if HasBlocking(c.Gaps) {
 		return slices.ContainsFunc(c.Gaps, func(g Gap) bool { return g.Blocking && g.Stands() })
 	}
 	return c.Verdict == Unknown || slices.ContainsFunc(c.Workloads, func(w Workload) bool { return w.Verdict == Unknown })

@@ -57,17 +57,10 @@ func isVendors(object *manifest.Object) bool {
 		})
 }
 
-func releaseOf(object kube.Object) render.Release {
-	if object == nil {
-		return render.Release{}
-	}
-	return render.Release{Name: object.GetAnnotations()["meta.helm.sh/release-name"], Namespace: object.GetAnnotations()["meta.helm.sh/release-namespace"]}
-}
-
 // isDelivered reports whether something would undo a change that is made in the cluster.
 func isDelivered(object kube.Object) bool {
 	labels := object.GetLabels()
-	return releaseOf(object).Name != "" || metav1.GetControllerOf(object) != nil ||
+	return render.ReleaseNamedBy(object).Name != "" || metav1.GetControllerOf(object) != nil ||
 		cmp.Or(labels["kustomize.toolkit.fluxcd.io/name"], labels["argocd.argoproj.io/instance"], object.GetAnnotations()["argocd.argoproj.io/tracking-id"]) != ""
 }
 
@@ -144,11 +137,11 @@ func soleRelease(result *Result, stored map[finding.Object]kube.Object) (release
 		}
 	}
 	for _, name := range names {
-		if own := releaseOf(stored[name]); own.Name == "" || release.Name != "" && own != release {
+		if own := render.ReleaseNamedBy(stored[name]); own.Name == "" || release.Name != "" && own != release {
 			return render.Release{}, finding.Object{}
 		}
 		labels := stored[name].GetLabels()
-		release, flux = releaseOf(stored[name]), finding.Object{Kind: "HelmRelease", Namespace: labels["helm.toolkit.fluxcd.io/namespace"], Name: labels["helm.toolkit.fluxcd.io/name"]}
+		release, flux = render.ReleaseNamedBy(stored[name]), finding.Object{Kind: "HelmRelease", Namespace: labels["helm.toolkit.fluxcd.io/namespace"], Name: labels["helm.toolkit.fluxcd.io/name"]}
 	}
 	return release, flux
 }

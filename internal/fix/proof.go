@@ -13,8 +13,6 @@ func sameCause(a, b finding.Finding) bool {
 		(a.Code != finding.KyvernoDenies || a.Constraint == b.Constraint && a.PolicyRule == b.PolicyRule)
 }
 
-func isError(found finding.Finding) bool { return found.Severity == finding.Error }
-
 func workloadIn(result *finding.Cluster, name finding.Object) (finding.Workload, bool) {
 	if index := slices.IndexFunc(result.Workloads, func(w finding.Workload) bool { return w.Object == name }); index >= 0 {
 		return result.Workloads[index], true
@@ -65,14 +63,14 @@ func helped(answered finding.Finding, before, after *finding.Cluster) bool {
 	was, _ := workloadIn(before, answered.Object)
 	is, _ := workloadIn(after, answered.Object)
 	return is.Placed+is.AwaitingNodes > was.Placed+was.AwaitingNodes || !slices.ContainsFunc(after.Findings, func(found finding.Finding) bool {
-		return sameCause(found, answered) && (isError(found) || found.Message == answered.Message)
+		return sameCause(found, answered) && (found.IsError() || found.Message == answered.Message)
 	})
 }
 
 func (f *fixer) harms(d *draft, after *finding.Cluster) (harms []harm) {
 	before := f.before.result
 	for _, found := range after.Findings {
-		if isError(found) && !slices.ContainsFunc(before.Findings, func(old finding.Finding) bool { return isError(old) && sameCause(old, found) }) {
+		if found.IsError() && !slices.ContainsFunc(before.Findings, func(old finding.Finding) bool { return old.IsError() && sameCause(old, found) }) {
 			harms = append(harms, harm{found.Object, fmt.Sprintf("then %s would fail with %s: %s", found.Object, found.Code, found.Message)})
 		}
 	}

@@ -120,7 +120,7 @@ func (f *fixer) result(d *draft, after *outcome) *Result {
 		r.Workloads = append(r.Workloads, progress)
 	}
 	for _, found := range after.result.Findings {
-		if why, tried := f.whyUnfixed(found, after); isError(found) || tried && found.Severity == finding.Warning {
+		if why, tried := f.whyUnfixed(found, after); found.IsError() || tried && found.Severity == finding.Warning {
 			r.Unfixed = append(r.Unfixed, Unfixed{found, why})
 			if p := after.prediction(found.Object); p != nil {
 				r.operators = appendNew(r.operators, p.Instance.Object)
@@ -168,7 +168,7 @@ func (f *fixer) whyUnfixed(found finding.Finding, after *outcome) (why string, t
 func (f *fixer) missedNodeRemedies(after *outcome) []remedy.Remedy {
 	scene := sceneOf(after.cluster, after.plan, after.result, true)
 	scene.Findings = slices.DeleteFunc(scene.Findings, func(found finding.Finding) bool {
-		return f.AllNodes || found.Code != finding.NodesMissed || isError(found)
+		return f.AllNodes || found.Code != finding.NodesMissed || found.IsError()
 	})
 	return remedy.Propose(scene)
 }

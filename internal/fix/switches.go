@@ -10,7 +10,7 @@ import (
 // switchProposals turn off what a chart brings by default and the cluster has no kind for. What the user has asked for stays.
 func (f *fixer) switchProposals(seen *outcome) (proposals []proposal) {
 	for _, found := range seen.result.Findings {
-		if found.Code != finding.KindNotServed || !isError(found) || found.Value == "" {
+		if found.Code != finding.KindNotServed || !found.IsError() || found.Value == "" {
 			continue
 		}
 		chart, object := seen.plan.ChartOf(found.Object)

@@ -160,7 +160,7 @@ func (p *printer) steps(r *Result) {
 // Errors counts those that remain.
 func (r *Result) Errors() (count int) {
 	for _, unfixed := range r.Unfixed {
-		if isError(unfixed.Finding) {
+		if unfixed.IsError() {
 			count++
 		}
 	}

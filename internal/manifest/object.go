@@ -114,3 +114,6 @@ type ForeignError struct {
 func (e *ForeignError) Error() string {
 	return fmt.Sprintf("%s: not a Kubernetes object: %s", e.Source, e.Why)
 }
+
+// Note tells a user that the document was left out.
+func (e *ForeignError) Note() string { return fmt.Sprintf("Skipped %s: %s.", e.Source, e.Why) }

@@ -91,7 +91,7 @@ func (app *application) syncToDestination() error {
 	case elsewhere && len(delivered) > 0:
 		return app.sync(delivered)
 	case elsewhere && routed:
-		left.Unseen = err != nil || len(app.plan.Unseen) > len(before.Unseen) || hasError(app.plan.Findings[len(before.Findings):])
+		left.Unseen = err != nil || len(app.plan.Unseen) > len(before.Unseen) || finding.HasError(app.plan.Findings[len(before.Findings):])
 		*app.plan = before
 		app.plan.Routing.Left = append(app.plan.Routing.Left, *left)
 		return nil

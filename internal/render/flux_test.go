@@ -213,7 +213,7 @@ func TestPostBuild(t *testing.T) {
 	}
 	strict := fluxTarget(t, `{apiVersion: apps/v1, kind: Deployment, metadata: {name: kustomize-controller, namespace: flux-system},
   spec: {template: {spec: {containers: [{image: "fluxcd/kustomize-controller:v1.9.4"}]}}}}`)
-	if plan := mustRenderOn(t, strict, "cluster"); !hasError(plan.Findings) {
+	if plan := mustRenderOn(t, strict, "cluster"); !finding.HasError(plan.Findings) {
 		t.Errorf("findings %+v", plan.Findings)
 	}
 	rendertest.Write(t, ".", "-- cluster/apps.yaml --\n"+fluxKustomization("apps", "apps", "postBuild: {}"))

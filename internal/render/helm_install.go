@@ -45,8 +45,8 @@ func (r *renderer) addRelease(job chartJob, rendered *renderedChart, install hel
 		hooks = nil
 	}
 	owned, err := withMetadata(rendered.objects,
-		map[string]string{"app.kubernetes.io/managed-by": "Helm"},
-		map[string]string{"meta.helm.sh/release-name": release.Name, "meta.helm.sh/release-namespace": release.Namespace})
+		map[string]string{managedByLabel: "Helm"},
+		map[string]string{releaseNameAnnotation: release.Name, releaseNamespaceAnnotation: release.Namespace})
 	if err != nil {
 		return err
 	}

@@ -65,7 +65,7 @@ func renderClean(t *testing.T, args ...string) *Plan {
 
 func wantClean(t *testing.T, plan *Plan) {
 	t.Helper()
-	if len(plan.Gaps) > 0 || slices.ContainsFunc(plan.Findings, func(f finding.Finding) bool { return f.Severity == finding.Error }) {
+	if len(plan.Gaps) > 0 || finding.HasError(plan.Findings) {
 		t.Fatalf("findings %+v, gaps %+v", plan.Findings, plan.Gaps)
 	}
 }

@@ -127,7 +127,7 @@ func (r *renderer) carryOut(one *installer) {
 func (r *renderer) settle(before Plan, name, application string, parent *installer) {
 	defer r.plan.credit(before, application)
 	added := slices.Clone(r.plan.Steps[len(before.Steps):])
-	if len(added) == 0 && hasError(r.plan.Findings[len(before.Findings):]) {
+	if len(added) == 0 && finding.HasError(r.plan.Findings[len(before.Findings):]) {
 		r.plan.Unseen = append(r.plan.Unseen, name)
 	}
 	r.plan.Steps = r.plan.Steps[:len(before.Steps)]
@@ -166,10 +166,6 @@ func (r *renderer) settle(before Plan, name, application string, parent *install
 		}
 	}
 	r.enqueue(delivered)
-}
-
-func hasError(findings []finding.Finding) bool {
-	return slices.ContainsFunc(findings, func(found finding.Finding) bool { return found.Severity == finding.Error })
 }
 
 func productOf(kind schema.GroupKind) string {

@@ -72,9 +72,3 @@ const (
 	// Skip sends nothing, whether the object exists or not, and only compares: the crds folder on an upgrade.
 	Skip
 )
-
-// Release identifies a Helm release.
-type Release struct {
-	Name      string
-	Namespace string
-}

@@ -130,7 +130,7 @@ func (r *renderer) attempt(one *installer, mayPostpone bool) {
 		}
 		// Waiting again for the same things would never end.
 		lacksNew := slices.ContainsFunc(one.waitsFor, func(key objectKey) bool { return !slices.Contains(lacked, key) })
-		if lacksNew || !one.postponed && len(steps) == 0 && hasError(r.plan.Findings[len(before.Findings):]) {
+		if lacksNew || !one.postponed && len(steps) == 0 && finding.HasError(r.plan.Findings[len(before.Findings):]) {
 			one.postponed, one.provides, *r.plan = true, provisions(steps), before
 			return
 		}

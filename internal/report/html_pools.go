@@ -200,7 +200,7 @@ func (p *htmlPage) poolCell(c *finding.Cluster, w standingOf, part inPool) (cell
 		cell.Label = "ruled out"
 		p.attach(&cell, s)
 		return cell
-	case w.Verdict != finding.Blocked || !slices.ContainsFunc(part.general, isError):
+	case w.Verdict != finding.Blocked || !finding.HasError(part.general):
 		return cell
 	}
 	unharmed := slices.DeleteFunc(slices.Clone(part.placed), func(node string) bool {
@@ -208,7 +208,7 @@ func (p *htmlPage) poolCell(c *finding.Cluster, w standingOf, part inPool) (cell
 		return affected
 	})
 	verdict := finding.Runs
-	switch fails := slices.ContainsFunc(findings, isError); {
+	switch fails := finding.HasError(findings); {
 	case fails && (w.Verdict == finding.Blocked || len(unharmed) == 0):
 		verdict, unharmed = finding.Blocked, nil
 	case fails:
@@ -223,8 +223,6 @@ func (p *htmlPage) poolCell(c *finding.Cluster, w standingOf, part inPool) (cell
 	p.attachAll(&cell, c, findings, w.gaps)
 	return cell
 }
-
-func isError(f finding.Finding) bool { return f.Severity == finding.Error }
 
 // percent never rounds some down to none.
 func percent(some, all int) int {

@@ -101,7 +101,7 @@ func (d *digest) objectCases(c *finding.Cluster) (cases []junitCase) {
 	}
 	for _, workload := range c.Workloads {
 		test, outcome := caseOf(identity{workload.Application, workload.String()}), &junitOutcome{Message: clip(workloadHeadline(c, workload))}
-		if isUnknown(workload) && !slices.ContainsFunc(c.Gaps, func(gap finding.Gap) bool { return gap.Blocking }) {
+		if isUnknown(workload) && !finding.HasBlocking(c.Gaps) {
 			test.Error = outcome
 		} else if workload.Verdict != finding.Runs {
 			test.Skipped = outcome

@@ -2,7 +2,6 @@ package schedule
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -26,7 +25,7 @@ type Claims struct {
 
 // Stuck reports whether a claim keeps the pod from every node.
 func (c Claims) Stuck() bool {
-	return slices.ContainsFunc(c.Findings, func(f finding.Finding) bool { return f.Severity == finding.Error })
+	return finding.HasError(c.Findings)
 }
 
 // ClaimName returns the claim behind one of a pod's volumes, or "".

@@ -167,7 +167,7 @@ func (c *conclusion) verdict() finding.Verdict {
 		return finding.Blocked
 	case len(failed) > 0:
 		return finding.Partial
-	case slices.ContainsFunc(c.gaps, func(gap finding.Gap) bool { return gap.Blocking }):
+	case finding.HasBlocking(c.gaps):
 		return finding.Unknown
 	default:
 		return finding.Runs

@@ -17,14 +17,6 @@ import (
 	"github.com/willrun/willrun/internal/render"
 )
 
-// Helm's marks of ownership.
-const (
-	managedByLabel             = "app.kubernetes.io/managed-by"
-	releaseNameAnnotation      = "meta.helm.sh/release-name"
-	releaseNamespaceAnnotation = "meta.helm.sh/release-namespace"
-	resourcePolicyAnnotation   = "helm.sh/resource-policy"
-)
-
 // resolveExisting does what the installer does about an object that may exist, and reports whether it is still sent.
 func (s *simulation) resolveExisting(a *attempt, wanted kube.Object, step render.Step) bool {
 	report := func(severity finding.Severity, code finding.Code, advice, format string, args ...any) {
@@ -48,9 +40,9 @@ func (s *simulation) resolveExisting(a *attempt, wanted kube.Object, step render
 	case step.IfExists == render.Fail:
 		report(finding.Warning, finding.OwnedByAnother, "Delete it, or add before-hook-creation to its helm.sh/hook-delete-policy.",
 			"the hook exists already, and has no policy to delete it first: Helm 3 stops there, and Helm 4 applies over it")
-	case step.Release != nil && !step.TakeOwnership && !s.unowned[a.id] && ownerOf(a.old) != *step.Release && s.cluster.Unlisted(a.id.kind, a.id.namespace) == "":
+	case step.Release != nil && !step.TakeOwnership && !s.unowned[a.id] && render.ReleaseOwning(a.old) != *step.Release && s.cluster.Unlisted(a.id.kind, a.id.namespace) == "":
 		owner := "no Helm release"
-		if release := ownerOf(a.old); release.Name != "" {
+		if release := render.ReleaseOwning(a.old); release.Name != "" {
 			owner = "release " + release.Namespace + "/" + release.Name
 		}
 		report(finding.Error, finding.OwnedByAnother, "", "it exists already and belongs to %s, so release %s/%s cannot have it", owner, step.Release.Namespace, step.Release.Name)
@@ -78,14 +70,6 @@ func definitionsDiffer(a, b kube.Object) bool {
 	return isDefinition && bothAre && !equality.Semantic.DeepEqual(first.Spec.Versions, second.Spec.Versions)
 }
 
-// ownerOf follows Helm's checkOwnership.
-func ownerOf(object kube.Object) render.Release {
-	if object.GetLabels()[managedByLabel] != "Helm" {
-		return render.Release{}
-	}
-	return render.Release{Name: object.GetAnnotations()[releaseNameAnnotation], Namespace: object.GetAnnotations()[releaseNamespaceAnnotation]}
-}
-
 // releasedKinds are those that show a release to be installed, and that hold room or ports until it removes them.
 var releasedKinds = []schema.GroupKind{
 	cluster.KindFor[appsv1.Deployment](), cluster.KindFor[appsv1.DaemonSet](), cluster.KindFor[appsv1.StatefulSet](),
@@ -95,7 +79,7 @@ var releasedKinds = []schema.GroupKind{
 func releasedObjects(c *cluster.Cluster, release render.Release) []kube.Object {
 	var objects []kube.Object
 	for _, kind := range releasedKinds {
-		objects = append(objects, slices.DeleteFunc(c.List(kind, release.Namespace), func(object kube.Object) bool { return ownerOf(object) != release })...)
+		objects = append(objects, slices.DeleteFunc(c.List(kind, release.Namespace), func(object kube.Object) bool { return render.ReleaseOwning(object) != release })...)
 	}
 	return objects
 }
@@ -107,7 +91,7 @@ func (s *simulation) prune(step render.Step) {
 	}
 	for _, object := range releasedObjects(s.cluster, *step.Release) {
 		id := identityOf(object)
-		if !s.server.Installing(id.kind, id.namespace, id.name) && object.GetAnnotations()[resourcePolicyAnnotation] != "keep" {
+		if !s.server.Installing(id.kind, id.namespace, id.name) && object.GetAnnotations()["helm.sh/resource-policy"] != "keep" {
 			s.uninstall(id)
 		}
 	}

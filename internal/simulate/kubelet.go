@@ -30,7 +30,7 @@ func (c *conclusion) checkStart() error {
 		findings = asWarnings(findings, "its pods run, but would not start again: ")
 	}
 	c.add(finding.Start, findings, append(gaps, driverGaps...))
-	stopsAll := slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Severity == finding.Error })
+	stopsAll := finding.HasError(findings)
 
 	c.add(finding.Run, WrongClusterDomain(c.cluster, &c.pod().Spec), nil)
 

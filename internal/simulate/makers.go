@@ -106,16 +106,10 @@ func (s *simulation) deletingHook(sent *manifest.Object, target identity) string
 }
 
 func podSpecOf(written *manifest.Object, id identity) gjson.Result {
-	switch {
-	case !makesPods(id):
+	if !makesPods(id) {
 		return gjson.Result{}
-	case id.kind == podKind:
-		return gjson.GetBytes(written.JSON, "spec")
-	case id.kind.Kind == "CronJob":
-		return gjson.GetBytes(written.JSON, "spec.jobTemplate.spec.template.spec")
-	default:
-		return gjson.GetBytes(written.JSON, "spec.template.spec")
 	}
+	return gjson.GetBytes(written.JSON, kube.InTemplate(id.kind.Kind, "spec"))
 }
 
 // fillers are words in the annotations with which a controller is asked to fill a ConfigMap or Secret.

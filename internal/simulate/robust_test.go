@@ -21,6 +21,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/simulate"
 )
@@ -85,7 +86,7 @@ func TestNonsenseIsAFindingAndAlwaysTheSame(t *testing.T) {
 					t.Fatal(err)
 				}
 				c.FillIn()
-				result, err := simulate.Check(t.Context(), c, &render.Plan{Steps: []render.Step{{Objects: []*manifest.Object{input}}}})
+				result, _, err := simulate.Check(t.Context(), c, &render.Plan{Steps: []render.Step{{Objects: []*manifest.Object{input}}}}, profile.BuiltIn())
 				if err != nil {
 					t.Fatalf("%v\n%s", err, input.JSON)
 				}

@@ -43,13 +43,8 @@ type simulation struct {
 }
 
 // Check installs the plan into the cluster, which it changes. The caller finishes the result.
-func Check(ctx context.Context, c *cluster.Cluster, plan *render.Plan) (*finding.Cluster, error) {
-	result, _, err := CheckWith(ctx, c, plan, profile.BuiltIn())
-	return result, err
-}
-
-// CheckWith is Check with the user's profiles. It also returns the workloads that operators will make.
-func CheckWith(ctx context.Context, c *cluster.Cluster, plan *render.Plan, profiles *profile.Set) (*finding.Cluster, []Predicted, error) {
+// It also returns the workloads that operators will make.
+func Check(ctx context.Context, c *cluster.Cluster, plan *render.Plan, profiles *profile.Set) (*finding.Cluster, []Predicted, error) {
 	if err := checkReplicas(plan); err != nil {
 		return nil, nil, err
 	}
@@ -193,7 +188,7 @@ func (s *simulation) addContext() {
 	}
 	gaps := slices.Concat(s.cluster.Gaps, s.cluster.UnreadGaps())
 	s.result.Gaps = append(s.result.Gaps, gaps...)
-	if slices.ContainsFunc(gaps, func(gap finding.Gap) bool { return gap.Blocking }) {
+	if finding.HasBlocking(gaps) {
 		for i, w := range s.result.Workloads {
 			if w.Verdict == finding.Runs && w.Wanted > 0 {
 				s.result.Workloads[i].Verdict = finding.Unknown

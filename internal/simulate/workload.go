@@ -80,7 +80,7 @@ type workload struct {
 
 // newWorkload returns nil for an object that makes no pods.
 func (s *simulation) newWorkload(a *attempt) *workload {
-	w := &workload{attempt: a, simulation: s, templatePath: "spec.template"}
+	w := &workload{attempt: a, simulation: s, templatePath: kube.TemplatePath(a.id.kind.Kind)}
 	switch object := a.Object.(type) {
 	case *appsv1.Deployment:
 		w.controller = &deployment{w, object}
@@ -97,9 +97,9 @@ func (s *simulation) newWorkload(a *attempt) *workload {
 	case *batchv1.Job:
 		w.controller = &job{workload: w, job: object}
 	case *batchv1.CronJob:
-		w.controller, w.templatePath = newCronJob(w, object), "spec.jobTemplate.spec.template"
+		w.controller = newCronJob(w, object)
 	case *corev1.Pod:
-		w.controller, w.templatePath = &barePod{w, object}, ""
+		w.controller = &barePod{w, object}
 	case nil:
 		if a.Refused() && makesPods(a.id) {
 			w.controller = undecoded{w}

@@ -46,7 +46,7 @@ func unreadable(selection *diagnose.Selection) error {
 func (w *waiter) isNew(workload diagnose.Workload) bool {
 	before := w.baseline[workload.Name()]
 	return before == nil || before.GetUID() != workload.GetUID() ||
-		before.GetGeneration() != workload.GetGeneration() && !equality.Semantic.DeepEqual(diagnose.TemplateOf(before), diagnose.TemplateOf(workload.Object))
+		before.GetGeneration() != workload.GetGeneration() && !equality.Semantic.DeepEqual(kube.TemplateOf(before), kube.TemplateOf(workload.Object))
 }
 
 // sighting is a workload that was not ready when it was last seen, and all that was read to say why.
@@ -104,7 +104,7 @@ func (w *waiter) evidence(l *look) []kube.Object {
 		for _, object := range gone.view.given {
 			// Other workloads' pods and nodes come and go, and would be out of place among today's.
 			bears := object.GetNamespace() == gone.summary.Namespace || object.GetNamespace() == "" && kube.KindOf(object).Kind != "Node"
-			if bears && diagnose.TemplateOf(object) == nil {
+			if bears && kube.TemplateOf(object) == nil {
 				objects = append(objects, object)
 			}
 		}

@@ -27,16 +27,6 @@ func Deployed(c *cluster.Cluster, namespace, name string) (*Release, error) {
 	}))
 }
 
-// Names returns the namespace and name of each release in a namespace, in order. The namespace "" means all.
-func Names(c *cluster.Cluster, namespace string) [][2]string {
-	var names [][2]string
-	for _, record := range records(c, namespace, labels.Set{"owner": "helm"}) {
-		names = append(names, [2]string{record.GetNamespace(), record.GetLabels()["name"]})
-	}
-	slices.SortFunc(names, func(a, b [2]string) int { return slices.Compare(a[:], b[:]) })
-	return slices.Compact(names)
-}
-
 func first(records []kube.Object) (*Release, error) {
 	if len(records) == 0 {
 		return nil, nil

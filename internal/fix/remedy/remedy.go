@@ -7,11 +7,13 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/yamledit"
@@ -130,14 +132,11 @@ func convert(from, to any) bool {
 }
 
 // TemplatePath leads to the pod template in an object of a kind. A Pod is its own.
-func TemplatePath(kind string) yamledit.Path {
-	switch kind {
-	case "Pod":
-		return nil
-	case "CronJob":
-		return yamledit.Path{"spec", "jobTemplate", "spec", "template"}
+func TemplatePath(kind string) (path yamledit.Path) {
+	for _, key := range strings.FieldsFunc(kube.TemplatePath(kind), func(r rune) bool { return r == '.' }) {
+		path = path.To(key)
 	}
-	return yamledit.Path{"spec", "template"}
+	return path
 }
 
 // workload returns nil for an object that has no readable pod template.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/prose"
 )
 
@@ -22,10 +23,8 @@ var wording = sync.OnceValue(func() (w struct{ opening, failedAt, podSecurity *r
 // its pods, so that the two are reported once.
 func (v violation) explain(kind string) (reason, field string) {
 	template := ""
-	if kind == "CronJob" {
-		template = "spec.jobTemplate.spec.template."
-	} else if slices.Contains(podControllers, kind) {
-		template = "spec.template."
+	if kind == "CronJob" || slices.Contains(podControllers, kind) {
+		template = kube.TemplatePath(kind) + "."
 	}
 	w := wording()
 	reason = w.opening.ReplaceAllString(prose.OneLine(v.Message), "")
