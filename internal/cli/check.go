@@ -2,16 +2,13 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/fix"
 	"github.com/willrun/willrun/internal/fleet"
-	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/simulate"
 )
@@ -130,19 +127,4 @@ func (f *checkFlags) conclude(cmd *cobra.Command, results []*finding.Cluster, st
 		ignores.ReportUnused(results, omitted, finding.Info)
 	}
 	f.baseline.conclude(results)
-}
-
-func judge(ctx context.Context, c *cluster.Cluster, plan *render.Plan, profiles *profile.Set) (*finding.Cluster, []simulate.Predicted, error) {
-	result, predicted, err := simulate.Check(ctx, c, plan, profiles)
-	if err != nil {
-		return nil, nil, err
-	}
-	owners := map[finding.Object][]finding.Object{}
-	for _, workload := range predicted {
-		owners[workload.Summary.Object] = []finding.Object{workload.Owner, workload.Instance.Object}
-	}
-	plan.TraceValues(result)
-	plan.Attribute(result, owners)
-	plan.Conceal(result)
-	return result, predicted, nil
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -15,10 +14,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/fix"
 	"github.com/willrun/willrun/internal/manifest"
-	"github.com/willrun/willrun/internal/profile"
-	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/report"
-	"github.com/willrun/willrun/internal/simulate"
 )
 
 type fixFlags struct {
@@ -122,28 +118,6 @@ func (f *fixFlags) run(cmd *cobra.Command, arguments []string) error {
 		return err
 	}
 	return f.deliver(cmd, result)
-}
-
-// proveAsCheck gives a job the functions of check.
-func proveAsCheck(job *fix.Job, profiles *profile.Set) {
-	job.Render = func(ctx context.Context, c *cluster.Cluster, inputs []string, options render.Options) (*render.Plan, error) {
-		return simulate.Plan(ctx, c, inputs, options, profiles)
-	}
-	job.Judge = func(ctx context.Context, c *cluster.Cluster, plan *render.Plan) (*finding.Cluster, []simulate.Predicted, error) {
-		result, predicted, err := judge(ctx, c, plan, profiles)
-		if err == nil {
-			finish(c, result)
-		}
-		return result, predicted, err
-	}
-	job.Assume = func(ctx context.Context, c *cluster.Cluster, objects []*manifest.Object, documents []manifest.Document) error {
-		more := assumptions{objects: objects, azure: job.Azure}
-		if len(documents) > 0 {
-			more.azureDocuments = slices.Concat(job.AzureDocuments, documents)
-		}
-		_, err := more.layOver(ctx, c)
-		return err
-	}
 }
 
 func (f *fixFlags) deliver(cmd *cobra.Command, result *fix.Result) (err error) {

@@ -2,11 +2,13 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
+	"github.com/willrun/willrun/internal/config"
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/report"
 )
@@ -68,4 +70,13 @@ A printed profile is a good start for one of your own.`,
 		return err
 	}
 	return cmd
+}
+
+// loadFor is load with the configuration's profiles, and with a cluster's platforms unless the flag names some.
+func (p *profileFlags) loadFor(settings *config.Config, m *member) (*profile.Set, error) {
+	platforms := p.platforms
+	if len(platforms) == 0 {
+		platforms = m.Platforms
+	}
+	return profile.Load(slices.Concat(settings.Paths(settings.Profiles), p.paths), platforms)
 }

@@ -1,17 +1,14 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/live"
 	"github.com/willrun/willrun/internal/config"
-	"github.com/willrun/willrun/internal/finding"
 )
 
 // targetFlags say which clusters a command is about.
@@ -85,27 +82,6 @@ func (t *targetFlags) isLive(cmd *cobra.Command) (bool, error) {
 		return false, usageError(cmd, "--snapshot needs a path")
 	}
 	return len(t.snapshots) == 0, nil
-}
-
-func runOn(ctx context.Context, c *cluster.Cluster, assumed *assumptions, job func(*cluster.Cluster) (*finding.Cluster, error)) (*finding.Cluster, error) {
-	warnings, err := assumed.layOver(ctx, c)
-	if err != nil {
-		return nil, err
-	}
-	c.FillIn()
-	result, err := job(c)
-	if err != nil {
-		return nil, err
-	}
-	result.Findings = append(result.Findings, warnings...)
-	finish(c, result)
-	return result, nil
-}
-
-func finish(c *cluster.Cluster, result *finding.Cluster) {
-	result.Gaps = append(result.Gaps, c.UnreadGaps()...)
-	result.Reword(c.Hide)
-	result.Finish()
 }
 
 func parseKubeVersion(text string) (*version.Version, error) {

@@ -2,13 +2,12 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/live"
@@ -18,39 +17,6 @@ import (
 	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/report"
 )
-
-// limitFlags bound the clusters that are worked on at one time.
-type limitFlags struct {
-	parallel int
-	memory   string
-}
-
-func addParallelFlag(cmd *cobra.Command) *limitFlags {
-	f := &limitFlags{memory: "2Gi"}
-	cmd.Flags().IntVar(&f.parallel, "parallel", 0, "how many clusters to work on at once (default: the number of CPUs, from 4 to 16)")
-	return f
-}
-
-func addLimitFlags(cmd *cobra.Command) *limitFlags {
-	f := addParallelFlag(cmd)
-	cmd.Flags().StringVar(&f.memory, "max-memory", f.memory, "work on fewer clusters at once where they would need more than this `size`")
-	return f
-}
-
-// limits gives a command without these flags one cluster at a time.
-func (f *limitFlags) limits(cmd *cobra.Command) (fleet.Limits, error) {
-	if f == nil {
-		return fleet.Limits{Parallel: 1, Memory: 1}, nil
-	}
-	memory, err := resource.ParseQuantity(f.memory)
-	if err != nil || memory.Value() < 1<<20 {
-		return fleet.Limits{}, usageError(cmd, "--max-memory %s is not a size such as 512Mi or 4Gi", f.memory)
-	} else if f.parallel < 0 || f.parallel == 0 && cmd.Flags().Changed("parallel") {
-		return fleet.Limits{}, usageError(cmd, "--parallel must be at least 1")
-	}
-	// A live cluster is mostly waited for, so even a small machine takes several.
-	return fleet.Limits{Parallel: cmp.Or(f.parallel, min(max(runtime.GOMAXPROCS(0), 4), 16)), Memory: memory.Value()}, nil
-}
 
 // visit is a member that has been read.
 type visit struct {
@@ -188,4 +154,19 @@ func (t *targetFlags) each(cmd *cobra.Command, job func(*cluster.Cluster) (*find
 		t.client, t.assumed, t.namespace = v.client, v.assumed, v.namespace
 		return job(v.cluster)
 	})
+}
+
+func runOn(ctx context.Context, c *cluster.Cluster, assumed *assumptions, job func(*cluster.Cluster) (*finding.Cluster, error)) (*finding.Cluster, error) {
+	warnings, err := assumed.layOver(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	c.FillIn()
+	result, err := job(c)
+	if err != nil {
+		return nil, err
+	}
+	result.Findings = append(result.Findings, warnings...)
+	finish(c, result)
+	return result, nil
 }

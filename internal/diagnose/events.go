@@ -1,17 +1,14 @@
 package diagnose
 
 import (
-	"regexp"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/willrun/willrun/internal/cluster"
-	"github.com/willrun/willrun/internal/cluster/redact"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
-	"github.com/willrun/willrun/internal/prose"
 )
 
 // eventIndex reads a namespace's events when one of its objects is first asked about.
@@ -65,41 +62,4 @@ func lastSeen(event *corev1.Event) time.Time {
 
 func nameOf(object kube.Object) finding.Object {
 	return finding.Object{Kind: kube.KindOf(object).Kind, Namespace: object.GetNamespace(), Name: object.GetName()}
-}
-
-const longestQuote = 700
-
-var (
-	// packaging is what the cluster puts around a cause, and differs from one try to the next.
-	packaging = regexp.MustCompile(`\(combined from similar events\): |rpc error: code = \w+ desc = | (no new claims to deallocate, )?preemption: .*`)
-	// aboutConfig keeps "secret \"name\" not found" from passing for an assignment of a credential.
-	aboutConfig = regexp.MustCompile(`(?i)(secret|token): ((?:secret|configmap|failed|timed|couldn't|object|unexpected|401|403)\b)`)
-)
-
-// quote makes the cluster's own words fit for a report: one line, of bounded length, with no credential.
-func quote(text string) string {
-	text = packaging.ReplaceAllString(prose.OneLine(text), "")
-	return shorten(redact.Text(aboutConfig.ReplaceAllString(text, "$1, $2")), longestQuote)
-}
-
-func shorten(text string, longest int) string {
-	if runes := []rune(text); len(runes) > longest {
-		return string(runes[:longest]) + "…"
-	}
-	return text
-}
-
-// rule gives a code to the messages that match. The cluster reports these causes only in words.
-type rule struct {
-	pattern *regexp.Regexp
-	code    finding.Code
-}
-
-func codeFor(message string, rules []rule, otherwise finding.Code) finding.Code {
-	for _, r := range rules {
-		if r.pattern.MatchString(message) {
-			return r.code
-		}
-	}
-	return otherwise
 }

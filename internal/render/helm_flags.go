@@ -102,34 +102,3 @@ func (r *renderer) flagLayers() ([]valueLayer, error) {
 	_, err := mergeLayers(layers)
 	return layers, err
 }
-
-func (r *renderer) readValuesFile(path string) ([]byte, error) {
-	if path == "-" {
-		return r.stdin()
-	}
-	if !strings.Contains(path, "://") {
-		return r.readFile(path)
-	}
-	text, err := r.fetcher.File(r.ctx, path, source.Access{})
-	if errors.Is(err, source.ErrOffline) {
-		return nil, cannotCheck("values file "+source.Redact(path), "%v", err)
-	} else if err != nil {
-		return nil, fmt.Errorf("%s: %w", source.Redact(path), err)
-	}
-	return text, nil
-}
-
-// remember reads each path once, since layers are merged many times and a pipe can be read only once.
-func remember(read func(string) ([]byte, error)) func(string) ([]byte, error) {
-	contents := map[string][]byte{}
-	return func(path string) ([]byte, error) {
-		if content, found := contents[path]; found {
-			return content, nil
-		}
-		content, err := read(path)
-		if err == nil {
-			contents[path] = content
-		}
-		return content, err
-	}
-}

@@ -186,3 +186,26 @@ func needReferences(value gjson.Result, parent, namespace string, need func(obje
 		return true
 	})
 }
+
+func isCRD(object *manifest.Object) bool {
+	return object.GVK.Kind == "CustomResourceDefinition" && object.GVK.Group == "apiextensions.k8s.io"
+}
+
+// definedAPIVersions lists what the CRDs among the objects add to discovery.
+func definedAPIVersions(objects []*manifest.Object) []string {
+	var defined []string
+	for _, object := range objects {
+		if !isCRD(object) {
+			continue
+		}
+		spec := gjson.GetBytes(object.JSON, "spec")
+		group, kind := spec.Get("group").Str, spec.Get("names.kind").Str
+		for _, version := range spec.Get("versions").Array() {
+			if version.Get("served").Bool() {
+				groupVersion := group + "/" + version.Get("name").Str
+				defined = append(defined, groupVersion, groupVersion+"/"+kind)
+			}
+		}
+	}
+	return defined
+}

@@ -157,15 +157,3 @@ func (c chartInflation) fileLayers(names []string) ([]valueLayer, error) {
 	}
 	return layers, nil
 }
-
-// readValuesURL fetches values for an installer, to which a failure is a gap.
-func (r *renderer) readValuesURL(address string) ([]byte, error) {
-	if !strings.HasPrefix(address, "http://") && !strings.HasPrefix(address, "https://") {
-		return nil, cannotCheck("values file "+source.Redact(address), "it needs a Helm plugin, and willrun runs none for an installer")
-	}
-	text, err := r.fetcher.File(r.ctx, address, source.Access{})
-	if err != nil {
-		return nil, cannotCheck("values file "+source.Redact(address), "%v", err)
-	}
-	return text, nil
-}

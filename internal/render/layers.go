@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"regexp"
@@ -9,6 +10,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"helm.sh/helm/v4/pkg/strvals"
 
+	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/values"
 )
@@ -163,4 +165,38 @@ func locateValue(layers []valueLayer, path []string) manifest.Source {
 		}
 	}
 	return best
+}
+
+// blockStart is where the text of a string field begins: below its key, if it is a block.
+func blockStart(key manifest.Source, text []byte) manifest.Source {
+	if key.Line > 0 && bytes.Contains(text, []byte("\n")) {
+		key.Line++
+	}
+	return key
+}
+
+// inlineLayer holds values that are a string in another object, whose key is at the given place.
+func inlineLayer(name string, text []byte, key manifest.Source) (valueLayer, error) {
+	layer, err := textLayer(name, text, blockStart(key, text))
+	if err != nil {
+		return layer, refuse(finding.ManifestUnreadable, key, "%s does not parse: %v", name, err)
+	}
+	if key.Line == 0 {
+		layer.origin.locate = func(string) manifest.Source { return key }
+	}
+	return layer, nil
+}
+
+// fieldLayer holds values that are a mapping in an installer's spec.
+func fieldLayer(name, field string, locate func(string) manifest.Source, values map[string]any) valueLayer {
+	// They reach Helm as a file does, in which every number is a float.
+	var document map[string]any
+	_ = json.Unmarshal([]byte(jsonOf(values)), &document) // It has just been encoded.
+	return valueLayer{document: document, origin: valueOrigin{name: name, locate: func(path string) manifest.Source {
+		return locate(strings.TrimSuffix(field+"."+path, "."))
+	}}}
+}
+
+func fixedPlace(at manifest.Source) func(string) manifest.Source {
+	return func(string) manifest.Source { return at }
 }

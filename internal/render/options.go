@@ -84,26 +84,6 @@ type HelmOptions struct {
 	DependencyUpdate     bool
 }
 
-// Target is what an installer can learn about the cluster.
-type Target struct {
-	// KubeVersion is such as "v1.34.3".
-	KubeVersion string
-	// APIVersions holds both "group/version" and "group/version/Kind", as Helm lists them.
-	APIVersions []string
-	// Lookup serves Helm's lookup function, and may be nil. The name "" asks for a list. What is not found is an empty map.
-	Lookup func(apiVersion, kind, namespace, name string) (map[string]any, error)
-	// Read is Lookup for what Argo CD and Flux read themselves. If it is nil, Lookup serves them too.
-	Read func(apiVersion, kind, namespace, name string) (map[string]any, error)
-	// Listed reports whether Lookup sees every object of a kind in a namespace. If it is nil, Lookup does.
-	Listed func(apiVersion, kind, namespace string) bool
-	// Installed reports whether a release exists, which makes its install an upgrade. It may be nil.
-	Installed func(Release) bool
-	// StoredValues returns the values that an installed release was last given. It may be nil.
-	StoredValues func(Release) map[string]any
-	// Place says which of Argo CD's destinations the cluster is. It may be nil.
-	Place func() Place
-}
-
 // AddFlags defines every option but the namespace, which belongs to kubectl's flags.
 // Options that have been through it can be given to Render more than once, though they read standard input.
 func (o *Options) AddFlags(flags *pflag.FlagSet) {

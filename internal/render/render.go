@@ -3,16 +3,13 @@ package render
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/fluxcd/pkg/sourceignore/gitignore"
-	"github.com/tidwall/gjson"
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/limit"
@@ -186,71 +183,4 @@ func (r *renderer) addNote(format string, args ...any) {
 	if note := fmt.Sprintf(format, args...); !slices.Contains(r.plan.Notes, note) {
 		r.plan.Notes = append(r.plan.Notes, note)
 	}
-}
-
-func (r *renderer) stdin() ([]byte, error) {
-	switch {
-	case r.readStdin:
-		return nil, errors.New("standard input (-) is named twice")
-	case r.options.Stdin == nil:
-		return nil, errors.New("there is no standard input to read")
-	}
-	r.readStdin = true
-	return r.readPipe(stdinName, func() ([]byte, error) { return manifest.ReadAll(stdinName, r.options.Stdin) })
-}
-
-// readFile reads a file that the command line names, which may be a shell's <(command).
-func (r *renderer) readFile(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && info.Mode()&os.ModeNamedPipe != 0 {
-		return r.readPipe(path, func() ([]byte, error) { return manifest.ReadBytes(path) })
-	}
-	read := manifest.ReadBytes
-	if r.options.ReadFile != nil {
-		read = r.options.ReadFile
-	}
-	data, err := read(path)
-	limit.Stop(r.ctx, err)
-	return data, manifest.PathError(err)
-}
-
-// pipesLock guards Options.pipes, which the clusters of a fleet share.
-var pipesLock sync.Mutex
-
-func (r *renderer) readPipe(name string, read func() ([]byte, error)) ([]byte, error) {
-	pipesLock.Lock()
-	defer pipesLock.Unlock()
-	if data, kept := r.options.pipes[name]; kept {
-		return data, nil
-	}
-	data, err := read()
-	if err != nil {
-		return nil, err
-	}
-	if r.options.pipes != nil {
-		r.options.pipes[name] = data
-	}
-	return data, nil
-}
-
-func isCRD(object *manifest.Object) bool {
-	return object.GVK.Kind == "CustomResourceDefinition" && object.GVK.Group == "apiextensions.k8s.io"
-}
-
-// definedAPIVersions lists what the CRDs among the objects add to discovery.
-func definedAPIVersions(objects []*manifest.Object) []string {
-	var defined []string
-	for _, object := range objects {
-		if !isCRD(object) {
-			continue
-		}
-		spec := gjson.GetBytes(object.JSON, "spec")
-		group, kind := spec.Get("group").Str, spec.Get("names.kind").Str
-		for _, version := range spec.Get("versions").Array() {
-			if version.Get("served").Bool() {
-				groupVersion := group + "/" + version.Get("name").Str
-				defined = append(defined, groupVersion, groupVersion+"/"+kind)
-			}
-		}
-	}
-	return defined
 }

@@ -12,7 +12,6 @@ import (
 	labelsutil "k8s.io/kubernetes/pkg/util/labels"
 
 	"github.com/willrun/willrun/internal/cluster"
-	"github.com/willrun/willrun/internal/kube"
 )
 
 type deployment struct {
@@ -44,16 +43,6 @@ func (d *deployment) blueprint() blueprint {
 		set.Spec.Selector = labelsutil.CloneSelectorAndAddLabel(selector, appsv1.DefaultDeploymentUniqueLabelKey, hash)
 	}
 	return blueprint{pod: podFor(template, set), podMaker: "replicaset-controller", owner: set, ownerMaker: "deployment-controller"}
-}
-
-// podFor returns the pod that a controller makes of a template.
-func podFor(template corev1.PodTemplateSpec, owner kube.Object) *corev1.Pod {
-	if owner.GetUID() == "" {
-		owner.SetUID(cluster.UIDFor(kube.KindOf(owner), owner.GetNamespace(), owner.GetName()))
-	}
-	// It fails only on an owner without metadata.
-	pod, _ := kubecontroller.GetPodFromTemplate(&template, owner, new(controlledBy(owner)))
-	return pod
 }
 
 func (d *deployment) isCurrent(pod *corev1.Pod) bool {
@@ -92,21 +81,3 @@ func boolRank(value bool) int {
 	}
 	return 0
 }
-
-// replicaSet is a ReplicaSet or a ReplicationController. Neither replaces its pods when its template changes.
-type replicaSet struct {
-	*workload
-	template corev1.PodTemplateSpec
-	size     int
-	user     string
-}
-
-func (r *replicaSet) wanted() int { return r.size }
-
-func (r *replicaSet) blueprint() blueprint {
-	return blueprint{pod: podFor(r.template, r.Object), podMaker: r.user}
-}
-
-func (r *replicaSet) isCurrent(*corev1.Pod) bool { return true }
-
-func (r *replicaSet) sync() error { return r.scaleTo(r.size) }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/tidwall/gjson"
-	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -94,52 +92,3 @@ func (j *job) sync() error {
 	}
 	return j.scaleTo(j.wanted())
 }
-
-// barePod is a Pod that the user wrote. The installer's request was its admission.
-type barePod struct {
-	*workload
-	admittedPod *corev1.Pod
-}
-
-func (b *barePod) wanted() int { return 1 }
-
-func (b *barePod) blueprint() blueprint { return blueprint{pod: b.admittedPod} }
-
-func (b *barePod) isCurrent(*corev1.Pod) bool { return true }
-
-func (b *barePod) sync() error {
-	if len(b.replicas) > 0 {
-		return nil
-	}
-	_, err := b.create(b.admittedPod.DeepCopy(), *b.admitted)
-	return err
-}
-
-// undecoded is a workload of which only the name and the size can be read.
-type undecoded struct{ *workload }
-
-func makesPods(id identity) bool {
-	switch id.kind.Kind {
-	case "Deployment", "ReplicaSet", "DaemonSet", "StatefulSet":
-		return id.kind.Group == appsv1.GroupName || id.kind.Group == "extensions"
-	case "Job", "CronJob":
-		return id.kind.Group == batchv1.GroupName
-	default:
-		return id.kind == podKind
-	}
-}
-
-func (u undecoded) wanted() int {
-	if replicas := gjson.GetBytes(u.written.JSON, "spec.replicas"); replicas.Exists() {
-		return int(replicas.Int())
-	} else if u.id.kind.Kind == "DaemonSet" {
-		return 0 // Its selector and tolerations are not known.
-	}
-	return 1
-}
-
-func (undecoded) blueprint() blueprint { return blueprint{} }
-
-func (undecoded) isCurrent(*corev1.Pod) bool { return false }
-
-func (undecoded) sync() error { return nil }

@@ -8,6 +8,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
+	kubecontroller "k8s.io/kubernetes/pkg/controller"
 
 	"github.com/willrun/willrun/internal/admission"
 	"github.com/willrun/willrun/internal/cluster"
@@ -237,4 +238,25 @@ func asWarnings(findings []finding.Finding, prefix string) []finding.Finding {
 		warnings = append(warnings, found)
 	}
 	return warnings
+}
+
+func makesPods(id identity) bool {
+	switch id.kind.Kind {
+	case "Deployment", "ReplicaSet", "DaemonSet", "StatefulSet":
+		return id.kind.Group == appsv1.GroupName || id.kind.Group == "extensions"
+	case "Job", "CronJob":
+		return id.kind.Group == batchv1.GroupName
+	default:
+		return id.kind == podKind
+	}
+}
+
+// podFor returns the pod that a controller makes of a template.
+func podFor(template corev1.PodTemplateSpec, owner kube.Object) *corev1.Pod {
+	if owner.GetUID() == "" {
+		owner.SetUID(cluster.UIDFor(kube.KindOf(owner), owner.GetNamespace(), owner.GetName()))
+	}
+	// It fails only on an owner without metadata.
+	pod, _ := kubecontroller.GetPodFromTemplate(&template, owner, new(controlledBy(owner)))
+	return pod
 }

@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/fleet"
+)
+
+// baselineFlag names an earlier report.
+type baselineFlag struct {
+	path     string
+	baseline *fleet.Baseline
+}
+
+func addBaselineFlag(cmd *cobra.Command) *baselineFlag {
+	f := &baselineFlag{}
+	cmd.Flags().StringVar(&f.path, "baseline", "", "fail only on what this earlier JSON `report` does not have")
+	return f
+}
+
+func (f *baselineFlag) load() (err error) {
+	if f.path != "" {
+		f.baseline, err = fleet.LoadBaseline(f.path)
+	}
+	return err
+}
+
+// conclude finishes the results, and marks what is not new.
+func (f *baselineFlag) conclude(results []*finding.Cluster) {
+	for _, result := range results {
+		if result.Finish(); f.baseline != nil {
+			f.baseline.Mark(result)
+		}
+	}
+}
