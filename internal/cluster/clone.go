@@ -17,7 +17,7 @@ func (c *Cluster) Clone() *Cluster {
 		c.source = &sharedSource{source: c.source}
 	}
 	clone := *c
-	clone.watchers, clone.informers, clone.indexers = nil, nil, nil
+	clone.watchers, clone.informers, clone.indexers, clone.podIndexes = nil, nil, nil, nil
 	clone.Notes, clone.Gaps, clone.concealed = slices.Clone(c.Notes), slices.Clone(c.Gaps), slices.Clone(c.concealed)
 	clone.objects = make(map[schema.GroupKind]map[string]map[string]kube.Object, len(c.objects))
 	for kind, namespaces := range c.objects {

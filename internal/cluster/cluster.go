@@ -54,12 +54,13 @@ type Cluster struct {
 	Images ImageReader
 
 	fetching
-	concealed []string
-	objects   map[schema.GroupKind]map[string]map[string]kube.Object // by kind, namespace and name
-	revision  int
-	watchers  []func(old, changed kube.Object)
-	informers informers.SharedInformerFactory
-	indexers  map[schema.GroupKind]cache.Indexer
+	concealed  []string
+	objects    map[schema.GroupKind]map[string]map[string]kube.Object // by kind, namespace and name
+	revision   int
+	watchers   []func(old, changed kube.Object)
+	informers  informers.SharedInformerFactory
+	indexers   map[schema.GroupKind]cache.Indexer
+	podIndexes map[string]podIndex
 }
 
 // New returns an empty cluster that is taken as complete. Put its objects, then call FillIn.
@@ -127,6 +128,7 @@ func (c *Cluster) store(object kube.Object) (old kube.Object) {
 	}
 	old = c.objects[kind][namespace][object.GetName()]
 	c.objects[kind][namespace][object.GetName()] = object
+	c.reindex(old, object)
 	if indexer := c.indexers[kind]; indexer != nil {
 		_ = indexer.Update(object) // It fails only on an object without metadata.
 	}
@@ -144,6 +146,7 @@ func (c *Cluster) Delete(kind schema.GroupKind, namespace, name string) {
 	if indexer := c.indexers[kind]; indexer != nil {
 		_ = indexer.Delete(old)
 	}
+	c.reindex(old, nil)
 	delete(c.objects[kind][namespace], name)
 	if len(c.objects[kind][namespace]) == 0 {
 		delete(c.objects[kind], namespace)

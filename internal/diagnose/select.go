@@ -46,11 +46,12 @@ type Selection struct {
 	claims  []*corev1.PersistentVolumeClaim
 	cluster *cluster.Cluster
 	found   map[string][]Workload
+	added   map[kube.Object]bool
 }
 
 // Select walks from each subject to its workloads. A pod, a ReplicaSet or a Job stands for what controls it.
 func Select(c *cluster.Cluster, subjects []Subject) (*Selection, error) {
-	s := &Selection{cluster: c, found: map[string][]Workload{}}
+	s := &Selection{cluster: c, found: map[string][]Workload{}, added: map[kube.Object]bool{}}
 	for _, subject := range subjects {
 		c.AddHomes(subject.Namespace)
 		var err error
@@ -70,7 +71,8 @@ func Select(c *cluster.Cluster, subjects []Subject) (*Selection, error) {
 
 func (s *Selection) add(workload Workload, named bool) {
 	workload.Named = named
-	if !slices.ContainsFunc(s.Workloads, func(other Workload) bool { return other.Object == workload.Object }) {
+	if !s.added[workload.Object] {
+		s.added[workload.Object] = true
 		s.Workloads = append(s.Workloads, workload)
 	}
 }
@@ -121,7 +123,7 @@ func (s *Selection) noteUnread(namespace string) (unread bool) {
 func (s *Selection) addFromAnyNamespace(subject Subject) error {
 	var homes []string
 	for _, namespace := range s.namespacesInUse() {
-		trial := &Selection{cluster: s.cluster, found: s.found}
+		trial := &Selection{cluster: s.cluster, found: s.found, added: map[kube.Object]bool{}}
 		if err := trial.addNamed(Subject{subject.Kind, namespace, subject.Name}); err != nil {
 			return err
 		} else if len(trial.Absent) == 0 {

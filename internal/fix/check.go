@@ -81,10 +81,8 @@ func (f *fixer) deleteChangedJobs(d *draft, seen *outcome) {
 			if name.Kind != "Job" || a.Target == ToCluster || job == nil || sent(seen.plan, name) == nil {
 				continue
 			}
-			for _, pod := range cluster.List[corev1.Pod](seen.cluster, name.Namespace) {
-				if owner := metav1.GetControllerOf(pod); owner != nil && owner.Kind == name.Kind && owner.Name == name.Name {
-					seen.cluster.Delete(cluster.KindFor[corev1.Pod](), pod.Namespace, pod.Name)
-				}
+			for _, pod := range simulate.PodsOf(seen.cluster, job) {
+				seen.cluster.Delete(cluster.KindFor[corev1.Pod](), pod.Namespace, pod.Name)
 			}
 			seen.cluster.Delete(cluster.KindFor[batchv1.Job](), name.Namespace, name.Name)
 			asNewJob(seen.plan, name)

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
@@ -23,7 +24,7 @@ func (w *workload) adopt() {
 		w.adoptUnseen()
 		return
 	}
-	for _, pod := range podsOf(w.cluster, w.old) {
+	for _, pod := range unfinishedPodsOf(w.cluster, w.old) {
 		switch {
 		case pod.DeletionTimestamp != nil:
 			w.deletePod(pod) // Its room is about to be free.
@@ -41,7 +42,7 @@ func (w *workload) adoptUnseen() {
 	if why == "" || w.id.kind == podKind {
 		return
 	}
-	for _, pod := range podsOf(w.cluster, w.Object) {
+	for _, pod := range unfinishedPodsOf(w.cluster, w.Object) {
 		if metav1.GetControllerOf(pod) != nil {
 			w.deletePod(pod)
 			w.Gaps = append(w.Gaps, finding.Gap{What: "the rollout of " + w.object().String(), Why: why})
@@ -49,19 +50,20 @@ func (w *workload) adoptUnseen() {
 	}
 }
 
-// podsOf returns the unfinished pods that an object controls, or would adopt.
-func podsOf(c *cluster.Cluster, owner kube.Object) []*corev1.Pod {
+// unfinishedPodsOf leaves out those that have ended, unless the object is that pod.
+func unfinishedPodsOf(c *cluster.Cluster, owner kube.Object) []*corev1.Pod {
 	if pod, isPod := owner.(*corev1.Pod); isPod {
 		return []*corev1.Pod{pod}
 	}
-	return slices.DeleteFunc(allPodsOf(c, owner), isFinished)
+	return slices.DeleteFunc(PodsOf(c, owner), isFinished)
 }
 
 func isFinished(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
-func allPodsOf(c *cluster.Cluster, owner kube.Object) []*corev1.Pod {
+// PodsOf returns, by name, every pod that an object controls or would adopt, the finished ones too.
+func PodsOf(c *cluster.Cluster, owner kube.Object) []*corev1.Pod {
 	var selector *metav1.LabelSelector
 	switch owner := owner.(type) {
 	case *corev1.Pod:
@@ -80,30 +82,32 @@ func allPodsOf(c *cluster.Cluster, owner kube.Object) []*corev1.Pod {
 	default:
 		return nil
 	}
-	orphans, err := metav1.LabelSelectorAsSelector(selector)
-	if err != nil || orphans.Empty() {
-		orphans = labels.Nothing()
-	}
-	return slices.DeleteFunc(cluster.List[corev1.Pod](c, owner.GetNamespace()), func(pod *corev1.Pod) bool {
-		if metav1.GetControllerOf(pod) == nil {
-			return !orphans.Matches(labels.Set(pod.Labels))
+	kind, namespace := kube.KindOf(owner), owner.GetNamespace()
+	pods := c.PodsControlledBy(kind.Kind, namespace, owner.GetName())
+	if between := map[string]string{"Deployment": "ReplicaSet", "CronJob": "Job"}[kind.Kind]; between != "" {
+		for _, name := range c.PodControllers(between, namespace) {
+			if controls(c, owner, schema.GroupKind{Group: kind.Group, Kind: between}, name) {
+				pods = append(pods, c.PodsControlledBy(between, namespace, name)...)
+			}
 		}
-		return !controls(c, owner, pod)
-	})
+	}
+	if adopts, err := metav1.LabelSelectorAsSelector(selector); selector != nil && err == nil && !adopts.Empty() {
+		pods = append(pods, slices.DeleteFunc(c.PodsControlledBy("", namespace, ""), func(pod *corev1.Pod) bool {
+			return !adopts.Matches(labels.Set(pod.Labels))
+		})...)
+	}
+	slices.SortFunc(pods, func(a, b *corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
+	return pods
 }
 
-// controls follows a pod's controller, and that one's. A snapshot may lack the one in between, whose name then tells.
-func controls(c *cluster.Cluster, owner kube.Object, pod *corev1.Pod) bool {
-	kind, parent := kube.KindOf(owner), metav1.GetControllerOf(pod)
-	between, indirect := map[string]string{"Deployment": "ReplicaSet", "CronJob": "Job"}[kind.Kind]
-	if !indirect || parent.Kind != between {
-		return parent.Kind == kind.Kind && parent.Name == owner.GetName()
+// controls reports whether a ReplicaSet or a Job is the owner's. A snapshot may lack it, and its name then tells.
+func controls(c *cluster.Cluster, owner kube.Object, kind schema.GroupKind, name string) bool {
+	if held := c.Get(kind, owner.GetNamespace(), name); held != nil {
+		if parent := metav1.GetControllerOfNoCopy(held); parent != nil {
+			return parent.Name == owner.GetName()
+		}
 	}
-	suffix, named := strings.CutPrefix(parent.Name, owner.GetName()+"-")
-	kind.Kind = between
-	if held := c.Get(kind, pod.Namespace, parent.Name); held != nil && metav1.GetControllerOf(held) != nil {
-		return metav1.GetControllerOf(held).Name == owner.GetName()
-	}
+	suffix, named := strings.CutPrefix(name, owner.GetName()+"-")
 	return named && !strings.Contains(suffix, "-")
 }
 

@@ -100,7 +100,7 @@ func (s *simulation) prune(step render.Step) {
 // uninstall deletes an object, and its pods as the garbage collector would.
 func (s *simulation) uninstall(id identity) {
 	if object := s.server.Existing(id.kind, id.namespace, id.name); object != nil {
-		for _, pod := range podsOf(s.cluster, object) {
+		for _, pod := range unfinishedPodsOf(s.cluster, object) {
 			s.cluster.Delete(podKind, pod.Namespace, pod.Name)
 		}
 		s.cluster.Delete(id.kind, id.namespace, id.name)

@@ -20,7 +20,7 @@ func (s *simulation) follow(profiles *profile.Set) {
 		value, _ := s.plan.FindValue(about, path)
 		return value.Given
 	}
-	s.world.PodsOf = func(workload kube.Object) []*corev1.Pod { return podsOf(s.cluster, workload) }
+	s.world.PodsOf = func(workload kube.Object) []*corev1.Pod { return unfinishedPodsOf(s.cluster, workload) }
 	s.server.Meshes = profiles.Meshes(s.world)
 	if s.sites = profiles.Sites(s.world); len(s.sites) > 0 {
 		s.server.Platform.Admit = s.sites.Admit

@@ -35,9 +35,6 @@ func StandingOf(c *cluster.Cluster, object kube.Object) (Standing, bool) {
 	return standing, w != nil
 }
 
-// PodsOf returns every pod that an object controls or would adopt, the finished ones too.
-func PodsOf(c *cluster.Cluster, object kube.Object) []*corev1.Pod { return allPodsOf(c, object) }
-
 // installed returns an object that the cluster holds as a workload that has adopted its pods.
 func (s *simulation) installed(object kube.Object) (*workload, Standing) {
 	a := &attempt{origin: origin{&manifest.Object{}, identityOf(object)}, old: object, stored: true}
@@ -47,7 +44,7 @@ func (s *simulation) installed(object kube.Object) (*workload, Standing) {
 		return nil, Standing{}
 	}
 	standing := Standing{Maker: object}
-	for _, pod := range allPodsOf(s.cluster, object) {
+	for _, pod := range PodsOf(s.cluster, object) {
 		switch current := keepsOldPods(object) || w.controller.isCurrent(pod); {
 		case s.isOfNamesake(pod, object):
 			standing.Leaving = append(standing.Leaving, pod)
