@@ -20,15 +20,13 @@ import (
 // Render works out what the inputs install on the target. What would stop the installer is a finding of the plan;
 // an error means that an input or an option could not be used at all.
 func Render(ctx context.Context, inputs []string, options Options, target Target) (*Plan, error) {
-	return limit.Within(ctx, func(ctx context.Context) (*Plan, error) { return render(ctx, inputs, options, target) })
-}
-
-func render(ctx context.Context, inputs []string, options Options, target Target) (*Plan, error) {
 	silenceLibraries()
 	if options.Place != nil {
 		target.Place = options.Place
 	}
-	render := func(target Target) (*Plan, error) { return renderAlone(ctx, inputs, options, target, false) }
+	render := func(target Target) (*Plan, error) {
+		return limit.Within(ctx, func(ctx context.Context) (*Plan, error) { return renderAlone(ctx, inputs, options, target, false) })
+	}
 	if options.Shared == nil || options.ReadFile != nil {
 		return render(target)
 	}

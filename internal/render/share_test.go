@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/willrun/willrun/internal/limit"
 )
 
 const lookingChart = `
@@ -79,6 +81,21 @@ func TestEveryQuestionOfATargetIsRecorded(t *testing.T) {
 	for field, value := range reflect.ValueOf((&interview{target: target}).recording()).Fields() {
 		if value.Kind() == reflect.Func && value.IsNil() {
 			t.Errorf("a shared render cannot ask %s", field.Name)
+		}
+	}
+}
+
+func TestEveryClusterIsToldOfTheLimitThatASharedRenderPassed(t *testing.T) {
+	tree(t, `
+-- web/Chart.yaml --
+{apiVersion: v2, name: web, version: 1.0.0}
+-- web/templates/a.yaml --
+{{ range until 2000000 }}{{ end }}
+`)
+	shared := &Shared{}
+	for range 2 {
+		if _, err := Render(t.Context(), []string{"web"}, Options{Shared: shared}, testTarget()); !limit.IsExceeded(err) {
+			t.Errorf("got %v, want the limit", err)
 		}
 	}
 }
