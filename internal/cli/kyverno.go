@@ -15,7 +15,8 @@ import (
 // addKyvernoFlag gives the commands that evaluate policies one kyverno command, which they find in their context.
 func addKyvernoFlag(root *cobra.Command) {
 	for _, cmd := range root.Commands() {
-		if !slices.Contains([]string{"audit", "check", "fix", "wait", "why"}, cmd.Name()) {
+		addKyvernoFlag(cmd)
+		if !slices.Contains([]string{"audit", "check", "fix", "wait", "why"}, cmd.Name()) && root.Name() != "cis" {
 			continue
 		}
 		named := cmd.Flags().String("kyverno-cli", "", "the kyverno command that evaluates Kyverno's policies (default: $WILLRUN_KYVERNO_CLI, or else the one on PATH)")
