@@ -13,11 +13,11 @@ import (
 	"k8s.io/kubernetes/pkg/apis/core"
 	podsecurity "k8s.io/pod-security-admission/policy"
 
-	"github.com/willrun/willrun/internal/admission/celpolicy"
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/policy"
+	"github.com/willrun/willrun/internal/policy/celpolicy"
 	"github.com/willrun/willrun/internal/profile"
 )
 

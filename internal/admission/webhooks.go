@@ -18,11 +18,11 @@ import (
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/predicates/object"
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/predicates/rules"
 
-	"github.com/willrun/willrun/internal/admission/celpolicy"
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/policy"
+	"github.com/willrun/willrun/internal/policy/celpolicy"
 	"github.com/willrun/willrun/internal/policy/kyverno"
 )
 

@@ -22,8 +22,8 @@ import (
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/cel/environment"
 
-	"github.com/willrun/willrun/internal/admission/celpolicy"
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/policy/celpolicy"
 	"github.com/willrun/willrun/internal/policy/gatekeeper"
 )
 
