@@ -5,47 +5,145 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
+	"maps"
+	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 )
 
-// layers are those of docs/architecture.md, the lowest first.
+// layers are those of docs/architecture.md, the lowest first. A package may import the layers below its own.
 var layers = [][]string{
-	{"limit", "manifest", "finding", "kube", "cluster", "yamledit", "config", "pins"},
+	{"prose", "atomicfile", "limit", "finding", "kube", "pins"},
+	{"manifest", "yamledit", "cluster", "config"},
 	{"render", "admission", "policy", "schedule", "images", "profile"},
 	{"simulate"},
 	{"report", "audit", "diagnose", "wait", "fix", "cis", "fleet", "demo"},
 	{"cli"},
-	{"controlplane", "conformance"},
 }
 
-func layerOf(path string) int {
-	top, _, _ := strings.Cut(filepath.ToSlash(path), "/")
-	return slices.IndexFunc(layers, func(names []string) bool { return slices.Contains(names, top) })
+// beside names all that a package may import of its own layer.
+var beside = map[string][]string{
+	"yamledit":  {"manifest"},
+	"cluster":   {"manifest"},
+	"config":    {"manifest", "cluster"},
+	"admission": {"policy", "profile"},
+	"audit":     {"report"},
+	"wait":      {"diagnose"},
+	"fix":       {"diagnose", "report"},
+	"cis":       {"diagnose", "fix", "report"},
 }
 
-func TestImportsPointDown(t *testing.T) {
-	err := filepath.WalkDir(".", func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+// only narrows what a package may import, with its subpackages unless they have an entry.
+var only = map[string][]string{
+	"report":         {"finding", "prose"},
+	"demo":           {},
+	"cluster/redact": {"prose"},
+	// A render learns of its cluster through a Target, which is what lets clusters share it.
+	"render": {"render", "prose", "atomicfile", "limit", "finding", "kube", "manifest", "cluster/redact"},
+}
+
+// forTests are the packages that the program is built without.
+var forTests = []string{"controlplane", "conformance", "images/imagestest", "manifest/mangle", "render/rendertest"}
+
+// connecting are the packages that may import cluster/live. All others see a cluster.Cluster, wherever it is from.
+var connecting = []string{"cluster/snapshot", "audit", "wait", "cli"}
+
+func top(name string) string {
+	first, _, _ := strings.Cut(name, "/")
+	return first
+}
+
+func layerOf(name string) int {
+	return slices.IndexFunc(layers, func(names []string) bool { return slices.Contains(names, top(name)) })
+}
+
+// ownImports gives, for each package, those of this tree that it imports outside its tests.
+func ownImports(t *testing.T) map[string][]string {
+	t.Helper()
+	imports := map[string][]string{}
+	err := filepath.WalkDir(".", func(file string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(file, ".go") || strings.HasSuffix(file, "_test.go") {
 			return err
 		}
-		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ImportsOnly)
+		parsed, err := parser.ParseFile(token.NewFileSet(), file, nil, parser.ImportsOnly)
 		if err != nil {
 			return err
 		}
-		if layerOf(path) < 0 {
-			t.Errorf("%s is in no layer", path)
-		}
-		for _, spec := range file.Imports {
-			if imported, own := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), "github.com/willrun/willrun/internal/"); own && layerOf(imported) > layerOf(path) {
-				t.Errorf("%s imports %s, which is above it", path, imported)
+		name := path.Dir(filepath.ToSlash(file))
+		own := imports[name]
+		for _, spec := range parsed.Imports {
+			imported, isOwn := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), "github.com/willrun/willrun/internal/")
+			if isOwn && !slices.Contains(own, imported) {
+				own = append(own, imported)
 			}
 		}
+		imports[name] = own
 		return nil
 	})
 	if err != nil {
 		t.Fatal(err)
+	}
+	return imports
+}
+
+// objection says why a package of the program may not import another, or is "".
+func objection(name, imported string) string {
+	allowed, narrowed := only[name]
+	if !narrowed {
+		allowed, narrowed = only[top(name)]
+	}
+	switch {
+	case slices.Contains(forTests, imported):
+		return "is for tests"
+	case imported == "cluster/live" && !slices.Contains(connecting, name):
+		return "talks to an API server"
+	case narrowed && !slices.Contains(allowed, imported) && !slices.Contains(allowed, top(imported)):
+		return "it is meant to know nothing of"
+	case layerOf(imported) > layerOf(name):
+		return "is above it"
+	case layerOf(imported) == layerOf(name) && top(imported) != top(name) && !slices.Contains(beside[top(name)], top(imported)):
+		return "is beside it"
+	}
+	return ""
+}
+
+func TestImportsPointDown(t *testing.T) {
+	for name, imports := range ownImports(t) {
+		if slices.Contains(forTests, name) {
+			continue
+		} else if layerOf(name) < 0 {
+			t.Errorf("%s is in no layer", name)
+		}
+		for _, imported := range imports {
+			if why := objection(name, imported); why != "" {
+				t.Errorf("%s imports %s, which %s", name, imported, why)
+			}
+		}
+	}
+}
+
+func TestEachRuleObjects(t *testing.T) {
+	for _, pair := range [][2]string{
+		{"cli", "controlplane"}, {"simulate", "cluster/live"}, {"report", "cluster"}, {"render/values", "cluster"},
+		{"cluster/redact", "cluster"}, {"schedule", "simulate"}, {"diagnose", "report"},
+	} {
+		if objection(pair[0], pair[1]) == "" {
+			t.Errorf("%s may import %s", pair[0], pair[1])
+		}
+	}
+}
+
+func TestTheArchitectureNamesEveryPackage(t *testing.T) {
+	page, err := os.ReadFile("../docs/architecture.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(ownImports(t))) {
+		if !strings.Contains(string(page), "`"+name+"`") && (name == top(name) || !strings.Contains(string(page), "`/"+path.Base(name)+"`")) {
+			t.Errorf("docs/architecture.md does not name %s", name)
+		}
 	}
 }
