@@ -28,8 +28,6 @@ func (p *program) readsRedacted(s *subject) error {
 	return nil
 }
 
-var secretKind = schema.GroupKind{Kind: "Secret"}
-
 // secrets are the values of the Secrets that a policy was shown, and could quote in a message.
 type secrets struct{ values []string }
 

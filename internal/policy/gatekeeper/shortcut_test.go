@@ -192,7 +192,7 @@ func TestAuditorReadsOnlyWhatConstraintsNeed(t *testing.T) {
 	if got := a.SyncedKinds(); !slices.Equal(got, []schema.GroupKind{{Kind: "ConfigMap"}}) {
 		t.Errorf("the inventory holds %v", got)
 	}
-	if a.Audits(secretKind) || !a.Audits(schema.GroupKind{Kind: "Pod"}) || !a.Audits(schema.GroupKind{Group: "apps", Kind: "Deployment"}) {
+	if a.Audits(schema.GroupKind{Kind: "Secret"}) || !a.Audits(schema.GroupKind{Kind: "Pod"}) || !a.Audits(schema.GroupKind{Group: "apps", Kind: "Deployment"}) {
 		t.Error("Pods and the Deployments that are expanded are audited, and Secrets are not")
 	}
 	expect(t, audited(t, a, parse(t, pod("name: web-1, namespace: shop", ownImage))[0]), "deny SameOwner/same-owner")
