@@ -48,7 +48,7 @@ and of a claim, a Service's cluster IP. A first install works, and the upgrade f
 		Code:        "namespace-missing",
 		Summary:     "The object's namespace does not exist.",
 		Explanation: `Neither the cluster nor the input has the namespace. willrun goes on as if it were there and empty, to find the other blockers.`,
-		Advice:      "Create the namespace, add it to the input, or give Helm --create-namespace.",
+		Advice:      "Create the namespace, or add it to the input.",
 	})
 	NamespaceTerminating = define(Entry{
 		Code:        "namespace-terminating",

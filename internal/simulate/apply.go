@@ -35,10 +35,15 @@ func (s *simulation) applyStep(step render.Step) error {
 		return err
 	}
 	for _, a := range attempts {
+		for i := range a.Findings {
+			if a.Findings[i].Code == finding.NamespaceMissing {
+				a.Findings[i].Advice = step.NamespaceAdvice()
+			}
+		}
 		s.record(a)
 	}
 	if homeless {
-		s.explainHomeless(step.RecordedIn)
+		s.explainHomeless(step)
 	}
 	s.prune(step)
 	return nil

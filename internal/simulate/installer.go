@@ -53,14 +53,15 @@ func (s *simulation) resolveExisting(a *attempt, wanted kube.Object, step render
 var namespaceKind = cluster.KindFor[corev1.Namespace]()
 
 // explainHomeless reports a missing release namespace that no object has run into: the chart has none there, or renders the Namespace itself.
-func (s *simulation) explainHomeless(namespace string) {
+func (s *simulation) explainHomeless(step render.Step) {
+	namespace := step.RecordedIn
 	if s.cluster.Get(namespaceKind, "", namespace) != nil && s.server.Existing(namespaceKind, "", namespace) == nil {
 		return
 	}
 	found, gaps := s.cluster.Missing(finding.NamespaceMissing, namespaceKind, "", namespace)
 	found.Stage, found.Object = finding.Apply, finding.Object{Kind: namespaceKind.Kind, Name: namespace}
 	found.Message += ", and Helm stores the release there before it sends anything"
-	found.Advice = "Give Helm --create-namespace, or install the release in a namespace that exists."
+	found.Advice = step.NamespaceAdvice()
 	s.result.Findings, s.result.Gaps = append(s.result.Findings, found), append(s.result.Gaps, gaps...)
 }
 
