@@ -2,6 +2,9 @@ package admission
 
 import (
 	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
@@ -36,4 +39,12 @@ func (s *Server) refuseUnknown(written *manifest.Object, path string, response *
 		return
 	}
 	response.refuse(finding.UnknownField, path, "%s has no field %s", written.GVK.Kind, path)
+}
+
+// leavesToThePod reports whether the cluster's release accepts a template with an invalid field, and refuses only its pods.
+// Before 1.34 that is so for a StatefulSet's pod spec, but for two fields that it forbids itself.
+func (s *Server) leavesToThePod(kind schema.GroupKind, path string) bool {
+	field, inPodSpec := strings.CutPrefix(path, "spec.template.spec.")
+	return inPodSpec && kind == schema.GroupKind{Group: "apps", Kind: "StatefulSet"} && s.cluster.Version.Minor() < 34 &&
+		field != "restartPolicy" && field != "activeDeadlineSeconds"
 }

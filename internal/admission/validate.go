@@ -61,7 +61,9 @@ func (r *review) validateFields() {
 			return cmp.Or(cmp.Compare(a.Field, b.Field), cmp.Compare(a.Message, b.Message))
 		})
 		for _, cause := range causes {
-			r.invalid(cause.Field, cause.Message)
+			if !r.leavesToThePod(r.api.GroupKind(), cause.Field) {
+				r.invalid(cause.Field, cause.Message)
+			}
 		}
 	} else if err != nil {
 		r.refuse(finding.InvalidField, "", "%s", err)

@@ -67,8 +67,9 @@ func (d *deployment) sync() error {
 			surge, unavailable = int(up), min(int(down), wanted)
 		}
 	}
-	// The old pods that are not ready go first.
-	slices.SortStableFunc(d.outdated, func(a, b *corev1.Pod) int { return boolRank(isReady(a)) - boolRank(isReady(b)) })
+	// As in the controller's ActivePods, the old pods without a node go first, and then those that are not ready.
+	rank := func(pod *corev1.Pod) int { return 2*boolRank(pod.Spec.NodeName != "") + boolRank(isReady(pod)) }
+	slices.SortStableFunc(d.outdated, func(a, b *corev1.Pod) int { return rank(a) - rank(b) })
 	for len(d.outdated) > 0 && len(d.outdated)+d.count((*replica).available) > wanted-unavailable {
 		d.deleteOutdated(d.outdated[0])
 	}
