@@ -21,6 +21,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/policy"
 	"github.com/willrun/willrun/internal/policy/celpolicy"
 	"github.com/willrun/willrun/internal/policy/gatekeeper"
 )
@@ -95,7 +96,7 @@ func (b boundPolicy) gap(why string, blocking bool) finding.Gap {
 }
 
 func selectsByLabels(match *registrationv1.MatchResources) bool {
-	return match != nil && !gatekeeper.SelectsByNameAlone(match.NamespaceSelector)
+	return match != nil && !policy.SelectsByNameAlone(match.NamespaceSelector)
 }
 
 func allows[T ~string](list []T, item T) bool {

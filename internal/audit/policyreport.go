@@ -11,7 +11,6 @@ import (
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/policy/gatekeeper"
-	"github.com/willrun/willrun/internal/report"
 )
 
 // mostReportBytes keeps a report within the 256 KiB of annotations into which `kubectl apply` copies it, even if
@@ -83,13 +82,7 @@ type policyWriter struct {
 	written int
 	results bytes.Buffer
 	counts  map[string]int
-	err     error
-}
-
-func (w *policyWriter) encode(value any) []byte {
-	line, err := report.JSONLine(value)
-	w.err = cmp.Or(w.err, err)
-	return line
+	encoder
 }
 
 func (w *policyWriter) add(result policyResult) {

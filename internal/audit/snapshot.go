@@ -70,14 +70,7 @@ type parsed struct {
 func (s *Snapshot) Each(ctx context.Context, wanted func(schema.GroupKind) bool, visit func(*manifest.Object) error) error {
 	queue := make(chan *parsed, 4*runtime.GOMAXPROCS(0))
 	group, ctx := errgroup.WithContext(ctx)
-	send := func(next *parsed) error {
-		select {
-		case queue <- next:
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
+	send := func(next *parsed) error { return handOver(ctx, queue, next) }
 	group.Go(func() error {
 		defer close(queue)
 		// Its error joins the queue, so that the earliest in the file is the one reported.

@@ -17,11 +17,10 @@ import (
 
 // A summary shows only so much of each list, which keeps it to one screen for a cluster of any size.
 const (
-	mostCauses    = 4
-	mostRows      = 8
-	mostControls  = 5
-	mostLines     = 2
-	mostNodeWidth = 40
+	mostCauses   = 4
+	mostRows     = 8
+	mostControls = 5
+	mostLines    = 2
 )
 
 // page is text for a person. With all set, nothing is left out.
@@ -59,16 +58,11 @@ func (p *page) shown(count, most int) int {
 	return min(count, most)
 }
 
-// nodes names as many as fit a column, and counts the rest.
 func (p *page) nodes(names []string) string {
-	count, width := 1, len(names[0])
-	for ; count < len(names) && (p.all || width+1+len(names[count]) <= mostNodeWidth); count++ {
-		width += 1 + len(names[count])
-	}
-	if count == len(names) {
+	if p.all {
 		return strings.Join(names, " ")
 	}
-	return fmt.Sprintf("%s +%d", strings.Join(names[:count], " "), len(names)-count)
+	return report.NodeList(names)
 }
 
 func (p *page) table(rows [][]string) {

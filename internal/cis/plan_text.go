@@ -49,9 +49,8 @@ func (p *Plan) writeShapes(out *page) {
 		for _, s := range alike[example] {
 			names = append(names, s.Name)
 		}
-		column := &page{}
 		rows = append(rows, []string{
-			fmt.Sprint(len(names)), column.nodes(names), example.benchmark, strings.Join(example.targets(), ","), strings.Join(example.taintNames(), " "),
+			fmt.Sprint(len(names)), report.NodeList(names), example.benchmark, strings.Join(example.targets(), ","), strings.Join(example.taintNames(), " "),
 		})
 	}
 	out.line()

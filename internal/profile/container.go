@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
@@ -16,20 +14,10 @@ import (
 	"github.com/willrun/willrun/internal/kube"
 )
 
+// podSpecOf returns nil for an object that makes no pods.
 func podSpecOf(workload kube.Object) *corev1.PodSpec {
-	switch workload := workload.(type) {
-	case *appsv1.Deployment:
-		return &workload.Spec.Template.Spec
-	case *appsv1.DaemonSet:
-		return &workload.Spec.Template.Spec
-	case *appsv1.StatefulSet:
-		return &workload.Spec.Template.Spec
-	case *batchv1.Job:
-		return &workload.Spec.Template.Spec
-	case *batchv1.CronJob:
-		return &workload.Spec.JobTemplate.Spec.Template.Spec
-	case *corev1.Pod:
-		return &workload.Spec
+	if template := kube.TemplateOf(workload); template != nil {
+		return &template.Spec
 	}
 	return nil
 }

@@ -42,7 +42,7 @@ func observedHeadline(w finding.Workload) string {
 	case len(w.Nodes) == 0:
 		return name + " runs: " + prose.Count(w.Placed, "pod")
 	default:
-		return fmt.Sprintf("%s runs: %s on %s", name, prose.Count(w.Placed, "pod"), nodeList(w.Nodes))
+		return fmt.Sprintf("%s runs: %s on %s", name, prose.Count(w.Placed, "pod"), NodeList(w.Nodes))
 	}
 }
 

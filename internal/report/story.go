@@ -99,7 +99,7 @@ func (s *story) addReasons(groups []finding.NodeReasons) {
 			others += len(group.Nodes)
 			continue
 		}
-		row := storyRow{Label: clip(nodeList(group.Nodes))}
+		row := storyRow{Label: clip(NodeList(group.Nodes))}
 		for _, reason := range group.Reasons {
 			row.Lines = append(row.Lines, clip(reason))
 		}

@@ -179,7 +179,7 @@ func (p page) table(groups []finding.NodeReasons) {
 	var names []string
 	width := 0
 	for _, group := range groups[:min(len(groups), mostRows)] {
-		names = append(names, Plain(nodeList(group.Nodes)))
+		names = append(names, Plain(NodeList(group.Nodes)))
 		width = max(width, utf8.RuneCountInString(names[len(names)-1]))
 	}
 	for i, name := range names {
@@ -197,8 +197,11 @@ func (p page) table(groups []finding.NodeReasons) {
 	}
 }
 
-// nodeList names as many nodes as fit a table's column, and counts the rest.
-func nodeList(nodes []string) string {
+// NodeList names as many nodes as fit a table's column, and counts the rest.
+func NodeList(nodes []string) string {
+	if len(nodes) == 0 {
+		return ""
+	}
 	list := nodes[0]
 	for i, node := range nodes[1:] {
 		if len(list)+1+len(node) > mostNodeWidth {
@@ -232,7 +235,7 @@ func (p page) untroubled(verdict finding.Verdict, mark, outcome string) {
 		case len(workload.Nodes) == 0 || verdict == finding.Unknown:
 			p.line(mark, " ", Plain(title(workload)), " ", outcome)
 		default:
-			p.line(mark, " ", Plain(title(workload)), " ", outcome, p.Painted(Faint, fmt.Sprintf(": %s on %s", prose.Count(workload.Placed, "pod"), nodeList(workload.Nodes))))
+			p.line(mark, " ", Plain(title(workload)), " ", outcome, p.Painted(Faint, fmt.Sprintf(": %s on %s", prose.Count(workload.Placed, "pod"), NodeList(workload.Nodes))))
 		}
 	}
 }

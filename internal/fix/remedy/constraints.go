@@ -14,7 +14,6 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/policy/gatekeeper"
-	"github.com/willrun/willrun/internal/yamledit"
 )
 
 // Rule is a change to the cluster's rules, in one namespace.
@@ -83,13 +82,6 @@ var families = []family{
 	{"requiredresources", meetRequired, nil},
 }
 
-func texts(list any) (all []string) {
-	for _, item := range asList(list) {
-		all = append(all, fmt.Sprint(item))
-	}
-	return all
-}
-
 // constraints changes the pods where that satisfies a constraint, and else opens it for what they need.
 func (s Scene) constraints() (remedies []Remedy) {
 	var openings []*opening
@@ -143,10 +135,4 @@ func (s Scene) constraints() (remedies []Remedy) {
 		}
 	}
 	return remedies
-}
-
-// field returns a copy of what is at a path, as plain content.
-func field(content any, steps ...any) any {
-	value, _ := yamledit.Path(steps).In(content)
-	return yamledit.Plain(value)
 }

@@ -90,27 +90,3 @@ func (s Scene) quote(found finding.Finding) (Remedy, bool) {
 		Cost: map[bool]string{true: "YAML reads yes, on and 1.10 as true and 1.1: see that the text is the one you meant."}[text == "true" || text == "false" || strings.Contains(text, ".")],
 	}, true
 }
-
-// resolve follows a field in the API server's notation, in which a key may hold dots.
-func resolve(content any, notation string) (yamledit.Path, any) {
-	if notation = strings.TrimPrefix(notation, "."); notation == "" {
-		return yamledit.Path{}, content
-	}
-	children := map[any]any{}
-	for key, value := range asMap(content) {
-		children[key] = value
-	}
-	for i, item := range asList(content) {
-		children[i] = item
-	}
-	for step, child := range children {
-		for _, spelling := range []string{fmt.Sprint(step), fmt.Sprintf("[%v]", step)} {
-			if rest, starts := strings.CutPrefix(notation, spelling); starts && (rest == "" || rest[0] == '.' || rest[0] == '[') {
-				if below, value := resolve(child, rest); below != nil {
-					return yamledit.Path{step}.To(below...), value
-				}
-			}
-		}
-	}
-	return nil, nil
-}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -13,10 +12,10 @@ import (
 	"github.com/open-policy-agent/gatekeeper/v3/pkg/target"
 	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/policy"
 )
 
 // Violation is one message of one constraint about one object.
@@ -159,25 +158,13 @@ func (j *judge) explain(ctx context.Context, r *rule, c *Constraint, s *subject)
 
 // needsNamespaceLabels reports whether it takes more than the namespace's name to know if the constraint matches.
 func (c *Constraint) needsNamespaceLabels(s *subject) bool {
-	if SelectsByNameAlone(c.match.NamespaceSelector) {
+	if policy.SelectsByNameAlone(c.match.NamespaceSelector) {
 		return false
 	}
 	otherwise := Constraint{match: c.match}
 	otherwise.match.NamespaceSelector = nil
 	matches, _ := otherwise.matches(s)
 	return matches
-}
-
-// SelectsByNameAlone reports whether a namespace's name is enough to know if a selector, which may be nil, matches it.
-func SelectsByNameAlone(selector *metav1.LabelSelector) bool {
-	if selector == nil {
-		return true
-	}
-	keys := slices.Collect(maps.Keys(selector.MatchLabels))
-	for _, requirement := range selector.MatchExpressions {
-		keys = append(keys, requirement.Key)
-	}
-	return !slices.ContainsFunc(keys, func(key string) bool { return key != corev1.LabelMetadataName })
 }
 
 func unknownNamespace(s *subject) error {

@@ -15,7 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/willrun/willrun/internal/cluster/redact"
-	"github.com/willrun/willrun/internal/policy/gatekeeper"
+	"github.com/willrun/willrun/internal/policy"
 )
 
 // needs is what a rule reads besides the object. It goes by the rule's text, and errs towards "may".
@@ -65,7 +65,7 @@ func commonNeeds(content gjson.Result) (n needs) {
 			n.operation = n.operation || strings.Contains(value.Raw, "CREATE") != strings.Contains(value.Raw, "UPDATE")
 		case "namespaceSelector":
 			var selector metav1.LabelSelector
-			n.namespaceLabels = n.namespaceLabels || json.Unmarshal([]byte(value.Raw), &selector) != nil || !gatekeeper.SelectsByNameAlone(&selector)
+			n.namespaceLabels = n.namespaceLabels || json.Unmarshal([]byte(value.Raw), &selector) != nil || !policy.SelectsByNameAlone(&selector)
 		}
 	})
 	return n

@@ -23,8 +23,8 @@ import (
 	"k8s.io/apiserver/pkg/cel/environment"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/policy"
 	"github.com/willrun/willrun/internal/policy/celpolicy"
-	"github.com/willrun/willrun/internal/policy/gatekeeper"
 )
 
 // request is one object to judge.
@@ -85,7 +85,7 @@ func (r *request) namespaceMatches(selector *metav1.LabelSelector) match {
 	switch {
 	case r.namespace == nil:
 		return surely
-	case r.labelsUnknown && !gatekeeper.SelectsByNameAlone(selector):
+	case r.labelsUnknown && !policy.SelectsByNameAlone(selector):
 		return perhaps
 	}
 	return selects(selector, r.namespace.Labels)

@@ -1,0 +1,64 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/prose"
+)
+
+// tally counts what was found on the clusters.
+func tally(clusters []*finding.Cluster) string {
+	standing, suppressed, gaps := map[finding.Severity]int{}, map[finding.Suppressor]int{}, 0
+	for _, c := range clusters {
+		if c.Error == "" {
+			gaps += len(c.Gaps)
+		}
+		for _, found := range c.Findings {
+			if found.Stands() {
+				standing[found.Severity]++
+			} else if found.Severity != finding.Info {
+				suppressed[found.Suppressed.By]++
+			}
+		}
+	}
+	var counts []string
+	adjective := ""
+	if suppressed[finding.ByBaseline] > 0 {
+		adjective = "new "
+	}
+	for _, severity := range []finding.Severity{finding.Error, finding.Warning} {
+		if standing[severity] > 0 {
+			counts = append(counts, prose.Count(standing[severity], adjective+string(severity)))
+		}
+	}
+	if len(counts) == 0 && adjective != "" {
+		counts = append(counts, "no new finding")
+	}
+	if failed := countClusters(clusters, unreachable); failed > 0 {
+		counts = append(counts, prose.Count(failed, "cluster")+" not checked")
+	}
+	if gaps > 0 {
+		counts = append(counts, prose.Count(gaps, "gap"))
+	}
+	for _, by := range []finding.Suppressor{finding.ByBaseline, finding.ByIgnore} {
+		if suppressed[by] > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", suppressed[by], stateOfSuppression(by)))
+		}
+	}
+	if len(counts) == 0 {
+		return "no problem found"
+	}
+	return strings.Join(counts, ", ")
+}
+
+func countClusters(clusters []*finding.Cluster, states ...state) (count int) {
+	for _, c := range clusters {
+		if slices.Contains(states, stateOfCluster(c)) {
+			count++
+		}
+	}
+	return count
+}
