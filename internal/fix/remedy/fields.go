@@ -72,6 +72,10 @@ func (s Scene) quote(found finding.Finding) (Remedy, bool) {
 	if found.Code != finding.WrongType || object == nil || s.Vendors(found.Object) {
 		return Remedy{}, false
 	}
+	// The summary and the diff would show a Secret's values. The finding's advice says what to do.
+	if object.GVK.GroupKind() == cluster.KindFor[corev1.Secret]() {
+		return Remedy{}, false
+	}
 	at, value := resolve(contentOf(object), found.Field)
 	switch value := value.(type) {
 	case bool, float64:
