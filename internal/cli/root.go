@@ -17,6 +17,7 @@ import (
 
 	"github.com/willrun/willrun/internal/fleet"
 	"github.com/willrun/willrun/internal/limit"
+	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/report"
 )
 
@@ -41,7 +42,8 @@ func Main() int {
 	defer stop()
 	ctx = limit.Supervise(ctx)
 	root := newRoot()
-	root.SetErr(os.Stderr) // A Kustomize build replaces the variable while it runs.
+	root.SetErr(os.Stderr) // Only the libraries write through the filter.
+	defer render.FilterStderr()()
 	followProgramName(root, os.Args)
 	err := untilInterrupted(ctx, func() error { return execute(ctx, root) })
 	runaway := limit.IsExceeded(context.Cause(ctx))

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -155,21 +154,12 @@ func withoutDumps(message string) string {
 	return quotedOutput.ReplaceAllString(message, "...")
 }
 
-// kustomizeLock guards Kustomize's global schema, and standard error.
+// kustomizeLock guards Kustomize's global schema.
 var kustomizeLock sync.Mutex
 
 func (b *kustomizeBuild) build(files filesys.FileSystem) (resources resmap.ResMap, err error) {
 	kustomizeLock.Lock()
 	defer kustomizeLock.Unlock()
-	// Kustomize prints its warnings about deprecated fields straight to os.Stderr.
-	if discard, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
-		stderr := os.Stderr
-		os.Stderr = discard
-		defer func() {
-			os.Stderr = stderr
-			_ = discard.Close()
-		}()
-	}
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = errors.New("an object is malformed: " + fmt.Sprint(cause))

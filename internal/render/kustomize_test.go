@@ -52,8 +52,11 @@ resources: [all.yaml]
 	}
 	defer func(original *os.File) { os.Stderr = original }(os.Stderr)
 	os.Stderr = stderr
+	flush := FilterStderr()
 	plan := renderClean(t, "prod/kustomization.yaml")
-	if written, _ := os.ReadFile("stderr"); len(written) > 0 {
+	_, _ = os.Stderr.WriteString("Code: ")
+	flush()
+	if written, _ := os.ReadFile("stderr"); string(written) != "Code: " {
 		t.Errorf("standard error got %s", written)
 	}
 	wantField(t, plan, "Deployment/prod-web", "metadata", `{"labels":{"tier":"prod"},"name":"prod-web"}`)
