@@ -59,26 +59,48 @@ func (b *Baseline) Mark(result *finding.Cluster) {
 		return
 	}
 	earlier := b.clusters[i]
-	verdicts := map[finding.Object]finding.Verdict{}
+	before := map[finding.Object]finding.Workload{}
 	for _, workload := range earlier.Workloads {
-		verdicts[workload.Object] = workload.Verdict
+		before[workload.Object] = workload
 	}
+	// Counts of pods and nodes also change as nodes come and go, and by the minute in what is installed.
+	comparesCounts := result.NodeCount == earlier.NodeCount && !result.Observed
 	worse, newlyUnknown := map[finding.Object]bool{}, false
 	for _, workload := range result.Workloads {
-		was, known := verdicts[workload.Object]
-		worse[workload.Object] = was == finding.Partial && workload.Verdict == finding.Blocked
-		newlyUnknown = newlyUnknown || workload.Verdict == finding.Unknown && (!known || was == finding.Runs)
+		was, known := before[workload.Object]
+		worse[workload.Object] = was.Verdict == finding.Partial && (workload.Verdict == finding.Blocked || comparesCounts && unplaced(workload) > unplaced(was))
+		newlyUnknown = newlyUnknown || workload.Verdict == finding.Unknown && (!known || was.Verdict == finding.Runs)
 	}
-	gone := markFindings(result, earlier.Findings, worse)
+	gone := markFindings(result, earlier.Findings, worse, comparesCounts)
 	markGaps(result, earlier.Gaps, newlyUnknown)
 	if gone > 0 && !isIncomplete(result) {
 		result.Notes = append(result.Notes, fmt.Sprintf("Gone since the baseline: %s.", prose.Count(gone, "error")))
 	}
 }
 
+func unplaced(w finding.Workload) int { return w.Wanted - w.Placed - w.AwaitingNodes }
+
+// absence finds what a message says is missing, which no fingerprint holds.
+var absence = regexp.MustCompile(`^(\w+ \S+) (?:does not exist|is needed|has no key ([\w.-]+))`)
+
+// excuses reports whether an earlier finding with the same fingerprint is the same fault, and no milder.
+func excuses(old, found finding.Finding, comparesCounts bool) bool {
+	was, is := absence.FindStringSubmatch(old.Message), absence.FindStringSubmatch(found.Message)
+	switch {
+	case was != nil && is != nil && !slices.Equal(was[1:], is[1:]):
+		return false
+	case found.Object == finding.Object{} && old.Application != "" && old.Application != found.Application:
+		// All charts that do not render have one fingerprint.
+		return false
+	case comparesCounts && (found.Code == finding.NodesMissed || found.Code == finding.RequiredNodesUnselected) && len(found.Nodes) > len(old.Nodes):
+		return false
+	}
+	return finding.CompareSeverities(old.Severity, found.Severity) <= 0
+}
+
 // markFindings lets each earlier finding excuse one of today's, since several may share a fingerprint.
 // It returns how many earlier errors of the applications that were checked are gone.
-func markFindings(result *finding.Cluster, earlier []finding.Finding, worse map[finding.Object]bool) (gone int) {
+func markFindings(result *finding.Cluster, earlier []finding.Finding, worse map[finding.Object]bool, comparesCounts bool) (gone int) {
 	unmatched, present := map[string][]finding.Finding{}, map[string]bool{}
 	for _, found := range earlier {
 		// What an ignore excused counts again once that is removed or has expired.
@@ -95,7 +117,7 @@ func markFindings(result *finding.Cluster, earlier []finding.Finding, worse map[
 			}
 			candidates := unmatched[found.Fingerprint]
 			if at := slices.IndexFunc(candidates, func(old finding.Finding) bool {
-				return finding.CompareSeverities(old.Severity, found.Severity) <= 0 && (!exactly || old.Message == found.Message)
+				return excuses(old, found, comparesCounts) && (!exactly || old.Message == found.Message)
 			}); at >= 0 {
 				result.Findings[i].Suppressed.By, unmatched[found.Fingerprint] = finding.ByBaseline, slices.Delete(candidates, at, at+1)
 			}
