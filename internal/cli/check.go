@@ -77,6 +77,7 @@ func (f *checkFlags) run(cmd *cobra.Command, arguments []string) error {
 		return err
 	}
 	stops := target.stops(arguments, options)
+	hiders := make([]func(string) string, len(target.members))
 	results, err := target.visitAll(cmd, func(v *visit) (*finding.Cluster, error) {
 		v.cluster.Images = images
 		sent, stop := deliveries[v.member], stops[v.index]
@@ -92,7 +93,7 @@ func (f *checkFlags) run(cmd *cobra.Command, arguments []string) error {
 		result, _, err := judge(cmd.Context(), v.cluster, plan, profiles)
 		if err == nil {
 			fix.Hint(v.cluster, plan, result)
-			stop.Routing = plan.Routing
+			stop.Routing, hiders[v.index] = plan.Routing, v.cluster.NameHider(plan.PublicNames())
 		}
 		return result, err
 	})
@@ -100,6 +101,13 @@ func (f *checkFlags) run(cmd *cobra.Command, arguments []string) error {
 		return err
 	}
 	f.conclude(cmd, results, stops, len(arguments) == 0)
+	// Ignores go by the real names, and a baseline has the hidden ones.
+	for i, hide := range hiders {
+		if hide != nil {
+			results[i].Rename(hide)
+		}
+	}
+	f.baseline.conclude(results)
 	return f.output.deliver(cmd, results...)
 }
 
@@ -126,5 +134,4 @@ func (f *checkFlags) conclude(cmd *cobra.Command, results []*finding.Cluster, st
 		// Nothing says that these are all the inputs.
 		ignores.ReportUnused(results, omitted, finding.Info)
 	}
-	f.baseline.conclude(results)
 }

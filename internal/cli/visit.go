@@ -69,6 +69,10 @@ func (t *targetFlags) visitAll(cmd *cobra.Command, job func(*visit) (*finding.Cl
 			why := prose.OneLine(failure.Error())
 			results[i] = finding.Unchecked(t.members[i].Name, why)
 			cmd.PrintErrln(report.Plain(fmt.Sprintf("willrun: %s was not checked: %s", t.members[i].Name, why)))
+		} else if len(results) > 1 {
+			for j := range results[i].Findings {
+				results[i].Findings[j].FixOn = t.members[i].Name
+			}
 		}
 	}
 	return results, nil

@@ -79,6 +79,8 @@ type Finding struct {
 	PodMetadata *PodMetadata `json:"-"`
 	// Fix says in a line what `willrun fix` would try. It is not proved yet.
 	Fix string `json:"fix,omitempty"`
+	// FixOn is the cluster that `willrun fix` must be told, in a report on several.
+	FixOn string `json:"-"`
 	// CreatedBy names the operator that will make the object, which is in no manifest.
 	CreatedBy string `json:"createdBy,omitempty"`
 	// Rule names the rule of a profile that the finding rests on, as PROFILE/RULE.

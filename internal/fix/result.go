@@ -64,8 +64,10 @@ func (c *Change) record(target Target, file string) {
 }
 
 func (c *Change) addCost(cost string) {
-	if !strings.Contains(c.Cost, cost) {
-		c.Cost = strings.TrimSpace(c.Cost + " " + cost)
+	for sentence := range strings.SplitAfterSeq(cost, ". ") {
+		if sentence = strings.TrimSpace(sentence); !strings.Contains(c.Cost, sentence) {
+			c.Cost = strings.TrimSpace(c.Cost + " " + sentence)
+		}
 	}
 }
 
@@ -127,7 +129,43 @@ func (f *fixer) result(d *draft, after *outcome) *Result {
 			}
 		}
 	}
+	for _, seen := range []*outcome{f.before, after} {
+		r.rename(seen.cluster.NameHider(seen.plan.PublicNames()))
+	}
 	return r
+}
+
+// rename passes whatever may name an object through a function. No file holds a secret name: see reveals.
+func (r *Result) rename(rename func(string) string) {
+	renameAll := func(texts []string) {
+		for i, text := range texts {
+			texts[i] = rename(text)
+		}
+	}
+	for i := range r.Changes {
+		change := &r.Changes[i]
+		change.Cost = rename(change.Cost)
+		for j, object := range change.Objects {
+			change.Objects[j] = object.Renamed(rename)
+		}
+	}
+	for i := range r.Workloads {
+		if r.Workloads[i].Rename(rename); r.Workloads[i].Before != nil {
+			r.Workloads[i].Before.Rename(rename)
+		}
+	}
+	for i := range r.Unfixed {
+		r.Unfixed[i].Rename(rename)
+		r.Unfixed[i].Why = rename(r.Unfixed[i].Why)
+	}
+	for i := range r.Offers {
+		r.Offers[i].Summary = rename(r.Offers[i].Summary)
+		renameAll(r.Offers[i].Adds)
+	}
+	for i := range r.NextSteps {
+		r.NextSteps[i].Text = rename(r.NextSteps[i].Text)
+		renameAll(r.NextSteps[i].Commands)
+	}
 }
 
 // merged makes one change of those that do the same to several objects.

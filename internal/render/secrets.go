@@ -68,6 +68,19 @@ func (p *Plan) Conceal(result *finding.Cluster) {
 	}
 }
 
+// PublicNames are those that no template has chosen: of the releases, their namespaces and the source files.
+func (p *Plan) PublicNames() (names []string) {
+	for _, step := range p.Steps {
+		if names = append(names, step.Namespace); step.Release != nil {
+			names = append(names, step.Release.Name)
+		}
+		for _, object := range step.Objects {
+			names = append(names, object.Source.File)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
 const hiddenMark = "(hidden)"
 
 // Hide takes those values out of a text.

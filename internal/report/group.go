@@ -27,7 +27,7 @@ type causeKey struct {
 }
 
 func keyOf(f finding.Finding) causeKey {
-	key := causeKey{code: f.Code, severity: f.Severity, message: f.Message, advice: fixLine(f), suppressed: f.Suppressed}
+	key := causeKey{code: f.Code, severity: f.Severity, message: f.Message, advice: cmp.Or(f.Fix, f.Advice), suppressed: f.Suppressed}
 	if f.Stage == finding.Run && len(f.Pods) > 0 && f.Code != finding.NodeUnavailable {
 		key.program = f.Object // Two programs that end alike do not share a cause.
 	}

@@ -154,6 +154,9 @@ func fixLine(found finding.Finding) string {
 	if found.Fix == "" {
 		return found.Advice
 	}
+	if found.FixOn != "" {
+		return found.Fix + " `willrun fix --only " + found.FixOn + "` shows the change."
+	}
 	return found.Fix + " `willrun fix` shows the change."
 }
 

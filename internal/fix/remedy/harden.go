@@ -105,11 +105,10 @@ func (h *hardening) readOnlyRoot() {
 		if is(context.ReadOnlyRootFilesystem) {
 			continue
 		}
-		cost := "A program that writes to its image, as many do to /tmp, needs an emptyDir there."
+		h.note("readOnlyRootFilesystem: true", "A program that writes to its image, as many do to /tmp, needs an emptyDir there.")
 		if context.ReadOnlyRootFilesystem != nil {
-			cost = "Its author set readOnlyRootFilesystem to false, so it very likely writes to its image, and needs an emptyDir at each such path."
+			h.costs.add("Its author set readOnlyRootFilesystem to false, so that is very likely.")
 		}
-		h.note("readOnlyRootFilesystem: true", cost)
 		context.ReadOnlyRootFilesystem = new(true)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/klog/v2"
 
@@ -146,6 +147,9 @@ func tolerate(w *workload, found finding.Finding) []Remedy {
 	if perNode := w.name.Kind != "DaemonSet" && len(w.summary().MissedNodes) > 0; perNode || w.AllNodes && w.name.Kind == "DaemonSet" {
 		return w.toleration(pools...)
 	}
+	if required := w.pools(w.mustReach(nodes)); len(required) > 0 {
+		return w.toleration(required...)
+	}
 	if len(pools) == 0 {
 		return nil
 	}
@@ -154,6 +158,14 @@ func tolerate(w *workload, found finding.Finding) []Remedy {
 		return nil
 	}
 	return w.toleration(pools[0])
+}
+
+// mustReach returns those of the nodes that the configuration requires of a DaemonSet.
+func (w *workload) mustReach(nodes []*corev1.Node) []*corev1.Node {
+	selectors := w.Cluster.Settings.MustReach(w.name)
+	return slices.DeleteFunc(slices.Clone(nodes), func(node *corev1.Node) bool {
+		return w.name.Kind != "DaemonSet" || !slices.ContainsFunc(selectors, func(s labels.Selector) bool { return s.Matches(labels.Set(node.Labels)) })
+	})
 }
 
 // tolerateMore opens a further pool to a workload that has no room on the tainted nodes that it may use already.

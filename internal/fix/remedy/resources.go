@@ -107,7 +107,7 @@ func (b bounds) fit(request, limit, guessedRequest, guessedLimit *resource.Quant
 
 // resized fits each container's resources to the namespace's bounds, as narrow changes them.
 func (w *workload) resized(reason string, narrow func(corev1.ResourceName, *bounds)) []Remedy {
-	var set, costs words
+	var set, costs, lowered words
 	write := func(list *corev1.ResourceList, what string, name corev1.ResourceName, value *resource.Quantity) {
 		old := quantityIn(*list, name)
 		switch {
@@ -116,7 +116,7 @@ func (w *workload) resized(reason string, narrow func(corev1.ResourceName, *boun
 		case old == nil:
 			costs.add("The amounts are a starting point: set them from what the pods really use.")
 		case old.Cmp(*value) > 0:
-			costs.add(fmt.Sprintf("The %s %s was %s; with less it may be throttled or killed.", name, what, old))
+			lowered.add(fmt.Sprintf("a %s %s of %s", name, what, old))
 		}
 		if *list == nil {
 			*list = corev1.ResourceList{}
@@ -136,6 +136,9 @@ func (w *workload) resized(reason string, narrow func(corev1.ResourceName, *boun
 			}
 		}
 	})
+	if len(lowered) > 0 {
+		costs.add("It had "+lowered.String()+".", "With less it may be throttled or killed.")
+	}
 	return w.remedy("set "+set.String()+", for "+reason, strings.Join(costs, " "), goals)
 }
 
