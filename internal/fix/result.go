@@ -76,6 +76,8 @@ type File struct {
 	Path string `json:"path"`
 	New  bool   `json:"new"`
 	Diff string `json:"diff"`
+	// Redacted means that the diff hides a Secret's value, and so cannot be applied.
+	Redacted bool `json:"redacted,omitempty"`
 }
 
 // Progress is a workload with the change, and as it was. Before is nil for one that only the change brings.
@@ -111,8 +113,11 @@ func (f *fixer) result(d *draft, after *outcome) *Result {
 		Changes: merged(d.applied), Files: []File{}, Workloads: []Progress{}, Unfixed: []Unfixed{}, Gaps: after.result.Gaps,
 		Offers: append([]Offer{}, f.offers(after)...), NextSteps: append([]Step{}, f.nextSteps(d, after)...), changed: d.files.Changes(),
 	}
+	secrets := secretValues(f.before, after)
 	for _, change := range r.changed {
-		r.Files = append(r.Files, File{Path: change.Path, New: change.New, Diff: change.Diff()})
+		whole := change.Diff()
+		shown := withoutSecrets(whole, secrets)
+		r.Files = append(r.Files, File{Path: change.Path, New: change.New, Diff: shown, Redacted: shown != whole})
 	}
 	for _, is := range after.result.Workloads {
 		progress := Progress{Workload: is}

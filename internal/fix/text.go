@@ -142,7 +142,11 @@ func (p *printer) proof(r *Result) {
 func (p *printer) steps(r *Result) {
 	next := r.NextSteps
 	if len(r.Files) > 0 && !r.Written {
-		next = append([]Step{{Text: "Write the files: run this again with --write, or pipe it to `git apply`."}}, next...)
+		write := Step{Text: "Write the files: run this again with --write, or pipe it to `git apply`."}
+		if slices.ContainsFunc(r.Files, func(file File) bool { return file.Redacted }) {
+			write.Text = "Write the files: run this again with --write. The diff hides a Secret's value, so git cannot apply it."
+		}
+		next = append([]Step{write}, next...)
 	}
 	if len(next) == 0 {
 		return
