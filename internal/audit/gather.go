@@ -191,8 +191,9 @@ func (k *knowledge) readBackground(ctx context.Context, source Source, auditor *
 func (k *knowledge) report(description Description, audited func(schema.GroupKind) bool) *Report {
 	report := &Report{
 		Cluster: description.Name, Findings: k.findings,
-		Gaps:  slices.Concat(description.Gaps, k.gaps),
-		Notes: slices.Concat(description.Notes, k.notes),
+		Gaps:    slices.Concat(description.Gaps, k.gaps),
+		Notes:   slices.Concat(description.Notes, k.notes),
+		partial: slices.ContainsFunc(description.Gaps, func(gap finding.Gap) bool { return gap.Blocking }),
 	}
 	for _, c := range k.checkers {
 		report.Constraints = append(report.Constraints, c.constraints()...)

@@ -20,6 +20,9 @@ type Report struct {
 	Findings []finding.Finding `json:"findings"`
 	Gaps     []finding.Gap     `json:"gaps"`
 	Notes    []string          `json:"notes,omitempty"`
+
+	// partial means that some objects could not be read, and any constraint may have violations among them.
+	partial bool
 }
 
 // Constraint is a Gatekeeper constraint, a Kyverno policy, one binding of a ValidatingAdmissionPolicy, or a Pod Security level.

@@ -56,6 +56,9 @@ func (r *Report) doubt(c *Constraint) string {
 			return gap.Why
 		}
 	}
+	if r.partial {
+		return "some of the cluster's objects could not be read"
+	}
 	return ""
 }
 
