@@ -91,7 +91,7 @@ func (app *application) syncToDestination() error {
 	case elsewhere && len(delivered) > 0:
 		return app.sync(delivered)
 	case elsewhere && routed:
-		left.Unseen = err != nil || len(app.plan.Unseen) > len(before.Unseen) || finding.HasError(app.plan.Findings[len(before.Findings):])
+		left.Unseen = fellShort(before, *app.plan, err)
 		*app.plan = before
 		app.plan.Routing.Left = append(app.plan.Routing.Left, *left)
 		return nil
@@ -135,4 +135,9 @@ func otherDestinationGap(other, chosen string) finding.Gap {
 		What: "Applications for " + other, Blocking: true,
 		Why: "those for " + chosen + " were checked; say with --destination which of the two this cluster is",
 	}
+}
+
+// fellShort reports whether the render that led from one plan to the next has left something unseen.
+func fellShort(before, after Plan, err error) bool {
+	return err != nil || len(after.Unseen) > len(before.Unseen) || finding.HasError(after.Findings[len(before.Findings):])
 }

@@ -127,7 +127,7 @@ func (s *applicationSource) evaluateJsonnet(path string, directory *argoDirector
 	vm.Importer(importer)
 	output, err := limit.Run(&limit.Watch{What: s.tree.Show(path) + ": its evaluation"}, func() (string, error) { return vm.EvaluateFile(realPath(path)) })
 	if limit.IsExceeded(err) {
-		limit.Stop(s.app.renderer.ctx, err)
+		limit.Stop(s.app.ctx, err)
 		return nil, err
 	} else if err != nil {
 		first, _, _ := strings.Cut(err.Error(), "\n")

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"helm.sh/helm/v4/pkg/strvals"
 
@@ -19,7 +20,7 @@ func TestAnEscapedParameterReachesTheChartWhole(t *testing.T) {
 		}
 		// Helm reads a list in braces, takes any other backslash away, and replaces what is no UTF-8.
 		plain := strings.ReplaceAll(value, `\,`, ",")
-		if strings.HasPrefix(value, "{") || strings.ContainsAny(plain, "\\\xff") {
+		if strings.HasPrefix(value, "{") || strings.Contains(plain, `\`) || !utf8.ValidString(plain) {
 			return nil
 		}
 		if parsed, err := strvals.ParseString("key=" + escaped); err != nil || parsed["key"] != plain || len(parsed) != 1 {

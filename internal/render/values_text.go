@@ -29,9 +29,13 @@ func fileLayer(name string, saved []byte) (valueLayer, error) {
 		return valueLayer{}, err
 	}
 	layer := writtenLayer(name, meant, text, start).at(Home{Form: InFile, File: name})
-	helms, err := loader.LoadValues(bytes.NewReader(saved))
-	layer.origin.misread = err != nil || !reflect.DeepEqual(helms, meant)
+	layer.origin.misread = helmMisreads(saved, meant)
 	return layer, nil
+}
+
+func helmMisreads(saved []byte, meant map[string]any) bool {
+	helms, err := loader.LoadValues(bytes.NewReader(saved))
+	return err != nil || !reflect.DeepEqual(helms, meant)
 }
 
 // textLayer parses values that are a text in another object, as Helm does. Their first line is at start.

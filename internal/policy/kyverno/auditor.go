@@ -115,7 +115,7 @@ func (t *trial) review(v verdict) (review Review) {
 		}
 		if broken.doubt != "" && broken.action == Deny {
 			found.Action = Warn
-			v.leaveOpen(broken.candidate, broken.rule.String(), broken.doubt)
+			v.leaveOpen(broken.candidate, broken.String(), broken.doubt)
 		}
 		review.Violations = append(review.Violations, found)
 	}

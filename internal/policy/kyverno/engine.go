@@ -155,7 +155,7 @@ func (e *Engine) Validate(ctx context.Context, in *admissionv1.AdmissionRequest)
 			found.Message = fmt.Sprintf("%s admits it only because the old object violates it too: %s", broken.rule, reason)
 		case broken.doubt != "":
 			found.Code, found.Message = finding.KyvernoDenies, fmt.Sprintf("%s may deny it: %s", broken.rule, reason)
-			v.leaveOpen(broken.candidate, broken.rule.String(), broken.doubt)
+			v.leaveOpen(broken.candidate, broken.String(), broken.doubt)
 		default:
 			found.Code, found.Severity, found.Message = finding.KyvernoDenies, finding.Error, fmt.Sprintf("%s denies it: %s", broken.rule, reason)
 			found.Advice = t.book.adviceOnExceptions(broken.policy)
