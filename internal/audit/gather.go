@@ -193,7 +193,7 @@ func (k *knowledge) report(description Description, audited func(schema.GroupKin
 		Cluster: description.Name, Findings: k.findings,
 		Gaps:    slices.Concat(description.Gaps, k.gaps),
 		Notes:   slices.Concat(description.Notes, k.notes),
-		partial: slices.ContainsFunc(description.Gaps, func(gap finding.Gap) bool { return gap.Blocking }),
+		partial: finding.HasBlocking(description.Gaps),
 	}
 	for _, c := range k.checkers {
 		report.Constraints = append(report.Constraints, c.constraints()...)
