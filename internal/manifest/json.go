@@ -37,15 +37,23 @@ func splitJSON(text []byte) [][]byte {
 func (s *stream) jsonValue(text []byte, line int) error {
 	value := bytes.TrimLeft(text, whitespace)
 	line += lineCount(text[:len(text)-len(value)])
+	data, err := s.asSent(value, func(offset int) Source { return s.source(line + lineCount(value[:offset])) })
+	if err != nil {
+		return err
+	}
+	return s.emit(s.document(s.itemsOf.complete(data), value, line))
+}
+
+// asSent returns valid JSON as kubectl would send it, and refuses a repeated key.
+func (s *stream) asSent(value []byte, at func(offset int) Source) ([]byte, error) {
 	first, again, floats := scanJSON(value)
 	if again > 0 && !s.Generated {
-		at := func(offset int) Source { return s.source(line + lineCount(value[:offset])) }
-		return &RepeatedKeyError{gjson.ParseBytes(value[again:]).Str, at(first), at(again)}
+		return nil, &RepeatedKeyError{gjson.ParseBytes(value[again:]).Str, at(first), at(again)}
 	}
 	if floats {
-		return s.emit(s.document(withWholeNumbers(value), value, line))
+		return withWholeNumbers(value), nil
 	}
-	return s.emit(s.document(value, value, line))
+	return value, nil
 }
 
 // scanJSON returns the offsets of a key that an object of valid JSON has twice, or zeros, and whether a number

@@ -170,7 +170,12 @@ func (v jsonValues) object() error {
 	if tooDeep(envelope) >= 0 {
 		return nestedTooDeeply(v.source(line))
 	}
-	return v.emit(Document{JSON: append(envelope, '}'), Source: v.source(line)})
+	// The envelope has lost the lines of its keys.
+	data, err := v.asSent(append(envelope, '}'), func(int) Source { return v.source(line) })
+	if err != nil {
+		return err
+	}
+	return v.emit(Document{JSON: data, Source: v.source(line)})
 }
 
 func (v jsonValues) list(of listType) error {
@@ -187,6 +192,8 @@ func (v jsonValues) list(of listType) error {
 }
 
 func (v jsonValues) items(of listType) error {
+	v.itemsOf = of
+	defer func() { v.itemsOf = listType{} }()
 	for v.decoder.More() {
 		var item json.RawMessage
 		if err := v.decoder.Decode(&item); err != nil {
@@ -196,7 +203,7 @@ func (v jsonValues) items(of listType) error {
 		if tooDeep(item) >= 0 {
 			return nestedTooDeeply(v.source(line))
 		}
-		if err := v.emit(v.document(of.complete(item), item, line)); err != nil {
+		if err := v.jsonValue(item, line); err != nil {
 			return err
 		}
 	}

@@ -212,12 +212,31 @@ func TestALargeListOfAnyShapeGivesItsItems(t *testing.T) {
 	for name, text := range map[string]string{
 		"a sequence":      indented(padded) + indented(padded),
 		"a typed list":    "kind: ConfigMapList\napiVersion: v1\nitems: # all\n" + indented(bare) + indented(bare),
+		"items in JSON":   "kind: ConfigMapList\napiVersion: v1\nitems:\n" + indented(bare) + `- {"metadata": {"name": "first"}}`,
 		"CRLF":            strings.ReplaceAll("apiVersion: v1\nitems:\n"+indented(padded)+indented(padded)+"kind: List\n", "\n", "\r\n"),
 		"a shared anchor": "apiVersion: v1\nkind: List\nitems:\n" + indented("&one\n"+padded) + "- *one\n",
 	} {
 		objects, err := Reader{}.Parse("in.yaml", []byte(text))
 		if err != nil || len(objects) != 2 || objects[1].String() != "ConfigMap first" {
 			t.Errorf("%s: got %v, %v", name, objects, err)
+		}
+	}
+}
+
+func TestLargeJSONMeansWhatSmallJSONDoes(t *testing.T) {
+	for _, size := range []int{1, streamedSize} {
+		service := func(spec string) string {
+			return fmt.Sprintf(`{"apiVersion":"v1","kind":"Service","metadata":{"name":"a","annotations":{"a":%q}},"spec":%s}`, strings.Repeat("x", size), spec)
+		}
+		for name, around := range map[string]string{"an object": "\n%s", "a List": "{\"apiVersion\":\"v1\",\"kind\":\"List\",\"items\":[\n%s]}", "an array": "[\n%s]"} {
+			objects, err := Reader{}.Parse("in", fmt.Appendf(nil, around, service(`{"port":80.0}`)))
+			if err != nil || len(objects) != 1 || !strings.HasSuffix(string(objects[0].JSON), `{"port":80}}`) {
+				t.Errorf("%s of %d bytes: 80.0 is not sent as 80: %v", name, size, err)
+			}
+			_, err = Reader{}.Parse("in", fmt.Appendf(nil, around, service(`{"port":80,"port":81}`)))
+			if err == nil || !strings.HasPrefix(err.Error(), `in:2: the key "port" is repeated`) {
+				t.Errorf("%s of %d bytes: a repeated key gives %v", name, size, err)
+			}
 		}
 	}
 }
