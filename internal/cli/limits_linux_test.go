@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -62,6 +64,18 @@ func largeArchive() string {
 	return zipped(archive.String())
 }
 
+// endlessServer answers every request with a body that does not end.
+func endlessServer(t *testing.T) (url string) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		piece := bytes.Repeat([]byte("#\n"), 1<<19)
+		for err := error(nil); err == nil; {
+			_, err = w.Write(piece)
+		}
+	}))
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
 func application(name, source string) string {
 	return "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: " + name + ", namespace: argocd}, spec: {project: default, " +
 		"destination: {server: 'https://kubernetes.default.svc', namespace: addon}, source: {repoURL: 'https://127.0.0.1:1/apps', " + source + "}}}"
@@ -85,14 +99,19 @@ func TestPastALimitTheRefusalIsClearAndNothingIsTouched(t *testing.T) {
 		forever   = "{{ range 9000000000000 }}{{ end }}"
 	)
 	type files = map[string]string
-	deployment, bomb := sharedFile(t, "deployment.yaml"), aliasesOfAliases("x")
+	deployment, bomb, endless := sharedFile(t, "deployment.yaml"), aliasesOfAliases("x"), endlessServer(t)
 	for name, past := range map[string]struct {
 		files         files
 		command, want string
 	}{
-		"an endless input":           {nil, "yes | willrun check - --snapshot nodes.yaml", "<stdin>: .* limit of 256 MiB"},
-		"an endless snapshot":        {files{"in": deployment}, "yes | willrun check in --snapshot -", "<stdin>:1: .* limit of 16 MiB"},
-		"an endless line":            {files{"in": deployment}, check + "--assume /dev/zero", "/dev/zero:1: the document is larger"},
+		"an endless input":    {nil, "yes | willrun check - --snapshot nodes.yaml", "<stdin>: .* limit of 256 MiB"},
+		"an endless snapshot": {files{"in": deployment}, "yes | willrun check in --snapshot -", "<stdin>:1: .* limit of 16 MiB"},
+		"an endless line":     {files{"in": deployment}, check + "--assume /dev/zero", "/dev/zero:1: the document is larger"},
+		"an endless download": {nil, "willrun check " + endless + "/a.yaml --snapshot nodes.yaml", "a.yaml: the download is larger than the limit of 256 MiB"},
+		"an endless index": {
+			files{"app.yaml": strings.Replace(application("a", "chart: a, targetRevision: 1.0.0"), "https://127.0.0.1:1", endless, 1)},
+			"willrun check app.yaml --snapshot nodes.yaml", "the download is larger than the limit of 256 MiB",
+		},
 		"a zipped document":          {files{"in": zipped(settings + "data: {a: " + strings.Repeat("x", 17<<20) + "}")}, check, "in:1: .* limit of 16 MiB"},
 		"nesting":                    {files{"in": strings.Repeat("[", 1<<20)}, check, "in:1: .* limit of 500 levels"},
 		"aliases in a manifest":      {files{"in/a.yaml": settings + bomb}, fix, "in/a.yaml:1: .*aliases expand past the limit"},
@@ -112,6 +131,10 @@ func TestPastALimitTheRefusalIsClearAndNothingIsTouched(t *testing.T) {
 		"apps of apps": {
 			beside(chartWith(application("{{ .Release.Name }}x", "path: in")), "app.yaml", application("a", "path: in")),
 			following, "Application argocd/ax+ is nested deeper than the limit of 16",
+		},
+		"apps without end": {
+			beside(chartWith("{{ range until 10001 }}\n---\n"+application("a{{ . }}", "path: none")+"\n{{ end }}"), "app.yaml", application("a", "path: in")),
+			following, "more Applications and Flux resources than the limit of 10000",
 		},
 		"a policy that never ends": {
 			files{"in": deployment, "policy.yaml": policyOf("n := numbers.range(1, 9000); n[_] + n[_] + n[_] < 0")},

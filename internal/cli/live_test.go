@@ -45,6 +45,7 @@ func TestLive(t *testing.T) {
 	t.Run("chart", func(t *testing.T) { checkChart(t, plane) })
 	t.Run("readme", func(t *testing.T) { checkReadmeLive(t, plane) })
 	t.Run("interrupt", func(t *testing.T) { checkInterrupt(t, plane) })
+	t.Run("full disk", func(t *testing.T) { checkFullDisk(t, plane) })
 	t.Run("nothing was written", func(t *testing.T) { checkNothingWasWritten(t, plane) })
 }
 

@@ -10,14 +10,14 @@ import (
 
 // Sizes are in bytes.
 const (
-	// File bounds a file that is held whole, unpacked. Snapshots are streamed, and have no such bound.
+	// File bounds a file or a download that is held whole, unpacked. Snapshots are streamed, and have no such bound.
 	File = 256 << 20
 	// YAMLDocument bounds one document or item of a List, also with its aliases written out. The API server takes 3 MiB.
 	YAMLDocument = 16 << 20
 	// JSONDocument is higher, since Azure lists all its definitions in one value, and JSON is cheap to read.
 	JSONDocument = 64 << 20
-	// Download bounds what is fetched, and what an OCI artifact unpacks to.
-	Download = 512 << 20
+	// Artifact bounds an OCI layer, and what it unpacks to.
+	Artifact = 512 << 20
 	// Memory bounds what one render, or one evaluation of a policy, adds to the process.
 	Memory = 512 << 20
 )

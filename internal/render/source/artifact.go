@@ -86,15 +86,15 @@ func Unpack(archive []byte, file func(path string, data []byte) error) error {
 	}
 	const blockSize = 512 // A header takes one, so that empty files count too.
 	entries := tar.NewReader(unzipped)
-	for room := int64(limit.Download); ; {
+	for room := int64(limit.Artifact); ; {
 		header, err := entries.Next()
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return fmt.Errorf("its archive is damaged: %w", err)
 		}
-		if room -= blockSize + min(header.Size, limit.Download); room < 0 {
-			return limit.Exceeded("its archive unpacks to more than the limit of %s", limit.Size(limit.Download))
+		if room -= blockSize + min(header.Size, limit.Artifact); room < 0 {
+			return limit.Exceeded("its archive unpacks to more than the limit of %s", limit.Size(limit.Artifact))
 		}
 		if header.Typeflag != tar.TypeReg {
 			continue

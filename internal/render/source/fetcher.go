@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"regexp"
 	"slices"
 	"time"
 
 	"helm.sh/helm/v4/pkg/cli"
-	"helm.sh/helm/v4/pkg/getter"
 	"helm.sh/helm/v4/pkg/repo/v1"
 
 	"github.com/willrun/willrun/internal/manifest"
@@ -102,47 +100,6 @@ func (f *Fetcher) File(ctx context.Context, address string, access Access) ([]by
 		}
 		return f.latest(f.cache.path("files", address), func() ([]byte, error) { return f.get(ctx, address, address, access) })
 	})
-}
-
-// get downloads through Helm's getters, plugins included. Credentials go only to the host of owner.
-func (f *Fetcher) get(ctx context.Context, address, owner string, access Access) ([]byte, error) {
-	parsed, err := url.Parse(address)
-	if err != nil {
-		return nil, errors.New("it is not a valid URL")
-	}
-	client, err := getter.All(f.helm).ByScheme(parsed.Scheme)
-	if err != nil {
-		return nil, fmt.Errorf("there is no way to fetch a URL of the scheme %q", parsed.Scheme)
-	}
-	return interruptibly(ctx, func() ([]byte, error) {
-		body, err := client.Get(address,
-			getter.WithURL(owner),
-			getter.WithTimeout(requestTimeout),
-			getter.WithBasicAuth(access.Username, access.Password),
-			getter.WithPassCredentialsAll(access.PassCredentials),
-			getter.WithTLSClientConfig(access.CertFile, access.KeyFile, access.CAFile),
-			getter.WithInsecureSkipVerifyTLS(access.InsecureSkipTLSVerify))
-		if err != nil {
-			return nil, errors.New(Redact(err.Error()))
-		}
-		return body.Bytes(), nil
-	})
-}
-
-// interruptibly stops waiting for a call of Helm's, which takes no context.
-func interruptibly[T any](ctx context.Context, call func() (T, error)) (T, error) {
-	done := make(chan outcome[T], 1)
-	go func() {
-		value, err := call()
-		done <- outcome[T]{value, err}
-	}()
-	select {
-	case result := <-done:
-		return result.value, result.err
-	case <-ctx.Done():
-		var none T
-		return none, ctx.Err()
-	}
 }
 
 var (

@@ -123,7 +123,7 @@ func pullLayer(ctx context.Context, repository *remote.Repository, reference str
 		return nil, err
 	}
 	defer func() { _ = body.Close() }()
-	if descriptor.Size > limit.Download {
+	if descriptor.Size > limit.Artifact {
 		return nil, errors.New("its manifest is too large")
 	}
 	data, err := content.ReadAll(body, descriptor)
@@ -136,8 +136,8 @@ func pullLayer(ctx context.Context, repository *remote.Repository, reference str
 	}
 	for _, layer := range image.Layers {
 		if len(mediaTypes) == 0 || slices.Contains(mediaTypes, layer.MediaType) {
-			if layer.Size > limit.Download {
-				return nil, limit.Exceeded("its layer is larger than the limit of %s", limit.Size(limit.Download))
+			if layer.Size > limit.Artifact {
+				return nil, limit.Exceeded("its layer is larger than the limit of %s", limit.Size(limit.Artifact))
 			}
 			return content.FetchAll(ctx, repository, layer)
 		}

@@ -1,7 +1,11 @@
 package source
 
 import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -9,6 +13,9 @@ import (
 	"sync"
 	"testing"
 
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+
+	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/render/rendertest"
 )
 
@@ -168,6 +175,25 @@ func TestArtifacts(t *testing.T) {
 			t.Errorf("filtered: %s", got)
 		}
 		registry.Close()
+	}
+}
+
+// Both say that they are large, and must be refused by that, before anything is fetched or unpacked.
+func TestArtifactsPastTheLimit(t *testing.T) {
+	rendertest.Isolate(t)
+	registry := rendertest.NewRegistry(t, false)
+	var archive bytes.Buffer
+	zipped := gzip.NewWriter(&archive)
+	if err := errors.Join(tar.NewWriter(zipped).WriteHeader(&tar.Header{Name: "word", Size: limit.Artifact}), zipped.Close()); err != nil {
+		t.Fatal(err)
+	}
+	registry.Push(t, "apps", "unpacked", "application/gzip", archive.Bytes())
+	registry.Put("/v2/apps/manifests/layer", ocispec.MediaTypeImageManifest, fmt.Appendf(nil, `{"layers": [{"size": %d}]}`, limit.Artifact+1))
+	for tag, want := range map[string]string{"unpacked": "unpacks to more than the limit of 512 MiB", "layer": "layer is larger than the limit of 512 MiB"} {
+		_, err := newTestFetcher(t, false).Artifact(t.Context(), ArtifactRef{URL: "oci://" + registry.Host() + "/apps", Version: tag, Access: Access{PlainHTTP: true}})
+		if !limit.IsExceeded(err) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", tag, err, want)
+		}
 	}
 }
 
