@@ -1,13 +1,11 @@
 package audit
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
 	"io"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/prose"
@@ -23,8 +21,7 @@ var (
 )
 
 type page struct {
-	*bufio.Writer
-	report.Style
+	report.Page
 	limits
 	// shortened is set once something has been left out.
 	shortened bool
@@ -32,11 +29,11 @@ type page struct {
 
 // WriteText writes a summary by constraint, namespace and workload. Without all it names only the most affected.
 func (r *Report) WriteText(to io.Writer, style report.Style, all bool) error {
-	p := &page{Writer: bufio.NewWriter(to), Style: style, limits: brief}
+	p := &page{Page: report.NewPage(to, style), limits: brief}
 	if all {
 		p.limits = full
 	}
-	p.line(p.Painted(report.Bold, fmt.Sprintf("%s · %s · %s", r.Cluster, prose.Count(len(r.Constraints), "constraint"), prose.Count(r.Objects, "object"))))
+	p.Line(p.Painted(report.Bold, fmt.Sprintf("%s · %s · %s", r.Cluster, prose.Count(len(r.Constraints), "constraint"), prose.Count(r.Objects, "object"))))
 	violated := slices.DeleteFunc(slices.Clone(r.Constraints), func(c *Constraint) bool { return c.Total() == 0 })
 	slices.SortStableFunc(violated, func(a, b *Constraint) int { return cmp.Or(b.denied-a.denied, b.Total()-a.Total()) })
 	for _, c := range violated {
@@ -44,9 +41,9 @@ func (r *Report) WriteText(to io.Writer, style report.Style, all bool) error {
 	}
 	p.unviolated(r)
 	for _, found := range r.Findings {
-		p.line()
-		p.paragraph(p.Painted(report.Yellow, "!")+" ", 2, string(found.Code)+": "+found.Message)
-		p.paragraph("  "+p.Painted(report.Green, "Fix:")+" ", 7, found.Advice)
+		p.Line()
+		p.Paragraph(p.Painted(report.Yellow, "!")+" ", 2, string(found.Code)+": "+found.Message)
+		p.Paragraph("  "+p.Painted(report.Green, "Fix:")+" ", 7, found.Advice)
 	}
 	notes := slices.Clip(r.Notes)
 	if len(r.Constraints) == 0 {
@@ -55,20 +52,10 @@ func (r *Report) WriteText(to io.Writer, style report.Style, all bool) error {
 	if p.shortened {
 		notes = append(notes, "--all names every workload, and -o json every violation.")
 	}
-	_, _ = p.WriteString(report.Caveats(r.Gaps, notes, style))
-	p.line()
+	p.Verbatim(report.Caveats(r.Gaps, notes, style))
+	p.Line()
 	p.summary(r, violated)
 	return p.Flush()
-}
-
-// line leaves errors to Flush, which returns the first.
-func (p *page) line(parts ...string) { _, _ = p.WriteString(strings.Join(parts, "") + "\n") }
-
-func (p *page) paragraph(lead string, indent int, text string) {
-	for _, line := range p.Wrap(text, indent) {
-		p.line(lead, line)
-		lead = strings.Repeat(" ", indent)
-	}
 }
 
 // cut returns the items to name. It never leaves out a single one, since saying so takes a line too.
@@ -85,20 +72,20 @@ func (p *page) constraint(c *Constraint) {
 	if c.denied > 0 {
 		mark = p.Painted(report.Red, "✗")
 	}
-	p.line()
-	p.line(mark, " ", p.Painted(report.Bold, c.String()), " (", c.Action, "): ", prose.Count(c.Total(), "violation"))
+	p.Line()
+	p.Line(mark, " ", p.Painted(report.Bold, c.String()), " (", c.Action, "): ", prose.Count(c.Total(), "violation"))
 	if c.Azure != nil {
-		p.paragraph("  ", 2, c.Azure.String())
+		p.Paragraph("  ", 2, c.Azure.String())
 	}
 	namespaces, others := cut(p, c.namespaces(), p.namespaces)
 	for _, namespace := range namespaces {
-		p.line("  ", p.Painted(report.Bold, cmp.Or(namespace, "no namespace")), p.Painted(report.Faint, ": "+prose.Count(c.ledgers[namespace].count, "violation")))
+		p.Line("  ", p.Painted(report.Bold, cmp.Or(namespace, "no namespace")), p.Painted(report.Faint, ": "+prose.Count(c.ledgers[namespace].count, "violation")))
 		workloads, more := cut(p, c.ledgers[namespace].workloads(), p.workloads)
 		for _, workload := range workloads {
 			p.workload(workload)
 		}
 		if len(more) > 0 {
-			p.line("    and ", prose.Count(len(more), "more workload"))
+			p.Line("    and ", prose.Count(len(more), "more workload"))
 		}
 	}
 	violations := 0
@@ -106,7 +93,7 @@ func (p *page) constraint(c *Constraint) {
 		violations += c.ledgers[namespace].count
 	}
 	if violations > 0 {
-		p.line("  and ", prose.Count(violations, "violation"), " in ", prose.Count(len(others), "more namespace"))
+		p.Line("  and ", prose.Count(violations, "violation"), " in ", prose.Count(len(others), "more namespace"))
 	}
 }
 
@@ -115,13 +102,13 @@ func (p *page) workload(w *workloadSummary) {
 	if w.pods > 0 {
 		pods = p.Painted(report.Faint, ", "+prose.Count(w.pods, "pod"))
 	}
-	p.line("    ", report.Plain(w.Kind+" "+w.Name), pods)
+	p.Line("    ", report.Plain(w.Kind+" "+w.Name), pods)
 	reasons, more := cut(p, w.reasons, p.reasons)
 	for _, reason := range reasons {
-		p.paragraph("      ", 8, reason)
+		p.Paragraph("      ", 8, reason)
 	}
 	if len(more) > 0 {
-		p.line("      and ", prose.Count(len(more), "more reason"))
+		p.Line("      and ", prose.Count(len(more), "more reason"))
 	}
 }
 
@@ -131,13 +118,13 @@ func (p *page) unviolated(r *Report) {
 		return c.Total() > 0 || r.doubt(c) != ""
 	}), p.clean)
 	if len(clean) > 0 {
-		p.line()
+		p.Line()
 	}
 	for _, c := range clean {
-		p.line(p.Painted(report.Green, "✓"), " ", report.Plain(c.String()), p.Painted(report.Faint, " ("+c.Action+")"))
+		p.Line(p.Painted(report.Green, "✓"), " ", report.Plain(c.String()), p.Painted(report.Faint, " ("+c.Action+")"))
 	}
 	if len(more) > 0 {
-		p.line(p.Painted(report.Green, "✓"), " and ", prose.Count(len(more), "more constraint"))
+		p.Line(p.Painted(report.Green, "✓"), " and ", prose.Count(len(more), "more constraint"))
 	}
 }
 
@@ -149,5 +136,5 @@ func (p *page) summary(r *Report, violated []*Constraint) {
 	case verdict == finding.Unknown || len(violated) > 0:
 		paint = report.Yellow
 	}
-	p.line(p.Painted(paint, r.summary()))
+	p.Line(p.Painted(paint, r.summary()))
 }

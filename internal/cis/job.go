@@ -113,17 +113,3 @@ func pinTo(node string) *corev1.Affinity {
 		NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchFields: []corev1.NodeSelectorRequirement{byName}}},
 	}}}
 }
-
-// pinnedNode undoes pinTo.
-func pinnedNode(pod *corev1.PodSpec) string {
-	if a := pod.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
-		for _, term := range a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
-			for _, field := range term.MatchFields {
-				if field.Operator == corev1.NodeSelectorOpIn && len(field.Values) == 1 {
-					return field.Values[0]
-				}
-			}
-		}
-	}
-	return pod.NodeName
-}

@@ -15,6 +15,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/diagnose"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 )
 
 // latestJobs returns the newest Job of any plan for each of the nodes.
@@ -28,7 +29,7 @@ func latestJobs(c *cluster.Cluster, hosts []*host) map[string]*batchv1.Job {
 		if !isJob || job.DeletionTimestamp != nil {
 			continue
 		}
-		node := pinnedNode(&job.Spec.Template.Spec)
+		node := kube.PinnedNode(&job.Spec.Template.Spec)
 		if other := latest[node]; wanted[node] && (other == nil || isNewer(job, other)) {
 			latest[node] = job
 		}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 )
 
 // kube-bench's targets that are about a node. Its others are about the cluster, and need rights in the API.
@@ -58,7 +59,7 @@ func hostsIn(c *cluster.Cluster, scope Scope) ([]*host, error) {
 			continue
 		}
 		h := &host{Node: node, pool: cluster.PoolOf(node)}
-		h.controlPlane = apiServers[node.Name] || h.hasRole("control-plane", "master", "controlplane") ||
+		h.controlPlane = apiServers[node.Name] || kube.IsControlPlane(node) ||
 			metav1.HasLabel(node.ObjectMeta, "node.kubernetes.io/microk8s-controlplane")
 		written := cmp.Or(node.Status.NodeInfo.KubeletVersion, c.GitVersion)
 		release, err := version.ParseGeneric(written)
@@ -69,7 +70,7 @@ func hostsIn(c *cluster.Cluster, scope Scope) ([]*host, error) {
 		h.benchmark = h.platform.benchmarkFor(release.Minor())
 		// Where the API server's static pod is seen and etcd's is not, etcd is elsewhere.
 		stacked := h.controlPlane && !h.platform.labelsEtcd && (h.platform.hidesEtcd || !apiServers[node.Name])
-		h.etcd = h.hasRole("etcd") || etcds[node.Name] || stacked
+		h.etcd = kube.HasRole(node, "etcd") || etcds[node.Name] || stacked
 		hosts = append(hosts, h)
 	}
 	if len(hosts) == 0 {
@@ -88,14 +89,6 @@ func nodesRunning(c *cluster.Cluster, component string) map[string]bool {
 		}
 	}
 	return nodes
-}
-
-// hasRole goes by taints too, since a kubelet may register its node with a role's taint but not with its label.
-func (h *host) hasRole(roles ...string) bool {
-	return slices.ContainsFunc(roles, func(role string) bool {
-		key := "node-role.kubernetes.io/" + role
-		return metav1.HasLabel(h.ObjectMeta, key) || slices.ContainsFunc(h.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == key })
-	})
 }
 
 func (h *host) targets() (targets []string) {
@@ -121,13 +114,9 @@ func (h *host) paths() []string {
 	return paths
 }
 
-func (h *host) system() string {
-	return cmp.Or(h.Labels[corev1.LabelOSStable], h.Status.NodeInfo.OperatingSystem, string(corev1.Linux))
-}
-
 // stratum is what the nodes share that one of them may stand for.
 func (h *host) stratum() string {
-	return strings.Join(append(h.targets(), h.pool, h.benchmark, h.system(), h.Labels["eks.amazonaws.com/compute-type"]), " ")
+	return strings.Join(append(h.targets(), h.pool, h.benchmark, kube.SystemOf(h.Node), h.Labels["eks.amazonaws.com/compute-type"]), " ")
 }
 
 // taints are those that keep a pod off the node. A cordon counts before its controller has made it one.
@@ -174,8 +163,8 @@ var hopelessTaints = map[string]string{
 func (h *host) obstacle() *Cause {
 	const leaveOut = "Leave such nodes out with --selector "
 	switch {
-	case h.system() != string(corev1.Linux):
-		return &Cause{Message: "kube-bench examines only Linux, and the node runs " + h.system(), Advice: leaveOut + "kubernetes.io/os=linux."}
+	case kube.SystemOf(h.Node) != string(corev1.Linux):
+		return &Cause{Message: "kube-bench examines only Linux, and the node runs " + kube.SystemOf(h.Node), Advice: leaveOut + "kubernetes.io/os=linux."}
 	case h.Labels["eks.amazonaws.com/compute-type"] == "fargate":
 		return &Cause{Message: "a Fargate node takes no other pod, and shows none its host", Advice: leaveOut + "eks.amazonaws.com/compute-type!=fargate."}
 	case h.Labels["type"] == "virtual-kubelet":

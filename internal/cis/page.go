@@ -25,30 +25,22 @@ const (
 
 // page is text for a person. With all set, nothing is left out.
 type page struct {
-	report.Style
+	report.Page
 	all bool
-	out strings.Builder
 }
 
 func headingOf(c *cluster.Cluster) string {
 	return fmt.Sprintf("%s · Kubernetes %d.%d · %s", c.Name, c.Version.Major(), c.Version.Minor(), prose.Count(len(cluster.List[corev1.Node](c, "")), "node"))
 }
 
-func (p *page) line(parts ...string) {
-	p.out.WriteString(strings.TrimRight(strings.Join(parts, ""), " ") + "\n")
-}
-
-// paragraph wraps text after a lead of the indent's width, and cuts it at most lines.
-func (p *page) paragraph(lead string, indent int, text string, most int) {
+// excerpt wraps text after a lead of the indent's width, and cuts it at most lines.
+func (p *page) excerpt(lead string, indent int, text string, most int) {
 	lines := p.Wrap(text, indent+len(" …"))
 	if shown := p.shown(len(lines), most); shown < len(lines) {
 		lines = lines[:shown]
 		lines[shown-1] += " …"
 	}
-	for _, line := range lines {
-		p.line(lead, line)
-		lead = strings.Repeat(" ", indent)
-	}
+	p.Hanging(lead, indent, lines)
 }
 
 func (p *page) shown(count, most int) int {
@@ -78,9 +70,9 @@ func (p *page) table(rows [][]string) {
 			text += fmt.Sprintf("  %-*s", widths[column], cell)
 		}
 		if text = strings.TrimRight(text, " "); i == 0 {
-			p.line(p.Painted(report.Faint, text))
+			p.Line(p.Painted(report.Faint, text))
 		} else {
-			p.line(report.Plain(text))
+			p.Line(report.Plain(text))
 		}
 	}
 }
@@ -117,8 +109,8 @@ func (p *page) troubles(paint report.Paint, mark, headline string, troubles []tr
 	for _, t := range troubles {
 		nodes[t.node] = true
 	}
-	p.line()
-	p.line(p.Painted(paint, mark), " ", p.Painted(report.Bold, fmt.Sprintf(headline, prose.Count(len(nodes), "node"))))
+	p.Line()
+	p.Line(p.Painted(paint, mark), " ", p.Painted(report.Bold, fmt.Sprintf(headline, prose.Count(len(nodes), "node"))))
 	groups := grouped(troubles)
 	shown := p.shown(len(groups), mostCauses)
 	for i, group := range groups[:shown] {
@@ -126,19 +118,19 @@ func (p *page) troubles(paint report.Paint, mark, headline string, troubles []tr
 		if group.Code != "" {
 			text += " (" + string(group.Code) + ")"
 		}
-		p.paragraph("  ", 4, text, mostLines)
+		p.excerpt("  ", 4, text, mostLines)
 		if sameAsNext := i+1 < shown && groups[i+1].Advice == group.Advice; advise && group.Advice != "" && !sameAsNext {
-			p.paragraph("    "+p.Painted(report.Green, "Fix:")+" ", 9, group.Advice, mostLines)
+			p.excerpt("    "+p.Painted(report.Green, "Fix:")+" ", 9, group.Advice, mostLines)
 		}
 	}
 	if shown < len(groups) {
-		p.line("  and ", prose.Count(len(groups)-shown, "more cause"), "; --all shows them")
+		p.Line("  and ", prose.Count(len(groups)-shown, "more cause"), "; --all shows them")
 	}
 }
 
 func (p *page) conclude(gaps []finding.Gap, notes []string, verdict finding.Verdict, word, text string) {
-	p.out.WriteString(report.Caveats(gaps, notes, p.Style))
+	p.Verbatim(report.Caveats(gaps, notes, p.Style))
 	paints := map[finding.Verdict]report.Paint{finding.Runs: report.Green, finding.Unknown: report.Yellow}
-	p.line()
-	p.line(p.Painted(cmp.Or(paints[verdict], report.Red), word), ": ", report.Plain(text))
+	p.Line()
+	p.Line(p.Painted(cmp.Or(paints[verdict], report.Red), word), ": ", report.Plain(text))
 }

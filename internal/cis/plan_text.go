@@ -14,8 +14,8 @@ import (
 
 // WriteSummary tells a person what the plan covers, and what stands in its way.
 func (p *Plan) WriteSummary(w io.Writer, style report.Style, all bool) error {
-	out := &page{Style: style, all: all}
-	out.line(out.Painted(report.Bold, p.heading))
+	out := &page{Page: report.NewPage(w, style), all: all}
+	out.Line(out.Painted(report.Bold, p.heading))
 	p.writeShapes(out)
 	var errors, warnings []trouble
 	for _, s := range p.scans {
@@ -33,8 +33,7 @@ func (p *Plan) WriteSummary(w io.Writer, style report.Style, all bool) error {
 	out.troubles(report.Yellow, "!", "No Job can scan %s", p.skipped, false)
 	verdict := p.Verdict()
 	out.conclude(p.gaps, p.notes, verdict, string(verdict), p.conclusion())
-	_, err := io.WriteString(w, out.out.String())
-	return err
+	return out.Flush()
 }
 
 func (p *Plan) writeShapes(out *page) {
@@ -53,10 +52,10 @@ func (p *Plan) writeShapes(out *page) {
 			fmt.Sprint(len(names)), report.NodeList(names), example.benchmark, strings.Join(example.targets(), ","), strings.Join(example.taintNames(), " "),
 		})
 	}
-	out.line()
+	out.Line()
 	out.table(rows)
 	if shown < len(examples) {
-		out.line("  and ", prose.Count(len(examples)-shown, "more kind"), " of Job; --all shows them")
+		out.Line("  and ", prose.Count(len(examples)-shown, "more kind"), " of Job; --all shows them")
 	}
 }
 
@@ -65,24 +64,24 @@ func (p *Plan) writeException(out *page) {
 	if exception == nil {
 		return
 	}
-	out.line()
+	out.Line()
 	if exception.Verdict == finding.Blocked || exception.Verdict == finding.Partial {
-		out.line(out.Painted(report.Bold, "This exception removes some of that, though not all:"))
+		out.Line(out.Painted(report.Bold, "This exception removes some of that, though not all:"))
 	} else {
-		out.line(out.Painted(report.Bold, "This exception admits the pods, as checking again with it shows:"))
+		out.Line(out.Painted(report.Bold, "This exception admits the pods, as checking again with it shows:"))
 	}
 	const whole = 1 << 10
 	for _, change := range exception.Changes {
-		out.paragraph("  ", 4, change.Summary+" "+change.Cost, whole)
+		out.excerpt("  ", 4, change.Summary+" "+change.Cost, whole)
 	}
 	if !exception.Written {
-		out.line("  To write its files for the cluster's administrator, run this again with --out FOLDER.")
+		out.Line("  To write its files for the cluster's administrator, run this again with --out FOLDER.")
 		return
 	}
 	for _, step := range exception.NextSteps {
-		out.paragraph("  ", 2, step.Text, whole)
+		out.excerpt("  ", 2, step.Text, whole)
 		for _, command := range step.Commands {
-			out.line("    ", out.Painted(report.Bold, command))
+			out.Line("    ", out.Painted(report.Bold, command))
 		}
 	}
 }

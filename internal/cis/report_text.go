@@ -16,16 +16,15 @@ import (
 
 // WriteText writes the report for a person: on one screen, or with all, whole.
 func (r *Report) WriteText(w io.Writer, style report.Style, all bool) error {
-	out := &page{Style: style, all: all}
-	out.line(out.Painted(report.Bold, r.heading))
+	out := &page{Page: report.NewPage(w, style), all: all}
+	out.Line(out.Painted(report.Bold, r.heading))
 	out.troubles(report.Red, "✗", "No result for %s", r.troubles(Unscanned, Incomplete), true)
 	out.troubles(report.Yellow, "?", "The result cannot be read for %s", r.troubles(Unread), true)
 	out.troubles(report.Yellow, "!", "Beside the result below, another cannot be used for %s", r.warnings(), false)
 	r.writeCounts(out)
 	r.writeControls(out)
 	out.conclude(slices.DeleteFunc(slices.Clone(r.Gaps), isBlocking), r.Notes, r.pipelineVerdict(), string(r.Verdict), r.summary())
-	_, err := io.WriteString(w, out.out.String())
-	return err
+	return out.Flush()
 }
 
 // countRow is one node, or where there are many, all that came out alike.
@@ -80,10 +79,10 @@ func (r *Report) writeCounts(out *page) {
 			hidden += len(row.nodes)
 		}
 	}
-	out.line()
+	out.Line()
 	out.table(table)
 	if hidden > 0 {
-		out.line("  and ", prose.Count(hidden, "more node"), ", none of them worse; --all shows each")
+		out.Line("  and ", prose.Count(hidden, "more node"), ", none of them worse; --all shows each")
 	}
 }
 
@@ -91,8 +90,8 @@ func (r *Report) writeControls(out *page) {
 	if len(r.Controls) == 0 {
 		return
 	}
-	out.line()
-	out.line(out.Painted(report.Red, "✗"), " ", out.Painted(report.Bold, prose.Count(len(r.Controls), "failed control")))
+	out.Line()
+	out.Line(out.Painted(report.Red, "✗"), " ", out.Painted(report.Bold, prose.Count(len(r.Controls), "failed control")))
 	mixed := slices.ContainsFunc(r.Controls, func(c *Control) bool { return c.Benchmark != r.Controls[0].Benchmark })
 	shown := out.shown(len(r.Controls), mostControls)
 	for _, c := range r.Controls[:shown] {
@@ -103,10 +102,10 @@ func (r *Report) writeControls(out *page) {
 		if c.AuditFailed > 0 {
 			nodes += fmt.Sprintf(" (its audit command failed on %d, so the setting itself may be right)", c.AuditFailed)
 		}
-		out.paragraph("  ", 4, name+" "+c.Title, 1)
-		out.paragraph("    "+out.Painted(report.Faint, "On:")+"  ", 9, nodes, mostLines)
+		out.excerpt("  ", 4, name+" "+c.Title, 1)
+		out.excerpt("    "+out.Painted(report.Faint, "On:")+"  ", 9, nodes, mostLines)
 		if c.Remediation != "" {
-			out.paragraph("    "+out.Painted(report.Green, "Fix:")+" ", 9, c.Remediation, mostLines)
+			out.excerpt("    "+out.Painted(report.Green, "Fix:")+" ", 9, c.Remediation, mostLines)
 		}
 	}
 	if shown < len(r.Controls) {
@@ -114,6 +113,6 @@ func (r *Report) writeControls(out *page) {
 		for _, c := range r.Controls[shown:] {
 			ids = append(ids, c.ID)
 		}
-		out.paragraph("  ", 4, fmt.Sprintf("and %d more, which --all shows: %s", len(ids), strings.Join(ids, " ")), 1)
+		out.excerpt("  ", 4, fmt.Sprintf("and %d more, which --all shows: %s", len(ids), strings.Join(ids, " ")), 1)
 	}
 }

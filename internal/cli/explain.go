@@ -34,7 +34,7 @@ func newExplain() *cobra.Command {
 			if !found {
 				return unknownCode(args[0])
 			}
-			_, err := io.WriteString(out, report.Page(entry, styleOf(out)))
+			_, err := io.WriteString(out, report.Explanation(entry, styleOf(out)))
 			return err
 		},
 	}

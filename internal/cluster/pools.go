@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 )
 
 // poolLabels are those in which providers and installers name a node's pool, the most specific first.
@@ -29,7 +30,7 @@ func PoolOf(node *corev1.Node) string {
 	}
 	var roles, taints []string
 	for label := range node.Labels {
-		if role, isRole := strings.CutPrefix(label, "node-role.kubernetes.io/"); isRole {
+		if role, isRole := strings.CutPrefix(label, kube.RolePrefix); isRole {
 			roles = append(roles, strings.Replace(role, "master", "control-plane", 1))
 		}
 	}
@@ -42,7 +43,7 @@ func PoolOf(node *corev1.Node) string {
 	if name == "worker" && len(taints) > 0 {
 		name = joinSorted(taints)
 	}
-	if node.Labels[corev1.LabelOSStable] == string(corev1.Windows) {
+	if kube.SystemOf(node) == string(corev1.Windows) {
 		name += " (Windows)"
 	}
 	return name

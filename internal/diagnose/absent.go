@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/simulate"
 )
 
@@ -155,7 +156,7 @@ func (p *patient) explainProgress() {
 	}
 	var pod *corev1.Pod
 	for _, unready := range p.Current {
-		if !isReady(unready) && (pod == nil || unreadySince(unready).Before(unreadySince(pod))) {
+		if !kube.IsReady(unready) && (pod == nil || unreadySince(unready).Before(unreadySince(pod))) {
 			pod = unready
 		}
 	}

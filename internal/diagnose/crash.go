@@ -10,6 +10,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/prose"
 )
 
@@ -39,7 +40,7 @@ func (p *patient) killedForMemory(pod *corev1.Pod, c container) {
 			found.MayClear = "it was killed once, and is started again"
 		}
 	case c.RestartCount > 1 && p.within(recent, killed):
-		if isReady(pod) {
+		if kube.IsReady(pod) {
 			found.Effects = []string{"the pod is Running and Ready between two kills, and loses its work at each"}
 		}
 	case p.within(history, killed):
@@ -145,7 +146,7 @@ func (p *patient) wrongArchitecture(pod *corev1.Pod, c container, said string) {
 	found.Message = fmt.Sprintf("the image %s of %s does not run on %s", c.spec.Image, c, cmp.Or(architecture, "its node's processor"))
 	found.Evidence = []string{said}
 	for _, sibling := range p.Current {
-		if other := p.architectureOf(sibling.Spec.NodeName); isReady(sibling) && other != architecture && other != "" {
+		if other := p.architectureOf(sibling.Spec.NodeName); kube.IsReady(sibling) && other != architecture && other != "" {
 			found.Advice = fmt.Sprintf("It runs on %s: add the node selector %s: %s, or use an image for several platforms.", other, corev1.LabelArchStable, other)
 		}
 	}

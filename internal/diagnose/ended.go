@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/simulate"
 )
 
@@ -79,7 +80,7 @@ func (p *patient) examineEnded() {
 	for i := before; i < len(p.findings); i++ {
 		found := &p.findings[i]
 		if found.Code == finding.WrongArchitecture || found.Code == finding.ContainerCannotStart {
-			if len(p.Current) == 0 || !slices.ContainsFunc(p.Current, isReady) {
+			if len(p.Current) == 0 || !slices.ContainsFunc(p.Current, kube.IsReady) {
 				continue // The next try ends the same way.
 			}
 		}

@@ -7,7 +7,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
@@ -79,7 +78,7 @@ func (p *patient) count() {
 	for _, pod := range p.Current {
 		if pod.Spec.NodeName != "" {
 			p.summary.Placed++
-			ready += oneIf(isReady(pod))
+			ready += oneIf(kube.IsReady(pod))
 		}
 	}
 	for _, pod := range slices.Concat(p.Current, p.Lingering) {
@@ -120,15 +119,6 @@ func oneIf(condition bool) int {
 		return 1
 	}
 	return 0
-}
-
-// isReady takes a running pod that was written without conditions by its containers' word, if it has any.
-func isReady(pod *corev1.Pod) bool {
-	if _, condition := podutil.GetPodCondition(&pod.Status, corev1.PodReady); condition != nil {
-		return condition.Status == corev1.ConditionTrue
-	}
-	return pod.Spec.NodeName != "" && (pod.Status.Phase == corev1.PodRunning || pod.Status.Phase == "") &&
-		!slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool { return !status.Ready })
 }
 
 func isUnplaced(pod *corev1.Pod) bool { return pod.Spec.NodeName == "" }
@@ -195,7 +185,7 @@ func (p *patient) addEffects() {
 	if p.pastDeadline() && root.Code != finding.NotReadyYet {
 		root.Effects = append(root.Effects, fmt.Sprintf("the rollout of %s is past its progress deadline", p.summary))
 	}
-	if old := len(p.Outdated); old > 0 && !slices.ContainsFunc(p.Outdated, func(pod *corev1.Pod) bool { return !isReady(pod) }) {
+	if old := len(p.Outdated); old > 0 && !slices.ContainsFunc(p.Outdated, func(pod *corev1.Pod) bool { return !kube.IsReady(pod) }) {
 		root.Effects = append(root.Effects, fmt.Sprintf("%s keeps %s of an earlier template", p.summary, prose.Count(old, "pod")))
 	}
 }

@@ -13,11 +13,12 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 )
 
 // examinePod reads what the kubelet has said of a pod on its node.
 func (p *patient) examinePod(pod *corev1.Pod) {
-	if isUnplaced(pod) || !isReady(pod) && (p.examineNode(pod) || p.examineSetUp(pod)) {
+	if isUnplaced(pod) || !kube.IsReady(pod) && (p.examineNode(pod) || p.examineSetUp(pod)) {
 		return
 	}
 	for _, container := range containersOf(pod) {
@@ -116,7 +117,7 @@ func (p *patient) examineOutdated() {
 	}
 	for _, pod := range p.Outdated {
 		trial := patient{examination: p.examination, workload: p.workload, object: p.object, summary: p.summary}
-		if trial.examinePod(pod); isReady(pod) {
+		if trial.examinePod(pod); kube.IsReady(pod) {
 			continue
 		}
 		cause := trial.rootCause()

@@ -23,6 +23,7 @@ func secretValues(checks ...*outcome) (values []string) {
 // diffLine takes a line of YAML or JSON in a diff apart: what comes before the value, the key among that, and the value.
 var diffLine = regexp.MustCompile(`^([-+ ]\s*(?:- )*(?:["']?([\w./-]+)["']?:\s+)?)(.*?)\s*$`)
 
+// credentialKey is wider than the names that redact goes by, since here the value is in a Secret too.
 var credentialKey = regexp.MustCompile(`(?i)passw|secret|token|key|credential`)
 
 // withoutSecrets blanks the lines of a diff that hold a Secret's value. They start with "!", which no diff's line does,

@@ -129,7 +129,7 @@ func (f *fixer) writeRule(d *draft, seen *outcome, rule *remedy.Rule, change *Ch
 		narrow = with(narrow, yamledit.Append(yamledit.Path{"spec", "match", "labelSelector", "matchExpressions"}, requirement))
 		selector, _ = at(narrow, "spec", "match", "labelSelector").(map[string]any)
 	}
-	if old.GetLabels()["managed-by"] == "azure-policy-addon" || old.GetAnnotations()["azure-policy-assignment-id"] != "" {
+	if _, byAzure := azure.Installed(old); byAzure {
 		return f.writeAssignment(d, seen, rule, selector, change)
 	}
 	if isDelivered(old) {

@@ -14,7 +14,7 @@ import (
 
 // Text writes the result for a person. No line but the diff's starts as a diff's does, so `git apply` takes it whole.
 func Text(w io.Writer, r *Result, style report.Style, terminal bool) error {
-	p := &printer{Style: style, terminal: terminal}
+	p := &printer{Page: report.NewPage(w, style), terminal: terminal}
 	for i, change := range r.Changes {
 		p.change(i+1, change)
 	}
@@ -22,46 +22,38 @@ func Text(w io.Writer, r *Result, style report.Style, terminal bool) error {
 		p.diff(file.Diff)
 	}
 	if len(r.Files) > 0 {
-		p.line()
+		p.Line()
 	}
 	p.proof(r)
 	for _, unfixed := range r.Unfixed {
-		p.line(p.Painted(report.Red, "✗ "), p.Painted(report.Bold, strings.TrimSuffix("No safe fix for "+unfixed.Object.String(), " for  ")+": "+string(unfixed.Code)))
-		p.paragraph("    ", 4, unfixed.Message)
-		p.paragraph("    ", 4, unfixed.Why+" "+unfixed.Advice)
-		p.line()
+		p.Line(p.Painted(report.Red, "✗ "), p.Painted(report.Bold, strings.TrimSuffix("No safe fix for "+unfixed.Object.String(), " for  ")+": "+string(unfixed.Code)))
+		p.Paragraph("    ", 4, unfixed.Message)
+		p.Paragraph("    ", 4, unfixed.Why+" "+unfixed.Advice)
+		p.Line()
 	}
 	for _, offer := range r.Offers {
 		text := offer.Summary
 		if len(offer.Adds) > 0 {
 			text += " That adds " + listed(offer.Adds) + "."
 		}
-		p.paragraph("Not done, unless you add "+p.Painted(report.Bold, offer.Flag)+":\n    ", 4, text)
-		p.line()
+		p.Paragraph("Not done, unless you add "+p.Painted(report.Bold, offer.Flag)+":\n    ", 4, text)
+		p.Line()
 	}
 	if len(r.Gaps) > 0 {
-		p.line(strings.TrimLeft(report.Caveats(r.Gaps, nil, style), "\n"))
+		p.Line(strings.TrimLeft(report.Caveats(r.Gaps, nil, style), "\n"))
 	}
 	p.steps(r)
-	p.line(p.Painted(report.Bold, conclusion(r)))
-	_, err := io.WriteString(w, p.out.String())
-	return err
+	p.Line(p.Painted(report.Bold, conclusion(r)))
+	return p.Flush()
 }
 
 type printer struct {
-	report.Style
+	report.Page
 	terminal bool
-	out      strings.Builder
-}
-
-func (p *printer) line(parts ...string) { p.out.WriteString(strings.Join(parts, "") + "\n") }
-
-func (p *printer) paragraph(lead string, indent int, text string) {
-	p.line(lead, strings.Join(p.Wrap(text, indent), "\n"+strings.Repeat(" ", indent)))
 }
 
 func (p *printer) change(number int, change Change) {
-	p.paragraph(fmt.Sprintf("%2d. ", number), 4, change.Summary)
+	p.Paragraph(fmt.Sprintf("%2d. ", number), 4, change.Summary)
 	var names []string
 	for _, object := range change.Objects {
 		names = append(names, object.String())
@@ -77,24 +69,24 @@ func (p *printer) change(number int, change Change) {
 			if row[0] == "Cost:" {
 				paint = report.Yellow
 			}
-			p.paragraph("    "+p.Painted(paint, row[0])+" ", 10, row[1])
+			p.Paragraph("    "+p.Painted(paint, row[0])+" ", 10, row[1])
 		}
 	}
-	p.line()
+	p.Line()
 }
 
 // diff keeps every byte for a pipe. A terminal gets no control character from a file.
 func (p *printer) diff(text string) {
 	if !p.terminal {
-		p.out.WriteString(text)
+		p.Verbatim(text)
 		return
 	}
 	for line := range strings.Lines(text) {
 		line = strings.TrimRightFunc(line, unicode.IsControl)
 		if paint, painted := map[byte]report.Paint{'+': report.Green, '-': report.Red, '@': report.Faint}[(line + " ")[0]]; painted {
-			p.line(p.Painted(paint, line))
+			p.Verbatim(p.Painted(paint, line) + "\n")
 		} else {
-			p.line(report.Plain(line))
+			p.Verbatim(report.Plain(line) + "\n")
 		}
 	}
 }
@@ -115,7 +107,7 @@ func (p *printer) proof(r *Result) {
 	if len(r.Changes) == 0 || len(moved) == 0 {
 		return
 	}
-	p.line("Checked again with the change, on ", report.Plain(r.Cluster), ":")
+	p.Line("Checked again with the change, on ", report.Plain(r.Cluster), ":")
 	for _, w := range moved {
 		mark, text := p.Painted(report.Green, "✓"), "new, "+tally(w.Workload)
 		if w.Before != nil {
@@ -134,9 +126,9 @@ func (p *printer) proof(r *Result) {
 		if w.Verdict != finding.Runs {
 			mark, text = p.Painted(report.Yellow, "!"), text+", and still "+string(w.Verdict)
 		}
-		p.line("  ", mark, " ", report.Plain(w.String()+": "+text))
+		p.Line("  ", mark, " ", report.Plain(w.String()+": "+text))
 	}
-	p.line()
+	p.Line()
 }
 
 func (p *printer) steps(r *Result) {
@@ -151,14 +143,14 @@ func (p *printer) steps(r *Result) {
 	if len(next) == 0 {
 		return
 	}
-	p.line("Next:")
+	p.Line("Next:")
 	for i, step := range next {
-		p.paragraph(fmt.Sprintf("%2d. ", i+1), 4, step.Text)
+		p.Paragraph(fmt.Sprintf("%2d. ", i+1), 4, step.Text)
 		for _, command := range step.Commands {
-			p.line("      ", p.Painted(report.Bold, command))
+			p.Line("      ", p.Painted(report.Bold, command))
 		}
 	}
-	p.line()
+	p.Line()
 }
 
 // Errors counts those that remain.

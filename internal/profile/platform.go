@@ -233,15 +233,8 @@ func (sites Sites) Start(pod *corev1.Pod, pinned []string) (findings []finding.F
 
 // mayBeSelected spares a pod that is pinned by a node's name the walk over all the others.
 func mayBeSelected(c *cluster.Cluster, pod *corev1.PodSpec) []*corev1.Node {
-	if a := pod.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
-		terms := a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
-		if len(terms) == 1 && len(terms[0].MatchFields) == 1 && pod.NodeName == "" {
-			if byName := terms[0].MatchFields[0]; byName.Operator == corev1.NodeSelectorOpIn && len(byName.Values) == 1 {
-				if node := cluster.Get[corev1.Node](c, "", byName.Values[0]); node != nil {
-					return []*corev1.Node{node}
-				}
-			}
-		}
+	if node := cluster.Get[corev1.Node](c, "", kube.PinnedNode(pod)); node != nil && pod.NodeName == "" {
+		return []*corev1.Node{node}
 	}
 	return cluster.List[corev1.Node](c, "")
 }

@@ -138,6 +138,9 @@ func (r *renderer) settle(before Plan, name, application string, parent *install
 		}
 		objects := step.Objects
 		step.Objects, step.Application = nil, application
+		if parent != nil {
+			step.NamespaceAdvice = namespaceAdvice[parent.key.GroupKind]
+		}
 		for _, object := range objects {
 			if object = r.withoutEncryption(object); object == nil {
 				continue

@@ -1,18 +1,14 @@
 package render
 
-import "strings"
+import "k8s.io/apimachinery/pkg/runtime/schema"
 
-// NamespaceAdvice says how the step's installer is made to create a namespace. It is empty if it has no way.
-func (s Step) NamespaceAdvice() string {
-	const otherwise = " Any other namespace must be created first."
-	switch kind, _, _ := strings.Cut(s.Application, " "); kind {
-	case "release":
-		return "Give Helm --create-namespace, for the release's own namespace." + otherwise
-	case "Application":
-		return "Add CreateNamespace=true to the Application's syncOptions, for its destination's namespace." + otherwise
-	case "HelmRelease":
-		return "Set install.createNamespace in the HelmRelease, for its targetNamespace." + otherwise
-	default:
-		return ""
-	}
+const (
+	otherNamespaces     = " Any other namespace must be created first."
+	helmNamespaceAdvice = "Give Helm --create-namespace, for the release's own namespace." + otherNamespaces
+)
+
+// namespaceAdvice has the installers that can be made to create a namespace.
+var namespaceAdvice = map[schema.GroupKind]string{
+	applicationKind: "Add CreateNamespace=true to the Application's syncOptions, for its destination's namespace." + otherNamespaces,
+	helmReleaseKind: "Set install.createNamespace in the HelmRelease, for its targetNamespace." + otherNamespaces,
 }

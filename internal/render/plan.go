@@ -36,6 +36,8 @@ type Step struct {
 	Application string
 	// Namespace is given to namespaced objects that name none.
 	Namespace string
+	// NamespaceAdvice says how the installer is made to create a namespace. It is empty if it has no way.
+	NamespaceAdvice string
 	// Ordered means that the installer sends the objects once, in this order, and that their kinds must be
 	// served before it starts. Otherwise they are judged by where they settle.
 	Ordered bool

@@ -126,6 +126,9 @@ func (r *renderer) install(items []inputItem) error {
 			if err := r.installInput(item.chart); err != nil {
 				return err
 			}
+			for i := len(before.Steps); i < len(r.plan.Steps); i++ {
+				r.plan.Steps[i].NamespaceAdvice = helmNamespaceAdvice
+			}
 			release := r.inputRelease(item.chart)
 			application = "release " + release.Namespace + "/" + release.Name
 		default:

@@ -20,8 +20,8 @@ func Codes(entries []finding.Entry) string {
 	return out.String()
 }
 
-// Page explains one code.
-func Page(entry finding.Entry, style Style) string {
+// Explanation is the text on one code.
+func Explanation(entry finding.Entry, style Style) string {
 	page := []string{style.Painted(Bold, string(entry.Code)+": "+entry.Summary)}
 	for _, paragraph := range append(strings.Split(entry.Explanation, "\n\n"), "What to do: "+entry.Advice) {
 		page = append(page, strings.Join(style.Wrap(paragraph, 0), "\n"))

@@ -49,7 +49,7 @@ func observedHeadline(w finding.Workload) string {
 // occasion leads into a table of nodes that would otherwise read as today's.
 func (p page) occasion(found finding.Finding) {
 	if found.AtNextRestart {
-		p.line("    at its next restart:")
+		p.Line("    at its next restart:")
 	}
 }
 
@@ -63,19 +63,19 @@ func (p page) observation(subjects []finding.Finding, found finding.Finding) {
 		}
 	}
 	for _, said := range evidence[:min(len(evidence), mostRows)] {
-		p.paragraph("    "+p.Painted(Faint, "seen:")+" ", 10, said)
+		p.Paragraph("    "+p.Painted(Faint, "seen:")+" ", 10, said)
 	}
 	for _, line := range found.Log {
-		p.line("    ", p.Painted(Faint, "|"), " ", Plain(line))
+		p.Line("    ", p.Painted(Faint, "|"), " ", Plain(line))
 	}
 	for _, effect := range effects[:min(len(effects), mostRows)] {
-		p.paragraph("    → ", 6, effect)
+		p.Paragraph("    → ", 6, effect)
 	}
 	if len(effects) > mostRows {
-		p.line(fmt.Sprintf("    → and %d more", len(effects)-mostRows))
+		p.Line(fmt.Sprintf("    → and %d more", len(effects)-mostRows))
 	}
 	if found.MayClear != "" && found.Severity != finding.Info {
-		p.paragraph("    ", 4, "It may clear by itself: "+found.MayClear+".")
+		p.Paragraph("    ", 4, "It may clear by itself: "+found.MayClear+".")
 	}
 }
 

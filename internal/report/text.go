@@ -21,38 +21,24 @@ const (
 
 // Text writes a report for a person.
 func Text(w io.Writer, report finding.Report, style Style) error {
-	var out strings.Builder
+	out := NewPage(w, style)
 	if len(report.Clusters) == 1 {
-		page{&out, style, report.Clusters[0]}.write()
+		page{out, report.Clusters[0]}.write()
 	} else {
-		page{out: &out, Style: style}.fleet(digestOf(report.Clusters, Options{}))
+		page{Page: out}.fleet(digestOf(report.Clusters, Options{}))
 	}
-	_, err := io.WriteString(w, out.String())
-	return err
+	return out.Flush()
 }
 
 type page struct {
-	out *strings.Builder
-	Style
+	Page
 	cluster *finding.Cluster
 }
 
-func (p page) line(parts ...string) {
-	p.out.WriteString(strings.TrimRight(strings.Join(parts, ""), " ") + "\n")
-}
-
-// paragraph wraps text after a lead, which is given as it is to be printed and with its width.
-func (p page) paragraph(lead string, indent int, text string) {
-	for _, line := range p.Wrap(text, indent) {
-		p.line(lead, line)
-		lead = strings.Repeat(" ", indent)
-	}
-}
-
 func (p page) write() {
-	p.line(p.Painted(Bold, strings.Join(append([]string{p.cluster.Name}, facts(p.cluster)...), " · ")))
+	p.Line(p.Painted(Bold, strings.Join(append([]string{p.cluster.Name}, facts(p.cluster)...), " · ")))
 	for _, section := range sections(standing(rootCauses(p.cluster.Findings))) {
-		p.line()
+		p.Line()
 		p.section(section)
 	}
 	p.untroubled(finding.Unknown, p.Painted(Yellow, "?"), "may run, unless something unchecked refuses it")
@@ -60,8 +46,8 @@ func (p page) write() {
 	alone := []*finding.Cluster{p.cluster}
 	p.suppressed(alone)
 	p.caveats(gapsOf(alone), p.cluster.Notes)
-	p.line()
-	p.line(p.Painted(stateOfCluster(p.cluster).paint(), string(p.cluster.Verdict)), ": ", tally(alone))
+	p.Line()
+	p.Line(p.Painted(stateOfCluster(p.cluster).paint(), string(p.cluster.Verdict)), ": ", tally(alone))
 }
 
 // facts are a cluster's release and size, which are not known of one that could not be checked.
@@ -76,28 +62,30 @@ func facts(c *finding.Cluster) []string {
 // Caveats returns the part of a text report that tells gaps and notes.
 func Caveats(gaps []finding.Gap, notes []string, style Style) string {
 	var out strings.Builder
-	page{out: &out, Style: style}.caveats(gapsOf([]*finding.Cluster{{Gaps: gaps}}), notes)
+	p := page{Page: NewPage(&out, style)}
+	p.caveats(gapsOf([]*finding.Cluster{{Gaps: gaps}}), notes)
+	_ = p.Flush() // A Builder does not fail.
 	return out.String()
 }
 
 func (p page) caveats(gaps []sharedGap, notes []string) {
 	if len(gaps) > 0 {
-		p.line()
-		p.line(p.Painted(Bold, "Not checked"))
+		p.Line()
+		p.Line(p.Painted(Bold, "Not checked"))
 	}
 	for _, gap := range gaps {
 		mark := p.Painted(Faint, "·")
 		if gap.Doubts {
 			mark = p.Painted(Yellow, "?")
 		}
-		p.paragraph("  "+mark+" ", 4, gap.Text)
+		p.Paragraph("  "+mark+" ", 4, gap.Text)
 	}
 	if len(notes) > 0 {
-		p.line()
+		p.Line()
 	}
 	for _, note := range notes {
 		for _, line := range p.Wrap(note, 0) {
-			p.line(p.Painted(Faint, line))
+			p.Line(p.Painted(Faint, line))
 		}
 	}
 }
@@ -116,24 +104,24 @@ func (p page) mark(severity finding.Severity) string {
 func (p page) section(s *section) {
 	for i, subject := range s.subjects {
 		if i == mostSubjects-1 && len(s.subjects) > mostSubjects {
-			p.line(p.mark(s.severity()), fmt.Sprintf(" and %d more objects", len(s.subjects)-i))
+			p.Line(p.mark(s.severity()), fmt.Sprintf(" and %d more objects", len(s.subjects)-i))
 			break
 		}
-		p.line(p.mark(s.severity()), " ", p.Painted(Bold, headline(p.cluster, subject)))
+		p.Line(p.mark(s.severity()), " ", p.Painted(Bold, headline(p.cluster, subject)))
 	}
 	for i, found := range s.findings {
 		if i > 0 {
-			p.line()
+			p.Line()
 		}
 		code := string(found.Code)
 		if found.Severity != s.severity() {
 			code += " (" + string(found.Severity) + ")"
 		}
-		p.line("  ", p.Painted(Faint, where(found.Location, len(s.subjects)-1)), p.Painted(Bold, code))
+		p.Line("  ", p.Painted(Faint, where(found.Location, len(s.subjects)-1)), p.Painted(Bold, code))
 		p.body(found, s.subjects)
 		sameAsNext := i+1 < len(s.findings) && fixLine(s.findings[i+1]) == fixLine(found)
 		if found.Severity != finding.Info && !sameAsNext {
-			p.paragraph("  "+p.Painted(Green, "Fix:")+" ", 7, fixLine(found))
+			p.Paragraph("  "+p.Painted(Green, "Fix:")+" ", 7, fixLine(found))
 		}
 	}
 }
@@ -141,7 +129,7 @@ func (p page) section(s *section) {
 // body tells a finding itself: its message or its nodes' reasons, and what was seen of it in each of the subjects.
 func (p page) body(found finding.Finding, subjects []finding.Finding) {
 	if len(found.Reasons) == 0 || found.Code == finding.RolloutStuck {
-		p.paragraph("    ", 4, found.Message)
+		p.Paragraph("    ", 4, found.Message)
 	} else {
 		p.occasion(found)
 		p.table(found.Reasons)
@@ -187,7 +175,7 @@ func (p page) table(groups []finding.NodeReasons) {
 	}
 	for i, name := range names {
 		for _, reason := range groups[i].Reasons {
-			p.paragraph(fmt.Sprintf("    %-*s   ", width, name), width+7, reason)
+			p.Paragraph(fmt.Sprintf("    %-*s   ", width, name), width+7, reason)
 			name = ""
 		}
 	}
@@ -196,7 +184,7 @@ func (p page) table(groups []finding.NodeReasons) {
 		others += len(group.Nodes)
 	}
 	if others > 0 {
-		p.line("    and ", prose.Count(others, "more node"), "; -o json has their reasons")
+		p.Line("    and ", prose.Count(others, "more node"), "; -o json has their reasons")
 	}
 }
 
@@ -224,21 +212,21 @@ func (p page) untroubled(verdict finding.Verdict, mark, outcome string) {
 	workloads := slices.DeleteFunc(slices.Clone(p.cluster.Workloads), func(w finding.Workload) bool { return w.Verdict != verdict || shown[w.Object] })
 	for i, workload := range workloads {
 		if i == 0 {
-			p.line()
+			p.Line()
 		}
 		if i == mostRunning-1 && len(workloads) > mostRunning {
-			p.line(mark, fmt.Sprintf(" and %d more workloads", len(workloads)-i))
+			p.Line(mark, fmt.Sprintf(" and %d more workloads", len(workloads)-i))
 			return
 		}
 		switch {
 		case p.cluster.Observed:
-			p.line(mark, " ", Plain(observedHeadline(workload)))
+			p.Line(mark, " ", Plain(observedHeadline(workload)))
 		case workload.Wanted == 0 || workload.AwaitingNodes > 0:
-			p.line(mark, " ", Plain(workloadHeadline(p.cluster, workload)))
+			p.Line(mark, " ", Plain(workloadHeadline(p.cluster, workload)))
 		case len(workload.Nodes) == 0 || verdict == finding.Unknown:
-			p.line(mark, " ", Plain(title(workload)), " ", outcome)
+			p.Line(mark, " ", Plain(title(workload)), " ", outcome)
 		default:
-			p.line(mark, " ", Plain(title(workload)), " ", outcome, p.Painted(Faint, fmt.Sprintf(": %s on %s", prose.Count(workload.Placed, "pod"), NodeList(workload.Nodes))))
+			p.Line(mark, " ", Plain(title(workload)), " ", outcome, p.Painted(Faint, fmt.Sprintf(": %s on %s", prose.Count(workload.Placed, "pod"), NodeList(workload.Nodes))))
 		}
 	}
 }
@@ -247,8 +235,8 @@ func (p page) untroubled(verdict finding.Verdict, mark, outcome string) {
 func (p page) suppressed(clusters []*finding.Cluster) {
 	for i, line := range suppressions(clusters) {
 		if i == 0 {
-			p.line()
+			p.Line()
 		}
-		p.paragraph(p.Painted(Faint, known.mark())+" ", 2, line)
+		p.Paragraph(p.Painted(Faint, known.mark())+" ", 2, line)
 	}
 }

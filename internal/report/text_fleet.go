@@ -21,20 +21,20 @@ const (
 func (p page) fleet(d *digest) {
 	m := d.matrix()
 	counted := slices.DeleteFunc(slices.Clone(m.rows), func(row *matrixRow) bool { return row.name == clusterItself })
-	p.line(p.Painted(Bold, prose.Count(len(d.clusters), "cluster")+" · "+prose.Count(len(counted), m.unit)))
+	p.Line(p.Painted(Bold, prose.Count(len(d.clusters), "cluster")+" · "+prose.Count(len(counted), m.unit)))
 	numbered := p.matrix(m, d.clusters)
 	for _, c := range d.causes {
 		if c.Stands() {
-			p.line()
+			p.Line()
 			p.cause(d, c)
 		}
 	}
 	p.suppressed(d.clusters)
 	p.caveats(gapsOf(d.clusters), notesOf(d.clusters))
-	p.line()
+	p.Line()
 	p.clusters(d.clusters, numbered)
-	p.line()
-	p.line(p.Painted(d.state.paint(), d.summary))
+	p.Line()
+	p.Line(p.Painted(d.state.paint(), d.summary))
 }
 
 func width(text string) int { return utf8.RuneCountInString(text) }
@@ -75,19 +75,19 @@ func (p page) matrix(m matrix, clusters []*finding.Cluster) (numbered bool) {
 	}
 	for first := 0; first < len(clusters); first += perTable {
 		last := min(first+perTable, len(clusters))
-		p.line()
-		p.line(padding("", nameWidth+1), gutter, p.Painted(Bold, strings.TrimSpace(strings.Join(headings[first:last], gutter))))
+		p.Line()
+		p.Line(padding("", nameWidth+1), gutter, p.Painted(Bold, strings.TrimSpace(strings.Join(headings[first:last], gutter))))
 		for i, row := range rows {
 			parts := []string{names[i], padding(names[i], nameWidth+1)}
 			for column := first; column < last; column++ {
 				shown := looks[row.cells[column].state]
 				parts = append(parts, gutter, p.Painted(shown.paint, shown.mark), padding(shown.mark, width(headings[column])))
 			}
-			p.line(parts...)
+			p.Line(parts...)
 		}
 	}
 	if rest != "" {
-		p.line(rest)
+		p.Line(rest)
 	}
 	var legend []string
 	for _, s := range statesIn(rows) {
@@ -96,24 +96,24 @@ func (p page) matrix(m matrix, clusters []*finding.Cluster) (numbered bool) {
 	if numbered {
 		legend = append(legend, "(the clusters are numbered at the end)")
 	}
-	p.line()
-	p.line(p.Painted(Faint, strings.Join(legend, "   ")))
+	p.Line()
+	p.Line(p.Painted(Faint, strings.Join(legend, "   ")))
 	return numbered
 }
 
 func (p page) cause(d *digest, c *cause) {
 	told := d.storyOfCause(c)
 	for _, headline := range told.Headlines {
-		p.line(p.mark(c.Severity), " ", p.Painted(Bold, headline.Text))
+		p.Line(p.mark(c.Severity), " ", p.Painted(Bold, headline.Text))
 	}
-	p.paragraph("  ", 2, told.Where)
-	p.line("  ", p.Painted(Faint, where(c.Location, len(c.subjects())-1)), p.Painted(Bold, told.Code))
+	p.Paragraph("  ", 2, told.Where)
+	p.Line("  ", p.Painted(Faint, where(c.Location, len(c.subjects())-1)), p.Painted(Bold, told.Code))
 	p.body(*c.Finding, c.onItsCluster())
 	if told.Aside != "" {
-		p.line("    ", p.Painted(Faint, told.Aside))
+		p.Line("    ", p.Painted(Faint, told.Aside))
 	}
 	if c.Severity != finding.Info {
-		p.paragraph("  "+p.Painted(Green, "Fix:")+" ", 7, fixLine(*c.Finding))
+		p.Paragraph("  "+p.Painted(Green, "Fix:")+" ", 7, fixLine(*c.Finding))
 	}
 }
 
@@ -132,6 +132,6 @@ func (p page) clusters(clusters []*finding.Cluster, numbered bool) {
 		if c.Error != "" {
 			outcome = p.Painted(Yellow, "not checked")
 		}
-		p.line(names[i], padding(names[i], nameWidth+2), p.Painted(Faint, details[i]), padding(details[i], detailWidth+2), outcome)
+		p.Line(names[i], padding(names[i], nameWidth+2), p.Painted(Faint, details[i]), padding(details[i], detailWidth+2), outcome)
 	}
 }

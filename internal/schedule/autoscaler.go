@@ -85,8 +85,7 @@ var groupSize = regexp.MustCompile(`(?s)cloudProviderTarget[=:] ?(\d+).*?maxSize
 
 func (s *Scheduler) clusterAutoscaler(pools nodepool.Pools) autoscaler {
 	scaler := autoscaler{name: "the cluster autoscaler", scales: func(node *corev1.Node) bool {
-		_, controlPlane := node.Labels["node-role.kubernetes.io/control-plane"]
-		return !controlPlane && pools.Owner(node) == nil
+		return !kube.IsControlPlane(node) && pools.Owner(node) == nil
 	}}
 	status := cluster.Get[corev1.ConfigMap](s.cluster, metav1.NamespaceSystem, "cluster-autoscaler-status")
 	var groups [][]string

@@ -17,6 +17,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/schedule/nodepool"
 )
 
@@ -93,7 +94,7 @@ func (s *Scheduler) unmetSelectors(pod *corev1.Pod, node *corev1.Node) []Reason 
 	}
 	reason := Reason{Code: finding.NodeNotSelected, Field: "spec.affinity.nodeAffinity"}
 	var alternatives []string
-	for _, term := range affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
+	for _, term := range kube.RequiredNodeTerms(&pod.Spec) {
 		alternatives = append(alternatives, unmetRequirements(term, node))
 		for _, requirement := range term.MatchExpressions {
 			reason.Advice += s.renamedLabel(requirement.Key)

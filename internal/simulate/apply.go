@@ -37,7 +37,7 @@ func (s *simulation) applyStep(step render.Step) error {
 	for _, a := range attempts {
 		for i := range a.Findings {
 			if a.Findings[i].Code == finding.NamespaceMissing {
-				a.Findings[i].Advice = step.NamespaceAdvice()
+				a.Findings[i].Advice = step.NamespaceAdvice
 			}
 		}
 		s.record(a)

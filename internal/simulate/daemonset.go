@@ -13,6 +13,7 @@ import (
 	daemonutil "k8s.io/kubernetes/pkg/controller/daemon/util"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/schedule"
 	"github.com/willrun/willrun/internal/schedule/nodepool"
 )
@@ -122,7 +123,7 @@ func (d *daemonSet) sync() error {
 	}
 	var down, serving []string
 	for _, node := range reached {
-		if current[node] == nil && old[node] != nil && isReady(old[node]) {
+		if current[node] == nil && old[node] != nil && kube.IsReady(old[node]) {
 			serving = append(serving, node)
 		} else {
 			down = append(down, node)
@@ -153,7 +154,7 @@ func (d *daemonSet) usesUpBudget(down, wanted int) bool {
 func (d *daemonSet) replacePods(nodes []string, old map[string]*corev1.Pod, current map[string]*replica) error {
 	for _, node := range nodes {
 		if current[node] == nil {
-			if old[node] != nil && (!daemonutil.AllowsSurge(d.set) || !isReady(old[node])) {
+			if old[node] != nil && (!daemonutil.AllowsSurge(d.set) || !kube.IsReady(old[node])) {
 				d.deleteOutdated(old[node])
 			}
 			pod := d.anotherPod()

@@ -12,6 +12,7 @@ import (
 	labelsutil "k8s.io/kubernetes/pkg/util/labels"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/kube"
 )
 
 type deployment struct {
@@ -68,7 +69,7 @@ func (d *deployment) sync() error {
 		}
 	}
 	// As in the controller's ActivePods, the old pods without a node go first, and then those that are not ready.
-	rank := func(pod *corev1.Pod) int { return 2*boolRank(pod.Spec.NodeName != "") + boolRank(isReady(pod)) }
+	rank := func(pod *corev1.Pod) int { return 2*boolRank(pod.Spec.NodeName != "") + boolRank(kube.IsReady(pod)) }
 	slices.SortStableFunc(d.outdated, func(a, b *corev1.Pod) int { return rank(a) - rank(b) })
 	for len(d.outdated) > 0 && len(d.outdated)+d.count((*replica).available) > wanted-unavailable {
 		d.deleteOutdated(d.outdated[0])

@@ -128,13 +128,3 @@ func sameTemplate(old, updated corev1.PodTemplateSpec) bool {
 	}
 	return equality.Semantic.DeepEqual(normal(old), normal(updated))
 }
-
-// isReady takes a bound pod that was written without conditions as ready.
-func isReady(pod *corev1.Pod) bool {
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodReady {
-			return condition.Status == corev1.ConditionTrue
-		}
-	}
-	return pod.Spec.NodeName != "" && pod.Status.Phase != corev1.PodPending
-}

@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 )
 
 // startingReasons are those of a container that is on its way, or that waits for something the input may bring.
@@ -19,7 +20,7 @@ func (w *workload) staysUnready(pod *corev1.Pod) (bool, error) {
 			if waiting := status.State.Waiting; waiting != nil {
 				return !slices.Contains(startingReasons, waiting.Reason)
 			}
-			return !isReady(pod) && !status.Ready && pod.Status.Phase == corev1.PodRunning && status.State.Running != nil
+			return !kube.IsReady(pod) && !status.Ready && pod.Status.Phase == corev1.PodRunning && status.State.Running != nil
 		}), nil
 	}
 	if _, unknowable := w.schedulingGap(pod); unknowable {

@@ -61,7 +61,7 @@ func (s *simulation) explainHomeless(step render.Step) {
 	found, gaps := s.cluster.Missing(finding.NamespaceMissing, namespaceKind, "", namespace)
 	found.Stage, found.Object = finding.Apply, finding.Object{Kind: namespaceKind.Kind, Name: namespace}
 	found.Message += ", and Helm stores the release there before it sends anything"
-	found.Advice = step.NamespaceAdvice()
+	found.Advice = step.NamespaceAdvice
 	s.result.Findings, s.result.Gaps = append(s.result.Findings, found), append(s.result.Gaps, gaps...)
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/schedule"
 )
 
@@ -26,7 +27,7 @@ func (c *conclusion) checkStart() error {
 	c.gaps = slices.Concat(c.gaps, platformGaps, imageGaps)
 	c.someStart = !slices.ContainsFunc(slices.Concat(findings, platformFindings), c.stopsEveryPod)
 	findings = append(findings, platformFindings...)
-	if c.count(func(r *replica) bool { return r.existed && isReady(r.pod) }) == c.summary.Wanted && c.summary.Wanted > 0 {
+	if c.count(func(r *replica) bool { return r.existed && kube.IsReady(r.pod) }) == c.summary.Wanted && c.summary.Wanted > 0 {
 		findings = asWarnings(findings, "its pods run, but would not start again: ")
 	}
 	c.add(finding.Start, findings, append(gaps, driverGaps...))

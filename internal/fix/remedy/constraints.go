@@ -13,6 +13,7 @@ import (
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/policy/azure"
 	"github.com/willrun/willrun/internal/policy/gatekeeper"
 )
 
@@ -126,9 +127,9 @@ func (s Scene) constraints() (remedies []Remedy) {
 		if len(o.allowed) > 0 {
 			o.Allows = fmt.Sprintf("in namespace %s, %s", o.Namespace, o.allowed)
 			summary := fmt.Sprintf("let constraint %s allow, %s", o.Constraint.GetName(), o.Allows)
-			if id := o.Constraint.GetAnnotations()["azure-policy-assignment-id"]; id != "" {
+			if id, byAzure := azure.Installed(o.Constraint); id != "" {
 				summary = fmt.Sprintf("let Azure Policy assignment %s allow, %s", path.Base(id), o.Allows)
-			} else if o.Constraint.GetLabels()["managed-by"] == "azure-policy-addon" {
+			} else if byAzure {
 				summary = "let its Azure Policy assignment allow, " + o.Allows
 			}
 			remedies = append(remedies, Remedy{Summary: summary, Cost: strings.Join(o.costs, " "), Answers: o.answers, Rule: &o.Rule})

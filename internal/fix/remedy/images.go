@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 )
 
 // selectPlatform keeps the pods on the nodes that an image is built for, where one value of a label names those.
@@ -19,7 +20,7 @@ func selectPlatform(w *workload, found finding.Finding) []Remedy {
 	}
 	selector := map[string]string{}
 	for _, node := range slices.DeleteFunc(w.selectedNodes(), func(node *corev1.Node) bool { return !slices.Contains(found.Nodes, node.Name) }) {
-		if len(systems) == 1 && osOf(node) != systems[0] {
+		if len(systems) == 1 && kube.SystemOf(node) != systems[0] {
 			selector[corev1.LabelOSStable] = systems[0]
 		} else if len(architectures) == 1 {
 			selector[corev1.LabelArchStable] = architectures[0]

@@ -13,6 +13,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/schedule"
 	"github.com/willrun/willrun/internal/schedule/nodepool"
 )
@@ -26,18 +27,8 @@ var passingTaints = []string{
 	"startup-taint.cluster-autoscaler.kubernetes.io/", "status-taint.cluster-autoscaler.kubernetes.io/",
 }
 
-var controlRoles = []string{"control-plane", "controlplane", "master", "etcd"}
-
-func isControlPlane(node *corev1.Node) bool {
-	return slices.ContainsFunc(controlRoles, func(role string) bool {
-		key := "node-role.kubernetes.io/" + role
-		_, labelled := node.Labels[key]
-		return labelled || slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == key })
-	})
-}
-
-func osOf(node *corev1.Node) string {
-	return cmp.Or(node.Labels[corev1.LabelOSStable], node.Status.NodeInfo.OperatingSystem, string(corev1.Linux))
+func servesControlPlane(node *corev1.Node) bool {
+	return kube.IsControlPlane(node) || kube.HasRole(node, "etcd")
 }
 
 // os is the system that the pod is taken to be for.
@@ -71,7 +62,7 @@ func (w *workload) pools(nodes []*corev1.Node) (pools []pool) {
 		taints := slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(taint corev1.Taint) bool {
 			return taint.Effect == corev1.TaintEffectPreferNoSchedule || corev1helpers.TolerationsTolerateTaint(klog.Background(), w.pod.Spec.Tolerations, &taint, false)
 		})
-		if len(taints) == 0 || osOf(node) != w.os() || slices.ContainsFunc(taints, isPassing) {
+		if len(taints) == 0 || kube.SystemOf(node) != w.os() || slices.ContainsFunc(taints, isPassing) {
 			continue
 		}
 		index := slices.IndexFunc(pools, func(p pool) bool { return p.names().String() == pool{taints: taints}.names().String() })
@@ -108,7 +99,7 @@ const (
 
 func (p pool) reserve() int {
 	switch names := strings.ToLower(p.names().String()); {
-	case slices.ContainsFunc(p.nodes, isControlPlane):
+	case slices.ContainsFunc(p.nodes, servesControlPlane):
 		return forControl
 	case strings.Contains(names, "gpu") || strings.Contains(names, "spot") || strings.Contains(names, "preemptible"):
 		return forDevices
@@ -154,7 +145,7 @@ func tolerate(w *workload, found finding.Finding) []Remedy {
 		return nil
 	}
 	// Workers that it selects would do, but for something that a toleration of the control plane's would only hide.
-	if pools[0].reserve() == forControl && slices.ContainsFunc(w.selectedNodes(), func(node *corev1.Node) bool { return !isControlPlane(node) && osOf(node) == w.os() }) {
+	if pools[0].reserve() == forControl && slices.ContainsFunc(w.selectedNodes(), func(node *corev1.Node) bool { return !servesControlPlane(node) && kube.SystemOf(node) == w.os() }) {
 		return nil
 	}
 	return w.toleration(pools[0])
@@ -195,13 +186,6 @@ func (w *workload) summary() finding.Workload {
 	return finding.Workload{}
 }
 
-func requiredTerms(spec *corev1.PodSpec) []corev1.NodeSelectorTerm {
-	if a := spec.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
-		return a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
-	}
-	return nil
-}
-
 // renameLabels selects by the label that took the place of one which no node has any more.
 func renameLabels(w *workload, _ finding.Finding) []Remedy {
 	values := map[string]*words{}
@@ -234,7 +218,7 @@ func renameLabels(w *workload, _ finding.Finding) []Remedy {
 			delete(pod.Spec.NodeSelector, key)
 			pod.Spec.NodeSelector[next] = value[0]
 		}
-		for _, term := range requiredTerms(&pod.Spec) {
+		for _, term := range kube.RequiredNodeTerms(&pod.Spec) {
 			for i := range term.MatchExpressions {
 				if r := &term.MatchExpressions[i]; r.Operator == corev1.NodeSelectorOpExists || r.Operator == corev1.NodeSelectorOpIn {
 					r.Key, r.Values = successor(r.Key, r.Values)
@@ -250,7 +234,7 @@ func selectOS(w *workload, found finding.Finding) []Remedy {
 	var foreign []string
 	nodes := w.selectedNodes()
 	for _, node := range nodes {
-		if osOf(node) != w.os() {
+		if kube.SystemOf(node) != w.os() {
 			foreign = append(foreign, node.Name)
 		}
 	}

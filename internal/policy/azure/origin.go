@@ -3,6 +3,8 @@ package azure
 import (
 	"cmp"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/willrun/willrun/internal/manifest"
 )
 
@@ -30,6 +32,12 @@ func OriginOf(object *manifest.Object) (Origin, bool) {
 		Definition: object.Annotation(definitionAnnotation),
 	}
 	return origin, origin != Origin{}
+}
+
+// Installed reports whether the add-on has installed an object of a cluster, and gives its assignment's id if the object names it.
+func Installed(object metav1.Object) (assignment string, installed bool) {
+	assignment = object.GetAnnotations()[assignmentAnnotation]
+	return assignment, assignment != "" || object.GetLabels()["managed-by"] == addon
 }
 
 // assigned is the id that the assignment points at, or "" where the annotations do not tell.

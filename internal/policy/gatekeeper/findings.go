@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/policy/azure"
 	"github.com/willrun/willrun/internal/prose"
 )
 
@@ -40,7 +41,7 @@ func findings(violations []Violation) []finding.Finding {
 		if origin := first.Constraint.Azure; origin != nil {
 			subject += " (" + origin.String() + ")"
 			found.Advice = azureAdvice(origin.Assignment)
-		} else if first.Constraint.object.GetLabels()["managed-by"] == "azure-policy-addon" {
+		} else if _, installed := azure.Installed(first.Constraint.object); installed {
 			found.Advice = azureAdvice("that made this constraint")
 		}
 		found.Message = fmt.Sprintf("%s %s: %s", subject, verb, strings.Join(reasons, "; "))

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/willrun/willrun/internal/kube"
 )
 
 type requirements []corev1.NodeSelectorRequirement
@@ -51,11 +53,12 @@ func fromLabels(labels map[string]string) (all requirements) {
 // selectorTerms returns the alternatives by which a pod selects nodes, each with the node selector in it.
 func selectorTerms(spec *corev1.PodSpec) []corev1.NodeSelectorTerm {
 	selector := fromLabels(spec.NodeSelector)
-	if spec.Affinity == nil || spec.Affinity.NodeAffinity == nil || spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
+	required := kube.RequiredNodeTerms(spec)
+	if len(required) == 0 { // The API server refuses an affinity without terms.
 		return []corev1.NodeSelectorTerm{{MatchExpressions: selector}}
 	}
 	var terms []corev1.NodeSelectorTerm
-	for _, term := range spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
+	for _, term := range required {
 		// An empty term matches no node.
 		if len(term.MatchExpressions)+len(term.MatchFields) > 0 {
 			term.MatchExpressions = slices.Concat(selector, term.MatchExpressions)
