@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -124,17 +125,28 @@ func measureMedium(w *workshop) ([]figure, error) {
 	return []figure{cpuRatio(describe(nodeExporter, s), own.measurement, "jq", peer, 1), peakMemory("the same", own.measurement, 400)}, nil
 }
 
+// measureLarge runs the two sizes in turn, so that a slow spell of the machine falls on both. The median pair counts.
 func measureLarge(w *workshop) ([]figure, error) {
 	s := usualShape(*largeNodes)
-	own, err := w.checkEveryNode(s, asStream)
-	if err != nil {
-		return nil, err
+	type pair struct{ whole, tenth measurement }
+	var pairs []pair
+	var highest measurement
+	for range max(*runs, 1) {
+		whole, wholeErr := w.checkEveryNode(s, asStream)
+		tenth, tenthErr := w.checkEveryNode(usualShape(max(s.nodes/10, 1)), asStream)
+		if err := errors.Join(wholeErr, tenthErr); err != nil {
+			return nil, err
+		}
+		pairs = append(pairs, pair{whole.measurement, tenth.measurement})
+		if whole.peakBytes > highest.peakBytes {
+			highest = whole.measurement
+		}
 	}
-	tenth, err := w.checkEveryNode(usualShape(max(s.nodes/10, 1)), asStream)
-	if err != nil {
-		return nil, err
-	}
-	return []figure{cpuRatio(describe(nodeExporter, s), own.measurement, "a tenth", tenth.measurement, 12), peakMemory("the same", own.measurement, largeMiB)}, nil
+	growth := func(p pair) float64 { return p.whole.cpu.Seconds() / p.tenth.cpu.Seconds() }
+	slices.SortFunc(pairs, func(a, b pair) int { return cmp.Compare(growth(a), growth(b)) })
+	median := pairs[len(pairs)/2]
+	work := fmt.Sprintf("%s (%.1fx to %.1fx in %d pairs)", describe(nodeExporter, s), growth(pairs[0]), growth(pairs[len(pairs)-1]), len(pairs))
+	return []figure{cpuRatio(work, median.whole, "a tenth", median.tenth, 12), peakMemory("the same, at its highest", highest, largeMiB)}, nil
 }
 
 func measureLists(w *workshop) (figures []figure, err error) {
