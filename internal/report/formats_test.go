@@ -49,6 +49,15 @@ func TestALargeFleetFitsATerminal(t *testing.T) {
 	}
 }
 
+func TestTheLastLineSaysWhichGapsAreSuppressed(t *testing.T) {
+	c := healthy("eu", 2)
+	c.Gaps = []finding.Gap{
+		{What: "webhook a", Why: "a snapshot cannot call it", Suppressed: finding.Suppression{By: finding.ByBaseline}},
+		{What: "webhook b", Why: "a snapshot cannot call it"},
+	}
+	inOrder(t, textOf(t, c, Style{}), ": 2 gaps (1 known)\n")
+}
+
 func TestWhatIsSuppressedIsFoldedAndNotRed(t *testing.T) {
 	c := refuseShop(healthy("eu", 2), finding.Suppression{By: finding.ByBaseline})
 	text := textOf(t, c, Style{Colour: true})

@@ -11,10 +11,11 @@ import (
 
 // tally counts what was found on the clusters.
 func tally(clusters []*finding.Cluster) string {
-	standing, suppressed, gaps := map[finding.Severity]int{}, map[finding.Suppressor]int{}, 0
+	standing, suppressed := map[finding.Severity]int{}, map[finding.Suppressor]int{}
+	var gaps []finding.Gap
 	for _, c := range clusters {
 		if c.Error == "" {
-			gaps += len(c.Gaps)
+			gaps = append(gaps, c.Gaps...)
 		}
 		for _, found := range c.Findings {
 			if found.Stands() {
@@ -40,18 +41,36 @@ func tally(clusters []*finding.Cluster) string {
 	if failed := countClusters(clusters, unreachable); failed > 0 {
 		counts = append(counts, prose.Count(failed, "cluster")+" not checked")
 	}
-	if gaps > 0 {
-		counts = append(counts, prose.Count(gaps, "gap"))
+	if len(gaps) > 0 {
+		counts = append(counts, tallyGaps(gaps))
 	}
+	counts = append(counts, tallySuppressed(suppressed)...)
+	if len(counts) == 0 {
+		return "no problem found"
+	}
+	return strings.Join(counts, ", ")
+}
+
+// tallyGaps says how many are suppressed, since that is why a verdict of unknown can come with exit 0.
+func tallyGaps(gaps []finding.Gap) string {
+	suppressed := map[finding.Suppressor]int{}
+	for _, gap := range gaps {
+		suppressed[gap.Suppressed.By]++
+	}
+	count := prose.Count(len(gaps), "gap")
+	if excused := tallySuppressed(suppressed); len(excused) > 0 {
+		return count + " (" + strings.Join(excused, ", ") + ")"
+	}
+	return count
+}
+
+func tallySuppressed(suppressed map[finding.Suppressor]int) (counts []string) {
 	for _, by := range []finding.Suppressor{finding.ByBaseline, finding.ByIgnore} {
 		if suppressed[by] > 0 {
 			counts = append(counts, fmt.Sprintf("%d %s", suppressed[by], stateOfSuppression(by)))
 		}
 	}
-	if len(counts) == 0 {
-		return "no problem found"
-	}
-	return strings.Join(counts, ", ")
+	return counts
 }
 
 func countClusters(clusters []*finding.Cluster, states ...state) (count int) {
