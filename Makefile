@@ -34,7 +34,7 @@ test-quick:
 ## conformance: hold check and why against a real control plane on generated scenarios; SEEDS picks them
 SEEDS ?= 0-999
 conformance: tools
-	go test ./internal/conformance -run TestConformance -v -count 1 -timeout 0 -seeds $(SEEDS)
+	go test ./internal/testenv/conformance -run TestConformance -v -count 1 -timeout 0 -seeds $(SEEDS)
 
 ## bench: measure willrun beside helm, gator, jq and kube-scheduler; BENCH passes flags, which docs/speed.md lists
 bench: build tools

@@ -21,7 +21,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"github.com/willrun/willrun/internal/controlplane"
+	"github.com/willrun/willrun/internal/testenv/controlplane"
 )
 
 // thresholdRate is the pods a second that Kubernetes' own benchmark of topology spread asks of the scheduler.

@@ -45,8 +45,8 @@ var only = map[string][]string{
 	"render": {"render", "prose", "atomicfile", "limit", "finding", "kube", "manifest", "cluster/redact"},
 }
 
-// forTests are the packages that the program is built without.
-var forTests = []string{"controlplane", "conformance", "images/imagestest", "manifest/mangle", "render/rendertest"}
+// forTests is the folder of the packages that the program is built without.
+const forTests = "testenv"
 
 // connecting are the packages that may import cluster/live. All others see a cluster.Cluster, wherever it is from.
 var connecting = []string{"cluster/snapshot", "audit", "wait", "cli"}
@@ -96,7 +96,7 @@ func objection(name, imported string) string {
 		allowed, narrowed = only[top(name)]
 	}
 	switch {
-	case slices.Contains(forTests, imported):
+	case top(imported) == forTests:
 		return "is for tests"
 	case imported == "cluster/live" && !slices.Contains(connecting, name):
 		return "talks to an API server"
@@ -112,7 +112,7 @@ func objection(name, imported string) string {
 
 func TestImportsPointDown(t *testing.T) {
 	for name, imports := range ownImports(t) {
-		if slices.Contains(forTests, name) {
+		if top(name) == forTests {
 			continue
 		} else if layerOf(name) < 0 {
 			t.Errorf("%s is in no layer", name)
@@ -127,7 +127,7 @@ func TestImportsPointDown(t *testing.T) {
 
 func TestEachRuleObjects(t *testing.T) {
 	for _, pair := range [][2]string{
-		{"cli", "controlplane"}, {"simulate", "cluster/live"}, {"report", "cluster"}, {"render/values", "cluster"},
+		{"cli", "testenv/controlplane"}, {"simulate", "cluster/live"}, {"report", "cluster"}, {"render/values", "cluster"},
 		{"cluster/redact", "cluster"}, {"schedule", "simulate"}, {"diagnose", "report"},
 	} {
 		if objection(pair[0], pair[1]) == "" {

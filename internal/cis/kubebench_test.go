@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/willrun/willrun/internal/manifest/mangle"
+	"github.com/willrun/willrun/internal/testenv/mangle"
 )
 
 const (

@@ -3,7 +3,7 @@ package cli_test
 import (
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/willrun/willrun/internal/images/imagestest"
+	"github.com/willrun/willrun/internal/testenv/imagestest"
 )
 
 func startRegistry(ts *testscript.TestScript, _ bool, args []string) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/willrun/willrun/internal/controlplane"
+	"github.com/willrun/willrun/internal/testenv/controlplane"
 )
 
 // checkFullDisk has a new snapshot outgrow the room for it, which a limit on the size of files stands for.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/willrun/willrun/internal/controlplane"
+	"github.com/willrun/willrun/internal/testenv/controlplane"
 )
 
 // checkInterrupt runs each command against a server that hangs once it is asked for pods. With no time limit

@@ -15,7 +15,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/willrun/willrun/internal/controlplane"
+	"github.com/willrun/willrun/internal/testenv/controlplane"
 )
 
 // TestLive runs the scripts in testdata/script/live, one at a time, with KUBECONFIG set to an administrator of a real

@@ -16,8 +16,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/willrun/willrun/internal/controlplane"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/testenv/controlplane"
 )
 
 // running is a willrun that goes on while a test changes the cluster.

@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/authn"
 
 	"github.com/willrun/willrun/internal/images"
-	"github.com/willrun/willrun/internal/images/imagestest"
+	"github.com/willrun/willrun/internal/testenv/imagestest"
 )
 
 // newReader has no logins, whatever the machine has.

@@ -13,8 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/willrun/willrun/internal/cluster/live"
-	"github.com/willrun/willrun/internal/controlplane"
 	"github.com/willrun/willrun/internal/profile"
+	"github.com/willrun/willrun/internal/testenv/controlplane"
 )
 
 const podsOnlyTemplate = `

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/willrun/willrun/internal/manifest/mangle"
+	"github.com/willrun/willrun/internal/testenv/mangle"
 )
 
 func TestADamagedProfileIsLoadedOrRefusedByName(t *testing.T) {

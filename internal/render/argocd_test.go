@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/willrun/willrun/internal/finding"
-	"github.com/willrun/willrun/internal/render/rendertest"
+	"github.com/willrun/willrun/internal/testenv/rendertest"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/willrun/willrun/internal/finding"
-	"github.com/willrun/willrun/internal/render/rendertest"
+	"github.com/willrun/willrun/internal/testenv/rendertest"
 )
 
 func fluxObject(group, kind, name, spec string) string {

@@ -9,7 +9,7 @@ import (
 
 	"helm.sh/helm/v4/pkg/strvals"
 
-	"github.com/willrun/willrun/internal/manifest/mangle"
+	"github.com/willrun/willrun/internal/testenv/mangle"
 )
 
 func TestAnEscapedParameterReachesTheChartWhole(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/willrun/willrun/internal/finding"
-	"github.com/willrun/willrun/internal/render/rendertest"
+	"github.com/willrun/willrun/internal/testenv/rendertest"
 )
 
 func wantVersion(t *testing.T, want string, args ...string) *Plan {

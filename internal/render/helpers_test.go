@@ -12,7 +12,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/prose"
-	"github.com/willrun/willrun/internal/render/rendertest"
+	"github.com/willrun/willrun/internal/testenv/rendertest"
 )
 
 // tree isolates the test, and unpacks txtar archives into its folder.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/willrun/willrun/internal/render/rendertest"
+	"github.com/willrun/willrun/internal/testenv/rendertest"
 )
 
 func TestPlainInputsSettleInOneStep(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/willrun/willrun/internal/manifest"
-	"github.com/willrun/willrun/internal/render/rendertest"
+	"github.com/willrun/willrun/internal/testenv/rendertest"
 )
 
 // withOneFieldReplaced yields a value with each of its fields in turn, at any depth, set to another.

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/willrun/willrun/internal/finding"
-	"github.com/willrun/willrun/internal/render/rendertest"
+	"github.com/willrun/willrun/internal/testenv/rendertest"
 )
 
 const webDeployment = `apiVersion: apps/v1

@@ -21,7 +21,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/willrun/willrun/internal/cluster"
-	"github.com/willrun/willrun/internal/controlplane"
+	"github.com/willrun/willrun/internal/testenv/controlplane"
 )
 
 var shared = controlplane.Shared{Options: controlplane.Options{APIServerOnly: true}}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/helmstore"
-	"github.com/willrun/willrun/internal/manifest/mangle"
+	"github.com/willrun/willrun/internal/testenv/mangle"
 )
 
 const handWritten = `

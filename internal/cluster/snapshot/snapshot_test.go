@@ -20,9 +20,9 @@ import (
 	"github.com/willrun/willrun/internal/cluster/helmstore"
 	"github.com/willrun/willrun/internal/cluster/live"
 	"github.com/willrun/willrun/internal/cluster/redact"
-	"github.com/willrun/willrun/internal/controlplane"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/testenv/controlplane"
 )
 
 var plane = controlplane.Shared{Options: controlplane.Options{APIServerOnly: true}}

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/willrun/willrun/internal/manifest"
-	"github.com/willrun/willrun/internal/manifest/mangle"
+	"github.com/willrun/willrun/internal/testenv/mangle"
 )
 
 func TestDamagedDocumentsAreResolvedOrRefusedByName(t *testing.T) {

@@ -14,9 +14,9 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
-	"github.com/willrun/willrun/internal/controlplane"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/testenv/controlplane"
 )
 
 var shared = controlplane.Shared{Options: controlplane.Options{Gatekeeper: true}}

@@ -18,8 +18,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/willrun/willrun/internal/cluster"
-	"github.com/willrun/willrun/internal/controlplane"
 	"github.com/willrun/willrun/internal/policy"
+	"github.com/willrun/willrun/internal/testenv/controlplane"
 )
 
 func realCommand(t *testing.T) *Command {

@@ -11,8 +11,8 @@ import (
 	"k8s.io/client-go/tools/cache"
 	storagehelpers "k8s.io/component-helpers/storage/volume"
 
-	"github.com/willrun/willrun/internal/conformance"
-	"github.com/willrun/willrun/internal/controlplane"
+	"github.com/willrun/willrun/internal/testenv/conformance"
+	"github.com/willrun/willrun/internal/testenv/controlplane"
 )
 
 // playNodes stands in for the kubelets and for a volume provisioner until the test ends.

@@ -16,8 +16,8 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
-	"github.com/willrun/willrun/internal/conformance"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/testenv/conformance"
 )
 
 // state is one look at the real cluster. It is read with client-go alone, so that willrun does not judge itself.

@@ -16,10 +16,10 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/willrun/willrun/internal/conformance"
-	"github.com/willrun/willrun/internal/controlplane"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/testenv/conformance"
+	"github.com/willrun/willrun/internal/testenv/controlplane"
 )
 
 var (

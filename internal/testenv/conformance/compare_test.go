@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/willrun/willrun/internal/conformance"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/testenv/conformance"
 )
 
 func (r *run) disagree(format string, args ...any) {

@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/willrun/willrun/internal/conformance"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/testenv/conformance"
 )
 
 // settle returns the cluster's state once every workload has its pods or a reason, and nothing moves any more.

@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/willrun/willrun/internal/conformance"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/testenv/conformance"
 )
 
 const patience = 3 * time.Minute
