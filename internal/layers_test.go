@@ -16,7 +16,7 @@ import (
 
 // layers are those of docs/architecture.md, the lowest first. A package may import the layers below its own.
 var layers = [][]string{
-	{"prose", "atomicfile", "limit", "finding", "kube", "pins"},
+	{"prose", "atomicfile", "limit", "finding", "kube", "pins", "credential"},
 	{"manifest", "yamledit", "cluster", "config"},
 	{"render", "admission", "policy", "schedule", "images", "profile"},
 	{"simulate"},
@@ -40,9 +40,9 @@ var beside = map[string][]string{
 var only = map[string][]string{
 	"report":         {"finding", "prose"},
 	"demo":           {},
-	"cluster/redact": {"prose"},
+	"cluster/redact": {"prose", "credential", "kube"},
 	// A render learns of its cluster through a Target, which is what lets clusters share it.
-	"render": {"render", "prose", "atomicfile", "limit", "finding", "kube", "manifest", "cluster/redact"},
+	"render": {"render", "prose", "atomicfile", "limit", "finding", "kube", "manifest", "credential", "cluster/redact"},
 }
 
 // forTests is the folder of the packages that the program is built without.

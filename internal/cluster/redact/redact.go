@@ -12,6 +12,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/willrun/willrun/internal/credential"
 )
 
 // Marker stands for a Secret's value. Any other redacted value is Marker, a dash and a digest.
@@ -151,7 +153,7 @@ func (p *pass) configMapData(entries map[string]any, encoded bool) {
 		case value == "":
 		case encoded:
 			entries[key] = p.remember(encode(p.digest(value)), value)
-		case p.keep.Data == nil || !p.keep.Data(key) || isCredential(key, value):
+		case p.keep.Data == nil || !p.keep.Data(key) || credential.Is(key, value):
 			entries[key] = p.replace(value)
 		}
 	}
@@ -194,7 +196,7 @@ func (p *pass) namedValue(list string, entry map[string]any) {
 	if !named || value == "" {
 		return
 	}
-	if isCredential(name, value) || envField.MatchString(list) && (p.keep.Env == nil || !p.keep.Env(name)) {
+	if credential.Is(name, value) || envField.MatchString(list) && (p.keep.Env == nil || !p.keep.Env(name)) {
 		entry["value"] = p.replace(value)
 	}
 }
@@ -206,28 +208,25 @@ func (p *pass) text(parent, key, value string) string {
 	case key == "message" || key == "note":
 		return Text(value)
 	case p.custom || slices.Contains(freeFormMaps, parent):
-		if isCredential(key, value) {
+		if credential.Is(key, value) {
 			return p.replace(value)
 		}
-	case strings.Contains(value, "://") && urlPassword.MatchString(value), key == "path" && assignsCredential(value):
+	case (strings.Contains(value, "://") || key == "path" && strings.Contains(value, "=")) && credential.In(value):
 		return p.replace(value)
 	}
 	return value
 }
 
 func (p *pass) arguments(arguments []any) {
-	previous, program := "", ""
+	words := make([]string, len(arguments))
 	for i, item := range arguments {
-		argument, _ := item.(string)
-		name, value, assigns := strings.Cut(argument, "=")
-		switch {
-		case assigns && flagName.MatchString(name) && isCredential(name, value):
-			arguments[i] = p.remember(name+"="+p.digest(value), argument)
-		case holdsCredential(argument), followsCredentialFlag(program, previous, argument):
-			arguments[i] = p.replace(argument)
-		}
-		if previous = argument; i == 0 {
-			program = argument
+		words[i], _ = item.(string)
+	}
+	for i, found := range credential.InArguments(words) {
+		if name, assigns := strings.CutSuffix(words[i], "="+found); assigns && found != "" {
+			arguments[i] = p.remember(name+"="+p.digest(found), words[i])
+		} else if found != "" {
+			arguments[i] = p.replace(words[i])
 		}
 	}
 }
