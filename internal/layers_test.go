@@ -16,7 +16,7 @@ import (
 
 // layers are those of docs/architecture.md, the lowest first. A package may import the layers below its own.
 var layers = [][]string{
-	{"prose", "atomicfile", "limit", "finding", "kube", "pins", "credential"},
+	{"prose", "atomicfile", "inputfile", "limit", "finding", "kube", "pins", "credential"},
 	{"manifest", "yamledit", "cluster", "config"},
 	{"render", "admission", "policy", "schedule", "images", "profile"},
 	{"simulate"},
@@ -42,7 +42,7 @@ var only = map[string][]string{
 	"demo":           {},
 	"cluster/redact": {"prose", "credential", "kube"},
 	// A render learns of its cluster through a Target, which is what lets clusters share it.
-	"render": {"render", "prose", "atomicfile", "limit", "finding", "kube", "manifest", "credential", "cluster/redact"},
+	"render": {"render", "prose", "atomicfile", "inputfile", "limit", "finding", "kube", "manifest", "credential", "cluster/redact"},
 }
 
 // forTests is the folder of the packages that the program is built without.

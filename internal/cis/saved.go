@@ -127,8 +127,8 @@ func save(folder, node string, log []byte, at time.Time) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return atomicfile.Replace(path, 0o600, func(file *os.File) error {
-		_, err := file.Write(log)
-		return errors.Join(err, os.Chtimes(file.Name(), at, at))
-	})
+	if err := atomicfile.Write(path, log, atomicfile.Private); err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, atomicfile.Cause(err))
+	}
+	return os.Chtimes(path, at, at)
 }

@@ -100,7 +100,7 @@ func (f *initFlags) checkRoom() error {
 
 // replaceFile writes a file whole or not at all.
 func replaceFile(path, text string) error {
-	if err := atomicfile.Write(path, []byte(text), 0o644); err != nil {
+	if err := atomicfile.Write(path, []byte(text), atomicfile.Shared); err != nil {
 		return fmt.Errorf("%s: %w", path, atomicfile.Cause(err))
 	}
 	return nil

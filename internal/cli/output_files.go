@@ -11,7 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/willrun/willrun/internal/atomicfile"
+	"github.com/willrun/willrun/internal/inputfile"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/report"
 )
 
 // reportFiles is the flag --report FORMAT=FILE, by which one run gives several formats.
@@ -47,26 +50,46 @@ func (r *reportFiles) Set(value string) error {
 		return errors.New("give a format and a file, such as html=report.html")
 	case !slices.Contains(r.formats, format):
 		return fmt.Errorf("use one of %s", strings.Join(r.formats, ", "))
-	case slices.ContainsFunc(r.files, func(f reportFile) bool { return filepath.Clean(f.path) == filepath.Clean(path) }):
+	case r.has(path):
 		return fmt.Errorf("%s is given twice", path)
 	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return fmt.Errorf("%s is a folder", path)
 	}
-	if _, err := os.Stat(filepath.Dir(path)); err != nil {
-		return manifest.PathError(err)
+	if err := atomicfile.Check(path); err != nil {
+		return fmt.Errorf("%s: %w", path, atomicfile.Cause(err))
 	}
 	r.files = append(r.files, reportFile{format, path})
 	return nil
 }
 
-// write writes in place, as a shell's > does, since the file may be a pipe or one that a CI runner has made.
+// has reports whether a report goes to a file, under any of its names. A terminal or a pipe can take several.
+func (r *reportFiles) has(path string) bool {
+	return !atomicfile.IsStream(path) && slices.ContainsFunc(r.files, func(f reportFile) bool { return atomicfile.Same(f.path, path) })
+}
+
 func (f reportFile) write(write func(io.Writer) error) error {
-	file, err := os.Create(f.path)
-	if err != nil {
-		return manifest.PathError(err)
+	if f.replacesInput() {
+		return fmt.Errorf("%s is an input of this run, and stays as it is; give --report another file", f.path)
 	}
-	return errors.Join(write(file), file.Close())
+	if err := atomicfile.Replace(f.path, atomicfile.Shared, write); err != nil {
+		return fmt.Errorf("%s: %w", f.path, atomicfile.Cause(err))
+	}
+	return nil
+}
+
+// replacesInput lets a report renew an earlier one that the run has read: the baseline, or one in an input's folder.
+func (f reportFile) replacesInput() bool {
+	use := inputfile.UseOf(f.path)
+	if use == inputfile.Untouched || atomicfile.IsStream(f.path) {
+		return false
+	}
+	saved, _ := manifest.ReadBytes(f.path) // What cannot be read or decoded is no report.
+	text, _ := manifest.Text(f.path, saved)
+	if isEarlier, known := report.IsEarlier(f.format, text); known {
+		return !isEarlier
+	}
+	return use == inputfile.Read
 }
 
 // repositoryPaths returns a function that names a file from the root of the Git repository that willrun runs in, as

@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/willrun/willrun/internal/cluster/live"
+	"github.com/willrun/willrun/internal/inputfile"
 
 	// kubectl's one built-in auth provider, OIDC. All others are programs that the kubeconfig names.
 	_ "k8s.io/client-go/plugin/pkg/client/auth"
@@ -92,6 +93,7 @@ func (k *kubectlFlags) refuseForSeveral(cmd *cobra.Command) error {
 func (k *kubectlFlags) loader(context string) clientcmd.ClientConfig {
 	rules, overrides := clientcmd.NewDefaultClientConfigLoadingRules(), k.overrides
 	rules.ExplicitPath, rules.MigrationRules, overrides.CurrentContext = k.kubeconfig, nil, context
+	inputfile.Record(inputfile.Read, rules.GetLoadingPrecedence()...)
 	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &overrides)
 }
 
@@ -151,6 +153,7 @@ func (k *kubectlFlags) connectTo(cmd *cobra.Command, context string) (client *li
 	if err != nil {
 		return nil, "", explainKubeconfig(cmd, err)
 	}
+	inputfile.Record(inputfile.Read, config.CAFile, config.CertFile, config.KeyFile, config.BearerTokenFile)
 	if config.Timeout, err = parseTimeout(k.timeout); err != nil {
 		return nil, "", usageError(cmd, "%s", err)
 	}

@@ -90,6 +90,8 @@ func (f *waitFlags) validate(cmd *cobra.Command, arguments, command []string) er
 		return usageError(cmd, "--keep-going is about a command: name one after --")
 	case f.save == "-":
 		return usageError(cmd, "--save needs a file, since the report goes to standard output")
+	case f.save != "" && f.output.files.has(f.save):
+		return usageError(cmd, "--save and --report name the same file, %s", f.save)
 	case f.save != "":
 		return snapshot.CheckPath(f.save)
 	}

@@ -12,12 +12,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/willrun/willrun/internal/inputfile"
 	"github.com/willrun/willrun/internal/limit"
 )
 
 // ReadBytes is os.ReadFile within the limit for a file. Its errors are worded as PathError's.
 func ReadBytes(path string) ([]byte, error) {
-	file, err := os.Open(path)
+	file, err := inputfile.Open(path)
 	if err != nil {
 		return nil, PathError(err)
 	}
@@ -39,7 +40,7 @@ func ReadAll(name string, in io.Reader) ([]byte, error) {
 
 // ReadFile calls yield for each object in one file, whatever its extension.
 func (r Reader) ReadFile(path string, yield func(*Object) error) error {
-	file, err := os.Open(path)
+	file, err := inputfile.Open(path)
 	if err != nil {
 		return PathError(err)
 	}

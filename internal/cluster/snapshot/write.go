@@ -9,11 +9,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/willrun/willrun/internal/atomicfile"
+	"github.com/willrun/willrun/internal/inputfile"
 )
 
 // Snapshot is a cluster that has been captured and redacted, and is ready to be written.
@@ -86,30 +86,19 @@ func (s *Snapshot) write(ctx context.Context, out io.Writer, separator string) e
 
 // WriteFile replaces a file with the snapshot, whole or not at all, and lets only its owner read it.
 // A name that ends in .gz is compressed. One that says .json gets no separators between the lines.
-func (s *Snapshot) WriteFile(ctx context.Context, path string) (err error) {
-	defer func() { err = writeError(path, err) }()
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		// A pipe or a device such as /dev/stdout must be written to, not replaced.
-		file, err := os.OpenFile(path, os.O_WRONLY, 0)
-		if err != nil {
-			return err
-		}
-		return errors.Join(s.writeAs(ctx, file, path), file.Close())
+func (s *Snapshot) WriteFile(ctx context.Context, path string) error {
+	if err := CheckPath(path); err != nil {
+		return err
 	}
-	target := path
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		target = resolved
-	}
-	return atomicfile.Replace(target, 0o600, func(file *os.File) error { return s.writeAs(ctx, file, path) })
+	return writeError(path, atomicfile.Replace(path, atomicfile.Private, func(out io.Writer) error { return s.writeAs(ctx, out, path) }))
 }
 
 // CheckPath fails if WriteFile is sure to, so that a wrong path is found before the cluster is read.
 func CheckPath(path string) error {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return writeError(path, errors.New("it is a folder"))
+	if !atomicfile.IsStream(path) && inputfile.UseOf(path) != inputfile.Untouched {
+		return writeError(path, errors.New("it is an input of this run; name another file"))
 	}
-	_, err := os.Stat(filepath.Dir(path))
-	return writeError(path, err)
+	return writeError(path, atomicfile.Check(path))
 }
 
 func writeError(path string, err error) error {

@@ -11,12 +11,14 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/willrun/willrun/internal/atomicfile"
 	"github.com/willrun/willrun/internal/manifest"
 )
 
 // Set is the disk as it was first read, with edits laid over it.
 type Set struct {
-	// read is shared by all copies of a set.
+	// read and names are shared by all copies of a set.
+	names  map[stamp][]named
 	read   map[string]original
 	edited map[string]edit
 }
@@ -50,23 +52,37 @@ func (o original) encode(text []byte) ([]byte, error) {
 }
 
 // New returns a set with no edits.
-func New() *Set { return &Set{read: map[string]original{}, edited: map[string]edit{}} }
+func New() *Set {
+	return &Set{names: map[stamp][]named{}, read: map[string]original{}, edited: map[string]edit{}}
+}
 
 // Clone returns a copy whose edits are its own.
-func (s *Set) Clone() *Set { return &Set{read: s.read, edited: maps.Clone(s.edited)} }
+func (s *Set) Clone() *Set { return &Set{names: s.names, read: s.read, edited: maps.Clone(s.edited)} }
 
-// resolve gives a file one name, however it is reached. The file need not exist.
-func resolve(path string) string {
-	absolute, err := filepath.Abs(path)
+// key gives a file one name, however it is reached: of its hard links, the first that was asked for.
+func (s *Set) key(path string) string {
+	key := atomicfile.Resolve(path)
+	if _, read := s.read[key]; read {
+		return key
+	}
+	info, err := os.Stat(key)
 	if err != nil {
-		return path
+		return key
 	}
-	if target, err := filepath.EvalSymlinks(absolute); err == nil {
-		return target
-	} else if parent := filepath.Dir(absolute); parent != absolute {
-		return filepath.Join(resolve(parent), filepath.Base(absolute))
+	// Only files of one size and time need to be compared.
+	alike := stamp{info.Size(), info.ModTime().UnixNano()}
+	if index := slices.IndexFunc(s.names[alike], func(other named) bool { return os.SameFile(other.info, info) }); index >= 0 {
+		return s.names[alike][index].key
 	}
-	return absolute
+	s.names[alike] = append(s.names[alike], named{key, info})
+	return key
+}
+
+type stamp struct{ size, modified int64 }
+
+type named struct {
+	key  string
+	info fs.FileInfo
 }
 
 // Read returns a file's bytes as they would be saved with its edits. The disk is asked once for each file.
@@ -82,7 +98,7 @@ func (s *Set) Text(path string) []byte {
 }
 
 func (s *Set) current(path string) (edit, error) {
-	key := resolve(path)
+	key := s.key(path)
 	if file, edited := s.edited[key]; edited {
 		return file, nil
 	}
@@ -94,7 +110,7 @@ func (s *Set) current(path string) (edit, error) {
 
 // Has reports whether a file has been put, or has been read and is one that can be written back.
 func (s *Set) Has(path string) bool {
-	key := resolve(path)
+	key := s.key(path)
 	_, edited := s.edited[key]
 	_, read := s.read[key]
 	info, err := os.Stat(key)
@@ -106,7 +122,7 @@ func (s *Set) Put(path string, text []byte) error {
 	if _, err := s.Read(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	key := resolve(path)
+	key := s.key(path)
 	saved, err := s.read[key].encode(text)
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
@@ -135,7 +151,7 @@ func (s *Set) Changes() (changes []Change) {
 		}
 		change := Change{Path: key, Before: before.text, After: s.edited[key].text, New: before.err != nil}
 		change.savedBefore, change.savedAfter = before.saved, s.edited[key].saved
-		if relative, err := filepath.Rel(resolve("."), key); err == nil && filepath.IsLocal(relative) {
+		if relative, err := filepath.Rel(atomicfile.Resolve("."), key); err == nil && filepath.IsLocal(relative) {
 			change.Path = relative
 		}
 		changes = append(changes, change)

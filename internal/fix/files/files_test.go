@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/willrun/willrun/internal/atomicfile"
 )
 
 func must(t *testing.T, err error) {
@@ -53,6 +55,18 @@ func TestWriteKeepsModesAndLinks(t *testing.T) {
 	}
 }
 
+func TestHardLinksAreOneFile(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, errors.Join(os.WriteFile("a", []byte("old"), 0o600), os.Link("a", "b")))
+	set := New()
+	must(t, set.Put("a", []byte("first")))
+	must(t, set.Put("b", append(set.Text("b"), " second"...)))
+	must(t, Write(set.Changes()))
+	if a, b := textOf(t, "a"), textOf(t, "b"); a != "first second" || b != a {
+		t.Errorf("a is %q, and b %q", a, b)
+	}
+}
+
 func TestAFileThatChangedStopsAll(t *testing.T) {
 	changes := edited(t)
 	must(t, os.WriteFile("z", []byte("theirs"), 0o644))
@@ -63,11 +77,12 @@ func TestAFileThatChangedStopsAll(t *testing.T) {
 }
 
 func TestALateFailureIsUndone(t *testing.T) {
-	err := write(edited(t), func(from, to string) error {
-		if to == "z" {
+	changes, committed := edited(t), 0
+	err := write(changes, func(file *atomicfile.Staged) error {
+		if committed++; committed == len(changes) {
 			return os.ErrPermission
 		}
-		return os.Rename(from, to)
+		return file.Commit()
 	})
 	if !errors.Is(err, os.ErrPermission) {
 		t.Errorf("got %v", err)

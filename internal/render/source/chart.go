@@ -16,6 +16,7 @@ import (
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
+	"github.com/willrun/willrun/internal/inputfile"
 	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
 )
@@ -39,9 +40,29 @@ func LoadChartFolder(folder string) (*Chart, error) {
 	if err != nil {
 		return nil, err
 	}
+	recordFiles(loaded, folder)
 	chart := newChart(loaded, folder)
 	chart.Dir = folder
 	return chart, nil
+}
+
+// recordFiles notes what Helm's loader has read. It takes any file in the folder, though only .Files gets at the loose ones.
+func recordFiles(chart *chartv2.Chart, folder string) {
+	loose := map[string]bool{}
+	usesFiles := slices.ContainsFunc(chart.Raw, func(file *common.File) bool {
+		return strings.Contains(file.Name, "templates/") && bytes.Contains(file.Data, []byte(".Files"))
+	})
+	for _, file := range chart.Files {
+		loose[file.Name] = !usesFiles && !strings.HasPrefix(file.Name, "crds/") && file.Name != ".helmignore"
+	}
+	for _, file := range chart.Raw {
+		use := inputfile.Read
+		if loose[file.Name] {
+			use = inputfile.Loaded
+		}
+		inputfile.Record(use, filepath.Join(folder, file.Name))
+	}
+	inputfile.Record(inputfile.Read, filepath.Join(folder, ".helmignore"))
 }
 
 // LoadChart loads a chart's folder or archive.

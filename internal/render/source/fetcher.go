@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"time"
@@ -95,8 +94,7 @@ func (f *Fetcher) note(format string, args ...any) {
 func (f *Fetcher) File(ctx context.Context, address string, access Access) ([]byte, error) {
 	return once(f.files, address, func() ([]byte, error) {
 		if path := f.Overridden(address); path != "" {
-			data, err := os.ReadFile(path)
-			return data, manifest.PathError(err)
+			return manifest.ReadBytes(path)
 		}
 		return f.latest(f.cache.path("files", address), func() ([]byte, error) { return f.get(ctx, address, address, access) })
 	})

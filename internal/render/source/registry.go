@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 
@@ -21,6 +20,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/credentials"
 
+	"github.com/willrun/willrun/internal/inputfile"
 	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
 )
@@ -54,6 +54,7 @@ func (f *Fetcher) openRepository(address string, access Access) (*remote.Reposit
 
 // storedCredentials are those of `helm registry login`, and then those of `docker login`.
 func (f *Fetcher) storedCredentials() (auth.CredentialFunc, error) {
+	inputfile.Record(inputfile.Read, f.helm.RegistryConfig)
 	helm, err := credentials.NewStore(f.helm.RegistryConfig, credentials.StoreOptions{})
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be read", f.helm.RegistryConfig)
@@ -74,7 +75,7 @@ func (a Access) tlsConfig() (*tls.Config, error) {
 		config.Certificates = []tls.Certificate{pair}
 	}
 	if a.CAFile != "" {
-		authorities, err := os.ReadFile(a.CAFile)
+		authorities, err := manifest.ReadBytes(a.CAFile)
 		if err != nil {
 			return nil, manifest.PathError(err)
 		}
