@@ -9,14 +9,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
-	"syscall"
+	"strings"
 	"time"
 )
 
 type measurement struct {
-	cpu       time.Duration
+	cpu time.Duration
+	// peakBytes is anonymous memory, which is what counts against a pod's limit.
 	peakBytes int64
 	exitCode  int
 }
@@ -47,16 +47,48 @@ func (w *workshop) measureOnce(command *exec.Cmd) (m measurement, err error) {
 	command.Env = append(os.Environ(), "KUBECONFIG="+filepath.Join(w.scratch, "no-kubeconfig"))
 	err = writeFile(w.output, func(file io.Writer) error {
 		command.Stdout, command.Stderr = file, os.Stderr
-		return command.Run()
+		if err := command.Start(); err != nil {
+			return err
+		}
+		peak := watchMemory(command.Process.Pid)
+		defer func() { m.peakBytes = peak() }()
+		return command.Wait()
 	})
 	state, judges := command.ProcessState, command.Args[0] == *willrun || command.Args[0] == *gator
 	if err != nil && (!judges || state.ExitCode() != 1 && state.ExitCode() != 3) {
 		return m, err
 	}
-	m.cpu, m.peakBytes = state.UserTime()+state.SystemTime(), int64(state.SysUsage().(*syscall.Rusage).Maxrss) //nolint:unconvert // It is narrower on some systems.
-	m.exitCode = state.ExitCode()
-	if runtime.GOOS != "darwin" {
-		m.peakBytes <<= 10
-	}
+	m.cpu, m.exitCode = state.UserTime()+state.SystemTime(), state.ExitCode()
 	return m, nil
+}
+
+// watchMemory samples a process's anonymous memory until peak is called. The kernel keeps a peak only of all resident
+// pages, which include those of the program's file. Outside Linux the result is 0.
+func watchMemory(pid int) (peak func() int64) {
+	stop, result := make(chan struct{}), make(chan int64)
+	go func() {
+		var highest int64
+		for ticks := time.Tick(5 * time.Millisecond); ; {
+			select {
+			case <-stop:
+				result <- highest
+				return
+			case <-ticks:
+				highest = max(highest, anonymousMemory(pid))
+			}
+		}
+	}()
+	return func() int64 {
+		close(stop)
+		return <-result
+	}
+}
+
+// anonymousMemory is 0 for a process that has ended.
+func anonymousMemory(pid int) int64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, rest, _ := strings.Cut(string(status), "RssAnon:")
+	var kibibytes int64
+	_, _ = fmt.Sscan(rest, &kibibytes)
+	return kibibytes << 10
 }

@@ -100,7 +100,6 @@ func Run(ctx context.Context, source Source, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	releaseProgram()
 	wanted := cached(func(kind schema.GroupKind) bool {
 		return slices.ContainsFunc(known.checkers, func(c checker) bool { return c.audits(kind) })
 	})
@@ -117,7 +116,6 @@ func Run(ctx context.Context, source Source, options Options) (*Report, error) {
 			}
 		}
 	}
-	releaseProgram()
 	report := known.report(source.Describe(), wanted)
 	collected.finish(report)
 	if name := options.Namespace; name != "" && report.Objects == 0 && known.cluster.Get(namespaceKind, "", name) == nil {

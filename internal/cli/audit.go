@@ -51,7 +51,6 @@ Exit codes: 0 no denying constraint is violated; 1 one is; 2 willrun could not d
 		if len(arguments) > 0 {
 			return usageError(cmd, "audit takes no argument: give the cluster with --context or --snapshot, and policies with --assume")
 		}
-		defer audit.SaveMemory()()
 		result, err := flags.run(cmd)
 		if err != nil {
 			return err

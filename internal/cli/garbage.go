@@ -9,36 +9,41 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// Garbage may gather up to leastGarbage or garbagePercent of what is in use, whichever is more. Go's default, as much
-// again as is in use, has a small run collect every few milliseconds, and doubles the memory of a large cluster.
-const (
-	leastGarbage   = 64 << 20
-	garbagePercent = 40
-)
+// A garbageRule says how many bytes of garbage may gather beside the heap that is in use. Go's default, as much again
+// as is in use, has a small run collect every few milliseconds, and doubles the memory of a large cluster.
+type garbageRule func(inUse int64) int64
 
-// A large heap misses the processor's caches, so each byte costs more to mark. It may triple between two collections
-// as long as it stays within roomyHeap, which leaves the largest cluster under 1.5 GiB.
-const (
-	largeHeap = 192 << 20
-	roomyHeap = 1200 << 20
-)
+// saveTime lets a large heap triple, since each of its bytes misses the processor's caches and costs more to mark.
+// The bound leaves the largest cluster under 1.5 GiB.
+func saveTime(inUse int64) int64 {
+	const least, largeHeap, bound = 64 << 20, 192 << 20, 1200 << 20
+	garbage := int64(least)
+	if inUse >= largeHeap {
+		garbage = min(2*inUse, bound-inUse)
+	}
+	return max(garbage, inUse*2/5)
+}
 
-// paceCollector leaves a user's GOGC alone, and audit, which has a tighter rule of its own.
+// saveMemory is for audit, which runs in a pod with a small limit.
+func saveMemory(inUse int64) int64 { return max(24<<20, inUse/3) }
+
+// paceCollector leaves a user's GOGC alone.
 func paceCollector(cmd *cobra.Command, _ []string) {
-	if os.Getenv("GOGC") == "" && cmd.Name() != "audit" {
-		adjustPace(struct{}{})
+	switch {
+	case os.Getenv("GOGC") != "":
+	case cmd.Name() == "audit":
+		adjustPace(saveMemory)
+	default:
+		adjustPace(saveTime)
 	}
 }
 
 // adjustPace runs again after each collection.
-func adjustPace(struct{}) {
+func adjustPace(garbage garbageRule) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	const smallestHeap = 4 << 20 // The runtime's own.
-	inUse, garbage := max(int64(live[0].Value.Uint64()), smallestHeap), int64(leastGarbage)
-	if inUse >= largeHeap {
-		garbage = min(2*inUse, roomyHeap-inUse)
-	}
-	debug.SetGCPercent(max(garbagePercent, int(100*garbage/inUse)))
-	runtime.AddCleanup(new(*byte), adjustPace, struct{}{})
+	inUse := max(int64(live[0].Value.Uint64()), smallestHeap)
+	debug.SetGCPercent(int(100 * garbage(inUse) / inUse))
+	runtime.AddCleanup(new(*byte), adjustPace, garbage)
 }
