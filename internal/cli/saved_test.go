@@ -15,9 +15,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 	"sigs.k8s.io/yaml"
 )
 
@@ -81,12 +79,8 @@ const listStart = `{"apiVersion": "v1", "kind": "List", "items": [`
 
 var savedForms = map[string]savedForm{
 	"CRLF":                {text: encodedAs(unicode.UTF8, "\r\n"), keepsYAML: true},
-	"CR":                  {text: encodedAs(unicode.UTF8, "\r"), keepsYAML: true},
-	"byte-order marks":    {text: between("\ufeff", "\ufeff---\n", ""), keepsYAML: true},
+	"byte-order marks":    {text: between("\ufeff", "---\n\ufeff", ""), keepsYAML: true},
 	"PowerShell's UTF-16": {text: encodedAs(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), "\r\n"), keepsYAML: true},
-	"bare big-endian":     {text: encodedAs(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), "\n"), keepsYAML: true},
-	"UTF-32":              {text: encodedAs(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), "\n"), keepsYAML: true},
-	"Windows-1252":        {text: encodedAs(charmap.Windows1252, "\r\n"), keepsYAML: true},
 	"gzip":                {text: zipped, rename: func(name string) string { return name + ".gz" }, keepsYAML: true},
 	"no final newline":    {text: strings.TrimSpace, keepsYAML: true},
 	"empty documents":     {text: between("---\n# nothing\n---\n", "---\n\n--- # here\n", "---\n# the end\n"), keepsYAML: true},

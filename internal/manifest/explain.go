@@ -32,7 +32,8 @@ var mistakes = []struct {
 	pattern *regexp.Regexp
 	hint    string
 }{
-	{regexp.MustCompile(`\A.*\x00`), "this is a binary file, and not YAML or JSON"},
+	{regexp.MustCompile(`\A.*\x00`), "this is a binary file, or text in UTF-32 or in UTF-16 with no byte-order mark; save it as UTF-8"},
+	{regexp.MustCompile(`(?m)^\x{feff}`), "the line starts with a byte-order mark, as where two files were joined; remove the mark"},
 	{regexp.MustCompile(`\AName: {2,}\S`), describeHint},
 	{regexp.MustCompile(`\A(NAMESPACE +)?NAME {2,}[A-Z]`), "this looks like the table that `kubectl get` prints; add `-o yaml`"},
 	{regexp.MustCompile(`(?i)\A<(!doctype html|html)`), "this is a web page; save the raw file"},
@@ -49,6 +50,15 @@ func (s *stream) mistakenText(text []byte, firstLine int) error {
 		if match := mistake.pattern.FindIndex(text); match != nil {
 			return fmt.Errorf("%s: %s", s.source(firstLine+lineCount(text[:match[0]])), mistake.hint)
 		}
+	}
+	return nil
+}
+
+// checkLineEnds refuses lines that end in a carriage return alone. kubectl finds no `---` among them, and drops the later documents.
+func (s *stream) checkLineEnds(text []byte, firstLine int) error {
+	text = bytes.TrimRight(text, whitespace)
+	if bytes.IndexByte(text, '\n') < 0 && bytes.IndexByte(text, '\r') >= 0 {
+		return fmt.Errorf("%s: the lines end in a carriage return alone; save the file with LF or CRLF", s.source(firstLine))
 	}
 	return nil
 }

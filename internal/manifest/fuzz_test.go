@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 var fuzzSeeds = []string{
@@ -59,7 +60,7 @@ func FuzzEncoding(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if again, err := saved.Encode(text); err == nil && saved.IsPlain() && !bytes.Equal(again, data) {
+		if again, _ := saved.Encode(text); utf8.Valid(data) && !bytes.Equal(again, data) {
 			t.Errorf("%q is saved again as %q", data, again)
 		}
 		contents := func(data []byte) (all []string) {
@@ -69,7 +70,7 @@ func FuzzEncoding(f *testing.F) {
 			}
 			return all
 		}
-		wide, _ := Encoding{characters: wideEncoding([]byte("\xff\xfe"))}.Encode(append([]byte("#\n"), text...))
+		wide, _ := Encoding{characters: marked["\xff\xfe"]}.Encode(append([]byte(byteOrderMark+"#\n"), text...))
 		if plain := contents(append([]byte("#\n"), text...)); !reflect.DeepEqual(contents(wide), plain) {
 			t.Errorf("%q is %q, and in UTF-16 %q", text, plain, contents(wide))
 		}

@@ -135,7 +135,14 @@ func (s *stream) wholeCopy(text []byte, line int) error {
 // whole reads the text between two document markers.
 func (s *stream) whole(text []byte, line int) error {
 	s.startPiece(line)
-	text, line = skipPreamble(validUTF8(text), line)
+	if err := s.checkLineEnds(text, line); err != nil {
+		return err
+	}
+	// The parser takes a byte-order mark at the start of each document.
+	if marker, rest, _ := bytes.Cut(text, []byte("\n")); bytes.HasPrefix(rest, []byte(byteOrderMark)) && len(bytes.TrimSpace(marker)) == 0 {
+		text, line = rest[len(byteOrderMark):], line+1
+	}
+	text, line = skipPreamble(text, line)
 	if len(text) == 0 {
 		return nil
 	}

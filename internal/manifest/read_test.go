@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
 )
 
 const (
@@ -56,11 +57,9 @@ func TestFilesAsPeopleSaveThemGiveTheSameObjects(t *testing.T) {
 	for name, text := range map[string]string{
 		"clean":                clean,
 		"CRLF":                 strings.ReplaceAll(clean, "\n", "\r\n"),
-		"byte-order marks":     "\ufeff" + first + "\ufeff---\n" + second,
+		"byte-order marks":     "\ufeff" + first + "---\n\ufeff" + second,
 		"UTF-16 LE":            utf16(unicode.LittleEndian, unicode.UseBOM),
 		"UTF-16 BE":            utf16(unicode.BigEndian, unicode.UseBOM),
-		"UTF-16 with no mark":  utf16(unicode.LittleEndian, unicode.IgnoreBOM),
-		"CR":                   strings.ReplaceAll(clean, "\n", "\r"),
 		"gzip":                 zipped.String(),
 		"no final newline":     strings.TrimSuffix(clean, "\n"),
 		"empty documents":      "---\n---\n# nothing\n--- # here\n" + first + "...\n---\nnull\n---\n" + second + "---",
@@ -80,6 +79,31 @@ func TestFilesAsPeopleSaveThemGiveTheSameObjects(t *testing.T) {
 		} else if got := normalised(t, objects); !slices.Equal(got, []string{firstJSON, secondJSON}) {
 			t.Errorf("%s: got %v", name, got)
 		}
+	}
+}
+
+// kubectl 1.34 refuses each of these, or drops the second object.
+func TestTextThatKubectlCannotReadIsRefusedWithItsCause(t *testing.T) {
+	clean := first + "---\n" + second
+	unmarked, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(clean)
+	wide, _ := utf32.UTF32(utf32.LittleEndian, utf32.UseBOM).NewEncoder().String(clean)
+	for text, want := range map[string]string{
+		unmarked:                              "in.yaml:1: this is a binary file, or text in UTF-32 or in UTF-16 with no byte-order mark",
+		wide:                                  "in.yaml:1: this is a binary file, or text in UTF-32",
+		first + "\ufeff---\n" + second:        "in.yaml:7: the line starts with a byte-order mark",
+		first + "\ufeff# b\n---\n" + second:   "in.yaml:7: the line starts with a byte-order mark",
+		strings.ReplaceAll(clean, "\n", "\r"): "in.yaml:1: the lines end in a carriage return alone",
+		strings.ReplaceAll("# a\n"+clean, "\n", "\r") + "\n": "in.yaml:1: the lines end in a carriage return alone",
+	} {
+		if _, err := (Reader{}).Parse("in.yaml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestBytesThatAreNoUTF8MeanWhatTheyMeanToKubectl(t *testing.T) {
+	if document, err := ParseDocument("in", []byte("a: h\xe9llo")); err != nil || string(document.JSON) != "{\"a\":\"h\ufffdllo\"}" {
+		t.Errorf("got %s, %v", document.JSON, err)
 	}
 }
 

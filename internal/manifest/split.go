@@ -57,10 +57,6 @@ func (s *section) fill() error {
 
 // skipMarker passes a `---` or `...` that starts the line. What follows it on the line starts the next document.
 func (s *section) skipMarker() bool {
-	// Files that were joined with cat carry a byte-order mark in the middle.
-	if head, _ := s.in.Peek(3); string(head) == byteOrderMark {
-		_, _ = s.in.Discard(3)
-	}
 	head, _ := s.in.Peek(4)
 	if !startsWithMarker(head) {
 		return false
