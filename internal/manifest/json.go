@@ -59,10 +59,8 @@ func (s *stream) asSent(value []byte, at func(offset int) Source) ([]byte, error
 // scanJSON returns the offsets of a key that an object of valid JSON has twice, or zeros, and whether a number
 // is written as a fraction or with an exponent. Snapshots pass through it, so it allocates nothing.
 func scanJSON(text []byte) (first, again int, floats bool) {
-	type span struct{ start, end int }
 	// These hold the keys of the objects that are open, and where those of each begin. Most documents fit in.
 	keys, open := make([]span, 0, 128), make([]int, 0, 32)
-	compare := func(a, b span) int { return bytes.Compare(text[a.start:a.end], text[b.start:b.end]) }
 	var last span
 	for at := 0; at < len(text); at++ {
 		switch text[at] {
@@ -77,16 +75,34 @@ func scanJSON(text []byte) (first, again int, floats bool) {
 			open = append(open, len(keys))
 		case '}':
 			own := keys[open[len(open)-1]:]
-			slices.SortFunc(own, compare)
-			for i := 1; i < len(own); i++ {
-				if compare(own[i-1], own[i]) == 0 {
-					return min(own[i-1].start, own[i].start), max(own[i-1].start, own[i].start), floats
-				}
+			if first, again := repeatedSpan(text, own); again > 0 {
+				return first, again, floats
 			}
 			keys, open = keys[:len(keys)-len(own)], open[:len(open)-1]
 		}
 	}
 	return 0, 0, floats
+}
+
+type span struct{ start, end int }
+
+// repeatedSpan returns the offsets of two spans with the same text, or zeros. It may reorder the spans.
+func repeatedSpan(text []byte, spans []span) (first, again int) {
+	// Sorting is a tenth of the time that a snapshot takes to load, and most objects have a few keys that differ in length.
+	const few = 24
+	reach := len(spans)
+	if len(spans) > few {
+		slices.SortFunc(spans, func(a, b span) int { return bytes.Compare(text[a.start:a.end], text[b.start:b.end]) })
+		reach = 1
+	}
+	for i, a := range spans {
+		for _, b := range spans[max(i-reach, 0):i] {
+			if a.end-a.start == b.end-b.start && bytes.Equal(text[a.start:a.end], text[b.start:b.end]) {
+				return min(a.start, b.start), max(a.start, b.start)
+			}
+		}
+	}
+	return 0, 0
 }
 
 var stringOrFloat = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?\d+[.eE][-+.eE\d]*`)

@@ -145,6 +145,21 @@ func TestErrorsNameTheCauseAndTheLine(t *testing.T) {
 	}
 }
 
+func TestARepeatedKeyIsFoundAmongFewKeysAndAmongMany(t *testing.T) {
+	for _, count := range []int{2, 100} {
+		var keys strings.Builder
+		for i := range count {
+			fmt.Fprintf(&keys, `"k%d": 1,`, i)
+		}
+		if _, err := ParseDocument("in", []byte("{"+keys.String()+`"last": 1}`)); err != nil {
+			t.Errorf("%d keys: %v", count, err)
+		}
+		if _, err := ParseDocument("in", []byte("{"+keys.String()+`"k0": 1}`)); err == nil || !strings.Contains(err.Error(), `"k0" is repeated`) {
+			t.Errorf("%d keys and a repeated one: %v", count, err)
+		}
+	}
+}
+
 func TestScalarsMeanWhatTheyMeanToKubectl(t *testing.T) {
 	for text, want := range map[string]string{
 		"a: [on, no, y, 0644, 0x10, 1_000, 80.0, 1e3, 1.5, ~, 2026-01-01, '1.0']": `{"a":[true,false,true,420,16,1000,80,1000,1.5,null,"2026-01-01","1.0"]}`,
