@@ -224,6 +224,12 @@ func (s *applicationSource) fetch() (tree *source.Tree, err error) {
 }
 
 func (r *renderer) gitTree(url, revision string) (*source.Tree, error) {
+	if r.survey != nil {
+		// The files of the working tree belong to the installer that deploys them, whichever revision it is at.
+		if tree := r.fetcher.WorkingTree(r.ctx, url); tree != nil {
+			return tree, nil
+		}
+	}
 	tree, err := r.fetcher.Git(r.ctx, url, revision)
 	if err != nil {
 		return nil, cannotCheck("repository "+source.Redact(url), "%v", err)
@@ -258,17 +264,9 @@ func folderIn(tree *source.Tree, path string, at manifest.Source) (string, error
 		return "", refuse(finding.SourcePathMissing, at, "%v", err)
 	}
 	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
-		return "", missingIn(tree, at, "there is no folder "+tree.Show(folder))
+		return "", refuse(finding.SourcePathMissing, at, "there is no folder %s", tree.Show(folder))
 	}
 	return folder, nil
-}
-
-// missingIn is an error, unless the working tree stands for a branch or a tag that may well have the path.
-func missingIn(tree *source.Tree, at manifest.Source, message string) *refusal {
-	if tree != nil && tree.StandsFor != "" {
-		return cannotCheck("revision "+tree.StandsFor, "%s in the working tree; check that revision out, and give it with --source", message)
-	}
-	return refuse(finding.SourcePathMissing, at, "%s", message)
 }
 
 func (s *applicationSource) override(path string) error {

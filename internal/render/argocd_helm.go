@@ -67,7 +67,7 @@ func (s *applicationSource) renderFolderChart() ([]*manifest.Object, error) {
 // chartIn loads a chart for an installer.
 func (r *renderer) chartIn(tree *source.Tree, path string, at manifest.Source) (*source.Chart, error) {
 	if !isFile(path) && !isFile(filepath.Join(path, chartFile)) {
-		return nil, missingIn(tree, at, "there is no chart at "+tree.Show(path))
+		return nil, refuse(finding.SourcePathMissing, at, "there is no chart at %s", tree.Show(path))
 	}
 	chart, err := tree.Chart(path)
 	if err != nil {

@@ -315,19 +315,6 @@ func TestApplicationThatDeliversItself(t *testing.T) {
 	wantSteps(t, plan, "ConfigMap/map")
 }
 
-func TestWorkingTreeStandsForEveryRevision(t *testing.T) {
-	tree(t, "-- dir/map.yaml --\n"+configMap("map"))
-	rendertest.Git(t, ".", "init", "--quiet")
-	rendertest.Git(t, ".", "remote", "add", "upstream", configURL)
-	at := func(revision, path string) *Plan {
-		rendertest.Write(t, ".", strings.Replace(applicationFile(fromConfig+path), "main", revision, 1))
-		return mustRender(t, "app.yaml", "--offline")
-	}
-	wantSteps(t, at("tenant", "dir"), "ConfigMap/map")
-	wantGap(t, at("tenant", "absent"), "revision tenant", "no folder absent")
-	wantFinding(t, at("main", "absent"), finding.SourcePathMissing, "app.yaml:10")
-}
-
 func TestDestinations(t *testing.T) {
 	to := func(cluster string) string {
 		return "---\n" + strings.Replace(applicationText(cluster, fromConfig+"echo"), "server: 'https://kubernetes.default.svc'", "name: "+cluster, 1)

@@ -84,8 +84,7 @@ func (r *renderer) artifactTree(key objectKey, spec gjson.Result, path string, w
 		r.await(key)
 		return nil, cannotCheck(key.String(), "it is neither among the inputs nor known in the cluster; give its files with --source %s=DIR", named)
 	case key.Kind == "GitRepository":
-		revision := cmp.Or(ref.Get("commit").Str, ref.Get("name").Str, ref.Get("semver").Str, ref.Get("tag").Str, ref.Get("branch").Str, "master")
-		return r.gitTree(url, revision)
+		return r.gitTree(url, gitRevision(ref))
 	case key.Kind == "OCIRepository":
 		artifact := source.ArtifactRef{
 			URL: url, Version: ociVersion(spec), MediaType: spec.Get("layerSelector.mediaType").Str,
@@ -101,6 +100,17 @@ func (r *renderer) artifactTree(key objectKey, spec gjson.Result, path string, w
 		return tree, nil
 	}
 	return nil, cannotCheck(key.String(), "willrun cannot fetch this kind of source; give its files with --source %s=DIR", named)
+}
+
+// gitRevision follows source-controller's order among a ref's fields. A tag and a branch may have one name.
+func gitRevision(ref gjson.Result) string {
+	if revision := cmp.Or(ref.Get("commit").Str, ref.Get("name").Str, ref.Get("semver").Str); revision != "" {
+		return revision
+	}
+	if tag := ref.Get("tag").Str; tag != "" {
+		return "refs/tags/" + tag
+	}
+	return "refs/heads/" + cmp.Or(ref.Get("branch").Str, "master")
 }
 
 func ociVersion(spec gjson.Result) string {

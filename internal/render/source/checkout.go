@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,11 +12,22 @@ import (
 // checkout is a Git working tree that the user stands in, or that holds an input.
 type checkout struct {
 	dir string
-	// remotes are canonical, and nil until they are needed.
-	remotes []string
+	// remotes go by their canonical URL, and are nil until they are needed.
+	remotes map[string]*ownRemote
 }
 
-// AddCheckoutOf makes the remotes of the checkout around a path mean its working tree.
+// ownRemote is a checkout as a copy of one of its remotes. It is only ever read.
+type ownRemote struct {
+	dir, name, address string
+	branches
+	// refs gives the commits of tags and branches, under the server's names. It is nil until it is needed.
+	refs map[string]string
+	// tracked holds the branches that were fetched from the remote, and are not merely local.
+	tracked map[string]bool
+	shallow bool
+}
+
+// AddCheckoutOf makes the checkout around a path the first place to look for its remotes.
 func (f *Fetcher) AddCheckoutOf(path string) {
 	dir := CheckoutOf(path)
 	if dir != "" && !slices.ContainsFunc(f.checkouts, func(known *checkout) bool { return resolved(known.dir) == resolved(dir) }) {
@@ -45,30 +57,64 @@ func NearestHolding(path, name string) string {
 	}
 }
 
-// workingTree returns the checkout that has this remote, or nil.
-func (f *Fetcher) workingTree(ctx context.Context, address string) *Tree {
+// WorkingTree returns the files of the checkout that has this remote, or nil.
+func (f *Fetcher) WorkingTree(ctx context.Context, address string) *Tree {
+	if remote := f.ownRemote(ctx, address); remote != nil && f.Overridden(address) == "" {
+		return LocalTree(remote.dir)
+	}
+	return nil
+}
+
+// ownRemote returns nil if no checkout has this remote.
+func (f *Fetcher) ownRemote(ctx context.Context, address string) *ownRemote {
 	for _, one := range f.checkouts {
 		if one.remotes == nil {
 			one.remotes = remotesOf(ctx, one.dir)
 		}
-		if slices.Contains(one.remotes, canonical(address)) {
-			return localRepository(ctx, one.dir)
+		if remote := one.remotes[canonical(address)]; remote != nil {
+			if remote.refs == nil {
+				remote.read(ctx)
+			}
+			return remote
 		}
 	}
 	return nil
 }
 
 // remotesOf gives the URLs both as they are written and as insteadOf rewrites them.
-func remotesOf(ctx context.Context, dir string) []string {
+func remotesOf(ctx context.Context, dir string) map[string]*ownRemote {
 	written, _ := git(ctx, dir, "config", "--file", filepath.Join(".git", "config"), "--get-regexp", `^remote\..*\.url$`)
 	rewritten, _ := git(ctx, dir, "remote", "--verbose")
-	remotes := []string{}
+	remotes := map[string]*ownRemote{}
 	for line := range strings.Lines(written + "\n" + rewritten) {
-		if fields := strings.Fields(line); len(fields) > 1 {
-			remotes = append(remotes, canonical(fields[1]))
+		if fields := strings.Fields(line); len(fields) > 1 && remotes[canonical(fields[1])] == nil {
+			name, address := strings.TrimSuffix(strings.TrimPrefix(fields[0], "remote."), ".url"), canonical(fields[1])
+			remotes[address] = &ownRemote{dir: dir, name: name, address: address}
 		}
 	}
 	return remotes
+}
+
+// ask runs git in the checkout, and returns "" if that fails.
+func (r *ownRemote) ask(ctx context.Context, args ...string) string {
+	answer, _ := git(ctx, r.dir, args...)
+	return answer
+}
+
+// tracking names the checkout's copy of one of the remote's branches.
+func (r *ownRemote) tracking(branch string) string { return "refs/remotes/" + r.name + "/" + branch }
+
+func (r *ownRemote) read(ctx context.Context) {
+	r.branches = r.readBranches(ctx)
+	r.shallow = r.ask(ctx, "rev-parse", "--is-shallow-repository") == "true"
+	held := parseRefs(r.ask(ctx, "show-ref", "--dereference")).commits
+	r.refs, r.tracked = maps.Clone(held), map[string]bool{}
+	for ref, commit := range held {
+		// The installer reads the server, so what was fetched counts before a local branch.
+		if branch, tracked := strings.CutPrefix(ref, r.tracking("")); tracked && branch != "HEAD" {
+			r.refs[headsPrefix+branch], r.tracked[branch] = commit, true
+		}
+	}
 }
 
 func localRepository(ctx context.Context, dir string) *Tree {

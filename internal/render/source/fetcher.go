@@ -41,7 +41,7 @@ type Fetcher struct {
 	checkouts []*checkout
 
 	indexes   map[string]outcome[*repo.IndexFile]
-	refs      map[string]outcome[map[string]string]
+	refs      map[string]outcome[refListing]
 	trees     map[string]outcome[*Tree]
 	files     map[string]outcome[[]byte]
 	temporary []string
@@ -68,7 +68,7 @@ func NewFetcher(offline bool) *Fetcher {
 	return &Fetcher{
 		offline: offline, cache: userCache(), helm: cli.New(),
 		indexes: map[string]outcome[*repo.IndexFile]{},
-		refs:    map[string]outcome[map[string]string]{},
+		refs:    map[string]outcome[refListing]{},
 		trees:   map[string]outcome[*Tree]{},
 		files:   map[string]outcome[[]byte]{},
 	}

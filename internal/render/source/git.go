@@ -16,7 +16,11 @@ import (
 	"time"
 )
 
-const gitTimeout = 5 * time.Minute
+const (
+	gitTimeout  = 5 * time.Minute
+	headsPrefix = "refs/heads/"
+	tagsPrefix  = "refs/tags/"
+)
 
 var (
 	// remoteGitURL leaves out the transports that read this machine's files or run a command.
@@ -32,86 +36,130 @@ func (f *Fetcher) Git(ctx context.Context, address, revision string) (*Tree, err
 		if dir := f.Overridden(address); dir != "" {
 			return localRepository(ctx, dir), nil
 		}
-		if tree := f.workingTree(ctx, address); tree != nil {
-			f.note("%s at %s is taken from the working tree (%s)", Redact(address), revision, tree.Dir)
-			branch, _ := git(ctx, tree.Dir, "branch", "--show-current")
-			if !slices.Contains([]string{"HEAD", "main", "master", branch}, strings.TrimPrefix(revision, "refs/heads/")) {
-				tree.StandsFor = revision
-			}
-			return tree, nil
+		if remote := f.ownRemote(ctx, address); remote != nil {
+			return f.ownTree(ctx, remote, address, revision)
 		}
-		if !remoteGitURL.MatchString(address) {
-			return nil, errors.New("it is not an HTTP, SSH or Git URL")
-		}
-		return f.fetchGit(ctx, address, revision)
-	})
-}
-
-func (f *Fetcher) fetchGit(ctx context.Context, address, revision string) (*Tree, error) {
-	folder := f.cache.path("git", canonical(address))
-	commit := revision
-	if len(revision) < len(NoRevision) || !commitID.MatchString(revision) {
-		refs, err := once(f.refs, address, func() (map[string]string, error) { return f.listRefs(ctx, address, folder) })
+		commit, err := f.servedCommit(ctx, address, revision)
 		if err != nil {
 			return nil, err
 		}
-		if commit = resolveRevision(refs, revision); commit == "" {
-			return nil, fmt.Errorf("the repository has no branch, tag or version %q", revision)
-		}
-		if f.offline && commit != revision {
-			f.note("%s at %s is the cached commit %.7s; a newer one may exist", Redact(address), revision, commit)
-		}
+		return f.commitTree(ctx, nil, address, commit)
+	})
+}
+
+var errLocalGitURL = errors.New("it is not an HTTP, SSH or Git URL")
+
+// servedCommit returns the commit that a revision names on the server.
+func (f *Fetcher) servedCommit(ctx context.Context, address, revision string) (string, error) {
+	if len(revision) >= len(NoRevision) && commitID.MatchString(revision) {
+		return revision, nil
 	}
-	dir, err := f.cachedFolder(filepath.Join(folder, commit), func(dir string) error { return checkOut(ctx, dir, address, commit) })
+	refs, err := f.servedRefs(ctx, address)
+	if err != nil {
+		return "", err
+	}
+	commit := namedCommit(refs.commits, revision)
+	if commit == "" && commitID.MatchString(revision) {
+		return revision, nil
+	}
+	if commit = cmp.Or(commit, highestVersion(refs.commits, revision)); commit == "" {
+		return "", fmt.Errorf("the repository has no branch, tag or version %q", shortRef(revision))
+	}
+	if f.offline {
+		f.note("%s at %s is the cached commit %.7s; a newer one may exist", Redact(address), shortRef(revision), commit)
+	}
+	return commit, nil
+}
+
+// commitTree returns a commit's files from the cache, the checkout or the server. The checkout may be nil.
+func (f *Fetcher) commitTree(ctx context.Context, own *ownRemote, address, commit string) (*Tree, error) {
+	folder := filepath.Join(f.cache.path("git", canonical(address)), commit)
+	dir, err := f.keptFolder(folder, func(dir string) error { return f.checkOut(ctx, dir, own, address, commit) })
 	return &Tree{Dir: dir, Revision: commit, name: fmt.Sprintf("%s@%.7s", canonical(address), commit)}, err
 }
 
-// listRefs maps each ref to its commit. Offline, that is what the repository had at the last fetch.
-func (f *Fetcher) listRefs(ctx context.Context, address, folder string) (map[string]string, error) {
-	listing, err := f.latest(filepath.Join(folder, "refs"), func() ([]byte, error) {
-		listing, err := git(ctx, "", "ls-remote", "--", address)
-		return []byte(listing), err
-	})
-	refs := map[string]string{}
-	for line := range strings.Lines(string(listing)) {
-		// An annotated tag is followed by its commit, under the same name with a suffix.
-		if fields := strings.Fields(line); len(fields) == 2 && commitID.MatchString(fields[0]) {
-			refs[strings.TrimSuffix(fields[1], "^{}")] = fields[0]
-		}
-	}
-	return refs, err
+// refListing is what `git ls-remote --symref` and `git show-ref` print.
+type refListing struct {
+	commits map[string]string
+	// standard is the default branch, or "".
+	standard string
 }
 
-func resolveRevision(refs map[string]string, revision string) string {
-	if commit := cmp.Or(refs[revision], refs["refs/heads/"+revision], refs["refs/tags/"+revision]); commit != "" {
-		return commit
+// servedRefs lists the server's refs. Offline, that is what the repository had at the last fetch.
+func (f *Fetcher) servedRefs(ctx context.Context, address string) (refListing, error) {
+	if !remoteGitURL.MatchString(address) {
+		return refListing{}, errLocalGitURL
 	}
-	if commitID.MatchString(revision) {
-		return revision
+	return once(f.refs, address, func() (refListing, error) {
+		listing, err := f.latest(filepath.Join(f.cache.path("git", canonical(address)), "refs"), func() ([]byte, error) {
+			listing, err := git(ctx, "", "ls-remote", "--symref", "--", address)
+			return []byte(listing), err
+		})
+		return parseRefs(string(listing)), err
+	})
+}
+
+func parseRefs(text string) refListing {
+	listing := refListing{commits: map[string]string{}}
+	for line := range strings.Lines(text) {
+		switch fields := strings.Fields(line); {
+		case len(fields) == 3 && fields[0] == "ref:" && fields[2] == "HEAD":
+			listing.standard = strings.TrimPrefix(fields[1], headsPrefix)
+		case len(fields) == 2 && commitID.MatchString(fields[0]):
+			// An annotated tag is followed by its commit, under the same name with a suffix.
+			listing.commits[strings.TrimSuffix(fields[1], "^{}")] = fields[0]
+		}
 	}
+	return listing
+}
+
+func namedCommit(refs map[string]string, revision string) string {
+	return cmp.Or(refs[revision], refs[headsPrefix+revision], refs[tagsPrefix+revision])
+}
+
+// highestVersion returns the commit of the highest tag in a range, or "".
+func highestVersion(refs map[string]string, versions string) string {
 	var tags []string
 	for _, ref := range slices.Sorted(maps.Keys(refs)) {
-		if tag, isTag := strings.CutPrefix(ref, "refs/tags/"); isTag {
+		if tag, isTag := strings.CutPrefix(ref, tagsPrefix); isTag {
 			tags = append(tags, tag)
 		}
 	}
-	tag, _ := pickVersion(tags, revision)
-	return refs["refs/tags/"+tag]
+	tag, _ := pickVersion(tags, versions)
+	return refs[tagsPrefix+tag]
+}
+
+// fetchCommit brings a commit into an empty repository. Fetching from the user's checkout only reads it.
+func (f *Fetcher) fetchCommit(ctx context.Context, dir string, own *ownRemote, address, commit string) error {
+	if own != nil {
+		if _, err := git(ctx, dir, "-c", "protocol.version=2", "fetch", "--quiet", "--depth=1", resolved(own.dir), commit); err == nil {
+			return nil
+		}
+	}
+	switch {
+	case !remoteGitURL.MatchString(address):
+		return errLocalGitURL
+	case f.offline:
+		return ErrOffline
+	}
+	_, err := git(ctx, dir, "fetch", "--quiet", "--depth=1", "origin", commit)
+	if err != nil {
+		// A shortened commit cannot be asked for, and some servers give no commit by its name.
+		_, err = git(ctx, dir, "fetch", "--quiet", "--tags", "origin")
+	}
+	return err
 }
 
 // checkOut fills an empty folder with a commit's files, and nothing of Git's.
-func checkOut(ctx context.Context, dir, address, commit string) error {
+func (f *Fetcher) checkOut(ctx context.Context, dir string, own *ownRemote, address, commit string) error {
 	if _, err := git(ctx, dir, "init", "--quiet", "--template="); err != nil {
 		return err
 	}
 	if _, err := git(ctx, dir, "remote", "add", "--", "origin", address); err != nil {
 		return err
 	}
-	if _, err := git(ctx, dir, "fetch", "--quiet", "--depth=1", "origin", commit); err != nil {
-		// A shortened commit cannot be asked for, and some servers give no commit by its name.
-		if _, err := git(ctx, dir, "fetch", "--quiet", "--tags", "origin"); err != nil {
-			return err
-		}
+	if err := f.fetchCommit(ctx, dir, own, address, commit); err != nil {
+		return err
 	}
 	if _, err := git(ctx, dir, "cat-file", "-e", commit+"^{commit}"); err != nil {
 		return fmt.Errorf("the repository has no commit %s", commit)
@@ -120,6 +168,9 @@ func checkOut(ctx context.Context, dir, address, commit string) error {
 		return err
 	}
 	if _, err := os.Stat(filepath.Join(dir, ".gitmodules")); err == nil {
+		if f.offline {
+			return errors.New("its submodules are not cached, and --offline fetches nothing")
+		}
 		if _, err := git(ctx, dir, "submodule", "update", "--quiet", "--init", "--recursive"); err != nil {
 			return err
 		}
@@ -139,7 +190,8 @@ func git(ctx context.Context, dir string, args ...string) (string, error) {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(repositoryVariables, name)
 	})
-	command.Env = append(command.Env, "GIT_TERMINAL_PROMPT=0", "GIT_LFS_SKIP_SMUDGE=1", "LC_ALL=C")
+	// A partial clone would otherwise fetch what it lacks, and so be written to.
+	command.Env = append(command.Env, "GIT_NO_LAZY_FETCH=1", "GIT_TERMINAL_PROMPT=0", "GIT_LFS_SKIP_SMUDGE=1", "LC_ALL=C")
 	var complaints bytes.Buffer
 	command.Stderr = &complaints
 	output, err := command.Output()

@@ -17,8 +17,6 @@ type Tree struct {
 	Dir string
 	// Revision is a commit, a digest or NoRevision.
 	Revision string
-	// StandsFor is the revision that was asked for, where a working tree takes the place of one that may be quite unlike it.
-	StandsFor string
 
 	// name stands for Dir where that is in the cache, and would mean nothing to the user.
 	name string

@@ -8,11 +8,16 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
 )
+
+// jobVariable matches those by which the CI job that runs the tests names its own branches and repository.
+var jobVariable = regexp.MustCompile(`BRANCH|_REF$|REPO|PULL_REQUEST|^(CHANGE_TARGET|CI_PROJECT_PATH|GIT_URL)$`)
 
 // Isolate makes a new folder the current one, and gives the test a home of its own, so that it reads
 // nobody's configuration, credentials or cache.
@@ -26,6 +31,11 @@ func Isolate(t *testing.T) {
 		t.Setenv(name, home)
 	}
 	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	for _, entry := range os.Environ() {
+		if name, _, _ := strings.Cut(entry, "="); jobVariable.MatchString(name) {
+			t.Setenv(name, "")
+		}
+	}
 	t.Chdir(t.TempDir())
 }
 
