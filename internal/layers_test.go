@@ -16,7 +16,7 @@ import (
 
 // layers are those of docs/architecture.md, the lowest first. A package may import the layers below its own.
 var layers = [][]string{
-	{"prose", "atomicfile", "inputfile", "limit", "finding", "kube", "pins", "credential"},
+	{"prose", "atomicfile", "inputfile", "limit", "finding", "kube", "pins", "credential", "scrub"},
 	{"manifest", "yamledit", "cluster", "config"},
 	{"render", "admission", "policy", "schedule", "images", "profile"},
 	{"simulate"},
@@ -26,6 +26,7 @@ var layers = [][]string{
 
 // beside names all that a package may import of its own layer.
 var beside = map[string][]string{
+	"scrub":     {"credential", "prose"},
 	"yamledit":  {"manifest"},
 	"cluster":   {"manifest"},
 	"config":    {"manifest", "cluster"},
@@ -42,7 +43,7 @@ var only = map[string][]string{
 	"demo":           {},
 	"cluster/redact": {"prose", "credential", "kube"},
 	// A render learns of its cluster through a Target, which is what lets clusters share it.
-	"render": {"render", "prose", "atomicfile", "inputfile", "limit", "finding", "kube", "manifest", "credential", "cluster/redact"},
+	"render": {"render", "prose", "atomicfile", "inputfile", "limit", "finding", "kube", "manifest", "credential", "scrub", "cluster/redact"},
 }
 
 // forTests is the folder of the packages that the program is built without.

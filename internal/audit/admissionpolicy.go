@@ -195,7 +195,7 @@ func (a *admissionPolicies) review(ctx context.Context, object *manifest.Object)
 		violations, moreGaps := a.evaluator.Validate(ctx, b.Bound, request)
 		gaps = append(gaps, moreGaps...)
 		for _, violation := range violations {
-			found := text{action: b.constraint.Action, message: redact.HideSecret(kind, object.JSON, violation.Message)}
+			found := text{action: b.constraint.Action, message: violation.Message}
 			if violation.Denies {
 				found.action = gatekeeper.Deny
 			}

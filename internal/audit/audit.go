@@ -15,6 +15,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/policy/azure"
+	"github.com/willrun/willrun/internal/scrub"
 )
 
 // Source is where a cluster's objects come from. An audit goes through it up to three times: for the policies,
@@ -66,6 +67,8 @@ type Options struct {
 	Namespace string
 	// Version replaces the cluster's.
 	Version *version.Version
+	// Scrubber takes the secrets out of each violation. It may be nil.
+	Scrubber *scrub.Scrubber
 	// Progress is told how many objects have been read, and of how many, or 0 if that is not known. It may be nil.
 	Progress func(done, total int)
 }
@@ -103,7 +106,7 @@ func Run(ctx context.Context, source Source, options Options) (*Report, error) {
 	wanted := cached(func(kind schema.GroupKind) bool {
 		return slices.ContainsFunc(known.checkers, func(c checker) bool { return c.audits(kind) })
 	})
-	collected := newCollector()
+	collected := newCollector(options.Scrubber)
 	if len(known.checkers) > 0 {
 		if err := reviewAll(ctx, source, known.checkers, wanted, options, collected); err != nil {
 			return nil, err

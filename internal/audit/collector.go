@@ -11,6 +11,7 @@ import (
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/scrub"
 )
 
 // collector takes results in any order.
@@ -18,13 +19,14 @@ type collector struct {
 	// identities holds a hash of each object's, by sequence. Only one goroutine calls see.
 	identities []uint64
 	seed       maphash.Seed
+	scrubber   *scrub.Scrubber
 
 	mutex sync.Mutex
 	gaps  map[finding.Gap]bool
 }
 
-func newCollector() *collector {
-	return &collector{seed: maphash.MakeSeed(), gaps: map[finding.Gap]bool{}}
+func newCollector(scrubber *scrub.Scrubber) *collector {
+	return &collector{seed: maphash.MakeSeed(), scrubber: scrubber, gaps: map[finding.Gap]bool{}}
 }
 
 // see returns an object's sequence.
@@ -43,6 +45,15 @@ func (c *collector) add(j job, results []result, gaps []finding.Gap) {
 	}
 	next := entry{sequence: j.sequence, kind: j.object.GVK.Kind, name: j.object.Name}
 	next.ownerKind, next.ownerName = ownerOf(j.object)
+	// An object's secrets are forgotten with it, so that a stream of any length takes no more memory.
+	scope := c.scrubber.Scope()
+	if scope.Learn(j.object.JSON); !scope.IsEmpty() {
+		scope.PublicNames(j.object.JSON)
+	}
+	gaps = scrub.Value(scope, gaps)
+	for i := range results {
+		results[i].text = scrub.Value(scope, results[i].text)
+	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	for _, gap := range gaps {

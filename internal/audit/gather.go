@@ -54,6 +54,7 @@ type knowledge struct {
 
 func gather(ctx context.Context, source Source, options Options) (*knowledge, error) {
 	k := &knowledge{cluster: cluster.New("")}
+	k.cluster.SetScrubber(options.Scrubber)
 	if err := k.readPolicies(ctx, source); err != nil {
 		return nil, err
 	}
@@ -130,6 +131,7 @@ func (k *knowledge) loadGatekeeper(ctx context.Context, options Options) (*gatek
 	namespaces := map[string]*corev1.Namespace{}
 	for _, namespace := range cluster.List[corev1.Namespace](k.cluster, "") {
 		namespaces[namespace.Name] = namespace
+		options.Scrubber.Public(namespace.Name)
 	}
 	var webhooks []*unstructured.Unstructured
 	for _, configuration := range k.cluster.List(webhookKind, "") {
@@ -141,6 +143,7 @@ func (k *knowledge) loadGatekeeper(ctx context.Context, options Options) (*gatek
 	}
 	complete := k.cluster.Unlisted(namespaceKind, "") == ""
 	engine := gatekeeper.New(gatekeeper.Cluster{
+		Scrubber: options.Scrubber,
 		Namespace: func(name string) *corev1.Namespace {
 			if namespaces[name] == nil && complete {
 				return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelMetadataName: name}}}
@@ -154,6 +157,7 @@ func (k *knowledge) loadGatekeeper(ctx context.Context, options Options) (*gatek
 		if err != nil {
 			return nil, err
 		}
+		options.Scrubber.PublicNames(object.JSON)
 		engine.Put(content)
 	}
 	return engine, nil
@@ -197,6 +201,9 @@ func (k *knowledge) report(description Description, audited func(schema.GroupKin
 	}
 	for _, c := range k.checkers {
 		report.Constraints = append(report.Constraints, c.constraints()...)
+	}
+	for _, c := range report.Constraints {
+		k.cluster.Scrubber().Public(report.Cluster, c.Kind, c.Name, c.Binding)
 	}
 	if description.Dump {
 		report.Gaps = append(report.Gaps, leftOut(description, k.cluster.Version, audited)...)

@@ -33,8 +33,8 @@ type Constraint struct {
 	Action  string                  `json:"action"`
 	Azure   *gatekeeper.AzureOrigin `json:"azure,omitempty"`
 
-	// ledgers hold the violations by namespace.
-	ledgers map[string]*ledger
+	// ledgers hold the violations by namespace. The collector has scrubbed each, while it had the object.
+	ledgers map[string]*ledger `scrub:"-"`
 	// total counts them, and denied those that would refuse their object.
 	total, denied int
 }

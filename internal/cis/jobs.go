@@ -149,7 +149,6 @@ func examineEach(ctx context.Context, c *cluster.Cluster, jobs map[string]*batch
 	if err != nil {
 		return nil, err
 	}
-	result.Reword(c.Hide)
 	result.Finish()
 	// The worst come first, and so are written last.
 	for _, found := range slices.Backward(result.Findings) {

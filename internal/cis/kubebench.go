@@ -11,7 +11,7 @@ import (
 	"time"
 	"unique"
 
-	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/credential"
 )
 
 // control is one recommendation of a benchmark. Thousands of nodes repeat its text, which is held once.
@@ -168,7 +168,7 @@ func whyNoResult(log []byte) error {
 			return errCutOff
 		}
 	}
-	return fmt.Errorf("holds no kube-bench result, and ends in %.120q", redact.Text(last))
+	return fmt.Errorf("holds no kube-bench result, and ends in %.120q", credential.Hide(last))
 }
 
 func lastLine(log []byte) string {

@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/willrun/willrun/internal/cluster"
-	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/credential"
 )
 
 // LogReader returns the whole log of a pod's kube-bench. It is called from several goroutines.
@@ -92,7 +92,7 @@ func lastCause(err error) string {
 		err = request.Err
 	}
 	parts := strings.Split(err.Error(), ": ")
-	return jobNames.ReplaceAllString(redact.Text(parts[len(parts)-1]), "kube-bench-*")
+	return jobNames.ReplaceAllString(credential.Hide(parts[len(parts)-1]), "kube-bench-*")
 }
 
 func finishedAt(pod *corev1.Pod) time.Time {

@@ -54,8 +54,9 @@ type Plan struct {
 
 // scan is one node's Job.
 type scan struct {
-	*host
-	job *manifest.Object
+	// The Job is made of these two, and is printed whole.
+	*host `scrub:"-"`
+	job   *manifest.Object `scrub:"-"`
 	// findings are the errors and warnings of its check.
 	findings []finding.Finding
 }

@@ -119,6 +119,8 @@ func (a *assumptions) layOver(ctx context.Context, c *cluster.Cluster) ([]findin
 
 func addAll(c *cluster.Cluster, objects []*manifest.Object) error {
 	for _, object := range objects {
+		c.Scrubber().Learn(object.JSON)
+		c.Scrubber().PublicNames(object.JSON)
 		if err := c.Add(object); err != nil {
 			return err
 		}

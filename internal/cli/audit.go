@@ -13,6 +13,7 @@ import (
 	"github.com/willrun/willrun/internal/audit"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/report"
+	"github.com/willrun/willrun/internal/scrub"
 )
 
 type auditFlags struct {
@@ -22,7 +23,7 @@ type auditFlags struct {
 	all         bool
 }
 
-func newAudit() *cobra.Command {
+func newAudit(scrubber *scrub.Scrubber) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "audit",
 		Short: "List every violation of a cluster's Gatekeeper, Azure, Kyverno and admission policies",
@@ -41,7 +42,7 @@ Exit codes: 0 no denying constraint is violated; 1 one is; 2 willrun could not d
   willrun audit --report html=audit.html --report policyreport=reports.yaml
   kubectl get pods -A -o json | willrun audit --snapshot - --pod-security restricted`,
 	}
-	flags := &auditFlags{target: addTargetFlags(cmd), output: addOutputFlags(cmd, "policyreport")}
+	flags := &auditFlags{target: addTargetFlags(cmd, scrubber), output: addOutputFlags(cmd, scrubber, "policyreport")}
 	flags.podSecurity = addChoice(cmd, "pod-security", "", "also hold every pod to this Pod Security level", "none", string(psa.LevelBaseline), string(psa.LevelRestricted))
 	cmd.Flags().BoolVar(&flags.all, "all", false, "name every namespace and workload in the summary, not only the most affected")
 	cmd.Flags().BoolVar(&flags.target.assume.azure.Offline, "offline", false, "fetch no template; one that is neither local nor cached is a gap")
@@ -76,6 +77,7 @@ func (f *auditFlags) run(cmd *cobra.Command) (_ *audit.Report, err error) {
 		return nil, err
 	}
 	options := audit.Options{Assumed: assumed.objects, Assignments: assumed.azureDocuments, Azure: assumed.azure, Namespace: target.namespace}
+	options.Scrubber = target.scrubber
 	if options.Version, err = parseKubeVersion(target.kubeVersion); err != nil {
 		return nil, err
 	}
@@ -111,7 +113,7 @@ func (f *auditFlags) run(cmd *cobra.Command) (_ *audit.Report, err error) {
 }
 
 func (f *auditFlags) deliver(cmd *cobra.Command, result *audit.Report) error {
-	if err := f.output.write(cmd, func(w io.Writer, format string, options report.Options) error {
+	if err := writeReport(cmd, f.output, result, func(w io.Writer, format string, result *audit.Report, options report.Options) error {
 		switch format {
 		case "text":
 			return result.WriteText(w, options.Style, f.all)

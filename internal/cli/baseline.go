@@ -5,6 +5,7 @@ import (
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/fleet"
+	"github.com/willrun/willrun/internal/scrub"
 )
 
 // baselineFlag names an earlier report.
@@ -26,11 +27,19 @@ func (f *baselineFlag) load() (err error) {
 	return err
 }
 
-// conclude finishes the results, and marks what is not new.
-func (f *baselineFlag) conclude(results []*finding.Cluster) {
+// conclude finishes the results, and marks what is not new. It comes after the ignores: those go by the real names, and a
+// baseline has the hidden ones.
+func (f *baselineFlag) conclude(scrubber *scrub.Scrubber, results []*finding.Cluster) {
 	for _, result := range results {
-		if result.Finish(); f.baseline != nil {
-			f.baseline.Mark(result)
-		}
+		result.Finish()
+	}
+	if f.baseline == nil {
+		return
+	}
+	baseline := f.baseline.Scrubbed(scrubber)
+	for i, result := range results {
+		results[i] = scrub.Value(scrubber, result)
+		results[i].Finish()
+		baseline.Mark(results[i])
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/willrun/willrun/internal/fix"
 	"github.com/willrun/willrun/internal/fleet"
 	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/scrub"
 	"github.com/willrun/willrun/internal/simulate"
 )
 
@@ -23,7 +24,7 @@ type checkFlags struct {
 	noDryRun bool
 }
 
-func newCheck() *cobra.Command {
+func newCheck(scrubber *scrub.Scrubber) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [INPUT...]",
 		Short: "Say whether a chart or manifest will run on a cluster, and why not",
@@ -46,7 +47,7 @@ willrun reads it, and where you may create pods, sends each as a server-side dry
   willrun check ./chart --all-contexts
   willrun check --only 'prod-*' --baseline main.json`,
 	}
-	f := &checkFlags{target: addTargetFlags(cmd).withFleet(cmd), output: addOutputFlags(cmd), baseline: addBaselineFlag(cmd)}
+	f := &checkFlags{target: addTargetFlags(cmd, scrubber).withFleet(cmd), output: addOutputFlags(cmd, scrubber), baseline: addBaselineFlag(cmd)}
 	f.options.AddFlags(cmd.Flags())
 	addMeasureFlag(cmd, &f.target.measures)
 	f.profiles, f.images = addProfileFlags(cmd).withPlatforms(cmd), addImageFlags(cmd)
@@ -77,7 +78,6 @@ func (f *checkFlags) run(cmd *cobra.Command, arguments []string) error {
 		return err
 	}
 	stops := target.stops(arguments, options)
-	hiders := make([]func(string) string, len(target.members))
 	results, err := target.visitAll(cmd, func(v *visit) (*finding.Cluster, error) {
 		v.cluster.Images = images
 		sent, stop := deliveries[v.member], stops[v.index]
@@ -93,7 +93,7 @@ func (f *checkFlags) run(cmd *cobra.Command, arguments []string) error {
 		result, _, err := judge(cmd.Context(), v.cluster, plan, profiles)
 		if err == nil {
 			fix.Hint(v.cluster, plan, result)
-			stop.Routing, hiders[v.index] = plan.Routing, v.cluster.NameHider(plan.PublicNames())
+			stop.Routing = plan.Routing
 		}
 		return result, err
 	})
@@ -101,13 +101,7 @@ func (f *checkFlags) run(cmd *cobra.Command, arguments []string) error {
 		return err
 	}
 	f.conclude(cmd, results, stops, len(arguments) == 0)
-	// Ignores go by the real names, and a baseline has the hidden ones.
-	for i, hide := range hiders {
-		if hide != nil {
-			results[i].Rename(hide)
-		}
-	}
-	f.baseline.conclude(results)
+	f.baseline.conclude(target.scrubber, results)
 	return f.output.deliver(cmd, results...)
 }
 

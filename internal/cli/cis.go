@@ -5,9 +5,10 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/willrun/willrun/internal/cis"
+	"github.com/willrun/willrun/internal/scrub"
 )
 
-func newCIS() *cobra.Command {
+func newCIS(scrubber *scrub.Scrubber) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "cis",
 		Short: "Get a CIS benchmark result from every node",
@@ -17,7 +18,7 @@ willrun itself creates nothing, and runs no benchmark.`,
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return usageError(cmd, "name a command: plan or report") },
 	}
-	cmd.AddCommand(newCISPlan(), newCISReport())
+	cmd.AddCommand(newCISPlan(scrubber), newCISReport(scrubber))
 	return cmd
 }
 
@@ -29,8 +30,8 @@ type cisFlags struct {
 	onePerPool, all bool
 }
 
-func addCISFlags(cmd *cobra.Command) *cisFlags {
-	f := &cisFlags{target: addTargetFlags(cmd), profiles: addProfileFlags(cmd).withPlatforms(cmd)}
+func addCISFlags(cmd *cobra.Command, scrubber *scrub.Scrubber) *cisFlags {
+	f := &cisFlags{target: addTargetFlags(cmd, scrubber), profiles: addProfileFlags(cmd).withPlatforms(cmd)}
 	flags := cmd.Flags()
 	flags.StringVarP(&f.selector, "selector", "l", "", "only the nodes that match this label `selector`")
 	flags.BoolVar(&f.onePerPool, "one-per-pool", false, "let one node stand for those that share its pool, role and benchmark")

@@ -15,6 +15,7 @@ import (
 	"github.com/willrun/willrun/internal/cis"
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/scrub"
 )
 
 type cisPlanFlags struct {
@@ -25,7 +26,7 @@ type cisPlanFlags struct {
 	noDryRun bool
 }
 
-func newCISPlan() *cobra.Command {
+func newCISPlan(scrubber *scrub.Scrubber) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plan",
 		Short: "Print a kube-bench Job for each node, checked against the cluster",
@@ -39,7 +40,7 @@ It exits 0 if every Job will run, 1 if one will not, and 3 if something that cou
   willrun cis plan -l pool=edge --image registry.example/kube-bench:v0.15.6 --out exception`,
 		Args: cobra.NoArgs,
 	}
-	f := &cisPlanFlags{cisFlags: addCISFlags(cmd), images: addImageFlags(cmd)}
+	f := &cisPlanFlags{cisFlags: addCISFlags(cmd, scrubber), images: addImageFlags(cmd)}
 	flags := cmd.Flags()
 	flags.Lookup("namespace").Usage = "the Jobs' namespace (default: " + cis.OwnNamespace + ", which the plan brings)"
 	flags.StringVar(&f.options.Image, "image", cis.DefaultImage, "kube-bench's `image`")
@@ -113,7 +114,8 @@ func (f *cisPlanFlags) deliver(cmd *cobra.Command, plan *cis.Plan) error {
 	if err := plan.WriteManifests(cmd.OutOrStdout()); err != nil {
 		return fmt.Errorf("writing the manifests: %w", err)
 	}
-	if err := plan.WriteSummary(cmd.ErrOrStderr(), styleOf(cmd.ErrOrStderr()), f.all); err != nil {
+	shown := scrub.Value(f.target.scrubber, plan)
+	if err := shown.WriteSummary(cmd.ErrOrStderr(), styleOf(cmd.ErrOrStderr()), f.all); err != nil {
 		return fmt.Errorf("writing the summary: %w", err)
 	}
 	switch plan.Verdict() {

@@ -14,6 +14,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/report"
+	"github.com/willrun/willrun/internal/scrub"
 )
 
 type cisReportFlags struct {
@@ -24,7 +25,7 @@ type cisReportFlags struct {
 	timeout time.Duration
 }
 
-func newCISReport() *cobra.Command {
+func newCISReport(scrubber *scrub.Scrubber) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report [FILE | NODE=FILE | FOLDER]...",
 		Short: "Show each node's benchmark result, and why a node has none",
@@ -36,7 +37,7 @@ It exits 1 if a control fails or a node has no result, and else 3 if a result co
   willrun cis report results --snapshot prod.yaml -o json
   willrun cis report control-1=master.json control-1=node.json -l kubernetes.io/hostname=control-1`,
 	}
-	f := &cisReportFlags{cisFlags: addCISFlags(cmd), output: addOutputFlags(cmd)}
+	f := &cisReportFlags{cisFlags: addCISFlags(cmd, scrubber), output: addOutputFlags(cmd, scrubber)}
 	flags := cmd.Flags()
 	flags.Lookup("namespace").Usage = "the Jobs' namespace, for a user who may not list Jobs and pods in all"
 	flags.BoolVar(&f.wait, "wait", false, "first wait until each Job has ended, or never will")
@@ -108,6 +109,7 @@ func (f *cisReportFlags) waiter(cmd *cobra.Command) cis.Waiter {
 		Scope: f.options.Scope, Diagnose: f.options.Diagnose, Interval: time.Second, Timeout: f.timeout,
 		Look: func() *cluster.Cluster {
 			c := f.target.client.Source(cmd.Context()).Cluster()
+			c.SetScrubber(f.target.scrubber)
 			c.AddHomes(f.target.namespace, cis.OwnNamespace)
 			return c
 		},
@@ -116,7 +118,7 @@ func (f *cisReportFlags) waiter(cmd *cobra.Command) cis.Waiter {
 }
 
 func (f *cisReportFlags) deliver(cmd *cobra.Command, result *cis.Report) error {
-	err := f.output.write(cmd, func(w io.Writer, format string, options report.Options) error {
+	err := writeReport(cmd, f.output, result, func(w io.Writer, format string, result *cis.Report, options report.Options) error {
 		switch format {
 		case "text":
 			return result.WriteText(w, options.Style, f.all)

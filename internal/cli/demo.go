@@ -74,7 +74,7 @@ func tell(cmd *cobra.Command, story demo.Story) error {
 		}
 		text = ""
 		command, _, redirected := strings.Cut(scene.Command, " > ")
-		inner := newRoot()
+		inner := newRoot(newScrubber(nil))
 		inner.SetArgs(strings.Fields(command))
 		inner.SetOut(out)
 		inner.SetErr(cmd.ErrOrStderr())

@@ -15,6 +15,7 @@ import (
 	"github.com/willrun/willrun/internal/fix"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/report"
+	"github.com/willrun/willrun/internal/scrub"
 )
 
 type fixFlags struct {
@@ -27,7 +28,7 @@ type fixFlags struct {
 	write, noDryRun bool
 }
 
-func newFix() *cobra.Command {
+func newFix(scrubber *scrub.Scrubber) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "fix [INPUT... | KIND/NAME...]",
 		Short: "Write the least-privilege change that makes it run, proved by checking again",
@@ -45,7 +46,7 @@ It exits 0 if the change leaves no error, and 1 if something has no safe fix.`,
   willrun fix application.yaml | git apply
   willrun fix daemonset/agent -n monitoring --all-nodes`,
 	}
-	f := &fixFlags{target: addTargetFlags(cmd).withConfig(cmd), images: addImageFlags(cmd)}
+	f := &fixFlags{target: addTargetFlags(cmd, scrubber).withConfig(cmd), images: addImageFlags(cmd)}
 	f.job.Options.AddFlags(cmd.Flags())
 	f.format, f.profiles = addFormat(cmd), addProfileFlags(cmd).withPlatforms(cmd)
 	flags := cmd.Flags()
@@ -126,6 +127,7 @@ func (f *fixFlags) deliver(cmd *cobra.Command, result *fix.Result) (err error) {
 			return err
 		}
 	}
+	result = scrub.Value(f.target.scrubber, result)
 	if out := cmd.OutOrStdout(); f.format.value == "json" {
 		err = report.JSON(out, result)
 	} else {

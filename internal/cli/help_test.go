@@ -14,7 +14,7 @@ import (
 
 // allCommands returns the root, as the program sets it up, and then every command under it.
 func allCommands() []*cobra.Command {
-	commands := []*cobra.Command{newRoot()}
+	commands := []*cobra.Command{newRoot(nil)}
 	followProgramName(commands[0], []string{"willrun"})
 	for i := 0; i < len(commands); i++ {
 		commands[i].InitDefaultHelpFlag()

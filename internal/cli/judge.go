@@ -25,14 +25,12 @@ func judge(ctx context.Context, c *cluster.Cluster, plan *render.Plan, profiles 
 	}
 	plan.TraceValues(result)
 	plan.Attribute(result, owners)
-	plan.Conceal(result)
 	return result, predicted, nil
 }
 
-// finish adds what could not be read, and takes out what a chart has looked up in Secrets.
+// finish adds what could not be read.
 func finish(c *cluster.Cluster, result *finding.Cluster) {
 	result.Gaps = append(result.Gaps, c.UnreadGaps()...)
-	result.Reword(c.Hide)
 	result.Finish()
 }
 

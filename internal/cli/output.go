@@ -13,6 +13,7 @@ import (
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/report"
+	"github.com/willrun/willrun/internal/scrub"
 )
 
 // choice is a flag that takes one of some words. The first is its default.
@@ -47,27 +48,27 @@ func addFormat(cmd *cobra.Command) *choice {
 
 // outputFlags are those of every command that ends in a finding.Report.
 type outputFlags struct {
-	format *choice
-	failOn *choice
-	files  *reportFiles
+	format   *choice
+	failOn   *choice
+	files    *reportFiles
+	scrubber *scrub.Scrubber
 }
 
 // addOutputFlags offers every format of the report package, and any that are the command's own.
-func addOutputFlags(cmd *cobra.Command, ownFormats ...string) outputFlags {
+func addOutputFlags(cmd *cobra.Command, scrubber *scrub.Scrubber, ownFormats ...string) outputFlags {
 	formats := slices.Concat(report.Formats, ownFormats)
 	return outputFlags{
-		format: addChoice(cmd, "output", "o", "the report's format", formats...),
-		files:  addReportFiles(cmd, formats),
-		failOn: addChoice(cmd, "fail-on", "", "the least severe finding that makes the exit code 1", "error", "warning", "never"),
+		scrubber: scrubber,
+		format:   addChoice(cmd, "output", "o", "the report's format", formats...),
+		files:    addReportFiles(cmd, formats),
+		failOn:   addChoice(cmd, "fail-on", "", "the least severe finding that makes the exit code 1", "error", "warning", "never"),
 	}
 }
 
 // deliver writes the report, and returns its exit code as an error unless that is 0.
 func (o outputFlags) deliver(cmd *cobra.Command, clusters ...*finding.Cluster) error {
 	result := finding.Report{SchemaVersion: finding.SchemaVersion, Clusters: clusters}
-	if err := o.write(cmd, func(w io.Writer, format string, options report.Options) error {
-		return report.Write(w, format, result, options)
-	}); err != nil {
+	if err := writeReport(cmd, o, result, report.Write); err != nil {
 		return err
 	}
 	fails := func(c *finding.Cluster) bool {
@@ -87,18 +88,19 @@ func (o outputFlags) deliver(cmd *cobra.Command, clusters ...*finding.Cluster) e
 	}
 }
 
-// write has a report written to standard output, and to each file of --report.
-func (o outputFlags) write(cmd *cobra.Command, write func(w io.Writer, format string, options report.Options) error) error {
+// writeReport has a result written to standard output, and to each file of --report.
+func writeReport[T any](cmd *cobra.Command, o outputFlags, result T, write func(io.Writer, string, T, report.Options) error) error {
+	shown := scrub.Value(o.scrubber, result)
 	options := report.Options{
 		Command: strings.TrimPrefix(cmd.CommandPath(), cmd.Root().CommandPath()+" "), Version: ownVersion(),
 		WarningsFail: o.failOn.value == "warning", Path: repositoryPaths(),
 	}
 	var failures []error
 	for _, file := range o.files.files {
-		failures = append(failures, file.write(func(w io.Writer) error { return write(w, file.format, options) }))
+		failures = append(failures, file.write(func(w io.Writer) error { return write(w, file.format, shown, options) }))
 	}
 	options.Style = styleOf(cmd.OutOrStdout())
-	if err := errors.Join(append(failures, write(cmd.OutOrStdout(), o.format.value, options))...); err != nil {
+	if err := errors.Join(append(failures, write(cmd.OutOrStdout(), o.format.value, shown, options))...); err != nil {
 		return fmt.Errorf("writing the report: %w", err)
 	}
 	return nil
@@ -106,10 +108,11 @@ func (o outputFlags) write(cmd *cobra.Command, write func(w io.Writer, format st
 
 // styleOf gives colour and a width to a terminal alone.
 func styleOf(w io.Writer) report.Style {
-	file, isFile := w.(*os.File)
+	file, isFile := unscrubbed(w).(*os.File)
 	if !isFile || !term.IsTerminal(int(file.Fd())) {
 		return report.Style{}
 	}
 	width, _, _ := term.GetSize(int(file.Fd()))
-	return report.Style{Width: width, Colour: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	// A pipeline may give its jobs a terminal, and keeps all that they write to it.
+	return report.Style{Width: width, Colour: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb", Private: !inPipeline()}
 }

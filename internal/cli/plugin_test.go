@@ -13,7 +13,7 @@ func TestAsAKubectlPlugin(t *testing.T) {
 		{"kubectl_complete-willrun audit -o po", "policyreport\n", "Usage"},
 		{"willrun --help", "completion", "kubectl willrun"},
 	} {
-		root, arguments := newRoot(), strings.Fields(test.line)
+		root, arguments := newRoot(nil), strings.Fields(test.line)
 		var out strings.Builder
 		root.SetOut(&out)
 		root.SetErr(&out)

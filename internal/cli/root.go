@@ -19,6 +19,7 @@ import (
 	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/report"
+	"github.com/willrun/willrun/internal/scrub"
 )
 
 // The exit codes are a contract.
@@ -41,8 +42,9 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	ctx = limit.Supervise(ctx)
-	root := newRoot()
-	root.SetErr(os.Stderr) // Only the libraries write through the filter.
+	scrubber := newScrubber(os.Args[1:])
+	root := newRoot(scrubber)
+	root.SetErr(scrub.Writer{Scrubber: scrubber, To: os.Stderr}) // Only the libraries write through the filter.
 	defer render.FilterStderr()()
 	followProgramName(root, os.Args)
 	err := untilInterrupted(ctx, func() error { return execute(ctx, root) })
@@ -101,7 +103,7 @@ func execute(ctx context.Context, root *cobra.Command) (err error) {
 	return root.ExecuteContext(ctx)
 }
 
-func newRoot() *cobra.Command {
+func newRoot(scrubber *scrub.Scrubber) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "willrun",
 		Short: "Will this add-on run on this cluster, on which nodes, and if not, why?",
@@ -121,18 +123,18 @@ Exit codes: 0 it runs; 1 an error was found; 2 willrun could not do its job;
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, "%s", err) })
 	root.AddCommand(
-		newAudit(),
-		newCheck(),
-		newCIS(),
+		newAudit(scrubber),
+		newCheck(scrubber),
+		newCIS(scrubber),
 		newDemo(),
 		newExplain(),
-		newFix(),
+		newFix(scrubber),
 		newInit(),
 		newProfiles(),
 		newSnapshot(),
 		newVersion(),
-		newWait(),
-		newWhy(),
+		newWait(scrubber),
+		newWhy(scrubber),
 	)
 	addKyvernoFlag(root)
 	root.InitDefaultHelpCmd()

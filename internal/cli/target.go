@@ -9,6 +9,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster/live"
 	"github.com/willrun/willrun/internal/config"
+	"github.com/willrun/willrun/internal/scrub"
 )
 
 // targetFlags say which clusters a command is about.
@@ -26,6 +27,8 @@ type targetFlags struct {
 	configFlags *configFlags
 	limitFlags  *limitFlags
 	only        []string
+	// scrubber is given to each cluster that is read.
+	scrubber *scrub.Scrubber
 
 	// config and members are set by choose.
 	config  *config.Config
@@ -36,8 +39,8 @@ type targetFlags struct {
 	assumed *assumptions
 }
 
-func addTargetFlags(cmd *cobra.Command) *targetFlags {
-	target := &targetFlags{assume: addAssumeFlags(cmd), kubectl: addKubectlFlags(cmd)}
+func addTargetFlags(cmd *cobra.Command, scrubber *scrub.Scrubber) *targetFlags {
+	target := &targetFlags{assume: addAssumeFlags(cmd), kubectl: addKubectlFlags(cmd), scrubber: scrubber}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&target.snapshots, "snapshot", nil, "the cluster, as a file or folder of its objects (repeat for several clusters; default: the live cluster of the current context)")
 	flags.StringVarP(&target.namespace, "namespace", "n", "", "the namespace of objects that name none")

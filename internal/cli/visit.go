@@ -136,6 +136,7 @@ func (t *targetFlags) run(cmd *cobra.Command, v *visit, job func(*visit) (*findi
 		c.SupposeVersion(release)
 	}
 	t.config.Apply(c)
+	c.SetScrubber(t.scrubber)
 	v.cluster = c
 	defer func() { v.cluster = nil }()
 	result, err := runOn(cmd.Context(), c, v.assumed, func(*cluster.Cluster) (*finding.Cluster, error) { return job(v) })

@@ -14,6 +14,7 @@ import (
 	"github.com/willrun/willrun/internal/diagnose"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/report"
+	"github.com/willrun/willrun/internal/scrub"
 	"github.com/willrun/willrun/internal/wait"
 )
 
@@ -30,7 +31,7 @@ type waitFlags struct {
 	quiet      bool
 }
 
-func newWait() *cobra.Command {
+func newWait(scrubber *scrub.Scrubber) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "wait [KIND/NAME...] [-- COMMAND...]",
 		Short: "Wait until workloads are ready, and stop as soon as it is known that they never will be",
@@ -45,7 +46,7 @@ Exit codes: 0 all is ready; 1 a failure, a time-out, or COMMAND failed; 2 willru
   willrun wait job/migrate daemonset/agent
   willrun wait -A --save evidence.yaml.gz -- helm install agent ./chart --atomic`,
 	}
-	f := &waitFlags{kubectl: addKubectlFlags(cmd), output: addOutputFlags(cmd), profiles: addProfileFlags(cmd).withPlatforms(cmd)}
+	f := &waitFlags{kubectl: addKubectlFlags(cmd), output: addOutputFlags(cmd, scrubber), profiles: addProfileFlags(cmd).withPlatforms(cmd)}
 	f.goal = addChoice(cmd, "for", "", "what to wait for (with complete, a bare Pod that can end must have; with outcome, an add-on must have done its work)", "ready", "complete", "outcome")
 	f.config = addConfigFlags(cmd)
 	flags := cmd.Flags()
@@ -120,6 +121,7 @@ func (f *waitFlags) run(cmd *cobra.Command, arguments, command []string) error {
 	options.Describe = func(c *cluster.Cluster) {
 		c.Name = described.Name
 		settings.Apply(c)
+		c.SetScrubber(f.output.scrubber)
 	}
 	options.Ignore = ignoresOf(cmd, settings).Drop
 	options.Home, options.Complete = cmp.Or(f.namespace, home), f.goal.value == "complete"
@@ -166,7 +168,7 @@ func (f *waitFlags) run(cmd *cobra.Command, arguments, command []string) error {
 
 func (f *waitFlags) command(cmd *cobra.Command, words []string) *exec.Cmd {
 	command := exec.Command(words[0], words[1:]...)
-	command.Stdin, command.Stdout, command.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
+	command.Stdin, command.Stdout, command.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), unscrubbed(cmd.ErrOrStderr())
 	if f.output.format.value != "text" {
 		command.Stdout = command.Stderr // Standard output is the document's.
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/willrun/willrun/internal/diagnose"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/fix"
+	"github.com/willrun/willrun/internal/scrub"
 )
 
 type whyFlags struct {
@@ -19,7 +20,7 @@ type whyFlags struct {
 	noNextRestart bool
 }
 
-func newWhy() *cobra.Command {
+func newWhy(scrubber *scrub.Scrubber) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "why [KIND/NAME...]",
 		Short: "Say why what is installed does not run, or not on every node",
@@ -34,10 +35,10 @@ that owns workloads. Without an argument it examines the context's namespace, or
   willrun why -A --snapshot prod.yaml.gz -o json
   willrun why -A --assume tainted-node.yaml --fail-on warning`,
 	}
-	flags := &whyFlags{target: addTargetFlags(cmd).withFleet(cmd), profiles: addProfileFlags(cmd).withPlatforms(cmd)}
+	flags := &whyFlags{target: addTargetFlags(cmd, scrubber).withFleet(cmd), profiles: addProfileFlags(cmd).withPlatforms(cmd)}
 	cmd.ValidArgsFunction = offer(flags.target.workloadNames)
 	addMeasureFlag(cmd, &flags.target.measures)
-	output, baseline := addOutputFlags(cmd), addBaselineFlag(cmd)
+	output, baseline := addOutputFlags(cmd, scrubber), addBaselineFlag(cmd)
 	cmd.Flags().Lookup("namespace").Usage = "the namespace to look in"
 	cmd.Flags().BoolVarP(&flags.everywhere, "all-namespaces", "A", false, "look in all namespaces")
 	cmd.Flags().BoolVar(&flags.noLogs, "no-logs", false, "read no container's log")
@@ -75,7 +76,7 @@ that owns workloads. Without an argument it examines the context's namespace, or
 			}
 			ignores.Mark(result)
 		}
-		baseline.conclude(results)
+		baseline.conclude(scrubber, results)
 		return output.deliver(cmd, results...)
 	}
 	return cmd

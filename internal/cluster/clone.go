@@ -18,7 +18,7 @@ func (c *Cluster) Clone() *Cluster {
 	}
 	clone := *c
 	clone.watchers, clone.informers, clone.indexers, clone.podIndexes = nil, nil, nil, nil
-	clone.Notes, clone.Gaps, clone.concealed = slices.Clone(c.Notes), slices.Clone(c.Gaps), slices.Clone(c.concealed)
+	clone.Notes, clone.Gaps = slices.Clone(c.Notes), slices.Clone(c.Gaps)
 	clone.objects = make(map[schema.GroupKind]map[string]map[string]kube.Object, len(c.objects))
 	for kind, namespaces := range c.objects {
 		clone.objects[kind] = make(map[string]map[string]kube.Object, len(namespaces))

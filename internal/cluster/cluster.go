@@ -54,7 +54,7 @@ type Cluster struct {
 	Images ImageReader
 
 	fetching
-	concealed  []string
+	scrubbing
 	objects    map[schema.GroupKind]map[string]map[string]kube.Object // by kind, namespace and name
 	revision   int
 	watchers   []func(old, changed kube.Object)
@@ -77,7 +77,9 @@ func (c *Cluster) Get(kind schema.GroupKind, namespace, name string) kube.Object
 	if c.source != nil && c.objects[kind][namespace][name] == nil && name != "" {
 		c.need(Query{Kind: kind, Namespace: namespace, Name: name})
 	}
-	return c.objects[kind][namespace][name]
+	object := c.objects[kind][namespace][name]
+	c.learnData(kind, object)
+	return object
 }
 
 // List returns the objects of a kind by namespace and name. The namespace "" means all.

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/credential"
 )
 
 // ExcerptAnnotation, with a key of a ConfigMap after it, names the annotation in which a snapshot keeps
@@ -29,7 +29,7 @@ func Excerpt(document string, paths []string) string {
 		}
 	}
 	text, err := json.Marshal(kept)
-	if err != nil || redact.Text(string(text)) != string(text) {
+	if err != nil || credential.Hide(string(text)) != string(text) {
 		return ""
 	}
 	return string(text)

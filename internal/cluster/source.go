@@ -132,6 +132,7 @@ func (c *Cluster) Prefetch(queries ...Query) {
 		}
 		c.answered[query] = unread
 		for _, object := range objects[i] {
+			c.publish(object)
 			// What a simulation has put or deleted stays so.
 			key := Query{Kind: query.Kind, Namespace: object.GetNamespace(), Name: object.GetName()}
 			if _, replaced := c.originals[key]; replaced {

@@ -16,20 +16,24 @@ var (
 		`(?:"([^"\\\n]+)"|'([^'\n]+)'|\\?["']?((?i:bearer |basic |token )?[^\s"'\\,&;]+))`)
 	spacedFlag = regexp.MustCompile(`(?:^|\s)(--?[\w.-]+)[ \t]+(?:"([^"\\\n]+)"|'([^'\n]+)'|["']?([^\s"'-][^\s"']*))`)
 
-	// placed find a credential by what is around it. Their one group is the credential.
-	placed = []*regexp.Regexp{
+	// inAddresses and inCommands find a credential by what is around it. Their one group is the credential.
+	inAddresses = []*regexp.Regexp{
 		regexp.MustCompile(`://[^/\s:@]*:([^\s@/$][^\s@]*(?:@[^\s@/]+)*)@`),
 		// A user with no password is a token, unless the protocol has another way to log in.
 		regexp.MustCompile(`(?i)\b(?:https?|oci|nats|wss?)://([^/\s:@$]{8,})(?::|:x-oauth-basic)?@`),
 		regexp.MustCompile(`[\w.-]+:([^\s@$]+)@tcp\(`),
 		regexp.MustCompile(`\b[Bb]earer ([\w.~+/=-]{8,})`),
 		regexp.MustCompile(`(?:hooks\.slack\.com|discord(?:app)?\.com/api/webhooks|webhook\.office\.com|api\.telegram\.org)/([^\s"']+)`),
+	}
+	inCommands = []*regexp.Regexp{
 		regexp.MustCompile(`(?:^|\s)(?:-u|--user)[ =]["']?[^\s:$]+:([^\s$"'][^\s"']*)`),
 		regexp.MustCompile(`(?:` + takesP + `)[^\n|;&]*\s-p ?["']?([^\s$"'][^\s"']*)`),
 		regexp.MustCompile(`(?:` + takesA + `)[^\n|;&]*\s-a ["']?([^\s$"'][^\s"']*)`),
 	}
-	// formats are PEM keys, JWTs, age keys, and the tokens of AWS, Google, GitHub, GitLab, Slack, Stripe, Tailscale and Vault.
+	// formats are PEM keys, JWTs, age keys, password hashes, and the tokens
+	// of AWS, Google, GitHub, GitLab, Slack, Stripe, Tailscale and Vault.
 	formats = regexp.MustCompile(`(?s:-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*-----|$))|` +
+		`\$2[abxy]\$\d\d\$[./\w]{22,}|\$(?:apr1|[156])\$[./\w]{4,}\$[./\w]{20,}|` +
 		`eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|\bA[KS]IA[0-9A-Z]{16}\b|\bAIza[\w-]{35}|\bAGE-SECRET-KEY-\w+|` +
 		`\b(?:gh[pousr]_|github_pat_|glpat-|glrt-|glsa_|xox[abprs]-|[sr]k_live_|tskey-|hvs\.|dckr_pat_)[\w-]{10,}`)
 	opaque = regexp.MustCompile(`^[A-Za-z0-9+/_-]{24,}={0,2}$`)
@@ -77,17 +81,26 @@ func looksRandom(text string) bool {
 	return strings.ContainsFunc(text, unicode.IsDigit) && changes*5 > len(text)*2
 }
 
+// Evident returns where a text has credentials that nothing else can be taken for: those in addresses, and in well-known formats.
+// A name is not enough for that, as the image auth:1.2 shows.
+func Evident(text string) [][]int {
+	return append(formats.FindAllStringIndex(text, -1), placedSpans(inAddresses, text)...)
+}
+
 // spans returns where in a text the credentials are.
 func spans(text string) [][]int {
-	found := formats.FindAllStringIndex(text, -1)
-	for _, pattern := range placed {
+	return slices.Concat(Evident(text), placedSpans(inCommands, text), namedSpans(assignment, text), namedSpans(spacedFlag, text))
+}
+
+func placedSpans(patterns []*regexp.Regexp, text string) (found [][]int) {
+	for _, pattern := range patterns {
 		for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {
 			if !strings.HasPrefix(text[match[2]:], Blank) {
 				found = append(found, match[2:4])
 			}
 		}
 	}
-	return slices.Concat(found, namedSpans(assignment, text), namedSpans(spacedFlag, text))
+	return found
 }
 
 func namedSpans(pattern *regexp.Regexp, text string) (found [][]int) {

@@ -95,7 +95,10 @@ var (
 		{otherPlatform, finding.WrongArchitecture},
 	}
 	otherPlatform = regexp.MustCompile(`exec format error|no match for platform|no matching manifest for|no image found in (manifest list|image index) for architecture`)
-	busyRuntime   = regexp.MustCompile(`(?i)deadline exceeded|timed out|failed to sync|is reserved for|already in use|connection refused`)
+	// systemError is the part of a runtime's message that holds nothing of the pod's.
+	systemError = regexp.MustCompile(`executable file not found in \$PATH|no such file or directory|permission denied|` +
+		`read-only file system|not a directory|is a directory|operation not permitted|invalid argument|argument list too long`)
+	busyRuntime = regexp.MustCompile(`(?i)deadline exceeded|timed out|failed to sync|is reserved for|already in use|connection refused`)
 )
 
 func (p *patient) examineContainer(pod *corev1.Pod, c container) {
@@ -120,15 +123,31 @@ func (p *patient) examineContainer(pod *corev1.Pod, c container) {
 	}
 }
 
+func (c container) startReason() string {
+	if reason := c.waiting().Reason; slices.Contains(startReasons, reason) {
+		return reason
+	}
+	return c.lastEnd().Reason
+}
+
 func (p *patient) failedStart(pod *corev1.Pod, c container, message string) {
-	message = quote(p.withoutSecrets(pod, message))
+	unread := p.learnGiven(pod)
+	message = quote(p.whole(message))
 	found := finding.Finding{
 		Code: codeFor(message, startRules, finding.ContainerCannotStart), Severity: finding.Error, Stage: finding.Start,
 		Field: p.field(c.path), Message: fmt.Sprintf("%s cannot start: %s", c, message),
 	}
+	// The kubelet's own refusals quote only names. A runtime's quote variables and arguments, and a hook's its output.
+	shown, reason := message, c.startReason()
+	byRuntime := found.Code == finding.WrongArchitecture || found.Code == finding.ContainerCannotStart
+	if unread != "" && byRuntime && reason != "CreateContainerConfigError" && message != reason {
+		shown = cmp.Or(otherPlatform.FindString(message), systemError.FindString(message), reason)
+		found.Message = fmt.Sprintf("%s cannot start: %s", c, shown)
+		withhold(&found, unread, message)
+	}
 	switch found.Code {
 	case finding.WrongArchitecture:
-		p.wrongArchitecture(pod, c, message)
+		p.wrongArchitecture(pod, c, shown)
 	case finding.ContainerCannotStart:
 		if busyRuntime.MatchString(message) || c.waiting().Reason == "PostStartHookError" && int(c.RestartCount) < p.Restarts {
 			found.MayClear = "the kubelet tries again"

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -85,7 +86,7 @@ func (p *patient) crashed(pod *corev1.Pod, c container) {
 	if probe, event := p.killingProbe(pod, c); event != nil {
 		found.Code, found.Field = finding.ProbeFailing, p.field(c.path+"."+probe+"Probe")
 		found.Message = fmt.Sprintf("%s fails its %s probe", c, probe)
-		found.Evidence = []string{quote(p.withoutSecrets(pod, event.Message))}
+		p.quoteProbe(&found, pod, event)
 		found.Effects = []string{"the kubelet kills it, which looks like a crash loop" + restarts(c)}
 	}
 	// The count is of the pod's whole life, so it tells of a loop only if the last run was short.
@@ -118,12 +119,15 @@ func (p *patient) crashedOnArchitecture(found *finding.Finding, pod *corev1.Pod,
 		return sameCause && slices.ContainsFunc(f.Nodes, func(node string) bool { return p.architectureOf(node) == architecture })
 	})
 	if alike != nil {
-		found.Log = alike.Log
+		found.Log, found.TerminalLog, found.LogLeftOut = alike.Log, alike.TerminalLog, alike.LogLeftOut
 	} else {
 		p.attachLog(found, pod, c)
 	}
 	if index := slices.IndexFunc(found.Log, otherPlatform.MatchString); index >= 0 && len(found.Log) <= 2 {
 		p.wrongArchitecture(pod, c, found.Log[index])
+		return true
+	} else if said := otherPlatform.FindString(strings.Join(found.TerminalLog, "\n")); said != "" && len(found.TerminalLog) <= 2 {
+		p.wrongArchitecture(pod, c, said)
 		return true
 	} else if alike != nil && alike.Code == finding.WrongArchitecture {
 		p.wrongArchitecture(pod, c, alike.Evidence[0])

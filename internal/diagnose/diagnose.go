@@ -91,6 +91,11 @@ func Examine(ctx context.Context, c *cluster.Cluster, selection *Selection, opti
 	result.Findings = slices.Concat(e.explainReleases(selection, patients), e.explainIdleClaims(selection))
 	for _, p := range patients {
 		result.Workloads = append(result.Workloads, p.summary)
+		c.Scrubber().Public(p.summary.Name)
+		if len(p.findings)+len(p.gaps) > 0 {
+			// An event may quote anything of it.
+			e.learn(p.object)
+		}
 		result.Findings, result.Gaps = append(result.Findings, p.findings...), append(result.Gaps, p.gaps...)
 	}
 	for _, gap := range slices.Concat(c.Gaps, c.UnreadGaps()) {

@@ -10,10 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
-	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
-	"github.com/willrun/willrun/internal/cluster"
-	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/credential"
 	"github.com/willrun/willrun/internal/finding"
 )
 
@@ -68,7 +66,9 @@ func (p *patient) attachLog(found *finding.Finding, pod *corev1.Pod, c container
 	if end := c.lastEnd(); strings.TrimSpace(text) == "" && end != nil {
 		text = end.Message
 	}
-	if found.Log = lastLines(p.withoutSecrets(pod, text)); len(found.Log) == 0 && why != "" {
+	if strings.TrimSpace(text) != "" {
+		p.showLog(found, pod, text)
+	} else if why != "" {
 		p.gaps = append(p.gaps, finding.Gap{What: "the log of " + p.summary.String(), Why: why})
 		if found.Code == finding.CrashLoop {
 			found.Advice = "Mend what its log says: kubectl logs --previous -n " + pod.Namespace + " " + pod.Name + " -c " + c.Name
@@ -76,14 +76,21 @@ func (p *patient) attachLog(found *finding.Finding, pod *corev1.Pod, c container
 	}
 }
 
-var (
-	colours = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
-	// keyBlock ends at the key's last line, where redact.Text would take the rest of the log with it.
-	keyBlock = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?-----END [A-Z ]*PRIVATE KEY-----`)
-)
+var colours = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
+
+// showLog gives a finding the last lines of a container's words, for a terminal alone if they may hold a value that is not known.
+func (p *patient) showLog(found *finding.Finding, pod *corev1.Pod, text string) {
+	unread := p.learnGiven(pod)
+	lines := lastLines(p.whole(colours.ReplaceAllString(strings.ToValidUTF8(text, "?"), "")))
+	if unread == "" {
+		found.Log = lines
+	} else {
+		withhold(found, unread, lines...)
+	}
+}
 
 func lastLines(text string) []string {
-	text = redact.Text(keyBlock.ReplaceAllString(colours.ReplaceAllString(strings.ToValidUTF8(text, "?"), ""), redact.Blank))
+	text = credential.Hide(text)
 	var lines []string
 	for line := range strings.Lines(text) {
 		if line = strings.TrimRight(line, " \t\r\n"); line != "" {
@@ -104,27 +111,3 @@ func lastLines(text string) []string {
 }
 
 var crashHeading = regexp.MustCompile(`^(panic: |fatal error: |Exception in thread |Unhandled exception)`)
-
-// shortestSecret keeps values such as "true" or "5432" from being blanked wherever they occur.
-const shortestSecret = 5
-
-// withoutSecrets takes out of a container's words the values of the Secrets that its pod is given.
-func (e *examination) withoutSecrets(pod *corev1.Pod, text string) string {
-	if text == "" {
-		return ""
-	}
-	var values []string
-	podutil.VisitPodSecretNames(pod, func(name string) bool {
-		if secret := cluster.Get[corev1.Secret](e.cluster, pod.Namespace, name); secret != nil {
-			for _, value := range secret.Data {
-				for line := range strings.Lines(string(value)) {
-					if line = strings.TrimSpace(line); len(line) >= shortestSecret {
-						values = append(values, redact.Forms(line)...)
-					}
-				}
-			}
-		}
-		return true
-	})
-	return redact.Hide(text, redact.Blank, values)
-}

@@ -66,7 +66,7 @@ func (p *patient) examineReadiness(pod *corev1.Pod, c container) {
 		found.Severity = finding.Warning
 	}
 	if event != nil {
-		found.Evidence = []string{quote(p.withoutSecrets(pod, event.Message))}
+		p.quoteProbe(&found, pod, event)
 	}
 	if added := p.add(found, pod); len(added.Pods) == 1 {
 		p.attachLog(added, pod, c)

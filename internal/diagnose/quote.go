@@ -3,7 +3,7 @@ package diagnose
 import (
 	"regexp"
 
-	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/credential"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/prose"
 )
@@ -20,7 +20,7 @@ var (
 // quote makes the cluster's own words fit for a report: one line, of bounded length, with no credential.
 func quote(text string) string {
 	text = packaging.ReplaceAllString(prose.OneLine(text), "")
-	return shorten(redact.Text(aboutConfig.ReplaceAllString(text, "$1, $2")), longestQuote)
+	return shorten(credential.Hide(aboutConfig.ReplaceAllString(text, "$1, $2")), longestQuote)
 }
 
 func shorten(text string, longest int) string {

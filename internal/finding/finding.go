@@ -102,9 +102,13 @@ type Finding struct {
 type Observation struct {
 	// Pods are those in which it was seen.
 	Pods []string `json:"pods,omitempty"`
-	// Evidence is what the cluster itself has said, and Log the last lines that a container wrote. Both are redacted.
+	// Evidence is what the cluster itself has said, and Log the last lines that a container wrote.
 	Evidence []string `json:"evidence,omitempty"`
 	Log      []string `json:"log,omitempty"`
+	// TerminalLog takes the place of Log where the pod was given values that could not be read, and so cannot be hidden.
+	// Only a terminal gets it. LogLeftOut then tells every other reader why.
+	TerminalLog []string `json:"-"`
+	LogLeftOut  string   `json:"logLeftOut,omitempty"`
 	// Effects are what follows from this cause, and goes away with it.
 	Effects []string `json:"effects,omitempty"`
 	// CausedBy is another object whose failure this finding follows from. That one's Effects tell of it.

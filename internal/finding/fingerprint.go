@@ -24,6 +24,13 @@ func (f Finding) fingerprint() string {
 	return "v1:" + hex.EncodeToString(sum[:12])
 }
 
+// AfterScrub makes the fingerprint anew, since a digest of a name that is now hidden would let someone test a guess at it.
+func (f *Finding) AfterScrub() {
+	if f.Fingerprint != "" {
+		f.Fingerprint = f.fingerprint()
+	}
+}
+
 // valueAtFault is the value of a finding that is about nothing else. Whether a field is traced to its value may vary.
 func (f Finding) valueAtFault() string {
 	if f.Field != "" {

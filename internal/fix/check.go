@@ -127,10 +127,8 @@ func sceneOf(c *cluster.Cluster, plan *render.Plan, result *finding.Cluster, all
 	return scene
 }
 
-// hide takes out of a text the values of Secrets that an installer or a chart's lookup has put into objects.
-func (seen *outcome) hide(text string) string { return seen.cluster.Hide(seen.plan.Hide(text)) }
-
-// reveals reports whether the edits from one draft to the next write such a value, or what a snapshot has in the place of one.
+// reveals reports whether the edits from one draft to the next write a value that an installer or a chart has read from
+// a Secret, or what a snapshot has in the place of one.
 func (seen *outcome) reveals(before, after *draft) bool {
 	return slices.ContainsFunc(after.files.Changes(), func(change files.Change) bool {
 		old, added := string(before.files.Text(change.Path)), ""
@@ -139,6 +137,6 @@ func (seen *outcome) reveals(before, after *draft) bool {
 				added += line
 			}
 		}
-		return seen.hide(added) != added || strings.Contains(added, redact.Marker)
+		return seen.cluster.Scrubber().HoldsLent(added) || strings.Contains(added, redact.Marker)
 	})
 }

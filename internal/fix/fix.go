@@ -209,7 +209,7 @@ func (f *fixer) proposals(seen *outcome) (proposals []proposal) {
 		scene.Vendors = func(finding.Object) bool { return true }
 	}
 	for _, r := range remedy.Propose(scene) {
-		p := proposal{applied: applied{Change: Change{Summary: seen.hide(r.Summary), Cost: r.Cost}, key: fmt.Sprint(r.Object, r.Summary), answers: r.Answers, leaves: r.Leaves, hasOutcome: r.HasOutcome}}
+		p := proposal{applied: applied{Change: Change{Summary: r.Summary, Cost: r.Cost}, key: fmt.Sprint(r.Object, r.Summary), answers: r.Answers, leaves: r.Leaves, hasOutcome: r.HasOutcome}}
 		for _, found := range r.Answers {
 			p.Objects = appendNew(p.Objects, found.Object)
 		}

@@ -19,7 +19,7 @@ import (
 
 // Hint gives each finding of a check that has a remedy its summary. It renders nothing, and so proves nothing.
 func Hint(c *cluster.Cluster, plan *render.Plan, result *finding.Cluster) {
-	hint(sceneOf(c, plan, result, false), &outcome{cluster: c, plan: plan, result: result})
+	hint(sceneOf(c, plan, result, false), result)
 }
 
 // HintInstalled is Hint for findings about what is in the cluster.
@@ -38,11 +38,10 @@ func HintInstalled(c *cluster.Cluster, result *finding.Cluster) {
 		return nil
 	}
 	scene.Vendors = func(name finding.Object) bool { return isVendors(scene.Object(name)) }
-	hint(scene, &outcome{cluster: c, plan: &render.Plan{}, result: result})
+	hint(scene, result)
 }
 
-func hint(scene remedy.Scene, seen *outcome) {
-	result := seen.result
+func hint(scene remedy.Scene, result *finding.Cluster) {
 	for _, r := range remedy.Propose(scene) {
 		for i := range result.Findings {
 			found := &result.Findings[i]
@@ -53,7 +52,7 @@ func hint(scene remedy.Scene, seen *outcome) {
 			if found.Fix == "" && slices.ContainsFunc(r.Answers, func(answer finding.Finding) bool {
 				return answer.Object == found.Object && answer.Message == found.Message
 			}) {
-				found.Fix = prose.Sentence(seen.hide(r.Summary))
+				found.Fix = prose.Sentence(r.Summary)
 			}
 		}
 	}

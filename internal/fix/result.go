@@ -29,7 +29,8 @@ type Result struct {
 	NextSteps []Step        `json:"nextSteps"`
 	Gaps      []finding.Gap `json:"gaps"`
 
-	changed []files.Change
+	// changed is written, whole, and never shown.
+	changed []files.Change `scrub:"-"`
 	// operators are those whose pods still fail.
 	operators []finding.Object
 }
@@ -71,15 +72,6 @@ func (c *Change) addCost(cost string) {
 	}
 }
 
-// File is a file that is edited or made.
-type File struct {
-	Path string `json:"path"`
-	New  bool   `json:"new"`
-	Diff string `json:"diff"`
-	// Redacted means that the diff hides a Secret's value, and so cannot be applied.
-	Redacted bool `json:"redacted,omitempty"`
-}
-
 // Progress is a workload with the change, and as it was. Before is nil for one that only the change brings.
 type Progress struct {
 	finding.Workload
@@ -113,11 +105,8 @@ func (f *fixer) result(d *draft, after *outcome) *Result {
 		Changes: merged(d.applied), Files: []File{}, Workloads: []Progress{}, Unfixed: []Unfixed{}, Gaps: after.result.Gaps,
 		Offers: append([]Offer{}, f.offers(after)...), NextSteps: append([]Step{}, f.nextSteps(d, after)...), changed: d.files.Changes(),
 	}
-	secrets := secretValues(f.before, after)
 	for _, change := range r.changed {
-		whole := change.Diff()
-		shown := withoutSecrets(whole, secrets)
-		r.Files = append(r.Files, File{Path: change.Path, New: change.New, Diff: shown, Redacted: shown != whole})
+		r.Files = append(r.Files, fileOf(change, f.Cluster.Scrubber()))
 	}
 	for _, is := range after.result.Workloads {
 		progress := Progress{Workload: is}
@@ -134,43 +123,7 @@ func (f *fixer) result(d *draft, after *outcome) *Result {
 			}
 		}
 	}
-	for _, seen := range []*outcome{f.before, after} {
-		r.rename(seen.cluster.NameHider(seen.plan.PublicNames()))
-	}
 	return r
-}
-
-// rename passes whatever may name an object through a function. No file holds a secret name: see reveals.
-func (r *Result) rename(rename func(string) string) {
-	renameAll := func(texts []string) {
-		for i, text := range texts {
-			texts[i] = rename(text)
-		}
-	}
-	for i := range r.Changes {
-		change := &r.Changes[i]
-		change.Cost = rename(change.Cost)
-		for j, object := range change.Objects {
-			change.Objects[j] = object.Renamed(rename)
-		}
-	}
-	for i := range r.Workloads {
-		if r.Workloads[i].Rename(rename); r.Workloads[i].Before != nil {
-			r.Workloads[i].Before.Rename(rename)
-		}
-	}
-	for i := range r.Unfixed {
-		r.Unfixed[i].Rename(rename)
-		r.Unfixed[i].Why = rename(r.Unfixed[i].Why)
-	}
-	for i := range r.Offers {
-		r.Offers[i].Summary = rename(r.Offers[i].Summary)
-		renameAll(r.Offers[i].Adds)
-	}
-	for i := range r.NextSteps {
-		r.NextSteps[i].Text = rename(r.NextSteps[i].Text)
-		renameAll(r.NextSteps[i].Commands)
-	}
 }
 
 // merged makes one change of those that do the same to several objects.

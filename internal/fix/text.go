@@ -135,8 +135,11 @@ func (p *printer) steps(r *Result) {
 	next := r.NextSteps
 	if len(r.Files) > 0 && !r.Written {
 		write := Step{Text: "Write the files: run this again with --write, or pipe it to `git apply`."}
-		if slices.ContainsFunc(r.Files, func(file File) bool { return file.Redacted }) {
-			write.Text = "Write the files: run this again with --write. The diff hides a Secret's value, so git cannot apply it."
+		if slices.ContainsFunc(r.Files, func(file File) bool { return file.UnidiffZero }) {
+			write.Text = "Write the files: run this again with --write, or pipe it to `git apply --unidiff-zero`."
+		}
+		if slices.ContainsFunc(r.Files, func(file File) bool { return file.Redacted && !file.UnidiffZero }) {
+			write.Text = "Write the files: run this again with --write. The diff hides a secret, so git cannot apply it."
 		}
 		next = append([]Step{write}, next...)
 	}

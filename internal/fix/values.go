@@ -8,7 +8,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/credential"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/render"
@@ -77,7 +77,7 @@ func (f *fixer) writeCorrection(d *draft, chart *render.ChartValues, fault value
 	isHidden := func(layer render.Layer) bool {
 		// Helm keeps a release's values in a Secret.
 		text := string(yamledit.Marshal(settings[0].Value))
-		return layer.Secret || layer.File == releaseValues && (fault.Kind == values.Misplaced || redact.Text(text) != text)
+		return layer.Secret || layer.File == releaseValues && (fault.Kind == values.Misplaced || credential.Hide(text) != text)
 	}
 	if slices.ContainsFunc(holders, isHidden) {
 		return fmt.Errorf("the value %s comes from a Secret, which willrun does not edit", fault.Path)

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -11,6 +12,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/prose"
+	"github.com/willrun/willrun/internal/scrub"
 )
 
 // Baseline is an earlier JSON report, whose findings and gaps are not new.
@@ -37,6 +39,8 @@ func LoadBaseline(path string) (*Baseline, error) {
 	case version.Int() > finding.SchemaVersion:
 		return nil, fmt.Errorf("%s has schemaVersion %s, and this willrun reads %d; upgrade willrun", path, version.Raw, finding.SchemaVersion)
 	}
+	// Reports have also had this mark for a secret, and a name's mark is a part of its fingerprint.
+	data = bytes.ReplaceAll(data, []byte("(hidden)"), []byte(scrub.Mark))
 	if err := json.Unmarshal(data, &earlier); err != nil {
 		return nil, fmt.Errorf("%s is not a report (%w); %s", path, err, advice)
 	} else if earlier.SchemaVersion < 1 || len(earlier.Clusters) == 0 || slices.Contains(earlier.Clusters, nil) {
@@ -48,6 +52,9 @@ func LoadBaseline(path string) (*Baseline, error) {
 	}
 	return &Baseline{clusters: earlier.Clusters}, nil
 }
+
+// Scrubbed returns the baseline as this run would have reported it, so that it has a mark wherever a result has one.
+func (b *Baseline) Scrubbed(scrubber *scrub.Scrubber) *Baseline { return scrub.Value(scrubber, b) }
 
 // Mark suppresses what the baseline has for the cluster of the same name. The result must be finished.
 func (b *Baseline) Mark(result *finding.Cluster) {

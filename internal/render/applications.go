@@ -47,7 +47,7 @@ func (p *Plan) applicationOf(step Step, object *manifest.Object) string {
 // Attribute gives each workload and finding its application, and lists the applications. Owners name, for what
 // an operator will make, the objects of the plan that it may follow from.
 func (p *Plan) Attribute(result *finding.Cluster, owners map[finding.Object][]finding.Object) {
-	of, hide := p.applications(), p.Hide
+	of := p.applications()
 	application := func(object finding.Object) string {
 		for _, candidate := range slices.Concat([]finding.Object{object}, owners[object]) {
 			if name := of[candidate]; name != "" {
@@ -57,21 +57,18 @@ func (p *Plan) Attribute(result *finding.Cluster, owners map[finding.Object][]fi
 		return ""
 	}
 	for i := range result.Workloads {
-		result.Workloads[i].Application = hide(application(result.Workloads[i].Object))
+		result.Workloads[i].Application = application(result.Workloads[i].Object)
 	}
 	for i := range result.Findings {
 		found := &result.Findings[i]
-		found.Application = hide(cmp.Or(found.Application, application(found.Object)))
-	}
-	for i := range result.Gaps {
-		result.Gaps[i].Application = hide(result.Gaps[i].Application)
+		found.Application = cmp.Or(found.Application, application(found.Object))
 	}
 	listed := map[string]bool{"": true}
 	for _, step := range p.Steps {
 		for _, object := range step.Objects {
 			// An installer may go to another cluster. One that comes here has steps or findings of its own.
 			if name := p.applicationOf(step, object); !listed[name] && !belongsToInstaller(object.GVK.GroupKind()) {
-				listed[name], result.Applications = true, append(result.Applications, finding.Application{Name: hide(name)})
+				listed[name], result.Applications = true, append(result.Applications, finding.Application{Name: name})
 			}
 		}
 	}

@@ -63,6 +63,7 @@ type chartHook struct {
 // renderChart is the one way in which a chart is rendered, for the command line, Argo CD and Flux alike.
 // It reports what would stop Helm, and returns nil if that leaves nothing to check.
 func (r *renderer) renderChart(job chartJob) *renderedChart {
+	words := r.learnChart(job)
 	if !r.checkChart(job) {
 		return nil
 	}
@@ -92,6 +93,9 @@ func (r *renderer) renderChart(job chartJob) *renderedChart {
 	}
 	if limit.IsExceeded(err) {
 		return nil
+	}
+	if rendered != nil {
+		r.learnRendered(rendered.all(), words)
 	}
 	job.target = lookups.replaying(job.target)
 	r.judgeValues(job, values, rendered, err)

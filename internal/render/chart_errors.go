@@ -53,7 +53,7 @@ func (r *renderer) checkChart(job chartJob) bool {
 
 func (r *renderer) reportChartError(job chartJob, err error) {
 	limit.Stop(r.ctx, err)
-	hide := secretHider(job.layers)
+	r.lendSecretLayers(job)
 	var invalid *schemaError
 	var refused *refusal
 	var unparsed *layerError
@@ -61,16 +61,16 @@ func (r *renderer) reportChartError(job chartJob, err error) {
 	case errors.As(err, &invalid):
 		for _, fault := range invalid.faults {
 			at := cmp.Or(locateValue(job.layers, fault.path), job.ownerAt, manifest.Source{File: job.chart.File("values.schema.json")})
-			r.addError(finding.ChartValuesInvalid, job.owner, at, hide(fault.String()))
+			r.addError(finding.ChartValuesInvalid, job.owner, at, fault.String())
 			r.plan.Findings[len(r.plan.Findings)-1].Value = values.PathOf(fault.path...).String()
 		}
 	case errors.As(err, &unparsed) && unparsed.origin.locate != nil:
 		r.addError(finding.ChartTemplateFailed, job.owner, unparsed.origin.locate(""), err.Error())
 	case errors.As(err, &refused):
-		r.addError(refused.code, job.owner, cmp.Or(refused.at, job.ownerAt), "chart "+job.chart.Name()+": "+hide(refused.message))
+		r.addError(refused.code, job.owner, cmp.Or(refused.at, job.ownerAt), "chart "+job.chart.Name()+": "+refused.message)
 	default:
 		at := cmp.Or(job.ownerAt, job.chart.Locate(""))
-		r.addError(finding.ChartTemplateFailed, job.owner, at, "chart "+job.chart.Name()+": "+hide(prose.OneLine(err.Error())))
+		r.addError(finding.ChartTemplateFailed, job.owner, at, "chart "+job.chart.Name()+": "+prose.OneLine(err.Error()))
 	}
 }
 

@@ -156,7 +156,7 @@ func (r *renderer) referencedLayer(one *installer, field string, ref dataReferen
 	}
 	if layer.origin.secret = ref.Kind == "Secret"; layer.origin.secret && !data.hidden {
 		own, _ := layer.over(map[string]any{})
-		r.keepSecretsIn(own)
+		r.options.Scrubber.Lend(own)
 	}
 	return &layer, nil
 }

@@ -113,7 +113,7 @@ func (s *substitution) apply(object *manifest.Object) (*manifest.Object, error) 
 		case !defined:
 			undefined[name] = true
 		case value.secret:
-			s.keepSecret(strings.ReplaceAll(value.value, "\n", ""))
+			s.options.Scrubber.Lend(strings.ReplaceAll(value.value, "\n", ""))
 		}
 		return strings.ReplaceAll(value.value, "\n", ""), true
 	})

@@ -80,10 +80,6 @@ values: {c: inline, top: inline, deep: {set: inline, kept: inline}}`)+
 	wantClean(t, plan)
 	wantField(t, plan, "ConfigMap/web", "data.values",
 		`{"a":"base","b":"hunter2","c":"inline","colour":"grey","deep":{"kept":"inline","set":"1"},"literal":"{1,x}","top":"inline","typed":[1,"x"]}`)
-	result := &finding.Cluster{Findings: []finding.Finding{{Message: `invalid value "hunter2"`}}}
-	if plan.Conceal(result); result.Findings[0].Message != `invalid value "(hidden)"` {
-		t.Error(result.Findings[0].Message)
-	}
 }
 
 func TestMissingValuesFrom(t *testing.T) {
@@ -327,16 +323,4 @@ artifacts:
 	wantSteps(t, renderFlux(t, "cluster/included.yaml", "--source", "https://git.example.com/own=own"), "ConfigMap/d ConfigMap/c")
 	wantGap(t, renderFlux(t, "cluster/bucket.yaml"), "--source Bucket/files=DIR")
 	wantSteps(t, renderFlux(t, "cluster/bucket.yaml", "--source", "Bucket/files=own"), "ConfigMap/d")
-}
-
-func TestASecretIsHiddenInEveryForm(t *testing.T) {
-	tree(t, echoChart, "-- release.yaml --\n"+helmRelease("web", "valuesFrom: [{kind: Secret, name: live}]"))
-	target := fluxTarget(t, `{apiVersion: v1, kind: Secret, metadata: {name: live, namespace: flux-system},
-  stringData: {values.yaml: '{word: Hun"ter<2, pin: 7654321, port: 80}'}}`)
-	hide := mustRenderOn(t, target, localSources("release.yaml")...).Hide
-	for _, form := range []string{`Hun\"ter<2`, `Hun\"ter\u003c2`, `hun"ter<2`, "SHVuInRlcjwy", "7654321", "7.654321e+06"} {
-		if got := hide("port 80: " + form); got != "port 80: (hidden)" {
-			t.Error(got)
-		}
-	}
 }

@@ -84,7 +84,9 @@ func (b *kustomizeBuild) run() ([]*manifest.Object, error) {
 	if err != nil {
 		return nil, b.explain(err)
 	}
-	return b.objects(resources)
+	objects, err := b.objects(resources)
+	b.renderer.learnWritten(objects)
+	return objects, err
 }
 
 // shown turns a path that Kustomize gives into the one that the user knows.

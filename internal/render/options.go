@@ -10,6 +10,7 @@ import (
 	"helm.sh/helm/v4/pkg/cli/values"
 
 	"github.com/willrun/willrun/internal/render/source"
+	"github.com/willrun/willrun/internal/scrub"
 )
 
 // Options are the user's choices of how the inputs are read and installed.
@@ -35,6 +36,9 @@ type Options struct {
 	Stdin io.Reader
 	// ReadFile, unless it is nil, reads manifests, kustomizations and values files in place of os.ReadFile.
 	ReadFile func(path string) ([]byte, error)
+
+	// Scrubber, unless it is nil, is shown each object and value that is read or rendered.
+	Scrubber *scrub.Scrubber
 
 	// pipes keeps what can be read only once, for the copies of these options that each cluster of a fleet is rendered with.
 	pipes map[string][]byte

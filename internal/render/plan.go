@@ -25,8 +25,6 @@ type Plan struct {
 	// broken are the charts that a value keeps from rendering.
 	broken []*ChartValues
 	routes map[routeKey]Route
-	// secrets are the values of Secrets that an installer has put into other objects.
-	secrets []string
 }
 
 // Step is a set of objects that are sent together. Controllers act on them before the next step.

@@ -55,7 +55,7 @@ func (r *renderer) enqueue(delivered []*installer) {
 			r.markRoot(one.key)
 		case len(ancestors) > limit.InstallerDepth:
 			limit.Stop(r.ctx, limit.Exceeded("%s: %s is nested deeper than the limit of %d; look for a chart that delivers itself under ever new names",
-				one.Source, r.plan.Hide(one.key.String()), limit.InstallerDepth))
+				one.Source, one.key, limit.InstallerDepth))
 		case earlier == nil && len(r.queue.byKey) >= limit.Installers:
 			limit.Stop(r.ctx, limit.Exceeded("%s: there are more Applications and Flux resources than the limit of %d", one.Source, limit.Installers))
 		case earlier == nil:

@@ -50,6 +50,7 @@ func renderAlone(ctx context.Context, inputs []string, options Options, target T
 	fetcher.AddCheckoutOf(".")
 	r := newRenderer(ctx, options, target, fetcher)
 	r.destinations.routed = routed
+	defer r.learnSteps()
 	items, err := r.readInputs(inputs)
 	if err != nil {
 		return nil, err

@@ -69,7 +69,7 @@ func (s *Shared) onceFor(key digest) *sync.Once {
 }
 
 // find asks the cluster in the render's order and stops at the first other answer, so the cluster is asked
-// nothing that its own render would not ask, and gets the same gaps and concealed values from it.
+// nothing that its own render would not ask, and gets the same gaps from it.
 func (s *Shared) find(key digest, target Target) *sharedPlan {
 	s.mutex.Lock()
 	kept := slices.Clone(s.kept)

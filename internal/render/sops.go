@@ -34,6 +34,7 @@ func (r *renderer) parseManifests(reader manifest.Reader, name string, text []by
 	}
 	objects, err := reader.Parse(name, text)
 	limit.Stop(r.ctx, err)
+	r.learnWritten(objects)
 	return objects, err
 }
 

@@ -65,7 +65,13 @@ func (p page) observation(subjects []finding.Finding, found finding.Finding) {
 	for _, said := range evidence[:min(len(evidence), mostRows)] {
 		p.Paragraph("    "+p.Painted(Faint, "seen:")+" ", 10, said)
 	}
-	for _, line := range found.Log {
+	log := found.Log
+	if p.Private {
+		log = slices.Concat(found.TerminalLog, log)
+	} else if found.LogLeftOut != "" {
+		p.Paragraph("    ", 4, found.LogLeftOut)
+	}
+	for _, line := range log {
 		p.Line("    ", p.Painted(Faint, "|"), " ", Plain(line))
 	}
 	for _, effect := range effects[:min(len(effects), mostRows)] {

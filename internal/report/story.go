@@ -84,6 +84,9 @@ func (s *story) tell(found finding.Finding, subjects []finding.Finding) {
 	if found.MayClear != "" {
 		s.Seen = append(s.Seen, clip("It may clear by itself: "+found.MayClear+"."))
 	}
+	if found.LogLeftOut != "" {
+		s.Seen = append(s.Seen, clip(found.LogLeftOut))
+	}
 	for _, line := range found.Log {
 		s.Log = append(s.Log, clip(line))
 	}

@@ -12,6 +12,8 @@ import (
 // Style is how text is to look where it is going.
 type Style struct {
 	Colour bool
+	// Private means that only the user sees the text, so that it may have what no file or pipeline gets.
+	Private bool
 	// Width is the column at which lines are wrapped. 0 means DefaultWidth.
 	Width int
 }

@@ -18,6 +18,7 @@ func isAddon(input string) bool { return strings.HasPrefix(input, profile.AddonP
 
 // Plan renders the inputs for a cluster. An input addon:NAME brings the objects of that profile, after all others.
 func Plan(ctx context.Context, c *cluster.Cluster, inputs []string, options render.Options, profiles *profile.Set) (plan *render.Plan, err error) {
+	options.Scrubber = c.Scrubber()
 	if others := slices.DeleteFunc(slices.Clone(inputs), isAddon); len(others) > 0 || len(inputs) == 0 {
 		if plan, err = render.Render(ctx, others, options, Target(c)); err != nil {
 			return nil, err

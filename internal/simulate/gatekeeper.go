@@ -16,6 +16,7 @@ import (
 // followGatekeeper returns an engine that has the cluster's Gatekeeper objects, now and as they change.
 func followGatekeeper(c *cluster.Cluster) *gatekeeper.Engine {
 	engine := gatekeeper.New(gatekeeper.Cluster{
+		Scrubber:  c.Scrubber(),
 		Installed: slices.ContainsFunc(c.Discovered, func(api kube.API) bool { return api.Group == gatekeeper.TemplateGroup }),
 		Namespace: func(name string) *corev1.Namespace { return cluster.Get[corev1.Namespace](c, "", name) },
 		List: func(kind schema.GroupKind) ([]*unstructured.Unstructured, bool) {

@@ -14,7 +14,7 @@ func checkReplicas(plan *render.Plan) error {
 		for _, object := range step.Objects {
 			if field, pods := podsAtOnce(object); pods > limit.Replicas {
 				return limit.Exceeded("%s: %s asks for %d pods, and the limit is %d, the most that Kubernetes supports in a cluster",
-					object.Locate(field), plan.Hide(object.String()), pods, limit.Replicas)
+					object.Locate(field), object, pods, limit.Replicas)
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -20,7 +21,7 @@ const (
 	byInstaller = "the content of "
 )
 
-// lookup serves Helm's function of that name, and Argo CD and Flux, which conceal what they use themselves.
+// lookup serves Helm's function of that name, and Argo CD and Flux, which tell the scrubber what they use themselves.
 func lookup(c *cluster.Cluster, by string, kind schema.GroupVersionKind, namespace, name string) (map[string]any, error) {
 	if api, served := c.API(kind); served && !api.Namespaced {
 		namespace = ""
@@ -34,7 +35,7 @@ func lookup(c *cluster.Cluster, by string, kind schema.GroupVersionKind, namespa
 	items := []any{}
 	for _, object := range found {
 		if secret, isSecret := object.(*corev1.Secret); isSecret && by == byTemplate {
-			c.Conceal(secret)
+			lend(c, secret)
 		}
 		content, err := kube.ToUnstructured(object)
 		if err != nil {
@@ -54,6 +55,16 @@ func lookup(c *cluster.Cluster, by string, kind schema.GroupVersionKind, namespa
 		return map[string]any{}, c.Err()
 	}
 	return items[0].(map[string]any), nil
+}
+
+// lend notes that a Secret's values are handed to a template, which may put them anywhere.
+func lend(c *cluster.Cluster, secret *corev1.Secret) {
+	c.Learn(secret)
+	for _, value := range secret.Data {
+		if utf8.Valid(value) {
+			c.Scrubber().Lend(string(value))
+		}
+	}
 }
 
 // blindness says why the installer would see something else than these items, or "".

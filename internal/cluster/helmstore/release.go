@@ -17,7 +17,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/credential"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
 )
@@ -119,7 +119,7 @@ func decode(text string) (*Release, error) {
 func summarize(stored *releasev1.Release) (release *Release, err error) {
 	release = &Release{
 		Name: stored.Name, Namespace: stored.Namespace, Revision: stored.Version,
-		Status: stored.Info.Status.String(), Description: redact.Text(stored.Info.Description),
+		Status: stored.Info.Status.String(), Description: credential.Hide(stored.Info.Description),
 		HasValues: len(stored.Config) > 0, Values: stored.Config, Source: stored.Chart,
 	}
 	if stored.Chart != nil && stored.Chart.Metadata != nil {

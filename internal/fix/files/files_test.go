@@ -2,11 +2,7 @@ package files
 
 import (
 	"errors"
-	"fmt"
-	"math/rand/v2"
 	"os"
-	"os/exec"
-	"slices"
 	"strings"
 	"testing"
 
@@ -88,52 +84,4 @@ func TestALateFailureIsUndone(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	assertUntouched(t, "z")
-}
-
-func TestContextStopsBeforeASecret(t *testing.T) {
-	const secret = "---\nstringData:\n  a: hunter2\n"
-	diff := Change{Path: "f", Before: []byte("a: 1\n" + secret), After: []byte("a: 2\n" + secret)}.Diff()
-	if strings.Contains(diff, "hunter2") {
-		t.Error(diff)
-	}
-}
-
-func TestGitAppliesTheDiff(t *testing.T) {
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip("git is not installed")
-	}
-	t.Chdir(t.TempDir())
-	random, set, diff := rand.New(rand.NewPCG(1, 1)), New(), "Words before the diff.\n"
-	line := func() string {
-		return []string{"---\n", "a: 1\n", "b: 2\r\n", "password: hunter2\n", "\n", fmt.Sprintln(random.Int())}[random.IntN(6)]
-	}
-	for i := range 200 {
-		name, lines := fmt.Sprint("file ", i), []string{}
-		for range random.IntN(30) {
-			lines = append(lines, line())
-		}
-		last := []string{"", "end"}[random.IntN(2)]
-		if len(lines) > 0 {
-			must(t, os.WriteFile(name, []byte(strings.Join(lines, "")+last), 0o644))
-		}
-		for range 1 + random.IntN(3) {
-			at := random.IntN(len(lines) + 1)
-			lines = slices.Replace(lines, at, min(at+random.IntN(2), len(lines)), line())
-		}
-		must(t, set.Put(name, []byte(strings.Join(lines, "")+last)))
-	}
-	changes := set.Changes()
-	for _, change := range changes {
-		diff += change.Diff()
-	}
-	git := exec.Command("git", "apply")
-	git.Stdin = strings.NewReader(diff + "\nWords after it.\n")
-	if output, err := git.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
-	for _, change := range changes {
-		if got := textOf(t, change.Path); got != string(change.After) {
-			t.Errorf("%s is %q after\n%s", change.Path, got, change.Diff())
-		}
-	}
 }

@@ -34,7 +34,6 @@ type Auditor struct {
 	syncedKinds                 []schema.GroupKind
 	inventory                   *inventory
 	shortfalls                  map[*program]shortfall
-	hidden                      secrets
 
 	// states holds a *programState for each *program.
 	states sync.Map
@@ -123,7 +122,7 @@ func (a *Auditor) Sync(object *manifest.Object) error {
 	head.SetNamespace(object.Namespace)
 	head.SetName(object.Name)
 	document := pruneForInventory(head, object.JSON, a.inventoryReads)
-	a.hidden.add(object.GVK.GroupKind(), document)
+	a.engine.learnSynced(object.GVK.GroupKind(), object.JSON, document)
 	if err := a.inventory.add(head, document); err != nil {
 		return fmt.Errorf("%s: %s: %w", object.Source, object, err)
 	}
@@ -171,11 +170,6 @@ func (a *Auditor) Review(ctx context.Context, object *manifest.Object) (Verdict,
 		if err := a.reviewExpanded(ctx, object, s, &verdict); err != nil {
 			verdict.Gaps = append(verdict.Gaps, finding.Gap{What: "the expansion of " + object.String(), Why: err.Error(), Blocking: true})
 		}
-	}
-	if len(verdict.Violations) > 0 || len(verdict.Gaps) > 0 {
-		hidden := secrets{values: slices.Clip(a.hidden.values)}
-		hidden.add(object.GVK.GroupKind(), object.JSON)
-		hidden.hideIn(&verdict)
 	}
 	return verdict, ctx.Err()
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/policy"
+	"github.com/willrun/willrun/internal/scrub"
 )
 
 // Gatekeeper's API groups.
@@ -50,6 +51,8 @@ type Cluster struct {
 	// Installed is set if the API server itself says that Gatekeeper is there. A webhook that is missing is then
 	// switched off, and not merely left out of a snapshot.
 	Installed bool
+	// Scrubber is shown what templates read of the inventory. It may be nil.
+	Scrubber *scrub.Scrubber
 }
 
 // Engine holds Gatekeeper's objects and answers for its webhooks. It is safe for concurrent use.

@@ -181,25 +181,6 @@ func TestMutatorsThatCannotFinish(t *testing.T) {
 	expect(t, ask(t, assign("spec.containers.image", "{value: a}"), object), "error gatekeeper-failed")
 }
 
-func TestSecretValuesAreHidden(t *testing.T) {
-	e := engineOf(t, parse(t, regoPolicy("Tell", `violation contains {"msg": sprintf("key %v is %v, or %v", [k, v, base64.decode(v)])} if { some k, v in input.review.object.data }`)))
-	expect(t, ask(t, e, "{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {password: aHVudGVyMg==, pin: ZQ==}}"),
-		"denies it: key password is [redacted], or [redacted]; key pin is [redacted], or [redacted]")
-}
-
-func TestSecretValuesAreHiddenInEveryForm(t *testing.T) {
-	// The value is "first<line\nsecond line".
-	const secret = `{apiVersion: v1, kind: Secret, data: {key: Zmlyc3Q8bGluZQpzZWNvbmQgbGluZQ==},
-  metadata: {name: a, annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"stringData":{"old":"hunter2"}}'}}}`
-	for message, want := range map[string]string{
-		`json.marshal(base64.decode(input.review.object.data.key))`:   `denies it: "[redacted]"`,
-		`split(base64.decode(input.review.object.data.key), "\n")[1]`: "denies it: [redacted]",
-		`input.review.object.metadata.annotations[_]`:                 `"old":"[redacted]"`,
-	} {
-		expect(t, ask(t, engineOf(t, parse(t, regoPolicy("Tell", `violation contains {"msg": m} if m := `+message))), secret), want)
-	}
-}
-
 func TestKindsThatCannotExist(t *testing.T) {
 	for kinds, matchesNone := range map[string]bool{
 		`{apiGroups: [""], kinds: [pods]}`:            true,

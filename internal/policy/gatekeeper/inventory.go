@@ -10,6 +10,7 @@ import (
 	"github.com/open-policy-agent/gatekeeper/v3/pkg/controller/config/process"
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/storage"
+	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -156,8 +157,18 @@ func (i *inventory) shortfall(p *program, known func(schema.GroupKind) bool) sho
 	return missing
 }
 
+// learnSynced shows the scrubber what a template may quote of an object in the inventory, which is no more than it reads.
+func (e *Engine) learnSynced(kind schema.GroupKind, whole, pruned []byte) {
+	readsData := gjson.GetBytes(pruned, "data").Exists() || gjson.GetBytes(pruned, "stringData").Exists()
+	if kind == (schema.GroupKind{Kind: "Secret"}) && readsData {
+		// What is pruned may not say that it is a Secret.
+		pruned = whole
+	}
+	e.cluster.Scrubber.Learn(pruned)
+}
+
 // loadInventory gives the store the cluster's present objects of the kinds that a program reads.
-func (e *Engine) loadInventory(p *program, hidden *secrets) (shortfall, error) {
+func (e *Engine) loadInventory(p *program) (shortfall, error) {
 	if p.reads.Inventory == nil {
 		return shortfall{}, nil
 	}
@@ -173,7 +184,7 @@ func (e *Engine) loadInventory(p *program, hidden *secrets) (shortfall, error) {
 			if err != nil {
 				return shortfall{}, err
 			}
-			hidden.add(kind, document)
+			e.learnSynced(kind, document, pruneForInventory(object, document, p.reads.Inventory))
 		}
 	}
 	return gathered.shortfall(p, func(kind schema.GroupKind) bool { return known[kind] }), gathered.publish(e.store)

@@ -11,7 +11,6 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/willrun/willrun/internal/cluster/redact"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/policy"
 	"github.com/willrun/willrun/internal/prose"
@@ -56,8 +55,7 @@ func (e *Engine) Mutate(ctx context.Context, request *admissionv1.AdmissionReque
 		mutated, err = settings.mutation.Mutate(ctx, mutable)
 		return err
 	}); failure != nil {
-		message := redact.HideSecret(requestKind(request), request.Object.Raw, describeFailure(failure))
-		decision.Findings = append(decision.Findings, refusal(finding.GatekeeperFailed, "Gatekeeper fails to mutate it: "+message))
+		decision.Findings = append(decision.Findings, refusal(finding.GatekeeperFailed, "Gatekeeper fails to mutate it: "+describeFailure(failure)))
 	}
 	if !mutated {
 		return nil, decision, ctx.Err()

@@ -35,24 +35,20 @@ func (e *Engine) Validate(ctx context.Context, request *admissionv1.AdmissionReq
 		return decision, nil
 	}
 
-	hidden := &secrets{}
-	hidden.add(kind, request.Object.Raw)
-	hidden.add(kind, request.OldObject.Raw)
 	generated, err := a.expand(settings.expansion, a.object, request.UserInfo.Username)
 	if err != nil {
-		decision.Findings = append(decision.Findings, refusal(finding.GatekeeperFailed, "Gatekeeper fails to expand it: "+hidden.hide(describeFailure(err))))
+		decision.Findings = append(decision.Findings, refusal(finding.GatekeeperFailed, "Gatekeeper fails to expand it: "+describeFailure(err)))
 	}
 	webhook := judge{
 		rules:    e.allRules(),
 		action:   (*rule).admissionAction,
-		prepare:  func(p *program) (shortfall, error) { return e.loadInventory(p, hidden) },
+		prepare:  e.loadInventory,
 		evaluate: e.evaluate,
 	}
 	verdict := Verdict{Gaps: slices.Clone(settings.gaps)}
 	for _, s := range append([]*subject{&a.subject}, generated...) {
 		webhook.judge(ctx, s, &verdict)
 	}
-	hidden.hideIn(&verdict)
 	decision.Findings, decision.Gaps = append(decision.Findings, findings(verdict.Violations)...), verdict.Gaps
 	if len(decision.Findings)+len(decision.Gaps) > 0 && e.switchedOff(validatingWebhook) {
 		unenforce(&decision)

@@ -1,0 +1,61 @@
+package scrub
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/willrun/willrun/internal/credential"
+)
+
+// role is what a key says of its value.
+type role struct {
+	// credential means that the value is one, and container that the values just below it are.
+	credential, container bool
+	// refers means that the value is the name of a Secret, and mayRefer that it is that or a credential.
+	refers, mayRefer bool
+	// setting means that the value is no credential, though it lies just below one.
+	setting bool
+	// name means that the value names an object, a container or an image.
+	name      bool
+	arguments bool
+}
+
+var (
+	referenceKey = regexp.MustCompile(`(?i)^existing|(?:existing|pull|tls|cert|certificate|from|config|extra)[-_.]?secrets?$`)
+	ambiguousKey = regexp.MustCompile(`(?i)(?:secret|credential|creds|auth)s?$`)
+	// groupKey starts a section of settings, of which few are credentials.
+	groupKey   = regexp.MustCompile(`(?i)(?:auth|authorization|cookie|signature|accounttoken)s?$`)
+	settingKey = regexp.MustCompile(`(?i)(?:name|namespace|path|file|dir|type|kind|mode|seconds|ttl|length|ref|audience|provider|policy|` +
+		`method|source|interval|version|region|host|port|url|image|tag|repository|user|email)s?$|^key$|^use|secretkeys?$`)
+	nameKey      = regexp.MustCompile(`^(?:name|namespace|image|kind)$|[a-z]Name$`)
+	argumentsKey = regexp.MustCompile(`(?i)(?:args|arguments|command|cmd|flags|options)$`)
+)
+
+func roleOf(key string) role {
+	names := credential.Named(key)
+	refers := referenceKey.MatchString(key)
+	return role{
+		credential: names && !refers,
+		container:  (names || credential.Named(strings.TrimSuffix(key, "s"))) && !refers && !groupKey.MatchString(key),
+		refers: refers,
+		mayRefer:   ambiguousKey.MatchString(key),
+		setting:    refers || settingKey.MatchString(key),
+		name:       nameKey.MatchString(key),
+		arguments:  argumentsKey.MatchString(key),
+	}
+}
+
+// unread are the fields that hold schemas, code or bookkeeping. They are large, and speak of credentials without holding any.
+var unread = map[string]bool{"openAPIV3Schema": true, "managedFields": true, "rego": true, "libs": true, "expression": true, "expr": true}
+
+// isPlaceholder is true of what a snapshot has in the place of a value, and of a switch.
+func isPlaceholder(text string) bool {
+	return text == "" || credential.Harmless(text) && !strings.ContainsAny(text[:1], "$/")
+}
+
+var variable = regexp.MustCompile(`^\$(?:[({]|[A-Z_]+$)|^\{\{`)
+
+// isReference is true of what only says where a credential is. A password may well start with a dollar sign.
+func isReference(text string) bool {
+	return variable.MatchString(text) || credential.Harmless(text) && !strings.HasPrefix(text, "$")
+}
