@@ -22,6 +22,8 @@ type Image struct {
 // ImageBuild is an image for one platform.
 type ImageBuild struct {
 	OS, Architecture string
+	// OSVersion is set for Windows, as in 10.0.17763.5696.
+	OSVersion string
 	// User returns the user that the build's configuration names, which may take another request.
 	User func(ctx context.Context) (string, error)
 }

@@ -132,7 +132,8 @@ func (r *Reader) builds(ctx context.Context, reference name.Reference) (builds [
 		if !descriptor.MediaType.IsIndex() {
 			config, err := configOf(descriptor)
 			if err == nil {
-				builds = append(builds, build(config.OS, config.Architecture, func(context.Context) (string, error) { return config.Config.User, nil }))
+				platform := &v1.Platform{OS: config.OS, Architecture: config.Architecture, OSVersion: config.OSVersion}
+				builds = append(builds, build(platform, func(context.Context) (string, error) { return config.Config.User, nil }))
 			}
 			return err
 		}
@@ -147,7 +148,7 @@ func (r *Reader) builds(ctx context.Context, reference name.Reference) (builds [
 		for _, entry := range listing.Manifests {
 			// BuildKit lists its attestations under the platform unknown/unknown.
 			if platform := cmp.Or(entry.Platform, &v1.Platform{}); platform.OS != "unknown" {
-				builds = append(builds, build(platform.OS, platform.Architecture, r.userOf(reference.Context().Digest(entry.Digest.String()))))
+				builds = append(builds, build(platform, r.userOf(reference.Context().Digest(entry.Digest.String()))))
 			}
 		}
 		if len(builds) == 0 {
@@ -161,8 +162,9 @@ func (r *Reader) builds(ctx context.Context, reference name.Reference) (builds [
 // spellings are the other names of architectures that container runtimes accept.
 var spellings = map[string]string{"x86_64": "amd64", "x86-64": "amd64", "aarch64": "arm64", "i386": "386", "armhf": "arm", "armel": "arm"}
 
-func build(os, architecture string, user func(context.Context) (string, error)) cluster.ImageBuild {
-	return cluster.ImageBuild{OS: os, Architecture: cmp.Or(spellings[architecture], architecture), User: user}
+func build(platform *v1.Platform, user func(context.Context) (string, error)) cluster.ImageBuild {
+	architecture := cmp.Or(spellings[platform.Architecture], platform.Architecture)
+	return cluster.ImageBuild{OS: platform.OS, Architecture: architecture, OSVersion: platform.OSVersion, User: user}
 }
 
 // userOf fetches a build only when its user is asked for, since registries count each manifest as a pull.

@@ -150,13 +150,29 @@ func holdsImage(node *corev1.Node, reference string) bool {
 	})
 }
 
-type platform struct{ os, architecture string }
+type platform struct {
+	os, architecture string
+	// windowsBuild is 0 where it is not known or does not matter.
+	windowsBuild int
+}
 
-func (p platform) String() string { return strings.Trim(p.os+"/"+p.architecture, "/") }
+func (p platform) String() string {
+	if p.windowsBuild != 0 {
+		return fmt.Sprintf("%s/%s build %d", p.os, p.architecture, p.windowsBuild)
+	}
+	return strings.Trim(p.os+"/"+p.architecture, "/")
+}
 
-func platformOf(node *corev1.Node) platform {
+func (c *conclusion) platformOf(node *corev1.Node) platform {
 	info := node.Status.NodeInfo
-	return platform{cmp.Or(node.Labels[corev1.LabelOSStable], info.OperatingSystem), cmp.Or(node.Labels[corev1.LabelArchStable], info.Architecture)}
+	p := platform{
+		os:           cmp.Or(node.Labels[corev1.LabelOSStable], info.OperatingSystem),
+		architecture: cmp.Or(node.Labels[corev1.LabelArchStable], info.Architecture),
+	}
+	if sharesWindowsKernel(c.pod()) {
+		p.windowsBuild = windowsBuildOf(node.Labels[corev1.LabelWindowsBuild])
+	}
+	return p
 }
 
 // narrower are the architectures that a runtime falls back to.
@@ -167,7 +183,7 @@ func buildFor(image cluster.Image, p platform) (cluster.ImageBuild, bool) {
 	fits := func(a, b string) bool { return a == "" || b == "" || a == b }
 	for _, architecture := range []string{p.architecture, cmp.Or(narrower[p.architecture], p.architecture)} {
 		for _, build := range image.Builds {
-			if fits(build.OS, p.os) && fits(build.Architecture, architecture) {
+			if fits(build.OS, p.os) && fits(build.Architecture, architecture) && runsOnWindows(build, p.windowsBuild) {
 				return build, true
 			}
 		}
@@ -179,10 +195,10 @@ func (c *conclusion) wrongPlatform(use imageUse, image cluster.Image, nodes []*c
 	found := finding.Finding{Code: finding.ImageWrongPlatform, Severity: finding.Warning, Field: use.field}
 	lacking, fitting := map[string][]string{}, map[string]bool{}
 	for _, node := range nodes {
-		if p := platformOf(node); c.pod().Spec.OS != nil && p.os != "" && p.os != string(c.pod().Spec.OS.Name) {
+		if p := c.platformOf(node); c.pod().Spec.OS != nil && p.os != "" && p.os != string(c.pod().Spec.OS.Name) {
 			continue // The kubelet rejects the pod before it pulls.
 		} else if _, built := buildFor(image, p); built {
-			fitting[p.String()] = true
+			fitting[platform{os: p.os, architecture: p.architecture}.String()] = true
 		} else {
 			lacking[p.String()], found.Nodes = append(lacking[p.String()], node.Name), append(found.Nodes, node.Name)
 		}
@@ -192,7 +208,7 @@ func (c *conclusion) wrongPlatform(use imageUse, image cluster.Image, nodes []*c
 	}
 	var builds, where []string
 	for _, build := range image.Builds {
-		builds = append(builds, platform{build.OS, build.Architecture}.String())
+		builds = append(builds, platform{build.OS, build.Architecture, windowsBuildOf(build.OSVersion)}.String())
 	}
 	slices.Sort(builds)
 	for _, p := range slices.Sorted(maps.Keys(lacking)) {
@@ -211,27 +227,33 @@ func (c *conclusion) hasPodOn(node string) bool {
 	return slices.ContainsFunc(c.replicas, func(r *replica) bool { return r.pod.Spec.NodeName == node })
 }
 
-// rootImage follows the kubelet's getImageUser and verifyRunAsNonRoot, for each Linux build that a node would pull.
+// rootImage follows the kubelet's getImageUser and verifyRunAsNonRoot, for each build that a node would pull.
 func (c *conclusion) rootImage(use imageUse, image cluster.Image, nodes []*corev1.Node) ([]finding.Finding, error) {
 	effective := securitycontext.DetermineEffectiveSecurityContext(c.pod(), use.container)
-	if !isSet(effective.RunAsNonRoot) || effective.RunAsUser != nil {
+	if !isSet(effective.RunAsNonRoot) {
 		return nil, nil
 	}
 	byPlatform := map[platform][]string{}
 	for _, node := range nodes {
-		byPlatform[platformOf(node)] = append(byPlatform[platformOf(node)], node.Name)
+		byPlatform[c.platformOf(node)] = append(byPlatform[c.platformOf(node)], node.Name)
 	}
 	if len(nodes) == 0 {
 		byPlatform[platform{os: string(corev1.Linux)}] = nil
 	}
-	found := finding.Finding{Code: finding.ImageRunsAsRoot, Severity: finding.Error, Field: strings.TrimSuffix(use.field, ".image") + ".securityContext.runAsUser"}
+	found := finding.Finding{Code: finding.ImageRunsAsRoot, Severity: finding.Error}
+	setting := "runAsUser"
 	var fault string
 	spared := false
 	for _, p := range slices.SortedFunc(maps.Keys(byPlatform), func(a, b platform) int { return cmp.Compare(a.String(), b.String()) }) {
 		build, built := buildFor(image, p)
 		if !built {
 			continue
-		} else if build.OS == string(corev1.Windows) {
+		}
+		whyRefused, namesUser := whyNotNonRoot, effective.RunAsUser != nil
+		if build.OS == string(corev1.Windows) {
+			whyRefused, namesUser = whyAdministrator, effective.WindowsOptions != nil && effective.WindowsOptions.RunAsUserName != nil
+		}
+		if namesUser {
 			spared = true
 			continue
 		}
@@ -239,16 +261,21 @@ func (c *conclusion) rootImage(use imageUse, image cluster.Image, nodes []*corev
 		if err != nil {
 			return nil, err
 		}
-		if why := whyNotNonRoot(user); why == "" {
+		if why := whyRefused(user); why == "" {
 			spared = true
 		} else {
 			fault, found.Nodes = why, append(found.Nodes, byPlatform[p]...)
+			if build.OS == string(corev1.Windows) {
+				setting = "windowsOptions.runAsUserName"
+			}
 		}
 	}
 	if fault == "" {
 		return nil, nil
 	}
-	found.Message = fmt.Sprintf("%s has runAsNonRoot: true and no runAsUser, and its image %s %s, so the kubelet refuses it", use.user, use.reference, fault)
+	found.Field = strings.TrimSuffix(use.field, ".image") + ".securityContext." + setting
+	found.Message = fmt.Sprintf("%s has runAsNonRoot: true and no %s, and its image %s %s, so the kubelet refuses it",
+		use.user, setting, use.reference, fault)
 	if !spared {
 		found.Nodes = nil
 	} else if found.Message += " on " + abridge(found.Nodes, ", "); !c.pinsEachPod() || !slices.ContainsFunc(found.Nodes, c.hasPodOn) {

@@ -34,7 +34,7 @@ type Registry struct {
 	filled   atomic.Bool
 }
 
-// Start serves an image for each line of the form `REPOSITORY:TAG OS/ARCH[=USER]...`. Several builds make an index.
+// Start serves an image for each line of the form `REPOSITORY:TAG OS/ARCH[:OSVERSION][=USER]...`. Several builds make an index.
 func Start(listing string) (*Registry, error) {
 	r, inner := &Registry{}, registry.New(registry.Logger(log.New(io.Discard, "", 0)))
 	r.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
@@ -71,14 +71,16 @@ func (r *Registry) push(tag string, builds []string) error {
 	var index v1.ImageIndex = empty.Index
 	for _, build := range builds {
 		platform, user, _ := strings.Cut(build, "=")
+		platform, version, _ := strings.Cut(platform, ":")
 		os, architecture, _ := strings.Cut(platform, "/")
-		image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{OS: os, Architecture: architecture, Config: v1.Config{User: user}})
+		config := &v1.ConfigFile{OS: os, Architecture: architecture, OSVersion: version, Config: v1.Config{User: user}}
+		image, err := mutate.ConfigFile(empty.Image, config)
 		if err != nil {
 			return err
 		} else if len(builds) == 1 {
 			return remote.Write(reference, image)
 		}
-		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: os, Architecture: architecture}}})
+		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: config.Platform()}})
 	}
 	return remote.WriteIndex(reference, index)
 }
