@@ -111,6 +111,8 @@ type fixer struct {
 	before *outcome
 	// refused holds the proposals that could not be written or did not pass the proof, by key.
 	refused map[string]refusal
+	// exact holds the keys of the proposals whose values have failed the proof, perhaps by their other effects.
+	exact map[string]bool
 	// stiff are the workloads that have turned out to have no setting for their security.
 	stiff map[finding.Object]bool
 }
@@ -125,7 +127,7 @@ const maxRounds = 24
 
 // Run returns the proved change, which may be none. It writes nothing.
 func Run(ctx context.Context, job Job) (*Result, error) {
-	f := &fixer{Job: job, ctx: ctx, refused: map[string]refusal{}, stiff: map[finding.Object]bool{}}
+	f := &fixer{Job: job, ctx: ctx, refused: map[string]refusal{}, exact: map[string]bool{}, stiff: map[finding.Object]bool{}}
 	start := &draft{files: files.New(), options: job.Options, patches: map[finding.Object]map[string]any{}}
 	if job.Release != nil {
 		start.reused = job.Release.Values
@@ -137,7 +139,7 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 	if err := f.checkSwitches(); err != nil {
 		return nil, err
 	}
-	// Each pass refuses at least one more proposal, and with all refused there is nothing to object to.
+	// Each pass narrows or refuses at least one more proposal, and with all refused there is nothing to object to.
 	for {
 		d, after, err := f.converge(start)
 		if err != nil {
@@ -148,8 +150,17 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 			return f.result(d, after), nil
 		}
 		for _, objection := range objections {
-			f.refused[objection.key] = objection
+			f.takeBack(objection)
 		}
+	}
+}
+
+// takeBack gives a proposal whose values had other effects one more try, without such values.
+func (f *fixer) takeBack(r refusal) {
+	if len(r.AlsoChanges) > 0 && !r.exact {
+		f.exact[r.key] = true
+	} else {
+		f.refused[r.key] = r
 	}
 }
 
@@ -170,7 +181,7 @@ func (f *fixer) converge(d *draft) (*draft, *outcome, error) {
 		if err != nil && f.ctx.Err() == nil && !errors.As(err, new(clusterError)) {
 			// The inputs were readable, so an edit is at fault.
 			last := next.applied[len(next.applied)-1]
-			f.refused[last.key] = refusal{last, "with it, " + err.Error()}
+			f.takeBack(refusal{last, "with it, " + err.Error()})
 			continue
 		} else if err != nil {
 			return nil, nil, err
@@ -188,7 +199,7 @@ func (f *fixer) apply(d *draft, seen *outcome, proposals []proposal) *draft {
 			continue
 		}
 		next := d.clone()
-		p.seen = seen.result
+		p.seen, p.exact = seen.result, f.exact[p.key]
 		err := p.write(next, &p.Change)
 		if err == nil && seen.reveals(d, next) {
 			err = errors.New("that would copy a value that is secret, or redacted, into a file")

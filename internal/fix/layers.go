@@ -26,7 +26,12 @@ func (f *fixer) writeValues(d *draft, chart *render.ChartValues, settings []valu
 		if !fresh {
 			continue
 		}
-		if err := f.writeValue(d, chart, setting, change); err != nil {
+		if list, isInList := setting.Path.List(); isInList && d.canWriteItems(chart, []values.Setting{setting}) {
+			err = f.writeItem(d, chart, list, setting, change)
+		} else {
+			err = f.writeValue(d, chart, setting, change)
+		}
+		if err != nil {
 			return err
 		}
 	}

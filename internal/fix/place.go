@@ -91,16 +91,14 @@ func (f *fixer) writeGoal(d *draft, seen *outcome, name finding.Object, goal rem
 		if !reflect.DeepEqual(have, at(contentOf(rendered), goal.Field...)) || chart.Owner().Kind == "" && seen.plan.RouteOf(object).Kustomization != "" {
 			return false, nil
 		}
-		way, found := chart.Lab.Achieve(values.Field{Object: rendered, Path: values.Path(goal.Field)}, goal.Want)
+		field := values.Field{Object: rendered, Path: values.Path(goal.Field)}
+		way, found := chart.Lab.Achieve(field, goal.Want, func(way values.Way) bool {
+			return d.canWriteItems(chart, way.Settings) && (!change.exact || len(way.Effects) == 0)
+		})
 		if !found {
 			return false, nil
 		}
-		for _, other := range way.Also {
-			// Hooks of other events are rendered, but not sent.
-			if also := (finding.Object{Kind: other.GVK.Kind, Namespace: cmp.Or(other.Namespace, chart.Release().Namespace), Name: other.Name}); sent(seen.plan, also) != nil {
-				change.Objects = appendNew(change.Objects, also)
-			}
-		}
+		change.addEffects(seen, chart, Effect{name, field.Name()}, way)
 		return true, f.writeValues(d, chart, way.Settings, change)
 	}
 	document, err := d.documentOf(object)

@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -31,6 +32,8 @@ type Result struct {
 
 	// changed is written, whole, and never shown.
 	changed []files.Change `scrub:"-"`
+	// inTheWay are the files whose content would be lost if the change were written.
+	inTheWay []string
 	// operators are those whose pods still fail.
 	operators []finding.Object
 }
@@ -55,6 +58,13 @@ type Change struct {
 	Objects []finding.Object `json:"objects,omitempty"`
 	Values  []string         `json:"values,omitempty"`
 	Files   []string         `json:"files,omitempty"`
+	// AlsoChanges is what the values do besides.
+	AlsoChanges []Effect `json:"alsoChanges,omitempty"`
+
+	// goals are the fields that the values are for.
+	goals []Effect
+	// exact rules out values with other effects, since the change has failed the proof with them.
+	exact bool
 }
 
 func (c *Change) record(target Target, file string) {
@@ -94,6 +104,9 @@ type Offer struct {
 
 // Write puts the change on disk, in all files or in none.
 func (r *Result) Write() error {
+	if len(r.inTheWay) > 0 {
+		return errors.New("nothing was written: " + lossAdvice(r.inTheWay))
+	}
 	err := files.Write(r.changed)
 	r.Written = err == nil && len(r.changed) > 0
 	return err
@@ -104,6 +117,7 @@ func (f *fixer) result(d *draft, after *outcome) *Result {
 		SchemaVersion: finding.SchemaVersion, Cluster: after.result.Name, Verdict: after.result.Verdict, Before: f.before.result.Verdict,
 		Changes: merged(d.applied), Files: []File{}, Workloads: []Progress{}, Unfixed: []Unfixed{}, Gaps: after.result.Gaps,
 		Offers: append([]Offer{}, f.offers(after)...), NextSteps: append([]Step{}, f.nextSteps(d, after)...), changed: d.files.Changes(),
+		inTheWay: f.inTheWay(d),
 	}
 	for _, change := range r.changed {
 		r.Files = append(r.Files, fileOf(change, f.Cluster.Scrubber()))
@@ -138,8 +152,10 @@ func merged(all []applied) []Change {
 		}
 		c := &changes[index]
 		c.Objects, c.Values, c.Files = appendNew(c.Objects, a.Objects...), appendNew(c.Values, a.Values...), appendNew(c.Files, a.Files...)
+		c.AlsoChanges, c.goals = appendNew(c.AlsoChanges, a.AlsoChanges...), appendNew(c.goals, a.goals...)
 		c.addCost(a.Cost)
 	}
+	dropIntendedEffects(changes)
 	return changes
 }
 

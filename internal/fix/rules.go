@@ -54,9 +54,6 @@ func (f *fixer) ruleFile(d *draft, name, allows string, change *Change) (*ruleFi
 	index := slices.IndexFunc(d.rules, func(rule ruleFile) bool { return rule.path == path })
 	if index < 0 {
 		index, d.rules = len(d.rules), append(d.rules, ruleFile{path: path})
-		if len(d.files.Text(path)) > 0 {
-			change.addCost("It replaces a file of an earlier fix. What that allowed is kept only if it is in the cluster, or given with --assume.")
-		}
 	}
 	d.rules[index].allows = appendNew(d.rules[index].allows, allows)
 	change.record(ToCluster, path)
@@ -197,7 +194,8 @@ func (f *fixer) writeAssignment(d *draft, seen *outcome, rule *remedy.Rule, sele
 		file.assignment = replacement
 	}
 	if replacement.Recovered {
-		change.addCost("The assignment was recovered from its constraints, which do not show its notScopes, overrides, disabled rules or rules for Azure's own resources. To keep those, give it with --assume.")
+		change.addCost("The template is a preview. The assignment was recovered from its constraints, " +
+			"which do not show its notScopes, overrides, disabled rules or rules for Azure's own resources.")
 	}
 	return d.files.Put(file.path, replacement.Template)
 }

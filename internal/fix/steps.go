@@ -98,13 +98,19 @@ func (f *fixer) ruleSteps(d *draft, next *steps) {
 			next.add("Have the cluster's administrator review and apply its new rules, in this order:", f.onCluster("", "kubectl", "apply", "-f", rule.path))
 			continue
 		}
+		// To deploy it would lose what the constraints do not show, such as the clusters that the assignment leaves out.
+		if rule.assignment.Recovered {
+			const text = "Do not deploy this template, which is a preview. Save the assignment, and run fix again with --assume assignment.json:"
+			next.add(text, command(rule.assignment.ShowCommand()...)+" > assignment.json")
+			continue
+		}
 		remove, deploy := rule.assignment.Commands(rule.path)
 		if rule.assignment.Repoints {
 			next.add("Delete the old assignment, since Azure does not point one at another initiative. Its exemptions go with it, and its rules are off until the next step is done:", command(remove...))
 		}
 		next.add("Deploy the custom initiative and its assignment:", command(deploy...))
 	}
-	if slices.ContainsFunc(d.rules, func(rule ruleFile) bool { return rule.assignment != nil }) {
+	if slices.ContainsFunc(d.rules, func(rule ruleFile) bool { return rule.assignment != nil && !rule.assignment.Recovered }) {
 		next.add("Wait until the add-on has installed the new constraints, which takes up to 15 minutes:", f.onCluster("", "kubectl", "get", "constraints"))
 	}
 }

@@ -64,7 +64,8 @@ func (p *printer) change(number int, change Change) {
 	} else if change.Target == ToPatch {
 		where += ", as a patch"
 	}
-	for _, row := range [][2]string{{"For: ", listed(names)}, {"In:  ", where}, {"Cost:", change.Cost}} {
+	rows := [][2]string{{"For: ", listed(names)}, {"In:  ", where}, {"Also:", spelledEffects(change.AlsoChanges)}, {"Cost:", change.Cost}}
+	for _, row := range rows {
 		if paint := report.Faint; row[1] != "" {
 			if row[0] == "Cost:" {
 				paint = report.Yellow
@@ -140,6 +141,9 @@ func (p *printer) steps(r *Result) {
 		}
 		if slices.ContainsFunc(r.Files, func(file File) bool { return file.Redacted && !file.UnidiffZero }) {
 			write.Text = "Write the files: run this again with --write. The diff hides a secret, so git cannot apply it."
+		}
+		if len(r.inTheWay) > 0 {
+			write.Text = "The files cannot be written yet: " + lossAdvice(r.inTheWay) + "."
 		}
 		next = append([]Step{write}, next...)
 	}

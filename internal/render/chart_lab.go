@@ -17,9 +17,10 @@ import (
 
 // labChart describes the job's chart for experiments.
 func (job chartJob) labChart() values.Chart {
-	job.skipSchema, job.experiment = true, true
+	job.experiment = true
 	described := values.Chart{Render: func(given map[string]any, when values.Situation) ([]*manifest.Object, error) {
 		changed := job
+		changed.skipSchema = job.skipSchema || !when.WithSchema
 		// Argo CD renders every sync as an install.
 		changed.upgrade = job.upgrade != (when.OtherAction && !job.templateOnly)
 		changed.target.APIVersions = slices.Concat(job.target.APIVersions, when.MoreAPIs)

@@ -166,10 +166,7 @@ func escaped(value any) any {
 // A word in capitals is for the user to fill in.
 func (r *Replacement) Commands(file string) (remove, deploy []string) {
 	scope := partsOf(r.scope)
-	remove = []string{"az", "policy", "assignment", "delete", "--name", r.Name, "--scope", r.scope}
-	if r.scope == unstatedScope || arm.HasPlaceholder(r.scope) {
-		remove[len(remove)-1] = "SCOPE"
-	}
+	remove = r.assignmentCommand("delete")
 	deploy = []string{"az", "deployment", "sub", "create", "--subscription", cmp.Or(scope.subscription, "SUBSCRIPTION")}
 	if scope.managementGroup != "" {
 		deploy = []string{"az", "deployment", "mg", "create", "--management-group-id", scope.managementGroup}
@@ -179,4 +176,15 @@ func (r *Replacement) Commands(file string) (remove, deploy []string) {
 		deploy = append(deploy, "--parameters", "resourceGroup=RESOURCE_GROUP")
 	}
 	return remove, deploy
+}
+
+// ShowCommand is the command that prints the old assignment.
+func (r *Replacement) ShowCommand() []string { return r.assignmentCommand("show") }
+
+func (r *Replacement) assignmentCommand(verb string) []string {
+	scope := r.scope
+	if scope == unstatedScope || arm.HasPlaceholder(scope) {
+		scope = "SCOPE"
+	}
+	return []string{"az", "policy", "assignment", verb, "--name", r.Name, "--scope", scope}
 }

@@ -35,11 +35,10 @@ func (f Field) key() fieldKey { return fieldKey{f.Object, f.Path.String()} }
 
 func (c Change) reshapes() bool { return c.Before.Exists() != c.After.Exists() }
 
-// compare pairs the objects of two renders by template, kind and name, and then, since a value may be in a name,
+// pair finds each object's partner in another render by template, kind and name, and then, since a value may be in a name,
 // by template and kind alone.
-func compare(before, after []*manifest.Object) []Change {
-	partners := make([]*manifest.Object, len(before))
-	added := slices.Clone(after)
+func pair(before, after []*manifest.Object) (partners, added []*manifest.Object) {
+	partners, added = make([]*manifest.Object, len(before)), slices.Clone(after)
 	for _, byName := range []bool{true, false} {
 		for i, old := range before {
 			index := slices.IndexFunc(added, func(other *manifest.Object) bool {
@@ -52,6 +51,11 @@ func compare(before, after []*manifest.Object) []Change {
 			}
 		}
 	}
+	return partners, added
+}
+
+func compare(before, after []*manifest.Object) []Change {
+	partners, added := pair(before, after)
 	var changes []Change
 	for i, old := range before {
 		if partners[i] == nil {

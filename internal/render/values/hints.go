@@ -14,6 +14,8 @@ type hints struct {
 	// known lists every path in the defaults or in a template, maps too, with set for looking one up.
 	known []Path
 	set   map[string]bool
+	// whole holds the paths at which a mention ends.
+	whole map[string]bool
 }
 
 type mention struct {
@@ -31,7 +33,7 @@ func (l *Lab) hint() *hints {
 	if l.hints != nil {
 		return l.hints
 	}
-	h := &hints{set: map[string]bool{}}
+	h := &hints{set: map[string]bool{}, whole: map[string]bool{}}
 	add := func(path Path) {
 		for length := 1; length <= len(path); length++ {
 			if name := path[:length].String(); !h.set[name] {
@@ -54,6 +56,7 @@ func (l *Lab) hint() *hints {
 			}
 			mentions = append(mentions, found)
 			add(found.path)
+			h.whole[found.path.String()] = true
 		}
 		h.mentions = append(h.mentions, mentions)
 	}

@@ -72,7 +72,7 @@ func TestExactlyTheIgnoredValuesAreReported(t *testing.T) {
 func TestSettingsLeaveTheGivenValuesAlone(t *testing.T) {
 	given := map[string]any{"a": map[string]any{"b": map[string]any{"c": 1}}, "list": []any{"x", "y"}}
 	before := fmt.Sprint(given)
-	changed := apply(given, []Setting{{PathOf("a", "b", "c"), Unset}, {Path{"list", 1}, "z"}, {PathOf("new", "key"), true}})
+	changed := Apply(given, []Setting{{PathOf("a", "b", "c"), Unset}, {Path{"list", 1}, "z"}, {PathOf("new", "key"), true}})
 	if got, want := fmt.Sprint(changed), "map[list:[x z] new:map[key:true]]"; got != want || fmt.Sprint(given) != before {
 		t.Errorf("got %s, want %s; given %v", got, want, given)
 	}

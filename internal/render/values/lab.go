@@ -36,6 +36,8 @@ type Situation struct {
 	OtherAction bool
 	// MoreAPIs are served besides the cluster's.
 	MoreAPIs []string
+	// WithSchema holds the values to the chart's schema, which markers need not meet.
+	WithSchema bool
 }
 
 // Lab runs experiments on one chart with one set of values. It renders only when asked something, and never
@@ -109,14 +111,26 @@ func (l *Lab) try(t trial) ([]Change, error) {
 	if len(changes) == 0 || l.failure != nil {
 		return changes, err
 	}
+	return l.withoutNoise(changes), nil
+}
+
+func (l *Lab) withoutNoise(changes []Change) []Change {
 	if l.noise == nil {
-		l.noise = l.common.noiseOf(l.measureNoise)
+		l.noise = l.common.noiseOf(func() *noise {
+			found := l.measureNoise()
+			checksums, renders := l.blindChecksums()
+			for _, checksum := range checksums {
+				found.varying[checksum.key()] = true
+			}
+			found.renders += renders
+			return found
+		})
 		l.renders += l.noise.renders
 	}
 	return filter(changes, func(change Change) bool {
 		usual, steady := l.noise.steady[change.key()]
 		return !l.noise.varying[change.key()] && (!steady || usual != change.After.Raw)
-	}), nil
+	})
 }
 
 // measureNoise renders the given values again, and once more if that differs from the real render.
@@ -151,7 +165,7 @@ var errTooManyRenders = errors.New("too many renders")
 
 // run is try with the noise left in.
 func (l *Lab) run(t trial) ([]Change, error) {
-	values := apply(l.given, t.settings)
+	values := Apply(l.given, t.settings)
 	key, err := json.Marshal([]any{values, t.when})
 	if err != nil {
 		return nil, err

@@ -46,6 +46,12 @@ func (p Path) HasPrefix(prefix Path) bool {
 	return len(p) >= len(prefix) && slices.Equal(p[:len(prefix)], prefix)
 }
 
+// List returns the outermost list that the path leads into, if there is one.
+func (p Path) List() (Path, bool) {
+	index := slices.IndexFunc(p, func(step any) bool { _, isIndex := step.(int); return isIndex })
+	return p[:max(index, 0)], index >= 0
+}
+
 func (p Path) child(steps ...any) Path { return slices.Concat(p, steps) }
 
 // key is the step at an index, or "" if that is no key.
@@ -110,8 +116,8 @@ type unset struct{}
 // Unset, as a setting's value, takes the user's value away, so that the chart's default holds again.
 var Unset any = unset{}
 
-// apply returns the values with the settings. It copies what it changes.
-func apply(values map[string]any, settings []Setting) map[string]any {
+// Apply returns the values with the settings. It copies what it changes.
+func Apply(values map[string]any, settings []Setting) map[string]any {
 	for _, setting := range settings {
 		values, _ = set(values, setting.Path, setting.Value).(map[string]any)
 	}
