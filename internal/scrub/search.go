@@ -177,14 +177,17 @@ func (s *search) text(key, text string) {
 	}
 }
 
-// refersTo reports whether what a pattern has found in a text only says where a credential is, as in --tls-secret=web.
+// refersTo reports whether what a pattern has found in a text is only a name, as in --tls-secret=web and the image auth:1.2.
 func (s *search) refersTo(text, found string) bool {
 	const longestSearched = 1 << 10
-	if isReference(found) || len(text) > longestSearched {
+	at := strings.LastIndex(text[:min(len(text), longestSearched)], found)
+	if isReference(found) || at < 0 {
 		return isReference(found)
 	}
-	before := strings.TrimRight(text[:max(strings.LastIndex(text, found), 0)], `=: "'`)
-	return s.roles.of(before[strings.LastIndexAny(before, " \n")+1:]).refers
+	before := strings.TrimRight(text[:at], `=: "'`)
+	role := s.roles.of(before[strings.LastIndexAny(before, " \n")+1:])
+	isQualifiedName := text[len(before):at] == ":" && plainName.MatchString(text)
+	return role.refers || isQualifiedName && (role.mayRefer || strings.Contains(before, "/"))
 }
 
 // unescaped takes a URL's password as the server gets it.
