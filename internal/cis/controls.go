@@ -2,10 +2,14 @@ package cis
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"unique"
+
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 // Control is one control across the nodes.
@@ -65,6 +69,27 @@ func (c *Control) record(node string, o outcome) {
 			c.AuditFailed++
 		}
 	}
+}
+
+// unrunControls returns a gap if kube-bench could not run some controls' commands, which it counts as failures.
+func (r *Report) unrunControls() []finding.Gap {
+	ids, nodes := map[string]bool{}, map[string]bool{}
+	for _, node := range r.Nodes {
+		for _, o := range node.outcomes {
+			if o.lacksProgram {
+				ids[o.control.Value().id], nodes[node.Name] = true, true
+			}
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	const mostNamed = 10
+	named := prose.Few(slices.SortedFunc(maps.Keys(ids), compareIDs), mostNamed)
+	return []finding.Gap{{
+		What: prose.Count(len(ids), "control") + " on " + prose.Count(len(nodes), "node"), Blocking: true,
+		Why: "kube-bench's image lacks a program that is needed for " + named,
+	}}
 }
 
 // compareIDs puts 1.2.9 before 1.2.10.

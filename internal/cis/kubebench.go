@@ -34,6 +34,8 @@ type outcome struct {
 	state   state
 	// auditFailed marks a control whose audit command ended in an error.
 	auditFailed bool
+	// lacksProgram marks one whose command could not run at all, so that nothing is known of the setting.
+	lacksProgram bool
 }
 
 // section is the result of one target on one node.
@@ -133,6 +135,9 @@ func decodeSections(text []byte) (sections []benchSection, length int, err error
 	return sections, int(decoder.InputOffset()), nil
 }
 
+// missingProgram matches what a shell says of a program that it does not find.
+var missingProgram = regexp.MustCompile(`\bsh: [^"]*: (command )?not found|exit status 127$`)
+
 func (w benchSection) read() (section, error) {
 	s, failed := section{target: w.Type, benchmark: w.Version}, 0
 	for _, group := range w.Groups {
@@ -144,10 +149,14 @@ func (w benchSection) read() (section, error) {
 			default:
 				return s, fmt.Errorf("gives control %.20s the unknown status %.20q", check.ID, check.State)
 			}
-			s.outcomes = append(s.outcomes, outcome{
+			o := outcome{
 				control: unique.Make(control{w.Version, check.ID, check.Title, strings.TrimSpace(check.Remediation)}),
 				state:   check.State, auditFailed: strings.HasPrefix(check.Reason, "failed to run"),
-			})
+			}
+			if o.state == fail && o.auditFailed && missingProgram.MatchString(check.Reason) {
+				o.state, o.lacksProgram = warn, true
+			}
+			s.outcomes = append(s.outcomes, o)
 		}
 	}
 	if w.Failed != nil && *w.Failed != failed {

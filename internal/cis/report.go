@@ -130,6 +130,8 @@ func (r *Report) finish(gaps []finding.Gap) {
 	for _, group := range grouped(r.troubles(Unread)) {
 		r.Gaps = append(r.Gaps, finding.Gap{What: "the result of " + prose.Count(len(group.nodes), "node"), Why: group.Message, Blocking: true})
 	}
+	unrun := r.unrunControls()
+	r.Gaps = append(r.Gaps, unrun...)
 	r.Scanned, r.Findings = r.count(Scanned), r.coverageFindings()
 	for _, c := range r.Controls {
 		r.Findings = append(r.Findings, finding.Finding{
@@ -140,7 +142,7 @@ func (r *Report) finish(gaps []finding.Gap) {
 	switch {
 	case len(r.Controls) > 0 || r.count(Unscanned, Incomplete) > 0:
 		r.Verdict = Failed
-	case r.count(Unread) > 0:
+	case r.count(Unread) > 0 || len(unrun) > 0:
 		r.Verdict = Unknown
 	default:
 		r.Verdict = Passed

@@ -36,7 +36,7 @@ func (r *Report) Survey(options report.Options) report.Survey {
 			}
 		}}
 		if c.undecided > 0 {
-			rule.Unchecked = "it is manual, not scored or skipped on " + prose.Count(c.undecided, "node")
+			rule.Unchecked = "it is manual, not scored, skipped or not runnable on " + prose.Count(c.undecided, "node")
 		}
 		rules = append(rules, rule)
 	}

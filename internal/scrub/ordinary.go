@@ -10,7 +10,7 @@ var ordinary = func() Words {
 		error errors warning warnings info debug warn deny dryrun audit allow always never ready unknown blocked partial runs
 		failed passed complete idle running pending required optional missing invalid found exist exists
 		the a an and or of in to is it not for with from that this than then there which when where will would does have must cannot
-		only none more some each every other after before without
+		only none more some each every other after before without create update delete apply change check make give take use read write
 		kubernetes k8s cluster clusters namespace namespaces node nodes pod pods container containers image images volume volumes
 		chart charts release helm flux argocd template templates policy service account metadata spec status labels annotations
 		resources requests limits memory cpu storage network security context selector tolerations replicas version master worker
