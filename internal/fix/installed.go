@@ -95,6 +95,8 @@ func RunInstalled(ctx context.Context, job Job, subjects []diagnose.Subject, cha
 		if err != nil {
 			return nil, err
 		}
+		job.Cluster.Scrubber().Learn(object.JSON)
+		job.Cluster.Scrubber().PublicNames(object.JSON)
 		objects, stored[workload.Name()] = append(objects, object), workload.Object
 	}
 	asIs := job
