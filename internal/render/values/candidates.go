@@ -43,7 +43,8 @@ func stemOf(key string) string {
 
 func (l *Lab) candidatesFor(field Field) (found candidates) {
 	name := field.Path.last()
-	isNamed := func(key string) bool { return strings.Contains(strings.ToLower(key), stemOf(name)) }
+	stem := stemOf(name)
+	isNamed := func(key string) bool { return strings.Contains(strings.ToLower(key), stem) }
 	known, relative := l.places(), []Path{{name}}
 	for _, template := range l.chart.Templates {
 		absolute, others := chainsIn(template, isNamed)
@@ -151,25 +152,34 @@ func chainsIn(template Template, wanted func(key string) bool) (absolute, relati
 func distinct(paths []Path) []Path {
 	seen := map[string]bool{}
 	return filter(paths, func(path Path) bool {
-		isNew := !seen[path.String()]
-		seen[path.String()] = true
+		name := path.String()
+		isNew := !seen[name]
+		seen[name] = true
 		return isNew
 	})
 }
 
 // likeliestFirst orders paths by how many of their keys are among some words, and how few are not.
 func likeliestFirst(paths []Path, words string) []Path {
-	scores := map[string]int{}
-	for _, path := range paths {
-		for i := range path {
-			if strings.Contains(words, squash(path.key(i))) {
-				scores[path.String()] += 2
+	type scored struct {
+		path  Path
+		score int
+	}
+	all := make([]scored, len(paths))
+	for i, path := range paths {
+		all[i].path = path
+		for step := range path {
+			if strings.Contains(words, squash(path.key(step))) {
+				all[i].score += 2
 			} else {
-				scores[path.String()]--
+				all[i].score--
 			}
 		}
 	}
-	slices.SortStableFunc(paths, func(a, b Path) int { return cmp.Compare(scores[b.String()], scores[a.String()]) })
+	slices.SortStableFunc(all, func(a, b scored) int { return cmp.Compare(b.score, a.score) })
+	for i := range all {
+		paths[i] = all[i].path
+	}
 	return paths
 }
 

@@ -19,8 +19,10 @@ func PathOf(keys ...string) Path {
 	return path
 }
 
+var keyEscaper = strings.NewReplacer(".", `\.`, ",", `\,`)
+
 // String is the path as --set takes it: a.b[0].c\.d
-func (p Path) String() string { return p.format(strings.NewReplacer(".", `\.`, ",", `\,`).Replace) }
+func (p Path) String() string { return p.format(keyEscaper.Replace) }
 
 // Plain is the path with its keys as they are, which is how a manifest.Document locates one.
 func (p Path) Plain() string { return p.format(func(key string) string { return key }) }
