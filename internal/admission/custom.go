@@ -13,6 +13,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/registry/customresource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 )
@@ -45,7 +46,13 @@ func (s *Server) customSchema(api kube.API, response *Response) *customSchema {
 		}
 		why = "its CRD's schema cannot be used: " + err.Error()
 	}
-	response.Gaps = append(response.Gaps, finding.Gap{What: "the fields of " + api.GroupKind().String(), Why: why})
+	gap := finding.Gap{What: "the fields of " + api.GroupKind().String(), Why: why, Blocking: key.definition != nil}
+	if key.definition == nil && !kube.IsBuiltInGroup(api.Group) {
+		if unread := s.cluster.Unlisted(cluster.KindFor[apiextensionsv1.CustomResourceDefinition](), ""); unread != "" {
+			gap.Why, gap.Blocking = "its schema is not known: "+unread, true
+		}
+	}
+	response.Gaps = append(response.Gaps, gap)
 	return nil
 }
 

@@ -61,14 +61,14 @@ func (s *Server) Decode(written *manifest.Object, defaultNamespace string) (Requ
 		object.SetNamespace(cmp.Or(written.Namespace, defaultNamespace, "default"))
 	}
 	object.SetManagedFields(nil)
-	return Request{API: api, Object: object, User: Installer}, response
+	return Request{API: api, Object: object, User: Installer, size: len(written.JSON)}, response
 }
 
 func (s *Server) explainUnserved(kind schema.GroupVersionKind, response *Response) {
 	name := kind.Kind + " in " + kind.GroupVersion().String()
 	unchecked := func(why string) {
 		response.report(finding.Warning, finding.KindNotServed, "apiVersion", "the cluster may not serve %s", name)
-		response.Gaps = append(response.Gaps, finding.Gap{What: name, Why: why})
+		response.Gaps = append(response.Gaps, finding.Gap{What: name, Why: why, Blocking: true})
 	}
 	release := fmt.Sprintf("1.%d", s.cluster.Version.Minor())
 	definitions := cluster.KindFor[apiextensionsv1.CustomResourceDefinition]()

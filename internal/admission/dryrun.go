@@ -43,14 +43,15 @@ type hearing struct {
 	isPod   bool
 }
 
-// hear lets the real API server judge every new pod, and anything else that an unheard webhook matches.
+// hear lets the real API server judge every new pod, a Service that names its ports or address,
+// and anything else that an unheard webhook matches.
 func (s *Server) hear(ctx context.Context, request Request, local Response) (Response, error) {
 	h := &hearing{Server: s, Response: local, request: request, isPod: request.API.Kind == "Pod" && request.API.Group == "" && request.Old == nil}
 	if s.cluster.Live && s.cluster.DryRun == nil && len(local.unheard) > 0 {
 		h.cannotTell("server-side dry runs are off")
 		return h.Response, nil
 	}
-	if s.cluster.DryRun == nil || !h.isPod && (len(local.unheard) == 0 || local.Refused()) {
+	if s.cluster.DryRun == nil || !h.isPod && (len(local.unheard) == 0 && !local.asksServer || local.Refused()) {
 		return local, nil
 	}
 	if why := h.obstacle(); why != "" {
@@ -98,7 +99,7 @@ func (h *hearing) cannotTell(why string) {
 	for _, open := range h.unheard {
 		h.reword(open, why)
 	}
-	if len(h.unheard) == 0 && !h.Refused() {
+	if h.isPod && len(h.unheard) == 0 && !h.Refused() {
 		// Nothing is known to be waiting for the pod, but the API server's own configuration is in no object.
 		h.Gaps = append(h.Gaps, finding.Gap{What: "the server-side dry run of pods", Why: why})
 	}
@@ -123,6 +124,7 @@ var (
 	// The API server gives a webhook's name only in the message.
 	webhookMessage = regexp.MustCompile(`(?s)(?:admission webhook "([^"]+)" denied the request(?: without explanation)?:?|failed calling webhook "([^"]+)":)\s*(.*)`)
 	grantedByRoles = regexp.MustCompile(`(?i)security context constraint|pod ?security ?policy`)
+	takenMessage   = regexp.MustCompile(`is already allocated`)
 	quotaMessage   = regexp.MustCompile(`exceeded quota: |failed quota: |status unknown for quota: `)
 )
 
@@ -143,6 +145,8 @@ func (h *hearing) refused(result cluster.DryRunResult) {
 	}
 	if speaker >= 0 {
 		doubt = h.doubtAbout(h.unheard[speaker])
+	} else if !h.isPod && found.Code == finding.DryRunRefused {
+		doubt = h.doubtAboutOwnRefusal(message, doubt)
 	}
 	switch {
 	case speaker >= 0 && h.unheard[speaker].answered && (h.Refused() || doubt != ""):
@@ -154,13 +158,14 @@ func (h *hearing) refused(result cluster.DryRunResult) {
 		h.cannotTell("a ResourceQuota refuses the request as the cluster stands")
 	case speaker < 0 && doubt != "" && h.evaluatesRuleBehind(message):
 		h.cannotTell(doubt)
-	case speaker < 0 && !h.isPod:
-		h.cannotTell("the API server refuses the request as the cluster stands (" + withoutOpening(message) + ")")
+	case speaker < 0 && takenMessage.MatchString(message) && doubt != "":
+		// Ports and addresses are judged here, where the input has freed some.
+		h.cannotTell(doubt)
 	case doubt != "" || result.WrongUser != "":
 		why := cmp.Or(doubt, result.WrongUser)
 		found.Severity, found.Message = finding.Warning, found.Message+"; the real request may fare better ("+why+")"
 		h.Findings = append(h.Findings, found)
-		if h.cannotTell(why); len(h.unheard) == 0 {
+		if h.cannotTell(why); h.isPod && len(h.unheard) == 0 {
 			h.Gaps[len(h.Gaps)-1].Blocking = true
 		} else if !finding.HasBlocking(h.Gaps) {
 			h.Gaps = append(h.Gaps, finding.Gap{What: "the server-side dry run", Why: why, Blocking: true})
@@ -229,7 +234,7 @@ var saidHere = regexp.MustCompile(`^(would violate PodSecurity|Validation failed
 // overrule yields to the server, whose configuration can exempt a namespace or a user without any object showing it.
 func (h *hearing) overrule() {
 	for i, found := range h.Findings {
-		if found.Severity == finding.Error {
+		if found.IsError() && found.Code != finding.ObjectTooLarge {
 			h.Findings[i].Severity = finding.Warning
 			h.Findings[i].Message += "; yet the API server admitted it in a dry run"
 		}

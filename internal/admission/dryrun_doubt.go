@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	psa "k8s.io/pod-security-admission/api"
 
@@ -20,15 +21,18 @@ import (
 // This file says when that makes its answer worthless or doubtful.
 
 var (
-	namespaceKind = schema.GroupKind{Kind: "Namespace"}
-	accountKind   = schema.GroupKind{Kind: "ServiceAccount"}
+	namespaceKind  = schema.GroupKind{Kind: "Namespace"}
+	definitionKind = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+	accountKind    = schema.GroupKind{Kind: "ServiceAccount"}
 )
 
 // obstacle says why a dry run would tell nothing, or "".
 func (h *hearing) obstacle() string {
 	object := h.request.Object
-	if why := h.notYet(namespaceKind, "", object.GetNamespace()); why != "" || !h.isPod {
+	if why := h.notYet(namespaceKind, "", object.GetNamespace()); why != "" {
 		return why
+	} else if !h.isPod {
+		return h.altered(func(kind schema.GroupKind) bool { return kind == definitionKind })
 	}
 	account := cmp.Or(object.(*corev1.Pod).Spec.ServiceAccountName, "default")
 	return cmp.Or(h.notYet(accountKind, object.GetNamespace(), account), h.altered(shapesPods))
@@ -54,6 +58,24 @@ func (h *hearing) doubtAbout(open unheard) string {
 			return engine.group == kind.Group && !kube.IsBuiltInGroup(kind.Group)
 		})
 	})
+}
+
+// doubtAboutOwnRefusal says why the API server itself may not refuse the real request for an object that is no pod, or "".
+// byAdmission is the doubt about any refusal by admission.
+func (h *hearing) doubtAboutOwnRefusal(message, byAdmission string) string {
+	kind := h.request.API.GroupKind()
+	switch {
+	case kind.Group == rbacv1.GroupName:
+		return "the installer may have more rights than you, and the input's roles do not exist yet"
+	case takenMessage.MatchString(message):
+		return h.altered(func(other schema.GroupKind) bool { return other == kind })
+	case kind.Kind == "PersistentVolumeClaim":
+		return cmp.Or(byAdmission, h.altered(func(other schema.GroupKind) bool { return other.Kind == "StorageClass" }))
+	case strings.Contains(message, " is invalid: "):
+		// Only a mutation comes before validation.
+		return h.altered(func(other schema.GroupKind) bool { return strings.HasPrefix(other.Kind, "Mutating") })
+	}
+	return byAdmission
 }
 
 // evaluatesRuleBehind reports whether a refusal comes from a rule that was evaluated here too, as the input leaves it.
@@ -88,6 +110,10 @@ func (h *hearing) bearsOnRequest(alteration cluster.Alteration) bool {
 	switch alteration.Kind.Kind {
 	case "Namespace":
 		return alteration.Name == namespace
+	case definitionKind.Kind:
+		return alteration.Name == h.request.API.Resource+"."+h.request.API.Group
+	case "Service":
+		return !alteration.Added
 	case "LimitRange", "Role", "RoleBinding":
 		return alteration.Namespace == namespace
 	case "ServiceAccount":

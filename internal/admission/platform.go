@@ -16,6 +16,8 @@ type Platform struct {
 	PodSecurity PodSecurityDefaults
 	// Admit judges each request. It may be nil, and so may old.
 	Admit func(object, old kube.Object) ([]finding.Finding, []finding.Gap)
+	// Default returns a new pod as JSON with what the platform fills in, or nil. It may be nil itself.
+	Default func(*corev1.Pod) ([]byte, error)
 }
 
 // PodSecurityDefaults is the PodSecurity plugin's configuration, with the platform and the rule that it comes from.
@@ -23,6 +25,27 @@ type PodSecurityDefaults struct {
 	Enforce     psa.Level
 	Exempt      []string
 	Title, Rule string
+}
+
+// defaultByPlatform comes before the plugins, since a platform fills in a workload's template before its pods are made.
+func (r *review) defaultByPlatform() {
+	if r.Platform.Default == nil {
+		return
+	}
+	pod, _ := r.newPod()
+	if pod == nil {
+		return
+	}
+	changed, err := r.Platform.Default(pod)
+	if changed != nil {
+		var decoded kube.Object
+		if decoded, _, err = kube.Decode(r.api.GroupVersionKind, changed); err == nil {
+			err = r.become(decoded)
+		}
+	}
+	if err != nil {
+		r.Gaps = append(r.Gaps, finding.Gap{What: "the platform's defaults", Why: err.Error(), Blocking: true})
+	}
 }
 
 func (r *review) validateByPlatform() {

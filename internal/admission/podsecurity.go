@@ -45,12 +45,15 @@ func (r *review) checkPodSecurity() {
 		return // finish reports it.
 	}
 	labels := cluster.Get[corev1.Namespace](r.cluster, "", pod.Namespace).Labels
+	before := len(r.Findings)
 	policy, stated, settled := r.judgedBySettings(versioned.(*corev1.Pod), labels)
 	if !stated {
 		policy, _ = namespacePolicy(labels)
 		settled = r.judgedByPlatform(versioned.(*corev1.Pod), labels, policy)
 	}
 	if settled {
+		// The default level holds only for a namespace without a label.
+		r.doubtByLabels(before)
 		return
 	}
 	if r.reportLevel(versioned.(*corev1.Pod), policy.Enforce, finding.Error, "enforces") {

@@ -141,6 +141,9 @@ func (s *Server) CheckQuota(object, old kube.Object) Response {
 			_, detail, _ := strings.Cut(cause, "quota: "+active.Name)
 			if evaluator.Constraints(required, object) != nil {
 				response.refuse(finding.QuotaNeedsResources, "spec.containers", "ResourceQuota %s refuses it: %s", active.Name, strings.TrimLeft(detail, ":, "))
+				if why := s.cluster.Unlisted(cluster.KindFor[corev1.LimitRange](), active.Namespace); why != "" {
+					response.doubt(len(response.Findings)-1, "the defaults of a LimitRange in namespace "+active.Namespace, why)
+				}
 			} else {
 				response.refuse(finding.QuotaExceeded, "", "ResourceQuota %s is exceeded: %s", active.Name, cmp.Or(strings.TrimLeft(detail, ":, "), cause))
 			}

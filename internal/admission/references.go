@@ -30,6 +30,9 @@ func (r *review) checkNamespace() {
 		r.missingNamespaces.Insert(name)
 		r.cluster.FillNamespace(name)
 	}
+	if r.api.GroupKind() == cluster.KindFor[corev1.Pod]() {
+		r.cluster.FillUnread(name)
+	}
 	// A controller's request follows from one of the installer's, which has said so already.
 	if r.attributes.GetUserInfo() != Installer {
 		return

@@ -115,7 +115,9 @@ func (r *review) mutate() error {
 	for _, failure := range failures {
 		r.refuse(finding.MutatingPolicyFailed, "", "%s", failure)
 	}
+	before := len(r.Gaps)
 	r.Gaps = append(r.Gaps, gaps...)
+	r.ignoreMutations(before)
 	if err := r.constrain(); err != nil || r.attributes.GetReinvocationContext().IsReinvoke() {
 		return err
 	}
@@ -153,12 +155,16 @@ func (r *review) validateByPolicies() error {
 		if bound.Binding.Name != bound.Policy.Name {
 			name += " (binding " + bound.Binding.Name + ")"
 		}
+		before := len(r.Findings)
 		for _, violation := range violations {
 			if violation.Denies {
 				r.refuse(finding.AdmissionPolicyViolated, "", "%s denies it: %s", name, violation.Message)
 			} else {
 				r.report(finding.Warning, finding.AdmissionPolicyViolated, "", "%s admits it but objects: %s", name, violation.Message)
 			}
+		}
+		if len(violations) > 0 && bound.ReadsNamespace() {
+			r.doubtByLabels(before)
 		}
 	}
 	r.noteUnevaluatedEngines()

@@ -84,6 +84,8 @@ type Request struct {
 	Old    kube.Object
 	User   user.Info
 
+	// size is how many bytes the installer sends, or 0 for what a controller makes.
+	size int
 	// mutated means that Object has been through the real API server's mutation.
 	mutated bool
 	// withoutDoubted leaves out the sidecars that are not certain.
@@ -98,6 +100,8 @@ type Response struct {
 	Gaps     []finding.Gap
 
 	unheard []unheard
+	// asksServer marks a request that the API server judges by a setting which no object shows.
+	asksServer bool
 	// doubtedInjection says why a sidecar that Object has is not certain.
 	doubtedInjection string
 }
@@ -157,6 +161,7 @@ func (s *Server) admit(ctx context.Context, request Request) (Response, error) {
 			return Response{}, err
 		}
 	} else if !request.mutated {
+		r.defaultByPlatform()
 		if err := r.mutate(); err != nil {
 			return Response{}, err
 		}
@@ -169,6 +174,7 @@ func (s *Server) admit(ctx context.Context, request Request) (Response, error) {
 		}
 	}
 	r.validateFields()
+	r.checkSize(request.size)
 	r.checkConversion()
 	r.validateByPlugins()
 	r.reportConstraints()

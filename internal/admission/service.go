@@ -3,6 +3,7 @@ package admission
 import (
 	"fmt"
 	"slices"
+	"math"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/kubernetes/pkg/api/service"
@@ -26,12 +27,21 @@ func (r *review) allocate(wanted *core.Service) (release func()) {
 	if addressHolder != "" {
 		r.refuse(finding.ServiceAddressTaken, "spec.clusterIP", "cluster IP %s belongs to Service %s", spec.ClusterIP, addressHolder)
 	}
+	r.asksServer = namesAddress(spec)
+	if why := r.cluster.Unlisted(cluster.KindFor[corev1.Service](), ""); why != "" && r.asksServer && r.old == nil {
+		r.leaveUnheard(finding.Gap{What: "whether the ports and the address of Service " + wanted.Name + " are free", Why: why, Blocking: true}, wanted)
+	}
 	check := func(port int32, path string) {
 		if holder := portHolders[port]; holder != "" {
 			r.refuse(finding.ServiceAddressTaken, path, "node port %d belongs to Service %s", port, holder)
+		} else if port < 0 || port > math.MaxUint16 {
+			r.refuse(finding.NodePortOutOfRange, path, "node port %d is outside every range of ports", port)
 		} else if !r.checkStatedPortRange(port, path) && port != 0 && (port < firstNodePort || port > lastNodePort) && !portRangeIsWidened(portHolders) {
 			r.report(finding.Warning, finding.NodePortOutOfRange, path,
 				"node port %d is outside the default range, %d to %d", port, firstNodePort, lastNodePort)
+			r.Gaps = append(r.Gaps, finding.Gap{
+				What: fmt.Sprintf("node port %d", port), Why: "no object shows whether the API server's range was widened", Blocking: true,
+			})
 		}
 	}
 	for i, port := range spec.Ports {
@@ -47,6 +57,12 @@ func (r *review) allocate(wanted *core.Service) (release func()) {
 		old.Spec.HealthCheckNodePort = lastNodePort
 	}
 	return func() { spec.HealthCheckNodePort = 0 }
+}
+
+// namesAddress reports whether a Service chooses a node port or a cluster IP itself.
+func namesAddress(spec *core.ServiceSpec) bool {
+	namesPort := slices.ContainsFunc(spec.Ports, func(port core.ServicePort) bool { return port.NodePort != 0 })
+	return namesPort || spec.HealthCheckNodePort != 0 || spec.ClusterIP != "" && spec.ClusterIP != core.ClusterIPNone
 }
 
 // checkOwnNodePorts finds a node port that the Service asks for twice. The registry's initNodePorts lets two

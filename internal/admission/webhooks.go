@@ -81,7 +81,9 @@ func (r *review) mutateBy(engine policy.Engine, name string) error {
 		return err
 	}
 	mutated, decision, err := engine.Mutate(r.ctx, request)
+	before := len(r.Gaps)
 	r.add(decision)
+	r.ignoreMutations(before)
 	if err != nil || mutated == nil {
 		return err
 	}
@@ -148,6 +150,9 @@ func (r *review) reach(h hook) bool {
 	case absent != "" && h.failsClosed():
 		r.refuse(finding.WebhookUnreachable, "", "%s fails closed and has no backend: %s", h, absent)
 		r.advise("Bring its backend up, or delete %s %s if an uninstall left it behind.", kube.KindOf(h.configuration).Kind, h.configuration.GetName())
+		if !policy.SelectsByNameAlone(h.GetNamespaceSelector()) {
+			r.doubtByLabels(len(r.Findings) - 1)
+		}
 	case absent == "":
 		r.leaveUnheard(r.uncalledGap(h), h.configuration)
 	}

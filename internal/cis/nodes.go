@@ -145,20 +145,6 @@ type Cause struct {
 	Advice  string       `json:"advice,omitempty"`
 }
 
-// hopelessTaints mark a node on which a pod would not run even if it tolerated them.
-var hopelessTaints = map[string]string{
-	corev1.TaintNodeNotReady:                         "the node is not ready",
-	corev1.TaintNodeUnreachable:                      "the node is unreachable",
-	corev1.TaintNodeOutOfService:                     "the node is out of service",
-	corev1.TaintNodeNetworkUnavailable:               "the node has no pod network",
-	corev1.TaintNodeDiskPressure:                     "the node is short of disk, so its kubelet rejects new pods",
-	corev1.TaintNodePIDPressure:                      "the node is short of process IDs, so its kubelet rejects new pods",
-	"node.cloudprovider.kubernetes.io/shutdown":      "the node is shut down",
-	"node.cloudprovider.kubernetes.io/uninitialized": "the node is not initialised yet",
-	"ToBeDeletedByClusterAutoscaler":                 "the node is being removed",
-	"karpenter.sh/disrupted":                         "the node is being removed",
-}
-
 // obstacle says why no Job can scan the node, or is nil.
 func (h *host) obstacle() *Cause {
 	const leaveOut = "Leave such nodes out with --selector "
@@ -183,13 +169,13 @@ func (h *host) unhealthy() string {
 		return "the node is being removed"
 	}
 	for _, taint := range h.taints() {
-		if why := hopelessTaints[taint.Key]; why != "" {
+		if why := kube.WhyNoPodRuns(taint); why != "" {
 			return why
 		}
 	}
 	for _, condition := range h.Status.Conditions {
 		if condition.Type == corev1.NodeReady && condition.Status != corev1.ConditionTrue {
-			return hopelessTaints[corev1.TaintNodeNotReady]
+			return kube.WhyNoPodRuns(corev1.Taint{Key: corev1.TaintNodeNotReady})
 		}
 	}
 	return ""

@@ -58,11 +58,32 @@ func (c *Cluster) fillAssumedNamespaces() {
 // FillNamespace makes sure of a namespace, its default service account and its root CA ConfigMap.
 func (c *Cluster) FillNamespace(name string) {
 	c.putIfAbsent(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
-	c.putIfAbsent(&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: "default"}})
-	c.putIfAbsent(&corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: RootCAConfigMap},
-		Data:       map[string]string{"ca.crt": ""},
-	})
+	for _, object := range standardObjects(name) {
+		c.putIfAbsent(object)
+	}
+}
+
+// standardObjects are those that the controller manager puts in every namespace.
+func standardObjects(namespace string) []kube.Object {
+	return []kube.Object{
+		&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "default"}},
+		&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: RootCAConfigMap}, Data: map[string]string{"ca.crt": ""}},
+	}
+}
+
+// FillUnread adds what every cluster has for the pods of a namespace, where its kind could not be read.
+func (c *Cluster) FillUnread(namespace string) {
+	objects := standardObjects(namespace)
+	for _, class := range schedulingdefaults.SystemPriorityClasses() {
+		objects = append(objects, class.DeepCopy())
+	}
+	for _, object := range objects {
+		kind := kube.KindOf(object)
+		if c.Get(kind, object.GetNamespace(), object.GetName()) == nil && c.Unlisted(kind, object.GetNamespace()) != "" {
+			kube.Scheme.Default(object)
+			c.store(object)
+		}
+	}
 }
 
 func (c *Cluster) putIfAbsent(object kube.Object) {

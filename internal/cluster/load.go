@@ -8,9 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
 )
@@ -67,7 +65,7 @@ func NameOf(path string) string {
 type Loader struct {
 	cluster *Cluster
 	decoder Decoder
-	kinds   sets.Set[schema.GroupKind]
+	extent  dump
 	dumped  bool
 	// files has the file of each Node and Namespace, until one has come from two.
 	files map[string]string
@@ -75,7 +73,7 @@ type Loader struct {
 
 // NewLoader starts an empty cluster.
 func NewLoader(name string) *Loader {
-	return &Loader{cluster: New(name), kinds: sets.New[schema.GroupKind](), files: map[string]string{}}
+	return &Loader{cluster: New(name), extent: newDump(), files: map[string]string{}}
 }
 
 // Add takes one object.
@@ -84,7 +82,10 @@ func (l *Loader) Add(written *manifest.Object) error {
 	if err != nil {
 		return err
 	}
-	l.kinds.Insert(written.GVK.GroupKind())
+	if node, isNode := object.(*corev1.Node); isNode && node.ResourceVersion == "" {
+		kube.TaintByConditions(node)
+	}
+	l.extent.add(written.GVK.GroupKind(), object.GetNamespace(), object.GetName())
 	l.dumped = l.dumped || object.GetResourceVersion() != ""
 	l.cluster.replace(written.GVK.GroupKind(), object)
 	l.noteSeveralClusters(written)
@@ -110,14 +111,6 @@ func (l *Loader) Skip(foreign *manifest.ForeignError) {
 	l.cluster.Notes = append(l.cluster.Notes, foreign.Note())
 }
 
-// decidingKinds can refuse or strand a pod that never refers to them.
-var decidingKinds = []schema.GroupKind{
-	{Kind: "Namespace"}, {Kind: "Pod"}, {Kind: "ResourceQuota"}, {Kind: "LimitRange"},
-	{Group: "admissionregistration.k8s.io", Kind: "ValidatingAdmissionPolicy"},
-	{Group: "admissionregistration.k8s.io", Kind: "ValidatingWebhookConfiguration"},
-	{Group: "admissionregistration.k8s.io", Kind: "MutatingWebhookConfiguration"},
-}
-
 // Cluster returns what was added: complete if it was written by hand, and partial if it is a dump.
 func (l *Loader) Cluster() *Cluster {
 	c := l.cluster
@@ -126,24 +119,7 @@ func (l *Loader) Cluster() *Cluster {
 		c.Notes = append(c.Notes, "The snapshot was written by hand, and is taken as complete.")
 		return c
 	}
-	c.Unlisted = func(kind schema.GroupKind, _ string) string {
-		if l.kinds.Has(kind) {
-			return ""
-		}
-		return fmt.Sprintf("the dump holds no %s, and may just have left them out", kind.Kind)
-	}
-	var absent []string
-	for _, kind := range decidingKinds {
-		if !l.kinds.Has(kind) {
-			absent = append(absent, kind.Kind)
-		}
-	}
-	if len(absent) > 0 {
-		c.Gaps = append(c.Gaps, finding.Gap{
-			What: strings.Join(absent, ", "),
-			Why:  "the dump holds none of these kinds, and may just have left them out",
-		})
-	}
+	c.Unlisted, c.Gaps = l.extent.unlisted, append(c.Gaps, l.extent.gaps()...)
 	return c
 }
 
@@ -152,6 +128,9 @@ func (c *Cluster) Add(written *manifest.Object) error {
 	object, err := Decode(written)
 	if err != nil {
 		return err
+	}
+	if node, isNode := object.(*corev1.Node); isNode {
+		kube.TaintByConditions(node)
 	}
 	c.replace(written.GVK.GroupKind(), object)
 	return nil

@@ -35,7 +35,7 @@ func PoolOf(node *corev1.Node) string {
 		}
 	}
 	for _, taint := range node.Spec.Taints {
-		if !isPassing(taint) {
+		if !kube.IsPassingTaint(taint) && taint.Effect != corev1.TaintEffectPreferNoSchedule {
 			taints = append(taints, strings.TrimSuffix(strings.TrimSuffix(taint.Key+"="+taint.Value, "=true"), "="))
 		}
 	}
@@ -47,11 +47,6 @@ func PoolOf(node *corev1.Node) string {
 		name += " (Windows)"
 	}
 	return name
-}
-
-// isPassing tells a taint that describes a node's state from one that says what the node is for.
-func isPassing(taint corev1.Taint) bool {
-	return strings.HasPrefix(taint.Key, "node.") || strings.HasSuffix(taint.Key, "ClusterAutoscaler") || taint.Effect == corev1.TaintEffectPreferNoSchedule
 }
 
 func joinSorted(words []string) string {

@@ -78,7 +78,7 @@ func (p *patient) count() {
 	for _, pod := range p.Current {
 		if pod.Spec.NodeName != "" {
 			p.summary.Placed++
-			ready += oneIf(kube.IsReady(pod))
+			ready += oneIf(p.isReady(pod))
 		}
 	}
 	for _, pod := range slices.Concat(p.Current, p.Lingering) {

@@ -10,6 +10,7 @@ import (
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 )
 
 // schedulingRules put first what a node has failed on last, since that node came nearest to taking the pod.
@@ -23,9 +24,17 @@ var schedulingRules = []rule{
 	{regexp.MustCompile(`Insufficient `), finding.InsufficientResources},
 	{regexp.MustCompile(`Too many pods`), finding.TooManyPods},
 	{regexp.MustCompile(`free ports`), finding.HostPortTaken},
-	{regexp.MustCompile(`were unschedulable|taint \{node\.kubernetes\.io/|no nodes available`), finding.NodeUnavailable},
+	{regexp.MustCompile(`were unschedulable|no nodes available`), finding.NodeUnavailable},
 	{regexp.MustCompile(`taint`), finding.TaintNotTolerated},
 	{regexp.MustCompile(`node affinity/selector`), finding.NodeNotSelected},
+}
+
+var quotedTaint = regexp.MustCompile(`taint \{([^:}]+)`)
+
+func namesPassingTaint(message string) bool {
+	return slices.ContainsFunc(quotedTaint.FindAllStringSubmatch(message, -1), func(match []string) bool {
+		return kube.IsPassingTaint(corev1.Taint{Key: match[1]})
+	})
 }
 
 // autoscalerPatience is three of the cluster autoscaler's scans.
@@ -147,6 +156,9 @@ func (p *patient) quoteScheduler(pending []*corev1.Pod) {
 	found := finding.Finding{
 		Code: codeFor(message, schedulingRules, finding.PodUnschedulable), Severity: finding.Error, Stage: finding.Schedule,
 		Message: "the scheduler says: " + message,
+	}
+	if found.Code == finding.TaintNotTolerated && namesPassingTaint(message) {
+		found.Code = finding.NodeUnavailable
 	}
 	found.MayClear = "the scheduler tries again whenever the cluster changes"
 	// With the whole cluster before it the simulator has found room, so the scheduler's word may be out of date.

@@ -18,12 +18,17 @@ import (
 
 // examinePod reads what the kubelet has said of a pod on its node.
 func (p *patient) examinePod(pod *corev1.Pod) {
-	if isUnplaced(pod) || !kube.IsReady(pod) && (p.examineNode(pod) || p.examineSetUp(pod)) {
+	if isUnplaced(pod) || !p.isReady(pod) && (p.examineNode(pod) || p.examineSetUp(pod)) {
 		return
 	}
 	for _, container := range containersOf(pod) {
 		p.examineContainer(pod, container)
 	}
+}
+
+// isReady does not believe the status of a pod whose node is lost.
+func (p *patient) isReady(pod *corev1.Pod) bool {
+	return kube.IsReady(pod) && !kube.IsLost(cluster.Get[corev1.Node](p.cluster, "", pod.Spec.NodeName))
 }
 
 // examineNode reports a node that is down. What its pods' statuses say is then out of date.
@@ -32,21 +37,27 @@ func (p *patient) examineNode(pod *corev1.Pod) bool {
 	if node == nil {
 		return false
 	}
+	down, message := kube.IsLost(node), ""
 	for _, condition := range node.Status.Conditions {
 		// A network plugin that fails is why its node is not ready, and no effect of that.
-		if condition.Type != corev1.NodeReady || condition.Status == corev1.ConditionTrue || condition.Status == corev1.ConditionFalse && pod.Spec.HostNetwork {
-			continue
+		spared := condition.Status == corev1.ConditionTrue || condition.Status == corev1.ConditionFalse && pod.Spec.HostNetwork
+		if condition.Type == corev1.NodeReady && !spared {
+			down, message = true, condition.Message
 		}
-		found := finding.Finding{Code: finding.NodeUnavailable, Severity: finding.Error, Stage: finding.Run, Advice: "Repair the node, or remove it from the cluster."}
-		found.Message = strings.TrimSuffix(fmt.Sprintf("node %s is not ready: %s", node.Name, quote(condition.Message)), ": ")
-		found.MayClear = clearing[finding.NodeUnavailable]
-		if p.young(mountPatience, node.CreationTimestamp.Time) {
-			found.Severity = finding.Warning
-		}
-		p.add(found, pod)
-		return true
 	}
-	return false
+	if !down {
+		return false
+	}
+	found := finding.Finding{
+		Code: finding.NodeUnavailable, Severity: finding.Error, Stage: finding.Run, Advice: "Repair the node, or remove it from the cluster.",
+		Message: strings.TrimSuffix(fmt.Sprintf("node %s is not ready: %s", node.Name, quote(message)), ": "),
+	}
+	found.MayClear = clearing[finding.NodeUnavailable]
+	if p.young(mountPatience, node.CreationTimestamp.Time) {
+		found.Severity = finding.Warning
+	}
+	p.add(found, pod)
+	return true
 }
 
 var (

@@ -10,6 +10,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/schedule"
 	"github.com/willrun/willrun/internal/simulate"
 )
@@ -67,13 +68,16 @@ func (p *patient) foreseeEviction() (evicted []string) {
 			continue
 		}
 		found := finding.Finding{Code: finding.NodeRejectsPod, Severity: finding.Warning, Stage: finding.Run}
-		// Admission gives every real pod a toleration of the taints of a node that is down.
-		taints := slices.DeleteFunc(schedule.UntoleratedTaints(pod, node, corev1.TaintEffectNoExecute), func(reason schedule.Reason) bool {
-			return reason.Code != finding.TaintNotTolerated
-		})
-		if len(taints) > 0 {
-			found.Field, found.Message = p.field("spec.tolerations"), "its pods are evicted: "+taints[0].Text
-			found.Advice, evicted = "If it should stay there, "+taints[0].Advice+".", append(evicted, pod.Name)
+		// examineNode tells of a node that is down.
+		if eviction := kube.EvictionOf(pod, node); eviction != nil && !kube.IsPassingTaint(eviction.Taint) {
+			found.Field, evicted = p.field("spec.tolerations"), append(evicted, pod.Name)
+			if eviction.Seconds == nil {
+				taints := schedule.UntoleratedTaints(pod, withTaint(eviction.Taint), corev1.TaintEffectNoExecute)
+				found.Message, found.Advice = "its pods are evicted: "+taints[0].Text, "If it should stay there, "+taints[0].Advice+"."
+			} else {
+				found.Message = fmt.Sprintf("its pods are evicted: taint %s is tolerated for only %d seconds", eviction.Taint.ToString(), *eviction.Seconds)
+				found.Advice = "If it should stay there, remove tolerationSeconds."
+			}
 			p.add(found, pod)
 		} else if isDaemon {
 			if selected, _ := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: set.Spec.Template.Spec}).Match(node); !selected {
@@ -88,4 +92,8 @@ func (p *patient) foreseeEviction() (evicted []string) {
 		}
 	}
 	return evicted
+}
+
+func withTaint(taint corev1.Taint) *corev1.Node {
+	return &corev1.Node{Spec: corev1.NodeSpec{Taints: []corev1.Taint{taint}}}
 }

@@ -66,8 +66,15 @@ and of a claim, a Service's cluster IP. A first install works, and the upgrade f
 		Code:    "node-port-out-of-range",
 		Summary: "The node port is outside the default range.",
 		Explanation: `The API server refuses a node port outside its --service-node-port-range. No object shows that setting, so this is a
-warning, and is left out where another Service shows that the range was widened.`,
+warning and the verdict is unknown, unless the configuration states the range or another Service shows that it was widened.`,
 		Advice: "Use a port from 30000 to 32767, unless the API server's range was widened.",
+	})
+	ObjectTooLarge = define(Entry{
+		Code:    "object-too-large",
+		Summary: "The object is larger than the API server or etcd takes.",
+		Explanation: `The API server reads a request of at most 3 MiB, and etcd stores at most 1.5 MiB unless its --max-request-bytes was
+raised. A server-side dry run does not reach etcd, so it passes an object that the install then fails on.`,
+		Advice: "Split the object, or keep the data outside the cluster. In a CRD, leave out the descriptions.",
 	})
 	OwnedByAnother = define(Entry{
 		Code:    "owned-by-another",

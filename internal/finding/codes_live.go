@@ -12,11 +12,11 @@ because it comes from a controller that willrun could not impersonate, or after 
 	})
 	DryRunRefused = define(Entry{
 		Code:    "dry-run-refused",
-		Summary: "The API server refuses the pod by a rule that is in no object willrun can evaluate.",
-		Explanation: `willrun sent the pod to the API server as a dry run, which stores nothing. What refuses it is part of the server's own
+		Summary: "The API server refuses the object by a rule that is in no object willrun can evaluate.",
+		Explanation: `willrun sent the object to the API server as a dry run, which stores nothing. What refuses it is part of the server's own
 configuration or of its platform: a Pod Security level for the whole cluster, a provider's own admission plugin,
 a PodSecurityPolicy, or an admission plugin that is off by default.`,
-		Advice: "Change the pod as the message says, or ask the cluster's owner for an exemption.",
+		Advice: "Change the object as the message says, or ask the cluster's owner for an exemption.",
 	})
 	FieldTooNew = define(Entry{
 		Code:    "field-too-new",

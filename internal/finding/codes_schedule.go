@@ -116,9 +116,10 @@ an error if the DaemonSet reaches no node at all.`,
 		Advice: "If it should run there, tolerate those taints.",
 	})
 	NoNodeSelected = define(Entry{
-		Code:        "no-node-selected",
-		Summary:     "A DaemonSet selects none of the cluster's nodes.",
-		Explanation: `It makes no pod. That is as meant for a chart's Windows or GPU DaemonSet on a cluster without such nodes.`,
-		Advice:      "If it is meant for these nodes, correct its selector or label them.",
+		Code:    "no-node-selected",
+		Summary: "A DaemonSet selects none of the cluster's nodes.",
+		Explanation: `It makes no pod. That is as meant, and only a note, for a DaemonSet of another operating system or processor, such as a
+chart's Windows DaemonSet. It is a warning if the DaemonSet asks for any other label that no node or pool has.`,
+		Advice: "If it is meant for these nodes, correct its selector or label them.",
 	})
 )

@@ -162,6 +162,7 @@ type Platform struct {
 	AddsNodes   string              `yaml:"addsNodes" doc:"When the platform makes a node for a pod that fits none. Reads on from 'it runs only if'."`
 	PodSecurity *PodSecurity        `yaml:"podSecurity" doc:"The API server's Pod Security defaults."`
 	Variables   map[string]Template `yaml:"variables" doc:"Named values, which may use object."`
+	Defaults    *Defaults           `yaml:"defaults" doc:"What the platform fills in on a new pod."`
 	Rules       []Rule              `yaml:"rules" doc:"What the platform refuses."`
 	Unchecked   []Unchecked         `yaml:"unchecked" doc:"What could refuse a new pod and is not evaluated. Each is a blocking gap."`
 }
@@ -179,6 +180,12 @@ type Mark struct {
 type PodSecurity struct {
 	Enforce string   `yaml:"enforce" required:"" enum:"privileged,baseline,restricted" doc:"The level of a namespace that has no label."`
 	Exempt  []string `yaml:"exempt" doc:"Namespaces that are not judged at all."`
+	Source  string   `yaml:"source" required:"" doc:"A key of sources."`
+}
+
+// Defaults are a platform's changes to each new pod, before admission judges it.
+type Defaults struct {
+	Changes Template `yaml:"changes" required:"" is:"object" doc:"Fields to merge into the pod, which is the variable object. A list replaces the pod's."`
 	Source  string   `yaml:"source" required:"" doc:"A key of sources."`
 }
 

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -130,15 +131,44 @@ func (sites Sites) Note() []string {
 	return []string{"The default rules of " + strings.Join(names, " and of ") + " apply; --platform changes that."}
 }
 
-// judge returns the findings of the rules of one stage.
-func (s *Site) judge(stage string, object, old kube.Object, elsewhere bool) (findings []finding.Finding, gaps []finding.Gap) {
-	kind, scope := kube.KindOf(object).String(), newScope(s.File)
+func (s *Site) scope(object, old kube.Object, elsewhere bool) *scope {
+	scope := newScope(s.File)
 	scope.define(s.Variables)
 	scope.set("cluster", handle{s.world})
 	scope.set("elsewhere", elsewhere)
 	scope.lazy["object"] = func() (any, error) { return s.world.content(object), nil }
 	scope.lazy["oldObject"] = func() (any, error) { return s.world.content(old), nil }
 	scope.lazy["containers"] = func() (any, error) { return containersOf(podSpecOf(object)) }
+	scope.lazy["oldestKubelet"] = func() (any, error) { return s.world.oldestKubelet().String(), nil }
+	return scope
+}
+
+// Default returns a new pod as JSON with what the platforms fill in, or nil if none fills anything in.
+func (sites Sites) Default(pod *corev1.Pod) (changed []byte, err error) {
+	var content map[string]any
+	for _, site := range sites {
+		if site.Defaults == nil {
+			continue
+		}
+		r := reading{scope: site.scope(pod, nil, false)}
+		changes := r.object(site.Defaults.Changes)
+		if r.err == nil && content == nil {
+			r.err = convert(pod, &content)
+		}
+		if r.err != nil {
+			return nil, errors.New(brief(r.err))
+		}
+		content = merge(content, changes)
+	}
+	if content == nil {
+		return nil, nil
+	}
+	return json.Marshal(content)
+}
+
+// judge returns the findings of the rules of one stage.
+func (s *Site) judge(stage string, object, old kube.Object, elsewhere bool) (findings []finding.Finding, gaps []finding.Gap) {
+	kind, scope := kube.KindOf(object).String(), s.scope(object, old, elsewhere)
 	if stage == "admit" && kind == "Pod" && old == nil {
 		gaps = s.unchecked(scope)
 	}

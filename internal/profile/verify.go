@@ -84,7 +84,7 @@ func (t Template) mayBe(jsonType, at string) error {
 // givenVariables are those that willrun sets, by the kind of profile.
 var givenVariables = map[string][]string{
 	OperatorKind: {"cluster", "input", "operator", "container", "ns", "version", "env", "flags", "pods", "nodes", "reachable", "node", "item"},
-	PlatformKind: {"cluster", "object", "oldObject", "containers", "elsewhere", "item"},
+	PlatformKind: {"cluster", "object", "oldObject", "containers", "elsewhere", "oldestKubelet", "item"},
 	InjectorKind: {"cluster", "input", "object", "containers", "home", "service", "external", "handWritten", "oldestKubelet"},
 }
 

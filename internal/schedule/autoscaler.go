@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -9,8 +10,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/schedule/nodepool"
 )
@@ -29,15 +32,23 @@ type autoscaler struct {
 // unlimited is more nodes or pods than any cluster has.
 const unlimited = 1 << 20
 
-// poolView holds the pools until a node or a pool changes.
+// poolView holds the pools until a node or a pool changes, and the cluster autoscaler's pod until that does.
 type poolView struct {
-	pools   nodepool.Pools
-	current bool
+	pools      nodepool.Pools
+	current    bool
+	autoscaler *corev1.PodSpec
+	searched   bool
 }
 
 func (v *poolView) follow(old, changed kube.Object) {
 	if changed == nil {
 		changed = old
+	}
+	switch changed := changed.(type) {
+	case *corev1.Pod:
+		v.searched = v.searched && !isAutoscaler(changed.Name, changed.Spec)
+	case *appsv1.Deployment:
+		v.searched = false
 	}
 	_, isNode := changed.(*corev1.Node)
 	v.current = v.current && !isNode && changed.GetObjectKind().GroupVersionKind().Group != nodepool.KarpenterKind.Group
@@ -46,7 +57,7 @@ func (v *poolView) follow(old, changed kube.Object) {
 // NodePools returns the pools that can add nodes to the cluster as it stands.
 func (s *Scheduler) NodePools() nodepool.Pools {
 	if !s.pools.current {
-		s.pools = poolView{nodepool.Of(s.cluster), true}
+		s.pools.pools, s.pools.current = nodepool.Of(s.cluster), true
 	}
 	return s.pools.pools
 }
@@ -83,6 +94,9 @@ func (s *Scheduler) autoscaler() autoscaler {
 // groupSize matches a node group's target and maximum in both layouts of the cluster autoscaler's status.
 var groupSize = regexp.MustCompile(`(?s)cloudProviderTarget[=:] ?(\d+).*?maxSize[=:] ?(\d+)`)
 
+// failingGroup matches, in both layouts, the states in which the cluster autoscaler does not grow a group.
+var failingGroup = regexp.MustCompile(`(?i)(status|scaleUp|health): +(Backoff|Unhealthy)\b`)
+
 func (s *Scheduler) clusterAutoscaler(pools nodepool.Pools) autoscaler {
 	scaler := autoscaler{name: "the cluster autoscaler", scales: func(node *corev1.Node) bool {
 		return !kube.IsControlPlane(node) && pools.Owner(node) == nil
@@ -92,7 +106,7 @@ func (s *Scheduler) clusterAutoscaler(pools nodepool.Pools) autoscaler {
 	if status != nil {
 		groups = groupSize.FindAllStringSubmatch(status.Data["status"], -1)
 	}
-	if len(groups) == 0 && (status != nil || s.runsClusterAutoscaler()) {
+	if len(groups) == 0 && (status != nil || s.clusterAutoscalerPod() != nil) {
 		scaler.spareNodes = unlimited
 	}
 	// Nothing ties a group to a template, but each empty template accounts for one.
@@ -111,17 +125,77 @@ func (s *Scheduler) clusterAutoscaler(pools nodepool.Pools) autoscaler {
 			scaler.unseenShapes = "a node group is empty, so nothing shows what its nodes are like"
 		}
 	}
+	if status != nil && failingGroup.MatchString(status.Data["status"]) {
+		scaler.doubt = "its status shows a node group that is unhealthy or has failed to grow"
+	}
+	if scaler.spareNodes == 0 {
+		return scaler
+	}
+	if most := s.clusterAutoscalerFlag("max-nodes-total", 0); most > 0 {
+		scaler.spareNodes = min(scaler.spareNodes, max(most-len(cluster.List[corev1.Node](s.cluster, "")), 0))
+	}
 	return scaler
 }
 
-func (s *Scheduler) runsClusterAutoscaler() bool {
-	isAutoscaler := func(name string, spec corev1.PodSpec) bool {
-		return strings.Contains(name, "cluster-autoscaler") ||
-			slices.ContainsFunc(spec.Containers, func(c corev1.Container) bool { return strings.Contains(c.Image, "/cluster-autoscaler") })
+// clusterAutoscalerPod returns nil where it runs outside the cluster, or not at all.
+func (s *Scheduler) clusterAutoscalerPod() *corev1.PodSpec {
+	if !s.pools.searched {
+		s.pools.autoscaler, s.pools.searched = s.findClusterAutoscaler(), true
 	}
-	return slices.ContainsFunc(cluster.List[corev1.Pod](s.cluster, ""), func(pod *corev1.Pod) bool {
-		return HoldsRoom(pod) && isAutoscaler(pod.Name, pod.Spec)
-	}) || slices.ContainsFunc(cluster.List[appsv1.Deployment](s.cluster, metav1.NamespaceSystem), func(d *appsv1.Deployment) bool {
-		return *d.Spec.Replicas > 0 && isAutoscaler(d.Name, d.Spec.Template.Spec)
-	})
+	return s.pools.autoscaler
+}
+
+func isAutoscaler(name string, spec corev1.PodSpec) bool {
+	return strings.Contains(name, "cluster-autoscaler") ||
+		slices.ContainsFunc(spec.Containers, func(c corev1.Container) bool { return strings.Contains(c.Image, "/cluster-autoscaler") })
+}
+
+func (s *Scheduler) findClusterAutoscaler() *corev1.PodSpec {
+	for _, pod := range cluster.List[corev1.Pod](s.cluster, "") {
+		if HoldsRoom(pod) && isAutoscaler(pod.Name, pod.Spec) {
+			return &pod.Spec
+		}
+	}
+	for _, d := range cluster.List[appsv1.Deployment](s.cluster, metav1.NamespaceSystem) {
+		if *d.Spec.Replicas > 0 && isAutoscaler(d.Name, d.Spec.Template.Spec) {
+			return &d.Spec.Template.Spec
+		}
+	}
+	return nil
+}
+
+// clusterAutoscalerFlag returns the last value that its command line gives a numeric flag.
+func (s *Scheduler) clusterAutoscalerFlag(name string, byDefault int) int {
+	spec, value := s.clusterAutoscalerPod(), byDefault
+	if spec == nil {
+		return value
+	}
+	for _, container := range spec.Containers {
+		line := strings.Join(slices.Concat(container.Command, container.Args), " ")
+		words := strings.Fields(strings.ReplaceAll(line, "=", " "))
+		for i := 1; i < len(words); i++ {
+			if number, err := strconv.Atoi(words[i]); err == nil && words[i-1] == "--"+name {
+				value = number
+			}
+		}
+	}
+	return value
+}
+
+// ignores says why an autoscaler adds no node for a pod, whatever its pools are, or is nil.
+func (s *Scheduler) ignores(maker string, pod *corev1.Pod) *Reason {
+	if maker == nodepool.Karpenter {
+		if why := nodepool.KarpenterIgnores(&pod.Spec); why != "" {
+			return &Reason{Code: finding.NodeNotSelected, Field: selectorField(pod), Text: "not selected: " + why}
+		}
+		return nil
+	}
+	cutoff := s.clusterAutoscalerFlag("expendable-pods-priority-cutoff", -10)
+	if priority := int(corev1helpers.PodPriority(pod)); priority < cutoff {
+		return &Reason{
+			Code: finding.PoolCannotGrow, Field: "spec.priorityClassName",
+			Text: fmt.Sprintf("the cluster autoscaler adds no node for a pod of priority %d, which is below its cutoff of %d", priority, cutoff),
+		}
+	}
+	return nil
 }

@@ -86,7 +86,10 @@ func (s *Scheduler) settleClaim(namespace, name string, into *Claims) bool {
 		s.bind(claim, volume)
 		return true
 	case claim.Status.Phase == corev1.ClaimBound:
-		into.Gaps = append(into.Gaps, finding.Gap{What: "the volume of claim " + namespace + "/" + name, Why: "it is not in the snapshot, and may tie the pod to some nodes"})
+		into.Gaps = append(into.Gaps, finding.Gap{
+			What: "the volume of claim " + namespace + "/" + name, Why: "it is not in the snapshot, and may tie the pod to some nodes",
+			Blocking: s.cluster.Unlisted(cluster.KindFor[corev1.PersistentVolume](), "") != "",
+		})
 	case claim.Spec.VolumeName != "":
 		s.cannotBind(claim, into, "it asks for volume "+claim.Spec.VolumeName+", which is missing, taken or does not fit", "")
 	default:
@@ -139,7 +142,7 @@ func (s *Scheduler) cannotBind(claim *corev1.PersistentVolumeClaim, into *Claims
 	}
 	if unlisted := s.cluster.Unlisted(needs, ""); unlisted != "" && claim.DeletionTimestamp == nil {
 		found.Severity, found.Message = finding.Warning, fmt.Sprintf("claim %s may not bind: as far as the snapshot shows, %s", claim.Name, why)
-		into.Gaps = append(into.Gaps, finding.Gap{What: "claim " + claim.Namespace + "/" + claim.Name, Why: unlisted})
+		into.Gaps = append(into.Gaps, finding.Gap{What: "claim " + claim.Namespace + "/" + claim.Name, Why: unlisted, Blocking: true})
 	}
 	into.Findings = append(into.Findings, found)
 }

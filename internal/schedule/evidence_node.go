@@ -18,7 +18,6 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
-	"github.com/willrun/willrun/internal/schedule/nodepool"
 )
 
 var cordoned = Reason{Code: finding.NodeUnavailable, Text: "the node is cordoned"}
@@ -36,10 +35,10 @@ func UntoleratedTaints(pod *corev1.Pod, node *corev1.Node, effects ...corev1.Tai
 		}
 		if taint.Key == corev1.TaintNodeUnschedulable {
 			reason = cordoned
-		} else if nodepool.MarksDeparture(taint) {
-			reason = Reason{Code: finding.NodeUnavailable, Text: "the node is being removed"}
-		} else if strings.HasPrefix(taint.Key, "node.kubernetes.io/") {
-			// The node's condition sets these. To tolerate one is no cure.
+		} else if kube.KindOfTaint(taint) == kube.Departing {
+			reason = Reason{Code: finding.NodeUnavailable, Text: kube.WhyNoPodRuns(taint)}
+		} else if kube.IsPassingTaint(taint) {
+			// It tells of the node's state. To tolerate one is no cure.
 			reason = Reason{Code: finding.NodeUnavailable, Text: "the node has the taint " + taint.Key}
 		}
 		if !slices.Contains(reasons, reason) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +13,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 )
 
 // Growth says whether nodes could be added for a pod that no node takes, from pools that only their nodes show.
@@ -26,6 +26,8 @@ type Growth struct {
 	Room int
 	// Doubt says why it is not known that a fitting node may be added.
 	Doubt string
+	// Ignored says why an autoscaler that has nodes to spare passes the pod over.
+	Ignored string
 }
 
 // Grow looks for an autoscaler, and for a node that is only too full and whose twin would do.
@@ -33,6 +35,9 @@ func (s *Scheduler) Grow(ctx context.Context, pod *corev1.Pod) (Growth, error) {
 	scaler := s.autoscaler()
 	if scaler.spareNodes == 0 {
 		return Growth{}, nil
+	}
+	if ignored := s.ignores(scaler.name, pod); ignored != nil {
+		return Growth{Ignored: ignored.Text}, nil
 	}
 	refusals, err := s.Explain(ctx, pod, nil, nil)
 	if err != nil {
@@ -70,7 +75,7 @@ func (s *Scheduler) twinTakes(ctx context.Context, pod *corev1.Pod, original fwk
 	maps.Copy(twin.Labels, original.Node().Labels)
 	twin.Labels[corev1.LabelHostname] = twin.Name
 	twin.Spec.Unschedulable = false
-	twin.Spec.Taints = slices.DeleteFunc(slices.Clone(twin.Spec.Taints), func(taint corev1.Taint) bool { return strings.HasPrefix(taint.Key, "node.kubernetes.io/") })
+	twin.Spec.Taints = slices.DeleteFunc(slices.Clone(twin.Spec.Taints), kube.IsPassingTaint)
 	s.follow(nil, &twin)
 	defer s.follow(&twin, nil)
 	for _, neighbour := range original.GetPods() {

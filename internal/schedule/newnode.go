@@ -15,7 +15,6 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/kube"
-	"github.com/willrun/willrun/internal/schedule/nodepool"
 )
 
 // What bears on a node that does not exist yet: the DaemonSets that will come to it, and the pods and volumes that decide its place.
@@ -132,7 +131,7 @@ func (s *Scheduler) Candidates(pod *corev1.Pod) []*corev1.Node {
 	pools, selects := s.NodePools(), Selects(pod)
 	var nodes []*corev1.Node
 	for _, node := range cluster.List[corev1.Node](s.cluster, "") {
-		if selects(node) && !nodepool.Departing(node) {
+		if selects(node) && !kube.IsDeparting(node) {
 			nodes = append(nodes, pools.Started(node))
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/schedule/nodepool"
 )
 
@@ -100,7 +101,7 @@ func (t *trial) bind(pod *corev1.Pod, node string) {
 
 func (t *trial) startNodes() {
 	for _, node := range cluster.List[corev1.Node](t.cluster, "") {
-		if started := t.pools.Started(node); started != node && t.pools.Owner(node) != nil && !nodepool.Departing(node) {
+		if started := t.pools.Started(node); started != node && t.pools.Owner(node) != nil && !kube.IsDeparting(node) {
 			t.follow(node, started)
 			t.starting, t.undoing = append(t.starting, started), append(t.undoing, func() { t.follow(started, node) })
 		}
@@ -193,8 +194,8 @@ func (t *trial) use(pool *nodepool.Pool, doubt string) {
 // placeOnNew returns, if no shape takes the pod, the reasons of the one that has the fewest.
 func (t *trial) placeOnNew(ctx context.Context, pod *corev1.Pod, pool *nodepool.Pool, doubtful bool) (placed bool, fewest []Reason, err error) {
 	shapes, conflicts := pool.Shapes(&pod.Spec, t.varyingLabels(pod))
-	if ignored := pool.Ignores(&pod.Spec); ignored != "" {
-		return false, []Reason{{Code: finding.NodeNotSelected, Field: selectorField(pod), Text: ignored}}, nil
+	if ignored := t.ignores(pool.Maker, pod); ignored != nil {
+		return false, []Reason{*ignored}, nil
 	}
 	for _, conflict := range conflicts {
 		fewest = append(fewest, Reason{Code: finding.NodeNotSelected, Field: selectorField(pod), Text: "not selected: it needs " + conflict})

@@ -194,12 +194,7 @@ func (s *simulation) record(a *attempt) {
 		return
 	}
 	s.result.Findings = append(s.result.Findings, a.attribute(finding.Apply, "", a.Findings)...)
-	for _, gap := range a.Gaps {
-		// Only what could refuse pods blocks the verdict.
-		_, isClaim := a.Object.(*corev1.PersistentVolumeClaim)
-		gap.Blocking = gap.Blocking && isClaim
-		s.result.Gaps = append(s.result.Gaps, gap)
-	}
+	s.result.Gaps = append(s.result.Gaps, a.Gaps...)
 }
 
 // replace makes w active, in the place of a workload that the input gave earlier under the same name.

@@ -33,6 +33,11 @@ func (s *simulation) conclude(workloads []*workload) error {
 			if err := s.journal.try(c.examine); err != nil {
 				return w.failed(err)
 			}
+			if err := c.allowForTurns(); err != nil {
+				return w.failed(err)
+			}
+			c.explainLostNodes()
+			c.explainTimedTolerations()
 			c.explainSidecars()
 		}
 		if c.charged != nil && !w.finishes() {
@@ -48,7 +53,7 @@ func (s *simulation) conclude(workloads []*workload) error {
 
 func (c *conclusion) countPlaced() {
 	for _, r := range c.replicas {
-		if r.placed() && !c.refused() {
+		if r.placed() && !c.refused() && !c.isOnLostNode(r) {
 			c.summary.Placed++
 			c.summary.Nodes = append(c.summary.Nodes, r.pod.Spec.NodeName)
 		}
@@ -131,6 +136,7 @@ func (c *conclusion) explainCreation() {
 			c.addCreation(*c.admitted)
 		}
 		c.addCreation(c.creation)
+		c.addCreation(c.doubtedQuota)
 		c.addCreation(c.claims)
 	}
 }

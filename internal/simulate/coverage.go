@@ -50,9 +50,7 @@ func (c *conclusion) explainCoverage() error {
 			Message: "it has no node today, and will run on the nodes that come: " + abridge(coming, ", "),
 		}}, nil)
 	default:
-		c.add(finding.Schedule, []finding.Finding{{
-			Code: finding.NoNodeSelected, Severity: finding.Info, Field: "spec.nodeSelector", Message: "it selects none of the cluster's nodes" + selectorOf(daemons.set),
-		}}, nil)
+		c.add(finding.Schedule, []finding.Finding{c.noNodeSelected(daemons)}, nil)
 	}
 	return nil
 }

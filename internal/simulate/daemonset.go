@@ -51,7 +51,7 @@ func (d *daemonSet) coverage() (covered coverage) {
 	for _, node := range cluster.List[corev1.Node](d.cluster, "") {
 		if d.runsOn(node) {
 			covered.reached = append(covered.reached, node.Name)
-		} else if !selects(node) || d.overlooked[node.Name] || pinned != "" && pinned != node.Name || nodepool.Departing(node) {
+		} else if !selects(node) || d.overlooked[node.Name] || pinned != "" && pinned != node.Name || kube.IsDeparting(node) {
 			continue
 		} else if started := pools.Started(node); d.runsOn(started) {
 			covered.starting = append(covered.starting, node.Name)

@@ -61,6 +61,11 @@ func (d *deployment) sync() error {
 	if d.deployment.Spec.Paused {
 		return nil
 	}
+	if d.awaitedNode != "" && !d.supposing {
+		d.holdBack("spec.strategy", "the strategy Recreate waits for the old pod on "+d.awaitedNode+" to end, which a lost node never confirms",
+			"Repair the node. If it is switched off, delete it or give it the taint "+corev1.TaintNodeOutOfService+":NoExecute.")
+		return nil
+	}
 	wanted := d.wanted()
 	surge, unavailable := 0, wanted
 	if rolling := d.deployment.Spec.Strategy.RollingUpdate; rolling != nil && deploymentutil.IsRollingUpdate(d.deployment) {

@@ -63,7 +63,10 @@ func (c *conclusion) missingDrivers() (findings []finding.Finding, gaps []findin
 		csiNodes := cluster.List[storagev1.CSINode](c.cluster, "")
 		if len(csiNodes) == 0 {
 			// Every kubelet makes its CSINode, so they were left out.
-			gaps = append(gaps, finding.Gap{What: "CSI driver " + driver, Why: "the snapshot holds no CSINode, which would show that it runs"})
+			gaps = append(gaps, finding.Gap{
+				What: "CSI driver " + driver, Why: "the snapshot holds no CSINode, which would show that it runs",
+				Blocking: c.cluster.Unlisted(cluster.KindFor[storagev1.CSINode](), "") != "",
+			})
 			return
 		}
 		found := finding.Finding{Code: finding.CSIDriverMissing, Severity: finding.Error, Field: field}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
-	"github.com/willrun/willrun/internal/schedule/nodepool"
+	"github.com/willrun/willrun/internal/kube"
 )
 
 const mustReach = "the configuration says that it must reach every node, and "
@@ -34,7 +34,7 @@ func (c *conclusion) requireEveryNode() {
 	})
 	for _, node := range cluster.List[corev1.Node](c.cluster, "") {
 		switch {
-		case reached.Has(node.Name) || daemons.overlooked[node.Name] || nodepool.Departing(node) || !requires(node.Labels):
+		case reached.Has(node.Name) || daemons.overlooked[node.Name] || kube.IsDeparting(node) || !requires(node.Labels):
 		case missed.Has(node.Name):
 			// A node that is unhealthy for now is nothing that the DaemonSet could mend.
 			keptOff = keptOff || !onlyPassingTaints(node)
@@ -57,6 +57,6 @@ func (c *conclusion) requireEveryNode() {
 
 func onlyPassingTaints(node *corev1.Node) bool {
 	return len(node.Spec.Taints) > 0 && !slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
-		return taint.Effect != corev1.TaintEffectPreferNoSchedule && !isPassingTaint(taint)
+		return taint.Effect != corev1.TaintEffectPreferNoSchedule && !kube.IsPassingTaint(taint)
 	})
 }

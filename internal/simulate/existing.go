@@ -25,9 +25,15 @@ func (w *workload) adopt() {
 		return
 	}
 	for _, pod := range unfinishedPodsOf(w.cluster, w.old) {
-		switch {
+		switch lost := w.waitsForDeletion(pod); {
+		case lost != "" && w.id.kind.Kind == "StatefulSet":
+			w.replicas = append(w.replicas, &replica{pod: pod, existed: true})
+		case lost != "":
+			w.outdated, w.awaitedNode = append(w.outdated, pod), lost
 		case pod.DeletionTimestamp != nil:
 			w.deletePod(pod) // Its room is about to be free.
+		case w.evictedFrom[identityOf(pod)] != "" && w.controller.isCurrent(pod):
+			w.deletePod(pod) // Its replacement has to pass admission.
 		case w.controller.isCurrent(pod):
 			w.replicas = append(w.replicas, &replica{pod: pod, existed: true})
 		default:

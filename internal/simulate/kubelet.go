@@ -29,6 +29,7 @@ func (c *conclusion) checkStart() error {
 	findings = append(findings, platformFindings...)
 	if c.count(func(r *replica) bool { return r.existed && kube.IsReady(r.pod) }) == c.summary.Wanted && c.summary.Wanted > 0 {
 		findings = asWarnings(findings, "its pods run, but would not start again: ")
+		gaps, driverGaps = notBlocking(gaps), notBlocking(driverGaps)
 	}
 	c.add(finding.Start, findings, append(gaps, driverGaps...))
 	stopsAll := finding.HasError(findings)

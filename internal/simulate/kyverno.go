@@ -43,6 +43,9 @@ func rehearseOnce(ctx context.Context, c *cluster.Cluster, plan *render.Plan, pr
 		return false, err
 	}
 	s.follow(profiles)
+	if err := s.evictTainted(); err != nil {
+		return false, err
+	}
 	return s.kyverno.Rehearse(ctx, func() error {
 		for _, step := range plan.Steps {
 			if err := s.run(step); err != nil {

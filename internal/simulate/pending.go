@@ -63,7 +63,10 @@ func (c *conclusion) explainPending() error {
 		first.Message = "the rollout keeps the old pods until a new one runs, and the new one fits only without them: " + first.Message
 		findings = []finding.Finding{first}
 	}
-	c.add(finding.Schedule, c.leftToPlatform(findings), nil)
+	if len(findings) > 0 && c.growth.Ignored != "" && len(c.scheduler.NodePools()) == 0 {
+		findings[0].Message += "; " + c.growth.Ignored
+	}
+	c.add(finding.Schedule, c.doubtUnread(c.leftToPlatform(findings)), nil)
 	return nil
 }
 

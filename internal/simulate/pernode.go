@@ -78,6 +78,7 @@ func (c *conclusion) examinePerNode(nodes []string) error {
 	}
 	if !c.supposing {
 		c.countPlaced()
+		c.explainLostNodes()
 		c.summary.MissedNodes = nodesOf(refusals, "")
 	}
 	return c.checkStart()

@@ -23,7 +23,7 @@ func (s *simulation) follow(profiles *profile.Set) {
 	s.world.PodsOf = func(workload kube.Object) []*corev1.Pod { return unfinishedPodsOf(s.cluster, workload) }
 	s.server.Meshes = profiles.Meshes(s.world)
 	if s.sites = profiles.Sites(s.world); len(s.sites) > 0 {
-		s.server.Platform.Admit = s.sites.Admit
+		s.server.Platform.Admit, s.server.Platform.Default = s.sites.Admit, s.sites.Default
 	}
 	for _, site := range s.sites {
 		if defaults := site.PodSecurity; defaults != nil {

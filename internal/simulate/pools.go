@@ -9,6 +9,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/schedule"
 	"github.com/willrun/willrun/internal/schedule/nodepool"
 )
@@ -105,11 +106,11 @@ func (s *simulation) overlookPassing(nodes []string) []string {
 	pools := s.scheduler.NodePools()
 	return slices.DeleteFunc(slices.Clone(nodes), func(name string) bool {
 		node := cluster.Get[corev1.Node](s.cluster, "", name)
-		return node != nil && (nodepool.Departing(node) || pools.Started(node) != node)
+		return node != nil && (kube.IsDeparting(node) || pools.Started(node) != node)
 	})
 }
 
 func (s *simulation) isDeparting(name string) bool {
 	node := cluster.Get[corev1.Node](s.cluster, "", name)
-	return node != nil && nodepool.Departing(node)
+	return node != nil && kube.IsDeparting(node)
 }

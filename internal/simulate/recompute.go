@@ -3,7 +3,6 @@ package simulate
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -72,19 +71,14 @@ func (r *Recomputer) Eventually(object kube.Object) (Causes, error) {
 			}
 		}
 		for _, node := range cluster.List[corev1.Node](r.cluster, "") {
-			if node.Spec.Unschedulable || slices.ContainsFunc(node.Spec.Taints, isPassingTaint) {
+			if node.Spec.Unschedulable || slices.ContainsFunc(node.Spec.Taints, kube.IsPassingTaint) {
 				healed := *node
-				healed.Spec.Unschedulable, healed.Spec.Taints = false, slices.DeleteFunc(slices.Clone(node.Spec.Taints), isPassingTaint)
+				healed.Spec.Unschedulable, healed.Spec.Taints = false, slices.DeleteFunc(slices.Clone(node.Spec.Taints), kube.IsPassingTaint)
 				r.cluster.Put(&healed)
 			}
 		}
 	})
 }
-
-// passingTaints are those that Kubernetes, an autoscaler or a node's own agents lift.
-var passingTaints = regexp.MustCompile(`^node\.(cloudprovider\.)?kubernetes\.io/|not-ready|uninitialized|unregistered|startup|^karpenter\.sh/disrupt|ClusterAutoscaler$`)
-
-func isPassingTaint(taint corev1.Taint) bool { return passingTaints.MatchString(taint.Key) }
 
 // isPassing looks for rollouts only in one namespace, whose Deployments have been read anyway.
 func (r *Recomputer) isPassing(pod *corev1.Pod, namespace string) bool {

@@ -91,7 +91,10 @@ func (w *workload) create(pod *corev1.Pod, admitted admission.Response) (*replic
 	response := admission.Response{}
 	response.Merge(admitted)
 	if w.id.kind != podKind {
-		response.Merge(w.server.CheckQuota(pod, nil))
+		quota := w.server.CheckQuota(pod, nil)
+		if response.Merge(quota); len(quota.Gaps) > 0 {
+			w.doubtedQuota = quota
+		}
 	}
 	if !w.accepts(response) {
 		return nil, nil

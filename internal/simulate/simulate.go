@@ -40,6 +40,8 @@ type simulation struct {
 	unowned map[identity]bool
 	// charges are what the new nodes of the concluded workloads count against their pools' limits.
 	charges schedule.Charges
+	// evictedFrom has the former node of each pod that stands for the replacement of an evicted one.
+	evictedFrom map[identity]string
 }
 
 // Check installs the plan into the cluster, which it changes. The caller finishes the result.
@@ -69,6 +71,9 @@ func install(ctx context.Context, c *cluster.Cluster, plan *render.Plan, profile
 		return nil, nil, err
 	}
 	s.follow(profiles)
+	if err := s.evictTainted(); err != nil {
+		return nil, nil, err
+	}
 	for _, step := range plan.Steps {
 		if err := s.run(step); err != nil {
 			return nil, nil, err

@@ -60,6 +60,8 @@ type workload struct {
 	ownerStored   bool
 	// creation is what was said of the last pod that its controller tried to create.
 	creation admission.Response
+	// doubtedQuota is a refusal that something unread may lift. The pod is created all the same.
+	doubtedQuota admission.Response
 	// replicas are its pods of the new template, and outdated the others.
 	replicas []*replica
 	outdated []*corev1.Pod
@@ -71,6 +73,8 @@ type workload struct {
 	supposing bool
 	// claims is what was said of the claims that were created for its pods.
 	claims admission.Response
+	// awaitedNode is a lost node with an old pod that has to end before a new one is made.
+	awaitedNode string
 	// heldBack says why its controller does not go on with the rollout.
 	heldBack []finding.Finding
 	// schedulingGaps, evictions and growth are what scheduling its pods has brought to light.

@@ -18,15 +18,6 @@ import (
 	"github.com/willrun/willrun/internal/schedule/nodepool"
 )
 
-// passingTaints start the keys of taints that say what state a node is in, or that it is no ordinary machine.
-// To tolerate one is no cure.
-var passingTaints = []string{
-	"node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "node.cluster.x-k8s.io/", "ToBeDeletedByClusterAutoscaler",
-	"karpenter.sh/", "node.cilium.io/agent-not-ready", "eks.amazonaws.com/compute-type", "virtual-kubelet.io/",
-	"aws-node-termination-handler/", "cloud.google.com/impending-node-termination", "ignore-taint.cluster-autoscaler.kubernetes.io/",
-	"startup-taint.cluster-autoscaler.kubernetes.io/", "status-taint.cluster-autoscaler.kubernetes.io/",
-}
-
 func servesControlPlane(node *corev1.Node) bool {
 	return kube.IsControlPlane(node) || kube.HasRole(node, "etcd")
 }
@@ -62,7 +53,7 @@ func (w *workload) pools(nodes []*corev1.Node) (pools []pool) {
 		taints := slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(taint corev1.Taint) bool {
 			return taint.Effect == corev1.TaintEffectPreferNoSchedule || corev1helpers.TolerationsTolerateTaint(klog.Background(), w.pod.Spec.Tolerations, &taint, false)
 		})
-		if len(taints) == 0 || kube.SystemOf(node) != w.os() || slices.ContainsFunc(taints, isPassing) {
+		if len(taints) == 0 || kube.SystemOf(node) != w.os() || slices.ContainsFunc(taints, isNoCure) {
 			continue
 		}
 		index := slices.IndexFunc(pools, func(p pool) bool { return p.names().String() == pool{taints: taints}.names().String() })
@@ -77,9 +68,8 @@ func (w *workload) pools(nodes []*corev1.Node) (pools []pool) {
 	return pools
 }
 
-func isPassing(taint corev1.Taint) bool {
-	return slices.ContainsFunc(passingTaints, func(prefix string) bool { return strings.HasPrefix(taint.Key, prefix) })
-}
+// isNoCure reports whether a taint says what state its node is in, or that it is no ordinary machine.
+func isNoCure(taint corev1.Taint) bool { return kube.KindOfTaint(taint) != kube.Dedicated }
 
 func (p pool) names() (names words) {
 	for _, taint := range p.taints {

@@ -120,6 +120,6 @@ func authorizerGap(kind, name string, blocking bool) finding.Gap {
 	return finding.Gap{What: kind + " " + name, Why: "it asks the cluster's authorizer", Blocking: blocking}
 }
 
-func parameterGap(kind, name, why string) finding.Gap {
-	return finding.Gap{What: kind + " " + name, Why: fmt.Sprintf("its parameters are not known: %s", why)}
+func parameterGap(kind, name, why string, blocking bool) finding.Gap {
+	return finding.Gap{What: kind + " " + name, Why: fmt.Sprintf("its parameters are not known: %s", why), Blocking: blocking}
 }

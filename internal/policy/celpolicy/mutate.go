@@ -43,7 +43,7 @@ func (e *Evaluator) Mutate(ctx context.Context, request admission.Attributes) (f
 		}
 		held := e.parameters(policy.Spec.ParamKind)
 		if held.unlisted != "" && (held.informer == nil || len(held.informer.Informer().GetStore().List()) == 0) {
-			gaps = append(gaps, parameterGap(mutatingKind, policy.Name, held.unlisted))
+			gaps = append(gaps, parameterGap(mutatingKind, policy.Name, held.unlisted, true))
 			continue
 		}
 		params, _ := generic.CollectParams(mutating.NewMutatingAdmissionPolicyAccessor(policy).GetParamKind(), held.informer, held.scope,

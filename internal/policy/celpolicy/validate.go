@@ -3,6 +3,7 @@ package celpolicy
 import (
 	"context"
 	"slices"
+	"strings"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/policy"
 )
 
 const validatingKind = "ValidatingAdmissionPolicy"
@@ -37,6 +39,16 @@ func (b Bound) Denies() bool {
 type Violation struct {
 	Message string
 	Denies  bool
+}
+
+// ReadsNamespace reports whether it takes more than the name of a request's namespace to judge the request.
+func (b Bound) ReadsNamespace() bool {
+	for _, match := range []*registrationv1.MatchResources{b.Policy.Spec.MatchConstraints, b.Binding.Spec.MatchResources} {
+		if match != nil && !policy.SelectsByNameAlone(match.NamespaceSelector) {
+			return true
+		}
+	}
+	return strings.Contains(b.Policy.Spec.String(), "namespaceObject")
 }
 
 // Bindings lists the validating policies that are in force, once for each binding.
@@ -79,7 +91,7 @@ func (e *Evaluator) validateMatched(ctx context.Context, bound Bound, request *a
 	held := e.parameters(bound.Policy.Spec.ParamKind)
 	params, err := generic.CollectParams(bound.Policy.Spec.ParamKind, held.informer, held.scope, bound.Binding.Spec.ParamRef, request.GetNamespace())
 	if len(params) == 0 && held.unlisted != "" {
-		return nil, []finding.Gap{parameterGap(validatingKind, bound.Policy.Name, held.unlisted)}
+		return nil, []finding.Gap{parameterGap(validatingKind, bound.Policy.Name, held.unlisted, bound.Denies())}
 	} else if err != nil {
 		return bound.misconfigured(err), nil
 	}

@@ -61,7 +61,7 @@ func (p *heldPolicy) readCEL(text []byte, _ surroundings) error {
 	case "MutatingPolicy":
 		r.phase = mutating
 	case "GeneratingPolicy":
-		r.phase = generating
+		r.phase, r.makesHarmless = generating, !refusingKinds.MatchString(gjson.GetBytes(text, "spec").Raw)
 	case "ImageValidatingPolicy":
 		var globs []string
 		for _, reference := range spec.MatchImageReferences {

@@ -91,7 +91,7 @@ func (p *heldPolicy) readClassic(text []byte, surroundings surroundings) error {
 			r.phase, r.obstacle = validating, verifiesSignatures
 			r.matches, r.action = written.imageMatcher(r.matches), always(written.imageAction(spec.ValidationFailureAction))
 		case len(written.Generate) > 0:
-			r.phase = generating
+			r.phase, r.makesHarmless = generating, !refusingKinds.Match(encode(written.Generate))
 		case len(written.Mutate) > 0 && written.Mutate["targets"] == nil:
 			if r.phase = mutating; r.obstacle == "" {
 				given[mutating] = append(given[mutating], content)

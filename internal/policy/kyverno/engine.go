@@ -162,7 +162,7 @@ func (e *Engine) Validate(ctx context.Context, in *admissionv1.AdmissionRequest)
 		}
 		findings = append(findings, found)
 	}
-	return policy.Decision{Findings: findings, Unheard: v.gaps}, nil
+	return policy.Decision{Findings: findings, Gaps: v.unforeseen, Unheard: v.gaps}, nil
 }
 
 // existingViolations judges the old object of an update as Kyverno's validateOldObject does: as if it were created.

@@ -130,10 +130,13 @@ type violation struct {
 type verdict struct {
 	violations []violation
 	gaps       []policy.Unheard
+	// unforeseen are the rules that act once the object is stored, so that no dry run closes their gaps.
+	unforeseen []finding.Gap
 }
 
 func (v *verdict) leaveOpen(c candidate, what, why string) {
-	v.gaps = append(v.gaps, policy.Unheard{Gap: finding.Gap{What: what, Why: why, Blocking: c.action == Deny && c.phase != generating}, Source: c.policy.source})
+	gap := finding.Gap{What: what, Why: why, Blocking: c.action == Deny}
+	v.gaps = append(v.gaps, policy.Unheard{Gap: gap, Source: c.policy.source})
 }
 
 // conclude reads the command's answer, which is nil if nothing was asked.
@@ -143,7 +146,9 @@ func (t *trial) conclude(a *answer) (v verdict) {
 	}
 	for _, c := range t.rules {
 		if c.phase == generating {
-			v.leaveOpen(c, c.String(), "it generates objects, which are not foreseen")
+			// What it made for an object that exists is in the cluster already.
+			blocking := !c.makesHarmless && t.operation == admissionv1.Create
+			v.unforeseen = append(v.unforeseen, finding.Gap{What: c.String(), Why: "it generates objects, which are not foreseen", Blocking: blocking})
 			continue
 		}
 		if c.obstacle != "" && !c.probed {

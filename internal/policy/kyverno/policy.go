@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -73,6 +74,8 @@ type rule struct {
 	needs
 	// probed means that it has an obstacle, and that the command is given a rule that fails wherever this one applies.
 	probed bool
+	// makesHarmless marks a generating rule whose objects can refuse nothing.
+	makesHarmless bool
 	// allowsExisting means that an update may go on violating it.
 	allowsExisting bool
 }
@@ -167,3 +170,6 @@ func encode(value any) []byte {
 	text, _ := json.Marshal(value)
 	return text
 }
+
+// refusingKinds finds, in a generating rule, a kind or a resource whose objects can refuse a pod.
+var refusingKinds = regexp.MustCompile(`(?i)\b(ResourceQuota|LimitRange)s?\b|"kind":"(Policy|ClusterPolicy|\w*ValidatingPolicy)"`)

@@ -8,6 +8,9 @@ sources:
     https://cloud.google.com/kubernetes-engine/docs/concepts/autopilot-security, and GKE Warden's refusals as quoted in
     SumoLogic/sumologic-kubernetes-collection issue 3437 and kubeshark/kubeshark issue 1425
   managed: cert-manager/cert-manager issue 5061, and Warden's refusal managed-namespaces-limitation
+  defaults: >-
+    https://cloud.google.com/kubernetes-engine/docs/concepts/autopilot-resource-requests, and the annotation
+    autopilot.gke.io/resource-adjustment of published pods
 detect:
   - name: ^gk3-
     kubeletVersion: -gke\.\d+
@@ -18,6 +21,27 @@ variables:
   severity: "${'cloud.google.com/matching-allowlist' in object.metadata.get('labels', {}) ? 'warning' : 'error'}"
   allowedCapabilities: [AUDIT_WRITE, CHOWN, DAC_OVERRIDE, FOWNER, FSETID, KILL, MKNOD, NET_BIND_SERVICE, NET_RAW, SETFCAP, SETGID, SETPCAP, SETUID, SYS_CHROOT, SYS_PTRACE]
   inSystem: ${object.metadata.get('namespace', '') == 'kube-system'}
+  isDaemon: ${object.metadata.get('ownerReferences', []).exists(owner, owner.kind == 'DaemonSet')}
+  requests: "${isDaemon ? {'cpu': '50m', 'memory': '100Mi'} : {'cpu': '500m', 'memory': '2Gi'}}"
+  # Until pods could burst, each limit was set to its request.
+  bursts: ${oldestKubelet.atLeast('1.30')}
+  sized: >-
+    ${object.spec.containers.map(c, cel.bind(asked, merge(requests, c.get('resources', {}).get('requests', {})),
+    merge(c, {'resources': bursts ? {'requests': asked} : {'requests': asked, 'limits': asked}})))}
+  first: "${sized.size() > 0 ? sized[0].resources.requests : requests}"
+  # An init container gets the room of the containers, so it adds nothing to what the pod asks for.
+  sizedInit: >-
+    ${object.spec.get('initContainers', []).map(c,
+    cel.bind(asked, merge({'cpu': first.cpu, 'memory': first.memory}, c.get('resources', {}).get('requests', {})),
+    merge(c, {'resources': bursts ? {'requests': asked} : {'requests': asked, 'limits': asked}})))}
+defaults:
+  source: defaults
+  changes:
+    spec:
+      containers: ${sized}
+      initContainers: ${sizedInit}
+      securityContext:
+        seccompProfile: "${object.spec.get('securityContext', {}).get('seccompProfile', {'type': 'RuntimeDefault'})}"
 rules:
   - name: host-namespaces
     source: warden

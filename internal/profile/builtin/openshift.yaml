@@ -7,6 +7,7 @@ sources:
   plugins: >-
     openshift/kubernetes, openshift-kube-apiserver/admission/admissionenablement/register.go, which turns on
     OriginPodNodeEnvironment, PodNodeSelector and ClusterResourceQuota.
+  csi: openshift/kubernetes, openshift-kube-apiserver/admission/storage/csiinlinevolumesecurity/admission.go
 reads:
   kinds: [ClusterResourceQuota.quota.openshift.io, Scheduler.config.openshift.io]
 detect:
@@ -19,7 +20,29 @@ variables:
     ${'scheduler.alpha.kubernetes.io/node-selector' in notes ? notes['scheduler.alpha.kubernetes.io/node-selector'] :
     'openshift.io/node-selector' in notes ? notes['openshift.io/node-selector'] :
     (cluster.list('Scheduler.config.openshift.io', '').map(s, s.get('spec', {}).get('defaultNodeSelector', '')) + [''])[0]}
+  levels: {privileged: 0, baseline: 1, restricted: 2}
+  enforced: ${home.metadata.get('labels', {}).get('pod-security.kubernetes.io/enforce', 'restricted')}
+  inlineDrivers: ${object.spec.get('volumes', []).filter(v, has(v.csi)).map(v, v.csi.driver)}
+  driversAreKnown: ${cluster.complete('CSIDriver.storage.k8s.io', '') && cluster.complete('Namespace', '')}
+rules:
+  - name: inline-csi-volume
+    source: csi
+    stage: admit
+    forEach: ${inlineDrivers}
+    when: >-
+      ${driversAreKnown && levels.get(enforced, 2) > levels.get(
+      cluster.find('CSIDriver.storage.k8s.io', '', item).get('metadata', {}).get('labels', {})
+      .get('security.openshift.io/csi-ephemeral-volume-profile', 'privileged'), 0)}
+    severity: error
+    field: spec.volumes
+    message: OpenShift does not allow an inline volume of the CSI driver ${item} in a namespace at the level ${enforced}
+    advice: If the driver is safe for such pods, label its CSIDriver security.openshift.io/csi-ephemeral-volume-profile=${enforced}.
 unchecked:
+  - source: csi
+    forEach: ${inlineDrivers}
+    when: ${!driversAreKnown && enforced != 'privileged'}
+    what: the inline volume of the CSI driver ${item}
+    why: OpenShift judges it by the labels of the CSIDriver and of the namespace, which were not read
   # After a dry run the pod has the selector.
   - source: plugins
     when: >-

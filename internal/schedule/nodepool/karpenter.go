@@ -133,16 +133,3 @@ func (k *karpenterPool) pool(name, label string) *Pool {
 	}
 	return pool
 }
-
-// Ignores says why Karpenter would make no node for a pod whatever its pools are, as its provisioner's Validate does, or "".
-func (p *Pool) Ignores(spec *corev1.PodSpec) string {
-	if p.Maker != Karpenter {
-		return ""
-	}
-	for _, term := range selectorTerms(spec) {
-		if len(term.MatchFields) > 0 || len(about(term.MatchExpressions, corev1.LabelHostname)) > 0 {
-			return "not selected: Karpenter adds no node for a pod that selects nodes by name"
-		}
-	}
-	return ""
-}

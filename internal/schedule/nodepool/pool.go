@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/kube"
 )
 
 // Pool is a source of new nodes.
@@ -72,7 +73,7 @@ func Of(c *cluster.Cluster) Pools {
 func (p *Pool) adopt(nodes []*corev1.Node, marks map[string]string) {
 	selector, counted := labels.SelectorFromValidatedSet(marks), corev1.ResourceList{}
 	for _, node := range nodes {
-		if selector.Matches(labels.Set(node.Labels)) && !Departing(node) {
+		if selector.Matches(labels.Set(node.Labels)) && !kube.IsDeparting(node) {
 			p.Nodes = append(p.Nodes, node)
 			capacity := node.Status.Capacity
 			if len(capacity) == 0 {

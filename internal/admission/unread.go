@@ -1,0 +1,63 @@
+package admission
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
+)
+
+// doubt turns the errors from an index on into warnings, since they rest on objects that were not read.
+func (r *Response) doubt(from int, what, why string) {
+	for i := from; i < len(r.Findings); i++ {
+		if found := &r.Findings[i]; found.IsError() {
+			found.Severity, found.Message = finding.Warning, found.Message+"; but this depends on "+what
+			r.Gaps = append(r.Gaps, finding.Gap{What: what, Why: why, Blocking: true})
+		}
+	}
+}
+
+// doubtByLabels is for refusals that depend on the labels of the request's namespace.
+func (r *review) doubtByLabels(from int) {
+	name := r.object.GetNamespace()
+	if name == "" || !finding.HasError(r.Findings[from:]) || r.Installing(namespaceKind, "", name) {
+		return
+	}
+	// A namespace that was filled in has only the label of its name.
+	if namespace := cluster.Get[corev1.Namespace](r.cluster, "", name); len(namespace.Labels) > 1 {
+		return
+	}
+	if r.cluster.Fetches() && r.cluster.Stored(namespaceKind, "", name) != nil {
+		return
+	}
+	if why := r.cluster.Unlisted(namespaceKind, ""); why != "" {
+		r.doubt(from, "the labels of Namespace "+name, why)
+	}
+}
+
+// ignoreMutations keeps mutations that were not evaluated from blocking an object in which they could stop no pod.
+func (r *review) ignoreMutations(from int) {
+	if bearsOnPods(r.api) {
+		return
+	}
+	for i := from; i < len(r.Gaps); i++ {
+		gap := r.Gaps[i]
+		r.Gaps[i].Blocking = false
+		for j := range r.unheard {
+			if r.unheard[j].gap == gap {
+				r.unheard[j].gap.Blocking = false
+			}
+		}
+	}
+}
+
+func bearsOnPods(api kube.API) bool {
+	kinds := []string{
+		"Pod", "Deployment", "ReplicaSet", "ReplicationController", "DaemonSet", "StatefulSet", "Job", "CronJob",
+		"PersistentVolumeClaim", "Namespace", "ResourceQuota", "LimitRange",
+	}
+	return kube.IsBuiltInGroup(api.Group) && slices.Contains(kinds, api.Kind)
+}
