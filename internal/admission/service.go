@@ -2,8 +2,8 @@ package admission
 
 import (
 	"fmt"
-	"slices"
 	"math"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/kubernetes/pkg/api/service"

@@ -111,7 +111,7 @@ func newRoot(scrubber *scrub.Scrubber) *cobra.Command {
 cluster, on which nodes, and if not, why. It changes no cluster.
 
 Exit codes: 0 it runs; 1 an error was found; 2 willrun could not do its job;
-3 no error, but something that could refuse the pods was not checked.`,
+3 no error, but something that could refuse the install was not checked.`,
 		Example: `  willrun demo
   willrun check ./chart -f values.yaml -n monitoring
   willrun fix ./chart -f values.yaml -n monitoring
