@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/willrun/willrun/internal/atomicfile"
 	"github.com/willrun/willrun/internal/inputfile"
@@ -19,14 +20,18 @@ import (
 
 // reportFiles is the flag --report FORMAT=FILE, by which one run gives several formats.
 type reportFiles struct {
+	cmd     *cobra.Command
 	formats []string
 	files   []reportFile
 }
 
-type reportFile struct{ format, path string }
+type reportFile struct {
+	cmd          *cobra.Command
+	format, path string
+}
 
 func addReportFiles(cmd *cobra.Command, formats []string) *reportFiles {
-	flag := &reportFiles{formats: formats}
+	flag := &reportFiles{cmd: cmd, formats: formats}
 	cmd.Flags().Var(flag, "report", "also write the report to a file, in any format of --output (repeatable)")
 	// It fails only for a flag that does not exist.
 	_ = cmd.RegisterFlagCompletionFunc("report", func(*cobra.Command, []string, string) (starts []string, _ cobra.ShellCompDirective) {
@@ -59,7 +64,7 @@ func (r *reportFiles) Set(value string) error {
 	if err := atomicfile.Check(path); err != nil {
 		return fmt.Errorf("%s: %w", path, atomicfile.Cause(err))
 	}
-	r.files = append(r.files, reportFile{format, path})
+	r.files = append(r.files, reportFile{r.cmd, format, path})
 	return nil
 }
 
@@ -80,6 +85,7 @@ func (f reportFile) write(write func(io.Writer) error) error {
 
 // replacesInput lets a report renew an earlier one that the run has read: the baseline, or one in an input's folder.
 func (f reportFile) replacesInput() bool {
+	recordNamedInputs(f.cmd)
 	use := inputfile.UseOf(f.path)
 	if use == inputfile.Untouched || atomicfile.IsStream(f.path) {
 		return false
@@ -90,6 +96,29 @@ func (f reportFile) replacesInput() bool {
 		return !isEarlier
 	}
 	return use == inputfile.Read
+}
+
+// inputFlags are the flags that name files to read.
+var inputFlags = []string{"values", "snapshot", "assume", "profiles", "config", "kubeconfig", "ca-file", "cert-file", "key-file"}
+
+// recordNamedInputs covers the files that the run never got to, as when no cluster could be reached.
+func recordNamedInputs(cmd *cobra.Command) {
+	// What follows -- is another program's, and may well name the report.
+	arguments := cmd.Flags().Args()
+	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+		arguments = arguments[:dash]
+	}
+	inputfile.Record(inputfile.Read, arguments...)
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if !slices.Contains(inputFlags, flag.Name) {
+			return
+		}
+		if list, isList := flag.Value.(pflag.SliceValue); isList {
+			inputfile.Record(inputfile.Read, list.GetSlice()...)
+		} else {
+			inputfile.Record(inputfile.Read, flag.Value.String())
+		}
+	})
 }
 
 // repositoryPaths returns a function that names a file from the root of the Git repository that willrun runs in, as

@@ -14,9 +14,12 @@ import (
 	"helm.sh/helm/v4/pkg/downloader"
 	"helm.sh/helm/v4/pkg/helmpath"
 	"helm.sh/helm/v4/pkg/repo/v1"
+
+	"github.com/willrun/willrun/internal/inputfile"
 )
 
 func (f *Fetcher) repositories() []*repo.Entry {
+	inputfile.Record(inputfile.Read, f.helm.RepositoryConfig)
 	file, err := repo.LoadFile(f.helm.RepositoryConfig)
 	if err != nil {
 		return nil
