@@ -19,14 +19,14 @@ type collector struct {
 	// identities holds a hash of each object's, by sequence. Only one goroutine calls see.
 	identities []uint64
 	seed       maphash.Seed
-	scrubber   *scrub.Scrubber
+	scrubbing  *scrubbing
 
 	mutex sync.Mutex
 	gaps  map[finding.Gap]bool
 }
 
 func newCollector(scrubber *scrub.Scrubber) *collector {
-	return &collector{seed: maphash.MakeSeed(), scrubber: scrubber, gaps: map[finding.Gap]bool{}}
+	return &collector{seed: maphash.MakeSeed(), scrubbing: &scrubbing{scrubber: scrubber}, gaps: map[finding.Gap]bool{}}
 }
 
 // see returns an object's sequence.
@@ -45,15 +45,8 @@ func (c *collector) add(j job, results []result, gaps []finding.Gap) {
 	}
 	next := entry{sequence: j.sequence, kind: j.object.GVK.Kind, name: j.object.Name}
 	next.ownerKind, next.ownerName = ownerOf(j.object)
-	// An object's secrets are forgotten with it, so that a stream of any length takes no more memory.
-	scope := c.scrubber.Scope()
-	if scope.Learn(j.object.JSON); !scope.IsEmpty() {
-		scope.PublicNames(j.object.JSON)
-	}
-	gaps = scrub.Value(scope, gaps)
-	for i := range results {
-		results[i].text = scrub.Value(scope, results[i].text)
-	}
+	owner := finding.Object{Kind: next.ownerKind, Namespace: j.object.Namespace, Name: next.ownerName}
+	gaps = c.scrubbing.scrub(j.object, owner, results, gaps)
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	for _, gap := range gaps {

@@ -131,14 +131,17 @@ func (c container) startReason() string {
 }
 
 func (p *patient) failedStart(pod *corev1.Pod, c container, message string) {
-	unread := p.learnGiven(pod)
+	given := p.learnGiven(pod)
 	message = quote(p.whole(message))
 	found := finding.Finding{
 		Code: codeFor(message, startRules, finding.ContainerCannotStart), Severity: finding.Error, Stage: finding.Start,
 		Field: p.field(c.path), Message: fmt.Sprintf("%s cannot start: %s", c, message),
 	}
 	// The kubelet's own refusals quote only names. A runtime's quote variables and arguments, and a hook's its output.
-	shown, reason := message, c.startReason()
+	shown, reason, unread := message, c.startReason(), given.variables
+	if reason == "PostStartHookError" {
+		unread = given.either()
+	}
 	byRuntime := found.Code == finding.WrongArchitecture || found.Code == finding.ContainerCannotStart
 	if unread != "" && byRuntime && reason != "CreateContainerConfigError" && message != reason {
 		shown = cmp.Or(otherPlatform.FindString(message), systemError.FindString(message), reason)

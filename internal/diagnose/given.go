@@ -21,13 +21,18 @@ import (
 type dataReference struct {
 	kind, name string
 	optional   *bool
+	// mounted means that the values are files, and not variables.
+	mounted bool
 }
 
 // rootCertificates is the ConfigMap that every pod mounts.
 const rootCertificates = "kube-root-ca.crt"
 
 func dataReferences(pod *corev1.Pod) (all []dataReference) {
-	add := func(kind, name string, optional *bool) { all = append(all, dataReference{kind, name, optional}) }
+	mounted := false
+	add := func(kind, name string, optional *bool) {
+		all = append(all, dataReference{kind, name, optional, mounted})
+	}
 	for c := range podutil.ContainerIter(&pod.Spec, podutil.AllContainers) {
 		for _, variable := range c.Env {
 			if from := variable.ValueFrom; from != nil && from.SecretKeyRef != nil {
@@ -44,6 +49,7 @@ func dataReferences(pod *corev1.Pod) (all []dataReference) {
 			}
 		}
 	}
+	mounted = true
 	for _, volume := range pod.Spec.Volumes {
 		switch {
 		case volume.Secret != nil:
@@ -63,21 +69,31 @@ func dataReferences(pod *corev1.Pod) (all []dataReference) {
 	return all
 }
 
-// learnGiven shows the scrubber the values that a pod was given. If some cannot be read, it says where those are.
-func (e *examination) learnGiven(pod *corev1.Pod) (unread string) {
+// unreadValues names a source of a pod's variables, and one of its files, that could not be read.
+type unreadValues struct{ variables, files string }
+
+func (u unreadValues) either() string { return cmp.Or(u.variables, u.files) }
+
+// learnGiven shows the scrubber the values that a pod was given.
+func (e *examination) learnGiven(pod *corev1.Pod) (unread unreadValues) {
 	e.learn(pod)
 	for _, reference := range dataReferences(pod) {
-		if !e.canRead(pod.Namespace, reference) {
-			unread = cmp.Or(unread, reference.kind+" "+reference.name)
+		switch name := reference.kind + " " + reference.name; {
+		case e.canRead(pod.Namespace, reference):
+		case reference.mounted:
+			unread.files = cmp.Or(unread.files, name)
+		default:
+			unread.variables = cmp.Or(unread.variables, name)
 		}
 	}
 	for c := range podutil.ContainerIter(&pod.Spec, podutil.AllContainers) {
 		redacted := slices.ContainsFunc(c.Env, func(variable corev1.EnvVar) bool { return redact.Is(variable.Value) })
 		if redacted || slices.ContainsFunc(slices.Concat(c.Command, c.Args), redact.Is) {
-			unread = cmp.Or(unread, "the variables and arguments of container "+c.Name)
+			unread.variables = cmp.Or(unread.variables, "the variables and arguments of container "+c.Name)
 		}
 	}
-	return cmp.Or(unread, outsideStore(pod))
+	unread.files = cmp.Or(unread.files, outsideStore(pod))
+	return unread
 }
 
 // learn shows the scrubber an installed object, whose names are public.
@@ -127,7 +143,7 @@ func withhold(found *finding.Finding, unread string, lines ...string) {
 
 // quoteProbe gives a finding the event of a probe that has failed. That of a command or an HTTP request has the container's words.
 func (p *patient) quoteProbe(found *finding.Finding, pod *corev1.Pod, event *corev1.Event) {
-	unread := p.learnGiven(pod)
+	unread := p.learnGiven(pod).either()
 	said := quote(p.whole(event.Message))
 	if unread == "" || kubeletsOwn.MatchString(said) {
 		found.Evidence = []string{said}

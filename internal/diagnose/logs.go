@@ -80,7 +80,7 @@ var colours = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
 
 // showLog gives a finding the last lines of a container's words, for a terminal alone if they may hold a value that is not known.
 func (p *patient) showLog(found *finding.Finding, pod *corev1.Pod, text string) {
-	unread := p.learnGiven(pod)
+	unread := p.learnGiven(pod).either()
 	lines := lastLines(p.whole(colours.ReplaceAllString(strings.ToValidUTF8(text, "?"), "")))
 	if unread == "" {
 		found.Log = lines

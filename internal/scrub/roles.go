@@ -37,7 +37,7 @@ func roleOf(key string) role {
 	return role{
 		credential: names && !refers,
 		container:  (names || credential.Named(strings.TrimSuffix(key, "s"))) && !refers && !groupKey.MatchString(key),
-		refers: refers,
+		refers:     refers,
 		mayRefer:   ambiguousKey.MatchString(key),
 		setting:    refers || settingKey.MatchString(key),
 		name:       nameKey.MatchString(key),
@@ -46,7 +46,11 @@ func roleOf(key string) role {
 }
 
 // unread are the fields that hold schemas, code or bookkeeping. They are large, and speak of credentials without holding any.
-var unread = map[string]bool{"openAPIV3Schema": true, "managedFields": true, "rego": true, "libs": true, "expression": true, "expr": true}
+var unread = map[string]bool{
+	"openAPIV3Schema": true, "rego": true, "libs": true, "expression": true, "expr": true,
+	"managedFields": true, "ownerReferences": true, "uid": true, "creationTimestamp": true,
+	"conditions": true, "containerStatuses": true, "initContainerStatuses": true, "startTime": true,
+}
 
 // isPlaceholder is true of what a snapshot has in the place of a value, and of a switch.
 func isPlaceholder(text string) bool {

@@ -35,6 +35,7 @@ func (s *search) value(at field, value gjson.Result) {
 		s.mapping(at, value)
 	case value.IsArray():
 		s.list(at, value)
+	case at.name && !at.credential && plainName.MatchString(value.Str):
 	case isScalar(value):
 		text := value.String()
 		if at.credential && !isReference(text) {
