@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/cluster"
-	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/credential"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/prose"
@@ -46,6 +46,7 @@ type hearing struct {
 // hear lets the real API server judge every new pod, a Service that names its ports or address,
 // and anything else that an unheard webhook matches.
 func (s *Server) hear(ctx context.Context, request Request, local Response) (Response, error) {
+	s.learnQuoted(request, local)
 	h := &hearing{Server: s, Response: local, request: request, isPod: request.API.Kind == "Pod" && request.API.Group == "" && request.Old == nil}
 	if s.cluster.Live && s.cluster.DryRun == nil && len(local.unheard) > 0 {
 		h.cannotTell("server-side dry runs are off")
@@ -69,14 +70,18 @@ func (s *Server) hear(ctx context.Context, request Request, local Response) (Res
 	default:
 		err = h.admitted(ctx, result)
 	}
-	// Only a review knows how to take a Secret's values out of what the server said.
-	hiding, hidingErr := s.newReview(ctx, request)
-	if err = cmp.Or(err, hidingErr); err != nil {
+	if err != nil {
 		return Response{}, err
 	}
-	hiding.Response = h.Response
-	hiding.hideSecretValues()
-	return hiding.Response, nil
+	s.learnQuoted(request, h.Response)
+	return h.Response, nil
+}
+
+// learnQuoted shows the scrubber the objects of a request about which something is said: a policy may quote any part of them.
+func (s *Server) learnQuoted(request Request, response Response) {
+	if len(response.Findings)+len(response.Gaps) > 0 {
+		s.cluster.Learn(request.Object, request.Old)
+	}
 }
 
 func (h *hearing) dryRunRequest() cluster.DryRunRequest {
@@ -129,7 +134,7 @@ var (
 )
 
 func (h *hearing) refused(result cluster.DryRunResult) {
-	message := prose.OneLine(redact.Text(result.Refusal))
+	message := prose.OneLine(credential.Hide(result.Refusal))
 	found := finding.Finding{Code: finding.DryRunRefused, Severity: finding.Error, Message: "the API server refuses it: " + withoutOpening(message)}
 	doubt := h.altered(func(kind schema.GroupKind) bool {
 		return bearsOnAdmission(kind) && (kind.Group != rbacv1.GroupName || grantedByRoles.MatchString(message))
@@ -222,7 +227,7 @@ func (h *hearing) admitted(ctx context.Context, result cluster.DryRunResult) err
 	}
 	for _, warning := range result.Warnings {
 		if len(matched) > 0 && !saidHere.MatchString(warning) {
-			h.report(finding.Warning, finding.WebhookDenied, "", "the API server admits it but warns: %s", redact.Text(warning))
+			h.report(finding.Warning, finding.WebhookDenied, "", "the API server admits it but warns: %s", credential.Hide(warning))
 		}
 	}
 	return nil

@@ -182,6 +182,5 @@ func (r *review) finish() (Response, error) {
 	if r.isNamespace() && !r.Refused() {
 		r.missingNamespaces.Delete(r.object.GetName())
 	}
-	r.hideSecretValues()
 	return r.Response, nil
 }

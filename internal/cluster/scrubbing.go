@@ -13,7 +13,7 @@ import (
 // scrubbing is shared by the clones of a cluster.
 type scrubbing struct {
 	scrubber *scrub.Scrubber
-	// learned holds the Secrets and ConfigMaps that the scrubber has been shown.
+	// learned holds the held objects that the scrubber has been shown.
 	learned *sync.Map
 }
 
@@ -49,7 +49,14 @@ func (c *Cluster) Learn(objects ...kube.Object) {
 }
 
 func (c *Cluster) learnData(kind schema.GroupKind, object kube.Object) {
-	if c.scrubber == nil || object == nil || kind.Group != "" || kind.Kind != "Secret" && kind.Kind != "ConfigMap" {
+	if kind.Group == "" && (kind.Kind == "Secret" || kind.Kind == "ConfigMap") {
+		c.LearnHeld(object)
+	}
+}
+
+// LearnHeld is Learn for an object that the cluster holds, and so never changes. It does the work once.
+func (c *Cluster) LearnHeld(object kube.Object) {
+	if c.scrubber == nil || object == nil {
 		return
 	}
 	once, _ := c.learned.LoadOrStore(object, &sync.Once{})

@@ -19,6 +19,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/policy"
 )
 
@@ -107,6 +108,10 @@ func (e *Evaluator) validateMatched(ctx context.Context, bound Bound, request *a
 	var violations []Violation
 	var authorizer AbsentAuthorizer
 	for _, param := range params {
+		if object, isObject := param.(kube.Object); isObject {
+			// A message may quote it.
+			e.cluster.LearnHeld(object)
+		}
 		result := validator.Validate(ctx, resource, request, param, namespace, celconfig.RuntimeCELCostBudget, &authorizer)
 		for _, decision := range result.Decisions {
 			if decision.Action == validating.ActionDeny {

@@ -141,9 +141,6 @@ func (v *verdict) leaveOpen(c candidate, what, why string) {
 
 // conclude reads the command's answer, which is nil if nothing was asked.
 func (t *trial) conclude(a *answer) (v verdict) {
-	hide := func(text string) string {
-		return redact.HideSecret(t.kind.GroupKind(), t.object, redact.HideSecret(t.kind.GroupKind(), t.old, text))
-	}
 	for _, c := range t.rules {
 		if c.phase == generating {
 			// What it made for an object that exists is in the cluster already.
@@ -160,7 +157,7 @@ func (t *trial) conclude(a *answer) (v verdict) {
 			if c.probed {
 				v.leaveOpen(c, c.String(), c.obstacle)
 			} else {
-				v.leaveOpen(c, c.policy.name.String(), hide(failure))
+				v.leaveOpen(c, c.policy.name.String(), failure)
 			}
 			continue
 		}
@@ -172,7 +169,7 @@ func (t *trial) conclude(a *answer) (v verdict) {
 			v.leaveOpen(c, c.String(), "the kyverno command gives no result for it, as when it is older than the policy")
 		}
 		for _, o := range outcomes {
-			switch o.Message = hide(o.Message); {
+			switch {
 			case o.Result == skipped || o.Result == passed && (t.phase == validating || c.doubt == ""):
 			case c.probed:
 				v.leaveOpen(c, c.String(), c.obstacle)
