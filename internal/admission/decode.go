@@ -73,7 +73,10 @@ func (s *Server) explainUnserved(kind schema.GroupVersionKind, response *Respons
 	release := fmt.Sprintf("1.%d", s.cluster.Version.Minor())
 	definitions := cluster.KindFor[apiextensionsv1.CustomResourceDefinition]()
 	builtIn, isBuiltIn := kube.LookupBuiltIn(kind)
-	discovered := s.cluster.Discovered != nil
+	discovered, awaited := s.cluster.Discovered != nil, ""
+	if s.cluster.Awaited != nil {
+		awaited = s.cluster.Awaited(definitions, "", kind.GroupKind().String())
+	}
 	switch definition := s.cluster.Definition(kind.GroupKind()); {
 	case isBuiltIn && builtIn.Removed != 0 && s.cluster.Version.Minor() >= builtIn.Removed:
 		response.refuse(finding.KindNotServed, "apiVersion", "%s was removed in Kubernetes 1.%d, and the cluster runs %s", name, builtIn.Removed, release)
@@ -94,8 +97,8 @@ func (s *Server) explainUnserved(kind schema.GroupVersionKind, response *Respons
 		response.Gaps = append(response.Gaps, finding.Gap{What: name, Why: "an extension API server serves it"})
 	case !discovered && s.cluster.Has(kind.GroupKind()):
 		unchecked("the snapshot has the kind in another version, and not its CRD")
-	case s.Unseen:
-		response.Gaps = append(response.Gaps, finding.Gap{What: name, Why: s.cluster.Unlisted(definitions, "")})
+	case awaited != "":
+		response.Gaps = append(response.Gaps, finding.Gap{What: name, Why: awaited})
 	case !discovered && s.cluster.Unlisted(definitions, "") != "":
 		unchecked(s.cluster.Unlisted(definitions, ""))
 	default:

@@ -35,9 +35,7 @@ type Server struct {
 	openShiftNodes    *bool
 	// Installing reports whether an object is one that the input brings, at any step.
 	Installing func(kind schema.GroupKind, namespace, name string) bool
-	// Unseen is set if a part of the input could not be rendered, and may bring any CRD.
-	Unseen   bool
-	Platform Platform
+	Platform   Platform
 	// Meshes stand in for sidecar injectors.
 	Meshes []*profile.Mesh
 	// Implied gives a kind that the cluster must serve, though the snapshot does not say so.

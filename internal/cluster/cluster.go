@@ -34,6 +34,8 @@ type Cluster struct {
 	Discovered []kube.API
 	// Unlisted says why objects of a kind may exist in a namespace without being held, or "" if all are held.
 	Unlisted func(kind schema.GroupKind, namespace string) (why string)
+	// Awaited, unless it is nil, says which part of the input that was not rendered may yet make an object, or "".
+	Awaited func(kind schema.GroupKind, namespace, name string) (why string)
 	// Pages is nil unless the user has had them measured.
 	Pages *PageSizes
 	// Settings are those of the configuration.

@@ -57,8 +57,8 @@ var (
 	FluxDependencyUnmet = define(Entry{
 		Code:    "flux-dependency-unmet",
 		Summary: "A Flux resource depends on one that never becomes ready",
-		Explanation: "Flux waits for everything in dependsOn. A cycle is an error. A dependency that is neither among the " +
-			"inputs nor known in the cluster is a warning, since only a part of the repository may have been given.",
+		Explanation: "Flux waits for everything in dependsOn. A cycle is an error, and so is a dependency that does not exist. " +
+			"That is a warning where the cluster does not show all of Flux's resources, or a part of the input could not be rendered.",
 		Advice: "Correct dependsOn, or check the cluster's whole folder.",
 	})
 	FluxVariableUndefined = define(Entry{

@@ -76,7 +76,7 @@ func (r Reader) ReadPath(path string, skipped func(*ForeignError), yield func(*O
 	return nil
 }
 
-// FilesUnder lists the manifest files at any depth of a folder, in order, leaving out hidden ones.
+// FilesUnder lists the manifest files at any depth of a folder, in order.
 func FilesUnder(folder string) ([]string, error) {
 	var files []string
 	// The separator makes the walk enter a folder that was named through a link.
@@ -85,9 +85,9 @@ func FilesUnder(folder string) ([]string, error) {
 		switch {
 		case err != nil:
 			return PathError(err)
-		case path != root && strings.HasPrefix(entry.Name(), ".") && entry.IsDir():
+		case path != root && entry.IsDir() && IsToolFolder(entry.Name()):
 			return fs.SkipDir
-		case !entry.IsDir() && IsManifestFile(path):
+		case !entry.IsDir() && IsManifestIn(root, path):
 			files = append(files, path)
 		}
 		return nil
@@ -95,12 +95,11 @@ func FilesUnder(folder string) ([]string, error) {
 	return files, err
 }
 
-// IsManifestFile reports whether a file that is found in a folder is to be read: by its extension, or, if it has
-// none, by how it starts. Hidden files are not, and neither are pipes and devices, which may never end.
-func IsManifestFile(path string) bool {
+// isManifestFile goes by a file's extension, or, if it has none, by how it starts. Pipes and devices may never end, and are none.
+func isManifestFile(path string) bool {
 	name := filepath.Base(path)
 	// kpt's package file looks like an object, and is never installed.
-	if strings.HasPrefix(name, ".") || name == "Kptfile" || filepath.Ext(name) != "" && !HasManifestExtension(name) {
+	if name == "Kptfile" || filepath.Ext(name) != "" && !HasManifestExtension(name) {
 		return false
 	}
 	info, err := os.Stat(path)

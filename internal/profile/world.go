@@ -132,7 +132,7 @@ func (w *World) find(kind, namespace, name string) any {
 func (w *World) data(kind, namespace, name string) (map[string]any, error) {
 	object, exists := w.find(kind, namespace, name).(map[string]any)
 	if !exists && kind != secretKind.Kind {
-		if why := w.cluster.Unlisted(schema.ParseGroupKind(kind), namespace); why != "" {
+		if why := w.cluster.MayAppear(schema.ParseGroupKind(kind), namespace, name); why != "" {
 			return nil, errors.New("it needs " + finding.Object{Kind: kind, Namespace: namespace, Name: name}.String() + ": " + why)
 		}
 	}

@@ -80,6 +80,9 @@ func (r *renderer) chartIn(tree *source.Tree, path string, at manifest.Source) (
 // template is Argo CD's `helm template`: always an install, with no release and no cluster to look up.
 func (s *applicationSource) template(chart *source.Chart) ([]*manifest.Object, error) {
 	r, helm := s.app.renderer, cmp.Or(s.Helm, &argoHelm{})
+	if !slices.ContainsFunc(s.app.sources, func(other *applicationSource) bool { return other != s && other.Path+other.Chart != "" }) {
+		r.part.chart, r.part.ofFiles = &chartContent{chart: chart.Chart}, false
+	}
 	if err := r.fetchDependencies(chart, s.tree); err != nil {
 		return nil, err
 	}

@@ -23,13 +23,16 @@ func (r *renderer) expandApplicationSet(set *installer) error {
 	}
 	var bounds templateBounds
 	watch := &limit.Watch{What: set.Source.String() + ": the expansion of " + set.key.String()}
+	var readsFiles, readsClusters bool
 	world := appset.World{
 		Repository: func(url, revision string) (*source.Tree, error) {
 			defer watch.Pause()()
+			readsFiles = true
 			return r.gitTree(url, revision)
 		},
 		Clusters: func() []appset.Cluster {
 			defer watch.Pause()()
+			readsClusters = true
 			return r.clusters(set.key.namespace)
 		},
 		Funcs: bounds.on(templateFuncs(Target{})),
@@ -70,9 +73,34 @@ func (r *renderer) expandApplicationSet(set *installer) error {
 		}
 	}
 	if len(names) == 0 && complete {
-		r.addGap(set.key.String(), "it generates no Application from what is known here")
+		r.explainEmptySet(set, readsClusters, readsFiles)
 	}
 	return nil
+}
+
+// explainEmptySet tells a set that has nothing to deploy from one that may have more than can be seen.
+func (r *renderer) explainEmptySet(set *installer, readsClusters, readsFiles bool) {
+	name, secrets := set.key.String(), coreKey("Secret", set.key.namespace, "")
+	const unmatched = "it matches none of the clusters that are known here, but "
+	switch awaited := r.plan.MayBring(name, secrets.GroupKind, secrets.namespace, ""); {
+	case readsClusters && !r.seesClusters(set):
+		r.addGap(name, unmatched+"Argo CD's cluster Secrets were not read")
+	case readsClusters && awaited != "":
+		r.addGap(name, unmatched+"a cluster's Secret may be missing: "+awaited)
+	case readsClusters:
+		r.addNote("%s matches no cluster, so it deploys nothing", name)
+	case readsFiles:
+		// Not addGap: it has been seen to bring nothing that the others could need.
+		r.plan.Gaps = append(r.plan.Gaps, finding.Gap{What: name, Why: "its git generator yields no Application", Blocking: true})
+	default:
+		r.addNote("%s generates no Application, so it deploys nothing", name)
+	}
+}
+
+// seesClusters is false if the checked cluster may have a Secret with labels that are not known here.
+func (r *renderer) seesClusters(set *installer) bool {
+	place := r.place()
+	return r.target.Listed == nil || r.target.Listed("v1", "Secret", set.key.namespace) || place != nil && place.Own.Stated
 }
 
 func nameHint(name string, goTemplate bool) string {

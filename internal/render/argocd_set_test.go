@@ -103,5 +103,10 @@ func TestGeneratorsThatAreGaps(t *testing.T) {
 	wantGap(t, plan, "ApplicationSet argocd/set", "pullRequest generator")
 	wantSteps(t, plan, "ConfigMap/a")
 	tree(t, applicationSet("- clusters: {selector: {matchLabels: {tier: gold}}}", "{{name}}", "", ""))
-	wantGap(t, renderLocal(t, "set.yaml"), "generates no Application")
+	plan = renderLocal(t, "set.yaml")
+	wantClean(t, plan)
+	wantNote(t, plan, "matches no cluster")
+	blind := testTarget()
+	blind.Listed = func(_, _, _ string) bool { return false }
+	wantGap(t, mustRenderOn(t, blind, localSources("set.yaml")...), "cluster Secrets were not read")
 }

@@ -73,6 +73,9 @@ func (r *renderer) renderChart(job chartJob) *renderedChart {
 		r.reportChartError(job, err)
 		return nil
 	}
+	if known := r.part.chart; known != nil && known.chart == job.chart.Chart {
+		known.values = values
+	}
 	if why := unfollowedReference(job.chart.Chart, r.options.Offline); why != "" && !job.skipSchema {
 		job.skipSchema = true
 		r.plan.Gaps = append(r.plan.Gaps, finding.Gap{What: "values.schema.json of chart " + job.chart.Name(), Why: why})
@@ -90,6 +93,7 @@ func (r *renderer) renderChart(job chartJob) *renderedChart {
 		}
 	} else if err != nil {
 		r.reportChartError(job, err)
+		r.doubtFailure(job, lookups)
 	}
 	if limit.IsExceeded(err) {
 		return nil

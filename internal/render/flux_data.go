@@ -69,8 +69,9 @@ func (r *renderer) referenced(one *installer, field string, ref dataReference) (
 		return nil, nil
 	case r.target.Lookup == nil || r.target.Listed != nil && !r.target.Listed("v1", ref.Kind, key.namespace):
 		return nil, cannotCheck(key.String(), "it is not among the inputs, and the cluster's %ss are not known", ref.Kind)
-	case len(r.plan.Unseen) > 0:
-		return nil, cannotCheck(key.String(), "it was not found, but may come from %s", r.plan.Unseen[0])
+	}
+	if why := r.plan.MayBring(one.key.String(), key.GroupKind, key.namespace, key.name); why != "" {
+		return nil, cannotCheck(key.String(), "it was not found, but %s", why)
 	}
 	return nil, refuse(finding.FluxReferenceMissing, one.locate(field), "%s is neither among the inputs nor in the cluster", key)
 }

@@ -53,6 +53,7 @@ func (r *renderer) reconcileHelmRelease(one *installer) error {
 	if err != nil || r.survey != nil {
 		return err
 	}
+	r.part.chart = &chartContent{chart: chart.Chart}
 	layers, err := r.releaseLayers(one, spec)
 	if err != nil {
 		return err
@@ -134,6 +135,7 @@ func (r *renderer) referencedLayer(one *installer, field string, ref dataReferen
 	case data.hidden:
 		r.plan.Gaps = append(r.plan.Gaps, finding.Gap{What: name, Why: "its value is not known here, and " + standIn + " stands for it"})
 		data.text = standIn
+		r.plan.unknownValues = append(r.plan.unknownValues, unknownValue{one.owner(), ref.TargetPath})
 	}
 	var layer valueLayer
 	switch file := r.dataFiles[object.Source][key]; {

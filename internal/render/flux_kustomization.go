@@ -29,6 +29,7 @@ type fluxSpec struct {
 // admit says whether the resource is for this cluster.
 func (r *renderer) admit(one *installer, spec fluxSpec) error {
 	if spec.KubeConfig != nil {
+		r.part.elsewhere = true
 		return cannotCheck("spec.kubeConfig", "it deploys to another cluster")
 	}
 	if spec.Suspend {

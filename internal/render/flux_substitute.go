@@ -141,7 +141,8 @@ func (s *substitution) judgeable(object *manifest.Object, substituted []byte, un
 	names := slices.Sorted(maps.Keys(unknown))
 	holdsData := object.GVK.Group == "" && (object.GVK.Kind == "ConfigMap" || object.GVK.Kind == "Secret")
 	if !holdsData && strings.Contains(string(substituted), `"`+standIn+`"`) || object.GVK.Kind == "Secret" && strings.Contains(gjson.GetBytes(substituted, "data").Raw, standIn) {
-		s.addGap(object.String(), fmt.Sprintf("it needs the value of ${%s}, which is not known here", strings.Join(names, "}, ${")))
+		why := fmt.Sprintf("it needs the value of ${%s}, which is not known here", strings.Join(names, "}, ${"))
+		s.addObjectGap(object, "", object.String(), why)
 		return false
 	}
 	for _, name := range names {

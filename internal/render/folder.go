@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
@@ -32,6 +31,7 @@ func isFluxKustomization(path string) bool {
 // folderContents are the things at any depth of a folder. A chart's or a kustomization's folder is not entered.
 type folderContents struct {
 	files, charts, kustomizations []string
+	toolFiles                     []toolFile
 }
 
 func listFolder(folder string) (folderContents, error) {
@@ -42,14 +42,16 @@ func listFolder(folder string) (folderContents, error) {
 		if err != nil {
 			return manifest.PathError(err)
 		}
-		hidden := path != root && strings.HasPrefix(entry.Name(), ".")
 		switch {
 		case !entry.IsDir():
-			if manifest.IsManifestFile(path) {
+			if tool := toolOf(path); tool != nil {
+				found.toolFiles = append(found.toolFiles, toolFile{path, tool})
+			} else if manifest.IsManifestIn(root, path) {
 				found.files = append(found.files, path)
 			}
 			return nil
-		case hidden:
+		case path != root && manifest.IsToolFolder(entry.Name()):
+			return fs.SkipDir
 		case isFile(filepath.Join(path, chartFile)):
 			found.charts = append(found.charts, filepath.Clean(path))
 		case kustomizationIn(path) != "" && !isFluxKustomization(kustomizationIn(path)):
@@ -57,15 +59,32 @@ func listFolder(folder string) (folderContents, error) {
 		default:
 			return nil
 		}
+		found.addInstallersOf(path)
 		return fs.SkipDir
 	})
 	return found, err
 }
 
-func (r *renderer) readFolder(folder string, set *inputSet) error {
+// addInstallersOf finds the files beside a Chart.yaml or a kustomization that say how another tool installs it.
+func (c *folderContents) addInstallersOf(folder string) {
+	// Helm or Kustomize reports a folder that cannot be read.
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		path := filepath.Join(folder, entry.Name())
+		if tool := toolOf(path); tool != nil && tool.covers != coversNothing {
+			c.toolFiles = append(c.toolFiles, toolFile{path, tool})
+		}
+	}
+}
+
+// readFolder reads what is in a folder. Itself is set if the user has named its Chart.yaml or its kustomization file.
+func (r *renderer) readFolder(folder string, itself bool, set *inputSet) error {
 	found, err := listFolder(folder)
 	if err != nil {
 		return err
+	}
+	if givesValues := r.options.Helm.flagForOneChart() != ""; !itself && (!givesValues || !isFile(filepath.Join(folder, chartFile))) {
+		r.leaveToTools(&found, set)
 	}
 	for _, file := range found.files {
 		if err := r.readFolderFile(file, set); err != nil {

@@ -13,6 +13,7 @@ import (
 // installInput installs a chart that the command line names, as `helm upgrade --install` with the user's flags would.
 func (r *renderer) installInput(chart *source.Chart) error {
 	helm := r.options.Helm
+	r.part.chart = &chartContent{chart: chart.Chart}
 	layers, err := r.flagLayers()
 	if err == nil && helm.DependencyUpdate {
 		err = r.fetchDependencies(chart, nil)

@@ -34,6 +34,9 @@ type inputItem struct {
 	objects []*manifest.Object
 	chart   *source.Chart
 	refused *refusal
+	// unfetched marks the refusal of a chart, and tool a file that is for another program.
+	unfetched bool
+	tool      *otherTool
 	// input is what it is a part of.
 	input InputOptions
 }
@@ -41,7 +44,7 @@ type inputItem struct {
 func (item inputItem) namespace() string { return cmp.Or(item.input.Namespace, "default") }
 
 func (s *inputSet) add(item inputItem) {
-	if len(item.objects) > 0 || item.chart != nil || item.refused != nil {
+	if len(item.objects) > 0 || item.chart != nil || item.refused != nil || item.tool != nil {
 		s.items = append(s.items, item)
 	}
 }
@@ -146,9 +149,12 @@ func (r *renderer) readInput(input string, set *inputSet) error {
 	case err != nil:
 		return manifest.PathError(err)
 	case info.IsDir():
-		return r.readFolder(input, set)
+		return r.readFolder(input, false, set)
 	case filepath.Base(input) == chartFile || isKustomizationFile(input) && !isFluxKustomization(input):
-		return r.readFolder(filepath.Dir(input), set)
+		return r.readFolder(filepath.Dir(input), true, set)
+	}
+	if tool := toolOf(input); tool != nil {
+		return fmt.Errorf("%s: %s", input, tool.why())
 	}
 	data, err := r.readFile(input)
 	if err != nil {
@@ -208,7 +214,7 @@ func (r *renderer) readRemoteChart(ref source.ChartRef, set *inputSet) error {
 	chart, err := r.fetcher.Chart(r.ctx, ref)
 	if errors.Is(err, source.ErrOffline) {
 		set.unfetched++
-		r.addGap(ref.String(), err.Error())
+		set.add(inputItem{path: ref.String(), refused: cannotCheck(ref.String(), "%v", err), unfetched: true})
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("%s: %w", ref, err)

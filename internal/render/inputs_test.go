@@ -12,7 +12,7 @@ import (
 
 func TestPlainInputsSettleInOneStep(t *testing.T) {
 	tree(t, "-- one.txt --\n"+configMap("one")+"-- dir/deep/two.yml --\n# two\n"+configMap("two")+
-		"-- dir/values.yaml --\nreplicas: 2\n-- dir/.hidden/no.yaml --\n"+configMap("no")+"-- dir/README.md --\ntext\n")
+		"-- dir/values.yaml --\nreplicas: 2\n-- dir/.git/no.yaml --\n"+configMap("no")+"-- dir/README.md --\ntext\n")
 	plan, err := renderOn(t, testTarget(), configMap("three"), "one.txt", "dir", "-", "-n", "shop")
 	if err != nil {
 		t.Fatal(err)

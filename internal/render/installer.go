@@ -2,6 +2,7 @@ package render
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -53,6 +54,13 @@ type installer struct {
 }
 
 func (i *installer) owner() finding.Object { return i.key.object() }
+
+func (i *installer) dependencies() (keys []objectKey) {
+	for _, dependency := range gjson.GetBytes(i.JSON, "spec.dependsOn").Array() {
+		keys = append(keys, objectKey{i.key.GroupKind, cmp.Or(dependency.Get("namespace").Str, i.key.namespace), dependency.Get("name").Str})
+	}
+	return keys
+}
 
 func (i *installer) invalid(field, format string, args ...any) *refusal {
 	return refuse(finding.InstallerSpecInvalid, i.locate(field), format, args...)
@@ -128,7 +136,7 @@ func (r *renderer) settle(before Plan, name, application string, parent *install
 	defer r.plan.credit(before, application)
 	added := slices.Clone(r.plan.Steps[len(before.Steps):])
 	if len(added) == 0 && finding.HasError(r.plan.Findings[len(before.Findings):]) {
-		r.plan.Unseen = append(r.plan.Unseen, name)
+		r.addUnseen(name)
 	}
 	r.plan.Steps = r.plan.Steps[:len(before.Steps)]
 	var delivered []*installer
@@ -142,7 +150,7 @@ func (r *renderer) settle(before Plan, name, application string, parent *install
 			step.NamespaceAdvice = namespaceAdvice[parent.key.GroupKind]
 		}
 		for _, object := range objects {
-			if object = r.withoutEncryption(object); object == nil {
+			if object = r.withoutEncryption(object, step.Namespace); object == nil {
 				continue
 			}
 			key := keyOf(object, step.Namespace)
@@ -152,6 +160,7 @@ func (r *renderer) settle(before Plan, name, application string, parent *install
 				continue
 			}
 			r.known[key] = object
+			r.noteOtherInstaller(object, key)
 			if parent != nil {
 				r.plan.noteRoute(object, func(route *Route) { route.Installer = parent.Object })
 			}
@@ -180,7 +189,7 @@ func productOf(kind schema.GroupKind) string {
 
 // presumeInstallerNamespaces adds the namespace that Argo CD or Flux runs in, where the cluster shows neither.
 func (r *renderer) presumeInstallerNamespaces() error {
-	for _, home := range []string{"argocd", fluxHome} {
+	for _, home := range []string{argoHome, fluxHome} {
 		presumed := slices.ContainsFunc(slices.Collect(maps.Keys(r.queue.byKey)), func(key objectKey) bool {
 			return key.namespace == home && r.servedVersion(key.GroupKind) == ""
 		})

@@ -60,6 +60,8 @@ type kustomizeBuild struct {
 	patches []patchFile
 	// component is set if the folder's kustomization is a Component.
 	component bool
+	// namespace is the one that the folder's kustomization gives to all, or "".
+	namespace string
 	// usesSchema is set if a kustomization replaces Kustomize's global schema.
 	usesSchema bool
 	// stopped is the first reason that the file system had to fail, which Kustomize would only garble.
@@ -79,14 +81,22 @@ func (b *kustomizeBuild) run() ([]*manifest.Object, error) {
 		return nil, err
 	}
 	if b.stopped != nil {
-		return nil, b.stopped
+		return nil, b.confined(b.stopped)
 	}
 	if err != nil {
-		return nil, b.explain(err)
+		return nil, b.confined(b.explain(err))
 	}
 	objects, err := b.objects(resources)
 	b.renderer.learnWritten(objects)
 	return objects, err
+}
+
+// confined gives a refusal the namespace of the objects that were not built.
+func (b *kustomizeBuild) confined(err error) error {
+	if refused := (*refusal)(nil); errors.As(err, &refused) {
+		refused.namespace = b.namespace
+	}
+	return err
 }
 
 // shown turns a path that Kustomize gives into the one that the user knows.

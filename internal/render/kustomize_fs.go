@@ -124,6 +124,7 @@ func (b *kustomizeBuild) edited(path string, text []byte) ([]byte, error) {
 		if b.edit != nil {
 			b.edit(&kustomization)
 		}
+		b.namespace = kustomization.Namespace
 		if !slices.Contains(kustomization.BuildMetadata, types.OriginAnnotations) {
 			kustomization.BuildMetadata = append(kustomization.BuildMetadata, types.OriginAnnotations)
 		}

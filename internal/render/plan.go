@@ -15,9 +15,8 @@ type Plan struct {
 	Gaps     []finding.Gap
 	// Notes say what was left out, such as a file in a folder that holds no object.
 	Notes []string
-	// Unseen names what would install objects that could not be rendered. Whatever the steps need and nobody
-	// provides, such as a custom kind or a Secret, may be among those.
-	Unseen []string
+	// Unseen is what would install objects and could not be rendered. MayBring says what follows from it.
+	Unseen []Unseen
 	// Routing is set where Applications go by the names of a fleet.
 	Routing Routing
 
@@ -25,6 +24,10 @@ type Plan struct {
 	// broken are the charts that a value keeps from rendering.
 	broken []*ChartValues
 	routes map[routeKey]Route
+	order  installOrder
+	// doubted are the failures that an unserved lookup may have caused.
+	doubted       []doubtedFailure
+	unknownValues []unknownValue
 }
 
 // Step is a set of objects that are sent together. Controllers act on them before the next step.

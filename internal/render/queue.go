@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
@@ -78,7 +76,7 @@ func (r *renderer) addDefinedTwice(key objectKey, later, earlier manifest.Source
 	if later == earlier {
 		why = "it is delivered twice with different settings, as by two overlays, and the first was checked"
 	}
-	r.addGap(key.String()+" in "+later.String(), why+"; give one cluster's folder at a time")
+	r.addGapFor(Unseen{}, key.String()+" in "+later.String(), why+"; give one cluster's folder at a time")
 }
 
 func (i *installer) rank() int {
@@ -122,6 +120,8 @@ func leastHopeful(waiting []*installer) *installer {
 func (r *renderer) attempt(one *installer, mayPostpone bool) {
 	before, lacked := *r.plan, one.waitsFor
 	one.waitsFor, one.generated, r.queue.current = nil, nil, one
+	r.part = partOf(one)
+	r.plan.order.add(one)
 	r.carryOut(one)
 	r.queue.current = nil
 	if steps := r.plan.Steps[len(before.Steps):]; mayPostpone {
@@ -130,7 +130,9 @@ func (r *renderer) attempt(one *installer, mayPostpone bool) {
 		}
 		// Waiting again for the same things would never end.
 		lacksNew := slices.ContainsFunc(one.waitsFor, func(key objectKey) bool { return !slices.Contains(lacked, key) })
-		if lacksNew || !one.postponed && len(steps) == 0 && finding.HasError(r.plan.Findings[len(before.Findings):]) {
+		// Another installer may deliver the Secret of the cluster that a set is for.
+		emptySet := one.key.GroupKind == applicationSetKind && len(one.generated) == 0
+		if lacksNew || !one.postponed && len(steps) == 0 && (emptySet || finding.HasError(r.plan.Findings[len(before.Findings):])) {
 			one.postponed, one.provides, *r.plan = true, provisions(steps), before
 			return
 		}
@@ -151,8 +153,7 @@ func (r *renderer) unmetDependencies(one *installer) []objectKey {
 		return nil
 	}
 	var unmet []objectKey
-	for _, dependency := range gjson.GetBytes(one.JSON, "spec.dependsOn").Array() {
-		key := objectKey{one.key.GroupKind, cmp.Or(dependency.Get("namespace").Str, one.key.namespace), dependency.Get("name").Str}
+	for _, key := range one.dependencies() {
 		if other := r.queue.byKey[key]; other != nil && !other.done || other == nil && r.find(key) == nil {
 			unmet = append(unmet, key)
 		}
@@ -183,11 +184,24 @@ func (r *renderer) excuseDependency() {
 			continue
 		}
 		for _, key := range unmet {
-			r.addWarning(finding.FluxDependencyUnmet, one.owner(), at,
-				fmt.Sprintf("it waits for %s, which is neither among the inputs nor known in the cluster", key))
-			r.plan.Unseen = append(r.plan.Unseen, key.String())
+			r.reportAbsentDependency(one, key)
 		}
 		one.excused = true
 		return
 	}
+}
+
+// reportAbsentDependency gives an error where the cluster shows all that Flux has, and no unrendered part may deliver more.
+func (r *renderer) reportAbsentDependency(one *installer, key objectKey) {
+	apiVersion, at := r.servedVersion(key.GroupKind), one.locate("spec.dependsOn")
+	runsFlux := apiVersion != "" && r.target.Lookup != nil
+	listed := runsFlux && (r.target.Listed == nil || r.target.Listed(apiVersion, key.Kind, key.namespace))
+	mayCome := slices.ContainsFunc(r.plan.Unseen, func(part Unseen) bool { return !part.absent && !part.elsewhere })
+	if listed && !mayCome {
+		r.addError(finding.FluxDependencyUnmet, one.owner(), at, fmt.Sprintf("it waits for %s, which does not exist", key))
+	} else {
+		r.addWarning(finding.FluxDependencyUnmet, one.owner(), at,
+			fmt.Sprintf("it waits for %s, which is neither among the inputs nor known in the cluster", key))
+	}
+	r.plan.Unseen = append(r.plan.Unseen, Unseen{Name: key.String(), application: key.String(), absent: true})
 }

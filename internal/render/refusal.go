@@ -17,6 +17,8 @@ type refusal struct {
 	message string
 	// what names the thing that a gap is about.
 	what string
+	// namespace is the one that the objects would all have had, if that is known.
+	namespace string
 	// exceeded is the limit that was the cause, if one was. Then the installer may well succeed.
 	exceeded error
 }
@@ -45,6 +47,7 @@ func cannotCheck(what, format string, args ...any) *refusal {
 // report records a refusal. The object is the Application or Flux resource that asked for the render, if any did.
 func (r *renderer) report(refused *refusal, about finding.Object) {
 	limit.Stop(r.ctx, refused)
+	r.part.confine(refused.namespace, argoHome, fluxHome)
 	switch {
 	case refused.code != "":
 		r.addError(refused.code, about, refused.at, refused.message)

@@ -65,6 +65,7 @@ func renderAlone(ctx context.Context, inputs []string, options Options, target T
 		// A chart has delivered the first Application that names a cluster, after others were placed without that.
 		return renderAlone(ctx, inputs, options, target, true)
 	}
+	r.plan.softenDoubted()
 	r.plan.Notes = append(r.plan.Notes, fetcher.Notes()...)
 	for i, note := range r.plan.Notes {
 		r.plan.Notes[i] = strings.TrimSuffix(note, ".") + "."
@@ -95,6 +96,8 @@ type renderer struct {
 	ignoreFiles map[string][]gitignore.Pattern
 	// bootstrapDir is the folder that is taken for Flux's own GitRepository, once one is.
 	bootstrapDir string
+	// part is what is known so far of the input or the installer that is being rendered.
+	part Unseen
 	// survey is set in the pass that only finds out what the installers read.
 	survey *survey
 }
@@ -102,7 +105,7 @@ type renderer struct {
 func newRenderer(ctx context.Context, options Options, target Target, fetcher *source.Fetcher) *renderer {
 	target.APIVersions = slices.Clone(target.APIVersions)
 	return &renderer{
-		ctx: ctx, options: options, target: target, fetcher: fetcher, plan: &Plan{},
+		ctx: ctx, options: options, target: target, fetcher: fetcher, plan: &Plan{order: installOrder{}},
 		known:       map[objectKey]*manifest.Object{},
 		dataFiles:   map[manifest.Source]map[string]string{},
 		ignoreFiles: map[string][]gitignore.Pattern{},
@@ -113,10 +116,13 @@ func newRenderer(ctx context.Context, options Options, target Target, fetcher *s
 // install adds the steps of the inputs in their order, with all plain objects where the first of them stands,
 // and then those of the Applications and Flux resources among them.
 func (r *renderer) install(items []inputItem) error {
+	r.reportToolFiles(items)
+	items = slices.DeleteFunc(slices.Clone(items), func(item inputItem) bool { return item.tool != nil })
 	plain, common := plainByNamespace(items), r.options
 	for _, item := range items {
 		before, application := *r.plan, item.input.Name
 		r.options.Namespace, r.options.Helm = item.input.Namespace, item.input.Helm
+		r.part = r.partOfInput(item)
 		for _, object := range item.objects {
 			r.plan.noteRoute(object, func(route *Route) { route.input = item.input.Name })
 		}
@@ -178,7 +184,7 @@ func (r *renderer) addWarning(code finding.Code, about finding.Object, at manife
 // addGap records something that installs objects which nobody has seen, so it is blocking.
 func (r *renderer) addGap(what, why string) {
 	r.plan.Gaps = append(r.plan.Gaps, finding.Gap{What: what, Why: why, Blocking: true})
-	r.plan.Unseen = append(r.plan.Unseen, what)
+	r.addUnseen(what)
 }
 
 func (r *renderer) addNote(format string, args ...any) {

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"github.com/willrun/willrun/internal/finding"
 )
 
 // keptPlans bounds the memory of a fleet whose clusters all differ.
@@ -131,6 +133,11 @@ func (i *interview) recording() Target {
 	if i.target.Lookup != nil {
 		t.Lookup = func(apiVersion, kind, namespace, name string) (map[string]any, error) {
 			return record(i, func(t Target) (map[string]any, error) { return t.Lookup(apiVersion, kind, namespace, name) })
+		}
+	}
+	if i.target.Unserved != nil {
+		t.Unserved = func(apiVersion, kind, namespace, name string) *finding.Gap {
+			return recordPlain(i, func(t Target) *finding.Gap { return t.Unserved(apiVersion, kind, namespace, name) })
 		}
 	}
 	if i.target.Read != nil {

@@ -40,7 +40,7 @@ func (r *renderer) parseManifests(reader manifest.Reader, name string, text []by
 
 // withoutEncryption keeps an encrypted Secret or ConfigMap with its keys, so that pods find them, and leaves out
 // any other encrypted object by returning nil.
-func (r *renderer) withoutEncryption(object *manifest.Object) *manifest.Object {
+func (r *renderer) withoutEncryption(object *manifest.Object, namespace string) *manifest.Object {
 	if !isEncrypted(object.JSON) || !gjson.GetBytes(object.JSON, "sops").IsObject() {
 		return object
 	}
@@ -48,7 +48,7 @@ func (r *renderer) withoutEncryption(object *manifest.Object) *manifest.Object {
 	content, err := object.Unstructured()
 	holdsData := object.GVK.Group == "" && (object.GVK.Kind == "Secret" || object.GVK.Kind == "ConfigMap")
 	if err != nil || !holdsData || isEncrypted([]byte(gjson.GetBytes(object.JSON, "metadata").Raw)) {
-		r.addGap(what, encryptedReason)
+		r.addObjectGap(object, namespace, what, encryptedReason)
 		return nil
 	}
 	delete(content.Object, "sops")

@@ -1,5 +1,7 @@
 package render
 
+import "github.com/willrun/willrun/internal/finding"
+
 // Target is what an installer can learn about the cluster.
 type Target struct {
 	// KubeVersion is such as "v1.34.3".
@@ -8,6 +10,8 @@ type Target struct {
 	APIVersions []string
 	// Lookup serves Helm's lookup function, and may be nil. The name "" asks for a list. What is not found is an empty map.
 	Lookup func(apiVersion, kind, namespace, name string) (map[string]any, error)
+	// Unserved returns the gap of a lookup to which the installer would get another answer, or nil. It may be nil.
+	Unserved func(apiVersion, kind, namespace, name string) *finding.Gap
 	// Read is Lookup for what Argo CD and Flux read themselves. If it is nil, Lookup serves them too.
 	Read func(apiVersion, kind, namespace, name string) (map[string]any, error)
 	// Listed reports whether Lookup sees every object of a kind in a namespace. If it is nil, Lookup does.

@@ -26,6 +26,7 @@ type conclusion struct {
 func (s *simulation) conclude(workloads []*workload) error {
 	s.prefetchImages(workloads)
 	for _, w := range workloads {
+		s.actForSenderOf(w.written)
 		c := &conclusion{workload: w, summary: finding.Workload{Object: w.object(), Wanted: max(w.controller.wanted(), 0)}}
 		c.findings, c.gaps = w.attribute(finding.Apply, "", w.Findings), slices.Clone(w.Gaps)
 		if w.admitted != nil {

@@ -138,7 +138,7 @@ func (c *conclusion) missingConfig() (findings []finding.Finding, gaps []finding
 		}
 	}
 	for i, pull := range c.pod().Spec.ImagePullSecrets {
-		if pull.Name != "" && c.cluster.Get(secretKind, namespace, pull.Name) == nil && c.cluster.Unlisted(secretKind, namespace) == "" {
+		if pull.Name != "" && c.cluster.Get(secretKind, namespace, pull.Name) == nil && c.cluster.MayAppear(secretKind, namespace, pull.Name) == "" {
 			findings = append(findings, c.excuse(finding.Finding{
 				Code: finding.PullSecretMissing, Severity: finding.Warning, Field: fmt.Sprintf("spec.imagePullSecrets[%d]", i),
 				Message: fmt.Sprintf("image pull Secret %s/%s does not exist", namespace, pull.Name),

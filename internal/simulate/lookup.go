@@ -15,23 +15,17 @@ import (
 	"github.com/willrun/willrun/internal/kube"
 )
 
-// Who looks something up. Each is the start of its gaps.
+// asker is who looks something up.
+type asker int
+
 const (
-	byTemplate  = "the lookup of "
-	byInstaller = "the content of "
+	byTemplate asker = iota
+	byInstaller
 )
 
 // lookup serves Helm's function of that name, and Argo CD and Flux, which tell the scrubber what they use themselves.
-func lookup(c *cluster.Cluster, by string, kind schema.GroupVersionKind, namespace, name string) (map[string]any, error) {
-	if api, served := c.API(kind); served && !api.Namespaced {
-		namespace = ""
-	}
-	var found []kube.Object
-	if name == "" {
-		found = c.List(kind.GroupKind(), namespace)
-	} else if object := c.Get(kind.GroupKind(), namespace, name); object != nil {
-		found = append(found, object)
-	}
+func lookup(c *cluster.Cluster, by asker, kind schema.GroupVersionKind, namespace, name string) (map[string]any, error) {
+	found := objectsNamed(c, kind, namespace, name)
 	items := []any{}
 	for _, object := range found {
 		if secret, isSecret := object.(*corev1.Secret); isSecret && by == byTemplate {
@@ -44,9 +38,8 @@ func lookup(c *cluster.Cluster, by string, kind schema.GroupVersionKind, namespa
 		items = append(items, content.Object)
 	}
 	// An installer that asks by name makes its own gap of what it cannot use.
-	if why := blindness(c, kind.GroupKind(), namespace, items, name == "" || len(items) == 0); why != "" && (by == byTemplate || name == "") {
-		subject := strings.TrimRight(finding.Object{Kind: kind.Kind, Namespace: namespace, Name: name}.String(), "/ ")
-		c.Gaps = append(c.Gaps, finding.Gap{What: by + subject, Why: why})
+	if gap := unserved(c, by, kind, namespace, name); gap != nil && (by == byTemplate || name == "") {
+		c.Gaps = append(c.Gaps, *gap)
 	}
 	switch {
 	case name == "":
@@ -67,26 +60,43 @@ func lend(c *cluster.Cluster, secret *corev1.Secret) {
 	}
 }
 
-// blindness says why the installer would see something else than these items, or "".
-func blindness(c *cluster.Cluster, kind schema.GroupKind, namespace string, items []any, mayLackSome bool) string {
-	if data, _ := json.Marshal(items); c.Redactor != nil && redact.In(data) {
-		return "its values are redacted in the snapshot"
+// scopeOf drops the namespace that is given for a cluster-wide kind.
+func scopeOf(c *cluster.Cluster, kind schema.GroupVersionKind, namespace string) string {
+	if api, served := c.API(kind); served && !api.Namespaced {
+		return ""
 	}
-	if mayLackSome {
-		return c.Unlisted(kind, namespace)
-	}
-	return ""
+	return namespace
 }
 
-// doubtRender softens the failure of a chart that looked something up in vain. Many charts refuse an upgrade
-// if they do not find the passwords of the first install.
-func (s *simulation) doubtRender() {
-	i := slices.IndexFunc(s.cluster.Gaps, func(gap finding.Gap) bool { return strings.HasPrefix(gap.What, byTemplate) })
-	for j, found := range s.result.Findings {
-		if i >= 0 && found.Code == finding.ChartTemplateFailed {
-			s.cluster.Gaps[i].Blocking = true
-			s.result.Findings[j].Severity = finding.Warning
-			s.result.Findings[j].Message += "; the cause may be " + s.cluster.Gaps[i].What + ", which could not be served"
-		}
+func objectsNamed(c *cluster.Cluster, kind schema.GroupVersionKind, namespace, name string) []kube.Object {
+	if namespace = scopeOf(c, kind, namespace); name == "" {
+		return c.List(kind.GroupKind(), namespace)
+	} else if object := c.Get(kind.GroupKind(), namespace, name); object != nil {
+		return []kube.Object{object}
 	}
+	return nil
+}
+
+// unserved returns the gap of a lookup to which the installer would get another answer, or nil.
+func unserved(c *cluster.Cluster, by asker, kind schema.GroupVersionKind, namespace, name string) *finding.Gap {
+	namespace = scopeOf(c, kind, namespace)
+	found, why := objectsNamed(c, kind, namespace, name), ""
+	if c.Redactor != nil && slices.ContainsFunc(found, isRedacted) {
+		why = "its values are redacted in the snapshot"
+	} else if name == "" || len(found) == 0 {
+		why = c.Unlisted(kind.GroupKind(), namespace)
+	}
+	if why == "" {
+		return nil
+	}
+	subject := strings.TrimRight(finding.Object{Kind: kind.Kind, Namespace: namespace, Name: name}.String(), "/ ")
+	if by == byInstaller {
+		return &finding.Gap{What: "the content of " + subject, Why: why}
+	}
+	return &finding.Gap{What: "the lookup of " + subject, Why: why}
+}
+
+func isRedacted(object kube.Object) bool {
+	data, _ := json.Marshal(object) // It was decoded from JSON.
+	return redact.In(data)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/limit"
+	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/policy/kyverno"
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/render"
@@ -38,6 +39,8 @@ type simulation struct {
 	active []*workload
 	// unowned are the objects that this run made outside a release, which no release then stumbles over.
 	unowned map[identity]bool
+	// senders gives the application of each object of the plan. It is nil until it is needed.
+	senders map[*manifest.Object]string
 	// charges are what the new nodes of the concluded workloads count against their pools' limits.
 	charges schedule.Charges
 	// evictedFrom has the former node of each pod that stands for the replacement of an evicted one.
@@ -61,7 +64,7 @@ func Check(ctx context.Context, c *cluster.Cluster, plan *render.Plan, profiles 
 func install(ctx context.Context, c *cluster.Cluster, plan *render.Plan, profiles *profile.Set) (*finding.Cluster, []Predicted, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	defer allowForUnseen(c, plan.Unseen)()
+	defer func() { c.Awaited = nil }()
 	ctx = kyverno.WithCommand(ctx, kyverno.CommandOf(ctx))
 	if err := rehearse(ctx, c, plan, profiles); err != nil {
 		return nil, nil, err
@@ -79,10 +82,12 @@ func install(ctx context.Context, c *cluster.Cluster, plan *render.Plan, profile
 			return nil, nil, err
 		}
 	}
+	s.actFor("")
 	predicted, err := s.concludeWithOperators()
 	if err != nil {
 		return nil, nil, err
 	}
+	plan.DoubtStandIns(s.result)
 	s.addContext()
 	return s.result, predicted, nil
 }
@@ -94,14 +99,13 @@ func newSimulation(ctx context.Context, c *cluster.Cluster, plan *render.Plan) (
 		Name: c.Name, KubernetesVersion: c.Version.String(), NodeCount: len(cluster.List[corev1.Node](c, "")), Pools: c.Pools(),
 		Findings: slices.Clone(plan.Findings), Gaps: slices.Clone(plan.Gaps),
 	}
-	s.doubtRender()
 	var err error
 	engine := followGatekeeper(c)
 	s.kyverno = kyverno.New(c, kyverno.CommandOf(ctx))
 	if s.server, err = admission.New(c, engine, engine.LabelGuard(), s.kyverno); err != nil {
 		return nil, err
 	}
-	s.server.Installing, s.server.Unseen = installs(plan), len(plan.Unseen) > 0
+	s.server.Installing = installs(plan)
 	s.server.Implied = func(kind schema.GroupVersionKind) (kube.API, bool) {
 		if api, implied := kyverno.ImpliedAPI(c, kind); implied {
 			return api, true
@@ -114,6 +118,7 @@ func newSimulation(ctx context.Context, c *cluster.Cluster, plan *render.Plan) (
 
 func (s *simulation) run(step render.Step) error {
 	earlier := slices.Clone(s.active)
+	s.actFor(step.Application)
 	s.checkRelease(step)
 	if err := s.applyStep(step); err != nil {
 		return err
@@ -158,6 +163,7 @@ func (s *simulation) run(step render.Step) error {
 func (s *simulation) settle(workloads []*workload) error {
 	workloads = slices.Clone(workloads)
 	for _, w := range workloads {
+		s.actForSenderOf(w.written)
 		if err := w.prepare(); err != nil {
 			return w.failed(err)
 		}
@@ -168,6 +174,7 @@ func (s *simulation) settle(workloads []*workload) error {
 	for revision := -1; revision != s.cluster.Revision(); {
 		revision = s.cluster.Revision()
 		for _, w := range workloads {
+			s.actForSenderOf(w.written)
 			if err := w.sync(); err != nil {
 				return w.failed(err)
 			}
@@ -192,6 +199,10 @@ func (s *simulation) addContext() {
 		}
 	}
 	gaps := slices.Concat(s.cluster.Gaps, s.cluster.UnreadGaps())
+	// A lookup that has stopped a chart is among the plan's gaps already.
+	gaps = slices.DeleteFunc(gaps, func(gap finding.Gap) bool {
+		return slices.ContainsFunc(s.plan.Gaps, func(own finding.Gap) bool { return own.What == gap.What && own.Why == gap.Why })
+	})
 	s.result.Gaps = append(s.result.Gaps, gaps...)
 	if finding.HasBlocking(gaps) {
 		for i, w := range s.result.Workloads {

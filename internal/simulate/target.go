@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/render"
 )
 
@@ -22,6 +23,9 @@ func Target(c *cluster.Cluster) render.Target {
 		},
 		Lookup: func(apiVersion, kind, namespace, name string) (map[string]any, error) {
 			return lookup(c, byTemplate, schema.FromAPIVersionAndKind(apiVersion, kind), namespace, name)
+		},
+		Unserved: func(apiVersion, kind, namespace, name string) *finding.Gap {
+			return unserved(c, byTemplate, schema.FromAPIVersionAndKind(apiVersion, kind), namespace, name)
 		},
 		Read: func(apiVersion, kind, namespace, name string) (map[string]any, error) {
 			return lookup(c, byInstaller, schema.FromAPIVersionAndKind(apiVersion, kind), namespace, name)

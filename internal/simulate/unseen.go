@@ -1,37 +1,30 @@
 package simulate
 
 import (
-	"fmt"
-	"slices"
-
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/willrun/willrun/internal/cluster"
-	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/manifest"
 )
 
-// providedKinds are those of which one add-on commonly makes objects for another.
-var providedKinds = []string{
-	"CustomResourceDefinition", "Namespace", "ConfigMap", "Secret", "ServiceAccount", "PersistentVolumeClaim",
-	"PriorityClass", "RuntimeClass", "StorageClass",
+// actFor makes the objects that the cluster awaits those which unrendered parts of the input may bring to one application.
+func (s *simulation) actFor(application string) {
+	if len(s.plan.Unseen) == 0 {
+		return
+	}
+	s.cluster.Awaited = func(kind schema.GroupKind, namespace, name string) string {
+		return s.plan.MayBring(application, kind, namespace, name)
+	}
 }
 
-// allowForUnseen keeps a missing object from being an error while a part of the input that might make it could not
-// be rendered. It returns the function that undoes this.
-func allowForUnseen(c *cluster.Cluster, unseen []string) (undo func()) {
-	unlisted := c.Unlisted
-	if len(unseen) == 0 {
-		return func() {}
-	}
-	why := "it may come from " + unseen[0] + ", which was not rendered"
-	if others := len(slices.Compact(slices.Sorted(slices.Values(unseen)))) - 1; others > 0 {
-		why = fmt.Sprintf("it may come from %s or %d more that were not rendered", unseen[0], others)
-	}
-	c.Unlisted = func(kind schema.GroupKind, namespace string) string {
-		if own := unlisted(kind, namespace); own != "" || !kube.IsBuiltInGroup(kind.Group) || !slices.Contains(providedKinds, kind.Kind) {
-			return own
+// actForSenderOf is actFor with the application that sends an object. What an operator makes has none.
+func (s *simulation) actForSenderOf(written *manifest.Object) {
+	if s.senders == nil {
+		s.senders = map[*manifest.Object]string{}
+		for _, step := range s.plan.Steps {
+			for _, object := range step.Objects {
+				s.senders[object] = step.Application
+			}
 		}
-		return why
 	}
-	return func() { c.Unlisted = unlisted }
+	s.actFor(s.senders[written])
 }

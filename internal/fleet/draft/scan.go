@@ -49,7 +49,7 @@ func scan(top string, snapshots []string) (*repository, error) {
 			skip = fs.SkipDir
 		}
 		switch {
-		case name != "." && (strings.HasPrefix(entry.Name(), ".") || slices.Contains(skippedFolders, entry.Name())):
+		case name != "." && (manifest.IsToolFolder(entry.Name()) || slices.Contains(skippedFolders, entry.Name())):
 		case slices.Contains(snapshots, name):
 			r.snapshots = append(r.snapshots, name)
 		case entry.IsDir():
@@ -60,6 +60,7 @@ func scan(top string, snapshots []string) (*repository, error) {
 				r.charts = append(r.charts, name)
 			}
 		case !entry.Type().IsRegular() && entry.Type()&fs.ModeSymlink == 0:
+		case manifest.IsHidden(name) && !isKustomizationName(name) && !manifest.IsManifestIn(top, file):
 		case manifest.HasManifestExtension(name) || entry.Name() == "Kustomization":
 			r.addFile(file, name)
 		}
@@ -82,8 +83,12 @@ func read(file string) (gjson.Result, error) {
 
 var errSnapshot = errors.New("it is a snapshot")
 
+func isKustomizationName(name string) bool {
+	return slices.Contains([]string{"kustomization.yaml", "kustomization.yml", "Kustomization"}, path.Base(name))
+}
+
 func (r *repository) addFile(file, name string) {
-	if slices.Contains([]string{"kustomization.yaml", "kustomization.yml", "Kustomization"}, path.Base(name)) {
+	if isKustomizationName(name) {
 		if listed, err := read(file); err == nil && !strings.Contains(listed.Get("apiVersion").Str, "fluxcd.io") {
 			r.addKustomization(path.Dir(name), listed)
 			return

@@ -86,7 +86,7 @@ func (e *Evaluator) parameters(paramKind *registrationv1.ParamKind) parameters {
 		return parameters{}
 	}
 	kind := schema.FromAPIVersionAndKind(paramKind.APIVersion, paramKind.Kind)
-	found := parameters{unlisted: e.cluster.Unlisted(kind.GroupKind(), ""), scope: meta.RESTScopeRoot}
+	found := parameters{unlisted: e.cluster.MayAppear(kind.GroupKind(), "", ""), scope: meta.RESTScopeRoot}
 	if api, served := e.cluster.API(kind); served {
 		found.informer = heldObjects{cluster.NewInformer(e.cluster.List(kind.GroupKind(), "")), api.GroupVersionResource().GroupResource()}
 		if api.Namespaced {

@@ -60,7 +60,7 @@ func newRequest(c *cluster.Cluster, in *admissionv1.AdmissionRequest) *request {
 		if held := cluster.Get[corev1.Namespace](c, "", in.Namespace); held != nil {
 			r.namespace.Labels, r.namespace.Annotations = held.Labels, held.Annotations
 		}
-		r.labelsUnknown = len(r.namespace.Labels) <= 1 && c.Unlisted(cluster.KindFor[corev1.Namespace](), "") != ""
+		r.labelsUnknown = len(r.namespace.Labels) <= 1 && c.MayAppear(cluster.KindFor[corev1.Namespace](), "", in.Namespace) != ""
 	}
 	return r
 }

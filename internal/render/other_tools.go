@@ -1,0 +1,201 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"sync"
+
+	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/prose"
+)
+
+// otherTool is a program that makes manifests from files which willrun cannot follow.
+type otherTool struct {
+	name string
+	// file matches the end of a path, and content tells the tool's file from another of that name.
+	file, content *regexp.Regexp
+	// instead says how to have it checked.
+	instead string
+	covers  coverage
+	// typed is set if its files may have an apiVersion.
+	typed bool
+}
+
+// coverage is what a tool's file takes over in its folder and below. Read alone, that would be judged without its values.
+type coverage int
+
+const (
+	coversNothing coverage = iota
+	coversCharts
+	coversAll
+)
+
+func tool(name, file, content, instead string, covers coverage) *otherTool {
+	return &otherTool{
+		name: name, instead: instead, covers: covers,
+		file: regexp.MustCompile(`(^|/)(` + file + `)$`), content: regexp.MustCompile(`(?m)` + content),
+	}
+}
+
+func typed(other *otherTool) *otherTool {
+	other.typed = true
+	return other
+}
+
+func pipe(command string) string { return "run `" + command + " | willrun check -`" }
+
+var (
+	pipeHelmfile = pipe("helmfile template --include-crds")
+	pipeKluctl   = pipe("kluctl render --print-all -t TARGET")
+	pipeTanka    = pipe("tk show --dangerous-allow-redirect ENVIRONMENT")
+	pipeJsonnet  = pipe("jsonnet FILE") + ", or the same with `tk show` or `kubecfg show`"
+)
+
+var fleet = tool("Fleet", `fleet\.ya?ml`,
+	`(^|\A\s*\{\s*)["']?(defaultNamespace|namespace|namespaceLabels|helm|kustomize|yaml|targetCustomizations|overrideTargets)["']?\s*:`,
+	"check its chart with the bundle's values and namespace, as in `willrun check CHART -f VALUES -n NAMESPACE`", coversCharts)
+
+var otherTools = []*otherTool{
+	fleet,
+	tool("helmfile", `helmfile\.ya?ml(\.gotmpl)?|helmfile\.d/[^/]+\.(ya?ml|gotmpl)`, ``, pipeHelmfile, coversCharts),
+	tool("helmfile", `[^/]*helmfile[^/]*\.(ya?ml|gotmpl)`, `^(releases|helmfiles):`, pipeHelmfile, coversCharts),
+	tool("Helmwave", `helmwave\.ya?ml(\.tpl)?`, ``, "give willrun the manifests that `helmwave build` writes", coversCharts),
+	tool("Helmsman", `[^/]+\.(ya?ml|toml)`, `^\[?helmRepos[:\]]`, checkTheChart, coversCharts),
+	typed(tool("Skaffold", `[^/]+\.ya?ml`, `^apiVersion: *["']?skaffold/`, pipe("skaffold render"), coversNothing)),
+	tool("werf", `werf\.ya?ml`, ``, pipe("werf render"), coversCharts),
+	tool("DevSpace", `devspace\.ya?ml`, `^deployments:`, pipe("devspace deploy --render --silent"), coversNothing),
+	tool("Tilt", `Tiltfile`, `\b(k8s_yaml|helm_resource|helm_remote)\(`, checkTheManifests, coversNothing),
+	typed(tool("Garden", `([^/]+\.)?garden\.ya?ml`, `^\s*type: *["']?(helm|kubernetes)`, checkTheManifests, coversCharts)),
+	typed(tool("Zarf", `zarf\.ya?ml`, `ZarfPackageConfig|ZarfInitConfig`, "give willrun what `zarf dev inspect manifests` prints", coversAll)),
+	tool("Kluctl", `\.kluctl\.ya?ml`, ``, pipeKluctl, coversAll),
+	tool("Kluctl", `deployment\.ya?ml`, `^deployments:`, pipeKluctl, coversAll),
+	tool("Kluctl", `helm-chart\.ya?ml`, `^helmChart:`, pipeKluctl, coversAll),
+	tool("Tanka", `spec\.json|chartfile\.yaml`, `"tanka\.dev/|^requires:`, pipeTanka, coversCharts),
+	tool("Jsonnet", `main\.jsonnet`, ``, pipeJsonnet, coversNothing),
+	tool("Jsonnet", `[^/]+\.jsonnet`, `apiVersion|\bkind\b|k8s|k\.libsonnet|(?i:kube|helm|tanka)`, pipeJsonnet, coversNothing),
+	tool("Timoni", `[^/]+\.cue`, `^bundle:`, pipe("timoni bundle build -f FILE"), coversNothing),
+	tool("Timoni", `timoni\.cue`, ``, pipe("timoni build NAME MODULE"), coversAll),
+	tool("CUE", `[^/]+\.cue`, `\bapiVersion\b|k8s\.io`, pipe("cue export --out yaml"), coversNothing),
+	tool("KCL", `[^/]+\.k`, `\bapiVersion\b|\bk8s\b`, pipe("kcl run"), coversNothing),
+	tool("Pkl", `[^/]+\.pkl`, `\bapiVersion\b|\bk8s\b`, pipe("pkl eval FILE"), coversNothing),
+	tool("Dhall", `[^/]+\.dhall`, `\bapiVersion\b|(?i:kubernetes)`, pipe("dhall-to-yaml --documents --file FILE"), coversNothing),
+	typed(tool("ytt", `[^/]+\.ya?ml`, `^#@ ?(load\(|def |if |for |data/values|overlay/)`, pipe("ytt -f FOLDER"), coversNothing)),
+	tool("kpt", `Kptfile`, `^\s+mutators:`, pipe("kpt fn render -o unwrap"), coversNothing),
+	tool("cdk8s", `cdk8s\.ya?ml`, ``, pipe("cdk8s synth --stdout"), coversNothing),
+	tool("Terraform", `[^/]+\.(tf|tofu)`, `^resource +"(helm_release|kubectl_manifest|kubernetes_\w+)"`, checkTheManifests, coversNothing),
+	tool("Pulumi", `Pulumi\.ya?ml`, `(?i)kubernetes|k8s`, "give willrun what the provider's renderYamlToDirectory writes", coversNothing),
+	tool("Jinja or gomplate", `[^/]+\.ya?ml\.(j2|jinja2?|gotmpl|tmpl|tpl)`, `^apiVersion:`, "render it, and pipe that in", coversNothing),
+}
+
+var topLevelType = regexp.MustCompile(`(?m)^["']?apiVersion["']?\s*:`)
+
+// toolOf returns the tool whose file this is, or nil.
+func toolOf(path string) *otherTool {
+	head := sync.OnceValue(func() []byte { return headOf(path) })
+	for _, other := range otherTools {
+		if !other.file.MatchString(filepath.ToSlash(path)) || !other.content.Match(head()) {
+			continue
+		}
+		// A manifest may be named like a tool's file.
+		if other.typed || !manifest.HasManifestExtension(path) || !topLevelType.Match(head()) {
+			return other
+		}
+	}
+	return nil
+}
+
+// headOf returns the start of a file's text, or nothing for a pipe, which can be read only once.
+func headOf(path string) []byte {
+	const enough = 16 << 10
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = file.Close() }()
+	// Whoever reads the file as a manifest says what is wrong with it.
+	data, _ := io.ReadAll(io.LimitReader(file, enough))
+	if text, err := manifest.Text(path, data); err == nil {
+		return text
+	}
+	return data
+}
+
+func (t *otherTool) why() string {
+	return "it is for " + t.name + ", which willrun does not follow; " + t.instead
+}
+
+// toolFile is one file of another tool.
+type toolFile struct {
+	path string
+	tool *otherTool
+}
+
+// folder is what the file speaks for.
+func (f toolFile) folder() string {
+	folder := filepath.Dir(f.path)
+	if filepath.Base(folder) == "helmfile.d" {
+		return filepath.Dir(folder)
+	}
+	return folder
+}
+
+func isWithin(path, folder string) bool {
+	relative, err := filepath.Rel(folder, path)
+	return err == nil && filepath.IsLocal(relative)
+}
+
+// leaveToTools takes out of a folder's contents what means nothing without another tool's values.
+func (r *renderer) leaveToTools(found *folderContents, set *inputSet) {
+	for _, file := range found.toolFiles {
+		set.add(inputItem{path: file.path, tool: file.tool})
+		covered := func(path string) bool { return isWithin(path, file.folder()) }
+		if file.tool.covers == coversAll {
+			found.files, found.kustomizations = slices.DeleteFunc(found.files, covered), slices.DeleteFunc(found.kustomizations, covered)
+		}
+		if file.tool == fleet {
+			// Fleet lays these over the bundle's files for some clusters, so they are parts of objects.
+			found.files = slices.DeleteFunc(found.files, func(path string) bool { return isWithin(path, filepath.Join(file.folder(), "overlays")) })
+		}
+		if file.tool.covers == coversNothing || r.options.Helm.flagForOneChart() != "" {
+			continue
+		}
+		for _, chart := range found.charts {
+			if covered(chart) {
+				set.unfetched++
+				r.addNote("Skipped %s: %s gives it its values. To check it as it is, name its %s", chart, file.path, chartFile)
+			}
+		}
+		found.charts = slices.DeleteFunc(found.charts, covered)
+	}
+}
+
+// reportToolFiles gives one gap for each tool of each input.
+func (r *renderer) reportToolFiles(items []inputItem) {
+	type group struct{ input, tool string }
+	var first []inputItem
+	counts := map[group]int{}
+	for _, item := range items {
+		if item.tool == nil {
+			continue
+		}
+		key := group{item.input.Name, item.tool.name}
+		if counts[key]++; counts[key] == 1 {
+			first = append(first, item)
+		}
+	}
+	for _, item := range first {
+		before, what := *r.plan, item.path
+		if others := counts[group{item.input.Name, item.tool.name}] - 1; others > 0 {
+			what = fmt.Sprintf("%s and %s like it", what, prose.Count(others, "more file"))
+		}
+		r.addGapFor(Unseen{}, what, item.tool.why())
+		r.plan.credit(before, item.input.Name)
+	}
+}
