@@ -30,7 +30,7 @@ func TestEveryCodeHasAPageAndAnExample(t *testing.T) {
 		if entry.Summary == "" || entry.Explanation == "" || entry.Advice == "" {
 			t.Errorf("%s lacks a summary, an explanation or advice", entry.Code)
 		}
-		if !regexp.MustCompile(`(?m)(^finding \w+ |^stdout .*|")` + string(entry.Code) + `\b`).MatchString(examples) {
+		if !entry.IsGap && !regexp.MustCompile(`(?m)(^finding \w+ |^stdout .*|")`+string(entry.Code)+`\b`).MatchString(examples) {
 			t.Errorf("no test of the command expects %s", entry.Code)
 		}
 	}
@@ -38,11 +38,19 @@ func TestEveryCodeHasAPageAndAnExample(t *testing.T) {
 
 func TestFindingsPageIsTheCatalogue(t *testing.T) {
 	const path = "../../docs/findings.md"
-	page := "# Findings\n\nEach finding has a code, which keeps its meaning in every release. `willrun explain CODE` prints the same text.\n" +
+	page := "# Findings\n\nEach finding and each gap has a code, which keeps its meaning in every release. `willrun explain CODE` prints the same text.\n" +
 		"`make docs` writes this page from the catalogue in `internal/finding`.\n"
+	gaps := "\n# Gaps\n\nA gap is something that willrun could not check. If it could stop the install, the verdict is `unknown`.\n"
 	for _, entry := range finding.Catalogue() {
-		page += fmt.Sprintf("\n## %s\n\n%s\n\n%s\n\n**What to do:** %s\n", entry.Code, entry.Summary, strings.ReplaceAll(entry.Explanation, "\t", ""), entry.Advice)
+		explanation := strings.ReplaceAll(entry.Explanation, "\t", "")
+		section := fmt.Sprintf("\n## %s\n\n%s\n\n%s\n\n**What to do:** %s\n", entry.Code, entry.Summary, explanation, entry.Advice)
+		if entry.IsGap {
+			gaps += section
+		} else {
+			page += section
+		}
 	}
+	page += gaps
 	if *updateDocs {
 		if err := os.WriteFile(path, []byte(page), 0o600); err != nil {
 			t.Fatal(err)

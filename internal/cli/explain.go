@@ -14,7 +14,7 @@ import (
 func newExplain() *cobra.Command {
 	return &cobra.Command{
 		Use:     "explain [CODE]",
-		Short:   "Explain a finding's code, or list them all",
+		Short:   "Explain the code of a finding or a gap, or list them all",
 		Example: "  willrun explain taint-not-tolerated\n  willrun explain",
 		Args:    cobra.MaximumNArgs(1),
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
@@ -48,7 +48,7 @@ func unknownCode(code string) error {
 		}
 	}
 	if len(similar) > 0 {
-		return fmt.Errorf("there is no finding %q; did you mean %s?", code, strings.Join(similar, " or "))
+		return fmt.Errorf("there is no finding or gap %q; did you mean %s?", code, strings.Join(similar, " or "))
 	}
-	return fmt.Errorf("there is no finding %q; `willrun explain` lists them", code)
+	return fmt.Errorf("there is no finding or gap %q; `willrun explain` lists them", code)
 }

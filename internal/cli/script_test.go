@@ -30,6 +30,7 @@ func TestMain(m *testing.M) {
 //
 //	exits CODE willrun ARG...              run, and expect that exit code
 //	[!] finding SEVERITY CODE [REGEXP...]  the JSON report on stdout has such a finding, whose JSON matches each pattern
+//	[!] gap CODE [REGEXP...]               it has such a gap
 //	workload NAME VERDICT PLACED/WANTED    it has such a workload
 //	json PATH VALUE                        the value at a gjson path, as compact JSON or a bare string
 //	edit FILE COPY OLD NEW...              write a copy of FILE with texts replaced; \n is a line break
@@ -51,7 +52,8 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "finding": hasFinding, "workload": hasWorkload, "json": hasJSON, "edit": edit, "kyverno-cli": kyvernoCLI, "registry": startRegistry,
+			"exits": exits, "finding": hasFinding, "gap": hasGap,
+			"workload": hasWorkload, "json": hasJSON, "edit": edit, "kyverno-cli": kyvernoCLI, "registry": startRegistry,
 		},
 	})
 }
@@ -76,16 +78,25 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 func compact(value gjson.Result) string { return value.Get("@ugly").Raw }
 
 func hasFinding(ts *testscript.TestScript, negated bool, args []string) {
+	expectAmong(ts, negated, fmt.Sprintf("findings|@flatten|#(severity==%q)#", args[0]), args[1], args[2:])
+}
+
+func hasGap(ts *testscript.TestScript, negated bool, args []string) {
+	expectAmong(ts, negated, "gaps|@flatten", args[0], args[1:])
+}
+
+// expectAmong looks for a code in a list that each cluster of the report has.
+func expectAmong(ts *testscript.TestScript, negated bool, list, code string, patterns []string) {
 	report := ts.ReadFile("stdout")
 	if !gjson.Valid(report) {
 		ts.Fatalf("stdout is not JSON; add -o json")
 	}
-	found := slices.ContainsFunc(gjson.Get(report, "clusters.#.findings|@flatten").Array(), func(f gjson.Result) bool {
-		return f.Get("severity").Str == args[0] && f.Get("code").Str == args[1] &&
-			!slices.ContainsFunc(args[2:], func(pattern string) bool { return !regexp.MustCompile(pattern).MatchString(compact(f)) })
+	found := slices.ContainsFunc(gjson.Get(report, "clusters.#."+list).Array(), func(one gjson.Result) bool {
+		return one.Get("code").Str == code &&
+			!slices.ContainsFunc(patterns, func(pattern string) bool { return !regexp.MustCompile(pattern).MatchString(compact(one)) })
 	})
 	if found == negated {
-		ts.Fatalf("finding %q: found is %t", args, found)
+		ts.Fatalf("%s %q: found is %t", code, patterns, found)
 	}
 }
 

@@ -85,7 +85,9 @@ func (i Ignore) validate(at string, faults *faults) {
 	case i.Gap == "" && !aboutFindings:
 		faults.add(at, "it needs code, object or gap")
 	}
-	if _, known := finding.Lookup(finding.Code(i.Code)); i.Code != "" && !known {
+	if entry, known := finding.Lookup(finding.Code(i.Code)); entry.IsGap {
+		faults.add(at+".code", "%s is the code of a gap; ignore a gap by its name, with gap", i.Code)
+	} else if i.Code != "" && !known {
 		var codes []string
 		for _, defined := range finding.Catalogue() {
 			codes = append(codes, string(defined.Code))

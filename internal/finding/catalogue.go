@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// Code names a kind of finding. A released code keeps its spelling and its meaning.
+// Code names a kind of finding or of gap. A released code keeps its spelling and its meaning.
 type Code string
 
 // Entry is a code's page in the catalogue. The entries are in the codes_*.go files.
@@ -18,6 +18,8 @@ type Entry struct {
 	Explanation string
 	// Advice is what to do, for findings that bring no advice of their own.
 	Advice string
+	// IsGap marks the code of a gap.
+	IsGap bool
 }
 
 var catalogue = map[Code]Entry{}
@@ -28,6 +30,11 @@ func define(entry Entry) Code {
 	}
 	catalogue[entry.Code] = entry
 	return entry.Code
+}
+
+func defineGap(entry Entry) Code {
+	entry.IsGap = true
+	return define(entry)
 }
 
 // Lookup returns a code's entry.

@@ -125,24 +125,8 @@ type NodeReasons struct {
 	Reasons []string `json:"reasons"`
 }
 
-// Gap is something that could not be checked.
-type Gap struct {
-	What string `json:"what"`
-	Why  string `json:"why"`
-	// Blocking marks a gap that could refuse the pods. It makes the verdict unknown.
-	Blocking bool `json:"blocking"`
-	// Application is set where the gap keeps one from being rendered.
-	Application string      `json:"application,omitempty"`
-	Suppressed  Suppression `json:"suppressed,omitzero"`
-}
-
 // IsError reports whether it will fail.
 func (f Finding) IsError() bool { return f.Severity == Error }
 
 // HasError reports whether any of the findings will fail.
 func HasError(findings []Finding) bool { return slices.ContainsFunc(findings, Finding.IsError) }
-
-// HasBlocking reports whether any of the gaps could refuse the pods.
-func HasBlocking(gaps []Gap) bool {
-	return slices.ContainsFunc(gaps, func(gap Gap) bool { return gap.Blocking })
-}

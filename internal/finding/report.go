@@ -226,7 +226,8 @@ func (c *Cluster) finishApplications() {
 
 // Unchecked is the result for a cluster that could not be checked at all.
 func Unchecked(name, why string) *Cluster {
-	c := &Cluster{Name: name, Error: why, Gaps: []Gap{{What: "cluster " + name, Why: why, Blocking: true}}}
+	gap := Gap{Code: ClusterUnavailable, Subject: Object{Kind: ClusterKind, Name: name}, What: "cluster " + name, Why: why, Blocking: true}
+	c := &Cluster{Name: name, Error: why, Gaps: []Gap{gap}}
 	c.Finish()
 	return c
 }

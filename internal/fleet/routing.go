@@ -62,7 +62,10 @@ func (s Stops) ReportStranded() {
 
 // strand says why an Application that no cluster has taken is a gap, if it is one.
 func (s Stops) strand(left render.LeftApplication) (gap finding.Gap, stranded bool) {
-	gap = finding.Gap{What: "Applications for " + left.Destination, Blocking: true}
+	gap = finding.Gap{
+		Code: finding.OtherCluster, Subject: finding.Object{Kind: finding.ClusterKind, Name: left.Destination},
+		What: "Applications for " + left.Destination, Blocking: true,
+	}
 	var claimants []string
 	omitted := false
 	for _, index := range left.Claimants {
@@ -74,6 +77,7 @@ func (s Stops) strand(left render.LeftApplication) (gap finding.Gap, stranded bo
 	case !omitted:
 		gap.Why = fmt.Sprintf("that is %s, to which the configuration does not send their input", strings.Join(claimants, " and "))
 	case left.Unseen:
+		gap.Code, gap.Subject = finding.NotRendered, left.Object
 		gap.What, gap.Why = left.String(), "it could not be rendered, and may deliver Applications for this cluster; check "+claimants[0]+" to see why"
 	default:
 		return gap, false
