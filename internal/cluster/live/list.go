@@ -92,7 +92,10 @@ func (c *Client) get(ctx context.Context, api kube.API, namespace, name string, 
 		return nil
 	}
 	body, err := send(ctx, c.request(http.MethodGet, api, namespace, name))
-	if err != nil {
+	if apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) {
+		// Only a Status says that the object is absent. A bare 404 is about the path, and may be a proxy's.
+		return nil
+	} else if err != nil {
 		return c.readFailure(api, err)
 	}
 	item, err := decodeItem(api, body)
@@ -102,12 +105,13 @@ func (c *Client) get(ctx context.Context, api kube.API, namespace, name string, 
 	return yield(item)
 }
 
-// readFailure is nil for what does not exist.
+// readFailure is a cluster.UnreadError where the work can go on without the kind.
 func (c *Client) readFailure(api kube.API, err error) error {
 	var status apierrors.APIStatus
 	switch {
 	case apierrors.IsNotFound(err):
-		return nil
+		// Discovery names the kind, and an empty list is no 404.
+		return &cluster.UnreadError{Cause: cluster.Unavailable, Resource: resourceOf(api)}
 	case apierrors.IsForbidden(err):
 		return &cluster.UnreadError{Cause: cluster.Forbidden, Resource: resourceOf(api)}
 	case errors.As(err, &status) && status.Status().Code >= http.StatusInternalServerError && !kube.IsBuiltInGroup(api.Group):

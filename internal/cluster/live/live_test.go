@@ -266,3 +266,25 @@ func TestOnlyWhatIsReadIsFetchedAndChangesSurviveIt(t *testing.T) {
 		t.Errorf("the list undid a change: %d objects, the first %v", len(all), all[0])
 	}
 }
+
+func TestKindThatIsServedAndNotFoundIsUnread(t *testing.T) {
+	plane := shared.Get(t)
+	for name, fault := range map[string]http.HandlerFunc{
+		"a Status":    func(w http.ResponseWriter, _ *http.Request) { writeStatus(w, http.StatusNotFound, "NotFound", "") },
+		"a bare page": http.NotFound,
+	} {
+		client := connect(t, plane.Proxy(t, plane.Kubeconfig, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+			if strings.HasSuffix(r.URL.Path, "/resourcequotas") {
+				fault(w, r)
+				return
+			}
+			server.ServeHTTP(w, r)
+		}))
+		c := client.Source(t.Context()).Cluster()
+		c.Get(configMaps, "default", "absent")
+		cluster.List[corev1.ResourceQuota](c, "default")
+		if gaps := c.UnreadGaps(); c.Err() != nil || len(gaps) != 1 || gaps[0].What != "ResourceQuota" || !gaps[0].Blocking {
+			t.Errorf("%s gives %v, %v", name, gaps, c.Err())
+		}
+	}
+}
