@@ -19,6 +19,8 @@ func TestCredentialsAreHidden(t *testing.T) {
 		"tool login --password 'two words' -v":                                    "tool login --password '*' -v",
 		`{"password": "two words", "user": "a"}`:                                  `{"password": "*", "user": "a"}`,
 		"redis-cli -h cache -a hunter2 ping":                                      "redis-cli -h cache -a * ping",
+		"- name: DB_PASSWORD\n  value: hunter2":                                   "- name: DB_PASSWORD\n  value: *",
+		"admin:$apr1$abcdefgh$abcdefghijklmnopqrstuv":                             "admin:*",
 		"mysqladmin ping -phunter2":                                               "mysqladmin ping -p*",
 		"curl -u admin:hunter2 x":                                                 "curl -u admin:* x",
 		"curl -H 'Authorization: Basic hunter2' x":                                "curl -H 'Authorization: *' x",
@@ -40,6 +42,7 @@ func TestOrdinaryTextStays(t *testing.T) {
 		"ssh://git@git.example/a.git", "https://example.com:8443/a", "oci://example.com/a@sha256:0123", "--password=$(PASSWORD)",
 		"--tls-key-file=/tls/a.key --secret-name=webhook --enable-auth=true", "couldn't find key password in Secret shop/db",
 		`MountVolume.SetUp failed for volume "a" : secret "db" not found`, "topologyKey: zone",
+		"oci://registry.example@sha256:0123abcd", "nginx:1.2@sha256:0123abcd",
 	} {
 		if In(text) {
 			t.Errorf("%q gives %q", text, Hide(text))
@@ -58,6 +61,24 @@ func TestCredentialsAmongArguments(t *testing.T) {
 		got := slices.DeleteFunc(InArguments(strings.Fields(command)), func(value string) bool { return value == "" })
 		if !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, want %q", command, got, want)
+		}
+	}
+}
+
+func TestCredentialsInDocuments(t *testing.T) {
+	for text, want := range map[string]bool{
+		"password:\n  value: hunter2":                       true,
+		"secrets:\n  stripe: hunter2":                       true,
+		"pins:\n- name: TOKEN\n  other: a\n  value: 1234":   true,
+		"extra:\n- kind: Secret\n  data:\n    db: aHVudGVy": true,
+		"args:\n- --token\n- hunter2":                       true,
+		"auth:\n  enabled: true\n  secretName: db":          false,
+		"imagePullSecrets:\n- name: registry\nreplicas: 2":  false,
+		"tolerations:\n- key: token\n  value: gpu\n":        false,
+		"not: [a document\n":                                false,
+	} {
+		if InDocument(text) != want {
+			t.Errorf("%q: want %t", text, want)
 		}
 	}
 }

@@ -15,12 +15,15 @@ var (
 	assignment = regexp.MustCompile(`([\w.-]+)\\?["']?[ \t]*[=:][ \t]*` +
 		`(?:"([^"\\\n]+)"|'([^'\n]+)'|\\?["']?((?i:bearer |basic |token )?[^\s"'\\,&;]+))`)
 	spacedFlag = regexp.MustCompile(`(?:^|\s)(--?[\w.-]+)[ \t]+(?:"([^"\\\n]+)"|'([^'\n]+)'|["']?([^\s"'-][^\s"']*))`)
+	// variable is an entry of env, in YAML, JSON or CEL.
+	variable = regexp.MustCompile(`\bname["']?:\s*["']?([\w.-]+)["']?,?\s*["']?value["']?:[ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s,}]+))`)
 
 	// inAddresses and inCommands find a credential by what is around it. Their one group is the credential.
 	inAddresses = []*regexp.Regexp{
 		regexp.MustCompile(`://[^/\s:@]*:([^\s@/$][^\s@]*(?:@[^\s@/]+)*)@`),
 		// A user with no password is a token, unless the protocol has another way to log in.
-		regexp.MustCompile(`(?i)\b(?:https?|oci|nats|wss?)://([^/\s:@$]{8,})(?::|:x-oauth-basic)?@`),
+		regexp.MustCompile(`(?i)\b(?:https?|oci|nats|wss?)://([^/\s:@$]{8,})(?::|:x-oauth-basic)?@[\w.-]+(?::\d{1,5})?(?:[^\w:.-]|$)`),
+		regexp.MustCompile(`^[\w.-]+:([^\s@/]+)@[\w.:-]+/`),
 		regexp.MustCompile(`[\w.-]+:([^\s@$]+)@tcp\(`),
 		regexp.MustCompile(`\b[Bb]earer ([\w.~+/=-]{8,})`),
 		regexp.MustCompile(`(?:hooks\.slack\.com|discord(?:app)?\.com/api/webhooks|webhook\.office\.com|api\.telegram\.org)/([^\s"']+)`),
@@ -36,7 +39,8 @@ var (
 		`\$2[abxy]\$\d\d\$[./\w]{22,}|\$(?:apr1|[156])\$[./\w]{4,}\$[./\w]{20,}|` +
 		`eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|\bA[KS]IA[0-9A-Z]{16}\b|\bAIza[\w-]{35}|\bAGE-SECRET-KEY-\w+|` +
 		`\b(?:gh[pousr]_|github_pat_|glpat-|glrt-|glsa_|xox[abprs]-|[sr]k_live_|tskey-|hvs\.|dckr_pat_)[\w-]{10,}`)
-	opaque = regexp.MustCompile(`^[A-Za-z0-9+/_-]{24,}={0,2}$`)
+	redacted = regexp.MustCompile(`^(?:\[redacted\]|willrun-redacted)`)
+	opaque   = regexp.MustCompile(`^[A-Za-z0-9+/_-]{24,}={0,2}$`)
 )
 
 // In reports whether a text has a credential in it, or is a long random word.
@@ -89,13 +93,14 @@ func Evident(text string) [][]int {
 
 // spans returns where in a text the credentials are.
 func spans(text string) [][]int {
-	return slices.Concat(Evident(text), placedSpans(inCommands, text), namedSpans(assignment, text), namedSpans(spacedFlag, text))
+	return slices.Concat(Evident(text), placedSpans(inCommands, text),
+		namedSpans(assignment, text), namedSpans(spacedFlag, text), namedSpans(variable, text))
 }
 
 func placedSpans(patterns []*regexp.Regexp, text string) (found [][]int) {
 	for _, pattern := range patterns {
 		for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {
-			if !strings.HasPrefix(text[match[2]:], Blank) {
+			if !redacted.MatchString(text[match[2]:]) {
 				found = append(found, match[2:4])
 			}
 		}
