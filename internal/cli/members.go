@@ -28,7 +28,10 @@ func (m *member) destination() render.Destination {
 	if m.ArgoCD == nil {
 		return render.Destination{Name: m.Name, Server: m.server}
 	}
-	return render.Destination{Name: cmp.Or(m.ArgoCD.Name, m.Name), Server: cmp.Or(m.ArgoCD.Server, m.server), Labels: m.ArgoCD.Labels, Stated: true}
+	return render.Destination{
+		Name: cmp.Or(m.ArgoCD.Name, m.Name), Server: cmp.Or(m.ArgoCD.Server, m.server), Stated: true,
+		Labels: m.ArgoCD.Labels, Annotations: m.ArgoCD.Annotations,
+	}
 }
 
 // subject is what a command is about.

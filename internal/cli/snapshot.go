@@ -27,8 +27,8 @@ func newSnapshot() *cobra.Command {
 or not at all, only its owner can read it, and it is compressed if its name ends in .gz.
 With --all-contexts, or --context more than once, each context is written to FOLDER/CONTEXT.yaml.gz.
 
-The snapshot holds no Secret's value. ConfigMap data, environment values and arguments that look like
-credentials become digests. Names, labels, images and policies stay as they are.`,
+The snapshot holds no Secret's value. Free text, such as arguments, annotations and ConfigMap data, stays only where
+willrun, a profile or a policy of the cluster reads it. Names, labels, images and policies stay as they are.`,
 		Example: `  willrun snapshot prod.yaml.gz --context prod
   willrun snapshot -n shop > shop.yaml
   willrun snapshot --all-contexts snapshots
@@ -44,6 +44,7 @@ credentials become digests. Names, labels, images and policies stay as they are.
 	flags.StringSliceVar(&options.Include, "include", nil, "a further `kind`, such as servicemonitors or '*.example.com' (repeatable)")
 	completeFlag(cmd, "namespace", (&targetFlags{kubectl: kubectl}).namespaceNames)
 	profileFlags := addProfileFlags(cmd)
+	configFlags := addConfigFlags(cmd)
 	var measure bool
 	addMeasureFlag(cmd, &measure)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -55,10 +56,15 @@ credentials become digests. Names, labels, images and policies stay as they are.
 		} else if len(args) == 1 {
 			path = args[0]
 		}
-		profiles, err := profileFlags.load()
+		settings, err := configFlags.load(cmd)
 		if err != nil {
 			return err
 		}
+		profiles, err := profileFlags.loadFor(settings, &member{})
+		if err != nil {
+			return err
+		}
+		options.Needs = snapshotNeeds(profiles, settings)
 		contexts, err := kubectl.chosenContexts(cmd)
 		if err != nil {
 			return err
@@ -95,7 +101,6 @@ func takeSnapshot(cmd *cobra.Command, kubectl *kubectlFlags, context, path strin
 		return err
 	}
 	options.OnlyNamespace, options.Namespace = options.Namespace != "", cmp.Or(options.Namespace, home)
-	options.Needs = snapshot.Needs(profiles.Reads())
 	taken, err := snapshot.Capture(cmd.Context(), client, options)
 	if err == nil && measure {
 		taken.Header.Pages, err = client.MeasurePages(cmd.Context())

@@ -145,7 +145,9 @@ func (f *waitFlags) run(cmd *cobra.Command, arguments, command []string) error {
 	}
 	if f.save != "" {
 		options.Save = func(seen []kube.Object) error {
-			taken, err := snapshot.Capture(cmd.Context(), client, snapshot.Options{Namespace: options.Home, Needs: snapshot.Needs(profiles.Reads()), PolicyNeeds: kyvernoNeeds, Seen: seen})
+			taken, err := snapshot.Capture(cmd.Context(), client, snapshot.Options{
+				Namespace: options.Home, Needs: snapshotNeeds(profiles, settings), PolicyNeeds: kyvernoNeeds, Seen: seen,
+			})
 			if err == nil {
 				err = taken.WriteFile(cmd.Context(), f.save)
 			}

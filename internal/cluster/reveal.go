@@ -1,11 +1,10 @@
 package cluster
 
 import (
-	"bytes"
-	"maps"
+	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/willrun/willrun/internal/cluster/redact"
@@ -14,78 +13,115 @@ import (
 	"github.com/willrun/willrun/internal/manifest"
 )
 
-// templateCopies are the kinds in which controllers keep copies of a workload's pod template.
-var templateCopies = []schema.GroupKind{{Kind: "Pod"}, {Group: "apps", Kind: "ReplicaSet"}, {Group: "batch", Kind: "Job"}}
+// Revealed is what a snapshot leaves open about an update.
+type Revealed struct {
+	// Gaps are for values that may not change, and cannot be compared.
+	Gaps []finding.Gap
+	// Template is what a workload has if its credentials are the input's. It is nil if that is not in doubt.
+	Template *corev1.PodTemplateSpec
+}
 
-// Reveal gives a snapshot's object, and its pods, back those redacted values that the object about to replace
-// it has too. So what is unchanged is seen as unchanged. The namespace is the one that the object goes to.
-func (c *Cluster) Reveal(written *manifest.Object, namespace string) []finding.Gap {
+// Reveal gives a snapshot's object back those redacted values that the object about to replace it has too. So what is
+// unchanged is seen as unchanged. The namespace is the one that the object goes to.
+func (c *Cluster) Reveal(written *manifest.Object, namespace string) (revealed Revealed) {
 	if c.Redactor == nil {
-		return nil
+		return revealed
 	}
-	stored := c.Get(written.GVK.GroupKind(), namespace, written.Name)
-	if stored == nil {
-		return nil
+	stored, sent := c.Get(written.GVK.GroupKind(), namespace, written.Name), asSent(written)
+	if stored == nil || sent == nil {
+		return revealed
 	}
-	if secret, isSecret := stored.(*corev1.Secret); isSecret {
-		return c.revealSecret(secret, written)
+	originals := c.Redactor.Originals(sent...)
+	stored = c.restore(stored, originals)
+	sets := c.replicaSetsOf(stored)
+	for i, set := range sets {
+		sets[i] = c.restore(set, originals)
 	}
-	content, err := written.Unstructured()
+	compared := c.comparedOnUpdate(stored)
+	assumed, paths := assume(stored, sent[0], compared)
+	if paths == nil {
+		return revealed
+	}
+	if rollsOut(stored) && slices.ContainsFunc(paths, inTemplate) && !c.hasPodsOf(assumed) {
+		// The template stays as it is, so that the rollout is tried.
+		revealed.Template = kube.TemplateOf(assumed).DeepCopy()
+		*kube.TemplateOf(assumed), sets = *kube.TemplateOf(stored), nil
+	}
+	c.store(assumed)
+	for _, set := range sets {
+		set, _ = assume(set, sent[0], compared)
+		c.store(set)
+	}
+	if slices.ContainsFunc(paths, func(path []string) bool { return compared(path) || isImmutable(stored, path) }) {
+		revealed.Gaps = []finding.Gap{immutableGap(stored)}
+	}
+	return revealed
+}
+
+func immutableGap(object kube.Object) finding.Gap {
+	kind, name := kube.KindOf(object).Kind, strings.TrimPrefix(object.GetNamespace()+"/"+object.GetName(), "/")
+	if kind == "Secret" {
+		return finding.Gap{What: "whether the immutable Secret " + name + " changes", Why: "a snapshot holds no Secret's value", Blocking: true}
+	}
+	return finding.Gap{
+		What: "whether an immutable field of " + kind + " " + name + " changes", Blocking: true,
+		Why: "a snapshot does not keep its value; run this on the live cluster",
+	}
+}
+
+// asSent returns an object's content with the API server's defaults, and as it is written.
+// It is nil for one that does not decode, which is reported when it is applied.
+func asSent(written *manifest.Object) []map[string]any {
+	decoded, _, err := kube.Decode(written.GVK, written.JSON)
 	if err != nil {
 		return nil
 	}
-	originals := c.Redactor.Originals(content.Object)
-	if !c.restore(stored, originals) || namespace == "" {
+	if secret, isSecret := decoded.(*corev1.Secret); isSecret {
+		mergeStringData(secret)
+	}
+	defaulted, err := kube.ToUnstructured(decoded)
+	plain, plainErr := written.Unstructured()
+	if err != nil || plainErr != nil {
 		return nil
 	}
-	for _, kind := range templateCopies {
-		// Fetching ahead is enough: a copy that cannot be read needs no revealing, and is no gap.
-		c.Prefetch(Query{Kind: kind, Namespace: namespace})
-		for _, object := range c.held(kind, namespace) {
-			c.restore(object, originals)
-		}
-	}
-	return nil
+	return []map[string]any{defaulted.Object, plain.Object}
 }
 
-func (c *Cluster) restore(object kube.Object, originals map[string]string) (changed bool) {
+func (c *Cluster) restore(object kube.Object, originals map[string]any) kube.Object {
+	restored := edited(object, func(content map[string]any) bool {
+		return redact.Restore(content, originals, kube.IsTyped(object.GetObjectKind().GroupVersionKind()))
+	})
+	if restored != object {
+		c.store(restored)
+	}
+	return restored
+}
+
+// assume returns an object with the credentials of another, and their paths.
+func assume(object kube.Object, sent map[string]any, also func(path []string) bool) (assumed kube.Object, paths [][]string) {
+	assumed = edited(object, func(content map[string]any) bool {
+		paths = redact.Assume(content, sent, also)
+		return paths != nil
+	})
+	if assumed == object {
+		return object, nil
+	}
+	return assumed, paths
+}
+
+// edited returns a changed copy, or the object itself if edit changes nothing.
+func edited(object kube.Object, edit func(content map[string]any) (changed bool)) kube.Object {
 	content, err := kube.ToUnstructured(object)
-	if err != nil || !redact.Restore(content.Object, originals) {
-		return false
+	if err != nil || !edit(content.Object) {
+		return object
 	}
 	data, err := utiljson.Marshal(content.Object)
 	if err != nil {
-		return false
+		return object
 	}
-	restored, _, err := kube.Decode(content.GroupVersionKind(), data)
-	if err == nil {
-		c.store(restored)
+	changed, _, err := kube.Decode(content.GroupVersionKind(), data)
+	if err != nil {
+		return object
 	}
-	return err == nil
-}
-
-// revealSecret takes a Secret's values as unchanged, since a snapshot keeps not even their digests.
-func (c *Cluster) revealSecret(stored *corev1.Secret, written *manifest.Object) []finding.Gap {
-	// A Secret that does not decode is reported when it is applied.
-	decoded, _, _ := kube.Decode(written.GVK, written.JSON)
-	replacement, isSecret := decoded.(*corev1.Secret)
-	if !isSecret {
-		return nil
-	}
-	mergeStringData(replacement)
-	revealed, assumed := *stored, false
-	revealed.Data = maps.Clone(stored.Data)
-	for key, value := range replacement.Data {
-		if bytes.Equal(stored.Data[key], []byte(redact.Marker)) {
-			revealed.Data[key], assumed = value, true
-		}
-	}
-	c.store(&revealed)
-	if !assumed || stored.Immutable == nil || !*stored.Immutable {
-		return nil
-	}
-	return []finding.Gap{{
-		What: "whether the immutable Secret " + stored.Namespace + "/" + stored.Name + " changes",
-		Why:  "a snapshot holds no Secret's value",
-	}}
+	return changed
 }

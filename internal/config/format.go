@@ -48,9 +48,10 @@ type Cluster struct {
 
 // ArgoCD is what Argo CD's Secret for a cluster says.
 type ArgoCD struct {
-	Name   string            `json:"name" doc:"Its destination.name; in-cluster for the cluster that Argo CD runs in. Without it, the cluster's name."`
-	Server string            `json:"server" doc:"Its destination.server."`
-	Labels map[string]string `json:"labels" doc:"The labels by which an ApplicationSet's clusters generator selects it."`
+	Name        string            `json:"name" doc:"Its destination.name; in-cluster for the cluster that Argo CD runs in. Without it, the cluster's name."`
+	Server      string            `json:"server" doc:"Its destination.server."`
+	Labels      map[string]string `json:"labels" doc:"The labels by which an ApplicationSet's clusters generator selects it."`
+	Annotations map[string]string `json:"annotations" doc:"The annotations that an ApplicationSet's template reads. They take the place of the Secret's, and snapshot keeps those with these keys."`
 }
 
 // Input is one argument of check, with its flags.

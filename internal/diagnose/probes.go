@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/willrun/willrun/internal/cluster/redact"
 	"github.com/willrun/willrun/internal/finding"
 )
 
@@ -78,6 +79,8 @@ func describeProbe(probe *corev1.Probe) string {
 	switch {
 	case probe == nil:
 		return ""
+	case probe.HTTPGet != nil && redact.Is(probe.HTTPGet.Path):
+		return fmt.Sprintf(" (GET on port %s)", probe.HTTPGet.Port.String())
 	case probe.HTTPGet != nil:
 		path, _, _ := strings.Cut(probe.HTTPGet.Path, "?")
 		return fmt.Sprintf(" (GET %s on port %s)", path, probe.HTTPGet.Port.String())

@@ -35,10 +35,13 @@ type Header struct {
 
 // Reads are patterns with * as in a shell.
 type Reads struct {
-	Kinds      []string            `yaml:"kinds" doc:"Kinds, as KIND.GROUP. An input with such an object is judged by the operator that the cluster runs."`
-	Env        []string            `yaml:"env" doc:"Environment variables whose values are needed."`
-	ConfigMaps []string            `yaml:"configMaps" doc:"ConfigMaps whose data is needed. An input with one is judged by the operator that the cluster runs."`
-	Excerpts   map[string][]string `yaml:"excerpts" doc:"For a YAML or JSON document in a ConfigMap, as NAME/KEY, the dotted paths that cluster.document needs."`
+	Kinds       []string            `yaml:"kinds" doc:"Kinds, as KIND.GROUP. An input with such an object is judged by the operator that the cluster runs."`
+	Env         []string            `yaml:"env" doc:"Environment variables whose values are needed."`
+	ConfigMaps  []string            `yaml:"configMaps" doc:"ConfigMaps whose data is needed. An input with one is judged by the operator that the cluster runs."`
+	Flags       []string            `yaml:"flags" doc:"Flags and bare arguments of the operator's pods that are needed, besides the flags that an expression spells out."`
+	Annotations []string            `yaml:"annotations" doc:"Annotations that are needed, besides those whose whole key an expression spells out."`
+	Fields      map[string][]string `yaml:"fields" doc:"For one of kinds, as KIND.GROUP or KIND.GROUP/NAME, the dotted paths that are needed; for one of configMaps, as ConfigMap/NAME, the keys. Without an entry, all are."`
+	Excerpts    map[string][]string `yaml:"excerpts" doc:"For a YAML or JSON document in a ConfigMap, as NAME/KEY, the dotted paths that cluster.document needs."`
 }
 
 // Operator describes an add-on by the workload that runs it.

@@ -205,16 +205,3 @@ func namesOf[P Profile](s *Set) string {
 	}
 	return strings.Join(names, ", ")
 }
-
-// Reads returns what a snapshot must keep for all the profiles.
-func (s *Set) Reads() (all Reads) {
-	all.Excerpts = map[string][]string{}
-	for _, p := range s.profiles {
-		reads := p.About().Reads
-		all = Reads{append(all.Kinds, reads.Kinds...), append(all.Env, reads.Env...), append(all.ConfigMaps, reads.ConfigMaps...), all.Excerpts}
-		for document, paths := range reads.Excerpts {
-			all.Excerpts[document] = append(all.Excerpts[document], paths...)
-		}
-	}
-	return all
-}

@@ -197,7 +197,8 @@ func TestVersionOneInjectorKeepsItsMeaning(t *testing.T) {
 	settings.Namespace, settings.Name = "default", "tracer"
 	w.cluster.Put(settings)
 	expect(t, "hidden settings", strings.HasPrefix(mesh.Inject(Call{Pod: pod}).Doubt, "the snapshot hides settings in ConfigMap default/tracer"), true)
-	settings.Annotations = map[string]string{cluster.ExcerptAnnotation + "settings": cluster.Excerpt("{image: agent:2, token: hunter2}", set.Reads().Excerpts["tracer/settings"])}
+	_, _, excerpts := set.Kept()
+	settings.Annotations = map[string]string{cluster.ExcerptAnnotation + "settings": cluster.Excerpt("{image: agent:2, token: hunter2}", excerpts["tracer/settings"])}
 	expect(t, "the injected container", bytes.Contains(mesh.Inject(Call{Pod: pod}).Pod, []byte(`{"image":"agent:2","name":"agent"}`)), true)
 	expect(t, "an excerpt with a credential", cluster.Excerpt("{token: hunter2}", []string{"token"}), "")
 	expect(t, "the cure", must(toJSON(mesh.Guide(pod, nil).Finish)), `{"labels":{"traced":"no"}}`)

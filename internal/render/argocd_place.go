@@ -13,8 +13,8 @@ import (
 type Destination struct {
 	Name, Server string
 	// Stated means that the user has said so. Otherwise Name is just the snapshot's or the context's.
-	Stated bool
-	Labels map[string]string
+	Stated              bool
+	Labels, Annotations map[string]string
 }
 
 // Place is where the checked cluster stands in its fleet.
@@ -75,8 +75,10 @@ func (r *renderer) withStated(clusters []appset.Cluster) []appset.Cluster {
 		if one.inCluster() {
 			server = appset.InClusterServer
 		}
-		if one.Stated && !slices.ContainsFunc(clusters, func(known appset.Cluster) bool { return known.Name == one.Name || known.Server == server }) {
-			clusters = append(clusters, appset.Cluster{Name: one.Name, Server: server, Labels: one.Labels})
+		if i := slices.IndexFunc(clusters, func(known appset.Cluster) bool { return known.Name == one.Name || known.Server == server }); i >= 0 {
+			clusters[i].Annotations = mergedStrings(clusters[i].Annotations, one.Annotations)
+		} else if one.Stated {
+			clusters = append(clusters, appset.Cluster{Name: one.Name, Server: server, Labels: one.Labels, Annotations: one.Annotations})
 		}
 	}
 	return clusters

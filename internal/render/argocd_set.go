@@ -33,7 +33,7 @@ func (r *renderer) expandApplicationSet(set *installer) error {
 		Clusters: func() []appset.Cluster {
 			defer watch.Pause()()
 			readsClusters = true
-			return r.clusters(set.key.namespace)
+			return markHidden(r.clusters(set.key.namespace), set)
 		},
 		Funcs: bounds.on(templateFuncs(Target{})),
 	}
@@ -41,7 +41,7 @@ func (r *renderer) expandApplicationSet(set *installer) error {
 	names, complete := map[string]bool{}, true
 	for i, generator := range spec.Generators {
 		field := fmt.Sprintf("spec.generators[%d]", i)
-		applications, err := limit.Run(watch, func() ([]map[string]any, error) { return spec.Applications(generator, world) })
+		applications, err := limit.Run(watch, func() ([]map[string]any, error) { return unlessHidden(spec.Applications(generator, world)) })
 		if limit.IsExceeded(err) {
 			return err
 		} else if bounds.exceeded != nil {

@@ -22,6 +22,8 @@ type attempt struct {
 	old kube.Object
 	// stored is also true of an object whose only fault is a missing namespace, so that its dependants are not blamed.
 	stored bool
+	// mayHave is the old pod template if its credentials, which a snapshot hides, are the input's. It may be nil.
+	mayHave *corev1.PodTemplateSpec
 }
 
 func (s *simulation) applyStep(step render.Step) error {
@@ -127,13 +129,16 @@ func (s *simulation) apply(written *manifest.Object, step render.Step) (*attempt
 	if request, a.Response = s.server.Decode(written, step.Namespace); request.Object == nil {
 		return a, nil
 	}
-	a.Gaps = append(a.Gaps, s.cluster.Reveal(written, a.id.namespace)...)
+	revealed := s.cluster.Reveal(written, a.id.namespace)
 	a.old = s.server.Existing(a.id.kind, a.id.namespace, a.id.name)
 	if !s.resolveExisting(a, request.Object, step) {
 		a.Object, a.stored = nil, true
 		return a, nil
 	}
 	if a.old != nil {
+		if a.mayHave = revealed.Template; !step.Force {
+			a.Gaps = append(a.Gaps, revealed.Gaps...)
+		}
 		var err error
 		if request.Object, request.Old, err = updateOf(written, request.Object, a.old); err != nil {
 			return nil, fmt.Errorf("%s: %s: %w", written.Source, written, err)

@@ -40,6 +40,7 @@ func (s *simulation) conclude(workloads []*workload) error {
 			c.explainLostNodes()
 			c.explainTimedTolerations()
 			c.explainSidecars()
+			c.doubtRollout()
 		}
 		if c.charged != nil && !w.finishes() {
 			s.charges = c.charged

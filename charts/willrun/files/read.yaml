@@ -85,6 +85,10 @@ rules:
 - apiGroups: [nvidia.com]
   resources: [clusterpolicies]
   verbs: [get, list]
+# Which annotations of Argo CD's clusters a snapshot must keep.
+- apiGroups: [argoproj.io]
+  resources: [applicationsets]
+  verbs: [get, list]
 # What Flux deploys, and from where.
 - apiGroups: [source.toolkit.fluxcd.io, kustomize.toolkit.fluxcd.io, helm.toolkit.fluxcd.io]
   resources: ["*"]

@@ -26,7 +26,7 @@ type Options struct {
 	OnlyNamespace bool
 	// Include names further kinds or resources, as kubectl would, or "*" for all.
 	Include []string
-	// Needs is what profiles read.
+	// Needs is what profiles and the configuration read.
 	Needs Needs
 	// PolicyNeeds says what Kyverno's policies read. It may be nil.
 	PolicyNeeds func(*cluster.Cluster) PolicyNeeds
@@ -168,6 +168,9 @@ func (k *kindCapture) add(object *manifest.Object) error {
 	excerpts := k.wanted.excerpts(content)
 	k.redactor.Object(content.Object, k.wanted.keep(content))
 	annotate(content, excerpts)
+	if err := k.wanted.markEarlierRevision(content); err != nil {
+		return err
+	}
 	if summary != "" {
 		content.SetAnnotations(map[string]string{helmstore.SummaryAnnotation: summary})
 	}
@@ -185,6 +188,7 @@ func releaseSummary(record *manifest.Object) string {
 	if err != nil {
 		return ""
 	}
+	release.Description = redact.Message(release.Description)
 	summary, _ := json.Marshal(release)
 	return string(summary)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/live"
@@ -17,15 +18,12 @@ import (
 	"github.com/willrun/willrun/internal/kube"
 )
 
-// Needs is what a snapshot must keep for those who read it. Each entry is a pattern with * as in a shell.
+// Needs is what a snapshot must keep for profiles and for the configuration.
 type Needs struct {
-	// Kinds are custom kinds, as KIND.GROUP.
+	// Kinds are patterns of custom kinds, as KIND.GROUP.
 	Kinds []string
-	// Env are the names of environment variables that keep their values.
-	Env []string
-	// ConfigMaps are the names of ConfigMaps that keep their data, in any namespace.
-	ConfigMaps []string
-	// Excerpts are the dotted paths to keep of documents in ConfigMaps, by NAME/KEY.
+	Reads []redact.Read
+	// Excerpts are the dotted paths to keep of documents in ConfigMaps, by a pattern of NAME/KEY.
 	Excerpts map[string][]string
 }
 
@@ -35,10 +33,10 @@ var unneeded = []string{
 	"*Request.certificates.k8s.io", "StorageVersion*",
 }
 
-// telling are the custom kinds that show an autoscaler, say what Flux deploys and from where, or will make a Secret.
+// telling are the custom kinds that show an autoscaler, say what Flux or Argo CD deploys and from where, or will make a Secret.
 var telling = []string{
 	"NodePool.karpenter.sh", "Provisioner.karpenter.sh", "*.source.toolkit.fluxcd.io",
-	"Kustomization.kustomize.toolkit.fluxcd.io", "HelmRelease.helm.toolkit.fluxcd.io",
+	"Kustomization.kustomize.toolkit.fluxcd.io", "HelmRelease.helm.toolkit.fluxcd.io", "ApplicationSet.argoproj.io",
 	"Certificate.cert-manager.io", "ExternalSecret.external-secrets.io", "SealedSecret.bitnami.com",
 	"SecretProviderClass.secrets-store.csi.x-k8s.io", "Vault*Secret.secrets.hashicorp.com",
 }
@@ -61,15 +59,18 @@ type wanted struct {
 	Needs
 	// read are the patterns of the kinds that the cluster's policies read, in any namespace.
 	read []string
-	// configMaps are patterns of NAMESPACE/NAME/KEY.
-	configMaps []string
+	// table is Reads, once they are all known.
+	table    redact.Table
+	policies []policy
 	// selected are the label selectors of ConfigMaps that are policies' parameters.
 	selected []parameterSelector
+	// revisions are those of the Deployments, by UID.
+	revisions map[types.UID]string
 }
 
 func whatIsWanted(ctx context.Context, client *live.Client, options Options) (*wanted, error) {
-	w := &wanted{Needs: options.Needs, configMaps: []string{"kube-system/cluster-autoscaler-status/*", "kube-system/coredns/Corefile"}}
-	w.Kinds = slices.Concat(w.Kinds, telling)
+	w := &wanted{Needs: options.Needs}
+	w.Kinds, w.Reads = slices.Concat(w.Kinds, telling), slices.Clone(w.Reads)
 	for _, name := range options.Include {
 		before := len(w.Kinds)
 		for _, api := range client.Listable() {
@@ -86,10 +87,11 @@ func whatIsWanted(ctx context.Context, client *live.Client, options Options) (*w
 	w.forGatekeeper(c)
 	w.forAdmissionPolicies(c)
 	w.forFlux(c)
+	w.forApplicationSets(c)
 	if options.PolicyNeeds != nil {
-		needs := options.PolicyNeeds(c)
-		w.read, w.configMaps = append(w.read, needs.Kinds...), append(w.configMaps, needs.ConfigMapKeys...)
+		w.forKyverno(c, options.PolicyNeeds(c))
 	}
+	w.table, w.revisions = redact.Compile(w.Reads...), revisionsOf(c)
 	return w, c.Err()
 }
 
@@ -109,22 +111,29 @@ func (w *wanted) acrossNamespaces(api kube.API) bool {
 	return matchesAny(shared, api.GroupKind().String()) || cluster.HoldsRules(api.GroupKind())
 }
 
+// What is read of some objects, which neither their kind nor their name tells from others.
+var (
+	parameterData = redact.Compile(redact.Read{By: "an admission policy", Fields: []string{"ConfigMap.data"}})
+	assignment    = redact.Compile(redact.Read{By: "Gatekeeper", Fields: []string{".spec.parameters"}})
+)
+
 func (w *wanted) keep(object *unstructured.Unstructured) redact.Keep {
 	kind := object.GroupVersionKind().GroupKind()
-	keep := redact.Keep{
-		Env: func(name string) bool { return matchesAny(w.Env, name) },
-		// A mutator is not verbatim: what it assigns may be a credential.
-		Verbatim: kind.Kind == "CustomResourceDefinition" || kind.Group == "templates.gatekeeper.sh" || kind.Group == "constraints.gatekeeper.sh" ||
-			kind.Kind == "SecurityContextConstraints" || onlyValidates(object),
-	}
-	if kind == (schema.GroupKind{Kind: "ConfigMap"}) {
-		whole := matchesAny(w.ConfigMaps, object.GetName()) ||
-			slices.ContainsFunc(w.selected, func(selector parameterSelector) bool { return selector.selects(object) })
-		keep.Data = func(key string) bool {
-			return whole || matchesAny(w.configMaps, object.GetNamespace()+"/"+object.GetName()+"/"+key)
-		}
+	keep := redact.Keep{Table: w.table, Policies: w.judging(kind), AsWritten: onlyValidates(object)}
+	isSelected := func(selector parameterSelector) bool { return selector.selects(object) }
+	switch {
+	case kind == schema.GroupKind{Kind: "ConfigMap"} && slices.ContainsFunc(w.selected, isSelected):
+		keep.Table = slices.Concat(parameterData, w.table)
+	case kind.Group == "mutations.gatekeeper.sh" && !assignsFreeText(object):
+		keep.Table = slices.Concat(assignment, w.table)
 	}
 	return keep
+}
+
+// keepData keeps some keys of the ConfigMaps that match NAMESPACE/NAME.
+func (w *wanted) keepData(by, object string, keys ...string) {
+	fields := redact.Entries("ConfigMap.data", keys)
+	w.Reads = append(w.Reads, redact.Read{By: by, Kinds: []string{"ConfigMap"}, Object: object, Fields: fields})
 }
 
 // documents returns the objects of a kind as JSON, since their fields are read by path.

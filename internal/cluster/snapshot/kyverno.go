@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -16,6 +17,22 @@ type PolicyNeeds struct {
 	Kinds []string
 	// ConfigMapKeys keep their values. Each is NAMESPACE/NAME/KEY.
 	ConfigMapKeys []string
+}
+
+func (w *wanted) forKyverno(c *cluster.Cluster, needs PolicyNeeds) {
+	w.read = append(w.read, needs.Kinds...)
+	for _, key := range needs.ConfigMapKeys {
+		w.keepData("Kyverno", path.Dir(key), path.Base(key))
+	}
+	for _, kind := range c.Kinds() {
+		if !cluster.HoldsRules(kind) || !strings.HasSuffix(kind.Group, "kyverno.io") {
+			continue
+		}
+		for _, policy := range documents(c, kind) {
+			// What a rule sets, it does not read.
+			w.addPolicy(needs.Kinds, policy.Get("spec.[rules.#.[match,exclude,preconditions,validate],matchConditions,variables,validations]").Raw)
+		}
+	}
 }
 
 // onlyValidates reports whether an object is a Kyverno policy that neither sets nor sends anything, and so has no

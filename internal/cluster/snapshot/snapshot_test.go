@@ -60,7 +60,8 @@ func TestFrozenSample(t *testing.T) {
 		return cluster.Get[appsv1.Deployment](c, "shop", "app").Spec.Template.Spec.Containers[0].Env[0].Value
 	}
 	before := mode()
-	same, err := manifest.Reader{}.Parse("input", []byte("{apiVersion: apps/v1, kind: Deployment, metadata: {name: app}, spec: {env: [{name: MODE, value: fast}]}}"))
+	same, err := manifest.Reader{}.Parse("input", []byte("{apiVersion: apps/v1, kind: Deployment, metadata: {name: app}, "+
+		"spec: {template: {spec: {containers: [{env: [{name: MODE, value: fast}]}]}}}}"))
 	must(t, err)
 	if c.Reveal(same[0], "shop"); !redact.Is(before) || mode() != "fast" {
 		t.Errorf("the digest %s became %s", before, mode())
@@ -161,7 +162,7 @@ spec:
 apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease
 metadata: {name: app}
-spec: {valuesFrom: [{kind: ConfigMap, name: values}], values: {replicas: kept-inline, admin: {password: gone-inline}}}
+spec: {valuesFrom: [{kind: ConfigMap, name: values}], values: {replicas: gone-setting, admin: {password: gone-inline}}}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: values}, data: {values.yaml: kept-for-flux, other: gone-other-key}}
 ---
@@ -174,11 +175,16 @@ template: {spec: {containers: [{name: a, image: a, env: [{name: OPERATOR_MODE, v
 `)
 	vanished := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "kept-vanished"}}
 	vanished.Spec.Containers = []corev1.Container{{Name: "a", Args: []string{"--token=gone-argument"}}}
+	ended := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Message: "login failed with gone-message"}}
+	vanished.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "a", LastTerminationState: ended}}
+	needs := Needs{Reads: []redact.Read{
+		{Fields: []string{"EnvVar.value[OPERATOR_*]"}}, {Object: "*/operator-*", Fields: []string{"ConfigMap.data"}},
+	}}
 	var text strings.Builder
 	controlplane.Eventually(t, func(ctx context.Context) error {
 		text.Reset()
-		must(t, capture(t, Options{Needs: Needs{Env: []string{"OPERATOR_*"}, ConfigMaps: []string{"operator-*"}}, Seen: []kube.Object{vanished}}).Write(ctx, &text))
-		if !strings.Contains(text.String(), "kept-inline") {
+		must(t, capture(t, Options{Needs: needs, Seen: []kube.Object{vanished}}).Write(ctx, &text))
+		if !strings.Contains(text.String(), `"valuesFrom"`) {
 			return errors.New("the HelmRelease is not served yet")
 		}
 		return nil

@@ -21,6 +21,9 @@ func (e *Evaluator) redactedRead(kind, name string, spec any, blocking bool, old
 		cached, _ = e.readers.LoadOrStore(spec, redact.Reads(string(text)))
 	}
 	reader := cached.(redact.Reader)
+	if reader.Redacted() {
+		return []finding.Gap{{What: kind + " " + name, Why: redact.InPolicy, Blocking: blocking}}
+	}
 	if reader.ReadsOld() {
 		objects = append(objects, old)
 	}

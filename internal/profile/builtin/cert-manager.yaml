@@ -8,6 +8,10 @@ sources:
     the defaults in internal/apis/config/controller/v1alpha1/defaults.go
 reads:
   kinds: [Certificate.cert-manager.io, Issuer.cert-manager.io, ClusterIssuer.cert-manager.io, Ingress.networking.k8s.io]
+  fields:
+    Certificate.cert-manager.io: [spec.issuerRef]
+    Issuer.cert-manager.io: [spec.acme.solvers.http01.*.podTemplate]
+    ClusterIssuer.cert-manager.io: [spec.acme.solvers.http01.*.podTemplate]
 detect:
   kinds: [Deployment]
   image: cert-manager-controller

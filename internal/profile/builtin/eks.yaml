@@ -7,6 +7,7 @@ sources:
   overlay: external-secrets/external-secrets issues 1761 and 1789
 reads:
   configMaps: [cilium-config]
+  fields: {ConfigMap/cilium-config: [ipam]}
 detect:
   - kubeletVersion: -eks-
 variables:

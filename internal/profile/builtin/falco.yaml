@@ -6,6 +6,7 @@ sources:
   driver: >-
     Falco's documentation on GKE; falcosecurity/falco issue 2540; and falcosecurity/charts at 026862c,
     charts/falco/templates/pod-template.tpl, which passes driver.kind to the driver loader.
+reads: {flags: [kmod, module]}
 detect: {kinds: [DaemonSet], image: "falco(-no-driver|-distroless)?"}
 variables:
   loaders: ${operator.spec.template.spec.get('initContainers', []).filter(c, c.name.endsWith('driver-loader'))}

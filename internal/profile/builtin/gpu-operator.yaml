@@ -8,6 +8,7 @@ sources:
     gpuNodeLabels in controllers/state_manager.go, and assets/state-operator-validation
 reads:
   kinds: [ClusterPolicy.nvidia.com]
+  fields: {ClusterPolicy.nvidia.com: [spec.daemonsets.tolerations, spec.daemonsets.priorityClassName]}
 detect:
   kinds: [Deployment]
   image: gpu-operator

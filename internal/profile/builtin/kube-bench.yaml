@@ -5,6 +5,7 @@ summary: Which nodes and roles a Job examines, and which it does not.
 sources:
   jobs: aquasecurity/kube-bench v0.6.12 and v0.15.6, job.yaml, job-master.yaml and job-node.yaml
   functest: opnfv/functest-kubernetes at 853359fb (stable/v1.23), functest_kubernetes/security and functest_kubernetes/k8stest.py
+reads: {flags: [master, node]}
 detect:
   kinds: [Job, CronJob, Pod]
   image: kube-bench

@@ -11,6 +11,7 @@ sources:
     The containers and their order: charts/patch/templates/patch.json, _proxy.tpl, _proxy-init.tpl and _network-validator.tpl in
     charts/partials/templates, and charts/linkerd-control-plane/values.yaml.
 reads:
+  annotations: [config.linkerd.io/proxy-*-request, config.linkerd.io/proxy-*-limit, config.*linkerd.io/proxy-enable-native-sidecar]
   excerpts:
     linkerd-config/values:
       - cniEnabled

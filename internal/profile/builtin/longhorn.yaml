@@ -11,6 +11,11 @@ reads:
   kinds: [Setting.longhorn.io]
   configMaps: [longhorn-default-setting]
   env: [KUBELET_ROOT_DIR, CSI_*_IMAGE]
+  fields:
+    Setting.longhorn.io/taint-toleration: [value]
+    Setting.longhorn.io/system-managed-components-node-selector: [value]
+    Setting.longhorn.io/priority-class: [value]
+    ConfigMap/longhorn-default-setting: [default-setting.yaml]
 detect:
   kinds: [DaemonSet]
   image: .*longhorn-manager

@@ -4,6 +4,7 @@ name: metallb
 summary: Whether a speaker runs on any node that may announce an address.
 sources:
   speaker: metallb/metallb at v0.14.0, v0.14.4 and 7938d3f89 (after v0.16.1), speaker/main.go, layer2_controller.go and bgp_controller.go
+reads: {flags: [ignore-exclude-lb]}
 detect:
   kinds: [DaemonSet]
   image: speaker|metallb-speaker

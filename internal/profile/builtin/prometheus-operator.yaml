@@ -11,6 +11,13 @@ sources:
   chart: prometheus-community/helm-charts, kube-prometheus-stack, values.yaml and templates/prometheus-operator/deployment.yaml
 reads:
   kinds: [Prometheus.monitoring.coreos.com, Alertmanager.monitoring.coreos.com]
+  flags: [config-reloader-*, "*-instance-namespaces", "*-instance-selector"]
+  fields:
+    Prometheus.monitoring.coreos.com: &read
+      - spec.{image,version,imagePullPolicy,imagePullSecrets,replicas,shards,portName,serviceName,podManagementPolicy,podMetadata}
+      - spec.{serviceAccountName,securityContext,nodeSelector,tolerations,affinity,topologySpreadConstraints,schedulerName,priorityClassName}
+      - spec.{resources,storage,secrets,configMaps,volumes,volumeMounts,containers,initContainers,thanos.image,thanos.resources}
+    Alertmanager.monitoring.coreos.com: *read
 detect:
   kinds: [Deployment]
   image: prometheus-operator

@@ -15,6 +15,11 @@ reads:
   kinds: [ClusterInfraAssessmentReport.aquasecurity.github.io]
   configMaps: [trivy-operator, trivy-operator-config, trivy-operator-trivy-config]
   env: [OPERATOR_*_ENABLED, OPERATOR_NAMESPACE, OPERATOR_SERVICE_ACCOUNT, OPERATOR_TARGET_NAMESPACES, OPERATOR_EXCLUDE_NAMESPACES]
+  fields:
+    ClusterInfraAssessmentReport.aquasecurity.github.io: []
+    ConfigMap/trivy-operator: [scanJob.*, nodeCollector.*, node.collector.*, vulnerabilityReports.scanJobsInSameNamespace]
+    ConfigMap/trivy-operator-config: [OPERATOR_*_ENABLED, OPERATOR_*NAMESPACE*, OPERATOR_SERVICE_ACCOUNT]
+    ConfigMap/trivy-operator-trivy-config: [trivy.resources.*, trivy.repository, trivy.tag, trivy.command, trivy.mode, trivy.sslCertDir]
 detect:
   kinds: [Deployment]
   image: trivy-operator

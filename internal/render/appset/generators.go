@@ -44,6 +44,15 @@ const (
 type Cluster struct {
 	Name, Server, Project string
 	Labels, Annotations   map[string]string
+	// Hidden is the key of an annotation that is needed, and whose value is not known.
+	Hidden string
+}
+
+// HiddenError says that a generator has selected a cluster with a Hidden annotation.
+type HiddenError struct{ Cluster, Key string }
+
+func (e *HiddenError) Error() string {
+	return "the annotation " + e.Key + " of cluster " + e.Cluster + " is not known"
 }
 
 type clustersGenerator struct {
@@ -60,6 +69,9 @@ func (g generation) clusters(settings clustersGenerator) ([]parameters, error) {
 	}
 	var sets []parameters
 	for _, cluster := range clusters {
+		if cluster.Hidden != "" {
+			return nil, &HiddenError{cluster.Name, cluster.Hidden}
+		}
 		var metadata map[string]any
 		if err := convert(metav1.ObjectMeta{Labels: cluster.Labels, Annotations: cluster.Annotations}, &metadata); err != nil {
 			return nil, err

@@ -1,0 +1,45 @@
+package profile
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/willrun/willrun/internal/cluster/redact"
+)
+
+func TestSnapshotKeepsWhatProfilesRead(t *testing.T) {
+	set, err := Load(nil, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, reads, _ := set.Kept()
+	keep := redact.Keep{Table: redact.Compile(reads...)}
+	for _, text := range []string{
+		`{apiVersion: v1, kind: Pod, spec: {containers: [{image: "a.example/prometheus-operator:v0.80.0",
+			args: [--namespaces, kept, --config-reloader-cpu-limit=kept, --other=gone]}]}}`,
+		`{apiVersion: v1, kind: Pod, metadata: {annotations: {sidecar.istio.io/proxyCPU: kept, config.linkerd.io/proxy-cpu-limit: kept}},
+			spec: {containers: [{image: other, args: [--namespaces=gone]}]}}`,
+		`{apiVersion: v1, kind: ConfigMap, metadata: {name: cilium-config, namespace: a}, data: {ipam: kept, other: gone}}`,
+		`{apiVersion: longhorn.io/v1beta2, kind: Setting, metadata: {name: priority-class, namespace: a}, value: kept}`,
+		`{apiVersion: longhorn.io/v1beta2, kind: Setting, metadata: {name: backup-target, namespace: a}, value: gone}`,
+		`{apiVersion: monitoring.coreos.com/v1, kind: Prometheus, spec: {secrets: [kept], externalUrl: gone, nodeSelector: {token: kept},
+			volumes: [{name: kept, secret: {secretName: kept}}],
+			containers: [{name: kept, env: [{name: kept, value: gone}, {name: B, valueFrom: {secretKeyRef: {name: kept, key: kept}}}],
+				livenessProbe: {httpGet: {port: kept, path: gone, httpHeaders: [{name: kept, value: gone}]}}}]}}`,
+		`{apiVersion: cert-manager.io/v1, kind: ClusterIssuer, spec: {acme: {email: gone,
+			solvers: [{http01: {ingress: {podTemplate: {spec: {priorityClassName: kept}}}}}]}}}`,
+	} {
+		var content map[string]any
+		if err := yaml.Unmarshal([]byte(text), &content); err != nil {
+			t.Fatal(err)
+		}
+		redact.New().Object(content, keep)
+		got, _ := json.Marshal(content)
+		if strings.Count(string(got), "kept") != strings.Count(text, "kept") || strings.Contains(string(got), "gone") {
+			t.Errorf("%s\nbecomes %s", text, got)
+		}
+	}
+}

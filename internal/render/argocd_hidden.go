@@ -1,0 +1,32 @@
+package render
+
+import (
+	"errors"
+
+	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/render/appset"
+)
+
+// markHidden notes of each cluster an annotation that an ApplicationSet names, and that a snapshot has redacted.
+func markHidden(clusters []appset.Cluster, set *installer) []appset.Cluster {
+	for _, key := range redact.AnnotationsInTemplate(string(set.JSON)) {
+		for i, cluster := range clusters {
+			if redact.Is(cluster.Annotations[key]) {
+				clusters[i].Hidden = key
+			}
+		}
+	}
+	return clusters
+}
+
+// unlessHidden turns what a generator has made of redacted values into a gap.
+func unlessHidden(applications []map[string]any, err error) ([]map[string]any, error) {
+	const advice = "state it under argocd in the configuration, or run this on the live cluster"
+	if hidden, isHidden := errors.AsType[*appset.HiddenError](err); isHidden {
+		return nil, cannotCheck("the annotation "+hidden.Key+" of cluster "+hidden.Cluster, "the snapshot does not keep it; %s", advice)
+	}
+	if redact.Is(jsonOf(applications)) {
+		return nil, cannotCheck("an annotation of a cluster", "the snapshot does not keep it; %s", advice)
+	}
+	return applications, err
+}
