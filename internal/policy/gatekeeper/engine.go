@@ -69,6 +69,9 @@ type Engine struct {
 	settings *settings
 	// store holds parameters and the inventory for the Rego programs that read the inventory.
 	store storage.Store
+	// server is set by knownServer.
+	server     server
+	serverOnce sync.Once
 }
 
 var _ policy.Engine = (*Engine)(nil)
@@ -170,7 +173,7 @@ func (e *Engine) allRules() []*rule {
 	var rules []*rule
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		if e.rules[name] == nil {
-			e.rules[name] = newRule(e.templates[name], byName[name], e.store)
+			e.rules[name] = newRule(e.templates[name], byName[name], e.store, e.knownServer)
 		}
 		rules = append(rules, e.rules[name])
 	}

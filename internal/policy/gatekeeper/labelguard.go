@@ -8,7 +8,6 @@ import (
 
 	"github.com/tidwall/gjson"
 	admissionv1 "k8s.io/api/admission/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/finding"
@@ -46,12 +45,12 @@ func (g labelGuard) Validate(_ context.Context, request *admissionv1.AdmissionRe
 	if request.Name == e.namespace() || !configured && (e.cluster.Installed || len(e.templates) == 0) {
 		return decision, nil
 	}
-	arguments, found := e.webhookArguments()
+	server, found := e.webhookServer()
 	switch {
 	case !found && configured:
 		decision.Gaps = []finding.Gap{{What: "webhook " + labelWebhook, Blocking: true,
 			Why: "Gatekeeper's Deployment, whose flags say which namespaces may have the label " + ignoreLabel + ", is not known"}}
-	case !exempts(arguments, request.Name):
+	case !exempts(server.arguments, request.Name):
 		refused := refusal(finding.GatekeeperDenies, fmt.Sprintf("Gatekeeper denies it: only an exempt namespace can have the label %s", ignoreLabel))
 		refused.Field = "metadata.labels[" + ignoreLabel + "]"
 		refused.Advice = "Remove the label, or have the namespace added to controllerManager.exemptNamespaces in Gatekeeper's values."
@@ -60,38 +59,8 @@ func (g labelGuard) Validate(_ context.Context, request *admissionv1.AdmissionRe
 	return decision, nil
 }
 
-// webhookArguments returns the flags of the Deployment that serves Gatekeeper's webhooks.
-func (e *Engine) webhookArguments() (arguments []string, found bool) {
-	deployments, _ := e.cluster.List(schema.GroupKind{Group: "apps", Kind: "Deployment"})
-	home := e.namespace()
-	for _, deployment := range deployments {
-		containers, _, _ := unstructured.NestedSlice(deployment.Object, "spec", "template", "spec", "containers")
-		for _, entry := range containers {
-			container, _ := entry.(map[string]any)
-			arguments, _, _ := unstructured.NestedStringSlice(container, "args")
-			if deployment.GetNamespace() == home && slices.Contains(flagValues(arguments, "operation"), "webhook") {
-				return arguments, true
-			}
-		}
-	}
-	return nil, false
-}
-
 func exempts(arguments []string, namespace string) bool {
 	return slices.Contains(flagValues(arguments, "exempt-namespace"), namespace) ||
 		slices.ContainsFunc(flagValues(arguments, "exempt-namespace-prefix"), func(prefix string) bool { return strings.HasPrefix(namespace, prefix) }) ||
 		slices.ContainsFunc(flagValues(arguments, "exempt-namespace-suffix"), func(suffix string) bool { return strings.HasSuffix(namespace, suffix) })
-}
-
-func flagValues(arguments []string, flag string) []string {
-	var values []string
-	for i, argument := range arguments {
-		name, value, joined := strings.Cut(strings.TrimLeft(argument, "-"), "=")
-		if name == flag && joined {
-			values = append(values, value)
-		} else if name == flag && i+1 < len(arguments) {
-			values = append(values, arguments[i+1])
-		}
-	}
-	return values
 }

@@ -2,6 +2,7 @@ package gatekeeper
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -37,7 +38,7 @@ type rule struct {
 	explainer func() *program
 }
 
-func newRule(t *template, constraints []*Constraint, store storage.Store) *rule {
+func newRule(t *template, constraints []*Constraint, store storage.Store, server func() server) *rule {
 	name := strings.ToLower(constraints[0].Kind)
 	return &rule{
 		template:    t,
@@ -46,14 +47,21 @@ func newRule(t *template, constraints []*Constraint, store storage.Store) *rule 
 			if t == nil {
 				return nil, fmt.Errorf("its ConstraintTemplate %s is missing", name)
 			}
-			compiled, err := programFor(t, t.engine(), constraints, store)
+			var compiled *program
+			engine, err := server().engineFor(t)
+			if err == nil {
+				compiled, err = programFor(t, engine, constraints, store)
+			}
 			if err != nil {
 				return nil, fmt.Errorf("its ConstraintTemplate %s cannot be loaded: %s", name, prose.OneLine(err.Error()))
 			}
 			return compiled, nil
 		}),
 		explainer: sync.OnceValue(func() *program {
-			if t == nil || t.engine() == regoschema.Name {
+			if t == nil {
+				return nil
+			}
+			if engine, err := server().engineFor(t); err != nil || engine == regoschema.Name {
 				return nil
 			}
 			compiled, _ := programFor(t, regoschema.Name, constraints, store) // The verdict stands without it.
@@ -105,7 +113,9 @@ func compile(t *template, engine string, constraints []*Constraint, store storag
 	}
 	texts := []any{t.code(engine).Source.Value}
 	for _, c := range constraints {
-		if err := p.addConstraint(c, structural); err != nil {
+		if redact.Is(fmt.Sprint(c.object.Object["spec"])) {
+			p.refused[c.Name] = errors.New(redact.InPolicy)
+		} else if err := p.addConstraint(c, structural); err != nil {
 			p.refused[c.Name] = fmt.Errorf("it is not valid: %s", prose.OneLine(err.Error()))
 		} else {
 			texts = append(texts, p.loaded[c.Name].Object["spec"])

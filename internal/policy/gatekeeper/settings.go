@@ -55,6 +55,9 @@ func (e *Engine) currentSettings() *settings {
 		if id.group == configGroup && (id.name != configName || id.namespace != e.namespace()) {
 			why := fmt.Sprintf("Gatekeeper reads only the Config %s/%s", e.namespace(), configName)
 			s.gaps = append(s.gaps, finding.Gap{What: fmt.Sprintf("Gatekeeper Config %s/%s", id.namespace, id.name), Why: why})
+		} else if id.group == expansionGroup && !e.knownServer().expands() {
+			why := "the cluster's Gatekeeper does not expand workloads; --enable-generator-resource-expansion turns that on"
+			s.gaps = append(s.gaps, finding.Gap{What: "Gatekeeper " + id.kind + " " + id.name, Why: why})
 		} else if err := s.add(e.others[id]); err != nil {
 			s.gaps = append(s.gaps, finding.Gap{What: "Gatekeeper " + id.kind + " " + id.name, Why: "it cannot be loaded: " + prose.OneLine(err.Error())})
 		}
