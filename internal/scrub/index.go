@@ -182,7 +182,9 @@ func (x *index) findLong(text string) (spans []span) {
 	return spans
 }
 
-func isWordByte(b byte) bool { return b >= '0' && b <= '9' || b|0x20 >= 'a' && b|0x20 <= 'z' || b >= 0x80 }
+func isWordByte(b byte) bool {
+	return b >= '0' && b <= '9' || b|0x20 >= 'a' && b|0x20 <= 'z' || b >= 0x80
+}
 
 func splitsWord(text string, at int) bool {
 	return at > 0 && at < len(text) && isWordByte(text[at-1]) && isWordByte(text[at])

@@ -64,7 +64,9 @@ func encode(value any) []byte {
 	return document
 }
 
-func isScalar(value gjson.Result) bool { return value.Type == gjson.String || value.Type == gjson.Number }
+func isScalar(value gjson.Result) bool {
+	return value.Type == gjson.String || value.Type == gjson.Number
+}
 
 // eachScalar visits the strings and numbers of a document, each with the nearest key above it.
 func eachScalar(document gjson.Result, visit func(key, text string)) {

@@ -132,7 +132,8 @@ func TestWhatIsLearned(t *testing.T) {
 
 func TestWhatIsNotLearned(t *testing.T) {
 	for _, text := range []string{
-		`{existingSecret: walrus-db}`, `{imagePullSecrets: [walrus-db]}`, `{secret: {secretName: walrus-db}}`, `{secrets: [{name: walrus-db}]}`,
+		`{existingSecret: walrus-db}`, `{imagePullSecrets: [walrus-db]}`,
+		`{secret: {secretName: walrus-db}}`, `{secrets: [{name: walrus-db}]}`,
 		`{auth: {database: walrus-db}}`, `{args: [--tls-secret=walrus-db]}`, `{args: [--image-pull-secret, walrus-db]}`,
 		`{image: "registry.example/vault-token:walrus-db"}`, `{users: ["system:serviceaccount:external-secret:walrus-db"]}`,
 		`{tolerations: [{key: walrus-db, value: walrus-db}]}`, `{env: [{name: DB_HOST, value: walrus-db}]}`,

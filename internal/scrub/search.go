@@ -143,7 +143,8 @@ var argoCDFields = map[string]bool{"server": true, "project": true, "config": tr
 // credential also takes what the value encodes, as does the auth of a registry's login.
 func (s *search) credential(key, text string) {
 	s.found(key, text)
-	if decoded, err := base64.StdEncoding.DecodeString(text); err == nil && len(decoded) >= shortestWithinWords && isPrintable(string(decoded)) {
+	decoded, err := base64.StdEncoding.DecodeString(text)
+	if err == nil && len(decoded) >= shortestWithinWords && isPrintable(string(decoded)) {
 		s.found(key, string(decoded))
 		if _, password, isLogin := strings.Cut(string(decoded), ":"); isLogin {
 			s.found(key, password)
