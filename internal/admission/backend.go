@@ -61,7 +61,10 @@ func (r *review) checkConversion() {
 		absent, _ = r.backend(&registrationv1.ServiceReference{Namespace: service.Namespace, Name: service.Name})
 	}
 	if absent == "" {
-		r.Gaps = append(r.Gaps, finding.Gap{What: name, Why: "it is not called"})
+		r.Gaps = append(r.Gaps, finding.Gap{
+			Code: finding.WebhookNotCalled, Subject: finding.Object{Kind: "CustomResourceDefinition", Name: definition.Name},
+			What: name, Why: "it is not called",
+		})
 		return
 	}
 	r.refuse(finding.WebhookUnreachable, "apiVersion", "%s has no backend: %s", name, absent)

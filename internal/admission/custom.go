@@ -46,7 +46,10 @@ func (s *Server) customSchema(api kube.API, response *Response) *customSchema {
 		}
 		why = "its CRD's schema cannot be used: " + err.Error()
 	}
-	gap := finding.Gap{What: "the fields of " + api.GroupKind().String(), Why: why, Blocking: key.definition != nil}
+	gap := finding.Gap{
+		Code: finding.SchemaUnknown, Subject: finding.Object{Kind: finding.ResourceKind, Name: api.GroupKind().String()},
+		What: "the fields of " + api.GroupKind().String(), Why: why, Blocking: key.definition != nil,
+	}
 	if key.definition == nil && !kube.IsBuiltInGroup(api.Group) {
 		if unread := s.cluster.Unlisted(cluster.KindFor[apiextensionsv1.CustomResourceDefinition](), ""); unread != "" {
 			gap.Why, gap.Blocking = "its schema is not known: "+unread, true

@@ -66,9 +66,14 @@ func (s *Server) Decode(written *manifest.Object, defaultNamespace string) (Requ
 
 func (s *Server) explainUnserved(kind schema.GroupVersionKind, response *Response) {
 	name := kind.Kind + " in " + kind.GroupVersion().String()
+	addGap := func(why string, blocking bool) {
+		subject := finding.Object{Kind: finding.ResourceKind, Name: kind.GroupKind().String()}
+		gap := finding.Gap{Code: finding.SchemaUnknown, Subject: subject, What: name, Why: why, Blocking: blocking}
+		response.Gaps = append(response.Gaps, gap)
+	}
 	unchecked := func(why string) {
 		response.report(finding.Warning, finding.KindNotServed, "apiVersion", "the cluster may not serve %s", name)
-		response.Gaps = append(response.Gaps, finding.Gap{What: name, Why: why, Blocking: true})
+		addGap(why, true)
 	}
 	release := fmt.Sprintf("1.%d", s.cluster.Version.Minor())
 	definitions := cluster.KindFor[apiextensionsv1.CustomResourceDefinition]()
@@ -94,11 +99,11 @@ func (s *Server) explainUnserved(kind schema.GroupVersionKind, response *Respons
 	case definition != nil:
 		response.refuse(finding.KindNotServed, "apiVersion", "CRD %s does not serve version %s", definition.Name, kind.Version)
 	case !discovered && s.isAggregated(kind.GroupVersion()):
-		response.Gaps = append(response.Gaps, finding.Gap{What: name, Why: "an extension API server serves it"})
+		addGap("an extension API server serves it", false)
 	case !discovered && s.cluster.Has(kind.GroupKind()):
 		unchecked("the snapshot has the kind in another version, and not its CRD")
 	case awaited != "":
-		response.Gaps = append(response.Gaps, finding.Gap{What: name, Why: awaited})
+		addGap(awaited, false)
 	case !discovered && s.cluster.Unlisted(definitions, "") != "":
 		unchecked(s.cluster.Unlisted(definitions, ""))
 	default:

@@ -106,7 +106,10 @@ func (h *hearing) cannotTell(why string) {
 	}
 	if h.isPod && len(h.unheard) == 0 && !h.Refused() {
 		// Nothing is known to be waiting for the pod, but the API server's own configuration is in no object.
-		h.Gaps = append(h.Gaps, finding.Gap{What: "the server-side dry run of pods", Why: why})
+		h.Gaps = append(h.Gaps, finding.Gap{
+			Code: finding.DryRunInconclusive, Subject: finding.Object{Kind: finding.ResourceKind, Name: "pods"},
+			What: "the server-side dry run of pods", Why: why,
+		})
 	}
 }
 
@@ -114,9 +117,6 @@ func (h *hearing) reword(open unheard, why string) {
 	for i := range h.Gaps {
 		if h.Gaps[i] == open.gap {
 			h.Gaps[i].Why = "only a dry run can ask it, but " + why
-			if strings.HasPrefix(why, "no permission") {
-				h.Gaps[i].Why = "only a dry run can ask it, and there is " + why
-			}
 		}
 	}
 }
@@ -141,8 +141,9 @@ func (h *hearing) refused(result cluster.DryRunResult) {
 	})
 	speaker := -1
 	if match := webhookMessage.FindStringSubmatch(message); match != nil {
-		name := "webhook " + match[1] + match[2]
-		speaker = slices.IndexFunc(h.unheard, func(open unheard) bool { return open.gap.What == name })
+		webhook := webhookNamed(match[1] + match[2])
+		name := "webhook " + webhook.Name
+		speaker = slices.IndexFunc(h.unheard, func(open unheard) bool { return open.gap.Subject == webhook })
 		found.Code, found.Message = finding.WebhookDenied, strings.TrimSuffix(name+" denies it: "+match[3], ": ")
 		if match[2] != "" {
 			found.Code, found.Message = finding.WebhookUnreachable, name+" fails closed, and the API server cannot call it: "+match[3]
@@ -173,7 +174,10 @@ func (h *hearing) refused(result cluster.DryRunResult) {
 		if h.cannotTell(why); h.isPod && len(h.unheard) == 0 {
 			h.Gaps[len(h.Gaps)-1].Blocking = true
 		} else if !finding.HasBlocking(h.Gaps) {
-			h.Gaps = append(h.Gaps, finding.Gap{What: "the server-side dry run", Why: why, Blocking: true})
+			h.Gaps = append(h.Gaps, finding.Gap{
+				Code: finding.DryRunInconclusive, Subject: finding.Object{Kind: finding.ClusterKind},
+				What: "the server-side dry run", Why: why, Blocking: true,
+			})
 		}
 	default:
 		h.Findings = append(h.Findings, found)

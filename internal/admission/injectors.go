@@ -33,7 +33,7 @@ func (r *review) injectBefore(configuration string) (changed bool) {
 		r.injectors = r.injectors[1:]
 		if call := r.injectorCall(); call.Pod != nil {
 			call.Webhook = &config
-			changed = r.inject(r.meshOf(h), call, h.String(), h.configuration) || changed
+			changed = r.inject(r.meshOf(h), call, h.gap("", true), h.configuration) || changed
 		}
 	}
 	return changed
@@ -43,7 +43,11 @@ func (r *review) injectBefore(configuration string) (changed bool) {
 func (r *review) injectWithoutWebhooks() {
 	for _, mesh := range r.Meshes {
 		if call := r.injectorCall(); call.Pod != nil && mesh.SeesWithoutWebhook(call) {
-			r.inject(mesh, call, "the sidecar injector of "+mesh.Title, call.Namespace)
+			gap := finding.Gap{
+				Code: finding.ProfileUndecided, Subject: finding.Object{Kind: finding.ProfileKind, Name: mesh.Name},
+				What: "the sidecar injector of " + mesh.Title, Blocking: true,
+			}
+			r.inject(mesh, call, gap, call.Namespace)
 		}
 	}
 }
@@ -56,7 +60,7 @@ func (r *review) injectorCall() profile.Call {
 	return profile.Call{Pod: pod, Namespace: namespace}
 }
 
-func (r *review) inject(mesh *profile.Mesh, call profile.Call, name string, source kube.Object) (changed bool) {
+func (r *review) inject(mesh *profile.Mesh, call profile.Call, ifUnknown finding.Gap, source kube.Object) (changed bool) {
 	injection := mesh.Inject(call)
 	if injection.Pod != nil && (injection.Doubt == "" || !r.withoutDoubted) {
 		err := r.replace(injection.Pod)
@@ -67,7 +71,8 @@ func (r *review) inject(mesh *profile.Mesh, call profile.Call, name string, sour
 		}
 	}
 	if injection.Doubt != "" {
-		r.leaveUnheard(finding.Gap{What: name, Why: injection.Doubt, Blocking: true}, source)
+		ifUnknown.Why = injection.Doubt
+		r.leaveUnheard(ifUnknown, source)
 	}
 	return changed
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/willrun/willrun/internal/kube"
 )
 
-// constraintsGap names the gap for OpenShift's constraints.
-var constraintsGap = scc.Kind.Kind
+// constraintsKind names the gap for OpenShift's constraints.
+var constraintsKind = scc.Kind.Kind
 
 // newPod returns the pod that the request creates as a webhook would see it, and its namespace, or nil.
 func (r *review) newPod() (*corev1.Pod, *corev1.Namespace) {
@@ -79,14 +79,16 @@ func (r *review) reportConstraints() {
 	verdict := r.constrained
 	switch {
 	case verdict == nil && r.looksLikeOpenShift(namespace):
-		r.Gaps = append(r.Gaps, finding.Gap{What: constraintsGap, Why: "this is OpenShift, and the snapshot holds none", Blocking: true})
+		r.Gaps = append(r.Gaps, constraintsUnknown("this is OpenShift, and the snapshot holds none"))
 	case verdict == nil:
 	case !verdict.Admitted():
 		r.reportRefusal(*verdict, pod, namespace)
 	case verdict.Unread != "":
-		r.leaveUnheard(finding.Gap{What: constraintsGap, Why: verdict.Unread, Blocking: true}, namespace)
+		r.leaveUnheard(constraintsUnknown(verdict.Unread), namespace)
 	case verdict.UnseenGrants != "":
-		r.leaveUnheard(finding.Gap{What: "which of the " + constraintsGap + " admits a pod", Why: verdict.UnseenGrants}, namespace)
+		gap := constraintsUnknown(verdict.UnseenGrants)
+		gap.What, gap.Blocking = "which of the "+constraintsKind+" admits a pod", false
+		r.leaveUnheard(gap, namespace)
 	}
 }
 
@@ -109,14 +111,14 @@ func (r *review) reportRefusal(verdict scc.Verdict, pod *corev1.Pod, namespace *
 	account := cmp.Or(pod.Spec.ServiceAccountName, "default")
 	found := finding.Finding{
 		Code: finding.ConstraintRefuses, Severity: finding.Error,
-		Message: fmt.Sprintf("service account %s may use no %s", account, constraintsGap),
+		Message: fmt.Sprintf("service account %s may use no %s", account, constraintsKind),
 		Advice:  "No constraint of the cluster admits the pod as it is. Change these fields, or add a constraint that allows them.",
 	}
 	if required := pod.Annotations[scc.RequiredAnnotation]; required != "" {
-		found.Field, found.Message = "metadata.annotations", fmt.Sprintf("it requires %s %s, which service account %s may not use", constraintsGap, required, account)
+		found.Field, found.Message = "metadata.annotations", fmt.Sprintf("it requires %s %s, which service account %s may not use", constraintsKind, required, account)
 	}
 	if verdict.Missing != "" {
-		found.Message = fmt.Sprintf("it requires %s %s, which does not exist", constraintsGap, verdict.Missing)
+		found.Message = fmt.Sprintf("it requires %s %s, which does not exist", constraintsKind, verdict.Missing)
 		found.Advice = "Create that constraint, or remove the annotation " + scc.RequiredAnnotation + "."
 	}
 	if nearest := verdict.Nearest; nearest != nil {
@@ -126,14 +128,14 @@ func (r *review) reportRefusal(verdict scc.Verdict, pod *corev1.Pod, namespace *
 		}
 		found.Field, found.Constraint = nearest.Violations[0].Field, finding.Object{Kind: scc.Kind.Kind, Name: nearest.Constraint}
 		found.Message = fmt.Sprintf("of the %s that service account %s may use (%s), the nearest, %s, refuses: %s",
-			constraintsGap, account, strings.Join(verdict.Usable, ", "), nearest.Constraint, strings.Join(refused, "; "))
+			constraintsKind, account, strings.Join(verdict.Usable, ", "), nearest.Constraint, strings.Join(refused, "; "))
 	}
 	if wider := verdict.Wider; wider != nil {
 		found.Advice = fmt.Sprintf("Leave these fields unset if the pod can do without them. The narrowest constraint that admits it as it is: `oc adm policy add-scc-to-user %s -z %s -n %s`.",
 			wider.Constraint, account, namespace.Name)
 	}
 	if doubt := r.doubtAboutRefusal(verdict, namespace); doubt != "" {
-		r.leaveUnheard(finding.Gap{What: constraintsGap, Why: doubt, Blocking: true}, namespace)
+		r.leaveUnheard(constraintsUnknown(doubt), namespace)
 		if r.mutated {
 			return // The real API server has admitted it.
 		}
@@ -159,4 +161,9 @@ func (r *review) doubtAboutRefusal(verdict scc.Verdict, namespace *corev1.Namesp
 		return verdict.UnseenGrants
 	}
 	return ""
+}
+
+func constraintsUnknown(why string) finding.Gap {
+	subject := finding.Object{Kind: finding.ResourceKind, Name: constraintsKind}
+	return finding.Gap{Code: finding.PolicyNotEvaluated, Subject: subject, What: constraintsKind, Why: why, Blocking: true}
 }

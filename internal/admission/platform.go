@@ -44,7 +44,10 @@ func (r *review) defaultByPlatform() {
 		}
 	}
 	if err != nil {
-		r.Gaps = append(r.Gaps, finding.Gap{What: "the platform's defaults", Why: err.Error(), Blocking: true})
+		r.Gaps = append(r.Gaps, finding.Gap{
+			Code: finding.ProfileUndecided, Subject: finding.Object{Kind: finding.ClusterKind},
+			What: "the platform's defaults", Why: err.Error(), Blocking: true,
+		})
 	}
 }
 

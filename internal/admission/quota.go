@@ -142,7 +142,8 @@ func (s *Server) CheckQuota(object, old kube.Object) Response {
 			if evaluator.Constraints(required, object) != nil {
 				response.refuse(finding.QuotaNeedsResources, "spec.containers", "ResourceQuota %s refuses it: %s", active.Name, strings.TrimLeft(detail, ":, "))
 				if why := s.cluster.Unlisted(cluster.KindFor[corev1.LimitRange](), active.Namespace); why != "" {
-					response.doubt(len(response.Findings)-1, "the defaults of a LimitRange in namespace "+active.Namespace, why)
+					ranges := finding.Object{Kind: finding.ResourceKind, Namespace: active.Namespace, Name: "limitranges"}
+					response.doubt(len(response.Findings)-1, ranges, "the defaults of a LimitRange in namespace "+active.Namespace, why)
 				}
 			} else {
 				response.refuse(finding.QuotaExceeded, "", "ResourceQuota %s is exceeded: %s", active.Name, cmp.Or(strings.TrimLeft(detail, ":, "), cause))

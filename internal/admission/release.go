@@ -22,6 +22,7 @@ func (s *Server) checkFieldAges(written *manifest.Object, response *Response) {
 		response.report(finding.Warning, finding.FieldTooNew, field.Path, "Kubernetes 1.%d ignores %s unless the feature gate %s was switched on", minor, field.Path, field.Gate)
 		if field.Vital {
 			response.Gaps = append(response.Gaps, finding.Gap{
+				Code: finding.SchemaUnknown, Subject: finding.Object{Kind: "FeatureGate", Name: field.Gate},
 				What: "the feature gate " + field.Gate, Blocking: true,
 				Why: fmt.Sprintf("it is off by default in Kubernetes 1.%d, and no object shows whether it was switched on", minor),
 			})
@@ -34,7 +35,9 @@ func (s *Server) refuseUnknown(written *manifest.Object, path string, response *
 	if kube.IsTyped(written.GVK) && s.cluster.Version.Minor() > kube.Embedded.Minor() {
 		response.report(finding.Warning, finding.UnknownField, path, "%s has no field %s in Kubernetes %s, the newest that willrun knows", written.GVK.Kind, path, kube.Embedded)
 		response.Gaps = append(response.Gaps, finding.Gap{
-			What: "the field " + path + " of " + written.GVK.Kind, Why: "the cluster is newer than the Kubernetes that willrun knows", Blocking: true,
+			Code: finding.SchemaUnknown, Subject: finding.Object{Kind: finding.ResourceKind, Name: written.GVK.Kind + "." + path},
+			What: "the field " + path + " of " + written.GVK.Kind,
+			Why:  "the cluster is newer than the Kubernetes that willrun knows", Blocking: true,
 		})
 		return
 	}

@@ -29,7 +29,10 @@ func (r *review) allocate(wanted *core.Service) (release func()) {
 	}
 	r.asksServer = namesAddress(spec)
 	if why := r.cluster.Unlisted(cluster.KindFor[corev1.Service](), ""); why != "" && r.asksServer && r.old == nil {
-		r.leaveUnheard(finding.Gap{What: "whether the ports and the address of Service " + wanted.Name + " are free", Why: why, Blocking: true}, wanted)
+		r.leaveUnheard(finding.Gap{
+			Code: finding.NotRead, Subject: finding.Object{Kind: "Service", Namespace: wanted.Namespace, Name: wanted.Name},
+			What: "whether the ports and the address of Service " + wanted.Name + " are free", Why: why, Blocking: true,
+		}, wanted)
 	}
 	check := func(port int32, path string) {
 		if holder := portHolders[port]; holder != "" {
@@ -40,7 +43,9 @@ func (r *review) allocate(wanted *core.Service) (release func()) {
 			r.report(finding.Warning, finding.NodePortOutOfRange, path,
 				"node port %d is outside the default range, %d to %d", port, firstNodePort, lastNodePort)
 			r.Gaps = append(r.Gaps, finding.Gap{
-				What: fmt.Sprintf("node port %d", port), Why: "no object shows whether the API server's range was widened", Blocking: true,
+				Code: finding.DryRunInconclusive, Subject: finding.Object{Kind: "NodePort", Name: fmt.Sprint(port)},
+				What: fmt.Sprintf("node port %d", port), Why: "no object shows whether the API server's range was widened",
+				Blocking: true,
 			})
 		}
 	}

@@ -34,9 +34,9 @@ func (p plugin) isOn(c *cluster.Cluster) bool {
 // uncalledGap is that of a webhook which willrun cannot call.
 func (r *review) uncalledGap(h hook) finding.Gap {
 	if r.cluster.Settings.Trusts(h.GetName()) {
-		return finding.Gap{What: h.String(), Why: "the configuration trusts it"}
+		return h.gap("the configuration trusts it", false)
 	}
-	return finding.Gap{What: h.String(), Why: "a snapshot cannot call it", Blocking: true}
+	return h.gap("a snapshot cannot call it", true)
 }
 
 func (r *review) podSecurityIsOff() bool {

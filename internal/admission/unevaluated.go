@@ -34,9 +34,13 @@ func (r *review) noteUnevaluatedEngines() {
 				if !inScope || !r.mayMatch(rule) {
 					continue
 				}
-				gap := finding.Gap{What: kind + " " + rule.GetName(), Why: "willrun does not evaluate " + engine.name, Blocking: true}
+				gap := finding.Gap{
+					Code: finding.PolicyNotEvaluated, Subject: finding.Object{Kind: kind, Namespace: rule.GetNamespace(), Name: rule.GetName()},
+					What: kind + " " + rule.GetName(), Why: "willrun does not evaluate " + engine.name, Blocking: true,
+				}
 				if r.Installing(groupKind, rule.GetNamespace(), rule.GetName()) {
-					r.Gaps = append(r.Gaps, finding.Gap{What: gap.What, Why: "the input itself installs it"})
+					gap.Why, gap.Blocking = "the input itself installs it", false
+					r.Gaps = append(r.Gaps, gap)
 				} else {
 					r.leaveUnheard(gap, rule)
 				}

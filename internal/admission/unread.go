@@ -11,11 +11,11 @@ import (
 )
 
 // doubt turns the errors from an index on into warnings, since they rest on objects that were not read.
-func (r *Response) doubt(from int, what, why string) {
+func (r *Response) doubt(from int, subject finding.Object, what, why string) {
 	for i := from; i < len(r.Findings); i++ {
 		if found := &r.Findings[i]; found.IsError() {
 			found.Severity, found.Message = finding.Warning, found.Message+"; but this depends on "+what
-			r.Gaps = append(r.Gaps, finding.Gap{What: what, Why: why, Blocking: true})
+			r.Gaps = append(r.Gaps, finding.Gap{Code: finding.NotRead, Subject: subject, What: what, Why: why, Blocking: true})
 		}
 	}
 }
@@ -34,7 +34,7 @@ func (r *review) doubtByLabels(from int) {
 		return
 	}
 	if why := r.cluster.Unlisted(namespaceKind, ""); why != "" {
-		r.doubt(from, "the labels of Namespace "+name, why)
+		r.doubt(from, finding.Object{Kind: namespaceKind.Kind, Name: name}, "the labels of Namespace "+name, why)
 	}
 }
 

@@ -34,6 +34,14 @@ type hook struct {
 
 func (h hook) String() string { return "webhook " + h.GetName() }
 
+func (h hook) gap(why string, blocking bool) finding.Gap {
+	return finding.Gap{Code: finding.WebhookNotCalled, Subject: webhookNamed(h.GetName()), What: h.String(), Why: why, Blocking: blocking}
+}
+
+func webhookNamed(name string) finding.Object {
+	return finding.Object{Kind: finding.WebhookKind, Name: name}
+}
+
 func (h hook) failsClosed() bool {
 	return h.GetFailurePolicy() == nil || *h.GetFailurePolicy() == registrationv1.Fail
 }
@@ -142,11 +150,11 @@ func (r *review) reach(h hook) bool {
 	switch {
 	case covered && (absent == "" || coming || r.cluster.HandWritten && !h.failsClosed()):
 		if kyverno.IsWebhook(h.GetName()) {
-			r.unheard = append(r.unheard, unheard{gap: finding.Gap{What: h.String()}, source: h.configuration, answered: true})
+			r.unheard = append(r.unheard, unheard{gap: h.gap("", false), source: h.configuration, answered: true})
 		}
 		return true
 	case coming || r.Installing(kube.KindOf(h.configuration), "", h.configuration.GetName()):
-		r.Gaps = append(r.Gaps, finding.Gap{What: h.String(), Why: "the input itself installs it"})
+		r.Gaps = append(r.Gaps, h.gap("the input itself installs it", false))
 	case absent != "" && h.failsClosed():
 		r.refuse(finding.WebhookUnreachable, "", "%s fails closed and has no backend: %s", h, absent)
 		r.advise("Bring its backend up, or delete %s %s if an uninstall left it behind.", kube.KindOf(h.configuration).Kind, h.configuration.GetName())

@@ -92,7 +92,10 @@ func (a *admissionPolicies) add(bound celpolicy.Bound, redacted bool) {
 }
 
 func (b boundPolicy) gap(why string, blocking bool) finding.Gap {
-	return finding.Gap{What: policyKind.Kind + " " + b.Policy.Name, Why: why, Blocking: blocking}
+	return finding.Gap{
+		Code: finding.PolicyNotEvaluated, Subject: finding.Object{Kind: policyKind.Kind, Name: b.Policy.Name},
+		What: policyKind.Kind + " " + b.Policy.Name, Why: why, Blocking: blocking,
+	}
 }
 
 func selectsByLabels(match *registrationv1.MatchResources) bool {

@@ -122,7 +122,10 @@ func Run(ctx context.Context, source Source, options Options) (*Report, error) {
 	report := known.report(source.Describe(), wanted)
 	collected.finish(report)
 	if name := options.Namespace; name != "" && report.Objects == 0 && known.cluster.Get(namespaceKind, "", name) == nil {
-		report.Gaps = slices.Insert(report.Gaps, 0, finding.Gap{What: "Namespace " + name, Why: "neither it nor any object in it was found", Blocking: true})
+		report.Gaps = slices.Insert(report.Gaps, 0, finding.Gap{
+			Code: finding.NotRead, Subject: finding.Object{Kind: namespaceKind.Kind, Name: name},
+			What: "Namespace " + name, Why: "neither it nor any object in it was found", Blocking: true,
+		})
 	}
 	return report, nil
 }

@@ -209,7 +209,10 @@ func (k *knowledge) report(description Description, audited func(schema.GroupKin
 		report.Gaps = append(report.Gaps, leftOut(description, k.cluster.Version, audited)...)
 	}
 	if description.Dump && len(report.Constraints) == 0 {
-		report.Gaps = append(report.Gaps, finding.Gap{What: "the cluster's policies", Why: leftOutOfDump, Blocking: true})
+		report.Gaps = append(report.Gaps, finding.Gap{
+			Code: finding.NotRead, Subject: finding.Object{Kind: finding.ClusterKind},
+			What: "the cluster's policies", Why: leftOutOfDump, Blocking: true,
+		})
 	}
 	return report
 }
@@ -231,7 +234,10 @@ func leftOut(description Description, release *version.Version, audited func(sch
 	if more := len(kinds) - mostNamed; more > 1 {
 		kinds = append(kinds[:mostNamed], fmt.Sprintf("and %d more kinds", more))
 	}
-	return []finding.Gap{{What: strings.Join(kinds, ", "), Why: leftOutOfDump}}
+	return []finding.Gap{{
+		Code: finding.NotRead, Subject: finding.Object{Kind: finding.ResourceKind, Name: strings.Join(kinds, ", ")},
+		What: strings.Join(kinds, ", "), Why: leftOutOfDump,
+	}}
 }
 
 // HidesViolations reports whether an audit may miss violations if it cannot read a kind that it wants.

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
-	"strings"
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/prose"
@@ -52,7 +52,7 @@ func (l *ledger) workloads() (workloads []*workloadSummary) {
 // doubt says why a constraint may have violations that the audit did not see, or "".
 func (r *Report) doubt(c *Constraint) string {
 	for _, gap := range r.Gaps {
-		if strings.HasSuffix(gap.What, " "+c.Kind+"/"+c.Name) || gap.What == c.Kind+" "+c.Name || strings.HasPrefix(gap.What, c.Kind+" "+c.Name+" (rule ") {
+		if gap.Subject.Kind == c.Kind && path.Join(gap.Subject.Namespace, gap.Subject.Name) == c.Name {
 			return gap.Why
 		}
 	}

@@ -87,6 +87,7 @@ func (r *Report) unrunControls() []finding.Gap {
 	const mostNamed = 10
 	named := prose.Few(slices.SortedFunc(maps.Keys(ids), compareIDs), mostNamed)
 	return []finding.Gap{{
+		Code: finding.ResultUnknown, Subject: finding.Object{Kind: finding.ClusterKind},
 		What: prose.Count(len(ids), "control") + " on " + prose.Count(len(nodes), "node"), Blocking: true,
 		Why: "kube-bench's image lacks a program that is needed for " + named,
 	}}

@@ -98,7 +98,9 @@ func examplesOf(scans []*scan) (examples []*scan, alike map[*scan][]*scan) {
 func generalised(gaps []finding.Gap) []finding.Gap {
 	distinct, seen := []finding.Gap{}, map[[2]string]bool{}
 	for _, gap := range gaps {
-		gap.What, gap.Why = jobNames.ReplaceAllString(gap.What, "kube-bench-*"), jobNames.ReplaceAllString(gap.Why, "kube-bench-*")
+		for _, text := range []*string{&gap.What, &gap.Why, &gap.Subject.Name} {
+			*text = jobNames.ReplaceAllString(*text, "kube-bench-*")
+		}
 		if key := [2]string{gap.What, gap.Why}; !seen[key] {
 			seen[key], distinct = true, append(distinct, gap)
 		}

@@ -128,7 +128,10 @@ func (r *Report) finish(gaps []finding.Gap) {
 		r.Gaps = append(r.Gaps, gap)
 	}
 	for _, group := range grouped(r.troubles(Unread)) {
-		r.Gaps = append(r.Gaps, finding.Gap{What: "the result of " + prose.Count(len(group.nodes), "node"), Why: group.Message, Blocking: true})
+		r.Gaps = append(r.Gaps, finding.Gap{
+			Code: finding.ResultUnknown, Subject: finding.Object{Kind: "Node", Name: group.nodes[0]},
+			What: "the result of " + prose.Count(len(group.nodes), "node"), Why: group.Message, Blocking: true,
+		})
 	}
 	unrun := r.unrunControls()
 	r.Gaps = append(r.Gaps, unrun...)

@@ -72,7 +72,10 @@ func (g *gatherer) readFolder(node, folder string) error {
 		return fmt.Errorf("%s holds no file that is named for a node, as NODE.json or NODE/ANY.json", folder)
 	}
 	if len(strays) > 0 {
-		g.gaps = append(g.gaps, finding.Gap{What: prose.Count(len(strays), "file") + " such as " + strays[0], Why: "the cluster has no node of that name"})
+		g.gaps = append(g.gaps, finding.Gap{
+			Code: finding.ResultUnknown, Subject: finding.Object{Kind: finding.SourceKind, Name: strays[0]},
+			What: prose.Count(len(strays), "file") + " such as " + strays[0], Why: "the cluster has no node of that name",
+		})
 	}
 	return err
 }

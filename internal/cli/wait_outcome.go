@@ -17,16 +17,17 @@ func outcomeOf(profiles *profile.Set) func(context.Context, *cluster.Cluster, *d
 			return false, err
 		}
 		done := result.Count(finding.Error) == before
-		unseen := func(what, why string) {
-			gap := finding.Gap{What: what, Why: why, Blocking: true}
+		unseen := func(subject finding.Object, what, why string) {
+			gap := finding.Gap{Code: finding.ResultUnknown, Subject: subject, What: what, Why: why, Blocking: true}
 			result.Gaps, selection.Gaps = append(result.Gaps, gap), append(selection.Gaps, gap)
 		}
 		if len(result.Outcomes) == 0 {
-			unseen("the outcome", "no profile names one for these workloads, as they are configured")
+			unseen(finding.Object{Kind: finding.ClusterKind}, "the outcome",
+				"no profile names one for these workloads, as they are configured")
 		}
 		for _, outcome := range result.Outcomes {
 			if outcome.Unknown != "" {
-				unseen("the outcome of "+outcome.Object.String(), outcome.Unknown)
+				unseen(outcome.Object, "the outcome of "+outcome.Object.String(), outcome.Unknown)
 			} else if len(outcome.Missing) > 0 {
 				done = false
 			}

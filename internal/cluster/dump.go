@@ -74,10 +74,16 @@ func (d dump) gaps() (gaps []finding.Gap) {
 		leftOut = append(leftOut, bindingKind.Kind)
 	}
 	if len(leftOut) > 0 {
-		gaps = append(gaps, finding.Gap{What: strings.Join(leftOut, ", "), Why: "the dump has left these kinds out", Blocking: true})
+		gaps = append(gaps, finding.Gap{
+			Code: finding.NotRead, Subject: finding.Object{Kind: finding.ResourceKind, Name: strings.Join(leftOut, ", ")},
+			What: strings.Join(leftOut, ", "), Why: "the dump has left these kinds out", Blocking: true,
+		})
 	}
 	if len(absent) > 0 {
-		gaps = append(gaps, finding.Gap{What: strings.Join(absent, ", "), Why: "the dump holds none of these kinds, and may just have left them out"})
+		gaps = append(gaps, finding.Gap{
+			Code: finding.NotRead, Subject: finding.Object{Kind: finding.ResourceKind, Name: strings.Join(absent, ", ")},
+			What: strings.Join(absent, ", "), Why: "the dump holds none of these kinds, and may just have left them out",
+		})
 	}
 	return gaps
 }

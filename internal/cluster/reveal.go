@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -59,14 +58,12 @@ func (c *Cluster) Reveal(written *manifest.Object, namespace string) (revealed R
 }
 
 func immutableGap(object kube.Object) finding.Gap {
-	kind, name := kube.KindOf(object).Kind, strings.TrimPrefix(object.GetNamespace()+"/"+object.GetName(), "/")
-	if kind == "Secret" {
-		return finding.Gap{What: "whether the immutable Secret " + name + " changes", Why: "a snapshot holds no Secret's value", Blocking: true}
+	subject := finding.Object{Kind: kube.KindOf(object).Kind, Namespace: object.GetNamespace(), Name: object.GetName()}
+	what, why := "an immutable field of "+subject.String(), "a snapshot does not keep its value; run this on the live cluster"
+	if subject.Kind == "Secret" {
+		what, why = "the immutable "+subject.String(), "a snapshot holds no Secret's value"
 	}
-	return finding.Gap{
-		What: "whether an immutable field of " + kind + " " + name + " changes", Blocking: true,
-		Why: "a snapshot does not keep its value; run this on the live cluster",
-	}
+	return finding.Gap{Code: finding.Redacted, Subject: subject, What: "whether " + what + " changes", Why: why, Blocking: true}
 }
 
 // asSent returns an object's content with the API server's defaults, and as it is written.

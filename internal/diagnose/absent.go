@@ -147,7 +147,10 @@ func (p *patient) explainProgress() {
 	found := finding.Finding{Code: finding.NotReadyYet, Severity: finding.Info, Stage: finding.Run}
 	found.MayClear = "nothing is known to stop it"
 	if p.unseen {
-		p.gaps = append(p.gaps, finding.Gap{What: "the pods of " + p.summary.String(), Why: p.whyUnseen(), Blocking: true})
+		p.gaps = append(p.gaps, finding.Gap{
+			Code: finding.PodsUnknown, Subject: p.summary.Object,
+			What: "the pods of " + p.summary.String(), Why: p.whyUnseen(), Blocking: true,
+		})
 		found.Message = fmt.Sprintf("its status has %d of %d pods ready", *p.summary.Ready, p.Wanted)
 	} else if p.first(func(f finding.Finding) bool { return f.Severity == finding.Warning && f.MayClear != "" }) != nil && !p.pastDeadline() {
 		return

@@ -120,7 +120,10 @@ func (p *patient) recompute(experiment func(*simulate.Recomputer, kube.Object) (
 	}
 	causes, err := experiment(p.recomputer, object)
 	if err != nil {
-		causes = simulate.Causes{Gaps: []finding.Gap{{What: "the admission and scheduling of " + p.summary.String(), Why: quote(err.Error()), Blocking: true}}}
+		causes = simulate.Causes{Gaps: []finding.Gap{{
+			Code: finding.SchedulingUnknown, Subject: p.summary.Object,
+			What: "the admission and scheduling of " + p.summary.String(), Why: quote(err.Error()), Blocking: true,
+		}}}
 	}
 	return causes, nil
 }

@@ -69,7 +69,10 @@ func (p *patient) attachLog(found *finding.Finding, pod *corev1.Pod, c container
 	if strings.TrimSpace(text) != "" {
 		p.showLog(found, pod, text)
 	} else if why != "" {
-		p.gaps = append(p.gaps, finding.Gap{What: "the log of " + p.summary.String(), Why: why})
+		p.gaps = append(p.gaps, finding.Gap{
+			Code: finding.ResultUnknown, Subject: p.summary.Object,
+			What: "the log of " + p.summary.String(), Why: why,
+		})
 		if found.Code == finding.CrashLoop {
 			found.Advice = "Mend what its log says: kubectl logs --previous -n " + pod.Namespace + " " + pod.Name + " -c " + c.Name
 		}

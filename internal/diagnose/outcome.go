@@ -62,7 +62,10 @@ func (a addon) examine() error {
 		Object: a.Object, Description: described.Description, Total: progress.Total, Missing: append([]string{}, progress.Missing...), Unknown: progress.Unknown,
 	})
 	if progress.Unknown != "" {
-		a.Gaps = append(a.Gaps, finding.Gap{What: "whether " + a.Profile.Name + " has made " + described.Description, Why: progress.Unknown})
+		a.Gaps = append(a.Gaps, finding.Gap{
+			Code: finding.ResultUnknown, Subject: a.Object,
+			What: "whether " + a.Profile.Name + " has made " + described.Description, Why: progress.Unknown,
+		})
 		progress.Missing = nil
 	} else if len(progress.Missing) == 0 {
 		a.result.Notes = append(a.result.Notes, fmt.Sprintf("%s has made %s (%d in all).", a.Profile.Name, described.Description, progress.Total))

@@ -27,7 +27,10 @@ var secretKind = cluster.KindFor[corev1.Secret]()
 func (s *Selection) addRelease(subject Subject) error {
 	release, err := helmstore.Latest(s.cluster, subject.Namespace, subject.Name)
 	if err != nil {
-		s.Gaps = append(s.Gaps, finding.Gap{What: subject.String(), Why: err.Error()})
+		s.Gaps = append(s.Gaps, finding.Gap{
+			Code: finding.NotRead, Subject: finding.Object(subject),
+			What: subject.String(), Why: err.Error(),
+		})
 	}
 	namespaces, exists := []string{subject.Namespace}, release != nil
 	if release != nil {

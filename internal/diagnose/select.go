@@ -115,7 +115,10 @@ func (s *Selection) noteUnread(namespace string) (unread bool) {
 	}
 	if len(kinds) > 0 {
 		why := slices.Min(slices.Collect(maps.Keys(reasons)))
-		s.Gaps = append(s.Gaps, finding.Gap{What: "whether every " + strings.Join(kinds, ", ") + " runs", Why: why, Blocking: true})
+		s.Gaps = append(s.Gaps, finding.Gap{
+			Code: finding.NotRead, Subject: finding.Object{Kind: finding.ResourceKind, Name: strings.Join(kinds, ", ")},
+			What: "whether every " + strings.Join(kinds, ", ") + " runs", Why: why, Blocking: true,
+		})
 	}
 	return len(kinds) > 0
 }

@@ -219,7 +219,10 @@ func (i *Instance) Doubt() string {
 
 func (i *Instance) failed(what string, err error, blocking bool) {
 	if err != nil {
-		i.Gaps = append(i.Gaps, finding.Gap{What: what, Why: brief(err), Blocking: blocking})
+		i.Gaps = append(i.Gaps, finding.Gap{
+			Code: finding.ProfileUndecided, Subject: i.Object,
+			What: what, Why: brief(err), Blocking: blocking,
+		})
 	}
 }
 

@@ -180,7 +180,10 @@ func (s *Site) judge(stage string, object, old kube.Object, elsewhere bool) (fin
 			found.Code, found.Message = finding.PlatformRule, fmt.Sprintf("%s (platform rule %s)", found.Message, found.Rule)
 		})
 		if findings = append(findings, found...); err != nil {
-			gaps = append(gaps, finding.Gap{What: "the platform rule " + s.Name + "/" + rule.Name, Why: brief(err), Blocking: true})
+			gaps = append(gaps, finding.Gap{
+				Code: finding.ProfileUndecided, Subject: finding.Object{Kind: finding.ProfileKind, Name: s.Name + "/" + rule.Name},
+				What: "the platform rule " + s.Name + "/" + rule.Name, Why: brief(err), Blocking: true,
+			})
 		}
 	}
 	return findings, gaps
@@ -192,12 +195,18 @@ func (s *Site) unchecked(scope *scope) (gaps []finding.Gap) {
 		for _, item := range outer.each(u.ForEach) {
 			r := reading{scope: scope.with("item", item)}
 			if r.holds(u.When) {
-				gaps = append(gaps, finding.Gap{What: r.text(u.What), Why: r.text(u.Why), Blocking: true})
+				gaps = append(gaps, finding.Gap{
+					Code: finding.ProfileUndecided, Subject: finding.Object{Kind: finding.ProfileKind, Name: s.Name + "/" + r.text(u.What)},
+					What: r.text(u.What), Why: r.text(u.Why), Blocking: true,
+				})
 			}
 			outer.err = cmp.Or(outer.err, r.err)
 		}
 		if outer.err != nil {
-			gaps = append(gaps, finding.Gap{What: fmt.Sprintf("unchecked[%d] of the profile %s", i, s.Name), Why: brief(outer.err), Blocking: true})
+			gaps = append(gaps, finding.Gap{
+				Code: finding.ProfileUndecided, Subject: finding.Object{Kind: finding.ProfileKind, Name: s.Name},
+				What: fmt.Sprintf("unchecked[%d] of the profile %s", i, s.Name), Why: brief(outer.err), Blocking: true,
+			})
 		}
 	}
 	return gaps

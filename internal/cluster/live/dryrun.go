@@ -65,7 +65,7 @@ func (d *dryRunner) ask(ctx context.Context, request cluster.DryRunRequest) (res
 			return result, err
 		}
 		if !may {
-			result.WrongUser = fmt.Sprintf("no permission to impersonate the service account %s/%s", namespace, name)
+			result.WrongUser = fmt.Sprintf("there is no permission to impersonate the service account %s/%s", namespace, name)
 		}
 	} else if request.As != "" {
 		result.WrongUser = request.As + " cannot be impersonated"
@@ -78,7 +78,7 @@ func (d *dryRunner) ask(ctx context.Context, request cluster.DryRunRequest) (res
 		right.Verb, right.Name = "update", request.Object.GetName()
 	}
 	if may, err := d.may(ctx, request.As, right); err != nil || !may {
-		unsent := fmt.Sprintf("no permission to %s %s", right.Verb, resourceOf(request.API))
+		unsent := fmt.Sprintf("there is no permission to %s %s", right.Verb, resourceOf(request.API))
 		if right.Namespace != "" {
 			unsent += " in namespace " + right.Namespace
 		}

@@ -19,7 +19,7 @@ func dryRunConfigMap(t *testing.T, kubeconfig string) (cluster.DryRunResult, err
 
 func TestNoDryRunIsSentWithoutTheRight(t *testing.T) {
 	result, err := dryRunConfigMap(t, shared.Get(t).User(t, "visitor"))
-	if err != nil || result.Unsent != "no permission to create configmaps in namespace default" {
+	if err != nil || result.Unsent != "there is no permission to create configmaps in namespace default" {
 		t.Errorf("got %+v, %v", result, err)
 	}
 }

@@ -42,7 +42,10 @@ func DiscoveryGaps(undiscovered []string) []finding.Gap {
 	if len(undiscovered) == 0 {
 		return nil
 	}
-	return []finding.Gap{{What: "the kinds of " + strings.Join(undiscovered, ", "), Why: "the server behind that API does not answer"}}
+	return []finding.Gap{{
+		Code: finding.NotRead, Subject: finding.Object{Kind: finding.ResourceKind, Name: strings.Join(undiscovered, ", ")},
+		What: "the kinds of " + strings.Join(undiscovered, ", "), Why: "the server behind that API does not answer",
+	}}
 }
 
 // Fetch implements cluster.Source. After one failure the rest fail at once, and do not each wait out the time limit.

@@ -100,8 +100,10 @@ func (i item) deploy(parameters map[string]any) ([]*resource, []finding.Gap) {
 	}
 	var gaps []finding.Gap
 	for _, link := range links {
+		at := i.locator("")(link.Path)
 		gaps = append(gaps, finding.Gap{
-			What:     fmt.Sprintf("ARM deployment %s at %s", link.Name, i.locator("")(link.Path)),
+			Code: finding.PolicyNotEvaluated, Subject: finding.Object{Kind: "ARMDeployment", Name: link.Name},
+			What: fmt.Sprintf("ARM deployment %s at %s", link.Name, at.File), Location: finding.Location(at),
 			Why:      "its template is not in the file, and may assign policies; nest it, or give it with --assume in this one's place",
 			Blocking: true,
 		})

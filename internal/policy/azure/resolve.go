@@ -65,7 +65,8 @@ func Resolve(ctx context.Context, documents []manifest.Document, installed []*ma
 		return Result{}, err
 	}
 	if len(assignments) == 0 && len(r.Gaps) == 0 {
-		r.note(fmt.Sprintf("Azure Policy in %s", documents[0].Source.File), "nothing assumed assigns a policy, so nothing changes")
+		file := finding.Object{Kind: finding.SourceKind, Name: documents[0].Source.File}
+		r.note(file, "Azure Policy in "+file.Name, "nothing assumed assigns a policy, so nothing changes")
 	}
 	for _, assignment := range assignments {
 		r.replaceInstalled(assignment)
@@ -84,8 +85,9 @@ type resolver struct {
 }
 
 // note records something that was taken for granted.
-func (r *resolver) note(what, why string) {
-	if gap := (finding.Gap{What: what, Why: why}); !slices.Contains(r.Gaps, gap) {
+func (r *resolver) note(subject finding.Object, what, why string) {
+	gap := finding.Gap{Code: finding.PolicyNotEvaluated, Subject: subject, What: what, Why: why}
+	if !slices.Contains(r.Gaps, gap) {
 		r.Gaps = append(r.Gaps, gap)
 	}
 }
@@ -100,13 +102,18 @@ func (r *resolver) warn(code finding.Code, assignment *resource, at manifest.Sou
 
 func subject(r *resource) string { return fmt.Sprintf("Azure Policy %s %s", r.id.noun(), r.id.name) }
 
+func (r *resource) object() finding.Object {
+	return finding.Object{Kind: "AzurePolicy", Name: r.id.resourceType + "/" + r.id.name}
+}
+
 // sort files the definitions in the library, and returns the assignments that stand at the end.
 func (r *resolver) sort(resources []*resource) ([]*resource, error) {
 	var assignments []*resource
 	for _, found := range resources {
 		switch found.id.resourceType {
 		case exemptionType:
-			r.note(subject(found), "exemptions are not applied; to see the effect of one, override the rule's effect with Disabled")
+			r.note(found.object(), subject(found),
+				"exemptions are not applied; to see the effect of one, override the rule's effect with Disabled")
 		case assignmentType:
 			if target := arm.Field(found.properties, "policyDefinitionId"); arm.TypeOf(target) != "unknown" && !isDefinitionID(arm.Text(target)) {
 				return nil, fmt.Errorf("%s: the policyDefinitionId of %s is not the id of a definition or an initiative, such as /providers/%s/%s/NAME",
@@ -134,7 +141,8 @@ func (r *resolver) replaces(assignment *resource, earlier resourceID, earlierTar
 		return false
 	}
 	if !strings.EqualFold(assignment.id.scope, earlier.scope) {
-		r.note(subject(assignment), fmt.Sprintf("a file leaves its scope open, so it is taken to replace %s", earlier))
+		r.note(assignment.object(), subject(assignment),
+			fmt.Sprintf("a file leaves its scope open, so it is taken to replace %s", earlier))
 	}
 	before, hadTarget := parseID(earlierTarget)
 	after, hasTarget := parseID(arm.Text(assignment.properties, "policyDefinitionId"))

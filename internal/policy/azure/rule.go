@@ -44,7 +44,10 @@ func (r rule) String() string {
 
 // unchecked records that a rule could not be turned into objects.
 func (r *resolver) unchecked(rule rule, why error) {
-	r.Gaps = append(r.Gaps, finding.Gap{What: rule.String(), Why: why.Error(), Blocking: rule.mayDeny()})
+	r.Gaps = append(r.Gaps, finding.Gap{
+		Code: finding.PolicyNotEvaluated, Subject: rule.assignment.object(),
+		What: rule.String(), Why: why.Error(), Blocking: rule.mayDeny(),
+	})
 }
 
 // member is a use of a definition or an initiative, by an assignment or an initiative.
@@ -174,7 +177,7 @@ func (r *resolver) lookUp(rule rule, used member, direct bool) *resource {
 			r.warn(finding.AzureAssignmentInvalid, assignment, assignment.locate("parameters."+problem.name),
 				fmt.Sprintf("the parameter %q %s", problem.name, problem.why), "")
 		case arm.Field(found.properties, "parameters", problem.name) == nil && isForKubernetes(found):
-			r.note(rule.String(), fmt.Sprintf("the parameter %q is left out: it %s", problem.name, problem.why))
+			r.note(rule.assignment.object(), rule.String(), fmt.Sprintf("the parameter %q is left out: it %s", problem.name, problem.why))
 		}
 	}
 	return found
@@ -197,7 +200,7 @@ func (r *resolver) ruleOf(found rule, used member, direct bool) []rule {
 	}
 	if !isForKubernetes(found.definition) {
 		if direct {
-			r.note(found.String(), fmt.Sprintf("%s governs Azure's resources, and nothing in a cluster", found.definition))
+			r.note(found.assignment.object(), found.String(), fmt.Sprintf("%s governs Azure's resources, and nothing in a cluster", found.definition))
 		}
 		return nil
 	}
@@ -207,6 +210,7 @@ func (r *resolver) ruleOf(found rule, used member, direct bool) []rule {
 	found.effect, found.details = strings.ToLower(cmp.Or(effect, arm.Text(then, "effect"))), arm.Field(then, "details")
 	for _, other := range open {
 		r.Gaps = append(r.Gaps, finding.Gap{
+			Code: finding.PolicyNotEvaluated, Subject: found.assignment.object(),
 			What: found.String(), Blocking: strings.EqualFold(other, deny) && found.enforced() && found.effect != deny,
 			Why: fmt.Sprintf("an override to %s depends on the cluster's location or type in Azure, and is not applied", other),
 		})
@@ -227,7 +231,7 @@ func (r *resolver) ruleOf(found rule, used member, direct bool) []rule {
 		r.unchecked(found, arm.Known(found.details))
 	default:
 		if testsMoreThanType(arm.Field(policyRule, "if")) {
-			r.note(found.String(), "its `if` tests the cluster's Azure resource, and is taken to hold")
+			r.note(found.assignment.object(), found.String(), "its `if` tests the cluster's Azure resource, and is taken to hold")
 		}
 		return []rule{found}
 	}
@@ -274,13 +278,13 @@ func (r *resolver) noteReach(assignment *resource, rules []rule) []rule {
 	}
 	for _, name := range []string{"notScopes", "resourceSelectors"} {
 		if value := arm.Field(assignment.properties, name); len(arm.List(value)) > 0 || arm.Known(value) != nil {
-			r.note(subject(assignment), fmt.Sprintf("its %s are taken to leave this cluster covered", name))
+			r.note(assignment.object(), subject(assignment), fmt.Sprintf("its %s are taken to leave this cluster covered", name))
 		}
 	}
 	switch mode := arm.Text(assignment.properties, "enforcementMode"); strings.ToLower(mode) {
 	case "", "default", "donotenforce":
 	case "enroll":
-		r.note(subject(assignment), "its enforcementMode is Enroll, and this cluster is taken to be enrolled")
+		r.note(assignment.object(), subject(assignment), "its enforcementMode is Enroll, and this cluster is taken to be enrolled")
 	default:
 		r.warn(finding.AzureAssignmentInvalid, assignment, assignment.locate("enforcementMode"),
 			fmt.Sprintf("the enforcementMode is %q, and Azure allows only Default, DoNotEnforce and Enroll", mode), "")

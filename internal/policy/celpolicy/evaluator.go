@@ -117,9 +117,15 @@ func (a *AbsentAuthorizer) Authorize(context.Context, authorizer.Attributes) (au
 }
 
 func authorizerGap(kind, name string, blocking bool) finding.Gap {
-	return finding.Gap{What: kind + " " + name, Why: "it asks the cluster's authorizer", Blocking: blocking}
+	return finding.Gap{
+		Code: finding.PolicyNotEvaluated, Subject: finding.Object{Kind: kind, Name: name},
+		What: kind + " " + name, Why: "it asks the cluster's authorizer", Blocking: blocking,
+	}
 }
 
 func parameterGap(kind, name, why string, blocking bool) finding.Gap {
-	return finding.Gap{What: kind + " " + name, Why: fmt.Sprintf("its parameters are not known: %s", why), Blocking: blocking}
+	return finding.Gap{
+		Code: finding.PolicyNotEvaluated, Subject: finding.Object{Kind: kind, Name: name},
+		What: kind + " " + name, Why: fmt.Sprintf("its parameters are not known: %s", why), Blocking: blocking,
+	}
 }

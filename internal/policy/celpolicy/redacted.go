@@ -22,7 +22,10 @@ func (e *Evaluator) redactedRead(kind, name string, spec any, blocking bool, old
 	}
 	reader := cached.(redact.Reader)
 	if reader.Redacted() {
-		return []finding.Gap{{What: kind + " " + name, Why: redact.InPolicy, Blocking: blocking}}
+		return []finding.Gap{{
+			Code: finding.Redacted, Subject: finding.Object{Kind: kind, Name: name},
+			What: kind + " " + name, Why: redact.InPolicy, Blocking: blocking,
+		}}
 	}
 	if reader.ReadsOld() {
 		objects = append(objects, old)
@@ -30,7 +33,10 @@ func (e *Evaluator) redactedRead(kind, name string, spec any, blocking bool, old
 	for _, object := range objects {
 		data, _ := json.Marshal(object)
 		if field := reader.Needs(data); field != "" {
-			return []finding.Gap{{What: kind + " " + name, Why: redact.Explain(field), Blocking: blocking}}
+			return []finding.Gap{{
+				Code: finding.Redacted, Subject: finding.Object{Kind: kind, Name: name},
+				What: kind + " " + name, Why: redact.Explain(field), Blocking: blocking,
+			}}
 		}
 	}
 	return nil

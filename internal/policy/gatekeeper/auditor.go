@@ -168,7 +168,10 @@ func (a *Auditor) Review(ctx context.Context, object *manifest.Object) (Verdict,
 	a.judge.judge(ctx, s, &verdict)
 	if a.settings.expanded[object.GVK.GroupKind()] {
 		if err := a.reviewExpanded(ctx, object, s, &verdict); err != nil {
-			verdict.Gaps = append(verdict.Gaps, finding.Gap{What: "the expansion of " + object.String(), Why: err.Error(), Blocking: true})
+			verdict.Gaps = append(verdict.Gaps, finding.Gap{
+				Code: finding.PolicyNotEvaluated, Subject: finding.Object{Kind: object.GVK.Kind, Namespace: object.Namespace, Name: object.Name},
+				What: "the expansion of " + object.String(), Why: err.Error(), Blocking: true,
+			})
 		}
 	}
 	return verdict, ctx.Err()

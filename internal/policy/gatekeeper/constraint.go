@@ -150,5 +150,8 @@ func (c *Constraint) whyNoKindMatches() string {
 }
 
 func (c *Constraint) gap(action string, why any) finding.Gap {
-	return finding.Gap{What: "Gatekeeper constraint " + c.String(), Why: fmt.Sprint(why), Blocking: action == Deny}
+	return finding.Gap{
+		Code: finding.PolicyNotEvaluated, Subject: finding.Object{Kind: c.Kind, Name: c.Name},
+		What: "Gatekeeper constraint " + c.String(), Why: fmt.Sprint(why), Blocking: action == Deny,
+	}
 }

@@ -48,8 +48,11 @@ func (g labelGuard) Validate(_ context.Context, request *admissionv1.AdmissionRe
 	server, found := e.webhookServer()
 	switch {
 	case !found && configured:
-		decision.Gaps = []finding.Gap{{What: "webhook " + labelWebhook, Blocking: true,
-			Why: "Gatekeeper's Deployment, whose flags say which namespaces may have the label " + ignoreLabel + ", is not known"}}
+		decision.Gaps = []finding.Gap{{
+			Code: finding.WebhookNotCalled, Subject: finding.Object{Kind: finding.WebhookKind, Name: labelWebhook},
+			What: "webhook " + labelWebhook, Blocking: true,
+			Why: "Gatekeeper's Deployment, whose flags say which namespaces may have the label " + ignoreLabel + ", is not known",
+		}}
 	case !exempts(server.arguments, request.Name):
 		refused := refusal(finding.GatekeeperDenies, fmt.Sprintf("Gatekeeper denies it: only an exempt namespace can have the label %s", ignoreLabel))
 		refused.Field = "metadata.labels[" + ignoreLabel + "]"

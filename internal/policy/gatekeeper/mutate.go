@@ -44,6 +44,7 @@ func (e *Engine) Mutate(ctx context.Context, request *admissionv1.AdmissionReque
 	for _, mutator := range settings.external {
 		if matches, _ := mutator.Matches(mutable); matches {
 			decision.Gaps = append(decision.Gaps, finding.Gap{
+				Code: finding.PolicyNotEvaluated, Subject: finding.Object{Kind: mutator.ID().Kind, Name: mutator.ID().Name},
 				What:     "Gatekeeper " + mutator.ID().Kind + " " + mutator.ID().Name,
 				Why:      "it takes its value from an external data provider, and willrun lets no policy reach the network",
 				Blocking: true,

@@ -54,12 +54,12 @@ func (e *Engine) currentSettings() *settings {
 	for _, id := range slices.SortedFunc(maps.Keys(e.others), compareIdentities) {
 		if id.group == configGroup && (id.name != configName || id.namespace != e.namespace()) {
 			why := fmt.Sprintf("Gatekeeper reads only the Config %s/%s", e.namespace(), configName)
-			s.gaps = append(s.gaps, finding.Gap{What: fmt.Sprintf("Gatekeeper Config %s/%s", id.namespace, id.name), Why: why})
+			s.gaps = append(s.gaps, id.gap(id.namespace+"/"+id.name, why))
 		} else if id.group == expansionGroup && !e.knownServer().expands() {
 			why := "the cluster's Gatekeeper does not expand workloads; --enable-generator-resource-expansion turns that on"
-			s.gaps = append(s.gaps, finding.Gap{What: "Gatekeeper " + id.kind + " " + id.name, Why: why})
+			s.gaps = append(s.gaps, id.gap(id.name, why))
 		} else if err := s.add(e.others[id]); err != nil {
-			s.gaps = append(s.gaps, finding.Gap{What: "Gatekeeper " + id.kind + " " + id.name, Why: "it cannot be loaded: " + prose.OneLine(err.Error())})
+			s.gaps = append(s.gaps, id.gap(id.name, "it cannot be loaded: "+prose.OneLine(err.Error())))
 		}
 	}
 	e.settings = s
@@ -164,4 +164,9 @@ func buildMutator[T any, M mutationtypes.Mutator](object *unstructured.Unstructu
 func (s *settings) excludes(from process.Process, object *unstructured.Unstructured) bool {
 	excluded, _ := s.excluder.IsNamespaceExcluded(from, object) // It has no way to fail.
 	return excluded
+}
+
+func (id identity) gap(shownName, why string) finding.Gap {
+	subject := finding.Object{Kind: id.kind, Namespace: id.namespace, Name: id.name}
+	return finding.Gap{Code: finding.PolicyNotEvaluated, Subject: subject, What: "Gatekeeper " + id.kind + " " + shownName, Why: why}
 }

@@ -135,7 +135,7 @@ type verdict struct {
 }
 
 func (v *verdict) leaveOpen(c candidate, what, why string) {
-	gap := finding.Gap{What: what, Why: why, Blocking: c.action == Deny}
+	gap := finding.Gap{Code: finding.PolicyNotEvaluated, Subject: c.policy.name, What: what, Why: why, Blocking: c.action == Deny}
 	v.gaps = append(v.gaps, policy.Unheard{Gap: gap, Source: c.policy.source})
 }
 
@@ -145,7 +145,10 @@ func (t *trial) conclude(a *answer) (v verdict) {
 		if c.phase == generating {
 			// What it made for an object that exists is in the cluster already.
 			blocking := !c.makesHarmless && t.operation == admissionv1.Create
-			v.unforeseen = append(v.unforeseen, finding.Gap{What: c.String(), Why: "it generates objects, which are not foreseen", Blocking: blocking})
+			v.unforeseen = append(v.unforeseen, finding.Gap{
+				Code: finding.PolicyNotEvaluated, Subject: c.policy.name,
+				What: c.String(), Why: "it generates objects, which are not foreseen", Blocking: blocking,
+			})
 			continue
 		}
 		if c.obstacle != "" && !c.probed {
