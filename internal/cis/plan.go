@@ -20,6 +20,7 @@ import (
 	"github.com/willrun/willrun/internal/fix"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/install"
 )
 
 // PlanOptions are the user's choices for the Jobs.
@@ -150,7 +151,7 @@ func asManifest(object runtime.Object) (*manifest.Object, error) {
 
 // install is what `kubectl apply` would send for some of the scans.
 func (p *Plan) install(scans []*scan) (*render.Plan, error) {
-	var step render.Step
+	var step install.Step
 	if p.bringsNamespace {
 		namespace, err := asManifest(namespaceFor(p.namespace))
 		if err != nil {
@@ -161,7 +162,7 @@ func (p *Plan) install(scans []*scan) (*render.Plan, error) {
 	for _, s := range scans {
 		step.Objects = append(step.Objects, s.job)
 	}
-	return &render.Plan{Steps: []render.Step{step}}, nil
+	return render.NewPlan(step), nil
 }
 
 // WriteManifests writes the plan for `kubectl apply -f -`.

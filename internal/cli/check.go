@@ -10,6 +10,7 @@ import (
 	"github.com/willrun/willrun/internal/fix"
 	"github.com/willrun/willrun/internal/fleet"
 	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/scrub"
 	"github.com/willrun/willrun/internal/simulate"
 )
@@ -81,7 +82,7 @@ func (f *checkFlags) run(cmd *cobra.Command, arguments []string) error {
 	results, err := target.visitAll(cmd, func(v *visit) (*finding.Cluster, error) {
 		v.cluster.Images = images
 		sent, stop := deliveries[v.member], stops[v.index]
-		sent.options.Namespace, sent.options.Place = v.namespace, func() render.Place { return stops.Place(stop) }
+		sent.options.Namespace, sent.options.Place = v.namespace, func() install.Place { return stops.Place(stop) }
 		profiles, err := f.profiles.loadFor(target.config, v.member)
 		if err != nil {
 			return nil, err

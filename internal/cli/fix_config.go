@@ -9,6 +9,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/fix"
 	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/report"
 	"github.com/willrun/willrun/internal/simulate"
 )
@@ -47,7 +48,7 @@ func (f *fixFlags) choose(cmd *cobra.Command, arguments []string, installed bool
 // followConfig routes a job's Applications as check does, and leaves alone what is ignored.
 func (f *fixFlags) followConfig(cmd *cobra.Command, job *fix.Job, arguments []string) {
 	stops, ignores, judge := f.target.stops(arguments, job.Options), ignoresOf(cmd, f.target.config), job.Judge
-	job.Options.Place = func() render.Place { return stops.Place(stops[0]) }
+	job.Options.Place = func() install.Place { return stops.Place(stops[0]) }
 	told := map[string]bool{}
 	job.Judge = func(ctx context.Context, c *cluster.Cluster, plan *render.Plan) (*finding.Cluster, []simulate.Predicted, error) {
 		result, predicted, err := judge(ctx, c, plan)

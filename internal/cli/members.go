@@ -11,6 +11,7 @@ import (
 	"github.com/willrun/willrun/internal/config"
 	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/install"
 )
 
 // member is one cluster of a run, before it is read. Its Snapshot is a path from the current folder, and is "" if it is live.
@@ -24,11 +25,11 @@ type member struct {
 
 func (m *member) isLive() bool { return m.Snapshot == "" }
 
-func (m *member) destination() render.Destination {
+func (m *member) destination() install.Destination {
 	if m.ArgoCD == nil {
-		return render.Destination{Name: m.Name, Server: m.server}
+		return install.Destination{Name: m.Name, Server: m.server}
 	}
-	return render.Destination{
+	return install.Destination{
 		Name: cmp.Or(m.ArgoCD.Name, m.Name), Server: cmp.Or(m.ArgoCD.Server, m.server), Stated: true,
 		Labels: m.ArgoCD.Labels, Annotations: m.ArgoCD.Annotations,
 	}

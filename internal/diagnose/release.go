@@ -13,7 +13,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/helmstore"
 	"github.com/willrun/willrun/internal/finding"
-	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/install"
 )
 
 const (
@@ -45,7 +45,7 @@ func (s *Selection) addRelease(subject Subject) error {
 	for _, namespace := range slices.Compact(namespaces) {
 		for _, workload := range s.workloadsIn(namespace) {
 			marks, tags := workload.GetAnnotations(), workload.GetLabels()
-			marked := render.ReleaseNamedBy(workload.Object) == render.Release{Name: subject.Name, Namespace: subject.Namespace} ||
+			marked := install.ReleaseNamedBy(workload.Object) == install.Release{Name: subject.Name, Namespace: subject.Namespace} ||
 				release == nil && marks[helmHookAnnotation] != "" && cmp.Or(tags["app.kubernetes.io/instance"], tags["release"]) == subject.Name
 			// Once a release is deployed, a hook that has failed is an earlier revision's.
 			over := strings.HasPrefix(marks[helmHookAnnotation], "test") || marks[helmHookAnnotation] != "" && release != nil && release.Status == "deployed"

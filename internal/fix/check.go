@@ -16,6 +16,7 @@ import (
 	"github.com/willrun/willrun/internal/fix/remedy"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/simulate"
 )
 
@@ -91,7 +92,7 @@ func (f *fixer) deleteChangedJobs(d *draft, seen *outcome) {
 	}
 }
 
-func isNamed(object *manifest.Object, step render.Step, name finding.Object) bool {
+func isNamed(object *manifest.Object, step install.Step, name finding.Object) bool {
 	return object.GVK.Kind == name.Kind && cmp.Or(object.Name, textAt(object, "metadata.generateName")) == name.Name &&
 		(name.Namespace == "" || cmp.Or(object.Namespace, step.Namespace, metav1.NamespaceDefault) == name.Namespace)
 }

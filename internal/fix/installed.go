@@ -23,6 +23,7 @@ import (
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/yamledit"
 )
 
@@ -60,7 +61,7 @@ func isVendors(object *manifest.Object) bool {
 // isDelivered reports whether something would undo a change that is made in the cluster.
 func isDelivered(object kube.Object) bool {
 	labels := object.GetLabels()
-	return render.ReleaseNamedBy(object).Name != "" || metav1.GetControllerOf(object) != nil ||
+	return install.ReleaseNamedBy(object).Name != "" || metav1.GetControllerOf(object) != nil ||
 		cmp.Or(labels["kustomize.toolkit.fluxcd.io/name"], labels["argocd.argoproj.io/instance"], object.GetAnnotations()["argocd.argoproj.io/tracking-id"]) != ""
 }
 
@@ -102,7 +103,9 @@ func RunInstalled(ctx context.Context, job Job, subjects []diagnose.Subject, cha
 	asIs := job
 	asIs.Installed = true
 	asIs.Render = func(context.Context, *cluster.Cluster, []string, render.Options) (*render.Plan, error) {
-		return &render.Plan{Steps: []render.Step{{Objects: objects}}, Gaps: selection.Gaps}, nil
+		plan := render.NewPlan(install.Step{Objects: objects})
+		plan.Gaps = selection.Gaps
+		return plan, nil
 	}
 	result, err := Run(ctx, asIs)
 	if err != nil {
@@ -110,7 +113,7 @@ func RunInstalled(ctx context.Context, job Job, subjects []diagnose.Subject, cha
 	}
 	release, flux := soleRelease(result, stored)
 	if len(selection.Releases) == 1 {
-		release = render.Release{Name: selection.Releases[0].Name, Namespace: selection.Releases[0].Namespace}
+		release = install.Release{Name: selection.Releases[0].Name, Namespace: selection.Releases[0].Namespace}
 	}
 	if release.Name == "" && chart != "" {
 		return nil, errors.New("--chart is for one Helm release; name it as release/NAME")
@@ -131,7 +134,7 @@ func hasEnded(object kube.Object) bool {
 }
 
 // soleRelease returns the release that all patched workloads and all operators with failing pods belong to, if there is one.
-func soleRelease(result *Result, stored map[finding.Object]kube.Object) (release render.Release, flux finding.Object) {
+func soleRelease(result *Result, stored map[finding.Object]kube.Object) (release install.Release, flux finding.Object) {
 	names := slices.Clone(result.operators)
 	for _, change := range result.Changes {
 		if change.Target != ToCluster {
@@ -139,17 +142,17 @@ func soleRelease(result *Result, stored map[finding.Object]kube.Object) (release
 		}
 	}
 	for _, name := range names {
-		if own := render.ReleaseNamedBy(stored[name]); own.Name == "" || release.Name != "" && own != release {
-			return render.Release{}, finding.Object{}
+		if own := install.ReleaseNamedBy(stored[name]); own.Name == "" || release.Name != "" && own != release {
+			return install.Release{}, finding.Object{}
 		}
 		labels := stored[name].GetLabels()
-		release, flux = render.ReleaseNamedBy(stored[name]), finding.Object{Kind: "HelmRelease", Namespace: labels["helm.toolkit.fluxcd.io/namespace"], Name: labels["helm.toolkit.fluxcd.io/name"]}
+		release, flux = install.ReleaseNamedBy(stored[name]), finding.Object{Kind: "HelmRelease", Namespace: labels["helm.toolkit.fluxcd.io/namespace"], Name: labels["helm.toolkit.fluxcd.io/name"]}
 	}
 	return release, flux
 }
 
 // runRelease returns nil if the chart is not at hand.
-func runRelease(ctx context.Context, job Job, name render.Release, chart string, flux finding.Object) (result *Result, err error) {
+func runRelease(ctx context.Context, job Job, name install.Release, chart string, flux finding.Object) (result *Result, err error) {
 	record, err := helmstore.Latest(job.Cluster, name.Namespace, name.Name)
 	if err != nil {
 		return nil, err

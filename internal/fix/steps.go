@@ -17,6 +17,7 @@ import (
 	"github.com/willrun/willrun/internal/fix/remedy"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/source"
 	"github.com/willrun/willrun/internal/simulate"
 )
@@ -151,7 +152,7 @@ func (f *fixer) patchingSteps(d *draft, after *outcome, concerned []finding.Obje
 		if stored := f.Cluster.Get(sent(after.plan, name).GVK.GroupKind(), name.Namespace, name.Name); stored != nil && isDelivered(stored) {
 			text = "Patch what is installed. Its installer will undo that, so also run `willrun fix` on the chart, Application or Flux resource that it comes from:"
 		}
-		if release := render.ReleaseNamedBy(f.Cluster.Get(sent(after.plan, name).GVK.GroupKind(), name.Namespace, name.Name)); release.Name != "" {
+		if release := install.ReleaseNamedBy(f.Cluster.Get(sent(after.plan, name).GVK.GroupKind(), name.Namespace, name.Name)); release.Name != "" {
 			text = fmt.Sprintf("Patch what is installed. The next upgrade of Helm release %s undoes that; for values that last, run `willrun fix release/%[1]s` with --chart and -f:", release.Name)
 		}
 		if slices.Contains(after.recreated, name) {

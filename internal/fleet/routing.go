@@ -6,17 +6,17 @@ import (
 	"strings"
 
 	"github.com/willrun/willrun/internal/finding"
-	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/install"
 )
 
 // Stop is one cluster of the fleet, for the Applications that may go to it.
 type Stop struct {
 	Name        string
-	Destination render.Destination
+	Destination install.Destination
 	// Omitted means that it has inputs, and was not checked.
 	Omitted bool
 	// Routing and Result are set once it has been checked.
-	Routing render.Routing
+	Routing install.Routing
 	Result  *finding.Cluster
 }
 
@@ -28,8 +28,8 @@ func (s Stops) without(own *Stop) Stops {
 }
 
 // Place says where one of them stands.
-func (s Stops) Place(own *Stop) render.Place {
-	place := render.Place{Own: own.Destination}
+func (s Stops) Place(own *Stop) install.Place {
+	place := install.Place{Own: own.Destination}
 	for _, other := range s.without(own) {
 		place.Others = append(place.Others, other.Destination)
 	}
@@ -38,7 +38,7 @@ func (s Stops) Place(own *Stop) render.Place {
 
 // ReportStranded adds a gap for the Applications that every cluster has left to another. The caller finishes the results.
 func (s Stops) ReportStranded() {
-	taken := map[render.RoutedApplication]bool{}
+	taken := map[install.RoutedApplication]bool{}
 	for _, stop := range s {
 		for _, application := range stop.Routing.Taken {
 			taken[application] = true
@@ -61,7 +61,7 @@ func (s Stops) ReportStranded() {
 }
 
 // strand says why an Application that no cluster has taken is a gap, if it is one.
-func (s Stops) strand(left render.LeftApplication) (gap finding.Gap, stranded bool) {
+func (s Stops) strand(left install.LeftApplication) (gap finding.Gap, stranded bool) {
 	gap = finding.Gap{
 		Code: finding.OtherCluster, Subject: finding.Object{Kind: finding.ClusterKind, Name: left.Destination},
 		What: "Applications for " + left.Destination, Blocking: true,

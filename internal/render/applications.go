@@ -8,6 +8,7 @@ import (
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/install"
 )
 
 // credit gives what was found since before to an application, unless it has one.
@@ -36,7 +37,7 @@ func (p *Plan) applications() map[finding.Object]string {
 	return of
 }
 
-func (p *Plan) applicationOf(step Step, object *manifest.Object) string {
+func (p *Plan) applicationOf(step install.Step, object *manifest.Object) string {
 	if isInstaller(object.GVK.GroupKind()) {
 		// What is wrong with an Application belongs with what it deploys.
 		return keyOf(object, step.Namespace).String()

@@ -10,6 +10,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/appset"
+	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/source"
 )
 
@@ -20,7 +21,7 @@ type destinations struct {
 	// chosen is "" until it is settled, and used is set once an Application has gone there.
 	chosen string
 	used   bool
-	place  *Place
+	place  *install.Place
 	// routed is set once Applications go by the fleet's names, and guessed once one has been placed without them.
 	routed, guessed bool
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/source"
 )
 
@@ -92,8 +93,8 @@ func (s *applicationSource) template(chart *source.Chart) ([]*manifest.Object, e
 	}
 	job := chartJob{
 		chart: chart, layers: layers, templateOnly: true, skipCRDs: helm.SkipCRDs, skipSchema: helm.SkipSchemaValidation,
-		release: Release{Name: cmp.Or(helm.ReleaseName, s.app.Name), Namespace: cmp.Or(helm.Namespace, s.app.spec.Destination.Namespace, "default")},
-		target:  Target{KubeVersion: cmp.Or(helm.KubeVersion, r.target.KubeVersion), APIVersions: r.target.APIVersions},
+		release: install.Release{Name: cmp.Or(helm.ReleaseName, s.app.Name), Namespace: cmp.Or(helm.Namespace, s.app.spec.Destination.Namespace, "default")},
+		target:  install.Target{KubeVersion: cmp.Or(helm.KubeVersion, r.target.KubeVersion), APIVersions: r.target.APIVersions},
 		owner:   s.app.owner(), ownerAt: s.locate("helm"), inline: s.inlineHome(helm),
 	}
 	if len(helm.APIVersions) > 0 {

@@ -4,57 +4,20 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/willrun/willrun/internal/finding"
-	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/appset"
+	"github.com/willrun/willrun/internal/render/install"
 )
 
-// Destination is a cluster of a fleet, as Argo CD knows it.
-type Destination struct {
-	Name, Server string
-	// Stated means that the user has said so. Otherwise Name is just the snapshot's or the context's.
-	Stated              bool
-	Labels, Annotations map[string]string
+func (app *application) routedTo(destination string) install.RoutedApplication {
+	return install.RoutedApplication{Object: app.key.object(), Source: app.Source, Destination: destination}
 }
 
-// Place is where the checked cluster stands in its fleet.
-type Place struct {
-	Own    Destination
-	Others []Destination
-}
-
-// Routing says which Applications a plan has taken for its cluster, and which it has left to others.
-type Routing struct {
-	Taken []RoutedApplication
-	Left  []LeftApplication
-}
-
-// RoutedApplication identifies an Application across the clusters of a fleet.
-type RoutedApplication struct {
-	finding.Object
-	Source      manifest.Source
-	Destination string
-}
-
-func (app *application) routedTo(destination string) RoutedApplication {
-	return RoutedApplication{Object: app.key.object(), Source: app.Source, Destination: destination}
-}
-
-// LeftApplication is one that goes to another cluster.
-type LeftApplication struct {
-	RoutedApplication
-	// Unseen marks one of Argo CD's own cluster that could not be rendered, and so may deliver others.
-	Unseen bool
-	// Claimants are the indexes in Place.Others of the clusters that are that destination.
-	Claimants []int
-}
-
-func (d Destination) inCluster() bool {
+func isInCluster(d install.Destination) bool {
 	return d.Name == appset.InClusterName || isInClusterServer(d.Server)
 }
 
 // place is asked for only where there are Applications, since a plan that depends on it cannot be shared.
-func (r *renderer) place() *Place {
+func (r *renderer) place() *install.Place {
 	if r.target.Place == nil || r.options.Destination != "" {
 		return nil
 	}
@@ -70,9 +33,9 @@ func (r *renderer) withStated(clusters []appset.Cluster) []appset.Cluster {
 	if place == nil {
 		return clusters
 	}
-	for _, one := range slices.Concat([]Destination{place.Own}, place.Others) {
+	for _, one := range slices.Concat([]install.Destination{place.Own}, place.Others) {
 		server := cmp.Or(one.Server, "https://"+one.Name)
-		if one.inCluster() {
+		if isInCluster(one) {
 			server = appset.InClusterServer
 		}
 		if i := slices.IndexFunc(clusters, func(known appset.Cluster) bool { return known.Name == one.Name || known.Server == server }); i >= 0 {
@@ -85,18 +48,18 @@ func (r *renderer) withStated(clusters []appset.Cluster) []appset.Cluster {
 }
 
 // is reports whether a cluster of the fleet is a destination, as destinationName gives it.
-func (app *application) is(cluster Destination, destination string) bool {
+func (app *application) is(cluster install.Destination, destination string) bool {
 	return app.destinationName(cluster.Name) == destination || cluster.Server != "" && app.destinationName(cluster.Server) == destination
 }
 
 // route reports whether Applications go by the fleet's names, and if so whether this one is for another cluster.
 // They do once any destination is one of those names. Until then nothing tells the clusters apart.
-func (app *application) route(destination string) (routed bool, left *LeftApplication) {
+func (app *application) route(destination string) (routed bool, left *install.LeftApplication) {
 	place, state := app.place(), &app.destinations
 	if place == nil {
 		return false, nil
 	}
-	left = &LeftApplication{RoutedApplication: app.routedTo(destination)}
+	left = &install.LeftApplication{RoutedApplication: app.routedTo(destination)}
 	for i, other := range place.Others {
 		if app.is(other, destination) {
 			left.Claimants = append(left.Claimants, i)

@@ -12,6 +12,7 @@ import (
 	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/appset"
+	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/source"
 )
 
@@ -35,7 +36,7 @@ func (r *renderer) expandApplicationSet(set *installer) error {
 			readsClusters = true
 			return markHidden(r.clusters(set.key.namespace), set)
 		},
-		Funcs: bounds.on(templateFuncs(Target{})),
+		Funcs: bounds.on(templateFuncs(install.Target{})),
 	}
 	inTemplate := func(path string) manifest.Source { return set.locate("spec.template." + path) }
 	names, complete := map[string]bool{}, true

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/render/install"
 )
 
 // applicationSet makes an Application of the echo chart with the name and the colour. Its generators start on line 6.
@@ -72,7 +73,7 @@ func TestGenerators(t *testing.T) {
 			for name, colour := range test.want {
 				wantField(t, plan, "ConfigMap/"+name, "data.values", `{"colour":"=`+colour+`"}`)
 			}
-			if charts := slices.DeleteFunc(plan.Steps, func(step Step) bool { return step.Namespace != "shop" }); len(charts) != len(test.want) {
+			if charts := slices.DeleteFunc(plan.Steps, func(step install.Step) bool { return step.Namespace != "shop" }); len(charts) != len(test.want) {
 				t.Errorf("%d Applications", len(charts))
 			}
 		})

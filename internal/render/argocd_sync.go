@@ -14,6 +14,7 @@ import (
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/install"
 )
 
 var syncPhases = []string{"PreSync", "Sync", "PostSync"}
@@ -25,7 +26,7 @@ type syncTask struct {
 	object      *manifest.Object
 	phase, wave int
 	hook        bool
-	ifExists    Existing
+	ifExists    install.Existing
 	// first is set for a Namespace or a CRD that a hook of its wave needs.
 	first bool
 	// deleted is set for a hook that is removed when the sync has succeeded.
@@ -76,11 +77,11 @@ func (app *application) sync(objects []*manifest.Object) error {
 	slices.SortStableFunc(tasks, func(a, b syncTask) int {
 		return cmp.Or(a.compareWave(b), cmp.Compare(a.turn(), b.turn()), cmp.Compare(a.ifExists, b.ifExists))
 	})
-	var steps []Step
+	var steps []install.Step
 	var deleted []*manifest.Object
 	for i, task := range tasks {
 		if i == 0 || task.compareWave(tasks[i-1]) != 0 || task.turn() != tasks[i-1].turn() || task.ifExists != tasks[i-1].ifExists {
-			steps = append(steps, Step{Namespace: cmp.Or(namespace, "default"), IfExists: task.ifExists})
+			steps = append(steps, install.Step{Namespace: cmp.Or(namespace, "default"), IfExists: task.ifExists})
 		}
 		step := &steps[len(steps)-1]
 		step.Objects = append(step.Objects, task.object)
@@ -108,7 +109,7 @@ func (app *application) tasksOf(object *manifest.Object) []syncTask {
 		task.wave, _ = strconv.Atoi(object.Annotation("helm.sh/hook-weight"))
 	}
 	if app.hasOption(object, "Force=true") && app.hasOption(object, "Replace=true") && !isCRD(object) && object.GVK.Kind != "Namespace" {
-		task.ifExists = Recreate
+		task.ifExists = install.Recreate
 	}
 	events := commaList(object, hookAnnotation)
 	if len(events) == 0 {
@@ -122,7 +123,7 @@ func (app *application) tasksOf(object *manifest.Object) []syncTask {
 	policies := slices.Concat(commaList(object, "argocd.argoproj.io/hook-delete-policy"), commaList(object, "helm.sh/hook-delete-policy"))
 	task.hook, task.deleted = true, slices.Contains(policies, "HookSucceeded") || slices.Contains(policies, "hook-succeeded")
 	if len(policies) == 0 || slices.Contains(policies, "BeforeHookCreation") || slices.Contains(policies, "before-hook-creation") {
-		task.ifExists = Recreate
+		task.ifExists = install.Recreate
 	}
 	var tasks []syncTask
 	for phase, name := range syncPhases {
@@ -169,10 +170,10 @@ func (app *application) createNamespace(objects []*manifest.Object) error {
 	if name == "" || own || !slices.Contains(app.spec.SyncPolicy.SyncOptions, "CreateNamespace=true") {
 		return nil
 	}
-	step, at := Step{IfExists: Keep}, app.locate("spec.destination.namespace")
+	step, at := install.Step{IfExists: install.Keep}, app.locate("spec.destination.namespace")
 	labels, annotations := metadata.Labels, metadata.Annotations
 	if len(labels)+len(annotations) > 0 {
-		step.IfExists, at = Update, app.locate("spec.syncPolicy.managedNamespaceMetadata")
+		step.IfExists, at = install.Update, app.locate("spec.syncPolicy.managedNamespaceMetadata")
 		if existing := app.find(coreKey("Namespace", "", name)); existing != nil {
 			var held struct{ Metadata commonMetadata }
 			_ = json.Unmarshal(existing.JSON, &held)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/testenv/rendertest"
 )
 
@@ -92,7 +93,7 @@ file
 func TestApplicationRendersWithoutRelease(t *testing.T) {
 	tree(t, echoChart, "-- echo/crds/widget.yaml --\n"+widgetCRD, applicationFile(fromConfig+"echo"))
 	target := holding(t, testTarget(), configMap("seen")+"  namespace: default\ndata: {word: hello}\n")
-	target.Installed = func(Release) bool { return true }
+	target.Installed = func(install.Release) bool { return true }
 	plan := mustRenderOn(t, target, localSources("app.yaml")...)
 	wantSteps(t, plan, "CustomResourceDefinition/widgets.example.com ConfigMap/demo")
 	for field, want := range map[string]string{"seen": "nothing", "upgrade": "false", "widgets": "false", "namespace": "shop"} {

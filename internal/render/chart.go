@@ -20,6 +20,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/source"
 )
 
@@ -27,9 +28,9 @@ import (
 type chartJob struct {
 	chart   *source.Chart
 	layers  []valueLayer
-	release Release
+	release install.Release
 	upgrade bool
-	target  Target
+	target  install.Target
 	// skipCRDs leaves out the crds folder, and skipSchema the check against values.schema.json.
 	skipCRDs, skipSchema bool
 	// templateOnly is `helm template`: the crds folder is not installed first, so it does not count in .Capabilities.

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"text/template"
 	"time"
+
+	"github.com/willrun/willrun/internal/render/install"
 )
 
 const (
@@ -15,7 +17,7 @@ const (
 
 // templateFuncs connects lookup to the target, and pins chance and time: charts put both into names,
 // and the same input must give the same report.
-func templateFuncs(target Target) template.FuncMap {
+func templateFuncs(target install.Target) template.FuncMap {
 	random := rand.New(rand.NewPCG(1, 1))
 	from := func(alphabet string) func(int) string {
 		return func(length int) string {

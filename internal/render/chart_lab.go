@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/values"
 )
 
@@ -79,7 +80,7 @@ func (c *renderedChart) withNotes() []*manifest.Object {
 // lookupRecord keeps experiments away from the cluster: they get what the real render was told, and no more.
 type lookupRecord map[[4]string]map[string]any
 
-func (record lookupRecord) recording(target Target) Target {
+func (record lookupRecord) recording(target install.Target) install.Target {
 	if lookup := target.Lookup; lookup != nil {
 		target.Lookup = func(apiVersion, kind, namespace, name string) (map[string]any, error) {
 			found, err := lookup(apiVersion, kind, namespace, name)
@@ -90,7 +91,7 @@ func (record lookupRecord) recording(target Target) Target {
 	return target
 }
 
-func (record lookupRecord) replaying(target Target) Target {
+func (record lookupRecord) replaying(target install.Target) install.Target {
 	target.Lookup = func(apiVersion, kind, namespace, name string) (map[string]any, error) {
 		return copyValues(record[[4]string{apiVersion, kind, namespace, name}]), nil
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/values"
 )
 
@@ -59,7 +60,7 @@ func (r *renderer) reconcileHelmRelease(one *installer) error {
 		return err
 	}
 	name := spec.releaseName(one.Name)
-	job := r.releaseJob(chart, Release{Name: name, Namespace: cmp.Or(spec.StorageNamespace, one.key.namespace)}, layers)
+	job := r.releaseJob(chart, install.Release{Name: name, Namespace: cmp.Or(spec.StorageNamespace, one.key.namespace)}, layers)
 	job.release.Namespace = cmp.Or(spec.TargetNamespace, one.key.namespace)
 	job.owner, job.ownerAt, job.inline = one.owner(), one.Source, homeIn(InField, one.Object, "spec.values")
 
@@ -77,7 +78,7 @@ func (r *renderer) reconcileHelmRelease(one *installer) error {
 	}
 	return r.addRelease(job, rendered, helmInstall{
 		createNamespace: action.CreateNamespace, noHooks: action.DisableHooks, takeOwnership: !action.DisableTakeOwnership,
-		crds: map[string]Existing{"Create": Keep, "CreateReplace": Update, "Skip": Skip}[crds],
+		crds: map[string]install.Existing{"Create": install.Keep, "CreateReplace": install.Update, "Skip": install.Skip}[crds],
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/install"
 )
 
 // The Flux files follow kustomize-controller 1.9 and helm-controller 1.6. The generator in fluxcd/pkg/kustomize reads
@@ -201,8 +202,8 @@ func (r *renderer) applyAsFlux(one *installer, objects []*manifest.Object, force
 		return fluxMark(object, "reconcile") == "disabled" || fluxMark(object, "ssa") == "ignore"
 	})
 	r.requireNamespaces(one, objects)
-	step := Step{Namespace: "default", Force: force}
-	forced := Step{Namespace: "default", Force: true}
+	step := install.Step{Namespace: "default", Force: force}
+	forced := install.Step{Namespace: "default", Force: true}
 	for _, object := range objects {
 		switch {
 		case fluxMark(object, "ssa") == "ifnotpresent" && r.has(keyOf(object, "")):

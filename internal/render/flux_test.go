@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/testenv/rendertest"
 )
 
@@ -26,7 +27,7 @@ func helmRelease(name, more string) string {
 func inShop(name string) string { return configMap(name) + "  namespace: shop\n" }
 
 // fluxTarget is a cluster with the namespaces that the tests use, and more.
-func fluxTarget(t *testing.T, more string) Target {
+func fluxTarget(t *testing.T, more string) install.Target {
 	t.Helper()
 	return holding(t, testTarget(), annotated("Namespace", "flux-system", "")+annotated("Namespace", "shop", "")+"---\n"+more)
 }
@@ -37,7 +38,7 @@ func renderFlux(t *testing.T, args ...string) *Plan {
 }
 
 func TestReleaseNamesAndNamespaces(t *testing.T) {
-	for spec, want := range map[string]Release{
+	for spec, want := range map[string]install.Release{
 		"":                      {"web", "flux-system"},
 		"targetNamespace: shop": {"shop-web", "shop"},
 		"targetNamespace: shop\nreleaseName: own":     {"own", "shop"},
@@ -57,7 +58,7 @@ func TestReleaseInstallAndUpgrade(t *testing.T) {
 	const crd, main = "CustomResourceDefinition/widgets.example.com", "ServiceAccount/web ConfigMap/web Service/web"
 	wantSteps(t, renderFlux(t, "release.yaml"), "keep "+crd, "keep Namespace/new", main)
 	target := fluxTarget(t, "")
-	target.Installed = func(release Release) bool { return release == Release{"web", "flux-system"} }
+	target.Installed = func(release install.Release) bool { return release == install.Release{"web", "flux-system"} }
 	wantSteps(t, mustRenderOn(t, target, localSources("release.yaml")...), crd, "pre-upgrade recreate Pod/a -a", main, "post-upgrade recreate Pod/migrate")
 }
 

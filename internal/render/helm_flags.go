@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/source"
 )
 
@@ -41,16 +42,16 @@ func (r *renderer) installInput(chart *source.Chart) error {
 	if len(rendered.crds)+len(rendered.objects)+len(rendered.hooks) == 0 {
 		return fmt.Errorf("%s: with these values the chart renders no Kubernetes object", chart.Path)
 	}
-	install := helmInstall{createNamespace: helm.CreateNamespace, noHooks: helm.NoHooks, takeOwnership: helm.TakeOwnership, crds: Keep}
+	action := helmInstall{createNamespace: helm.CreateNamespace, noHooks: helm.NoHooks, takeOwnership: helm.TakeOwnership, crds: install.Keep}
 	if job.upgrade {
-		install.crds = Skip
+		action.crds = install.Skip
 	}
-	install.recordedIn = job.release.Namespace
-	return r.addRelease(job, rendered, install)
+	action.recordedIn = job.release.Namespace
+	return r.addRelease(job, rendered, action)
 }
 
-func (r *renderer) inputRelease(chart *source.Chart) Release {
-	return Release{Name: cmp.Or(r.options.Helm.Release, defaultReleaseName(chart.Name())), Namespace: r.namespace()}
+func (r *renderer) inputRelease(chart *source.Chart) install.Release {
+	return install.Release{Name: cmp.Or(r.options.Helm.Release, defaultReleaseName(chart.Name())), Namespace: r.namespace()}
 }
 
 var notInReleaseName = regexp.MustCompile(`[^a-z0-9]+`)

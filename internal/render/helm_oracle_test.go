@@ -11,6 +11,7 @@ import (
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/source"
 )
 
@@ -50,7 +51,7 @@ func must[T any](value T, err error) func(*testing.T) T {
 
 func ownTemplate(t *testing.T, path string, flags values.Options) []string {
 	r := newRenderer(t.Context(), Options{Helm: HelmOptions{Values: flags}}, testTarget(), nil)
-	job := r.releaseJob(must(source.LoadChart(path))(t), Release{"demo", "shop"}, must(r.flagLayers())(t))
+	job := r.releaseJob(must(source.LoadChart(path))(t), install.Release{"demo", "shop"}, must(r.flagLayers())(t))
 	job.templateOnly, job.skipCRDs = true, true
 	return textsOf(must(job.run(must(mergeLayers(job.layers))(t)))(t).all())
 }

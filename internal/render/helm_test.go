@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/render/install"
 )
 
 func hookFile(kind, name, annotations string) string {
@@ -40,7 +41,7 @@ func TestInstallOrder(t *testing.T) {
 	wantField(t, plan, "ConfigMap/demo", "metadata.annotations", `{"meta.helm.sh/release-name":"demo","meta.helm.sh/release-namespace":"shop"}`)
 	wantSource(t, plan, "ConfigMap/demo", "data", "echo/templates/echo.yaml")
 	wantSource(t, plan, "CustomResourceDefinition/widgets.example.com", "spec.group", "echo/crds/widget.yaml:5")
-	if _, step := planned(t, plan, "ConfigMap/demo"); !step.Ordered || *step.Release != (Release{"demo", "shop"}) || step.TakeOwnership {
+	if _, step := planned(t, plan, "ConfigMap/demo"); !step.Ordered || *step.Release != (install.Release{"demo", "shop"}) || step.TakeOwnership {
 		t.Errorf("step %+v", step)
 	}
 }
@@ -48,7 +49,7 @@ func TestInstallOrder(t *testing.T) {
 func TestUpgradeOrder(t *testing.T) {
 	tree(t, hookedChart)
 	target := testTarget()
-	target.Installed = func(release Release) bool { return release == Release{"echo", "default"} }
+	target.Installed = func(release install.Release) bool { return release == install.Release{"echo", "default"} }
 	plan := mustRenderOn(t, target, "echo")
 	wantSteps(t, plan,
 		"skip CustomResourceDefinition/widgets.example.com",

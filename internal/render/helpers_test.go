@@ -12,6 +12,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/prose"
+	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/testenv/rendertest"
 )
 
@@ -24,12 +25,12 @@ func tree(t *testing.T, archives ...string) {
 	}
 }
 
-func testTarget() Target {
-	return Target{KubeVersion: "v1.34.3", APIVersions: []string{"v1", "v1/ConfigMap", "apps/v1", "apps/v1/Deployment"}}
+func testTarget() install.Target {
+	return install.Target{KubeVersion: "v1.34.3", APIVersions: []string{"v1", "v1/ConfigMap", "apps/v1", "apps/v1/Deployment"}}
 }
 
 // renderOn renders a command line of inputs and flags.
-func renderOn(t *testing.T, target Target, stdin string, args ...string) (*Plan, error) {
+func renderOn(t *testing.T, target install.Target, stdin string, args ...string) (*Plan, error) {
 	t.Helper()
 	options := Options{Stdin: strings.NewReader(stdin)}
 	flags := pflag.NewFlagSet("check", pflag.ContinueOnError)
@@ -41,7 +42,7 @@ func renderOn(t *testing.T, target Target, stdin string, args ...string) (*Plan,
 	return Render(t.Context(), flags.Args(), options, target)
 }
 
-func mustRenderOn(t *testing.T, target Target, args ...string) *Plan {
+func mustRenderOn(t *testing.T, target install.Target, args ...string) *Plan {
 	t.Helper()
 	plan, err := renderOn(t, target, "", args...)
 	if err != nil {
@@ -112,7 +113,7 @@ func wantSteps(t *testing.T, plan *Plan, want ...string) {
 	t.Helper()
 	var got []string
 	for _, step := range plan.Steps {
-		line := step.Hook + " " + map[Existing]string{Keep: "keep", Recreate: "recreate", Fail: "fail", Skip: "skip"}[step.IfExists]
+		line := step.Hook + " " + map[install.Existing]string{install.Keep: "keep", install.Recreate: "recreate", install.Fail: "fail", install.Skip: "skip"}[step.IfExists]
 		for _, object := range step.Objects {
 			line += fmt.Sprintf(" %s/%s", object.GVK.Kind, object.Name)
 		}
@@ -127,7 +128,7 @@ func wantSteps(t *testing.T, plan *Plan, want ...string) {
 }
 
 // planned returns the object KIND/NAME and its step.
-func planned(t *testing.T, plan *Plan, kindAndName string) (*manifest.Object, Step) {
+func planned(t *testing.T, plan *Plan, kindAndName string) (*manifest.Object, install.Step) {
 	t.Helper()
 	var all []string
 	for _, step := range plan.Steps {
@@ -138,7 +139,7 @@ func planned(t *testing.T, plan *Plan, kindAndName string) (*manifest.Object, St
 		}
 	}
 	t.Fatalf("no %s among %v; findings %+v, gaps %+v", kindAndName, all, plan.Findings, plan.Gaps)
-	return nil, Step{}
+	return nil, install.Step{}
 }
 
 // wantField compares a field, given as a gjson path, as text.
@@ -195,7 +196,7 @@ spec:
 `
 
 // holding gives the target a cluster with these objects to look up.
-func holding(t *testing.T, target Target, text string) Target {
+func holding(t *testing.T, target install.Target, text string) install.Target {
 	t.Helper()
 	objects, err := manifest.Reader{}.Parse("cluster", []byte(text))
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/values"
 )
 
@@ -68,7 +69,7 @@ func (c *ChartValues) Inline() Home { return c.job.inline }
 func (c *ChartValues) Owner() finding.Object { return c.job.owner }
 
 // Release is the release that the chart is rendered as.
-func (c *ChartValues) Release() Release { return c.job.release }
+func (c *ChartValues) Release() install.Release { return c.job.release }
 
 // Name is the chart's name.
 func (c *ChartValues) Name() string { return c.job.chart.Name() }

@@ -17,6 +17,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/install"
 )
 
 var (
@@ -141,7 +142,7 @@ func (r *renderer) settle(before Plan, name, application string, parent *install
 	r.plan.Steps = r.plan.Steps[:len(before.Steps)]
 	var delivered []*installer
 	for _, step := range added {
-		if step.IfExists != Skip {
+		if step.IfExists != install.Skip {
 			r.target.APIVersions = append(r.target.APIVersions, definedAPIVersions(step.Objects)...)
 		}
 		objects := step.Objects
@@ -201,7 +202,7 @@ func (r *renderer) presumeInstallerNamespaces() error {
 		if err != nil {
 			return err
 		}
-		r.plan.Steps = slices.Insert(r.plan.Steps, 0, Step{Objects: []*manifest.Object{namespace}, IfExists: Keep})
+		r.plan.Steps = slices.Insert(r.plan.Steps, 0, install.Step{Objects: []*manifest.Object{namespace}, IfExists: install.Keep})
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/install"
 )
 
 // objectKey identifies an object. With no name it stands for its kind being served.
@@ -110,7 +111,7 @@ func (r *renderer) has(key objectKey) bool {
 }
 
 // provisions lists the objects that steps make and the kinds that they define.
-func provisions(steps []Step) map[objectKey]bool {
+func provisions(steps []install.Step) map[objectKey]bool {
 	provided := map[objectKey]bool{}
 	for _, step := range steps {
 		for _, object := range step.Objects {
@@ -129,7 +130,7 @@ func definedKind(crd *manifest.Object) schema.GroupKind {
 }
 
 // unmetNeeds lists what the steps refer to that neither they, the steps before them nor the cluster have.
-func (r *renderer) unmetNeeds(steps []Step) []objectKey {
+func (r *renderer) unmetNeeds(steps []install.Step) []objectKey {
 	var unmet []objectKey
 	settled := provisions(steps)
 	need := func(key objectKey) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/source"
 )
 
@@ -71,8 +72,8 @@ func (c chartInflation) render(home, namespace string) ([]*manifest.Object, erro
 	}
 	job := chartJob{
 		chart: chart, layers: layers, templateOnly: true, skipCRDs: !entry.IncludeCRDs, ownerAt: c.locate(c.field),
-		release: Release{Name: cmp.Or(entry.NameTemplate, entry.ReleaseName, "release-name"), Namespace: cmp.Or(entry.Namespace, namespace, "default")},
-		target:  Target{KubeVersion: cmp.Or(entry.KubeVersion, r.target.KubeVersion), APIVersions: entry.ApiVersions},
+		release: install.Release{Name: cmp.Or(entry.NameTemplate, entry.ReleaseName, "release-name"), Namespace: cmp.Or(entry.Namespace, namespace, "default")},
+		target:  install.Target{KubeVersion: cmp.Or(entry.KubeVersion, r.target.KubeVersion), APIVersions: entry.ApiVersions},
 	}
 	if current := r.queue.current; current != nil {
 		// Argo CD passes the cluster's API versions on, and the kustomize program knows none.

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 	"helm.sh/helm/v4/pkg/cli/values"
 
+	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/source"
 	"github.com/willrun/willrun/internal/scrub"
 )
@@ -23,7 +24,7 @@ type Options struct {
 	// Shared, unless it is nil, spares the clusters of a fleet the renders that another has made.
 	Shared *Shared
 	// Place is Target.Place.
-	Place func() Place
+	Place func() install.Place
 	// Offline forbids fetching. What is neither local nor cached is a gap.
 	Offline bool
 	// Sources holds each --source URL=DIR.

@@ -14,17 +14,18 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/source"
 )
 
 // Render works out what the inputs install on the target. What would stop the installer is a finding of the plan;
 // an error means that an input or an option could not be used at all.
-func Render(ctx context.Context, inputs []string, options Options, target Target) (*Plan, error) {
+func Render(ctx context.Context, inputs []string, options Options, target install.Target) (*Plan, error) {
 	silenceLibraries()
 	if options.Place != nil {
 		target.Place = options.Place
 	}
-	render := func(target Target) (*Plan, error) {
+	render := func(target install.Target) (*Plan, error) {
 		return limit.Within(ctx, func(ctx context.Context) (*Plan, error) { return renderAlone(ctx, inputs, options, target, false) })
 	}
 	if options.Shared == nil || options.ReadFile != nil {
@@ -34,7 +35,7 @@ func Render(ctx context.Context, inputs []string, options Options, target Target
 }
 
 // renderAlone is Render for one cluster. Routed is set if Applications are known to go by the fleet's names.
-func renderAlone(ctx context.Context, inputs []string, options Options, target Target, routed bool) (*Plan, error) {
+func renderAlone(ctx context.Context, inputs []string, options Options, target install.Target, routed bool) (*Plan, error) {
 	fetcher := source.NewFetcher(options.Offline)
 	defer fetcher.Close()
 	for _, offered := range options.OfferedSources {
@@ -81,7 +82,7 @@ type renderer struct {
 	ctx     context.Context
 	options Options
 	// target's API versions grow with the CRDs of each step.
-	target    Target
+	target    install.Target
 	fetcher   *source.Fetcher
 	plan      *Plan
 	readStdin bool
@@ -102,7 +103,7 @@ type renderer struct {
 	survey *survey
 }
 
-func newRenderer(ctx context.Context, options Options, target Target, fetcher *source.Fetcher) *renderer {
+func newRenderer(ctx context.Context, options Options, target install.Target, fetcher *source.Fetcher) *renderer {
 	target.APIVersions = slices.Clone(target.APIVersions)
 	return &renderer{
 		ctx: ctx, options: options, target: target, fetcher: fetcher, plan: &Plan{order: installOrder{}},
@@ -139,7 +140,7 @@ func (r *renderer) install(items []inputItem) error {
 			release := r.inputRelease(item.chart)
 			application = "release " + release.Namespace + "/" + release.Name
 		default:
-			r.addStep(Step{Objects: plain[item.namespace()], Namespace: item.namespace()})
+			r.addStep(install.Step{Objects: plain[item.namespace()], Namespace: item.namespace()})
 			delete(plain, item.namespace())
 			application = ""
 		}
@@ -164,7 +165,7 @@ func plainByNamespace(items []inputItem) map[string][]*manifest.Object {
 
 func (r *renderer) namespace() string { return cmp.Or(r.options.Namespace, "default") }
 
-func (r *renderer) addStep(step Step) {
+func (r *renderer) addStep(step install.Step) {
 	if len(step.Objects) > 0 {
 		r.plan.Steps = append(r.plan.Steps, step)
 	}

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/render/install"
 )
 
 // keptPlans bounds the memory of a fleet whose clusters all differ.
@@ -42,7 +43,7 @@ type sharedPlan struct {
 	err       error
 }
 
-func (s *Shared) plan(inputs []string, o Options, target Target, render func(Target) (*Plan, error)) (*Plan, error) {
+func (s *Shared) plan(inputs []string, o Options, target install.Target, render func(install.Target) (*Plan, error)) (*Plan, error) {
 	key := digestOf(inputs, o.Namespace, o.Helm, o.Own, o.Offline, o.Sources, o.OfferedSources, o.Destination, target.KubeVersion, target.APIVersions)
 	var found *sharedPlan
 	s.onceFor(key).Do(func() { found = s.render(key, target, render) })
@@ -72,7 +73,7 @@ func (s *Shared) onceFor(key digest) *sync.Once {
 
 // find asks the cluster in the render's order and stops at the first other answer, so the cluster is asked
 // nothing that its own render would not ask, and gets the same gaps from it.
-func (s *Shared) find(key digest, target Target) *sharedPlan {
+func (s *Shared) find(key digest, target install.Target) *sharedPlan {
 	s.mutex.Lock()
 	kept := slices.Clone(s.kept)
 	s.mutex.Unlock()
@@ -84,12 +85,12 @@ func (s *Shared) find(key digest, target Target) *sharedPlan {
 	return nil
 }
 
-func (s *Shared) render(key digest, target Target, render func(Target) (*Plan, error)) *sharedPlan {
+func (s *Shared) render(key digest, target install.Target, render func(install.Target) (*Plan, error)) *sharedPlan {
 	asked := &interview{target: target}
 	fresh := &sharedPlan{key: key}
 	fresh.plan, fresh.err = render(asked.recording())
 	// The plan holds on to the recording target, which must not keep the cluster in memory.
-	fresh.questions, asked.target = asked.questions, Target{}
+	fresh.questions, asked.target = asked.questions, install.Target{}
 
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -103,46 +104,46 @@ func (s *Shared) render(key digest, target Target, render func(Target) (*Plan, e
 
 // question is one that a render asked of its cluster.
 type question struct {
-	ask    func(Target) digest
+	ask    func(install.Target) digest
 	answer digest
 }
 
 // interview records the questions of one render.
 type interview struct {
-	target    Target
+	target    install.Target
 	questions []question
 }
 
-func record[T any](i *interview, ask func(Target) (T, error)) (T, error) {
+func record[T any](i *interview, ask func(install.Target) (T, error)) (T, error) {
 	value, err := ask(i.target)
-	i.questions = append(i.questions, question{answer: digestOf(value, fmt.Sprint(err)), ask: func(other Target) digest {
+	i.questions = append(i.questions, question{answer: digestOf(value, fmt.Sprint(err)), ask: func(other install.Target) digest {
 		value, err := ask(other)
 		return digestOf(value, fmt.Sprint(err))
 	}})
 	return value, err
 }
 
-func recordPlain[T any](i *interview, ask func(Target) T) T {
-	value, _ := record(i, func(t Target) (T, error) { return ask(t), nil })
+func recordPlain[T any](i *interview, ask func(install.Target) T) T {
+	value, _ := record(i, func(t install.Target) (T, error) { return ask(t), nil })
 	return value
 }
 
 // recording names every field, so that a question which is added to Target cannot go unrecorded: it is not asked.
-func (i *interview) recording() Target {
-	t := Target{KubeVersion: i.target.KubeVersion, APIVersions: i.target.APIVersions}
+func (i *interview) recording() install.Target {
+	t := install.Target{KubeVersion: i.target.KubeVersion, APIVersions: i.target.APIVersions}
 	if i.target.Lookup != nil {
 		t.Lookup = func(apiVersion, kind, namespace, name string) (map[string]any, error) {
-			return record(i, func(t Target) (map[string]any, error) { return t.Lookup(apiVersion, kind, namespace, name) })
+			return record(i, func(t install.Target) (map[string]any, error) { return t.Lookup(apiVersion, kind, namespace, name) })
 		}
 	}
 	if i.target.Unserved != nil {
 		t.Unserved = func(apiVersion, kind, namespace, name string) *finding.Gap {
-			return recordPlain(i, func(t Target) *finding.Gap { return t.Unserved(apiVersion, kind, namespace, name) })
+			return recordPlain(i, func(t install.Target) *finding.Gap { return t.Unserved(apiVersion, kind, namespace, name) })
 		}
 	}
 	if i.target.Read != nil {
 		t.Read = func(apiVersion, kind, namespace, name string) (map[string]any, error) {
-			return record(i, func(t Target) (map[string]any, error) {
+			return record(i, func(t install.Target) (map[string]any, error) {
 				found, err := t.Read(apiVersion, kind, namespace, name)
 				return withoutBookkeeping(found), err
 			})
@@ -150,21 +151,21 @@ func (i *interview) recording() Target {
 	}
 	if i.target.Listed != nil {
 		t.Listed = func(apiVersion, kind, namespace string) bool {
-			return recordPlain(i, func(t Target) bool { return t.Listed(apiVersion, kind, namespace) })
+			return recordPlain(i, func(t install.Target) bool { return t.Listed(apiVersion, kind, namespace) })
 		}
 	}
 	if i.target.Installed != nil {
-		t.Installed = func(release Release) bool {
-			return recordPlain(i, func(t Target) bool { return t.Installed(release) })
+		t.Installed = func(release install.Release) bool {
+			return recordPlain(i, func(t install.Target) bool { return t.Installed(release) })
 		}
 	}
 	if i.target.StoredValues != nil {
-		t.StoredValues = func(release Release) map[string]any {
-			return recordPlain(i, func(t Target) map[string]any { return t.StoredValues(release) })
+		t.StoredValues = func(release install.Release) map[string]any {
+			return recordPlain(i, func(t install.Target) map[string]any { return t.StoredValues(release) })
 		}
 	}
 	if i.target.Place != nil {
-		t.Place = func() Place { return recordPlain(i, func(t Target) Place { return t.Place() }) }
+		t.Place = func() install.Place { return recordPlain(i, func(t install.Target) install.Place { return t.Place() }) }
 	}
 	return t
 }

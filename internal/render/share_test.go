@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/willrun/willrun/internal/limit"
+	"github.com/willrun/willrun/internal/render/install"
 )
 
 const lookingChart = `
@@ -23,11 +24,11 @@ data:
 
 func TestClustersThatAnswerAlikeShareOneRender(t *testing.T) {
 	tree(t, lookingChart)
-	sized := func(size string) Target {
+	sized := func(size string) install.Target {
 		return holding(t, testTarget(), "{apiVersion: v1, kind: ConfigMap, metadata: {name: size, namespace: default}, data: {size: "+size+"}}")
 	}
 	shared := &Shared{}
-	want := func(target Target, size, upgrade string) {
+	want := func(target install.Target, size, upgrade string) {
 		plan, err := Render(t.Context(), []string{"web"}, Options{Shared: shared}, target)
 		if err != nil {
 			t.Error(err)
@@ -64,14 +65,14 @@ func TestClustersThatAnswerAlikeShareOneRender(t *testing.T) {
 
 	for _, installed := range []bool{true, false} {
 		target := sized("small")
-		target.KubeVersion, target.Installed = "v1.35.0", func(Release) bool { return installed }
+		target.KubeVersion, target.Installed = "v1.35.0", func(install.Release) bool { return installed }
 		want(target, "small", map[bool]string{true: "true", false: "false"}[installed])
 	}
 	wantRenders(5)
 }
 
 func TestEveryQuestionOfATargetIsRecorded(t *testing.T) {
-	var target Target
+	var target install.Target
 	fields := reflect.ValueOf(&target).Elem()
 	for _, field := range fields.Fields() {
 		if field.Kind() == reflect.Func {

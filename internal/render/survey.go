@@ -6,6 +6,7 @@ import (
 
 	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/install"
 )
 
 // survey is what a first, quick pass over the installers finds out. It fetches no chart.
@@ -52,7 +53,7 @@ func (r *renderer) withoutClaimed(items []inputItem) []inputItem {
 	scout := newRenderer(r.ctx, r.options, r.target, r.fetcher)
 	scout.survey = &survey{claimed: map[string]bool{}, roots: map[objectKey]bool{}}
 	for _, item := range items {
-		scout.addStep(Step{Objects: item.objects, Namespace: item.namespace()})
+		scout.addStep(install.Step{Objects: item.objects, Namespace: item.namespace()})
 	}
 	scout.settle(Plan{}, "", "", nil)
 	scout.followInstallers()

@@ -12,6 +12,7 @@ import (
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/install"
 )
 
 func isAddon(input string) bool { return strings.HasPrefix(input, profile.AddonPrefix) }
@@ -48,7 +49,7 @@ func Plan(ctx context.Context, c *cluster.Cluster, inputs []string, options rend
 			}
 		}
 		plan.Steps = append(plan.Steps,
-			render.Step{Objects: namespaces, IfExists: render.Keep, Application: input}, render.Step{Objects: others, IfExists: render.Recreate, Application: input})
+			install.Step{Objects: namespaces, IfExists: install.Keep, Application: input}, install.Step{Objects: others, IfExists: install.Recreate, Application: input})
 		plan.Gaps = append(plan.Gaps, finding.Gap{What: "the real manifests of " + addon.Name, Why: "its objects here are " + addon.Basis})
 	}
 	return plan, nil

@@ -11,7 +11,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
-	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/install"
 )
 
 // attempt is one try at sending an object.
@@ -26,7 +26,7 @@ type attempt struct {
 	mayHave *corev1.PodTemplateSpec
 }
 
-func (s *simulation) applyStep(step render.Step) error {
+func (s *simulation) applyStep(step install.Step) error {
 	apply := s.applyUnordered
 	if step.Ordered {
 		apply = s.applyOrdered
@@ -51,7 +51,7 @@ func (s *simulation) applyStep(step render.Step) error {
 	return nil
 }
 
-func (s *simulation) applyOrdered(step render.Step) ([]*attempt, error) {
+func (s *simulation) applyOrdered(step install.Step) ([]*attempt, error) {
 	// Helm maps every kind to a resource before it sends the first object.
 	unserved := map[*manifest.Object]bool{}
 	for _, written := range step.Objects {
@@ -73,7 +73,7 @@ func (s *simulation) applyOrdered(step render.Step) ([]*attempt, error) {
 	return attempts, nil
 }
 
-func (s *simulation) definedTooLate(written *manifest.Object, step render.Step) *attempt {
+func (s *simulation) definedTooLate(written *manifest.Object, step install.Step) *attempt {
 	a := &attempt{origin: origin{written, s.identify(written, step.Namespace)}}
 	a.Findings = []finding.Finding{{
 		Code: finding.KindNotServed, Severity: finding.Error, Field: "kind",
@@ -100,7 +100,7 @@ func settlingRank(written *manifest.Object) int {
 }
 
 // applyUnordered sends refused objects again for as long as others get through, as a repeated apply would.
-func (s *simulation) applyUnordered(step render.Step) ([]*attempt, error) {
+func (s *simulation) applyUnordered(step install.Step) ([]*attempt, error) {
 	objects := slices.Clone(step.Objects)
 	slices.SortStableFunc(objects, func(a, b *manifest.Object) int { return settlingRank(a) - settlingRank(b) })
 	attempts := make([]*attempt, len(objects))
@@ -120,7 +120,7 @@ func (s *simulation) applyUnordered(step render.Step) ([]*attempt, error) {
 	return attempts, nil
 }
 
-func (s *simulation) apply(written *manifest.Object, step render.Step) (*attempt, error) {
+func (s *simulation) apply(written *manifest.Object, step install.Step) (*attempt, error) {
 	if err := s.ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -166,8 +166,8 @@ func (s *simulation) apply(written *manifest.Object, step render.Step) (*attempt
 }
 
 // recreate sends an object anew that cannot be updated, since the installer or a hook deletes the old one.
-func (s *simulation) recreate(written *manifest.Object, step render.Step, refusal finding.Finding, hook string) (*attempt, error) {
-	step.IfExists = render.Recreate
+func (s *simulation) recreate(written *manifest.Object, step install.Step, refusal finding.Finding, hook string) (*attempt, error) {
+	step.IfExists = install.Recreate
 	a, err := s.apply(written, step)
 	if err == nil && !step.Force {
 		refusal.Advice = "Make sure that the hook deletes it."
@@ -176,7 +176,7 @@ func (s *simulation) recreate(written *manifest.Object, step render.Step, refusa
 	return a, err
 }
 
-func (s *simulation) store(a *attempt, step render.Step) {
+func (s *simulation) store(a *attempt, step install.Step) {
 	if _, isPod := a.Object.(*corev1.Pod); isPod {
 		return // Its workload stores it, when it is its turn to be scheduled.
 	}

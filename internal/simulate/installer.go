@@ -14,35 +14,35 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
-	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/install"
 )
 
 // resolveExisting does what the installer does about an object that may exist, and reports whether it is still sent.
-func (s *simulation) resolveExisting(a *attempt, wanted kube.Object, step render.Step) bool {
+func (s *simulation) resolveExisting(a *attempt, wanted kube.Object, step install.Step) bool {
 	report := func(severity finding.Severity, code finding.Code, advice, format string, args ...any) {
 		a.Findings = append(a.Findings, finding.Finding{Code: code, Severity: severity, Advice: advice, Message: fmt.Sprintf(format, args...)})
 	}
 	switch {
-	case step.IfExists == render.Skip && a.old == nil:
+	case step.IfExists == install.Skip && a.old == nil:
 		if a.id.kind == definitionKind && s.cluster.Unlisted(definitionKind, "") == "" {
 			report(finding.Warning, finding.CRDNotUpgraded, "", "the cluster lacks this CRD, and Helm installs crds/ only on a first install")
 		}
 		return false
 	case a.old == nil:
-	case step.IfExists == render.Keep || step.IfExists == render.Skip:
+	case step.IfExists == install.Keep || step.IfExists == install.Skip:
 		if definitionsDiffer(a.old, wanted) {
 			report(finding.Warning, finding.CRDNotUpgraded, "", "the cluster's CRD differs from the chart's, and Helm does not upgrade crds/")
 		}
 		return false
-	case step.IfExists == render.Recreate:
+	case step.IfExists == install.Recreate:
 		s.uninstall(a.id)
 		a.old = nil
-	case step.IfExists == render.Fail:
+	case step.IfExists == install.Fail:
 		report(finding.Warning, finding.OwnedByAnother, "Delete it, or add before-hook-creation to its helm.sh/hook-delete-policy.",
 			"the hook exists already, and has no policy to delete it first: Helm 3 stops there, and Helm 4 applies over it")
-	case step.Release != nil && !step.TakeOwnership && !s.unowned[a.id] && render.ReleaseOwning(a.old) != *step.Release && s.cluster.Unlisted(a.id.kind, a.id.namespace) == "":
+	case step.Release != nil && !step.TakeOwnership && !s.unowned[a.id] && install.ReleaseOwning(a.old) != *step.Release && s.cluster.Unlisted(a.id.kind, a.id.namespace) == "":
 		owner := "no Helm release"
-		if release := render.ReleaseOwning(a.old); release.Name != "" {
+		if release := install.ReleaseOwning(a.old); release.Name != "" {
 			owner = "release " + release.Namespace + "/" + release.Name
 		}
 		report(finding.Error, finding.OwnedByAnother, "", "it exists already and belongs to %s, so release %s/%s cannot have it", owner, step.Release.Namespace, step.Release.Name)
@@ -53,7 +53,7 @@ func (s *simulation) resolveExisting(a *attempt, wanted kube.Object, step render
 var namespaceKind = cluster.KindFor[corev1.Namespace]()
 
 // explainHomeless reports a missing release namespace that no object has run into: the chart has none there, or renders the Namespace itself.
-func (s *simulation) explainHomeless(step render.Step) {
+func (s *simulation) explainHomeless(step install.Step) {
 	namespace := step.RecordedIn
 	if s.cluster.Get(namespaceKind, "", namespace) != nil && s.server.Existing(namespaceKind, "", namespace) == nil {
 		return
@@ -77,16 +77,16 @@ var releasedKinds = []schema.GroupKind{
 	cluster.KindFor[batchv1.Job](), cluster.KindFor[batchv1.CronJob](), cluster.KindFor[corev1.Service](),
 }
 
-func releasedObjects(c *cluster.Cluster, release render.Release) []kube.Object {
+func releasedObjects(c *cluster.Cluster, release install.Release) []kube.Object {
 	var objects []kube.Object
 	for _, kind := range releasedKinds {
-		objects = append(objects, slices.DeleteFunc(c.List(kind, release.Namespace), func(object kube.Object) bool { return render.ReleaseOwning(object) != release })...)
+		objects = append(objects, slices.DeleteFunc(c.List(kind, release.Namespace), func(object kube.Object) bool { return install.ReleaseOwning(object) != release })...)
 	}
 	return objects
 }
 
 // prune removes what an upgrade no longer renders, as Helm does after it has sent the rest.
-func (s *simulation) prune(step render.Step) {
+func (s *simulation) prune(step install.Step) {
 	if step.Release == nil || step.Hook != "" {
 		return
 	}

@@ -11,12 +11,12 @@ import (
 	"github.com/willrun/willrun/internal/cluster/helmstore"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
-	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/install"
 )
 
 // isInstalled goes by Helm's record, and else by the marks on the release's objects: the record may be
 // unreadable, or kept in another namespace.
-func isInstalled(c *cluster.Cluster, release render.Release) bool {
+func isInstalled(c *cluster.Cluster, release install.Release) bool {
 	if latest, err := helmstore.Latest(c, release.Namespace, release.Name); latest != nil || err != nil {
 		return err != nil || latest.Status != "uninstalled"
 	}
@@ -24,7 +24,7 @@ func isInstalled(c *cluster.Cluster, release render.Release) bool {
 }
 
 // currentRevision follows prepareUpgrade of Helm's action package: the deployed revision, or else the last.
-func currentRevision(c *cluster.Cluster, release render.Release) (*helmstore.Release, error) {
+func currentRevision(c *cluster.Cluster, release install.Release) (*helmstore.Release, error) {
 	if deployed, err := helmstore.Deployed(c, release.Namespace, release.Name); deployed != nil || err != nil {
 		return deployed, err
 	}
@@ -32,7 +32,7 @@ func currentRevision(c *cluster.Cluster, release render.Release) (*helmstore.Rel
 }
 
 // storedValues returns the values of the installed release, which Helm uses again if it is given none.
-func storedValues(c *cluster.Cluster, release render.Release) map[string]any {
+func storedValues(c *cluster.Cluster, release install.Release) map[string]any {
 	current, _ := currentRevision(c, release) // checkRelease reports a record that cannot be read.
 	if current == nil {
 		return nil
@@ -47,7 +47,7 @@ func storedValues(c *cluster.Cluster, release render.Release) map[string]any {
 }
 
 // checkRelease finds what makes Helm refuse an upgrade before it sends anything.
-func (s *simulation) checkRelease(step render.Step) {
+func (s *simulation) checkRelease(step install.Step) {
 	if step.Release == nil || step.Hook != "" {
 		return
 	}

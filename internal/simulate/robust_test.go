@@ -23,6 +23,7 @@ import (
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/simulate"
 )
 
@@ -86,7 +87,7 @@ func TestNonsenseIsAFindingAndAlwaysTheSame(t *testing.T) {
 					t.Fatal(err)
 				}
 				c.FillIn()
-				result, _, err := simulate.Check(t.Context(), c, &render.Plan{Steps: []render.Step{{Objects: []*manifest.Object{input}}}}, profile.BuiltIn())
+				result, _, err := simulate.Check(t.Context(), c, render.NewPlan(install.Step{Objects: []*manifest.Object{input}}), profile.BuiltIn())
 				if err != nil {
 					t.Fatalf("%v\n%s", err, input.JSON)
 				}

@@ -14,7 +14,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/profile"
-	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/install"
 )
 
 // explainSidecars adds what follows from a mesh's containers, whether a profile predicted them or a dry run showed them.
@@ -145,7 +145,7 @@ func (c *conclusion) checkFinishes(mesh *profile.Mesh, guidance profile.Guidance
 
 // awaitedAs names the step that ends only once the workload has finished, or is "".
 func (w *workload) awaitedAs() string {
-	i := slices.IndexFunc(w.plan.Steps, func(step render.Step) bool { return slices.Contains(step.Objects, w.written) })
+	i := slices.IndexFunc(w.plan.Steps, func(step install.Step) bool { return slices.Contains(step.Objects, w.written) })
 	switch {
 	case i < 0 || w.id.kind.Kind == "CronJob":
 		return ""

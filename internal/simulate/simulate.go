@@ -20,6 +20,7 @@ import (
 	"github.com/willrun/willrun/internal/policy/kyverno"
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/schedule"
 )
 
@@ -55,13 +56,13 @@ func Check(ctx context.Context, c *cluster.Cluster, plan *render.Plan, profiles 
 	}
 	var predicted []Predicted
 	result, err := limit.Within(ctx, func(ctx context.Context) (result *finding.Cluster, err error) {
-		result, predicted, err = install(ctx, c, plan, profiles)
+		result, predicted, err = runInstall(ctx, c, plan, profiles)
 		return result, err
 	})
 	return result, predicted, err
 }
 
-func install(ctx context.Context, c *cluster.Cluster, plan *render.Plan, profiles *profile.Set) (*finding.Cluster, []Predicted, error) {
+func runInstall(ctx context.Context, c *cluster.Cluster, plan *render.Plan, profiles *profile.Set) (*finding.Cluster, []Predicted, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	defer func() { c.Awaited = nil }()
@@ -116,7 +117,7 @@ func newSimulation(ctx context.Context, c *cluster.Cluster, plan *render.Plan) (
 	return s, err
 }
 
-func (s *simulation) run(step render.Step) error {
+func (s *simulation) run(step install.Step) error {
 	earlier := slices.Clone(s.active)
 	s.actFor(step.Application)
 	s.checkRelease(step)

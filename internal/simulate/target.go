@@ -8,16 +8,16 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
-	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/install"
 )
 
 // Target is what an installer can learn about the cluster.
-func Target(c *cluster.Cluster) render.Target {
-	return render.Target{
+func Target(c *cluster.Cluster) install.Target {
+	return install.Target{
 		KubeVersion:  cmp.Or(c.GitVersion, fmt.Sprintf("v%d.%d.%d", c.Version.Major(), c.Version.Minor(), c.Version.Patch())),
 		APIVersions:  c.APIVersions(),
-		Installed:    func(release render.Release) bool { return isInstalled(c, release) },
-		StoredValues: func(release render.Release) map[string]any { return storedValues(c, release) },
+		Installed:    func(release install.Release) bool { return isInstalled(c, release) },
+		StoredValues: func(release install.Release) map[string]any { return storedValues(c, release) },
 		Listed: func(apiVersion, kind, namespace string) bool {
 			return c.Unlisted(schema.FromAPIVersionAndKind(apiVersion, kind).GroupKind(), namespace) == ""
 		},

@@ -1,4 +1,4 @@
-package render
+package install
 
 import "github.com/willrun/willrun/internal/kube"
 
@@ -29,4 +29,10 @@ func ReleaseOwning(object kube.Object) Release {
 		return Release{}
 	}
 	return ReleaseNamedBy(object)
+}
+
+// Marks are the labels and annotations by which Helm knows the release's objects.
+func (r Release) Marks() (labels, annotations map[string]string) {
+	labels = map[string]string{managedByLabel: "Helm"}
+	return labels, map[string]string{releaseNameAnnotation: r.Name, releaseNamespaceAnnotation: r.Namespace}
 }

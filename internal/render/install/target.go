@@ -1,4 +1,4 @@
-package render
+package install
 
 import "github.com/willrun/willrun/internal/finding"
 

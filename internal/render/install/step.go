@@ -1,0 +1,50 @@
+// Package install holds what all installers share.
+package install
+
+import "github.com/willrun/willrun/internal/manifest"
+
+// Step is a set of objects that are sent together. Controllers act on them before the next step.
+type Step struct {
+	Objects []*manifest.Object
+	// Application is the release or installer that sends them. It is empty for the inputs' plain objects.
+	Application string
+	// Namespace is given to namespaced objects that name none.
+	Namespace string
+	// NamespaceAdvice says how the installer is made to create a namespace. It is empty if it has no way.
+	NamespaceAdvice string
+	// Ordered means that the installer sends the objects once, in this order, and that their kinds must be
+	// served before it starts. Otherwise they are judged by where they settle.
+	Ordered bool
+	// IfExists says what the installer does with an object that the cluster has already.
+	IfExists Existing
+	// Release is the Helm release that must own an object that exists already.
+	Release *Release
+	// TakeOwnership lets the release adopt an object that exists already, whoever owns it.
+	TakeOwnership bool
+	// RecordedIn is the namespace in which the installer stores its record of the release, before it sends anything.
+	RecordedIn string
+	// Hook names the event, such as pre-install, of a step whose Jobs and Pods must finish before the next step.
+	Hook string
+	// Wait means that the step's workloads must be healthy before the next step: an Argo CD wave.
+	Wait bool
+	// Force means that an object is deleted and made again if the API server refuses to change an immutable field.
+	Force bool
+	// Delete lists objects that the installer removes once this step is done.
+	Delete []*manifest.Object
+}
+
+// Existing is what an installer does with an object that exists already.
+type Existing int
+
+const (
+	// Update changes it.
+	Update Existing = iota
+	// Keep leaves it as it is, without a word: Helm's --create-namespace, and its crds folder.
+	Keep
+	// Recreate deletes it first: a hook with the policy before-hook-creation.
+	Recreate
+	// Fail stops the install, unless Helm applies server-side: a hook without that policy.
+	Fail
+	// Skip sends nothing, whether the object exists or not, and only compares: the crds folder on an upgrade.
+	Skip
+)
