@@ -32,6 +32,7 @@ var beside = map[string][]string{
 	"config":    {"manifest", "cluster"},
 	"admission": {"policy", "profile"},
 	"audit":     {"report"},
+	"fleet":     {"report"},
 	"wait":      {"diagnose"},
 	"fix":       {"diagnose", "report"},
 	"cis":       {"diagnose", "fix", "report"},
@@ -39,7 +40,7 @@ var beside = map[string][]string{
 
 // only narrows what a package may import, with its subpackages unless they have an entry.
 var only = map[string][]string{
-	"report":         {"finding", "prose"},
+	"report":         {"report", "finding", "prose"},
 	"demo":           {},
 	"cluster/redact": {"prose", "credential", "kube"},
 	// A render learns of its cluster through a Target, which is what lets clusters share it.

@@ -85,7 +85,7 @@ func (r *review) reportLevel(pod *corev1.Pod, level psa.LevelVersion, severity f
 	r.report(severity, finding.PodSecurityViolated, podSecurityField(pod, result.ForbiddenReasons[0]),
 		"namespace %s %s Pod Security %q, which forbids: %s", pod.Namespace, mode, level, strings.Join(broken, "; "))
 	if severity == finding.Error {
-		r.Findings[len(r.Findings)-1].Enforced = string(level.Level)
+		r.Findings[len(r.Findings)-1].Enforced = level.String()
 		r.advise("Change these fields, or, if the pods need them, label the namespace %s=%s.", psa.EnforceLevelLabel, r.strictestLevel(pod, level))
 	} else {
 		r.advise("Nothing is blocked today. Change these fields before the namespace enforces that level.")

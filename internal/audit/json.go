@@ -6,25 +6,24 @@ import (
 	"cmp"
 	"io"
 
-	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/report"
+	reportv1 "github.com/willrun/willrun/internal/report/v1"
 )
 
 // WriteJSON writes the report a violation at a time, each on a line of its own.
 func (r *Report) WriteJSON(to io.Writer) error {
 	out := &jsonWriter{Writer: bufio.NewWriterSize(to, 64<<10)}
-	out.open("", struct {
-		SchemaVersion int `json:"schemaVersion"`
-		*Report
-	}{finding.SchemaVersion, r}, "constraints")
+	out.open("", reportv1.Audit{
+		SchemaVersion: reportv1.SchemaVersion, Cluster: r.Cluster, Objects: r.Objects, Notes: r.Notes,
+		Findings: reportv1.Each(r.Findings, reportv1.FindingOf), Gaps: reportv1.Each(r.Gaps, reportv1.GapOf),
+	})
 	for i, c := range r.Constraints {
-		out.open(separator(i, "\n  "), struct {
-			*Constraint
-			Total int `json:"totalViolations"`
-		}{c, c.Total()}, "violations")
+		out.open(separator(i, "\n  "), reportv1.Constraint{
+			Kind: c.Kind, Name: c.Name, Binding: c.Binding, Action: c.Action, Azure: (*reportv1.AzureOrigin)(c.Azure), Total: c.Total(),
+		})
 		written := 0
 		for violation := range c.Violations() {
-			out.write(separator(written, "\n    "), out.encode(violation))
+			out.write(separator(written, "\n    "), out.encode(violation.json()))
 			written++
 		}
 		out.write("]}", nil)
@@ -34,6 +33,13 @@ func (r *Report) WriteJSON(to io.Writer) error {
 		return out.err
 	}
 	return out.Flush()
+}
+
+func (v Violation) json() reportv1.Violation {
+	return reportv1.Violation{
+		Object: reportv1.Object(v.Object), Message: v.Message, Explanation: v.Explanation,
+		Action: v.Action, Owner: reportv1.Object(v.Owner),
+	}
 }
 
 func separator(index int, indent string) string {
@@ -63,8 +69,8 @@ func (w *jsonWriter) write(before string, encoded []byte) {
 	_, _ = w.Write(encoded)
 }
 
-// open writes an object's fields, and the start of a list that is to be its last.
-func (w *jsonWriter) open(before string, fields any, list string) {
-	w.write(before, bytes.TrimSuffix(w.encode(fields), []byte("}")))
-	w.write(`,"`+list+`":[`, nil)
+// open writes an object whose last field is a nil list, and leaves that list open for its items.
+func (w *jsonWriter) open(before string, object any) {
+	w.write(before, bytes.TrimSuffix(w.encode(object), []byte("null}")))
+	w.write("[", nil)
 }

@@ -9,8 +9,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/policy/gatekeeper"
+	reportv1 "github.com/willrun/willrun/internal/report/v1"
 )
 
 // mostReportBytes keeps a report within the 256 KiB of annotations into which `kubectl apply` copies it, even if
@@ -25,7 +25,7 @@ type policyResult struct {
 	Category   string            `json:"category,omitempty"`
 	Result     string            `json:"result"`
 	Message    string            `json:"message,omitempty"`
-	Resources  []finding.Object  `json:"resources,omitempty"`
+	Resources  []reportv1.Object `json:"resources,omitempty"`
 	Properties map[string]string `json:"properties,omitempty"`
 }
 
@@ -62,7 +62,7 @@ func (r *Report) WritePolicyReports(to io.Writer) error {
 			}
 			for _, e := range c.ledgers[namespace].entries() {
 				result := c.policyResult(map[bool]string{true: "fail", false: "warn"}[e.action == gatekeeper.Deny], cmp.Or(e.explanation, e.message))
-				result.Resources, result.Properties = []finding.Object{{Kind: e.kind, Namespace: namespace, Name: e.name}}, map[string]string{"action": e.action}
+				result.Resources, result.Properties = []reportv1.Object{{Kind: e.kind, Namespace: namespace, Name: e.name}}, map[string]string{"action": e.action}
 				if e.ownerKind != "" {
 					result.Properties["owner"] = e.ownerKind + "/" + e.ownerName
 				}

@@ -11,15 +11,15 @@ import (
 
 // Report is the result of an audit. WriteJSON gives its JSON form.
 type Report struct {
-	Cluster string `json:"cluster"`
+	Cluster string
 	// Objects counts those of the kinds that some policy matches.
-	Objects int `json:"objects"`
+	Objects int
 	// Constraints has the clean ones too.
-	Constraints []*Constraint `json:"-"`
+	Constraints []*Constraint
 	// Findings are about the assumed policies themselves.
-	Findings []finding.Finding `json:"findings"`
-	Gaps     []finding.Gap     `json:"gaps"`
-	Notes    []string          `json:"notes,omitempty"`
+	Findings []finding.Finding
+	Gaps     []finding.Gap
+	Notes    []string
 
 	// partial means that some objects could not be read, and any constraint may have violations among them.
 	partial bool
@@ -27,11 +27,11 @@ type Report struct {
 
 // Constraint is a Gatekeeper constraint, a Kyverno policy, one binding of a ValidatingAdmissionPolicy, or a Pod Security level.
 type Constraint struct {
-	Kind    string                  `json:"kind"`
-	Name    string                  `json:"name"`
-	Binding string                  `json:"binding,omitempty"`
-	Action  string                  `json:"action"`
-	Azure   *gatekeeper.AzureOrigin `json:"azure,omitempty"`
+	Kind    string
+	Name    string
+	Binding string
+	Action  string
+	Azure   *gatekeeper.AzureOrigin
 
 	// ledgers hold the violations by namespace. The collector has scrubbed each, while it had the object.
 	ledgers map[string]*ledger `scrub:"-"`
@@ -49,13 +49,13 @@ func (c *Constraint) String() string {
 // Violation is one message about one object.
 type Violation struct {
 	finding.Object
-	Message string `json:"message"`
+	Message string
 	// Explanation is what the template's Rego says, where its CEL gave no reason.
-	Explanation string `json:"explanation,omitempty"`
+	Explanation string
 	// Action is set where it is not the constraint's, as an ExpansionTemplate can make it.
-	Action string `json:"action,omitempty"`
+	Action string
 	// Owner is the workload that the object belongs to.
-	Owner finding.Object `json:"owner,omitzero"`
+	Owner finding.Object
 }
 
 // Total counts the constraint's violations.

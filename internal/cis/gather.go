@@ -98,7 +98,7 @@ func Gather(ctx context.Context, c *cluster.Cluster, options ReportOptions) (*Re
 		return nil, err
 	}
 	g.readTrivyReports()
-	r := &Report{SchemaVersion: finding.SchemaVersion, Cluster: c.Name, heading: headingOf(c), Notes: []string{}}
+	r := &Report{Cluster: c.Name, heading: headingOf(c)}
 	for _, h := range hosts {
 		r.Nodes = append(r.Nodes, g.resultOf(g.evidence[h.Name]))
 	}

@@ -140,9 +140,9 @@ func (h *host) taintNames() (names []string) {
 // Cause is why a node has no result, or will get none.
 type Cause struct {
 	// Code is that of the finding behind it, if there is one.
-	Code    finding.Code `json:"code,omitempty"`
-	Message string       `json:"message"`
-	Advice  string       `json:"advice,omitempty"`
+	Code    finding.Code
+	Message string
+	Advice  string
 }
 
 // obstacle says why no Job can scan the node, or is nil.

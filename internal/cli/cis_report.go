@@ -123,7 +123,7 @@ func (f *cisReportFlags) deliver(cmd *cobra.Command, result *cis.Report) error {
 		case "text":
 			return result.WriteText(w, options.Style, f.all)
 		case "json":
-			return report.JSON(w, result)
+			return report.JSON(w, result.JSON())
 		}
 		return report.WriteSurvey(w, format, result.Survey(options))
 	})

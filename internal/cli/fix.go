@@ -129,7 +129,7 @@ func (f *fixFlags) deliver(cmd *cobra.Command, result *fix.Result) (err error) {
 	}
 	result = scrub.Value(f.target.scrubber, result)
 	if out := cmd.OutOrStdout(); f.format.value == "json" {
-		err = report.JSON(out, result)
+		err = report.JSON(out, result.JSON())
 	} else {
 		style := styleOf(out)
 		err = fix.Text(out, result, style, style.Width > 0)

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/willrun/willrun/internal/finding"
+	reportv1 "github.com/willrun/willrun/internal/report/v1"
 	"github.com/willrun/willrun/internal/testenv/controlplane"
 )
 
@@ -62,7 +63,7 @@ func TestRefusalsOfTheServerItself(t *testing.T) {
 			if live.Verdict != test.live || offline.Verdict != test.offline {
 				t.Errorf("live %s, offline %s; want %s and %s\n%+v\n%+v", live.Verdict, offline.Verdict, test.live, test.offline, live.Findings, live.Gaps)
 			}
-			if test.code != "" && !slices.ContainsFunc(offline.Findings, func(f finding.Finding) bool { return f.Code == test.code }) {
+			if test.code != "" && !slices.ContainsFunc(offline.Findings, func(f reportv1.Finding) bool { return f.Code == test.code }) {
 				t.Errorf("no %s among %+v", test.code, offline.Findings)
 			}
 		})

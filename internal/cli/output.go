@@ -67,7 +67,7 @@ func addOutputFlags(cmd *cobra.Command, scrubber *scrub.Scrubber, ownFormats ...
 
 // deliver writes the report, and returns its exit code as an error unless that is 0.
 func (o outputFlags) deliver(cmd *cobra.Command, clusters ...*finding.Cluster) error {
-	result := finding.Report{SchemaVersion: finding.SchemaVersion, Clusters: clusters}
+	result := finding.Report{Clusters: clusters}
 	if err := writeReport(cmd, o, result, report.Write); err != nil {
 		return err
 	}

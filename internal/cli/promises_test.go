@@ -14,10 +14,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/willrun/willrun/internal/audit"
-	"github.com/willrun/willrun/internal/cis"
 	"github.com/willrun/willrun/internal/finding"
-	"github.com/willrun/willrun/internal/fix"
+	reportv1 "github.com/willrun/willrun/internal/report/v1"
 )
 
 const promisedFile = "testdata/frozen/interface.txt"
@@ -47,8 +45,7 @@ func offered() []string {
 		lines = append(lines, "code "+string(entry.Code))
 	}
 	for path, value := range map[string]any{
-		"check": finding.Report{}, "fix": fix.Result{}, "cis": cis.Report{},
-		"audit": audit.Report{}, "audit.constraints[]": audit.Constraint{}, "audit.constraints[].violations[]": audit.Violation{},
+		"check": reportv1.Report{}, "fix": reportv1.Fix{}, "cis": reportv1.CIS{}, "audit": reportv1.Audit{},
 	} {
 		lines = append(lines, jsonFields(path, reflect.TypeOf(value))...)
 	}
@@ -68,7 +65,7 @@ func jsonFields(path string, of reflect.Type) (lines []string) {
 		switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
 		case name == "" && field.Anonymous:
 			lines = append(lines, jsonFields(path, field.Type)...)
-		case name != "" && name != "-":
+		default:
 			lines = append(lines, jsonFields(path+"."+name, field.Type)...)
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/willrun/willrun/internal/finding"
+	reportv1 "github.com/willrun/willrun/internal/report/v1"
 	"github.com/willrun/willrun/internal/testenv/controlplane"
 )
 
@@ -90,7 +91,7 @@ func (r *running) holdsOn() {
 }
 
 // exits waits for the end, and returns the JSON report if there is one.
-func (r *running) exits(code int) *finding.Cluster {
+func (r *running) exits(code int) *reportv1.Cluster {
 	r.Helper()
 	begun := time.Now()
 	select {
@@ -102,15 +103,15 @@ func (r *running) exits(code int) *finding.Cluster {
 	if got := r.cmd.ProcessState.ExitCode(); got != code {
 		r.Fatalf("exit code %d, want %d:\n%s%s", got, code, r.output("stderr"), r.output("stdout"))
 	}
-	var report finding.Report
+	var report reportv1.Report
 	if json.Unmarshal([]byte(r.output("stdout")), &report) != nil {
 		return nil
 	}
-	return report.Clusters[0]
+	return &report.Clusters[0]
 }
 
 // failsWith expects exit code 1, and an error of the code whose JSON matches each pattern.
-func (r *running) failsWith(code finding.Code, patterns ...string) *finding.Cluster {
+func (r *running) failsWith(code finding.Code, patterns ...string) *reportv1.Cluster {
 	r.Helper()
 	result := r.exits(1)
 	for _, found := range result.Findings {

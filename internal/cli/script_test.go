@@ -17,7 +17,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/willrun/willrun/internal/cli"
-	"github.com/willrun/willrun/internal/finding"
+	reportv1 "github.com/willrun/willrun/internal/report/v1"
 )
 
 const scripts = "testdata/script"
@@ -101,7 +101,7 @@ func expectAmong(ts *testscript.TestScript, negated bool, list, code string, pat
 }
 
 func hasWorkload(ts *testscript.TestScript, _ bool, args []string) {
-	var report finding.Report
+	var report reportv1.Report
 	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &report))
 	var got []string
 	for _, workload := range report.Clusters[0].Workloads {

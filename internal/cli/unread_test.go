@@ -16,6 +16,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster/snapshot"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
+	reportv1 "github.com/willrun/willrun/internal/report/v1"
 )
 
 // willrunOn is the command as a process of its own.
@@ -25,17 +26,17 @@ func willrunOn(t *testing.T, kubeconfig string, args ...string) *exec.Cmd {
 	return command
 }
 
-func checkJSON(t *testing.T, kubeconfig string, args ...string) *finding.Cluster {
+func checkJSON(t *testing.T, kubeconfig string, args ...string) *reportv1.Cluster {
 	t.Helper()
 	command := willrunOn(t, kubeconfig, append([]string{"check", "-o", "json"}, args...)...)
 	var stderr strings.Builder
 	command.Stderr = &stderr
 	out, _ := command.Output() // The exit code follows from the verdict.
-	var report finding.Report
+	var report reportv1.Report
 	if err := json.Unmarshal(out, &report); err != nil {
 		t.Fatalf("%v: %s", err, &stderr)
 	}
-	return report.Clusters[0]
+	return &report.Clusters[0]
 }
 
 func tempFile(t *testing.T, text string) string {

@@ -17,10 +17,13 @@ func (c *Cluster) MayAppear(kind schema.GroupKind, namespace, name string) strin
 // Missing words a reference to an object that is not held. It is an error if all objects of the kind
 // are held, and else a warning with a blocking gap.
 func (c *Cluster) Missing(code finding.Code, kind schema.GroupKind, namespace, name string) (finding.Finding, []finding.Gap) {
-	object := finding.Object{Kind: kind.Kind, Namespace: namespace, Name: name}.String()
-	if why := c.MayAppear(kind, namespace, name); why != "" {
-		return finding.Finding{Code: code, Severity: finding.Warning, Message: object + " is needed, and may not exist"},
-			[]finding.Gap{{What: object, Why: why, Blocking: true}}
+	object := finding.Object{Kind: kind.Kind, Namespace: namespace, Name: name}
+	found := finding.Finding{Code: code, Missing: finding.Reference{Object: object}}
+	why := c.MayAppear(kind, namespace, name)
+	if why == "" {
+		found.Severity, found.Message = finding.Error, object.String()+" does not exist"
+		return found, nil
 	}
-	return finding.Finding{Code: code, Severity: finding.Error, Message: object + " does not exist"}, nil
+	found.Severity, found.Message = finding.Warning, object.String()+" is needed, and may not exist"
+	return found, []finding.Gap{{Code: finding.NotRead, Subject: object, What: object.String(), Why: why, Blocking: true}}
 }

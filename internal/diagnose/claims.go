@@ -93,6 +93,7 @@ func (e *examination) explainIdleClaims(selection *Selection) []finding.Finding 
 		if kind := cluster.KindFor[storagev1.StorageClass](); !stuck && name != "" && claim.Spec.VolumeName == "" &&
 			e.cluster.Get(kind, "", name) == nil && e.cluster.Unlisted(kind, "") == "" {
 			found.Message, stuck = fmt.Sprintf("claim %s cannot bind: StorageClass %s does not exist", claim.Name, name), true
+			found.Missing.Object = finding.Object{Kind: kind.Kind, Name: name}
 		}
 		if !stuck {
 			continue

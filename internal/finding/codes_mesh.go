@@ -19,9 +19,3 @@ IDs is refused. The workload is accepted, and its controller makes no pod.`,
 		Advice: "Leave the IDs unset. If the pod needs more, grant its service account the narrowest constraint that admits it.",
 	})
 )
-
-// PodMetadata are labels and annotations for a pod, with an instruction to set them and what they take from it.
-type PodMetadata struct {
-	Labels, Annotations map[string]string
-	Summary, Cost       string
-}

@@ -1,5 +1,4 @@
 // Package finding holds what willrun has to say: findings, gaps and verdicts, and the catalogue of codes.
-// Its types are the JSON contract, so a field is only ever added.
 package finding
 
 import "slices"
@@ -34,9 +33,9 @@ var Stages = []Stage{Render, Apply, Create, Schedule, Start, Run}
 
 // Object names what the user wrote: the Deployment, not its ReplicaSet.
 type Object struct {
-	Kind      string `json:"kind"`
-	Namespace string `json:"namespace,omitempty"`
-	Name      string `json:"name"`
+	Kind      string
+	Namespace string
+	Name      string
 }
 
 func (o Object) String() string {
@@ -46,83 +45,86 @@ func (o Object) String() string {
 	return o.Kind + " " + o.Namespace + "/" + o.Name
 }
 
+// Reference names an object, or one key of its data.
+type Reference struct {
+	Object Object
+	Key    string
+}
+
 // Location is a place in a user's file or a chart's template. A manifest.Source converts to it.
 type Location struct {
-	File string `json:"file"`
-	Line int    `json:"line,omitempty"`
+	File string
+	Line int
 }
 
 // Finding is one thing that stands, or may stand, in an object's way.
 type Finding struct {
-	Code     Code     `json:"code"`
-	Severity Severity `json:"severity"`
-	Stage    Stage    `json:"stage"`
-	Object   Object   `json:"object,omitzero"`
-	Message  string   `json:"message"`
+	Code     Code
+	Severity Severity
+	Stage    Stage
+	Object   Object
+	Message  string
 	// Advice is what to do. Where it is left empty, the report takes the catalogue's.
-	Advice string `json:"advice"`
+	Advice string
 	// Field is the path of the field at fault, in the object that the user wrote.
-	Field string `json:"field,omitempty"`
+	Field string
 	// Value is the dotted path of the Helm value at fault, as --set takes it.
-	Value string `json:"value,omitempty"`
+	Value string
+	// Missing is what is referred to and does not exist, or may not.
+	Missing Reference
 	// Constraint is the Gatekeeper constraint or Kyverno policy that is violated, or the nearest of OpenShift's.
-	Constraint Object `json:"constraint,omitzero"`
+	Constraint Object
 	// PolicyRule is the rule of a Kyverno policy.
-	PolicyRule string `json:"policyRule,omitempty"`
-	// Controls are the checks of Pod Security that fail within that rule, with commas between them.
-	Controls string `json:"-"`
-	// Enforced is the level of Pod Security that refuses the pods, which may be a platform's default.
-	Enforced string `json:"-"`
-	// Platforms are the nodes' that an image is built for, as OS/ARCHITECTURE.
-	Platforms []string `json:"-"`
-	// PodMetadata is the cure that a profile names.
-	PodMetadata *PodMetadata `json:"-"`
+	PolicyRule string
+	// PodMetadata is the remedy that a profile names.
+	PodMetadata *PodMetadata
 	// Fix says in a line what `willrun fix` would try. It is not proved yet.
-	Fix string `json:"fix,omitempty"`
+	Fix string
 	// FixOn is the cluster that `willrun fix` must be told, in a report on several.
-	FixOn string `json:"-"`
+	FixOn string
 	// CreatedBy names the operator that will make the object, which is in no manifest.
-	CreatedBy string `json:"createdBy,omitempty"`
+	CreatedBy string
 	// Rule names the rule of a profile that the finding rests on, as PROFILE/RULE.
-	Rule string `json:"rule,omitempty"`
+	Rule string
 	// Nodes are those on which this cause holds.
-	Nodes []string `json:"nodes,omitempty"`
+	Nodes []string
 	// Reasons gives every reason of every node that was considered.
-	Reasons  []NodeReasons `json:"reasons,omitempty"`
-	Location Location      `json:"location,omitzero"`
+	Reasons  []NodeReasons
+	Location Location
 	// Application names one of the cluster's Applications. It is empty for what is about the cluster itself.
-	Application string `json:"application,omitempty"`
+	Application string
 	// Fingerprint is the same for the same cause in the same object, on any cluster and at any line.
-	Fingerprint string      `json:"fingerprint,omitempty"`
-	Suppressed  Suppression `json:"suppressed,omitzero"`
+	Fingerprint string
+	Suppressed  Suppression
+	Facts
 	Observation
 }
 
 // Observation is what a finding about something that is installed has besides.
 type Observation struct {
 	// Pods are those in which it was seen.
-	Pods []string `json:"pods,omitempty"`
+	Pods []string
 	// Evidence is what the cluster itself has said, and Log the last lines that a container wrote.
-	Evidence []string `json:"evidence,omitempty"`
-	Log      []string `json:"log,omitempty"`
+	Evidence []string
+	Log      []string
 	// TerminalLog takes the place of Log where the pod was given values that could not be read, and so cannot be hidden.
 	// Only a terminal gets it. LogLeftOut then tells every other reader why.
-	TerminalLog []string `json:"-"`
-	LogLeftOut  string   `json:"logLeftOut,omitempty"`
+	TerminalLog []string
+	LogLeftOut  string
 	// Effects are what follows from this cause, and goes away with it.
-	Effects []string `json:"effects,omitempty"`
+	Effects []string
 	// CausedBy is another object whose failure this finding follows from. That one's Effects tell of it.
-	CausedBy Object `json:"causedBy,omitzero"`
+	CausedBy Object
 	// MayClear says how it may end with nobody's help. It is empty if it will not.
-	MayClear string `json:"mayClear,omitempty"`
+	MayClear string
 	// AtNextRestart marks what does not hold for the pods that run, but will for those that replace them.
-	AtNextRestart bool `json:"atNextRestart,omitempty"`
+	AtNextRestart bool
 }
 
 // NodeReasons are the reasons for which some nodes do not take a pod.
 type NodeReasons struct {
-	Nodes   []string `json:"nodes"`
-	Reasons []string `json:"reasons"`
+	Nodes   []string
+	Reasons []string
 }
 
 // IsError reports whether it will fail.

@@ -4,18 +4,18 @@ import "slices"
 
 // Gap is something that could not be checked.
 type Gap struct {
-	Code Code `json:"code"`
+	Code Code
 	// Subject is the object that the gap is about. What is no Kubernetes object has one of the kinds below.
-	Subject Object `json:"subject"`
+	Subject Object
 	// What names the gap for people. Ignores and released baselines match it, so it keeps its wording and holds no line number.
-	What string `json:"what"`
-	Why  string `json:"why"`
+	What string
+	Why  string
 	// Blocking marks a gap that could refuse the pods. It makes the verdict unknown.
-	Blocking bool     `json:"blocking"`
-	Location Location `json:"location,omitzero"`
+	Blocking bool
+	Location Location
 	// Application names one of the cluster's Applications. It is empty for what is about the cluster itself.
-	Application string      `json:"application,omitempty"`
-	Suppressed  Suppression `json:"suppressed,omitzero"`
+	Application string
+	Suppressed  Suppression
 }
 
 // The kinds of subjects that are no Kubernetes objects.
@@ -30,6 +30,15 @@ const (
 	ProfileKind = "Profile"
 	WebhookKind = "Webhook"
 )
+
+// GapIdentity is the same for the same open question about the same subject, in any run.
+type GapIdentity struct {
+	Code    Code
+	Subject Object
+}
+
+// Identity is what baselines and proofs compare gaps by.
+func (g Gap) Identity() GapIdentity { return GapIdentity{g.Code, g.Subject} }
 
 // HasBlocking reports whether any of the gaps could refuse the pods.
 func HasBlocking(gaps []Gap) bool {

@@ -6,9 +6,6 @@ import (
 	"slices"
 )
 
-// SchemaVersion is the version of the JSON reports.
-const SchemaVersion = 1
-
 // Verdict is the answer to "will it run?".
 type Verdict string
 
@@ -40,71 +37,76 @@ func CompareSeverities(a, b Severity) int {
 
 // Report is the result for one or more clusters, in the order in which they were named.
 type Report struct {
-	SchemaVersion int        `json:"schemaVersion"`
-	Clusters      []*Cluster `json:"clusters"`
+	Clusters []*Cluster
 }
 
 // Cluster is the result for one cluster.
 type Cluster struct {
-	Name              string     `json:"name"`
-	Verdict           Verdict    `json:"verdict"`
-	KubernetesVersion string     `json:"kubernetesVersion,omitempty"`
-	NodeCount         int        `json:"nodeCount"`
-	Workloads         []Workload `json:"workloads"`
-	Findings          []Finding  `json:"findings"`
-	Gaps              []Gap      `json:"gaps"`
+	Name              string
+	Verdict           Verdict
+	KubernetesVersion string
+	NodeCount         int
+	Workloads         []Workload
+	Findings          []Finding
+	Gaps              []Gap
 	// Outcomes say how far installed add-ons are with their work.
-	Outcomes []Outcome `json:"outcomes,omitempty"`
+	Outcomes []Outcome
 	// Notes say what the result rests on.
-	Notes []string `json:"notes,omitempty"`
+	Notes []string
 	// Observed marks a result about what is installed, where that of a check is about what will be.
-	Observed bool `json:"observed,omitempty"`
+	Observed bool
 	// Applications are all that go to this cluster, by name.
-	Applications []Application `json:"applications,omitempty"`
-	Pools        []Pool        `json:"pools,omitempty"`
+	Applications []Application
+	Pools        []Pool
 	// Error says why the cluster could not be checked at all. A blocking gap says the same.
-	Error string `json:"error,omitempty"`
+	Error string
+}
+
+// Pool is a group of nodes that are made alike.
+type Pool struct {
+	Name  string
+	Nodes []string
 }
 
 // Application is what is installed as one: an Argo CD Application, a Flux resource, a Helm release, or an input's plain objects.
 type Application struct {
-	Name    string  `json:"name"`
-	Verdict Verdict `json:"verdict"`
+	Name    string
+	Verdict Verdict
 }
 
 // Outcome is what shows that an add-on does its work, such as a report for every node.
 type Outcome struct {
-	Object      Object `json:"object"`
-	Description string `json:"description"`
-	Total       int    `json:"total"`
+	Object      Object
+	Description string
+	Total       int
 	// Missing names those of the total that have no result.
-	Missing []string `json:"missing"`
+	Missing []string
 	// Unknown says why results may exist without being seen.
-	Unknown string `json:"unknown,omitempty"`
+	Unknown string
 }
 
 // Workload is something that makes pods, or a bare Pod.
 type Workload struct {
 	Object
-	Verdict Verdict `json:"verdict"`
-	Wanted  int     `json:"wanted"`
-	Placed  int     `json:"placed"`
+	Verdict Verdict
+	Wanted  int
+	Placed  int
 	// Nodes are where its pods are placed.
-	Nodes []string `json:"nodes"`
+	Nodes []string
 	// MissedNodes are those that a DaemonSet selects but does not reach.
-	MissedNodes []string `json:"missedNodes"`
+	MissedNodes []string
 	// AwaitingNodes counts the pods that only a new node takes, which comes from one of NodePools.
 	// For a DaemonSet those are the pools that it will reach once they have nodes, and MissedNodePools those that it will not.
-	AwaitingNodes   int      `json:"awaitingNodes,omitempty"`
-	NodePools       []string `json:"nodePools,omitempty"`
-	MissedNodePools []string `json:"missedNodePools,omitempty"`
+	AwaitingNodes   int
+	NodePools       []string
+	MissedNodePools []string
 	// Ready and State are set where the workload is observed.
-	Ready *int  `json:"ready,omitempty"`
-	State State `json:"state,omitempty"`
+	Ready *int
+	State State
 	// CreatedBy names the operator that will make a workload which is in no manifest.
-	CreatedBy string `json:"createdBy,omitempty"`
+	CreatedBy string
 	// Application names one of the cluster's Applications.
-	Application string `json:"application,omitempty"`
+	Application string
 }
 
 // State is how far an installed workload has come.
@@ -127,11 +129,6 @@ const (
 func (c *Cluster) Finish() {
 	c.finishFindings()
 	c.finishGaps()
-	c.Workloads = orEmpty(c.Workloads)
-	for i := range c.Workloads {
-		workload := &c.Workloads[i]
-		workload.Nodes, workload.MissedNodes = orEmpty(workload.Nodes), orEmpty(workload.MissedNodes)
-	}
 	slices.SortStableFunc(c.Workloads, func(a, b Workload) int {
 		return cmp.Or(CompareVerdicts(a.Verdict, b.Verdict), compareObjects(a.Object, b.Object))
 	})
@@ -154,7 +151,8 @@ func (c *Cluster) finishFindings() {
 		message     string
 		application string
 	}
-	c.Findings = distinct(c.Findings, func(f Finding) identity { return identity{f.Code, f.Severity, f.Object, f.Message, f.Application} })
+	identify := func(f Finding) identity { return identity{f.Code, f.Severity, f.Object, f.Message, f.Application} }
+	c.Findings = distinct(c.Findings, identify)
 	slices.SortStableFunc(c.Findings, func(a, b Finding) int {
 		return cmp.Or(
 			CompareSeverities(a.Severity, b.Severity),
@@ -174,7 +172,9 @@ func (c *Cluster) finishGaps() {
 		}
 		return cmp.Or(cmp.Compare(a.What, b.What), cmp.Compare(a.Why, b.Why))
 	})
-	c.Gaps = distinct(c.Gaps, func(g Gap) [3]string { return [3]string{g.What, g.Why, g.Application} })
+	c.Gaps = distinct(c.Gaps, func(g Gap) Gap {
+		return Gap{What: g.What, Why: g.Why, Location: g.Location, Application: g.Application}
+	})
 }
 
 func (c *Cluster) verdict() Verdict {
@@ -226,10 +226,20 @@ func (c *Cluster) finishApplications() {
 
 // Unchecked is the result for a cluster that could not be checked at all.
 func Unchecked(name, why string) *Cluster {
-	gap := Gap{Code: ClusterUnavailable, Subject: Object{Kind: ClusterKind, Name: name}, What: "cluster " + name, Why: why, Blocking: true}
+	subject := Object{Kind: ClusterKind, Name: name}
+	gap := Gap{Code: ClusterUnavailable, Subject: subject, What: "cluster " + name, Why: why, Blocking: true}
 	c := &Cluster{Name: name, Error: why, Gaps: []Gap{gap}}
 	c.Finish()
 	return c
+}
+
+// Workload returns the workload of a name.
+func (c *Cluster) Workload(name Object) (Workload, bool) {
+	index := slices.IndexFunc(c.Workloads, func(w Workload) bool { return w.Object == name })
+	if index < 0 {
+		return Workload{}, false
+	}
+	return c.Workloads[index], true
 }
 
 // Count returns how many findings have the severity and are not suppressed.
@@ -247,9 +257,10 @@ func compareObjects(a, b Object) int {
 	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 }
 
-// distinct keeps the first item of each key. The result is never nil, so that JSON shows a list.
+// distinct keeps the first item of each key.
 func distinct[T any, K comparable](items []T, key func(T) K) []T {
-	kept, seen := []T{}, map[K]bool{}
+	var kept []T
+	seen := map[K]bool{}
 	for _, item := range items {
 		if k := key(item); !seen[k] {
 			seen[k] = true
@@ -257,11 +268,4 @@ func distinct[T any, K comparable](items []T, key func(T) K) []T {
 		}
 	}
 	return kept
-}
-
-func orEmpty[T any](items []T) []T {
-	if items == nil {
-		return []T{}
-	}
-	return items
 }

@@ -4,11 +4,11 @@ import "slices"
 
 // Suppression says why a finding or a gap leaves the exit code alone. It changes no verdict, which says what will happen.
 type Suppression struct {
-	By Suppressor `json:"by"`
+	By Suppressor
 	// Reason, Expires and Location are an ignore's.
-	Reason   string   `json:"reason,omitempty"`
-	Expires  string   `json:"expires,omitempty"`
-	Location Location `json:"location,omitzero"`
+	Reason   string
+	Expires  string
+	Location Location
 }
 
 // Suppressor is what suppresses.

@@ -12,9 +12,9 @@ import (
 
 // Effect is what a change's Helm values do besides what they are for.
 type Effect struct {
-	Object finding.Object `json:"object"`
+	Object finding.Object
 	// Field has the items of lists by their names. It is empty for an object that the values add.
-	Field string `json:"field,omitempty"`
+	Field string
 }
 
 // addEffects notes the field that a way is for, and what else it changes.

@@ -9,13 +9,13 @@ import (
 
 // File is a file that is edited or made.
 type File struct {
-	Path string `json:"path"`
-	New  bool   `json:"new"`
-	Diff string `json:"diff"`
+	Path string
+	New  bool
+	Diff string
 	// Redacted means that a secret keeps plain `git apply` from taking the diff.
-	Redacted bool `json:"redacted,omitempty"`
+	Redacted bool
 	// UnidiffZero means that it only lacks context, and that `git apply --unidiff-zero` takes it.
-	UnidiffZero bool `json:"unidiffZero,omitempty"`
+	UnidiffZero bool
 
 	// marks counts the scrubber's marks that the diff had from the start.
 	marks int

@@ -13,22 +13,21 @@ import (
 	"github.com/willrun/willrun/internal/prose"
 )
 
-// Result is a proved change. It is the JSON contract, so a field is only ever added.
+// Result is a proved change.
 type Result struct {
-	SchemaVersion int    `json:"schemaVersion"`
-	Cluster       string `json:"cluster"`
+	Cluster string
 	// Verdict is that of the check with the change, and Before that without.
-	Verdict finding.Verdict `json:"verdict"`
-	Before  finding.Verdict `json:"verdictBefore"`
-	Written bool            `json:"written"`
-	Changes []Change        `json:"changes"`
-	Files   []File          `json:"files"`
+	Verdict finding.Verdict
+	Before  finding.Verdict
+	Written bool
+	Changes []Change
+	Files   []File
 	// Workloads are all that the check with the change has seen.
-	Workloads []Progress    `json:"workloads"`
-	Unfixed   []Unfixed     `json:"unfixed"`
-	Offers    []Offer       `json:"offers"`
-	NextSteps []Step        `json:"nextSteps"`
-	Gaps      []finding.Gap `json:"gaps"`
+	Workloads []Progress
+	Unfixed   []Unfixed
+	Offers    []Offer
+	NextSteps []Step
+	Gaps      []finding.Gap
 
 	// changed is written, whole, and never shown.
 	changed []files.Change `scrub:"-"`
@@ -50,16 +49,16 @@ const (
 
 // Change is one thing that the fix does.
 type Change struct {
-	Summary string `json:"summary"`
+	Summary string
 	// Cost is what it may break that willrun cannot see.
-	Cost   string `json:"cost,omitempty"`
-	Target Target `json:"target"`
+	Cost   string
+	Target Target
 	// Objects are those that it is for, and any others that its values reach.
-	Objects []finding.Object `json:"objects,omitempty"`
-	Values  []string         `json:"values,omitempty"`
-	Files   []string         `json:"files,omitempty"`
+	Objects []finding.Object
+	Values  []string
+	Files   []string
 	// AlsoChanges is what the values do besides.
-	AlsoChanges []Effect `json:"alsoChanges,omitempty"`
+	AlsoChanges []Effect
 
 	// goals are the fields that the values are for.
 	goals []Effect
@@ -85,21 +84,21 @@ func (c *Change) addCost(cost string) {
 // Progress is a workload with the change, and as it was. Before is nil for one that only the change brings.
 type Progress struct {
 	finding.Workload
-	Before *finding.Workload `json:"before,omitempty"`
+	Before *finding.Workload
 }
 
 // Unfixed is an error that remains.
 type Unfixed struct {
 	finding.Finding
-	Why string `json:"why"`
+	Why string
 }
 
 // Offer is a change that is made only with a flag.
 type Offer struct {
-	Summary string `json:"summary"`
-	Flag    string `json:"flag"`
+	Summary string
+	Flag    string
 	// Adds names the objects that it would bring.
-	Adds []string `json:"adds,omitempty"`
+	Adds []string
 }
 
 // Write puts the change on disk, in all files or in none.
@@ -114,10 +113,9 @@ func (r *Result) Write() error {
 
 func (f *fixer) result(d *draft, after *outcome) *Result {
 	r := &Result{
-		SchemaVersion: finding.SchemaVersion, Cluster: after.result.Name, Verdict: after.result.Verdict, Before: f.before.result.Verdict,
-		Changes: merged(d.applied), Files: []File{}, Workloads: []Progress{}, Unfixed: []Unfixed{}, Gaps: after.result.Gaps,
-		Offers: append([]Offer{}, f.offers(after)...), NextSteps: append([]Step{}, f.nextSteps(d, after)...), changed: d.files.Changes(),
-		inTheWay: f.inTheWay(d),
+		Cluster: after.result.Name, Verdict: after.result.Verdict, Before: f.before.result.Verdict, Gaps: after.result.Gaps,
+		Changes: merged(d.applied), Offers: f.offers(after), NextSteps: f.nextSteps(d, after),
+		changed: d.files.Changes(), inTheWay: f.inTheWay(d),
 	}
 	for _, change := range r.changed {
 		r.Files = append(r.Files, fileOf(change, f.Cluster.Scrubber()))

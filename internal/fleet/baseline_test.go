@@ -9,13 +9,14 @@ import (
 	"testing"
 
 	"github.com/willrun/willrun/internal/finding"
+	reportv1 "github.com/willrun/willrun/internal/report/v1"
 )
 
 const frozenBaseline = "testdata/baseline-v1.json"
 
 func frozenResult(t *testing.T) *finding.Cluster {
 	t.Helper()
-	var report finding.Report
+	var report reportv1.Report
 	data, err := os.ReadFile(frozenBaseline)
 	if err == nil {
 		err = json.Unmarshal(data, &report)
@@ -23,7 +24,12 @@ func frozenResult(t *testing.T) *finding.Cluster {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return report.Clusters[0]
+	result := storedCluster(report.Clusters[0])
+	for i, found := range report.Clusters[0].Findings {
+		result.Findings[i].Fingerprint = found.Fingerprint
+	}
+	result.Gaps[0].Code, result.Gaps[0].Subject = finding.WebhookNotCalled, finding.Object{Kind: finding.WebhookKind, Name: "policy.example.com"}
+	return result
 }
 
 func TestFingerprintsNeverChange(t *testing.T) {

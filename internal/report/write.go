@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/willrun/willrun/internal/finding"
+	reportv1 "github.com/willrun/willrun/internal/report/v1"
 )
 
 // Formats are those that Write knows. The first is the default.
@@ -35,7 +36,7 @@ func Write(w io.Writer, format string, report finding.Report, options Options) e
 	case "text":
 		return Text(w, report, options.Style)
 	case "json":
-		return JSON(w, report)
+		return JSON(w, reportv1.ReportOf(report))
 	}
 	return digestOf(report.Clusters, options).write(w, format)
 }

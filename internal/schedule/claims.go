@@ -140,6 +140,9 @@ func (s *Scheduler) cannotBind(claim *corev1.PersistentVolumeClaim, into *Claims
 	if claim.Spec.VolumeName != "" || s.cluster.Get(needs, "", className) != nil || className == "" && claim.Spec.StorageClassName != nil {
 		needs = cluster.KindFor[corev1.PersistentVolume]()
 	}
+	if needs == cluster.KindFor[storagev1.StorageClass]() && className != "" && claim.DeletionTimestamp == nil {
+		found.Missing.Object = finding.Object{Kind: needs.Kind, Name: className}
+	}
 	if unlisted := s.cluster.MayAppear(needs, "", className); unlisted != "" && claim.DeletionTimestamp == nil {
 		found.Severity, found.Message = finding.Warning, fmt.Sprintf("claim %s may not bind: as far as the snapshot shows, %s", claim.Name, why)
 		into.Gaps = append(into.Gaps, finding.Gap{What: "claim " + claim.Namespace + "/" + claim.Name, Why: unlisted, Blocking: true})

@@ -31,7 +31,8 @@ func UntoleratedTaints(pod *corev1.Pod, node *corev1.Node, effects ...corev1.Tai
 		}
 		reason := Reason{
 			Code: finding.TaintNotTolerated, Field: "spec.tolerations",
-			Text: "taint " + taint.ToString() + " is not tolerated" + nearToleration(pod, taint), Advice: "tolerate " + taint.ToString(),
+			Taint: corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: taint.Effect},
+			Text:  "taint " + taint.ToString() + " is not tolerated" + nearToleration(pod, taint), Advice: "tolerate " + taint.ToString(),
 		}
 		if taint.Key == corev1.TaintNodeUnschedulable {
 			reason = cordoned

@@ -21,6 +21,8 @@ type Reason struct {
 	Field string
 	// Advice replaces the catalogue's.
 	Advice string
+	// Taint is the one that a toleration would cure.
+	Taint corev1.Taint
 }
 
 // Refusal is a node with every reason for which it does not take a pod.

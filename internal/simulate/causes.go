@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/schedule"
@@ -31,8 +33,11 @@ func nearestCauses(refusals []schedule.Refusal) []finding.Finding {
 	slices.SortStableFunc(refusals, func(a, b schedule.Refusal) int { return distance(a) - distance(b) })
 	nearest := slices.DeleteFunc(slices.Clone(refusals), func(refusal schedule.Refusal) bool { return distance(refusal) > distance(refusals[0]) })
 	var findings []finding.Finding
+	selected := selectedNodes(refusals)
 	for _, code := range codesOf(nearest) {
-		findings = append(findings, causeFinding(nearest, code))
+		found := causeFinding(nearest, code)
+		found.Selected = selected
+		findings = append(findings, found)
 	}
 	findings[0].Reasons = groupByReasons(refusals)
 	return findings
@@ -44,8 +49,10 @@ func causesByNode(refusals []schedule.Refusal) []finding.Finding {
 		return nearestCauses(nil)
 	}
 	var findings []finding.Finding
+	selected := selectedNodes(refusals)
 	for _, code := range codesOf(refusals) {
 		found := causeFinding(refusals, code)
+		found.Selected = selected
 		found.Reasons = groupByReasons(slices.DeleteFunc(slices.Clone(refusals), func(refusal schedule.Refusal) bool { return refusal.Reasons[0].Code != code }))
 		findings = append(findings, found)
 	}
@@ -63,6 +70,30 @@ func causeFinding(refusals []schedule.Refusal, code finding.Code) finding.Findin
 		found.Advice = prose.Sentence(advice)
 	}
 	return found
+}
+
+// selectedNodes groups the nodes that a pod selects by the taints that it would have to tolerate there.
+func selectedNodes(refusals []schedule.Refusal) (groups []finding.NodeTaints) {
+	indexes := map[string]int{}
+	for _, refusal := range refusals {
+		if len(reasonsWith(refusal, finding.NodeNotSelected)) > 0 {
+			continue
+		}
+		var taints []corev1.Taint
+		if len(reasonsWith(refusal, finding.NodeUnavailable)) == 0 {
+			for _, reason := range reasonsWith(refusal, finding.TaintNotTolerated) {
+				taints = append(taints, reason.Taint)
+			}
+		}
+		key := fmt.Sprint(taints)
+		if _, seen := indexes[key]; !seen {
+			indexes[key] = len(groups)
+			groups = append(groups, finding.NodeTaints{Untolerated: taints})
+		}
+		group := &groups[indexes[key]]
+		group.Nodes = append(group.Nodes, refusal.Node)
+	}
+	return groups
 }
 
 // reasonsWith returns a node's reasons of one code. The code "" means all.

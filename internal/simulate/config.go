@@ -129,7 +129,8 @@ func (c *conclusion) missingConfig() (findings []finding.Finding, gaps []finding
 		for _, key := range r.keys {
 			if object != nil && !r.isIn(object, key) {
 				message := fmt.Sprintf("%s %s/%s has no key %s", r.kind.Kind, namespace, r.name, key)
-				missing = append(missing, finding.Finding{Code: finding.ConfigMissing, Severity: finding.Error, Message: message})
+				absent := finding.Reference{Object: finding.Object{Kind: r.kind.Kind, Namespace: namespace, Name: r.name}, Key: key}
+				missing = append(missing, finding.Finding{Code: finding.ConfigMissing, Severity: finding.Error, Message: message, Missing: absent})
 			}
 		}
 		for _, found := range missing {
@@ -142,6 +143,7 @@ func (c *conclusion) missingConfig() (findings []finding.Finding, gaps []finding
 			findings = append(findings, c.excuse(finding.Finding{
 				Code: finding.PullSecretMissing, Severity: finding.Warning, Field: fmt.Sprintf("spec.imagePullSecrets[%d]", i),
 				Message: fmt.Sprintf("image pull Secret %s/%s does not exist", namespace, pull.Name),
+				Missing: finding.Reference{Object: finding.Object{Kind: secretKind.Kind, Namespace: namespace, Name: pull.Name}},
 			}, identity{secretKind, namespace, pull.Name}))
 		}
 	}

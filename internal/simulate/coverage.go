@@ -69,6 +69,7 @@ func missedNodes(covered coverage, pools []schedule.Refusal) finding.Finding {
 		Code: finding.NodesMissed, Severity: finding.Warning, Field: "spec.tolerations", Nodes: nodesOf(missed, ""), Reasons: groupByReasons(missed),
 		Message: fmt.Sprintf("it misses %s: %s", strings.Join(parts, ", and "), describeRefusals(missed, "")),
 	}
+	found.Selected = selectedNodes(missed)
 	if advice := gatherAdvice(missed, finding.TaintNotTolerated); advice != "" {
 		// Each node needs its own.
 		found.Advice = "If it should run there, " + strings.ReplaceAll(advice, ", or ", " and ") + "."

@@ -193,13 +193,19 @@ func buildFor(image cluster.Image, p platform) (cluster.ImageBuild, bool) {
 
 func (c *conclusion) wrongPlatform(use imageUse, image cluster.Image, nodes []*corev1.Node) []finding.Finding {
 	found := finding.Finding{Code: finding.ImageWrongPlatform, Severity: finding.Warning, Field: use.field}
-	lacking, fitting := map[string][]string{}, map[string]bool{}
+	lacking := map[string][]string{}
+	note := func(platforms *[]finding.Platform, p platform) {
+		if named := (finding.Platform{OS: p.os, Architecture: p.architecture}); !slices.Contains(*platforms, named) {
+			*platforms = append(*platforms, named)
+		}
+	}
 	for _, node := range nodes {
 		if p := c.platformOf(node); c.pod().Spec.OS != nil && p.os != "" && p.os != string(c.pod().Spec.OS.Name) {
 			continue // The kubelet rejects the pod before it pulls.
 		} else if _, built := buildFor(image, p); built {
-			fitting[platform{os: p.os, architecture: p.architecture}.String()] = true
+			note(&found.Fitting, p)
 		} else {
+			note(&found.Lacking, p)
 			lacking[p.String()], found.Nodes = append(lacking[p.String()], node.Name), append(found.Nodes, node.Name)
 		}
 	}
@@ -214,9 +220,9 @@ func (c *conclusion) wrongPlatform(use imageUse, image cluster.Image, nodes []*c
 	for _, p := range slices.Sorted(maps.Keys(lacking)) {
 		where = append(where, fmt.Sprintf("%s (%s)", p, abridge(lacking[p], ", ")))
 	}
-	found.Nodes, found.Platforms = slices.Compact(found.Nodes), slices.Sorted(maps.Keys(fitting))
+	found.Nodes = slices.Compact(found.Nodes)
 	lands := "may land on"
-	if len(fitting) == 0 || c.pinsEachPod() && slices.ContainsFunc(found.Nodes, c.hasPodOn) {
+	if len(found.Fitting) == 0 || c.pinsEachPod() && slices.ContainsFunc(found.Nodes, c.hasPodOn) {
 		found.Severity, lands = finding.Error, "lands on"
 	}
 	found.Message = fmt.Sprintf("the image %s of %s is built for %s, and it %s %s", use.reference, use.user, strings.Join(slices.Compact(builds), ", "), lands, strings.Join(where, " and "))

@@ -1,26 +1,23 @@
 package remedy
 
 import (
-	"slices"
-	"strings"
+	"cmp"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/willrun/willrun/internal/finding"
-	"github.com/willrun/willrun/internal/kube"
 )
 
 // selectPlatform keeps the pods on the nodes that an image is built for, where one value of a label names those.
 func selectPlatform(w *workload, found finding.Finding) []Remedy {
 	var systems, architectures words
-	for _, platform := range found.Platforms {
-		system, architecture, _ := strings.Cut(platform, "/")
-		systems.add(system)
-		architectures.add(architecture)
+	for _, platform := range found.Fitting {
+		systems.add(platform.OS)
+		architectures.add(platform.Architecture)
 	}
 	selector := map[string]string{}
-	for _, node := range slices.DeleteFunc(w.selectedNodes(), func(node *corev1.Node) bool { return !slices.Contains(found.Nodes, node.Name) }) {
-		if len(systems) == 1 && kube.SystemOf(node) != systems[0] {
+	for _, platform := range found.Lacking {
+		if len(systems) == 1 && cmp.Or(platform.OS, string(corev1.Linux)) != systems[0] {
 			selector[corev1.LabelOSStable] = systems[0]
 		} else if len(architectures) == 1 {
 			selector[corev1.LabelArchStable] = architectures[0]

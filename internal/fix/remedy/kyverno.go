@@ -58,7 +58,7 @@ func (s Scene) kyvernoRule(cause []finding.Finding) (Remedy, bool) {
 	need := kyverno.Need{Policy: found.Constraint, Rule: found.PolicyRule, Object: found.Object}
 	need.Generated = found.CreatedBy != "" || strings.HasSuffix(found.Object.Name, "-")
 	for _, each := range cause {
-		need.Controls = append(need.Controls, strings.FieldsFunc(each.Controls, func(r rune) bool { return r == ',' })...)
+		need.Controls = append(need.Controls, each.Controls...)
 	}
 	need.Controls = slices.Compact(slices.Sorted(slices.Values(need.Controls)))
 	if w := s.workload(found.Object); w != nil {

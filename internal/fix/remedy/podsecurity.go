@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -56,7 +57,8 @@ func (s Scene) podSecurity() (remedies []Remedy) {
 		}
 		policy, _ := psa.PolicyToEvaluate(namespace.Labels, psa.Policy{Enforce: open})
 		for _, found := range refused[name] {
-			policy.Enforce.Level = cmp.Or(psa.Level(found.Enforced), policy.Enforce.Level)
+			level, _, _ := strings.Cut(found.Enforced, ":")
+			policy.Enforce.Level = cmp.Or(psa.Level(level), policy.Enforce.Level)
 		}
 		level, needs := policy.Enforce, words{}
 		for _, found := range refused[name] {

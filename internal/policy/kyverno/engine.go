@@ -146,8 +146,8 @@ func (e *Engine) Validate(ctx context.Context, in *admissionv1.AdmissionRequest)
 		reason, field := broken.explain(t.kind.Kind)
 		found := finding.Finding{
 			Code: finding.KyvernoWarns, Severity: finding.Warning, Field: field, Constraint: broken.policy.name, PolicyRule: broken.name,
-			Controls: broken.Properties.Controls,
 		}
+		found.Controls = strings.FieldsFunc(broken.Properties.Controls, func(r rune) bool { return r == ',' })
 		switch {
 		case broken.action != Deny:
 			found.Message = fmt.Sprintf("%s admits it but objects: %s", broken.rule, reason)

@@ -115,7 +115,13 @@ var notInNames = regexp.MustCompile(`[^a-z0-9]+`)
 func (n Need) exceptionName() string {
 	const longest = 54
 	name := notInNames.ReplaceAllString(strings.ToLower(n.Object.Name+"-"+n.Policy.Name), "-")
-	sum := sha256.Sum256(encode([]any{n.Object, n.Policy, n.Rule, n.Controls}))
+	// Clusters hold exceptions by these names, so what goes into the digest never changes.
+	type digested struct {
+		Kind      string `json:"kind"`
+		Namespace string `json:"namespace,omitempty"`
+		Name      string `json:"name"`
+	}
+	sum := sha256.Sum256(encode([]any{digested(n.Object), digested(n.Policy), n.Rule, n.Controls}))
 	return fmt.Sprintf("%s-%.4x", strings.Trim(name[:min(len(name), longest)], "-"), sum)
 }
 
