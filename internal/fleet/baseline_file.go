@@ -3,6 +3,7 @@ package fleet
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/tidwall/gjson"
 
@@ -49,7 +50,7 @@ func decodeReport(data []byte) (stored reportv1.Report, err error) {
 	if err := json.Unmarshal(data, &stored); err != nil {
 		return stored, fmt.Errorf("is not a report (%w); %s", err, advice)
 	}
-	hasNull := gjson.GetBytes(data, "clusters.#(==~null)").Exists()
+	hasNull := slices.ContainsFunc(gjson.GetBytes(data, "clusters").Array(), func(one gjson.Result) bool { return !one.IsObject() })
 	if stored.SchemaVersion < 1 || len(stored.Clusters) == 0 || hasNull {
 		return stored, fmt.Errorf("is not a report on clusters; %s", advice)
 	}
