@@ -125,12 +125,14 @@ func (r *review) reportRefusal(verdict scc.Verdict, pod *corev1.Pod, namespace *
 		var refused []string
 		for _, violation := range nearest.Violations {
 			refused = append(refused, violation.String())
+			found.Refused = append(found.Refused, finding.Setting{Container: violation.Container, Name: violation.Setting})
 		}
 		found.Field, found.Constraint = nearest.Violations[0].Field, finding.Object{Kind: scc.Kind.Kind, Name: nearest.Constraint}
 		found.Message = fmt.Sprintf("of the %s that service account %s may use (%s), the nearest, %s, refuses: %s",
 			constraintsKind, account, strings.Join(verdict.Usable, ", "), nearest.Constraint, strings.Join(refused, "; "))
 	}
 	if wider := verdict.Wider; wider != nil {
+		found.Narrowest = finding.SecurityConstraint{Name: wider.Constraint, Width: wider.Width}
 		found.Advice = fmt.Sprintf("Leave these fields unset if the pod can do without them. The narrowest constraint that admits it as it is: `oc adm policy add-scc-to-user %s -z %s -n %s`.",
 			wider.Constraint, account, namespace.Name)
 	}

@@ -141,6 +141,7 @@ func (s *Server) CheckQuota(object, old kube.Object) Response {
 			_, detail, _ := strings.Cut(cause, "quota: "+active.Name)
 			if evaluator.Constraints(required, object) != nil {
 				response.refuse(finding.QuotaNeedsResources, "spec.containers", "ResourceQuota %s refuses it: %s", active.Name, strings.TrimLeft(detail, ":, "))
+				response.Findings[len(response.Findings)-1].Required = required
 				if why := s.cluster.Unlisted(cluster.KindFor[corev1.LimitRange](), active.Namespace); why != "" {
 					ranges := finding.Object{Kind: finding.ResourceKind, Namespace: active.Namespace, Name: "limitranges"}
 					response.doubt(len(response.Findings)-1, ranges, "the defaults of a LimitRange in namespace "+active.Namespace, why)

@@ -13,7 +13,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster/redact"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/fix/files"
-	"github.com/willrun/willrun/internal/fix/remedy"
+	"github.com/willrun/willrun/internal/fix/propose"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/render/install"
@@ -116,15 +116,15 @@ var alsoFixed = []finding.Code{
 	finding.ImageWrongPlatform, finding.SidecarOutlivesJob, finding.ConstraintRefuses, finding.KyvernoDenies,
 }
 
-func sceneOf(c *cluster.Cluster, plan *render.Plan, result *finding.Cluster, allNodes bool) remedy.Scene {
-	scene := remedy.Scene{Cluster: c, Workloads: result.Workloads, AllNodes: allNodes}
+func sceneOf(c *cluster.Cluster, plan *render.Plan, result *finding.Cluster, allNodes bool) propose.Input {
+	scene := propose.Input{Cluster: c, Workloads: result.Workloads, AllNodes: allNodes}
 	for _, found := range result.Findings {
 		if found.Severity == finding.Error || slices.Contains(alsoFixed, found.Code) || allNodes && found.Code == finding.NodesMissed {
 			scene.Findings = append(scene.Findings, found)
 		}
 	}
 	scene.Object = func(name finding.Object) *manifest.Object { return sent(plan, name) }
-	scene.Vendors = func(name finding.Object) bool { return isVendors(scene.Object(name)) }
+	scene.IsManaged = func(name finding.Object) bool { return isVendors(scene.Object(name)) }
 	return scene
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/fix/files"
-	"github.com/willrun/willrun/internal/fix/remedy"
+	"github.com/willrun/willrun/internal/fix/propose"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/policy/azure"
 	"github.com/willrun/willrun/internal/render"
@@ -215,11 +215,11 @@ func (f *fixer) apply(d *draft, seen *outcome, proposals []proposal) *draft {
 
 func (f *fixer) proposals(seen *outcome) (proposals []proposal) {
 	scene := sceneOf(seen.cluster, seen.plan, seen.result, f.AllNodes)
-	scene.Installed, scene.Stiff, scene.Object = f.Cluster, f.stiff, seen.object
+	scene.Installed, scene.Unconfigurable, scene.Object = f.Cluster, f.stiff, seen.object
 	if f.RulesOnly {
-		scene.Vendors = func(finding.Object) bool { return true }
+		scene.IsManaged = func(finding.Object) bool { return true }
 	}
-	for _, r := range remedy.Propose(scene) {
+	for _, r := range propose.Remedies(scene) {
 		p := proposal{applied: applied{Change: Change{Summary: r.Summary, Cost: r.Cost}, key: fmt.Sprint(r.Object, r.Summary), answers: r.Answers, leaves: r.Leaves, hasOutcome: r.HasOutcome}}
 		for _, found := range r.Answers {
 			p.Objects = appendNew(p.Objects, found.Object)
@@ -228,8 +228,8 @@ func (f *fixer) proposals(seen *outcome) (proposals []proposal) {
 			p.Objects = []finding.Object{r.Object}
 		}
 		p.write = func(d *draft, change *Change) error {
-			if r.Rule != nil {
-				return f.writeRule(d, seen, r.Rule, change)
+			if r.Exception != nil {
+				return f.writeRule(d, seen, r.Exception, change)
 			}
 			return f.writeRemedy(d, seen, r, change)
 		}

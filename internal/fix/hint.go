@@ -10,7 +10,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
-	"github.com/willrun/willrun/internal/fix/remedy"
+	"github.com/willrun/willrun/internal/fix/propose"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/prose"
@@ -37,12 +37,12 @@ func HintInstalled(c *cluster.Cluster, result *finding.Cluster) {
 		}
 		return nil
 	}
-	scene.Vendors = func(name finding.Object) bool { return isVendors(scene.Object(name)) }
+	scene.IsManaged = func(name finding.Object) bool { return isVendors(scene.Object(name)) }
 	hint(scene, result)
 }
 
-func hint(scene remedy.Scene, result *finding.Cluster) {
-	for _, r := range remedy.Propose(scene) {
+func hint(scene propose.Input, result *finding.Cluster) {
+	for _, r := range propose.Remedies(scene) {
 		for i := range result.Findings {
 			found := &result.Findings[i]
 			// The advice on a mistyped value says where it is written, which a remedy does not know.

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/willrun/willrun/internal/finding"
-	"github.com/willrun/willrun/internal/fix/remedy"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/profile"
+	"github.com/willrun/willrun/internal/remedy"
 	"github.com/willrun/willrun/internal/render/values"
 	"github.com/willrun/willrun/internal/yamledit"
 )

@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
 	"github.com/willrun/willrun/internal/finding"
-	"github.com/willrun/willrun/internal/fix/remedy"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/remedy"
 	"github.com/willrun/willrun/internal/yamledit"
 )
 

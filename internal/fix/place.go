@@ -11,8 +11,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/willrun/willrun/internal/finding"
-	"github.com/willrun/willrun/internal/fix/remedy"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/remedy"
 	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/render/values"
 	"github.com/willrun/willrun/internal/yamledit"

@@ -9,8 +9,9 @@ import (
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/fix/files"
-	"github.com/willrun/willrun/internal/fix/remedy"
+	"github.com/willrun/willrun/internal/fix/propose"
 	"github.com/willrun/willrun/internal/prose"
+	"github.com/willrun/willrun/internal/remedy"
 )
 
 // Result is a proved change.
@@ -180,5 +181,5 @@ func (f *fixer) missedNodeRemedies(after *outcome) []remedy.Remedy {
 	scene.Findings = slices.DeleteFunc(scene.Findings, func(found finding.Finding) bool {
 		return f.AllNodes || found.Code != finding.NodesMissed || found.IsError()
 	})
-	return remedy.Propose(scene)
+	return propose.Remedies(scene)
 }

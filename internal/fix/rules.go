@@ -13,11 +13,11 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/redact"
-	"github.com/willrun/willrun/internal/fix/remedy"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/policy/azure"
 	"github.com/willrun/willrun/internal/policy/gatekeeper"
+	"github.com/willrun/willrun/internal/remedy"
 	"github.com/willrun/willrun/internal/report"
 	"github.com/willrun/willrun/internal/yamledit"
 )
@@ -95,7 +95,7 @@ func asWritten(object kube.Object) (any, error) {
 	return yamledit.Plain(written.Object), nil
 }
 
-func (f *fixer) writeRule(d *draft, seen *outcome, rule *remedy.Rule, change *Change) error {
+func (f *fixer) writeRule(d *draft, seen *outcome, rule *remedy.Exception, change *Change) error {
 	for _, object := range rule.Objects {
 		if err := f.putObject(d, object, rule.Allows, change); err != nil {
 			return err
@@ -167,7 +167,7 @@ func copyName(constraint, namespace string) string {
 	return name
 }
 
-func (f *fixer) writeAssignment(d *draft, seen *outcome, rule *remedy.Rule, selector map[string]any, change *Change) error {
+func (f *fixer) writeAssignment(d *draft, seen *outcome, rule *remedy.Exception, selector map[string]any, change *Change) error {
 	constraint, err := manifest.FromContent(rule.Constraint.Object, manifest.Source{})
 	if err != nil {
 		return err

@@ -14,8 +14,8 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster/helmstore"
 	"github.com/willrun/willrun/internal/finding"
-	"github.com/willrun/willrun/internal/fix/remedy"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/remedy"
 	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/source"

@@ -1,4 +1,4 @@
-package remedy
+package propose
 
 import (
 	"reflect"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/policy/kyverno"
+	"github.com/willrun/willrun/internal/remedy"
 )
 
 // kyvernoHardenings go by a word in the name of a policy, of its rule, or of a check of Pod Security that fails in it.
@@ -22,9 +23,9 @@ var kyvernoHardenings = []struct {
 }
 
 // kyvernoPolicies changes the pods where that satisfies a rule, and else writes an exception for what they need.
-func (s Scene) kyvernoPolicies() (remedies []Remedy) {
+func (in Input) kyvernoPolicies() (remedies []remedy.Remedy) {
 	var causes [][]finding.Finding
-	for _, found := range s.Findings {
+	for _, found := range in.Findings {
 		if found.Code != finding.KyvernoDenies {
 			continue
 		}
@@ -37,23 +38,23 @@ func (s Scene) kyvernoPolicies() (remedies []Remedy) {
 		causes[at] = append(causes[at], found)
 	}
 	for _, cause := range causes {
-		remedy, known := s.kyvernoRule(cause)
+		proposed, known := in.kyvernoRule(cause)
 		if !known {
 			continue
 		}
 		// Several policies often ask for one setting.
-		at := slices.IndexFunc(remedies, func(r Remedy) bool {
-			return r.Rule == nil && r.Object == remedy.Object && reflect.DeepEqual(r.Ways, remedy.Ways)
+		at := slices.IndexFunc(remedies, func(r remedy.Remedy) bool {
+			return r.Exception == nil && r.Object == proposed.Object && reflect.DeepEqual(r.Ways, proposed.Ways)
 		})
 		if at < 0 {
-			at, remedies = len(remedies), append(remedies, remedy)
+			at, remedies = len(remedies), append(remedies, proposed)
 		}
 		remedies[at].Answers = append(remedies[at].Answers, cause...)
 	}
 	return remedies
 }
 
-func (s Scene) kyvernoRule(cause []finding.Finding) (Remedy, bool) {
+func (in Input) kyvernoRule(cause []finding.Finding) (remedy.Remedy, bool) {
 	found := cause[0]
 	need := kyverno.Need{Policy: found.Constraint, Rule: found.PolicyRule, Object: found.Object}
 	need.Generated = found.CreatedBy != "" || strings.HasSuffix(found.Object.Name, "-")
@@ -61,7 +62,7 @@ func (s Scene) kyvernoRule(cause []finding.Finding) (Remedy, bool) {
 		need.Controls = append(need.Controls, each.Controls...)
 	}
 	need.Controls = slices.Compact(slices.Sorted(slices.Values(need.Controls)))
-	if w := s.workload(found.Object); w != nil {
+	if w := in.workload(found.Object); w != nil {
 		names := found.Constraint.Name + " " + found.PolicyRule
 		if len(need.Controls) > 0 {
 			names = strings.Join(need.Controls, " ")
@@ -74,19 +75,19 @@ func (s Scene) kyvernoRule(cause []finding.Finding) (Remedy, bool) {
 				}
 			}
 		})
-		if len(meeting) > 0 && !s.unchangeable(found.Object) {
+		if len(meeting) > 0 && in.canHarden(found.Object) {
 			return meeting[0], true
 		}
-		need.Pod = &w.pod
-		if label := slices.IndexFunc(namingLabels, func(key string) bool { return w.pod.Labels[key] != "" }); label >= 0 {
+		need.Pod = &w.Pod
+		if label := slices.IndexFunc(namingLabels, func(key string) bool { return w.Pod.Labels[key] != "" }); label >= 0 {
 			need.Label = namingLabels[label]
 		}
 	}
 	// The finding's advice says so where Kyverno would not honour an exception.
-	exception, err := kyverno.Except(s.Cluster, need)
+	exception, err := kyverno.Except(in.Cluster, need)
 	if err != nil {
-		return Remedy{}, false
+		return remedy.Remedy{}, false
 	}
-	rule := &Rule{Namespace: found.Object.Namespace, Allows: exception.Allows, Objects: []map[string]any{exception.Content}}
-	return Remedy{Summary: "add a PolicyException that lets " + exception.Allows, Cost: exception.Cost, Rule: rule}, true
+	rule := &remedy.Exception{Namespace: found.Object.Namespace, Allows: exception.Allows, Objects: []map[string]any{exception.Content}}
+	return remedy.Remedy{Summary: "add a PolicyException that lets " + exception.Allows, Cost: exception.Cost, Exception: rule}, true
 }

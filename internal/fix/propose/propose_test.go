@@ -1,12 +1,15 @@
-package remedy_test
+package propose_test
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
-	"github.com/willrun/willrun/internal/fix/remedy"
+	"github.com/willrun/willrun/internal/fix/propose"
 	"github.com/willrun/willrun/internal/manifest"
 )
 
@@ -32,9 +35,9 @@ func summaries(t *testing.T, objects, spec string, found finding.Finding) string
 	pod := parse(t, "apiVersion: v1\nkind: Pod\nmetadata: {name: p, labels: {app: p}}\nspec: "+spec)[0]
 	found.Object = finding.Object{Kind: "Pod", Namespace: "default", Name: "p"}
 	var all []string
-	for _, r := range remedy.Propose(remedy.Scene{
+	for _, r := range propose.Remedies(propose.Input{
 		Cluster: c, Findings: []finding.Finding{found},
-		Object: func(finding.Object) *manifest.Object { return pod }, Vendors: func(finding.Object) bool { return false },
+		Object: func(finding.Object) *manifest.Object { return pod }, IsManaged: func(finding.Object) bool { return false },
 	}) {
 		all = append(all, r.Summary)
 	}
@@ -86,7 +89,15 @@ func TestWhichTaintIsTolerated(t *testing.T) {
 		node("a", "kubernetes.io/os: windows", "os") + node("b", "", "nvidia.com/gpu"): "tolerate nvidia.com/gpu:NoSchedule",
 		node("a", "", "dedicated") + node("b", "", "CriticalAddonsOnly"):               "tolerate CriticalAddonsOnly:NoSchedule",
 	} {
-		if got := summaries(t, nodes, plain, finding.Finding{Code: finding.TaintNotTolerated, Nodes: []string{"a", "b"}}); got != want {
+		found := finding.Finding{Code: finding.TaintNotTolerated, Nodes: []string{"a", "b"}}
+		for _, object := range parse(t, nodes) {
+			var node corev1.Node
+			if err := json.Unmarshal(object.JSON, &node); err != nil {
+				t.Fatal(err)
+			}
+			found.Selected = append(found.Selected, finding.NodeTaints{Nodes: []string{node.Name}, Untolerated: node.Spec.Taints})
+		}
+		if got := summaries(t, nodes, plain, found); got != want {
 			t.Errorf("got %q, want %q, for\n%s", got, want, nodes)
 		}
 	}

@@ -1,11 +1,8 @@
-package remedy
+package propose
 
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
-	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/willrun/willrun/internal/manifest"
@@ -20,34 +17,6 @@ func contentOf(object *manifest.Object) (content any) {
 func convert(from, to any) bool {
 	data, err := json.Marshal(from)
 	return err == nil && json.Unmarshal(data, to) == nil
-}
-
-// overlay makes in what was written the change from was to is, so that the rest keeps its spelling.
-func overlay(written, was, is any) any {
-	if written != nil && reflect.DeepEqual(was, is) {
-		return written
-	}
-	switch is := is.(type) {
-	case map[string]any:
-		entries := map[string]any{}
-		maps.Copy(entries, asMap(written))
-		for key := range asMap(was) {
-			if _, kept := is[key]; !kept {
-				delete(entries, key)
-			}
-		}
-		for key, value := range is {
-			entries[key] = overlay(entries[key], asMap(was)[key], value)
-		}
-		return entries
-	case []any:
-		items := slices.Clone(is)
-		for i := range min(len(asList(written)), len(asList(was)), len(is)) {
-			items[i] = overlay(asList(written)[i], asList(was)[i], is[i])
-		}
-		return items
-	}
-	return is
 }
 
 func asMap(value any) map[string]any {

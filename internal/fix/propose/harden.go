@@ -1,4 +1,4 @@
-package remedy
+package propose
 
 import (
 	"fmt"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/willrun/willrun/internal/admission/scc"
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/remedy"
 )
 
 // nonRootUser is the id that distroless images use.
@@ -26,20 +27,20 @@ type hardening struct {
 }
 
 // hardened returns the remedy that a hardening makes, at the pod and at its containers as two ways.
-func (w *workload) hardened(reason string, harden func(*hardening)) []Remedy {
-	var ways [][]Goal
+func (w *workload) hardened(reason string, harden func(*hardening)) []remedy.Remedy {
+	var ways [][]remedy.Goal
 	var last *hardening
 	for _, forPod := range []bool{false, true} {
-		ways = append(ways, w.changed(func(pod *corev1.PodTemplateSpec) {
+		ways = append(ways, w.Changed(func(pod *corev1.PodTemplateSpec) {
 			last = w.hardening(pod, forPod)
 			harden(last)
 		}))
 	}
-	return w.remedy("set "+last.set.String()+", for "+reason, strings.Join(last.costs, " "), ways...)
+	return w.Propose("set "+last.set.String()+", for "+reason, strings.Join(last.costs, " "), ways...)
 }
 
 func (w *workload) hardening(pod *corev1.PodTemplateSpec, forPod bool) *hardening {
-	namespace := cluster.Get[corev1.Namespace](w.Cluster, "", w.name.Namespace)
+	namespace := cluster.Get[corev1.Namespace](w.Cluster, "", w.Name.Namespace)
 	if pod.Spec.SecurityContext == nil {
 		pod.Spec.SecurityContext = &corev1.PodSecurityContext{}
 	}
@@ -48,7 +49,8 @@ func (w *workload) hardening(pod *corev1.PodTemplateSpec, forPod bool) *hardenin
 			container.SecurityContext = &corev1.SecurityContext{}
 		}
 	}
-	return &hardening{pod: pod, forPod: forPod, userIsAssigned: w.Cluster.Has(scc.Kind) || namespace != nil && namespace.Annotations[scc.UsersAnnotation] != ""}
+	isOpenShift := w.Cluster.Has(scc.Kind) || namespace != nil && namespace.Annotations[scc.UsersAnnotation] != ""
+	return &hardening{pod: pod, forPod: forPod, userIsAssigned: isOpenShift}
 }
 
 func (h *hardening) contexts() (all []*corev1.SecurityContext) {
@@ -74,7 +76,8 @@ func added(context *corev1.SecurityContext) []corev1.Capability {
 
 // escalates reports whether Kubernetes refuses allowPrivilegeEscalation: false for a container.
 func escalates(context *corev1.SecurityContext) bool {
-	return context != nil && is(context.Privileged) || slices.Contains(added(context), "SYS_ADMIN") || slices.Contains(added(context), "CAP_SYS_ADMIN")
+	administers := slices.Contains(added(context), "SYS_ADMIN") || slices.Contains(added(context), "CAP_SYS_ADMIN")
+	return administers || context != nil && is(context.Privileged)
 }
 
 func (h *hardening) noEscalation() {
@@ -87,13 +90,15 @@ func (h *hardening) noEscalation() {
 }
 
 func (h *hardening) drop(names ...string) {
+	const cost = "The image may need a capability, such as NET_BIND_SERVICE for a port below 1024."
 	for _, context := range h.contexts() {
 		for _, name := range names {
 			if context.Capabilities == nil {
 				context.Capabilities = &corev1.Capabilities{}
 			}
-			if dropped := context.Capabilities.Drop; !slices.Contains(dropped, "ALL") && !slices.Contains(dropped, corev1.Capability(name)) {
-				h.note("capabilities.drop: "+strings.Join(names, " "), "The image may need a capability, such as NET_BIND_SERVICE for a port below 1024.")
+			dropped := context.Capabilities.Drop
+			if !slices.Contains(dropped, "ALL") && !slices.Contains(dropped, corev1.Capability(name)) {
+				h.note("capabilities.drop: "+strings.Join(names, " "), cost)
 				context.Capabilities.Drop = append(dropped, corev1.Capability(name))
 			}
 		}
@@ -113,8 +118,11 @@ func (h *hardening) readOnlyRoot() {
 	}
 }
 
+// test says whether a value of a field will do for a container.
+type test[T any] = func(*corev1.SecurityContext, *T) bool
+
 // inherited sets a field that a container takes from its pod, wherever it is not acceptable.
-func inherited[T any](h *hardening, ofPod **T, own func(*corev1.SecurityContext) **T, acceptable func(*corev1.SecurityContext, *T) bool, value T) (changed bool) {
+func inherited[T any](h *hardening, ofPod **T, own func(*corev1.SecurityContext) **T, acceptable test[T], value T) (changed bool) {
 	for _, context := range h.contexts() {
 		field := own(context)
 		if *field == nil && (acceptable(context, *ofPod) || h.forPod) {
@@ -150,7 +158,8 @@ func (h *hardening) appArmor(required bool) {
 	for _, container := range containers(&h.pod.Spec) {
 		profiles = append(profiles, container.SecurityContext.AppArmorProfile)
 		key := corev1.DeprecatedAppArmorBetaContainerAnnotationKeyPrefix + container.Name
-		if old := h.pod.Annotations[key]; old == "unconfined" || required && old == "" && profiles[0] == nil && profiles[len(profiles)-1] == nil {
+		hasNone := h.pod.Annotations[key] == "" && profiles[0] == nil && container.SecurityContext.AppArmorProfile == nil
+		if h.pod.Annotations[key] == "unconfined" || required && hasNone {
 			if h.pod.Annotations == nil {
 				h.pod.Annotations = map[string]string{}
 			}
@@ -195,13 +204,15 @@ func (h *hardening) nonRoot() {
 		pod.RunAsNonRoot = new(true)
 	}
 	own := func(c *corev1.SecurityContext) **bool { return &c.RunAsNonRoot }
-	if inherited(h, &pod.RunAsNonRoot, own, func(c *corev1.SecurityContext, flag *bool) bool { return is(flag) || isRoot(pod, c) }, true) || denied {
+	acceptable := func(c *corev1.SecurityContext, flag *bool) bool { return is(flag) || isRoot(pod, c) }
+	if inherited(h, &pod.RunAsNonRoot, own, acceptable, true) || denied {
 		h.note("runAsNonRoot: true", userCost)
 	}
 }
 
-func (h *hardening) user(acceptable func(*corev1.SecurityContext, *int64) bool, id int64) {
-	if inherited(h, &h.pod.Spec.SecurityContext.RunAsUser, func(c *corev1.SecurityContext) **int64 { return &c.RunAsUser }, acceptable, id) {
+func (h *hardening) user(acceptable test[int64], id int64) {
+	own := func(c *corev1.SecurityContext) **int64 { return &c.RunAsUser }
+	if inherited(h, &h.pod.Spec.SecurityContext.RunAsUser, own, acceptable, id) {
 		h.note(fmt.Sprint("runAsUser: ", id), userCost)
 	}
 }
@@ -235,9 +246,12 @@ func (h *hardening) ids(rules idRules) {
 	if rules.RunAsUser.Rule == "MustRunAsNonRoot" {
 		h.nonRoot()
 	}
-	h.user(func(c *corev1.SecurityContext, id *int64) bool { return rules.RunAsUser.allows(id) || isRoot(pod, c) }, rules.RunAsUser.choice())
+	meets := func(rule idRule) test[int64] {
+		return func(c *corev1.SecurityContext, id *int64) bool { return rule.allows(id) || isRoot(pod, c) }
+	}
+	h.user(meets(rules.RunAsUser), rules.RunAsUser.choice())
 	own := func(c *corev1.SecurityContext) **int64 { return &c.RunAsGroup }
-	if inherited(h, &pod.RunAsGroup, own, func(c *corev1.SecurityContext, id *int64) bool { return rules.RunAsGroup.allows(id) || isRoot(pod, c) }, rules.RunAsGroup.choice()) {
+	if inherited(h, &pod.RunAsGroup, own, meets(rules.RunAsGroup), rules.RunAsGroup.choice()) {
 		h.note(fmt.Sprint("runAsGroup: ", rules.RunAsGroup.choice()), groupCost)
 	}
 	if !rules.FSGroup.allows(pod.FSGroup) {

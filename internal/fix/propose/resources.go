@@ -1,8 +1,9 @@
-package remedy
+package propose
 
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/remedy"
 )
 
 // sized are the resources that a container can be given a guess for, with the guesses.
@@ -55,28 +57,42 @@ func atLeast(value, bound *resource.Quantity) *resource.Quantity {
 	return value
 }
 
+// quotaRequires reports whether a finding says that a quota demands one of the resources of every container.
+func (w *workload) quotaRequires(names ...corev1.ResourceName) bool {
+	isNamed := func(name corev1.ResourceName) bool { return slices.Contains(names, name) }
+	return slices.ContainsFunc(w.Findings, func(found finding.Finding) bool {
+		return found.Object == w.Name && slices.ContainsFunc(found.Required, isNamed)
+	})
+}
+
+// bounds takes in every LimitRange of the namespace, since the new amounts must also meet those that the old ones did.
 func (w *workload) bounds(name corev1.ResourceName) (b bounds) {
-	for _, quota := range cluster.List[corev1.ResourceQuota](w.Cluster, w.name.Namespace) {
-		// A quota demands only these two of every container.
-		if name == corev1.ResourceCPU || name == corev1.ResourceMemory {
-			b.needsRequest = b.needsRequest || first(quantityIn(quota.Spec.Hard, name), quantityIn(quota.Spec.Hard, "requests."+name)) != nil
-			b.needsLimit = b.needsLimit || quantityIn(quota.Spec.Hard, "limits."+name) != nil
-		}
+	// A quota demands only these two of every container.
+	if name == corev1.ResourceCPU || name == corev1.ResourceMemory {
+		b.needsRequest, b.needsLimit = w.quotaRequires(name, "requests."+name), w.quotaRequires("limits."+name)
 	}
-	for _, limits := range cluster.List[corev1.LimitRange](w.Cluster, w.name.Namespace) {
+	for _, limits := range cluster.List[corev1.LimitRange](w.Cluster, w.Name.Namespace) {
 		for _, item := range limits.Spec.Limits {
-			least, most, ratio := quantityIn(item.Min, name), quantityIn(item.Max, name), quantityIn(item.MaxLimitRequestRatio, name)
-			if item.Type == corev1.LimitTypePersistentVolumeClaim {
-				continue
-			}
-			b.needsRequest, b.needsLimit = b.needsRequest || first(least, ratio) != nil, b.needsLimit || first(most, ratio) != nil
-			if item.Type == corev1.LimitTypeContainer {
-				b.least, b.most, b.ratio = atLeast(first(least, b.least), b.least), atMost(first(most, b.most), b.most), first(b.ratio, ratio)
-				b.defaultRequest, b.defaultLimit = first(b.defaultRequest, quantityIn(item.DefaultRequest, name)), first(b.defaultLimit, quantityIn(item.Default, name))
+			if item.Type != corev1.LimitTypePersistentVolumeClaim {
+				b.narrow(item, name)
 			}
 		}
 	}
 	return b
+}
+
+func (b *bounds) narrow(item corev1.LimitRangeItem, name corev1.ResourceName) {
+	least, most, ratio := quantityIn(item.Min, name), quantityIn(item.Max, name), quantityIn(item.MaxLimitRequestRatio, name)
+	b.needsRequest = b.needsRequest || first(least, ratio) != nil
+	b.needsLimit = b.needsLimit || first(most, ratio) != nil
+	if item.Type != corev1.LimitTypeContainer {
+		return
+	}
+	b.least = atLeast(first(least, b.least), b.least)
+	b.most = atMost(first(most, b.most), b.most)
+	b.ratio = first(b.ratio, ratio)
+	b.defaultRequest = first(b.defaultRequest, quantityIn(item.DefaultRequest, name))
+	b.defaultLimit = first(b.defaultLimit, quantityIn(item.Default, name))
 }
 
 // fit returns the request and the limit to write, of which nil is none.
@@ -106,7 +122,7 @@ func (b bounds) fit(request, limit, guessedRequest, guessedLimit *resource.Quant
 }
 
 // resized fits each container's resources to the namespace's bounds, as narrow changes them.
-func (w *workload) resized(reason string, narrow func(corev1.ResourceName, *bounds)) []Remedy {
+func (w *workload) resized(reason string, narrow func(corev1.ResourceName, *bounds)) []remedy.Remedy {
 	var set, costs, lowered words
 	write := func(list *corev1.ResourceList, what string, name corev1.ResourceName, value *resource.Quantity) {
 		old := quantityIn(*list, name)
@@ -124,13 +140,14 @@ func (w *workload) resized(reason string, narrow func(corev1.ResourceName, *boun
 		(*list)[name] = *value
 		set.add(fmt.Sprintf("a %s %s of %s", name, what, value))
 	}
-	goals := w.changed(func(pod *corev1.PodTemplateSpec) {
+	goals := w.Changed(func(pod *corev1.PodTemplateSpec) {
 		for _, size := range sized {
 			b := w.bounds(size.name)
 			narrow(size.name, &b)
+			guessedRequest, guessedLimit := resource.MustParse(size.request), resource.MustParse(size.limit)
 			for _, container := range containers(&pod.Spec) {
 				own := &container.Resources
-				request, limit := b.fit(quantityIn(own.Requests, size.name), quantityIn(own.Limits, size.name), new(resource.MustParse(size.request)), new(resource.MustParse(size.limit)))
+				request, limit := b.fit(quantityIn(own.Requests, size.name), quantityIn(own.Limits, size.name), &guessedRequest, &guessedLimit)
 				write(&own.Requests, "request", size.name, request)
 				write(&own.Limits, "limit", size.name, limit)
 			}
@@ -139,10 +156,10 @@ func (w *workload) resized(reason string, narrow func(corev1.ResourceName, *boun
 	if len(lowered) > 0 {
 		costs.add("It had "+lowered.String()+".", "With less it may be throttled or killed.")
 	}
-	return w.remedy("set "+set.String()+", for "+reason, strings.Join(costs, " "), goals)
+	return w.Propose("set "+set.String()+", for "+reason, strings.Join(costs, " "), goals)
 }
 
-func fitResources(w *workload, found finding.Finding) []Remedy {
+func (w *workload) fitResources(found finding.Finding) []remedy.Remedy {
 	if found.Code == finding.InvalidField && (!strings.Contains(found.Field, ".resources") || found.Stage != finding.Create) {
 		return nil
 	}
@@ -163,7 +180,7 @@ func maximum(parameters map[string]any, name corev1.ResourceName) *resource.Quan
 	return nil
 }
 
-func meetLimits(w *workload, reason string, parameters map[string]any) []Remedy {
+func meetLimits(w *workload, reason string, parameters map[string]any) []remedy.Remedy {
 	return w.resized(reason, func(name corev1.ResourceName, b *bounds) {
 		if most := maximum(parameters, name); most != nil || name == corev1.ResourceMemory {
 			b.needsLimit, b.most = true, atMost(first(most, b.most), b.most)
@@ -174,7 +191,7 @@ func meetLimits(w *workload, reason string, parameters map[string]any) []Remedy 
 	})
 }
 
-func meetRequests(w *workload, reason string, parameters map[string]any) []Remedy {
+func meetRequests(w *workload, reason string, parameters map[string]any) []remedy.Remedy {
 	return w.resized(reason, func(name corev1.ResourceName, b *bounds) {
 		if name != corev1.ResourceEphemeralStorage {
 			b.needsRequest, b.mostRequest = true, maximum(parameters, name)
@@ -182,7 +199,7 @@ func meetRequests(w *workload, reason string, parameters map[string]any) []Remed
 	})
 }
 
-func meetRequired(w *workload, reason string, parameters map[string]any) []Remedy {
+func meetRequired(w *workload, reason string, parameters map[string]any) []remedy.Remedy {
 	return w.resized(reason, func(name corev1.ResourceName, b *bounds) {
 		for _, required := range texts(parameters["requests"]) {
 			b.needsRequest = b.needsRequest || required == string(name)

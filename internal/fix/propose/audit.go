@@ -1,4 +1,4 @@
-package remedy
+package propose
 
 import (
 	"fmt"
@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/remedy"
 	"github.com/willrun/willrun/internal/simulate"
 )
 
@@ -22,23 +23,23 @@ const (
 )
 
 // killedAudits relieves each Gatekeeper audit that has been killed at the memory limit that it would get again.
-func (s Scene) killedAudits() (remedies []Remedy) {
-	for _, summary := range s.Workloads {
-		w := s.workload(summary.Object)
-		if w == nil || s.Installed == nil || s.Vendors(w.name) {
+func (in Input) killedAudits() (remedies []remedy.Remedy) {
+	for _, summary := range in.Workloads {
+		w := in.workload(summary.Object)
+		if w == nil || in.Installed == nil || in.IsManaged(w.Name) {
 			continue
 		}
-		index := slices.IndexFunc(w.pod.Spec.Containers, func(c corev1.Container) bool { return slices.Contains(c.Args, "--operation=audit") })
+		index := slices.IndexFunc(w.Pod.Spec.Containers, func(c corev1.Container) bool { return slices.Contains(c.Args, "--operation=audit") })
 		if index < 0 {
 			continue
 		}
-		killedAt, limit := w.killedAt(w.pod.Spec.Containers[index].Name), quantityIn(w.pod.Spec.Containers[index].Resources.Limits, corev1.ResourceMemory)
+		killedAt, limit := w.killedAt(w.Pod.Spec.Containers[index].Name), quantityIn(w.Pod.Spec.Containers[index].Resources.Limits, corev1.ResourceMemory)
 		if killedAt == nil || limit == nil || limit.Cmp(*killedAt) > 0 {
 			continue
 		}
 		raised := resource.NewQuantity(killedAt.Value()*headroom, killedAt.Format)
 		summary := fmt.Sprintf("raise the audit's memory limit to %s, since it was killed at %s", raised, killedAt)
-		goals := w.changed(func(pod *corev1.PodTemplateSpec) {
+		goals := w.Changed(func(pod *corev1.PodTemplateSpec) {
 			container := &pod.Spec.Containers[index]
 			if container.Resources.Requests == nil {
 				container.Resources.Requests = corev1.ResourceList{}
@@ -51,10 +52,10 @@ func (s Scene) killedAudits() (remedies []Remedy) {
 				summary += fmt.Sprintf(", and have it list %d objects at a time", smallChunk)
 			}
 		})
-		for _, remedy := range w.remedy(summary, "No check can tell how much an audit needs, so watch the first one. Smaller chunks mean more requests to the API server.", goals) {
-			remedy.Answers = slices.DeleteFunc(slices.Clone(s.Findings), func(found finding.Finding) bool { return found.Object != w.name || found.Code != finding.OOMKilled })
-			remedy.HasOutcome = true
-			remedies = append(remedies, remedy)
+		for _, proposed := range w.Propose(summary, "No check can tell how much an audit needs, so watch the first one. Smaller chunks mean more requests to the API server.", goals) {
+			proposed.Answers = slices.DeleteFunc(slices.Clone(in.Findings), func(found finding.Finding) bool { return found.Object != w.Name || found.Code != finding.OOMKilled })
+			proposed.HasOutcome = true
+			remedies = append(remedies, proposed)
 		}
 	}
 	return remedies
@@ -78,7 +79,7 @@ func shrinkChunks(container *corev1.Container) (changed bool) {
 
 // killedAt returns the highest memory limit at which one of the installed pods' containers was killed, or nil.
 func (w *workload) killedAt(name string) (highest *resource.Quantity) {
-	stored := w.Installed.Get(w.Object(w.name).GVK.GroupKind(), w.name.Namespace, w.name.Name)
+	stored := w.Installed.Get(w.Object(w.Name).GVK.GroupKind(), w.Name.Namespace, w.Name.Name)
 	if stored == nil {
 		return nil
 	}
