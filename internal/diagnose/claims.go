@@ -25,20 +25,20 @@ func claimNames(pod *corev1.Pod) []string {
 }
 
 // explainClaims finds the claims that could bind by the simulator, and whose provisioner fails or is silent.
-func (p *patient) explainClaims() {
-	for _, pod := range p.pending() {
+func (w *installedWorkload) explainClaims() {
+	for _, pod := range w.pending() {
 		for index, volume := range pod.Spec.Volumes {
-			claim := cluster.Get[corev1.PersistentVolumeClaim](p.cluster, pod.Namespace, schedule.ClaimName(pod, volume))
+			claim := cluster.Get[corev1.PersistentVolumeClaim](w.cluster, pod.Namespace, schedule.ClaimName(pod, volume))
 			if claim == nil {
 				continue
 			}
-			found, stuck := p.unbound(claim)
+			found, stuck := w.unbound(claim)
 			if !stuck {
 				continue
 			}
-			found.Field = p.field(fmt.Sprintf("spec.volumes[%d]", index))
-			if same := p.first(func(f finding.Finding) bool { return f.Code == found.Code && f.Field == found.Field }); same == nil {
-				p.add(found, pod)
+			found.Field = w.field(fmt.Sprintf("spec.volumes[%d]", index))
+			if same := w.first(func(f finding.Finding) bool { return f.Code == found.Code && f.Field == found.Field }); same == nil {
+				w.add(found, pod)
 			} else if len(same.Pods) == 0 && len(found.Evidence) > 0 && found.Severity == finding.Error {
 				same.Severity, same.Evidence = finding.Error, found.Evidence
 			}
@@ -52,14 +52,16 @@ func (e *examination) unbound(claim *corev1.PersistentVolumeClaim) (finding.Find
 		return finding.Finding{}, false
 	}
 	found := finding.Finding{Code: finding.ClaimCannotBind, Severity: finding.Error, Stage: finding.Schedule}
-	provisioner := cmp.Or(claim.Annotations[storagehelpers.AnnStorageProvisioner], claim.Annotations[storagehelpers.AnnBetaStorageProvisioner])
+	annotations := claim.Annotations
+	provisioner := cmp.Or(annotations[storagehelpers.AnnStorageProvisioner], annotations[storagehelpers.AnnBetaStorageProvisioner])
 	event := e.events.latest(claim, "ProvisioningFailed", "FailedBinding")
 	switch {
 	case claim.Status.Phase == corev1.ClaimLost:
 		found.Message = fmt.Sprintf("claim %s has lost its volume %s", claim.Name, claim.Spec.VolumeName)
 		return found, true
 	case event != nil:
-		found.Message, found.Evidence = fmt.Sprintf("claim %s gets no volume", claim.Name), []string{event.Reason + ": " + quote(event.Message)}
+		found.Message = fmt.Sprintf("claim %s gets no volume", claim.Name)
+		found.Evidence = []string{event.Reason + ": " + quote(event.Message)}
 		found.MayClear = "the claim is tried again"
 		if event.Reason == "ProvisioningFailed" {
 			found.Advice = "Mend what the message says, in the claim, its StorageClass or the provisioner."
@@ -70,10 +72,15 @@ func (e *examination) unbound(claim *corev1.PersistentVolumeClaim) (finding.Find
 	default:
 		return found, false
 	}
-	if e.young(mountPatience, claim.CreationTimestamp.Time) {
+	if e.knownWithin(mountTimeout, claim.CreationTimestamp.Time) {
 		found.Severity = finding.Warning
 	}
 	return found, true
+}
+
+func (e *examination) isMounted(claim *corev1.PersistentVolumeClaim) bool {
+	mounts := func(pod *corev1.Pod) bool { return slices.Contains(claimNames(pod), claim.Name) }
+	return slices.ContainsFunc(cluster.List[corev1.Pod](e.cluster, claim.Namespace), mounts)
 }
 
 // explainIdleClaims reports the unbound claims that no pod mounts. One that waits for its first pod is as meant.
@@ -84,8 +91,7 @@ func (e *examination) explainIdleClaims(selection *Selection) []finding.Finding 
 	}
 	var findings []finding.Finding
 	for i, claim := range claims {
-		if claim.Status.Phase == corev1.ClaimBound || claim.DeletionTimestamp != nil ||
-			slices.ContainsFunc(cluster.List[corev1.Pod](e.cluster, claim.Namespace), func(pod *corev1.Pod) bool { return slices.Contains(claimNames(pod), claim.Name) }) {
+		if claim.Status.Phase == corev1.ClaimBound || claim.DeletionTimestamp != nil || e.isMounted(claim) {
 			continue
 		}
 		found, stuck := e.unbound(claim)

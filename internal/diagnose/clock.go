@@ -11,13 +11,13 @@ import (
 
 // How long things may take before they count as stuck.
 const (
-	// mountPatience is the kubelet's own wait for a pod's volumes.
-	mountPatience = 2 * time.Minute
-	probePatience = 5 * time.Minute
-	// hookPatience is Helm's default time-out.
-	hookPatience = 5 * time.Minute
-	// patience is a Deployment's default progress deadline.
-	patience = 10 * time.Minute
+	// mountTimeout is the kubelet's own wait for a pod's volumes.
+	mountTimeout     = 2 * time.Minute
+	readinessTimeout = 5 * time.Minute
+	// hookTimeout is Helm's default time-out.
+	hookTimeout = 5 * time.Minute
+	// defaultProgressDeadline is a Deployment's.
+	defaultProgressDeadline = 10 * time.Minute
 	// A failure is recent for an hour, and history after a day.
 	recent  = time.Hour
 	history = 24 * time.Hour
@@ -67,8 +67,8 @@ func (e *examination) within(span time.Duration, at time.Time) bool {
 	return at.IsZero() || e.Now.Sub(at) < span
 }
 
-// young is within for a fault that the cluster has reported, and of which an unknown age is no excuse.
-func (e *examination) young(span time.Duration, at time.Time) bool {
+// knownWithin is within for a fault that the cluster has reported, and of which an unknown age is no excuse.
+func (e *examination) knownWithin(span time.Duration, at time.Time) bool {
 	return !at.IsZero() && e.within(span, at)
 }
 

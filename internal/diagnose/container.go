@@ -27,8 +27,10 @@ func containersOf(pod *corev1.Pod) []container {
 	var all []container
 	add := func(list string, specs []corev1.Container, statuses []corev1.ContainerStatus) {
 		for i := range specs {
-			if at := slices.IndexFunc(statuses, func(status corev1.ContainerStatus) bool { return status.Name == specs[i].Name }); at >= 0 {
-				all = append(all, container{statuses[at], &specs[i], fmt.Sprintf("spec.%s[%d]", list, i), list != "containers" && specs[i].RestartPolicy == nil})
+			at := slices.IndexFunc(statuses, func(status corev1.ContainerStatus) bool { return status.Name == specs[i].Name })
+			if at >= 0 {
+				runsOnce := list == "initContainers" && specs[i].RestartPolicy == nil
+				all = append(all, container{statuses[at], &specs[i], fmt.Sprintf("spec.%s[%d]", list, i), runsOnce})
 			}
 		}
 	}
@@ -48,10 +50,11 @@ func (c container) isSidecar() bool {
 	return !c.runsOnce && strings.HasPrefix(c.path, "spec.initContainers")
 }
 
-// hasWoundDown reports whether a pod's work is over, after which the kubelet stops its sidecars.
-func hasWoundDown(pod *corev1.Pod) bool {
-	return pod.Spec.RestartPolicy != corev1.RestartPolicyAlways && (pod.Status.Phase == corev1.PodFailed ||
-		!slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool { return status.State.Terminated == nil }))
+// hasFinishedWork reports whether a pod's work is over, after which the kubelet stops its sidecars.
+func hasFinishedWork(pod *corev1.Pod) bool {
+	unfinished := func(status corev1.ContainerStatus) bool { return status.State.Terminated == nil }
+	ended := pod.Status.Phase == corev1.PodFailed || !slices.ContainsFunc(pod.Status.ContainerStatuses, unfinished)
+	return ended && pod.Spec.RestartPolicy != corev1.RestartPolicyAlways
 }
 
 func (c container) waiting() corev1.ContainerStateWaiting {
@@ -79,47 +82,55 @@ func (c container) runningSince() time.Time {
 }
 
 // eventsOf returns the events of some reasons that are about a container, or name none.
-func (p *patient) eventsOf(pod *corev1.Pod, c container, reasons ...string) []*corev1.Event {
-	return slices.DeleteFunc(p.events.of(pod, reasons...), func(event *corev1.Event) bool {
+func (w *installedWorkload) eventsOf(pod *corev1.Pod, c container, reasons ...string) []*corev1.Event {
+	return slices.DeleteFunc(w.events.of(pod, reasons...), func(event *corev1.Event) bool {
 		path := event.InvolvedObject.FieldPath
 		return path != "" && !strings.HasSuffix(path, "{"+c.Name+"}")
 	})
 }
 
 var (
-	pullReasons  = []string{"ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "ImageInspectError", "RegistryUnavailable", "SignatureValidationFailed"}
-	startReasons = []string{"CreateContainerConfigError", "CreateContainerError", "RunContainerError", "PreStartHookError", "PostStartHookError", "StartError", "ContainerCannotRun"}
-	startRules   = []rule{
+	pullReasons = []string{
+		"ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "ImageInspectError", "RegistryUnavailable",
+		"SignatureValidationFailed",
+	}
+	startReasons = []string{
+		"CreateContainerConfigError", "CreateContainerError", "RunContainerError", "PreStartHookError", "PostStartHookError",
+		"StartError", "ContainerCannotRun",
+	}
+	startRules = []rule{
 		{missingConfig, finding.ConfigMissing},
 		{regexp.MustCompile(`runAsNonRoot|non-root policy`), finding.RootWithRunAsNonRoot},
 		{otherPlatform, finding.WrongArchitecture},
 	}
-	otherPlatform = regexp.MustCompile(`exec format error|no match for platform|no matching manifest for|no image found in (manifest list|image index) for architecture`)
+	otherPlatform = regexp.MustCompile(
+		`exec format error|no match for platform|no matching manifest for|no image found in (manifest list|image index) for architecture`)
 	// systemError is the part of a runtime's message that holds nothing of the pod's.
 	systemError = regexp.MustCompile(`executable file not found in \$PATH|no such file or directory|permission denied|` +
 		`read-only file system|not a directory|is a directory|operation not permitted|invalid argument|argument list too long`)
 	busyRuntime = regexp.MustCompile(`(?i)deadline exceeded|timed out|failed to sync|is reserved for|already in use|connection refused`)
 )
 
-func (p *patient) examineContainer(pod *corev1.Pod, c container) {
+func (w *installedWorkload) examineContainer(pod *corev1.Pod, c container) {
 	waiting, end := c.waiting(), c.lastEnd()
 	switch {
 	case c.State.Terminated != nil && end.ExitCode == 0 && (c.runsOnce || pod.Spec.RestartPolicy != corev1.RestartPolicyAlways):
-	case waiting.Reason == "PodInitializing", c.isSidecar() && c.State.Terminated != nil && hasWoundDown(pod):
+	case waiting.Reason == "PodInitializing", c.isSidecar() && c.State.Terminated != nil && hasFinishedWork(pod):
 	case slices.Contains(pullReasons, waiting.Reason):
-		p.failedPull(pod, c)
+		w.failedPull(pod, c)
 	case slices.Contains(startReasons, waiting.Reason):
-		p.failedStart(pod, c, cmp.Or(waiting.Message, waiting.Reason))
+		w.failedStart(pod, c, cmp.Or(waiting.Message, waiting.Reason))
 	case end != nil && slices.Contains(startReasons, end.Reason) && c.State.Running == nil:
-		p.failedStart(pod, c, cmp.Or(end.Message, end.Reason))
+		w.failedStart(pod, c, cmp.Or(end.Message, end.Reason))
 	case end != nil && end.Reason == "OOMKilled":
-		if p.killedForMemory(pod, c); c.State.Running != nil && !p.within(recent, c.runningSince()) {
-			p.examineReadiness(pod, c)
+		w.killedForMemory(pod, c)
+		if c.State.Running != nil && !w.within(recent, c.runningSince()) {
+			w.examineReadiness(pod, c)
 		}
-	case c.State.Running == nil && (end != nil || waiting.Reason == "CrashLoopBackOff"), p.keepsRestarting(c):
-		p.crashed(pod, c)
+	case c.State.Running == nil && (end != nil || waiting.Reason == "CrashLoopBackOff"), w.keepsRestarting(c):
+		w.crashed(pod, c)
 	default:
-		p.examineReadiness(pod, c)
+		w.examineReadiness(pod, c)
 	}
 }
 
@@ -130,17 +141,17 @@ func (c container) startReason() string {
 	return c.lastEnd().Reason
 }
 
-func (p *patient) failedStart(pod *corev1.Pod, c container, message string) {
-	given := p.learnGiven(pod)
-	message = quote(p.whole(message))
+func (w *installedWorkload) failedStart(pod *corev1.Pod, c container, message string) {
+	sources := w.learnPodSecrets(pod)
+	message = quote(w.scrubbed(message))
 	found := finding.Finding{
 		Code: codeFor(message, startRules, finding.ContainerCannotStart), Severity: finding.Error, Stage: finding.Start,
-		Field: p.field(c.path), Message: fmt.Sprintf("%s cannot start: %s", c, message),
+		Field: w.field(c.path), Message: fmt.Sprintf("%s cannot start: %s", c, message),
 	}
 	// The kubelet's own refusals quote only names. A runtime's quote variables and arguments, and a hook's its output.
-	shown, reason, unread := message, c.startReason(), given.variables
+	shown, reason, unread := message, c.startReason(), sources.variables
 	if reason == "PostStartHookError" {
-		unread = given.either()
+		unread = sources.either()
 	}
 	byRuntime := found.Code == finding.WrongArchitecture || found.Code == finding.ContainerCannotStart
 	if unread != "" && byRuntime && reason != "CreateContainerConfigError" && message != reason {
@@ -150,14 +161,14 @@ func (p *patient) failedStart(pod *corev1.Pod, c container, message string) {
 	}
 	switch found.Code {
 	case finding.WrongArchitecture:
-		p.wrongArchitecture(pod, c, shown)
+		w.wrongArchitecture(pod, c, shown)
 	case finding.ContainerCannotStart:
-		if busyRuntime.MatchString(message) || c.waiting().Reason == "PostStartHookError" && int(c.RestartCount) < p.Restarts {
+		if busyRuntime.MatchString(message) || c.waiting().Reason == "PostStartHookError" && int(c.RestartCount) < w.Restarts {
 			found.MayClear = "the kubelet tries again"
 		}
-		p.add(found, pod)
+		w.add(found, pod)
 	default:
-		found.MayClear = clearing[found.Code]
-		p.addObserved(found, pod)
+		found.MayClear = transientCauses[found.Code]
+		w.addObserved(found, pod)
 	}
 }

@@ -15,6 +15,9 @@ import (
 	"github.com/willrun/willrun/internal/prose"
 )
 
+// backOffReset is how long a container must run for the kubelet to forget its crashes.
+const backOffReset = 10 * time.Minute
+
 func restarts(c container) string {
 	if c.RestartCount == 0 {
 		return ""
@@ -22,8 +25,9 @@ func restarts(c container) string {
 	return "; it has restarted " + prose.Count(int(c.RestartCount), "time")
 }
 
-func (p *patient) killedForMemory(pod *corev1.Pod, c container) {
-	found := finding.Finding{Code: finding.OOMKilled, Severity: finding.Error, Stage: finding.Run, Field: p.field(c.path + ".resources.limits.memory")}
+func (w *installedWorkload) killedForMemory(pod *corev1.Pod, c container) {
+	found := finding.Finding{Code: finding.OOMKilled, Severity: finding.Error, Stage: finding.Run}
+	found.Field = w.field(c.path + ".resources.limits.memory")
 	killed := c.lastEnd().FinishedAt.Time
 	if limit := c.spec.Resources.Limits.Memory(); limit.IsZero() {
 		found.Message = fmt.Sprintf("%s was OOMKilled with no memory limit of its own, so its node or its pod ran out", c)
@@ -40,23 +44,25 @@ func (p *patient) killedForMemory(pod *corev1.Pod, c container) {
 		if c.RestartCount == 0 && c.State.Terminated != nil && pod.Spec.RestartPolicy != corev1.RestartPolicyNever {
 			found.MayClear = "it was killed once, and is started again"
 		}
-	case c.RestartCount > 1 && p.within(recent, killed):
+	case c.RestartCount > 1 && w.within(recent, killed):
 		if kube.IsReady(pod) {
 			found.Effects = []string{"the pod is Running and Ready between two kills, and loses its work at each"}
 		}
-	case p.within(history, killed):
+	case w.within(history, killed):
 		found.Severity = finding.Warning
 	default:
 		found.Severity = finding.Info
 	}
-	p.add(found, pod)
+	w.add(found, pod)
 }
 
-// keepsRestarting reports whether a container that runs is only between two crashes. The kubelet forgets them after ten minutes.
-func (p *patient) keepsRestarting(c container) bool {
+// keepsRestarting reports whether a container that runs is only between two crashes.
+func (w *installedWorkload) keepsRestarting(c container) bool {
 	end := c.LastTerminationState.Terminated
-	return c.State.Running != nil && end != nil && int(c.RestartCount) >= p.Restarts && p.young(patience, c.runningSince()) &&
-		!end.StartedAt.IsZero() && c.lastRun() < patience
+	if c.State.Running == nil || end == nil || end.StartedAt.IsZero() || int(c.RestartCount) < w.Restarts {
+		return false
+	}
+	return w.knownWithin(backOffReset, c.runningSince()) && c.lastRun() < backOffReset
 }
 
 // lastRun is how long the container ran before it last ended, or 0 if that is not known.
@@ -78,59 +84,61 @@ func ending(c container) string {
 	}
 }
 
-func (p *patient) crashed(pod *corev1.Pod, c container) {
-	found := finding.Finding{Code: finding.CrashLoop, Severity: finding.Error, Stage: finding.Run, Field: p.field(c.path), Message: fmt.Sprintf("%s %s", c, ending(c))}
+func (w *installedWorkload) crashed(pod *corev1.Pod, c container) {
+	found := finding.Finding{Code: finding.CrashLoop, Severity: finding.Error, Stage: finding.Run, Field: w.field(c.path)}
+	found.Message = fmt.Sprintf("%s %s", c, ending(c))
 	if end := c.lastEnd(); end != nil {
 		found.Evidence = []string{"it last ended" + since("at", end.FinishedAt.Time) + restarts(c)}
 	}
-	if probe, event := p.killingProbe(pod, c); event != nil {
-		found.Code, found.Field = finding.ProbeFailing, p.field(c.path+"."+probe+"Probe")
+	if probe, event := w.killingProbe(pod, c); event != nil {
+		found.Code, found.Field = finding.ProbeFailing, w.field(c.path+"."+probe+"Probe")
 		found.Message = fmt.Sprintf("%s fails its %s probe", c, probe)
-		p.quoteProbe(&found, pod, event)
+		w.quoteProbe(&found, pod, event)
 		found.Effects = []string{"the kubelet kills it, which looks like a crash loop" + restarts(c)}
 	}
 	// The count is of the pod's whole life, so it tells of a loop only if the last run was short.
-	loops := int(c.RestartCount) >= p.Restarts && (c.waiting().Reason == "CrashLoopBackOff" || c.lastRun() < patience)
+	loops := int(c.RestartCount) >= w.Restarts && (c.waiting().Reason == "CrashLoopBackOff" || c.lastRun() < backOffReset)
 	switch {
 	case c.State.Running != nil:
 		found.MayClear = "it runs for now"
-	case p.finishes():
+	case w.runsToCompletion():
 		found.MayClear = "it is tried again"
 	case !loops:
 		found.MayClear = "what it needs may be starting too"
 	}
-	outlives := c.State.Running != nil && (c.Ready || !p.within(2*c.lastRun()+time.Second, c.runningSince()))
+	outlives := c.State.Running != nil && (c.Ready || !w.within(2*c.lastRun()+time.Second, c.runningSince()))
 	if outlives || !loops && c.waiting().Reason != "CrashLoopBackOff" {
 		found.Severity = finding.Warning
 	}
 	if pod.Spec.RestartPolicy == corev1.RestartPolicyNever {
 		found.Code, found.Severity, found.MayClear = finding.JobFailed, finding.Error, ""
 	}
-	if !p.crashedOnArchitecture(&found, pod, c) {
-		p.add(found, pod)
+	if !w.crashedOnArchitecture(&found, pod, c) {
+		w.add(found, pod)
 	}
 }
 
 // crashedOnArchitecture reads the log, once for all pods that fail alike, and reports an image that the node cannot execute.
-func (p *patient) crashedOnArchitecture(found *finding.Finding, pod *corev1.Pod, c container) bool {
-	architecture := p.architectureOf(pod.Spec.NodeName)
-	alike := p.first(func(f finding.Finding) bool {
-		sameCause := f.Code == found.Code && f.Field == found.Field || f.Code == finding.WrongArchitecture && f.Field == p.field(c.path+".image")
-		return sameCause && slices.ContainsFunc(f.Nodes, func(node string) bool { return p.architectureOf(node) == architecture })
+func (w *installedWorkload) crashedOnArchitecture(found *finding.Finding, pod *corev1.Pod, c container) bool {
+	architecture := w.architectureOf(pod.Spec.NodeName)
+	alike := w.first(func(f finding.Finding) bool {
+		sameCrash := f.Code == found.Code && f.Field == found.Field
+		sameCause := sameCrash || f.Code == finding.WrongArchitecture && f.Field == w.field(c.path+".image")
+		return sameCause && slices.ContainsFunc(f.Nodes, func(node string) bool { return w.architectureOf(node) == architecture })
 	})
 	if alike != nil {
 		found.Log, found.TerminalLog, found.LogLeftOut = alike.Log, alike.TerminalLog, alike.LogLeftOut
 	} else {
-		p.attachLog(found, pod, c)
+		w.attachLog(found, pod, c)
 	}
 	if index := slices.IndexFunc(found.Log, otherPlatform.MatchString); index >= 0 && len(found.Log) <= 2 {
-		p.wrongArchitecture(pod, c, found.Log[index])
+		w.wrongArchitecture(pod, c, found.Log[index])
 		return true
 	} else if said := otherPlatform.FindString(strings.Join(found.TerminalLog, "\n")); said != "" && len(found.TerminalLog) <= 2 {
-		p.wrongArchitecture(pod, c, said)
+		w.wrongArchitecture(pod, c, said)
 		return true
 	} else if alike != nil && alike.Code == finding.WrongArchitecture {
-		p.wrongArchitecture(pod, c, alike.Evidence[0])
+		w.wrongArchitecture(pod, c, alike.Evidence[0])
 		return true
 	}
 	return false
@@ -144,15 +152,17 @@ func (e *examination) architectureOf(name string) string {
 	return cmp.Or(node.Labels[corev1.LabelArchStable], node.Status.NodeInfo.Architecture)
 }
 
-func (p *patient) wrongArchitecture(pod *corev1.Pod, c container, said string) {
-	found := finding.Finding{Code: finding.WrongArchitecture, Severity: finding.Error, Stage: finding.Start, Field: p.field(c.path + ".image")}
-	architecture := p.architectureOf(pod.Spec.NodeName)
+func (w *installedWorkload) wrongArchitecture(pod *corev1.Pod, c container, said string) {
+	found := finding.Finding{Code: finding.WrongArchitecture, Severity: finding.Error, Stage: finding.Start}
+	found.Field = w.field(c.path + ".image")
+	architecture := w.architectureOf(pod.Spec.NodeName)
 	found.Message = fmt.Sprintf("the image %s of %s does not run on %s", c.spec.Image, c, cmp.Or(architecture, "its node's processor"))
 	found.Evidence = []string{said}
-	for _, sibling := range p.Current {
-		if other := p.architectureOf(sibling.Spec.NodeName); kube.IsReady(sibling) && other != architecture && other != "" {
-			found.Advice = fmt.Sprintf("It runs on %s: add the node selector %s: %s, or use an image for several platforms.", other, corev1.LabelArchStable, other)
+	for _, sibling := range w.Current {
+		if other := w.architectureOf(sibling.Spec.NodeName); kube.IsReady(sibling) && other != architecture && other != "" {
+			selector := corev1.LabelArchStable + ": " + other
+			found.Advice = fmt.Sprintf("It runs on %s: add the node selector %s, or use an image for several platforms.", other, selector)
 		}
 	}
-	p.add(found, pod)
+	w.add(found, pod)
 }

@@ -79,24 +79,24 @@ func Examine(ctx context.Context, c *cluster.Cluster, selection *Selection, opti
 	for _, workload := range selection.Workloads {
 		e.workloads = append(e.workloads, workload.Object)
 	}
-	var patients []*patient
+	var examined []*installedWorkload
 	for _, workload := range selection.Workloads {
-		p, err := e.examine(workload)
+		w, err := e.examine(workload)
 		if err = cmp.Or(ctx.Err(), c.Err(), err); err != nil {
 			return nil, err
 		}
-		patients = append(patients, p)
+		examined = append(examined, w)
 	}
-	e.traceWebhooks(patients)
-	result.Findings = slices.Concat(e.explainReleases(selection, patients), e.explainIdleClaims(selection))
-	for _, p := range patients {
-		result.Workloads = append(result.Workloads, p.summary)
-		c.Scrubber().Public(p.summary.Name)
-		if len(p.findings)+len(p.gaps) > 0 {
+	e.traceWebhooks(examined)
+	result.Findings = slices.Concat(e.explainReleases(selection, examined), e.explainIdleClaims(selection))
+	for _, w := range examined {
+		result.Workloads = append(result.Workloads, w.summary)
+		c.Scrubber().Public(w.summary.Name)
+		if len(w.findings)+len(w.gaps) > 0 {
 			// An event may quote anything of it.
-			e.learn(p.object)
+			e.learn(w.object)
 		}
-		result.Findings, result.Gaps = append(result.Findings, p.findings...), append(result.Gaps, p.gaps...)
+		result.Findings, result.Gaps = append(result.Findings, w.findings...), append(result.Gaps, w.gaps...)
 	}
 	for _, gap := range slices.Concat(c.Gaps, c.UnreadGaps()) {
 		gap.Blocking = false
@@ -105,24 +105,27 @@ func Examine(ctx context.Context, c *cluster.Cluster, selection *Selection, opti
 	return result, c.Err()
 }
 
-// recompute runs one of the simulator's experiments. Its failure on one workload leaves the others their answers.
-func (p *patient) recompute(experiment func(*simulate.Recomputer, kube.Object) (simulate.Causes, error), object kube.Object) (simulate.Causes, error) {
-	if p.recomputer == nil {
-		recomputer, err := simulate.NewRecomputer(p.ctx, p.cluster)
+// experiment is one of the Recomputer's methods.
+type experiment func(*simulate.Recomputer, kube.Object) (simulate.Causes, error)
+
+// recompute runs an experiment. Its failure on one workload leaves the others their answers.
+func (w *installedWorkload) recompute(run experiment, object kube.Object) (simulate.Causes, error) {
+	if w.recomputer == nil {
+		recomputer, err := simulate.NewRecomputer(w.ctx, w.cluster)
 		if err != nil {
 			return simulate.Causes{}, err
 		}
-		recomputer.Follow(cmp.Or(p.Profiles, profile.BuiltIn()))
-		if err := recomputer.Rehearse(p.workloads); err != nil {
+		recomputer.Follow(cmp.Or(w.Profiles, profile.BuiltIn()))
+		if err := recomputer.Rehearse(w.workloads); err != nil {
 			return simulate.Causes{}, err
 		}
-		p.recomputer = recomputer
+		w.recomputer = recomputer
 	}
-	causes, err := experiment(p.recomputer, object)
+	causes, err := run(w.recomputer, object)
 	if err != nil {
 		causes = simulate.Causes{Gaps: []finding.Gap{{
-			Code: finding.SchedulingUnknown, Subject: p.summary.Object,
-			What: "the admission and scheduling of " + p.summary.String(), Why: quote(err.Error()), Blocking: true,
+			Code: finding.SchedulingUnknown, Subject: w.summary.Object,
+			What: "the admission and scheduling of " + w.summary.String(), Why: quote(err.Error()), Blocking: true,
 		}}}
 	}
 	return causes, nil

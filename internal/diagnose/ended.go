@@ -15,9 +15,9 @@ import (
 )
 
 // lastFailed returns its latest pod that has failed, or nil.
-func (p *patient) lastFailed() *corev1.Pod {
+func (w *installedWorkload) lastFailed() *corev1.Pod {
 	var last *corev1.Pod
-	for _, pod := range p.Finished {
+	for _, pod := range w.Finished {
 		if pod.Status.Phase == corev1.PodFailed && (last == nil || !pod.CreationTimestamp.Before(&last.CreationTimestamp)) {
 			last = pod
 		}
@@ -36,107 +36,109 @@ func endedAt(pod *corev1.Pod) time.Time {
 }
 
 // explainEnd says why a pod has failed: by its node's doing, or by a container's.
-func (p *patient) explainEnd(pod *corev1.Pod) {
+func (w *installedWorkload) explainEnd(pod *corev1.Pod) {
 	reason := pod.Status.Reason
 	found := finding.Finding{Code: finding.PodEvicted, Severity: finding.Error, Stage: finding.Run}
-	found.Message = strings.TrimSuffix(fmt.Sprintf("its node ended it (%s): %s", reason, quote(pod.Status.Message)), ": ")
+	found.Message = withDetail("its node ended it ("+reason+")", pod.Status.Message)
 	switch {
 	case reason == "" || reason == "DeadlineExceeded":
 		for _, c := range containersOf(pod) {
 			if end := c.State.Terminated; end != nil && end.ExitCode != 0 && reason == "" {
-				p.examineContainer(pod, c)
+				w.examineContainer(pod, c)
 			}
 		}
 		return
 	case strings.HasPrefix(reason, "OutOf") || len(containersOf(pod)) == 0 && reason != "Evicted":
 		found.Code, found.Stage = finding.NodeRejectsPod, finding.Start
-		found.Message = strings.Replace(found.Message, "ended", "rejected", 1)
-		p.addObserved(found, pod)
+		found.Message = withDetail("its node rejected it ("+reason+")", pod.Status.Message)
+		w.addObserved(found, pod)
 	default:
-		p.add(found, pod)
+		w.add(found, pod)
 	}
 }
 
-// excuseTries softens the end of a container whose pod has yet to fail for it. Whether that is the end is the Job's to say.
-func (p *patient) excuseTries() {
-	if job, isJob := p.object.(*batchv1.Job); !isJob || job.Spec.Template.Spec.RestartPolicy != corev1.RestartPolicyNever {
+// allowForRetries softens the end of a container whose pod has yet to fail for it. Whether that is the end is the Job's to say.
+func (w *installedWorkload) allowForRetries() {
+	if job, isJob := w.object.(*batchv1.Job); !isJob || job.Spec.Template.Spec.RestartPolicy != corev1.RestartPolicyNever {
 		return
 	}
-	for i, found := range p.findings {
+	for i, found := range w.findings {
 		if found.Code == finding.JobFailed || found.Code == finding.OOMKilled {
-			p.findings[i].Severity, p.findings[i].MayClear = finding.Warning, "its controller makes another pod"
+			w.findings[i].Severity, w.findings[i].MayClear = finding.Warning, "its controller makes another pod"
 		}
 	}
 }
 
 // examineEnded tells of the last pod that failed, where the controller goes on to make another.
-func (p *patient) examineEnded() {
-	pod := p.lastFailed()
-	if pod == nil || !p.within(recent, endedAt(pod)) && !p.finishes() {
+func (w *installedWorkload) examineEnded() {
+	pod := w.lastFailed()
+	if pod == nil || !w.within(recent, endedAt(pod)) && !w.runsToCompletion() {
 		return
 	}
-	before := len(p.findings)
-	p.explainEnd(pod)
-	for i := before; i < len(p.findings); i++ {
-		found := &p.findings[i]
+	before := len(w.findings)
+	w.explainEnd(pod)
+	for i := before; i < len(w.findings); i++ {
+		found := &w.findings[i]
 		if found.Code == finding.WrongArchitecture || found.Code == finding.ContainerCannotStart {
-			if len(p.Current) == 0 || !slices.ContainsFunc(p.Current, kube.IsReady) {
+			if len(w.Current) == 0 || !slices.ContainsFunc(w.Current, kube.IsReady) {
 				continue // The next try ends the same way.
 			}
 		}
 		found.MayClear = "its controller makes another pod"
-		if p.finishes() || len(p.Current) >= p.Wanted {
+		if w.runsToCompletion() || len(w.Current) >= w.Wanted {
 			found.Severity = finding.Warning
 		}
 	}
 }
 
 // explainFailure gives the cause of a Job or a Pod that has failed, with the failure beneath it.
-func (p *patient) explainFailure() error {
-	outcome, at := "", time.Time{}
-	pod := p.lastFailed()
+func (w *installedWorkload) explainFailure() error {
+	failure, at := "", time.Time{}
+	pod := w.lastFailed()
 	if pod != nil {
-		p.explainEnd(pod)
-		outcome, at = strings.TrimSuffix(pod.Status.Reason+": "+quote(pod.Status.Message), ": "), endedAt(pod)
+		w.explainEnd(pod)
+		failure, at = withDetail(pod.Status.Reason, pod.Status.Message), endedAt(pod)
 	}
-	if job, isJob := p.object.(*batchv1.Job); isJob {
+	if job, isJob := w.object.(*batchv1.Job); isJob {
 		condition := jobCondition(job, batchv1.JobFailed, batchv1.JobFailureTarget)
-		outcome, at = strings.TrimSuffix(condition.Reason+": "+quote(condition.Message), ": "), condition.LastTransitionTime.Time
-		if err := p.explainVanished(job); err != nil {
+		failure, at = withDetail(condition.Reason, condition.Message), condition.LastTransitionTime.Time
+		if err := w.explainDeletedPods(job); err != nil {
 			return err
 		}
 	}
-	effect := strings.TrimSuffix(fmt.Sprintf("%s failed%s: %s", nameOf(p.object), since("at", at), outcome), ": ")
-	if root := p.rootCause(); root == nil {
-		p.add(finding.Finding{Code: finding.JobFailed, Severity: finding.Error, Stage: finding.Run, Message: effect}, nil)
-	} else if p.summary.Kind != podKind.Kind {
+	effect := strings.TrimSuffix(fmt.Sprintf("%s failed%s: %s", nameOf(w.object), since("at", at), failure), ": ")
+	if root := w.rootCause(); root == nil {
+		w.add(finding.Finding{Code: finding.JobFailed, Severity: finding.Error, Stage: finding.Run, Message: effect}, nil)
+	} else if w.summary.Kind != podKind.Kind {
 		root.Effects = append(root.Effects, effect)
 	}
-	for i := range p.findings {
-		found := &p.findings[i]
-		if found.MayClear = ""; !p.workload.Named && p.workload.run == nil && !p.within(history, at) && found.Severity == finding.Error {
+	for i := range w.findings {
+		found := &w.findings[i]
+		found.MayClear = ""
+		if !w.workload.Named && w.workload.run == nil && !w.within(history, at) && found.Severity == finding.Error {
 			found.Severity = finding.Warning
 		}
 	}
-	p.addEffects()
+	w.addEffects()
 	return nil
 }
 
-// explainVanished recomputes for a Job whose pods are gone: at its deadline a Job deletes those that never ran.
-func (p *patient) explainVanished(job *batchv1.Job) error {
-	for _, pod := range slices.Concat(p.Current, p.Leaving) {
-		if p.rootCause() == nil {
-			p.examinePod(pod)
+// explainDeletedPods recomputes for a Job whose pods are gone: at its deadline a Job deletes those that never ran.
+func (w *installedWorkload) explainDeletedPods(job *batchv1.Job) error {
+	for _, pod := range slices.Concat(w.Current, w.Leaving) {
+		if w.rootCause() == nil {
+			w.examinePod(pod)
 		}
 	}
-	if p.rootCause() != nil || len(p.Finished) > 0 || jobCondition(job, batchv1.JobFailed, batchv1.JobFailureTarget).Reason != batchv1.JobReasonDeadlineExceeded {
+	timedOut := jobCondition(job, batchv1.JobFailed, batchv1.JobFailureTarget).Reason == batchv1.JobReasonDeadlineExceeded
+	if !timedOut || w.rootCause() != nil || len(w.Finished) > 0 {
 		return nil
 	}
-	causes, err := p.recompute((*simulate.Recomputer).AtRestart, withoutStatus(job))
+	causes, err := w.recompute((*simulate.Recomputer).AtRestart, withoutStatus(job))
 	for _, found := range causes.Findings {
 		if found.Severity == finding.Error {
 			found.Evidence = []string{"its pods are gone, so this is what would stop them today"}
-			p.addRecomputed(found)
+			w.addRecomputed(found)
 		}
 	}
 	return err

@@ -38,7 +38,9 @@ func LiveLogs(config *rest.Config) (LogReader, error) {
 	return func(ctx context.Context, pod *corev1.Pod, container string, previous bool) (string, error) {
 		ctx, stop := context.WithTimeout(ctx, logTimeout)
 		defer stop()
-		options := &corev1.PodLogOptions{Container: container, Previous: previous, TailLines: new(int64(readLines)), LimitBytes: new(int64(readBytes))}
+		options := &corev1.PodLogOptions{
+			Container: container, Previous: previous, TailLines: new(int64(readLines)), LimitBytes: new(int64(readBytes)),
+		}
 		result := client.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, options).Do(ctx)
 		text, _ := result.Raw()
 		return string(text), result.Error()
@@ -46,18 +48,19 @@ func LiveLogs(config *rest.Config) (LogReader, error) {
 }
 
 // attachLog gives a finding a container's last words: its log, or else its termination message.
-func (p *patient) attachLog(found *finding.Finding, pod *corev1.Pod, c container) {
-	if p.NoLogs {
+func (w *installedWorkload) attachLog(found *finding.Finding, pod *corev1.Pod, c container) {
+	if w.NoLogs {
 		return
 	}
 	text, why := "", "a snapshot holds no logs"
-	if p.Logs != nil && p.logsRead >= mostLogs {
+	if w.Logs != nil && w.logsRead >= mostLogs {
 		why = "many containers fail; ask about one workload for its log"
-	} else if p.Logs != nil {
-		p.logsRead++
+	} else if w.Logs != nil {
+		w.logsRead++
 		crashed := found.Code == finding.CrashLoop || len(found.Effects) > 0
-		read, err := p.Logs(p.ctx, pod, c.Name, crashed && c.State.Terminated == nil && c.lastEnd() != nil)
-		if why = ""; err != nil {
+		read, err := w.Logs(w.ctx, pod, c.Name, crashed && c.State.Terminated == nil && c.lastEnd() != nil)
+		why = ""
+		if err != nil {
 			why = quote(err.Error())
 		} else if !strings.HasPrefix(read, "unable to retrieve container logs for") {
 			text = read
@@ -67,11 +70,11 @@ func (p *patient) attachLog(found *finding.Finding, pod *corev1.Pod, c container
 		text = end.Message
 	}
 	if strings.TrimSpace(text) != "" {
-		p.showLog(found, pod, text)
+		w.showLog(found, pod, text)
 	} else if why != "" {
-		p.gaps = append(p.gaps, finding.Gap{
-			Code: finding.ResultUnknown, Subject: p.summary.Object,
-			What: "the log of " + p.summary.String(), Why: why,
+		w.gaps = append(w.gaps, finding.Gap{
+			Code: finding.ResultUnknown, Subject: w.summary.Object,
+			What: "the log of " + w.summary.String(), Why: why,
 		})
 		if found.Code == finding.CrashLoop {
 			found.Advice = "Mend what its log says: kubectl logs --previous -n " + pod.Namespace + " " + pod.Name + " -c " + c.Name
@@ -82,9 +85,9 @@ func (p *patient) attachLog(found *finding.Finding, pod *corev1.Pod, c container
 var colours = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
 
 // showLog gives a finding the last lines of a container's words, for a terminal alone if they may hold a value that is not known.
-func (p *patient) showLog(found *finding.Finding, pod *corev1.Pod, text string) {
-	unread := p.learnGiven(pod).either()
-	lines := lastLines(p.whole(colours.ReplaceAllString(strings.ToValidUTF8(text, "?"), "")))
+func (w *installedWorkload) showLog(found *finding.Finding, pod *corev1.Pod, text string) {
+	unread := w.learnPodSecrets(pod).either()
+	lines := lastLines(w.scrubbed(colours.ReplaceAllString(strings.ToValidUTF8(text, "?"), "")))
 	if unread == "" {
 		found.Log = lines
 	} else {

@@ -14,14 +14,14 @@ import (
 )
 
 // examineNames reports a name that cannot resolve, which leaves no trace in a pod's status.
-func (p *patient) examineNames() {
-	template := kube.TemplateOf(p.object)
+func (w *installedWorkload) examineNames() {
+	template := kube.TemplateOf(w.object)
 	if template == nil {
 		return
 	}
-	for _, found := range simulate.WrongClusterDomain(p.cluster, &template.Spec) {
-		found.Stage, found.Field = finding.Run, p.field(found.Field)
-		p.add(found, nil)
+	for _, found := range simulate.WrongClusterDomain(w.cluster, &template.Spec) {
+		found.Stage, found.Field = finding.Run, w.field(found.Field)
+		w.add(found, nil)
 	}
 }
 

@@ -31,62 +31,66 @@ var schedulingRules = []rule{
 
 var quotedTaint = regexp.MustCompile(`taint \{([^:}]+)`)
 
-func namesPassingTaint(message string) bool {
+func namesTransientTaint(message string) bool {
 	return slices.ContainsFunc(quotedTaint.FindAllStringSubmatch(message, -1), func(match []string) bool {
 		return kube.IsPassingTaint(corev1.Taint{Key: match[1]})
 	})
 }
 
-// autoscalerPatience is three of the cluster autoscaler's scans.
-const autoscalerPatience = 30 * time.Second
+// autoscalerDelay is three of the cluster autoscaler's scans.
+const autoscalerDelay = 30 * time.Second
 
 // unschedulable returns the scheduler's last word on a pod that it could not place, or nil.
 func unschedulable(pod *corev1.Pod) *corev1.PodCondition {
 	_, condition := podutil.GetPodCondition(&pod.Status, corev1.PodScheduled)
-	if !isUnplaced(pod) || condition == nil || condition.Status != corev1.ConditionFalse || condition.Reason == corev1.PodReasonSchedulingGated {
+	if !isUnplaced(pod) || condition == nil || condition.Status != corev1.ConditionFalse {
+		return nil
+	}
+	if condition.Reason == corev1.PodReasonSchedulingGated {
 		return nil
 	}
 	return condition
 }
 
-func (p *patient) pending() []*corev1.Pod {
-	return slices.DeleteFunc(slices.Clone(p.Current), func(pod *corev1.Pod) bool { return !isUnplaced(pod) })
+func (w *installedWorkload) pending() []*corev1.Pod {
+	return slices.DeleteFunc(slices.Clone(w.Current), func(pod *corev1.Pod) bool { return !isUnplaced(pod) })
 }
 
 // autoscalerEvent returns the cluster autoscaler's latest word on the pods that wait, or nil.
-func (p *patient) autoscalerEvent() *corev1.Event {
-	for _, pod := range p.pending() {
-		if event := p.events.latest(pod, "TriggeredScaleUp", "NotTriggerScaleUp", "FailedScaleUp"); event != nil {
+func (w *installedWorkload) autoscalerEvent() *corev1.Event {
+	for _, pod := range w.pending() {
+		if event := w.events.latest(pod, "TriggeredScaleUp", "NotTriggerScaleUp", "FailedScaleUp"); event != nil {
 			return event
 		}
 	}
 	return nil
 }
 
-func (p *patient) scaleUp() *corev1.Event {
-	if event := p.autoscalerEvent(); event != nil && event.Reason == "TriggeredScaleUp" && p.within(recent, lastSeen(event)) {
+func (w *installedWorkload) scaleUp() *corev1.Event {
+	if event := w.autoscalerEvent(); event != nil && event.Reason == "TriggeredScaleUp" && w.within(recent, lastSeen(event)) {
 		return event
 	}
 	return nil
 }
 
-func (p *patient) autoscalerDeclined() bool {
-	event := p.autoscalerEvent()
+func (w *installedWorkload) autoscalerDeclined() bool {
+	event := w.autoscalerEvent()
 	return event != nil && event.Reason == "NotTriggerScaleUp"
 }
 
-// nodePatience is how long Karpenter waits for a node to register.
-const nodePatience = 15 * time.Minute
+// registrationTimeout is how long Karpenter waits for a node to register.
+const registrationTimeout = 15 * time.Minute
 
 // awaitNode weighs a pool's promise of a node against the time for which the pods have waited.
-func (p *patient) awaitNode(found *finding.Finding) {
+func (w *installedWorkload) awaitNode(found *finding.Finding) {
 	found.Severity = finding.Warning
-	for _, pod := range p.pending() {
-		if condition := unschedulable(pod); condition != nil && !p.within(nodePatience, condition.LastTransitionTime.Time) {
+	for _, pod := range w.pending() {
+		if condition := unschedulable(pod); condition != nil && !w.within(registrationTimeout, condition.LastTransitionTime.Time) {
 			found.Severity = finding.Error
 			found.Message += ", but none has come" + since("since", condition.LastTransitionTime.Time)
-			found.Advice = "Read the autoscaler's events and log: the cloud may have no such machine free, or the account's quota is used up."
-			for _, event := range p.events.of(pod, "FailedScheduling") {
+			found.Advice = "Read the autoscaler's events and log: the cloud may have no such machine free, " +
+				"or the account's quota is used up."
+			for _, event := range w.events.of(pod, "FailedScheduling") {
 				if event.Source.Component == "karpenter" {
 					found.Evidence = []string{"Karpenter: " + quote(event.Message)}
 					break
@@ -98,37 +102,38 @@ func (p *patient) awaitNode(found *finding.Finding) {
 }
 
 // explainPending ties the simulator's causes to the pods that wait, and gives the scheduler's own words where it has none.
-func (p *patient) explainPending() {
-	pending := p.pending()
+func (w *installedWorkload) explainPending() {
+	pending := w.pending()
 	if len(pending) == 0 {
 		return
 	}
 	isCause := func(f finding.Finding) bool {
 		return f.Stage == finding.Schedule && f.Severity != finding.Info && f.Code != finding.NodesMissed && f.Code != finding.PreemptsPods
 	}
-	if p.errorAt(finding.Schedule) == nil && (p.first(isCause) == nil || !p.cluster.Fetches() && !p.cluster.HandWritten) {
-		p.quoteScheduler(pending)
+	if w.errorAt(finding.Schedule) == nil && (w.first(isCause) == nil || !w.cluster.Fetches() && !w.cluster.HandWritten) {
+		w.quoteScheduler(pending)
 	}
-	cause := p.errorAt(finding.Schedule)
+	cause := w.errorAt(finding.Schedule)
 	if cause == nil {
-		cause = p.first(isCause)
+		cause = w.first(isCause)
 	}
 	if cause == nil {
 		return
 	}
-	cause.Effects = append(cause.Effects, fmt.Sprintf("%s of %s %s Pending", listOf("pod", namesOf(pending)), p.summary, stayOrStays(len(pending))))
-	if event := p.autoscalerEvent(); event != nil {
+	effect := fmt.Sprintf("%s of %s %s Pending", listOf("pod", namesOf(pending)), w.summary, stayOrStays(len(pending)))
+	cause.Effects = append(cause.Effects, effect)
+	if event := w.autoscalerEvent(); event != nil {
 		cause.Evidence = append(cause.Evidence, event.Reason+": "+quote(event.Message))
 	}
-	for i := range p.findings {
-		found := &p.findings[i]
+	for i := range w.findings {
+		found := &w.findings[i]
 		if !isCause(*found) {
 			continue
 		}
-		if p.scaleUp() != nil && found.Code != finding.ClaimCannotBind && found.Code != finding.ClaimMissing {
+		if w.scaleUp() != nil && found.Code != finding.ClaimCannotBind && found.Code != finding.ClaimMissing {
 			found.Severity, found.MayClear = finding.Warning, "the cluster autoscaler is adding a node"
-		} else if found.Severity == finding.Warning && found.MayClear == "" && p.recomputer != nil && p.recomputer.Autoscaler() != "" {
-			found.MayClear = p.recomputer.Autoscaler() + " may add a node"
+		} else if found.Severity == finding.Warning && found.MayClear == "" && w.recomputer != nil && w.recomputer.Autoscaler() != "" {
+			found.MayClear = w.recomputer.Autoscaler() + " may add a node"
 		}
 	}
 }
@@ -140,14 +145,14 @@ func stayOrStays(count int) string {
 	return "stay"
 }
 
-func (p *patient) quoteScheduler(pending []*corev1.Pod) {
+func (w *installedWorkload) quoteScheduler(pending []*corev1.Pod) {
 	pod := pending[0]
 	var message string
 	var at time.Time
 	if index := slices.IndexFunc(pending, func(pod *corev1.Pod) bool { return unschedulable(pod) != nil }); index >= 0 {
 		pod = pending[index]
 		message, at = unschedulable(pod).Message, unschedulable(pod).LastTransitionTime.Time
-	} else if event := p.events.latest(pod, "FailedScheduling"); event != nil {
+	} else if event := w.events.latest(pod, "FailedScheduling"); event != nil {
 		message, at = event.Message, pod.CreationTimestamp.Time
 	} else {
 		return
@@ -157,28 +162,29 @@ func (p *patient) quoteScheduler(pending []*corev1.Pod) {
 		Code: codeFor(message, schedulingRules, finding.PodUnschedulable), Severity: finding.Error, Stage: finding.Schedule,
 		Message: "the scheduler says: " + message,
 	}
-	if found.Code == finding.TaintNotTolerated && namesPassingTaint(message) {
+	if found.Code == finding.TaintNotTolerated && namesTransientTaint(message) {
 		found.Code = finding.NodeUnavailable
 	}
 	found.MayClear = "the scheduler tries again whenever the cluster changes"
 	// With the whole cluster before it the simulator has found room, so the scheduler's word may be out of date.
-	recomputed := p.cluster.Fetches() && !finding.HasBlocking(slices.Concat(p.gaps, p.cluster.UnreadGaps()))
+	recomputed := w.cluster.Fetches() && !finding.HasBlocking(slices.Concat(w.gaps, w.cluster.UnreadGaps()))
 	byLabels := found.Code == finding.TaintNotTolerated || found.Code == finding.NodeNotSelected
 	switch {
-	case pod.Status.NominatedNodeName != "" && p.within(patience, at):
-		found.Code, found.Severity, found.MayClear = finding.PodUnschedulable, finding.Warning, "room is being made for it on "+pod.Status.NominatedNodeName
+	case pod.Status.NominatedNodeName != "" && w.within(defaultProgressDeadline, at):
+		found.Code, found.Severity = finding.PodUnschedulable, finding.Warning
+		found.MayClear = "room is being made for it on " + pod.Status.NominatedNodeName
 	case recomputed:
 		found.Code, found.Message = finding.PodUnschedulable, "willrun finds room for it, but "+found.Message
-		if p.within(patience, at) {
+		if w.within(defaultProgressDeadline, at) {
 			found.Severity = finding.Warning
 		}
-	case byLabels && (p.autoscalerDeclined() || !p.young(autoscalerPatience, at)):
+	case byLabels && (w.autoscalerDeclined() || !w.knownWithin(autoscalerDelay, at)):
 		found.MayClear = ""
 	}
-	if doubt := p.first(func(f finding.Finding) bool { return f.Code == found.Code && f.Severity == finding.Warning }); doubt != nil {
+	if doubt := w.first(func(f finding.Finding) bool { return f.Code == found.Code && f.Severity == finding.Warning }); doubt != nil {
 		// What a dump left in doubt, the cluster has settled.
 		doubt.Severity, doubt.Evidence = found.Severity, []string{found.Message}
 		return
 	}
-	p.add(found, pod)
+	w.add(found, pod)
 }

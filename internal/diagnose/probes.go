@@ -13,8 +13,8 @@ import (
 )
 
 // probeEvent returns the latest failure of a container's readiness, liveness or startup probe, or nil.
-func (p *patient) probeEvent(pod *corev1.Pod, c container, probe string) *corev1.Event {
-	for _, event := range p.eventsOf(pod, c, "Unhealthy") {
+func (w *installedWorkload) probeEvent(pod *corev1.Pod, c container, probe string) *corev1.Event {
+	for _, event := range w.eventsOf(pod, c, "Unhealthy") {
 		if strings.HasPrefix(strings.ToLower(quote(event.Message)), probe+" probe") {
 			return event
 		}
@@ -24,21 +24,22 @@ func (p *patient) probeEvent(pod *corev1.Pod, c container, probe string) *corev1
 
 // killingProbe finds the probe that had a container killed. One that ends with an error of its own has crashed,
 // and fails its probes for that.
-func (p *patient) killingProbe(pod *corev1.Pod, c container) (string, *corev1.Event) {
+func (w *installedWorkload) killingProbe(pod *corev1.Pod, c container) (string, *corev1.Event) {
 	const sigkill, sigterm = 137, 143
 	end := c.lastEnd()
 	if end == nil || !slices.Contains([]int32{0, sigkill, sigterm}, end.ExitCode) {
 		return "", nil
 	}
 	for _, probe := range []string{"startup", "liveness"} {
-		if event := p.probeEvent(pod, c, probe); event != nil && (lastSeen(event).IsZero() || end.StartedAt.Sub(lastSeen(event)) < patience) {
+		event := w.probeEvent(pod, c, probe)
+		if event != nil && (lastSeen(event).IsZero() || end.StartedAt.Sub(lastSeen(event)) < backOffReset) {
 			return probe, event
 		}
 	}
 	return "", nil
 }
 
-func (p *patient) examineReadiness(pod *corev1.Pod, c container) {
+func (w *installedWorkload) examineReadiness(pod *corev1.Pod, c container) {
 	name, probe := "readiness", c.spec.ReadinessProbe
 	if c.spec.StartupProbe != nil && c.Started != nil && !*c.Started {
 		name, probe = "startup", c.spec.StartupProbe
@@ -46,31 +47,31 @@ func (p *patient) examineReadiness(pod *corev1.Pod, c container) {
 	if c.State.Running == nil || c.Ready || c.runsOnce {
 		return
 	}
-	event, begun := p.probeEvent(pod, c, name), unreadySince(pod)
+	event, begun := w.probeEvent(pod, c, name), unreadySince(pod)
 	if c.runningSince().After(begun) {
 		begun = c.runningSince()
 	}
-	allowed := probePatience
+	allowed := readinessTimeout
 	if probe != nil {
 		allowed += time.Duration(probe.InitialDelaySeconds) * time.Second
 	}
 	// A startup probe is meant to fail until the container is up, and kills it when its time is over.
-	if name == "startup" || event == nil && (probe == nil || p.within(allowed, begun)) {
+	if name == "startup" || event == nil && (probe == nil || w.within(allowed, begun)) {
 		return
 	}
 	found := finding.Finding{
-		Code: finding.ProbeFailing, Severity: finding.Error, Stage: finding.Run, Field: p.field(c.path + ".readinessProbe"),
+		Code: finding.ProbeFailing, Severity: finding.Error, Stage: finding.Run, Field: w.field(c.path + ".readinessProbe"),
 		Message: fmt.Sprintf("%s runs, and fails its readiness probe%s", c, describeProbe(probe)),
 	}
 	found.MayClear = "what it needs may be starting too"
-	if p.young(allowed, begun) {
+	if w.knownWithin(allowed, begun) {
 		found.Severity = finding.Warning
 	}
 	if event != nil {
-		p.quoteProbe(&found, pod, event)
+		w.quoteProbe(&found, pod, event)
 	}
-	if added := p.add(found, pod); len(added.Pods) == 1 {
-		p.attachLog(added, pod, c)
+	if added := w.add(found, pod); len(added.Pods) == 1 {
+		w.attachLog(added, pod, c)
 	}
 }
 

@@ -12,40 +12,42 @@ import (
 )
 
 var (
-	passingPull = regexp.MustCompile(`(?i)timeout|timed out|deadline exceeded|context canceled|too ?many ?requests|rate limit|QPS exceeded|connection (refused|reset)|unexpected EOF|\b(429|50[0234]) \w|temporary failure|server misbehaving|unreachable|RegistryUnavailable`)
+	transientPull = regexp.MustCompile(`(?i)timeout|timed out|deadline exceeded|context canceled|too ?many ?requests|rate limit|` +
+		`QPS exceeded|connection (refused|reset)|unexpected EOF|\b(429|50[0234]) \w|temporary failure|server misbehaving|unreachable|` +
+		`RegistryUnavailable`)
 	refusedPull = regexp.MustCompile(`(?i)unauthorized|denied|forbidden|authentication required|no basic auth|failed to authorize`)
 	absentImage = regexp.MustCompile(`(?i)not ?found|manifest unknown|name unknown`)
 	// bareBackOff is all that an older kubelet's status says between two tries.
 	bareBackOff = regexp.MustCompile(`^(Back-off pulling image "[^"]*")?$`)
 )
 
-func (p *patient) failedPull(pod *corev1.Pod, c container) {
+func (w *installedWorkload) failedPull(pod *corev1.Pod, c container) {
 	said := c.waiting().Message
-	for _, event := range p.eventsOf(pod, c, "Failed") {
+	for _, event := range w.eventsOf(pod, c, "Failed") {
 		if bareBackOff.MatchString(said) && strings.HasPrefix(event.Message, "Failed to pull image") {
 			said = event.Message
 		}
 	}
 	if otherPlatform.MatchString(said) {
-		p.wrongArchitecture(pod, c, quote(said))
+		w.wrongArchitecture(pod, c, quote(said))
 		return
 	}
 	found := finding.Finding{
-		Code: finding.ImagePullFailed, Severity: finding.Error, Stage: finding.Start, Field: p.field(c.path + ".image"),
+		Code: finding.ImagePullFailed, Severity: finding.Error, Stage: finding.Start, Field: w.field(c.path + ".image"),
 		Message: fmt.Sprintf("the image %s of %s cannot be pulled", c.spec.Image, c),
 	}
-	found.Evidence = []string{strings.TrimSuffix(c.waiting().Reason+": "+quote(said), ": ")}
+	found.Evidence = []string{withDetail(c.waiting().Reason, said)}
 	cause := strings.ReplaceAll(said, c.spec.Image, "")
-	lacksSecret := slices.IndexFunc(p.findings, func(f finding.Finding) bool { return f.Code == finding.PullSecretMissing })
+	lacksSecret := slices.IndexFunc(w.findings, func(f finding.Finding) bool { return f.Code == finding.PullSecretMissing })
 	switch {
-	case passingPull.MatchString(cause + c.waiting().Reason):
+	case transientPull.MatchString(cause + c.waiting().Reason):
 		found.MayClear, found.Advice = "the registry may answer the next try", "Let the node reach the registry, or pull from a mirror."
 	case refusedPull.MatchString(cause) && lacksSecret >= 0:
-		found.Message += ": " + p.findings[lacksSecret].Message
+		found.Message += ": " + w.findings[lacksSecret].Message
 		found.MayClear, found.Advice = "the Secret may be about to be created", "Create that Secret."
-		p.findings = slices.Delete(p.findings, lacksSecret, lacksSecret+1)
+		w.findings = slices.Delete(w.findings, lacksSecret, lacksSecret+1)
 	case refusedPull.MatchString(cause):
-		if earlier := p.first(func(f finding.Finding) bool { return f.Code == found.Code && f.Field == found.Field }); earlier != nil {
+		if earlier := w.first(func(f finding.Finding) bool { return f.Code == found.Code && f.Field == found.Field }); earlier != nil {
 			found.MayClear = earlier.MayClear
 		}
 		found.Message += ": the registry refuses the node, or has no such repository"
@@ -53,5 +55,5 @@ func (p *patient) failedPull(pod *corev1.Pod, c container) {
 		found.Message += ": the registry does not have it"
 		found.Advice = "Use a tag that is published. If the chart derives it from a version, set it in the values."
 	}
-	p.add(found, pod)
+	w.add(found, pod)
 }

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"regexp"
+	"strings"
 
 	"github.com/willrun/willrun/internal/credential"
 	"github.com/willrun/willrun/internal/finding"
@@ -11,16 +12,22 @@ import (
 const longestQuote = 700
 
 var (
-	// packaging is what the cluster puts around a cause, and differs from one try to the next.
-	packaging = regexp.MustCompile(`\(combined from similar events\): |rpc error: code = \w+ desc = | (no new claims to deallocate, )?preemption: .*`)
+	// messageWrapping is what the cluster puts around a cause, and differs from one try to the next.
+	messageWrapping = regexp.MustCompile(
+		`\(combined from similar events\): |rpc error: code = \w+ desc = | (no new claims to deallocate, )?preemption: .*`)
 	// aboutConfig keeps "secret \"name\" not found" from passing for an assignment of a credential.
 	aboutConfig = regexp.MustCompile(`(?i)(secret|token): ((?:secret|configmap|failed|timed|couldn't|object|unexpected|401|403)\b)`)
 )
 
 // quote makes the cluster's own words fit for a report: one line, of bounded length, with no credential.
 func quote(text string) string {
-	text = packaging.ReplaceAllString(prose.OneLine(text), "")
+	text = messageWrapping.ReplaceAllString(prose.OneLine(text), "")
 	return shorten(credential.Hide(aboutConfig.ReplaceAllString(text, "$1, $2")), longestQuote)
+}
+
+// withDetail puts the cluster's message, if there is one, after a summary.
+func withDetail(summary, message string) string {
+	return strings.TrimSuffix(summary+": "+quote(message), ": ")
 }
 
 func shorten(text string, longest int) string {

@@ -11,7 +11,9 @@ import (
 
 // A snapshot cuts messages down to the phrases in its table, which must hold all by which a cause is known here.
 func TestSnapshotKeepsWhatTellsTheCause(t *testing.T) {
-	patterns := []*regexp.Regexp{passingPull, refusedPull, absentImage, busyRuntime, momentary, silence, vague, hopeless, calledPort}
+	patterns := []*regexp.Regexp{
+		transientPull, refusedPull, absentImage, busyRuntime, transientRefusal, webhookTimeout, mountSummary, permanentFailure, calledPort,
+	}
 	for _, r := range slices.Concat(refusalRules, setUpRules, startRules) {
 		patterns = append(patterns, r.pattern)
 	}
@@ -27,7 +29,8 @@ func TestSnapshotKeepsWhatTellsTheCause(t *testing.T) {
 		`unable to create new content in namespace a because it is being terminated`,
 		`Pod "a" is invalid: spec.containers[0].env[0].name: Invalid value: "plum"`,
 		`Multi-Attach error for volume "a" plum`, `driver name a.example not found in the list of registered CSI drivers`,
-		`Unable to attach or mount volumes: plum`, `hostPath type check failed: /plum is not a directory`, `no runtime for "a" is configured`,
+		`Unable to attach or mount volumes: plum`, `hostPath type check failed: /plum is not a directory`,
+		`no runtime for "a" is configured`,
 		`configmap "a" not found`, `container has runAsNonRoot and image will run as root`, `exec /plum: exec format error`,
 		`Failed to pull image "a.example/b:1": plum: 401 Unauthorized`, `plum: 503 Service Unavailable`, `name "plum" is reserved for "b"`,
 	}
@@ -36,7 +39,8 @@ func TestSnapshotKeepsWhatTellsTheCause(t *testing.T) {
 			t.Errorf("no message here matches %s", pattern)
 		}
 		for _, message := range messages {
-			if kept := redact.Message(message); pattern.MatchString(kept) != pattern.MatchString(message) || strings.Contains(kept, "plum") {
+			if kept := redact.Message(message); pattern.MatchString(kept) != pattern.MatchString(message) ||
+				strings.Contains(kept, "plum") {
 				t.Errorf("for %s, %q becomes %q", pattern, message, kept)
 			}
 		}

@@ -39,41 +39,46 @@ var fullyModelled = []finding.Code{
 }
 
 var (
-	refusalOpening = regexp.MustCompile(`^(Error creating: |(?i:create) .*? failed error: |Failed to create new replica set "[^"]*": )?(\w+(\.\w+)? "[^"]*" is forbidden: )?`)
-	// momentary are failures of the API server, and of a quota that its controller has not counted yet.
-	momentary = regexp.MustCompile(`(?i)status unknown for quota|timeout|timed out|deadline exceeded|too many requests|etcdserver|connection re(fused|set)|already exists|cannot be fulfilled`)
-	silence   = regexp.MustCompile(`(?i)deadline exceeded|timeout`)
+	refusalPrefix = regexp.MustCompile(
+		`^(Error creating: |(?i:create) .*? failed error: |Failed to create new replica set "[^"]*": ` +
+			`)?(\w+(\.\w+)? "[^"]*" is forbidden: )?`)
+	// transientRefusal are failures of the API server, and of a quota that its controller has not counted yet.
+	transientRefusal = regexp.MustCompile(`(?i)status unknown for quota|timeout|timed out|deadline exceeded|too many requests|` +
+		`etcdserver|connection re(fused|set)|already exists|cannot be fulfilled`)
+	webhookTimeout = regexp.MustCompile(`(?i)deadline exceeded|timeout`)
 )
 
 // lastRefusal returns what the API server last said to the controller, unless a pod has been created since.
-func (p *patient) lastRefusal() string {
+func (w *installedWorkload) lastRefusal() string {
 	var newest time.Time
-	for _, pod := range slices.Concat(p.Current, p.Finished) {
+	for _, pod := range slices.Concat(w.Current, w.Finished) {
 		if pod.CreationTimestamp.After(newest) {
 			newest = pod.CreationTimestamp.Time
 		}
 	}
-	if set, isSet := p.Maker.(*appsv1.ReplicaSet); isSet {
+	if set, isSet := w.Maker.(*appsv1.ReplicaSet); isSet {
 		for _, condition := range set.Status.Conditions {
 			if condition.Type == appsv1.ReplicaSetReplicaFailure && condition.Status == corev1.ConditionTrue {
 				// The condition keeps the first refusal, and an event has the latest.
-				if event := p.events.latest(set, "FailedCreate"); event != nil {
+				if event := w.events.latest(set, "FailedCreate"); event != nil {
 					return event.Message
 				}
 				return condition.Message
 			}
 		}
 	}
-	if deployment, isDeployment := p.object.(*appsv1.Deployment); isDeployment && p.Maker == nil && deployment.Status.ObservedGeneration >= deployment.Generation-1 {
+	deployment, isDeployment := w.object.(*appsv1.Deployment)
+	if isDeployment && w.Maker == nil && deployment.Status.ObservedGeneration >= deployment.Generation-1 {
 		for _, condition := range deployment.Status.Conditions {
-			failure := condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue && !p.cluster.Fetches()
+			failure := condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue && !w.cluster.Fetches()
 			if failure || condition.Reason == deploymentutil.FailedRSCreateReason {
 				return condition.Message
 			}
 		}
 	}
-	if p.Maker != nil {
-		if event := p.events.latest(p.Maker, "FailedCreate"); event != nil && (lastSeen(event).IsZero() || !lastSeen(event).Before(newest)) {
+	if w.Maker != nil {
+		event := w.events.latest(w.Maker, "FailedCreate")
+		if event != nil && (lastSeen(event).IsZero() || !lastSeen(event).Before(newest)) {
 			return event.Message
 		}
 	}
@@ -81,18 +86,19 @@ func (p *patient) lastRefusal() string {
 }
 
 // explainRefusal sets what the controller was told beside the simulator's cause, or in its place.
-func (p *patient) explainRefusal() {
-	message := refusalOpening.ReplaceAllString(quote(p.lastRefusal()), "")
+func (w *installedWorkload) explainRefusal() {
+	message := refusalPrefix.ReplaceAllString(quote(w.lastRefusal()), "")
 	code := codeFor(message, refusalRules, finding.PodsRefused)
 	byKyverno := func(f finding.Finding) bool { return f.Stage == finding.Create && f.Code == finding.KyvernoDenies }
-	if code == finding.WebhookDenied && strings.Contains(message, ".kyverno.svc") && p.first(byKyverno) != nil {
+	if code == finding.WebhookDenied && strings.Contains(message, ".kyverno.svc") && w.first(byKyverno) != nil {
 		code = finding.KyvernoDenies
 	}
-	recomputed := p.errorAt(finding.Create)
-	same := p.first(func(f finding.Finding) bool { return f.Stage == finding.Create && f.Code == code })
-	gone := slices.Contains(fullyModelled, code) && p.cluster.Fetches() && !p.unseen &&
-		!finding.HasBlocking(p.cluster.UnreadGaps())
-	found := finding.Finding{Code: code, Severity: finding.Error, Stage: finding.Create, Message: "the API server refuses its pods: " + message}
+	recomputed := w.errorAt(finding.Create)
+	same := w.first(func(f finding.Finding) bool { return f.Stage == finding.Create && f.Code == code })
+	gone := slices.Contains(fullyModelled, code) && w.cluster.Fetches() && !w.podsUnread &&
+		!finding.HasBlocking(w.cluster.UnreadGaps())
+	found := finding.Finding{Code: code, Severity: finding.Error, Stage: finding.Create}
+	found.Message = "the API server refuses its pods: " + message
 	switch {
 	case message == "", same == nil && recomputed != nil && (gone || code == finding.PodsRefused):
 	case same != nil:
@@ -101,19 +107,22 @@ func (p *patient) explainRefusal() {
 	case gone:
 		found.Code, found.Severity = finding.PodsRefused, finding.Warning
 		found.Message = "its pods were refused for a cause that has gone since: " + message
-		found.MayClear, found.Advice = "its controller tries again, after a pause of up to 17 minutes", "Wait, or make it try now with `kubectl rollout restart`."
-		p.add(found, nil)
+		found.MayClear = "its controller tries again, after a pause of up to 17 minutes"
+		found.Advice = "Wait, or make it try now with `kubectl rollout restart`."
+		w.add(found, nil)
 	default:
-		found.MayClear, found.Evidence = clearing[code], []string{"FailedCreate, reported by its controller"}
-		if found.MayClear == "" && (code == finding.QuotaExceeded || code == finding.PodsRefused && momentary.MatchString(message)) {
+		found.MayClear, found.Evidence = transientCauses[code], []string{"FailedCreate, reported by its controller"}
+		if found.MayClear == "" && (code == finding.QuotaExceeded || code == finding.PodsRefused && transientRefusal.MatchString(message)) {
 			found.MayClear = "its controller tries again"
 		}
-		if code == finding.WebhookUnreachable && silence.MatchString(message) {
-			found.Advice = "Let the API server reach the webhook's pods on " + p.webhookPort(message) + ": a private cluster's firewall often lets only 443 and 10250 through."
+		if code == finding.WebhookUnreachable && webhookTimeout.MatchString(message) {
+			found.Advice = "Let the API server reach the webhook's pods on " + w.webhookPort(message) +
+				": a private cluster's firewall often lets only 443 and 10250 through."
 		}
-		p.add(found, nil)
+		w.add(found, nil)
 	}
-	if cause := p.errorAt(finding.Create); cause != nil && !p.unseen {
-		cause.Effects = append(cause.Effects, fmt.Sprintf("%s lacks %d of %s", p.summary, p.Wanted-len(p.Current), prose.Count(p.Wanted, "pod")))
+	if cause := w.errorAt(finding.Create); cause != nil && !w.podsUnread {
+		effect := fmt.Sprintf("%s lacks %d of %s", w.summary, w.Wanted-len(w.Current), prose.Count(w.Wanted, "pod"))
+		cause.Effects = append(cause.Effects, effect)
 	}
 }

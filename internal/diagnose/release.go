@@ -44,11 +44,12 @@ func (s *Selection) addRelease(subject Subject) error {
 	slices.Sort(namespaces)
 	for _, namespace := range slices.Compact(namespaces) {
 		for _, workload := range s.workloadsIn(namespace) {
-			marks, tags := workload.GetAnnotations(), workload.GetLabels()
+			hook, tags := workload.GetAnnotations()[helmHookAnnotation], workload.GetLabels()
+			instance := cmp.Or(tags["app.kubernetes.io/instance"], tags["release"])
 			marked := install.ReleaseNamedBy(workload.Object) == install.Release{Name: subject.Name, Namespace: subject.Namespace} ||
-				release == nil && marks[helmHookAnnotation] != "" && cmp.Or(tags["app.kubernetes.io/instance"], tags["release"]) == subject.Name
+				release == nil && hook != "" && instance == subject.Name
 			// Once a release is deployed, a hook that has failed is an earlier revision's.
-			over := strings.HasPrefix(marks[helmHookAnnotation], "test") || marks[helmHookAnnotation] != "" && release != nil && release.Status == "deployed"
+			over := strings.HasPrefix(hook, "test") || hook != "" && release != nil && release.Status == "deployed"
 			if (marked || release != nil && lists(release, workload.Name())) && !over {
 				s.add(workload, true)
 				exists = true
@@ -104,11 +105,11 @@ func (e *examination) troubledReleases(namespaces []string) []*helmstore.Release
 }
 
 // explainReleases puts a release that is stuck or has failed beneath its cause, and reports it by itself if it has none.
-func (e *examination) explainReleases(selection *Selection, patients []*patient) []finding.Finding {
+func (e *examination) explainReleases(selection *Selection, examined []*installedWorkload) []finding.Finding {
 	namespaces := slices.Clone(selection.Namespaces)
-	for _, p := range patients {
-		if p.examineHook() && !slices.Contains(namespaces, "") && !slices.Contains(namespaces, p.summary.Namespace) {
-			namespaces = append(namespaces, p.summary.Namespace)
+	for _, w := range examined {
+		if w.examineHook() && !slices.Contains(namespaces, "") && !slices.Contains(namespaces, w.summary.Namespace) {
+			namespaces = append(namespaces, w.summary.Namespace)
 		}
 	}
 	var findings []finding.Finding
@@ -121,7 +122,7 @@ func (e *examination) explainReleases(selection *Selection, patients []*patient)
 		seen[name] = true
 		named := i < len(selection.Releases)
 		inScope := named || slices.Contains(selection.Namespaces, "") || slices.Contains(selection.Namespaces, release.Namespace)
-		if !slices.Contains(troubledStatuses, release.Status) || blame(release, patients) || !inScope {
+		if !slices.Contains(troubledStatuses, release.Status) || blame(release, examined) || !inScope {
 			continue
 		}
 		found := e.explainRelease(release)
@@ -134,10 +135,11 @@ func (e *examination) explainReleases(selection *Selection, patients []*patient)
 }
 
 // blame tells of a release beneath the errors of its workloads, and reports whether it has any.
-func blame(release *helmstore.Release, patients []*patient) (blamed bool) {
-	for _, p := range patients {
-		if root := p.rootCause(); root != nil && lists(release, p.summary.Object) {
-			effect := fmt.Sprintf("Helm release %s/%s is %s at revision %d", release.Namespace, release.Name, release.Status, release.Revision)
+func blame(release *helmstore.Release, examined []*installedWorkload) (blamed bool) {
+	for _, w := range examined {
+		if root := w.rootCause(); root != nil && lists(release, w.summary.Object) {
+			effect := fmt.Sprintf("Helm release %s/%s is %s at revision %d",
+				release.Namespace, release.Name, release.Status, release.Revision)
 			if release.Status == "failed" && release.Description != "" {
 				effect += ": " + quote(release.Description)
 			}
@@ -152,7 +154,8 @@ func (e *examination) explainRelease(release *helmstore.Release) finding.Finding
 	found.Message = fmt.Sprintf("revision %d failed: %s", release.Revision, quote(release.Description))
 	for _, hook := range release.Hooks {
 		if hook.Phase == "Failed" || hook.Phase == "Running" {
-			found.Evidence = append(found.Evidence, fmt.Sprintf("its %s hook %s is recorded as %s", strings.Join(hook.Events, ", "), nameIn(release, hook.Object), hook.Phase))
+			events, name := strings.Join(hook.Events, ", "), nameIn(release, hook.Object)
+			found.Evidence = append(found.Evidence, fmt.Sprintf("its %s hook %s is recorded as %s", events, name, hook.Phase))
 		}
 	}
 	if release.Status == "failed" {
@@ -166,50 +169,52 @@ func (e *examination) explainRelease(release *helmstore.Release) finding.Finding
 	}
 	found.Code, found.MayClear = finding.ReleaseStuck, "Helm may still be at work"
 	found.Message = fmt.Sprintf("revision %d has been %s%s", release.Revision, release.Status, since("since", begun))
-	if e.young(patience, begun) {
+	if e.knownWithin(defaultProgressDeadline, begun) {
 		found.Severity = finding.Info
 	}
 	return found
 }
 
 // examineHook says that an installer waits for the workload, and reports whether it is a hook in trouble.
-func (p *patient) examineHook() bool {
-	installer, event := "Helm", p.workload.GetAnnotations()[helmHookAnnotation]
-	if argo := p.workload.GetAnnotations()[argoHookAnnotation]; argo != "" {
+func (w *installedWorkload) examineHook() bool {
+	installer, event := "Helm", w.workload.GetAnnotations()[helmHookAnnotation]
+	if argo := w.workload.GetAnnotations()[argoHookAnnotation]; argo != "" {
 		installer, event = "Argo CD", argo
 	}
-	if event == "" || !p.finishes() || p.summary.State == finding.Complete || p.summary.State == finding.Idle {
+	if event == "" || !w.runsToCompletion() || w.summary.State == finding.Complete || w.summary.State == finding.Idle {
 		return false
 	}
-	if begun := p.workload.GetCreationTimestamp().Time; p.rootCause() == nil && p.summary.State != finding.Failed && !p.within(hookPatience, begun) {
-		p.reportStuckHook(event, begun)
+	begun := w.workload.GetCreationTimestamp().Time
+	if w.rootCause() == nil && w.summary.State != finding.Failed && !w.within(hookTimeout, begun) {
+		w.reportStuckHook(event, begun)
 	}
-	root := p.rootCause()
+	root := w.rootCause()
 	if root != nil {
 		root.Effects = append(root.Effects, fmt.Sprintf("%s gets no further than this %s hook", installer, event))
 	}
 	return root != nil
 }
 
-func (p *patient) reportStuckHook(event string, begun time.Time) {
+func (w *installedWorkload) reportStuckHook(event string, begun time.Time) {
 	found := finding.Finding{Code: finding.HookStuck, Severity: finding.Error, Stage: finding.Run}
 	found.Message, found.MayClear = fmt.Sprintf("the %s hook has not ended%s", event, since("since", begun)), "it may only be slow"
 	var pod *corev1.Pod
-	if len(p.Current) > 0 {
-		pod = p.Current[0]
+	if len(w.Current) > 0 {
+		pod = w.Current[0]
 		containers := slices.DeleteFunc(containersOf(pod), func(c container) bool { return c.runsOnce && c.State.Running == nil })
 		running := slices.IndexFunc(containers, func(c container) bool { return c.State.Running != nil })
 		ended := slices.IndexFunc(containers, func(c container) bool { return c.State.Terminated != nil })
 		if running >= 0 && ended >= 0 {
 			found.Message += fmt.Sprintf(": %s has ended, and %s goes on", containers[ended], containers[running])
-			found.MayClear, found.Advice = "", "Keep the sidecar out of the hook's pod, or make it an init container with restartPolicy: Always."
+			found.MayClear = ""
+			found.Advice = "Keep the sidecar out of the hook's pod, or make it an init container with restartPolicy: Always."
 		} else if running >= 0 {
-			p.attachLog(&found, pod, containers[running])
+			w.attachLog(&found, pod, containers[running])
 		}
 	}
-	if p.workload.GetAnnotations()[argoHookAnnotation] != "" && found.MayClear != "" {
+	if w.workload.GetAnnotations()[argoHookAnnotation] != "" && found.MayClear != "" {
 		found.Severity = finding.Warning // Argo CD waits for as long as it takes.
 	}
-	p.add(found, pod)
-	p.summary.Verdict = p.verdict()
+	w.add(found, pod)
+	w.summary.Verdict = w.verdict()
 }

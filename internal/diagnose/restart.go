@@ -15,22 +15,25 @@ import (
 	"github.com/willrun/willrun/internal/simulate"
 )
 
-var fates = map[finding.Stage]string{finding.Create: "would be refused", finding.Schedule: "would find no node", finding.Start: "would not start"}
+var failureAtStage = map[finding.Stage]string{
+	finding.Create: "would be refused", finding.Schedule: "would find no node", finding.Start: "would not start",
+}
 
-// foreseeRestart flags what does not touch the pods that run, and would stop those that replace them.
-func (p *patient) foreseeRestart() error {
-	evicted := p.foreseeEviction()
-	isCron := p.summary.Kind == cronJobKind.Kind
-	if !isCron && (p.finishes() || p.summary.Kind == podKind.Kind || p.summary.Placed+len(p.Lingering) == 0) {
+// predictRestart flags what does not touch the pods that run, and would stop those that replace them.
+func (w *installedWorkload) predictRestart() error {
+	evicted := w.predictEviction()
+	isCron := w.summary.Kind == cronJobKind.Kind
+	if !isCron && (w.runsToCompletion() || w.summary.Kind == podKind.Kind || w.summary.Placed+len(w.Lingering) == 0) {
 		return nil
 	}
-	causes, err := p.recompute((*simulate.Recomputer).AtRestart, p.workload.Object)
+	causes, err := w.recompute((*simulate.Recomputer).AtRestart, w.workload.Object)
 	for _, found := range causes.Findings {
 		lost := found.Code == finding.NodesMissed
 		// Where its own pods are not seen, they have not made room either.
-		crowded := p.unseen && (found.Code == finding.QuotaExceeded || found.Stage == finding.Schedule && found.Code != finding.TaintNotTolerated && found.Code != finding.NodeNotSelected)
-		said := p.first(func(f finding.Finding) bool {
-			return !f.AtNextRestart && (f.Code == found.Code || f.Stage == finding.Schedule && found.Stage == f.Stage && f.Severity == finding.Error)
+		crowded := w.podsUnread && lacksRoom(found)
+		said := w.first(func(f finding.Finding) bool {
+			bothUnschedulable := f.Stage == finding.Schedule && found.Stage == f.Stage && f.Severity == finding.Error
+			return !f.AtNextRestart && (f.Code == found.Code || bothUnschedulable)
 		})
 		if !lost && (found.Severity != finding.Error || crowded || said != nil) {
 			continue
@@ -40,54 +43,63 @@ func (p *patient) foreseeRestart() error {
 		case lost:
 			found.Message = fmt.Sprintf("its pods on %s would not be replaced: %s", abridge(found.Nodes), found.Message)
 		case isCron:
-			found.Message = fmt.Sprintf("the pods of its next run %s: %s", fates[found.Stage], found.Message)
+			found.Message = fmt.Sprintf("the pods of its next run %s: %s", failureAtStage[found.Stage], found.Message)
 		default:
-			found.Message = fmt.Sprintf("at their next restart its pods %s: %s", fates[found.Stage], found.Message)
+			found.Message = fmt.Sprintf("at their next restart its pods %s: %s", failureAtStage[found.Stage], found.Message)
 		}
 		if len(evicted) > 0 && !lost {
 			found.Severity, found.Pods = finding.Error, evicted
 		}
-		p.findings = append(p.findings, found)
+		w.findings = append(w.findings, found)
 	}
 	for _, gap := range causes.Gaps {
 		if gap.Blocking {
 			gap.Blocking = false
-			p.gaps = append(p.gaps, gap)
+			w.gaps = append(w.gaps, gap)
 		}
 	}
 	return err
 }
 
-// foreseeEviction finds the pods whose restart does not wait: a NoExecute taint evicts them, and a DaemonSet
+func lacksRoom(found finding.Finding) bool {
+	byLabels := found.Code == finding.TaintNotTolerated || found.Code == finding.NodeNotSelected
+	return found.Code == finding.QuotaExceeded || found.Stage == finding.Schedule && !byLabels
+}
+
+// predictEviction finds the pods whose restart does not wait: a NoExecute taint evicts them, and a DaemonSet
 // leaves a node that it no longer selects.
-func (p *patient) foreseeEviction() (evicted []string) {
-	set, isDaemon := p.object.(*appsv1.DaemonSet)
-	for _, pod := range slices.Concat(p.Current, p.Lingering) {
-		node := cluster.Get[corev1.Node](p.cluster, "", pod.Spec.NodeName)
+func (w *installedWorkload) predictEviction() (evicted []string) {
+	set, isDaemon := w.object.(*appsv1.DaemonSet)
+	for _, pod := range slices.Concat(w.Current, w.Lingering) {
+		node := cluster.Get[corev1.Node](w.cluster, "", pod.Spec.NodeName)
 		if _, static := pod.Annotations[corev1.MirrorPodAnnotationKey]; node == nil || static {
 			continue
 		}
 		found := finding.Finding{Code: finding.NodeRejectsPod, Severity: finding.Warning, Stage: finding.Run}
 		// examineNode tells of a node that is down.
 		if eviction := kube.EvictionOf(pod, node); eviction != nil && !kube.IsPassingTaint(eviction.Taint) {
-			found.Field, evicted = p.field("spec.tolerations"), append(evicted, pod.Name)
+			found.Field = w.field("spec.tolerations")
+			evicted = append(evicted, pod.Name)
 			if eviction.Seconds == nil {
 				taints := schedule.UntoleratedTaints(pod, withTaint(eviction.Taint), corev1.TaintEffectNoExecute)
 				found.Message, found.Advice = "its pods are evicted: "+taints[0].Text, "If it should stay there, "+taints[0].Advice+"."
 			} else {
-				found.Message = fmt.Sprintf("its pods are evicted: taint %s is tolerated for only %d seconds", eviction.Taint.ToString(), *eviction.Seconds)
+				taint := eviction.Taint.ToString()
+				found.Message = fmt.Sprintf("its pods are evicted: taint %s is tolerated for only %d seconds", taint, *eviction.Seconds)
 				found.Advice = "If it should stay there, remove tolerationSeconds."
 			}
-			p.add(found, pod)
+			w.add(found, pod)
 		} else if isDaemon {
 			if selected, _ := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: set.Spec.Template.Spec}).Match(node); !selected {
-				found.Code, found.Field, found.Message = finding.NodeNotSelected, p.field("spec.nodeSelector"), "its pods are removed from the nodes that it no longer selects"
-				p.add(found, pod)
+				found.Code, found.Field = finding.NodeNotSelected, w.field("spec.nodeSelector")
+				found.Message = "its pods are removed from the nodes that it no longer selects"
+				w.add(found, pod)
 			}
 		}
 	}
-	for i := range p.findings {
-		if found := &p.findings[i]; found.Stage == finding.Run && (found.Code == finding.NodeRejectsPod || found.Code == finding.NodeNotSelected) {
+	for i := range w.findings {
+		found := &w.findings[i]
+		if found.Stage == finding.Run && (found.Code == finding.NodeRejectsPod || found.Code == finding.NodeNotSelected) {
 			found.Message += " (on " + abridge(found.Nodes) + ")"
 		}
 	}

@@ -82,7 +82,8 @@ func (s *Selection) addNamespace(subject Subject) {
 	s.Namespaces = append(s.Namespaces, namespace)
 	for _, workload := range workloads {
 		// An operator's own Deployment-like kind keeps its old ReplicaSets, as a Deployment does.
-		retired := metav1.GetControllerOf(workload) != nil && len(workload.Members) == 1 && workload.Name().Kind == "ReplicaSet" && replicasOf(workload.Object) == 0
+		emptySet := workload.Name().Kind == "ReplicaSet" && len(workload.Members) == 1 && countsOf(workload.Object).desired == 0
+		retired := emptySet && metav1.GetControllerOf(workload) != nil
 		if workload.GetDeletionTimestamp() == nil && !retired {
 			s.add(workload, false)
 		}
@@ -124,19 +125,19 @@ func (s *Selection) noteUnread(namespace string) (unread bool) {
 }
 
 func (s *Selection) addFromAnyNamespace(subject Subject) error {
-	var homes []string
+	var namespaces []string
 	for _, namespace := range s.namespacesInUse() {
-		trial := &Selection{cluster: s.cluster, found: s.found, added: map[kube.Object]bool{}}
-		if err := trial.addNamed(Subject{subject.Kind, namespace, subject.Name}); err != nil {
+		scratch := &Selection{cluster: s.cluster, found: s.found, added: map[kube.Object]bool{}}
+		if err := scratch.addNamed(Subject{subject.Kind, namespace, subject.Name}); err != nil {
 			return err
-		} else if len(trial.Absent) == 0 {
-			homes = append(homes, namespace)
+		} else if len(scratch.Absent) == 0 {
+			namespaces = append(namespaces, namespace)
 		}
 	}
-	if len(homes) == 0 {
+	if len(namespaces) == 0 {
 		s.Absent = append(s.Absent, &AbsentError{Subject: subject})
 	}
-	for _, subject.Namespace = range homes {
+	for _, subject.Namespace = range namespaces {
 		if err := s.addNamed(subject); err != nil {
 			return err
 		}
@@ -216,7 +217,8 @@ func (s Subject) means(object kube.Object) bool {
 // runOf returns the Job of a CronJob that a member is, or belongs to.
 func (w Workload) runOf(member kube.Object) *batchv1.Job {
 	for _, other := range w.Members {
-		if job, isJob := other.(*batchv1.Job); isJob && other != w.Object && (other == member || (Subject{Kind: jobKind.Kind, Name: job.Name}).means(member)) {
+		job, isJob := other.(*batchv1.Job)
+		if isJob && other != w.Object && (other == member || (Subject{Kind: jobKind.Kind, Name: job.Name}).means(member)) {
 			return job
 		}
 	}
@@ -246,11 +248,14 @@ func (s *Selection) workloadsIn(namespace string) []Workload {
 				root, owned = roots[finding.Object{Kind: owner.Kind, Namespace: object.GetNamespace(), Name: owner.Name}]
 			}
 			if !owned {
-				root, workloads = len(workloads), append(workloads, Workload{Object: object})
+				root = len(workloads)
+				workloads = append(workloads, Workload{Object: object})
 			}
 			workload := &workloads[root]
-			roots[nameOf(object)], workload.Members = root, append(workload.Members, object)
-			if job, isJob := object.(*batchv1.Job); isJob && owned && (workload.run == nil || !job.CreationTimestamp.Before(&workload.run.CreationTimestamp)) {
+			roots[nameOf(object)] = root
+			workload.Members = append(workload.Members, object)
+			job, isJob := object.(*batchv1.Job)
+			if isJob && owned && (workload.run == nil || !job.CreationTimestamp.Before(&workload.run.CreationTimestamp)) {
 				workload.run = job
 			}
 		}

@@ -40,8 +40,6 @@ func countsOf(object kube.Object) counts {
 	return counts{}
 }
 
-func replicasOf(object kube.Object) int { return countsOf(object).desired }
-
 // endOf returns Complete or Failed for a Job or a Pod that has ended, and else "".
 func endOf(object kube.Object, finished []*corev1.Pod) finding.State {
 	switch o := object.(type) {
@@ -52,7 +50,12 @@ func endOf(object kube.Object, finished []*corev1.Pod) finding.State {
 			return finding.Failed
 		}
 		// The Job's own status comes a moment after its pods', and a snapshot that was written by hand may have none.
-		succeeded := len(slices.DeleteFunc(slices.Clone(finished), func(pod *corev1.Pod) bool { return pod.Status.Phase != corev1.PodSucceeded }))
+		succeeded := 0
+		for _, pod := range finished {
+			if pod.Status.Phase == corev1.PodSucceeded {
+				succeeded++
+			}
+		}
 		succeeded = max(succeeded, int(o.Status.Succeeded))
 		if jobCondition(o, batchv1.JobComplete, batchv1.JobSuccessCriteriaMet) != nil ||
 			succeeded >= int(ptr.Deref(o.Spec.Completions, 1)) && o.Status.Active == 0 {
@@ -77,9 +80,9 @@ func withoutStatus(job *batchv1.Job) *batchv1.Job {
 	return &fresh
 }
 
-func (p *patient) pastDeadline() bool {
-	deployment, isDeployment := p.object.(*appsv1.Deployment)
-	if !isDeployment || deployment.Status.ObservedGeneration < deployment.Generation || p.summary.State != finding.NotReady {
+func (w *installedWorkload) pastDeadline() bool {
+	deployment, isDeployment := w.object.(*appsv1.Deployment)
+	if !isDeployment || deployment.Status.ObservedGeneration < deployment.Generation || w.summary.State != finding.NotReady {
 		return false
 	}
 	condition := deploymentutil.GetDeploymentCondition(deployment.Status, appsv1.DeploymentProgressing)
@@ -88,5 +91,6 @@ func (p *patient) pastDeadline() bool {
 	}
 	// The condition stays until a pod is ready. One that has reached a node since shows that the cause has gone.
 	gaveUp := condition.LastUpdateTime.Time
-	return gaveUp.IsZero() || !slices.ContainsFunc(p.Current, func(pod *corev1.Pod) bool { return !isUnplaced(pod) && unreadySince(pod).After(gaveUp) })
+	placedSince := func(pod *corev1.Pod) bool { return !isUnplaced(pod) && unreadySince(pod).After(gaveUp) }
+	return gaveUp.IsZero() || !slices.ContainsFunc(w.Current, placedSince)
 }

@@ -57,7 +57,8 @@ func ParseSubjects(arguments []string, namespace string) ([]Subject, error) {
 	for _, argument := range arguments {
 		kind, name, _ := strings.Cut(argument, "/")
 		if kind == "" || name == "" || strings.Contains(name, "/") {
-			return nil, fmt.Errorf("%q is not KIND/NAME, such as deployment/web, job/migrate, release/gatekeeper or namespace/shop", argument)
+			return nil, fmt.Errorf("%q is not KIND/NAME, such as deployment/web, job/migrate, release/gatekeeper or namespace/shop",
+				argument)
 		}
 		subject := Subject{Kind: kindNamed(kind), Namespace: namespace, Name: name}
 		if subject.Kind == "Namespace" {

@@ -15,23 +15,23 @@ import (
 )
 
 // traceWebhooks puts the workloads that a dead webhook stops beneath the failure of its backend.
-func (e *examination) traceWebhooks(patients []*patient) {
-	for _, p := range patients {
-		for i := range p.findings {
-			found := &p.findings[i]
+func (e *examination) traceWebhooks(examined []*installedWorkload) {
+	for _, w := range examined {
+		for i := range w.findings {
+			found := &w.findings[i]
 			if found.Code != finding.WebhookUnreachable {
 				continue
 			}
 			name, service := e.backendOf(found.Message)
-			index := slices.IndexFunc(patients, func(other *patient) bool { return other != p && other.failsToServe(service) })
+			index := slices.IndexFunc(examined, func(other *installedWorkload) bool { return other != w && other.failsToServe(service) })
 			if index < 0 {
 				continue
 			}
-			effect := fmt.Sprintf("webhook %s does not answer, so the pods of %s are refused", name, p.summary)
+			effect := fmt.Sprintf("webhook %s does not answer, so the pods of %s are refused", name, w.summary)
 			if found.AtNextRestart {
-				effect = fmt.Sprintf("webhook %s does not answer, so %s could not replace a pod", name, p.summary)
+				effect = fmt.Sprintf("webhook %s does not answer, so %s could not replace a pod", name, w.summary)
 			}
-			root := patients[index].rootCause()
+			root := examined[index].rootCause()
 			root.Effects, found.CausedBy = append(root.Effects, effect), root.Object
 		}
 	}
@@ -59,12 +59,12 @@ func (e *examination) backendOf(message string) (string, *corev1.Service) {
 	return "", nil
 }
 
-func (p *patient) failsToServe(service *corev1.Service) bool {
-	root := p.rootCause()
-	if service == nil || len(service.Spec.Selector) == 0 || service.Namespace != p.summary.Namespace ||
-		root == nil || root.Code == finding.WebhookUnreachable || *p.summary.Ready > 0 {
+func (w *installedWorkload) failsToServe(service *corev1.Service) bool {
+	root := w.rootCause()
+	if service == nil || len(service.Spec.Selector) == 0 || service.Namespace != w.summary.Namespace ||
+		root == nil || root.Code == finding.WebhookUnreachable || *w.summary.Ready > 0 {
 		return false
 	}
-	template := kube.TemplateOf(p.object)
+	template := kube.TemplateOf(w.object)
 	return template != nil && labels.SelectorFromSet(service.Spec.Selector).Matches(labels.Set(template.Labels))
 }

@@ -74,8 +74,8 @@ type unreadValues struct{ variables, files string }
 
 func (u unreadValues) either() string { return cmp.Or(u.variables, u.files) }
 
-// learnGiven shows the scrubber the values that a pod was given.
-func (e *examination) learnGiven(pod *corev1.Pod) (unread unreadValues) {
+// learnPodSecrets shows the scrubber the values that a pod was given.
+func (e *examination) learnPodSecrets(pod *corev1.Pod) (unread unreadValues) {
 	e.learn(pod)
 	for _, reference := range dataReferences(pod) {
 		switch name := reference.kind + " " + reference.name; {
@@ -92,7 +92,7 @@ func (e *examination) learnGiven(pod *corev1.Pod) (unread unreadValues) {
 			unread.variables = cmp.Or(unread.variables, "the variables and arguments of container "+c.Name)
 		}
 	}
-	unread.files = cmp.Or(unread.files, outsideStore(pod))
+	unread.files = cmp.Or(unread.files, externalSecretSource(pod))
 	return unread
 }
 
@@ -116,8 +116,8 @@ func (e *examination) canRead(namespace string, reference dataReference) bool {
 	return reference.optional != nil && *reference.optional && e.cluster.Unlisted(kind, namespace) == ""
 }
 
-// outsideStore names a way in which a pod gets secrets that no object holds, or returns "".
-func outsideStore(pod *corev1.Pod) string {
+// externalSecretSource names a way in which a pod gets secrets that no object holds, or returns "".
+func externalSecretSource(pod *corev1.Pod) string {
 	for _, volume := range pod.Spec.Volumes {
 		if volume.CSI != nil && strings.Contains(volume.CSI.Driver, "secret") {
 			return "volume " + volume.Name
@@ -131,8 +131,8 @@ func outsideStore(pod *corev1.Pod) string {
 	return ""
 }
 
-// whole hides the known secrets of a text that is about to be cut, and searched by patterns, which could leave a part of one.
-func (e *examination) whole(text string) string { return e.cluster.Scrubber().Text(text) }
+// scrubbed hides the known secrets of a text that is about to be cut, and searched by patterns, which could leave a part of one.
+func (e *examination) scrubbed(text string) string { return e.cluster.Scrubber().Text(text) }
 
 // withhold keeps a container's words for a terminal.
 func withhold(found *finding.Finding, unread string, lines ...string) {
@@ -142,16 +142,16 @@ func withhold(found *finding.Finding, unread string, lines ...string) {
 }
 
 // quoteProbe gives a finding the event of a probe that has failed. That of a command or an HTTP request has the container's words.
-func (p *patient) quoteProbe(found *finding.Finding, pod *corev1.Pod, event *corev1.Event) {
-	unread := p.learnGiven(pod).either()
-	said := quote(p.whole(event.Message))
-	if unread == "" || kubeletsOwn.MatchString(said) {
+func (w *installedWorkload) quoteProbe(found *finding.Finding, pod *corev1.Pod, event *corev1.Event) {
+	unread := w.learnPodSecrets(pod).either()
+	said := quote(w.scrubbed(event.Message))
+	if unread == "" || kubeletProbeMessage.MatchString(said) {
 		found.Evidence = []string{said}
 	} else {
 		withhold(found, unread, said)
 	}
 }
 
-// kubeletsOwn matches the failures of probes that the kubelet words itself.
-var kubeletsOwn = regexp.MustCompile(`^\w+ probe (failed|errored): (HTTP probe failed with statuscode: \d+|` +
+// kubeletProbeMessage matches the failures of probes that the kubelet words itself.
+var kubeletProbeMessage = regexp.MustCompile(`^\w+ probe (failed|errored): (HTTP probe failed with statuscode: \d+|` +
 	`(Get "[^"?@]*": )?(dial tcp \S+ (connect: )?[a-z/ ]+|context deadline exceeded.*|EOF))$`)

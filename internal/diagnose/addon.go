@@ -29,10 +29,10 @@ type addon struct {
 func AddOutcomes(ctx context.Context, c *cluster.Cluster, selection *Selection, profiles *profile.Set, result *finding.Cluster) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	world := profile.NewWorld(c)
-	world.PodsOf = func(workload kube.Object) []*corev1.Pod { return simulate.PodsOf(c, workload) }
+	view := profile.NewWorld(c)
+	view.PodsOf = func(workload kube.Object) []*corev1.Pod { return simulate.PodsOf(c, workload) }
 	for _, workload := range selection.Workloads {
-		for _, instance := range profiles.Recognise(world, workload.Object) {
+		for _, instance := range profiles.Recognise(view, workload.Object) {
 			if err := (addon{instance, ctx, c, profiles, result}).examine(); err != nil {
 				return err
 			}
@@ -47,10 +47,10 @@ func AddOutcomes(ctx context.Context, c *cluster.Cluster, selection *Selection, 
 }
 
 func (a addon) examine() error {
-	stopper := -1
+	blocker := -1
 	for _, found := range a.Check(profile.ForWhy) {
 		if at := a.add(found); a.StopsOutcome(found) && found.Severity == finding.Error {
-			stopper = at
+			blocker = at
 		}
 	}
 	progress := a.Progress()
@@ -59,7 +59,8 @@ func (a addon) examine() error {
 	}
 	described := a.Profile.Outcome
 	a.result.Outcomes = append(a.result.Outcomes, finding.Outcome{
-		Object: a.Object, Description: described.Description, Total: progress.Total, Missing: append([]string{}, progress.Missing...), Unknown: progress.Unknown,
+		Object: a.Object, Description: described.Description, Total: progress.Total, Missing: append([]string{}, progress.Missing...),
+		Unknown: progress.Unknown,
 	})
 	if progress.Unknown != "" {
 		a.Gaps = append(a.Gaps, finding.Gap{
@@ -68,10 +69,11 @@ func (a addon) examine() error {
 		})
 		progress.Missing = nil
 	} else if len(progress.Missing) == 0 {
-		a.result.Notes = append(a.result.Notes, fmt.Sprintf("%s has made %s (%d in all).", a.Profile.Name, described.Description, progress.Total))
+		note := fmt.Sprintf("%s has made %s (%d in all).", a.Profile.Name, described.Description, progress.Total)
+		a.result.Notes = append(a.result.Notes, note)
 	}
-	if stopper >= 0 && len(progress.Missing) > 0 {
-		a.blame(stopper, progress, progress.Missing)
+	if blocker >= 0 && len(progress.Missing) > 0 {
+		a.blame(blocker, progress, progress.Missing)
 		return nil
 	}
 	unexplained, err := a.explainByWorkloads(progress)
@@ -89,7 +91,8 @@ func (a addon) add(found finding.Finding) int {
 		return seen.Object == found.Object && seen.Code == finding.OOMKilled && found.Code == finding.MemoryCeiling && a.StopsOutcome(found)
 	})
 	if at < 0 {
-		at, a.result.Findings = len(a.result.Findings), append(a.result.Findings, found)
+		at = len(a.result.Findings)
+		a.result.Findings = append(a.result.Findings, found)
 	}
 	kept := &a.result.Findings[at]
 	kept.Message, kept.Advice, kept.Value, kept.Rule = found.Message, found.Advice, found.Value, found.Rule
@@ -128,7 +131,7 @@ func (a addon) blame(at int, progress *profile.Progress, names []string) {
 	a.result.Findings = append(a.result.Findings, found)
 }
 
-var passingCauses = []finding.Code{finding.NodeUnavailable, finding.InsufficientResources, finding.TooManyPods, finding.QuotaExceeded}
+var transientCodes = []finding.Code{finding.NodeUnavailable, finding.InsufficientResources, finding.TooManyPods, finding.QuotaExceeded}
 
 // explainByWorkloads judges the pods that would bring the outcome, and any that a setting keeps from being made.
 // It returns what is missing for no reason that it has found.
@@ -137,7 +140,8 @@ func (a addon) explainByWorkloads(progress *profile.Progress) (unexplained []str
 	predictions := slices.DeleteFunc(a.Predict(), func(p *profile.Prediction) bool {
 		return len(p.Unreadable) == 0 && (!brings(p) || len(progress.Missing) == 0)
 	})
-	if unexplained = slices.Clone(progress.Missing); len(predictions) == 0 {
+	unexplained = slices.Clone(progress.Missing)
+	if len(predictions) == 0 {
 		return unexplained, nil
 	}
 	recomputer, err := simulate.NewRecomputer(a.ctx, a.cluster)
@@ -149,11 +153,12 @@ func (a addon) explainByWorkloads(progress *profile.Progress) (unexplained []str
 	a.Gaps = append(a.Gaps, gaps...)
 	for _, p := range predicted {
 		for _, found := range p.Findings {
-			if slices.Contains(passingCauses, found.Code) {
+			if slices.Contains(transientCodes, found.Code) {
 				found.MayClear = "the node may come back, or room come free"
 			}
 			a.result.Findings = append(a.result.Findings, found)
-			names := slices.DeleteFunc(slices.Clone(progress.Missing), func(node string) bool { return found.Nodes != nil && !slices.Contains(found.Nodes, node) })
+			unaffected := func(node string) bool { return found.Nodes != nil && !slices.Contains(found.Nodes, node) }
+			names := slices.DeleteFunc(slices.Clone(progress.Missing), unaffected)
 			if found.Severity == finding.Error && brings(p.Prediction) && len(names) > 0 {
 				a.blame(len(a.result.Findings)-1, progress, names)
 				unexplained = slices.DeleteFunc(unexplained, func(node string) bool { return slices.Contains(names, node) })
