@@ -75,8 +75,9 @@ func manualPages(t *testing.T) map[string]string {
 
 // othersFlags are those of other programs that the manual names on their own.
 var othersFlags = []string{
-	"enable-dns", "enable-helm", "exempt-namespace", "audit-chunk-size", "audit-match-kind-only", "enablePolicyException", "exceptionNamespace",
-	"nototals", "name", "repo-",
+	"enable-dns", "enable-helm", "exempt-namespace", "audit-chunk-size", "audit-match-kind-only", "enablePolicyException",
+	"exceptionNamespace", "nototals", "name", "repo-", "expendable-pods-priority-cutoff", "max-nodes-total", "enable-k8s-native-validation",
+	"enable-generator-resource-expansion", "enable-referential-rules", "disable-opa-builtin",
 }
 
 func TestTheManualNamesOnlyFlagsThatExist(t *testing.T) {
