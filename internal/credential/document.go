@@ -2,6 +2,7 @@ package credential
 
 import (
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -30,6 +31,9 @@ func inContent(content any, enclosed bool) bool {
 	switch content := content.(type) {
 	case map[string]any:
 		name, _ := content["name"].(string)
+		if target, isPatch := content["path"].(string); isPatch && content["op"] != nil {
+			name = path.Base(target)
+		}
 		for key, value := range content {
 			holds := Encloses(key) || key == "value" && Named(name) || key == "data" && content["kind"] == "Secret"
 			if inContent(value, holds || enclosed && !reference.MatchString(key)) {

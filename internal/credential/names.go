@@ -16,6 +16,15 @@ var (
 	// A name that goes on after the word, such as secretName or token-file, refers to a credential and holds none.
 	credentialName = regexp.MustCompile(`(?i)(?:^|[^a-z]|require|master|root|db|admin|client|bind|store|key)(?:` + words + `)` +
 		`(?:[-_.]?(?:base|id|value|data|hash|b64|base64|\d+))?$|(?:password|passwd|passphrase|token|secret|apikey|userkey|authkey)$`)
+	// qualified has the word and then says whose it is, as DB_PASSWORD_PROD does. Only a variable's name counts with the vaguer words:
+	// a field such as tokenRequests or secretTemplate holds settings.
+	qualified = regexp.MustCompile(`(?:^|[^A-Za-z])(?:(?i:passwords?|passwd|passphrase|api[-_.]?keys?)|` +
+		`PASS|TOKENS?|SECRETS?|PAT|SALT|LOGIN|WEBHOOK_URL)((?:[-_.]\w+)*)$`)
+	// aboutOne are the words after which a name is that of a reference or a setting.
+	aboutOne = regexp.MustCompile(`(?i)[-_.](?:name|namespace|file|path|dir|ref|key|field|from|env|stdin|header|ur[il]|endpoint|host|port|type|` +
+		`mode|method|provider|source|store|backend|engine|manager|policy|label|annotation|selector|prefix|suffix|format|algorithm|` +
+		`encryption|length|size|min|max|count|limit|ttl|age|expir\w*|lifetime|timeout|interval|period|duration|second|day|audience|` +
+		`issuer|scope|version|enabled?|required|reset|rotation|update|scanner|account)s?(?:$|[-_.])`)
 	wordBoundary = regexp.MustCompile(`([a-z0-9])([A-Z])`)
 	// harmless are switches, references to variables, paths of files, and what is redacted already.
 	harmless = regexp.MustCompile(`^(?i:true|false|none|null|yes|no|on|off|\$[({]?\w+[)}]?|\$\(.*|` +
@@ -25,7 +34,15 @@ var (
 // Named reports whether the name of a field, variable, header or flag says that its value is a credential.
 func Named(name string) bool {
 	// Any other name with "key" is a selector's, a toleration's or a topology's.
-	return strings.HasSuffix(name, "_KEY") || name == "--key" || credentialName.MatchString(wordBoundary.ReplaceAllString(name, "${1}_$2"))
+	if strings.HasSuffix(name, "_KEY") || name == "--key" {
+		return true
+	}
+	name = wordBoundary.ReplaceAllString(name, "${1}_$2")
+	if credentialName.MatchString(name) {
+		return true
+	}
+	match := qualified.FindStringSubmatch(name)
+	return match != nil && !aboutOne.MatchString(match[1])
 }
 
 // Harmless reports whether a value is no credential whatever its name: a switch, a reference to a variable, or a file's path.

@@ -25,6 +25,7 @@ var (
 		regexp.MustCompile(`(?i)\b(?:https?|oci|nats|wss?)://([^/\s:@$]{8,})(?::|:x-oauth-basic)?@[\w.-]+(?::\d{1,5})?(?:[^\w:.-]|$)`),
 		regexp.MustCompile(`^[\w.-]+:([^\s@/]+)@[\w.:-]+/`),
 		regexp.MustCompile(`[\w.-]+:([^\s@$]+)@tcp\(`),
+		regexp.MustCompile(`://[^\s?]+\?(?:\S*&)?(?i:key|code|access_token|api_?key)=([^\s&"'#$]{6,})`),
 		regexp.MustCompile(`\b[Bb]earer ([\w.~+/=-]{8,})`),
 		regexp.MustCompile(`(?:hooks\.slack\.com|discord(?:app)?\.com/api/webhooks|webhook\.office\.com|api\.telegram\.org)/([^\s"']+)`),
 	}
@@ -47,6 +48,17 @@ var (
 func In(text string) bool {
 	return looksRandom(text) || len(spans(text)) > 0
 }
+
+var (
+	spelledOut = regexp.MustCompile(`(?i)(?:pass(?:word|wd|phrase)?|masterauth|secret|token)["']?[ \t]+\S`)
+	hexKey     = regexp.MustCompile(`(?:^|[\s"'=/])[0-9a-fA-F]{32,}[A-Z]{0,4}(?:$|[\s"',&/])`)
+)
+
+// Mentioned reports whether a word such as password stands before another, as in `requirepass x`. Prose has that too.
+func Mentioned(text string) bool { return spelledOut.MatchString(text) }
+
+// HasHexKey reports whether a text has a long number in hex, which is a key or else a checksum.
+func HasHexKey(text string) bool { return hexKey.MatchString(text) }
 
 // Values returns the credentials that a text quotes.
 func Values(text string) (values []string) {

@@ -14,6 +14,8 @@ var ordinary = func() Words {
 		kubernetes k8s cluster clusters namespace namespaces node nodes pod pods container containers image images volume volumes
 		chart charts release helm flux argocd template templates policy service account metadata spec status labels annotations
 		resources requests limits memory cpu storage network security context selector tolerations replicas version master worker
-		http https oci git svc com org net io www github docker registry yaml json latest main linux windows`)
+		http https oci git svc com org net io www github docker registry yaml json latest main linux windows
+		restricted baseline privileged privilege escalation capabilities profile runtime operator equal effect schedule execute standard
+		deployment daemonset statefulset replicaset cronjob configmap application kustomization ingress quota priority class claim`)
 	return words
 }()

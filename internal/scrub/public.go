@@ -115,6 +115,10 @@ func (s *Scrubber) isPublic(word string) bool {
 
 // spares reports whether a secret in a text is just as well a public name or an ordinary word.
 func (s *Scrubber) spares(text string, found span) bool {
+	// Such a word is also a part of longer ones, as security is of securityContext.
+	if own := fold(text[found.start:found.end]); found.whole && !strings.Contains(own, "-") && (ordinary[own] || s.isPublic(own)) {
+		return true
+	}
 	words := touchedWords(text, found)
 	for i, word := range words {
 		if !ordinary[word] && !s.isPublic(word) {

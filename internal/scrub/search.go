@@ -1,8 +1,11 @@
 package scrub
 
 import (
+	"cmp"
 	"encoding/base64"
 	"net/url"
+	"path"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -54,6 +57,9 @@ func (s *search) mapping(at field, mapping gjson.Result) {
 		switch key.Str {
 		case "name":
 			name = child.Str
+		case "path":
+			// An operation of a JSON patch.
+			name = cmp.Or(name, path.Base(child.Str))
 		case "kind":
 			kind = child.Str
 		case "value":
@@ -133,8 +139,22 @@ func (s *search) secret(secret gjson.Result) {
 			if len(text) <= longestSpelledOut {
 				s.text(key.Str, text)
 			}
+			if !ofArgoCD && len(text) <= longestSpelledOut {
+				s.settings(key.Str, text)
+			}
 			return true
 		})
+	}
+}
+
+var setting = regexp.MustCompile(`\w["']?(?::[ \t]+["']?|:["']|[ \t]*=[ \t]*["']?)([^\s"',;{}\[\]]{8,})`)
+
+// settings takes the values in a Secret's file of JSON, YAML, INI or variables, whatever their keys, but for those of plain words.
+func (s *search) settings(key, file string) {
+	for _, match := range setting.FindAllStringSubmatch(file, -1) {
+		if value := match[1]; strings.ContainsAny(value, "0123456789") && !isReference(value) {
+			s.found(key, value)
+		}
 	}
 }
 

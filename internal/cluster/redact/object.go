@@ -211,6 +211,10 @@ func (p *pass) text(value string, at place) string {
 	if value = withoutUser(value); p.isCredential(at.key, value) {
 		return Marker
 	}
+	// Elsewhere such a number is a commit or a checksum.
+	if strings.HasPrefix(at.field, "ConfigMap.") && credential.HasHexKey(value) {
+		return Marker
+	}
 	return value
 }
 

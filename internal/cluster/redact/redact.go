@@ -57,7 +57,7 @@ func (r *Redactor) isCredential(name, value string) bool {
 func (r *Redactor) standIn(value string, at place) string {
 	// A longer text is not searched, and so may hold one.
 	const longestSearched = 64 << 10
-	if at.enclosed || len(value) > longestSearched || r.isCredential(at.key, value) {
+	if at.enclosed || len(value) > longestSearched || r.isCredential(at.key, value) || credential.Mentioned(value) {
 		return Marker
 	}
 	return r.digest(value)

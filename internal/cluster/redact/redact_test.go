@@ -2,6 +2,7 @@ package redact
 
 import (
 	"encoding/json"
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -179,6 +180,20 @@ func TestPolicyNeeds(t *testing.T) {
 	} {
 		if got := Reads(test.policy).Needs([]byte(redacted(t, test.object, Keep{}))); got != test.want {
 			t.Errorf("%s: got %q, want %q", test.policy, got, test.want)
+		}
+	}
+}
+
+func TestAFileThatMayHoldACredentialGetsNoDigest(t *testing.T) {
+	const file = `{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: "%s"}}`
+	read := Keep{Table: Compile(Read{Fields: []string{"ConfigMap.data"}})}
+	for text, keep := range map[string]Keep{
+		"requirepass hunter2":                    {},
+		"machine db login bob password hunter2":  {},
+		"seed: 9f86d081884c7d659a2feaa0c55ad015": read,
+	} {
+		if got := redacted(t, fmt.Sprintf(file, text), keep); !strings.Contains(got, `"a":"`+Marker+`"`) {
+			t.Errorf("%s gives %s", text, got)
 		}
 	}
 }
