@@ -19,10 +19,9 @@ func TestCISFitsOneScreenForFiveThousandNodes(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Files: []string{"testdata/cis/scale.txtar"},
 		Setup: func(env *testscript.Env) error {
-			env.Setenv("KUBECONFIG", os.DevNull)
-			return writeLargeCluster(env.WorkDir)
+			return errors.Join(setUpScript(env), writeLargeCluster(env.WorkDir))
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "edit": edit, "one-screen": fitsOneScreen},
+		Cmds: commands{"exits": exits, "edit": edit, "one-screen": fitsOneScreen},
 	})
 }
 

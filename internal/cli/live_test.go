@@ -3,8 +3,8 @@ package cli_test
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -87,26 +87,25 @@ func (l liveScript) params(file string) testscript.Params {
 	with := func(run func(testing.TB, *testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {
 		return func(ts *testscript.TestScript, _ bool, args []string) { run(scriptTB{l.t, ts}, ts, args) }
 	}
-	shared, _ := filepath.Abs("testdata/shared")
+	all := scriptCommands()
+	maps.Copy(all, commands{
+		"apply": with(l.apply), "nodes": with(l.nodes), "user": with(l.user), "grant": with(l.grant), "await": with(await),
+		"webhook": with(l.webhook), "helm": l.helm, "pods": with(l.pods), "same": same, "contexts": with(l.contexts),
+		"gatekeeper": with(func(t testing.TB, _ *testscript.TestScript, _ []string) { l.plane.StartGatekeeper(t) }),
+	})
 	return testscript.Params{
 		Files: []string{file},
 		Setup: func(env *testscript.Env) error {
-			env.Setenv("SHARED", shared)
-			env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
+			err := setUpScript(env)
 			env.Setenv("KUBECONFIG", l.plane.Kubeconfig)
-			return nil
+			return err
 		},
 		Condition: func(condition string) (bool, error) {
 			var minor uint
 			_, err := fmt.Sscanf(condition, "1.%d", &minor)
 			return l.plane.AtLeast(minor), err
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "finding": hasFinding, "workload": hasWorkload, "json": hasJSON, "edit": edit, "same": same,
-			"apply": with(l.apply), "nodes": with(l.nodes), "user": with(l.user), "grant": with(l.grant), "await": with(await),
-			"webhook": with(l.webhook), "helm": l.helm, "pods": with(l.pods), "kyverno-cli": kyvernoCLI, "contexts": with(l.contexts),
-			"gatekeeper": with(func(t testing.TB, _ *testscript.TestScript, _ []string) { l.plane.StartGatekeeper(t) }),
-		},
+		Cmds: all,
 	}
 }
 
@@ -146,9 +145,9 @@ subjects: [{kind: User, name: %[4]s}]`, role, kind, args[0], args[1]))
 func await(t testing.TB, ts *testscript.TestScript, args []string) {
 	pattern := regexp.MustCompile(args[0])
 	controlplane.Eventually(t, func(context.Context) error {
-		err := ts.Exec(args[1], args[2:]...)
+		code := execute(ts, args[1:])
 		if !pattern.MatchString(ts.ReadFile("stdout")) {
-			return errors.Join(errors.New("the output never matched"), err)
+			return fmt.Errorf("the output never matched; the last exit code is %d", code)
 		}
 		return nil
 	})

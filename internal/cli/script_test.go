@@ -31,6 +31,7 @@ func TestMain(m *testing.M) {
 //	exits CODE willrun ARG...              run, and expect that exit code
 //	[!] finding SEVERITY CODE [REGEXP...]  the JSON report on stdout has such a finding, whose JSON matches each pattern
 //	[!] gap CODE [REGEXP...]               it has such a gap
+//	mended CODE...                         the last run passes without the code, and is nearly identical to the latest run that had it
 //	workload NAME VERDICT PLACED/WANTED    it has such a workload
 //	json PATH VALUE                        the value at a gjson path, as compact JSON or a bare string
 //	edit FILE COPY OLD NEW...              write a copy of FILE with texts replaced; \n is a line break
@@ -39,59 +40,75 @@ func TestMain(m *testing.M) {
 //
 // $SHARED is testdata/shared, which holds clusters that many scripts use.
 func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{Dir: scripts, Setup: setUpScript, Cmds: scriptCommands()})
+}
+
+func setUpScript(env *testscript.Env) error {
 	shared, err := filepath.Abs("testdata/shared")
-	if err != nil {
-		t.Fatal(err)
+	env.Setenv("SHARED", shared)
+	env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
+	env.Setenv("KUBECONFIG", os.DevNull)
+	env.Values[runsKey{}] = new([]scriptRun)
+	return err
+}
+
+type commands = map[string]func(*testscript.TestScript, bool, []string)
+
+func scriptCommands() commands {
+	return commands{
+		"exits": exits, "finding": hasFinding, "gap": hasGap, "mended": mended,
+		"workload": hasWorkload, "json": hasJSON, "edit": edit, "kyverno-cli": kyvernoCLI, "registry": startRegistry,
 	}
-	testscript.Run(t, testscript.Params{
-		Dir: scripts,
-		Setup: func(env *testscript.Env) error {
-			env.Setenv("SHARED", shared)
-			env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
-			env.Setenv("KUBECONFIG", os.DevNull)
-			return nil
-		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "finding": hasFinding, "gap": hasGap,
-			"workload": hasWorkload, "json": hasJSON, "edit": edit, "kyverno-cli": kyvernoCLI, "registry": startRegistry,
-		},
-	})
 }
 
 func exits(ts *testscript.TestScript, _ bool, args []string) {
-	code := 0
-	if err := ts.Exec(args[1], args[2:]...); err != nil {
+	if code := execute(ts, args[1:]); strconv.Itoa(code) != args[0] {
+		ts.Fatalf("exit code %d, want %s", code, args[0])
+	}
+}
+
+// execute runs a command, adds it to the script's runs, and returns its exit code.
+func execute(ts *testscript.TestScript, args []string) int {
+	run := newRun(ts, args)
+	if err := ts.Exec(args[0], args[1:]...); err != nil {
 		var exit *exec.ExitError
 		if !errors.As(err, &exit) {
 			ts.Fatalf("%v", err)
 		}
-		code = exit.ExitCode()
-	}
-	if strconv.Itoa(code) != args[0] {
-		ts.Fatalf("exit code %d, want %s", code, args[0])
+		run.exitCode = exit.ExitCode()
 	}
 	if stderr := ts.ReadFile("stderr"); strings.Contains(stderr, "internal error") || strings.Contains(stderr, "goroutine ") {
 		ts.Fatalf("it crashed")
 	}
+	if stdout := ts.ReadFile("stdout"); gjson.Valid(stdout) && gjson.Get(stdout, "schemaVersion").Exists() {
+		run.report = gjson.Parse(stdout)
+	}
+	runs := runsOf(ts)
+	*runs = append(*runs, run)
+	return run.exitCode
 }
 
 func compact(value gjson.Result) string { return value.Get("@ugly").Raw }
 
 func hasFinding(ts *testscript.TestScript, negated bool, args []string) {
-	expectAmong(ts, negated, fmt.Sprintf("findings|@flatten|#(severity==%q)#", args[0]), args[1], args[2:])
+	found := slices.DeleteFunc(lastReport(ts).list("findings"), func(one gjson.Result) bool { return one.Get("severity").Str != args[0] })
+	expectAmong(ts, negated, found, args[1], args[2:])
 }
 
 func hasGap(ts *testscript.TestScript, negated bool, args []string) {
-	expectAmong(ts, negated, "gaps|@flatten", args[0], args[1:])
+	expectAmong(ts, negated, lastReport(ts).list("gaps"), args[0], args[1:])
 }
 
-// expectAmong looks for a code in a list that each cluster of the report has.
-func expectAmong(ts *testscript.TestScript, negated bool, list, code string, patterns []string) {
-	report := ts.ReadFile("stdout")
-	if !gjson.Valid(report) {
+func lastReport(ts *testscript.TestScript) scriptRun {
+	stdout := ts.ReadFile("stdout")
+	if !gjson.Valid(stdout) {
 		ts.Fatalf("stdout is not JSON; add -o json")
 	}
-	found := slices.ContainsFunc(gjson.Get(report, "clusters.#."+list).Array(), func(one gjson.Result) bool {
+	return scriptRun{report: gjson.Parse(stdout)}
+}
+
+func expectAmong(ts *testscript.TestScript, negated bool, list []gjson.Result, code string, patterns []string) {
+	found := slices.ContainsFunc(list, func(one gjson.Result) bool {
 		return one.Get("code").Str == code &&
 			!slices.ContainsFunc(patterns, func(pattern string) bool { return !regexp.MustCompile(pattern).MatchString(compact(one)) })
 	})
