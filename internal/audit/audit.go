@@ -15,6 +15,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/policy/azure"
+	"github.com/willrun/willrun/internal/policy/kyverno"
 	"github.com/willrun/willrun/internal/scrub"
 )
 
@@ -69,6 +70,8 @@ type Options struct {
 	Version *version.Version
 	// Scrubber takes the secrets out of each violation. It may be nil.
 	Scrubber *scrub.Scrubber
+	// Kyverno evaluates Kyverno's policies. Without it they are gaps.
+	Kyverno *kyverno.Command
 	// Progress is told how many objects have been read, and of how many, or 0 if that is not known. It may be nil.
 	Progress func(done, total int)
 }

@@ -85,7 +85,7 @@ func gather(ctx context.Context, source Source, options Options) (*knowledge, er
 	if len(admission.bound) > 0 {
 		k.checkers, k.gaps = append(k.checkers, admission), append(k.gaps, admission.gaps...)
 	}
-	policies, err := k.loadKyverno(ctx, source)
+	policies, err := k.loadKyverno(ctx, source, options.Kyverno)
 	if err != nil {
 		return nil, err
 	} else if policies != nil {

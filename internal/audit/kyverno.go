@@ -36,7 +36,7 @@ type kyvernoPolicies struct {
 }
 
 // loadKyverno reads what the policies need besides themselves, and returns nil if none validates.
-func (k *knowledge) loadKyverno(ctx context.Context, source Source) (*kyvernoPolicies, error) {
+func (k *knowledge) loadKyverno(ctx context.Context, source Source, command *kyverno.Command) (*kyvernoPolicies, error) {
 	if !kyverno.HasPolicies(k.cluster) {
 		return nil, nil
 	}
@@ -57,7 +57,7 @@ func (k *knowledge) loadKyverno(ctx context.Context, source Source) (*kyvernoPol
 		return nil, err
 	}
 	resources := func(kind schema.GroupKind) string { return resourceOf(c, kind) }
-	p := &kyvernoPolicies{auditor: kyverno.NewAuditor(c, kyverno.CommandOf(ctx), resources), reported: map[finding.Object]*Constraint{}}
+	p := &kyvernoPolicies{auditor: kyverno.NewAuditor(c, command, resources), reported: map[finding.Object]*Constraint{}}
 	for _, policy := range p.auditor.Policies() {
 		constraint := &Constraint{Kind: policy.Kind, Name: policy.Name, Action: string(policy.Action)}
 		if policy.Namespace != "" {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/diagnose"
+	"github.com/willrun/willrun/internal/engine/target"
 	"github.com/willrun/willrun/internal/finding"
 )
 
@@ -67,7 +68,9 @@ func (e *evidence) add(log []byte, source string, at time.Time) error {
 
 type gatherer struct {
 	ReportOptions
-	ctx     context.Context
+	ctx    context.Context
+	target *target.Target
+	// cluster is the target's.
 	cluster *cluster.Cluster
 	// names are those of all nodes, and evidence has the ones in scope.
 	names    map[string]bool
@@ -76,13 +79,14 @@ type gatherer struct {
 }
 
 // Gather finds each node's result, or why it has none.
-func Gather(ctx context.Context, c *cluster.Cluster, options ReportOptions) (*Report, error) {
+func Gather(ctx context.Context, t *target.Target, options ReportOptions) (*Report, error) {
+	c := t.Cluster
 	hosts, err := hostsIn(c, options.Scope)
 	if err != nil {
 		return nil, err
 	}
 	c.AddHomes(options.Namespace, OwnNamespace)
-	g := &gatherer{ReportOptions: options, ctx: ctx, cluster: c, names: map[string]bool{}, evidence: map[string]*evidence{}}
+	g := &gatherer{ReportOptions: options, ctx: ctx, target: t, cluster: c, names: map[string]bool{}, evidence: map[string]*evidence{}}
 	for _, node := range cluster.List[corev1.Node](c, "") {
 		g.names[node.Name] = true
 	}
@@ -181,7 +185,7 @@ func (g *gatherer) letSamplesStand(results []*NodeResult) {
 
 // explain gives each node without a result its cause, and warns where a newer attempt than the result has gone wrong.
 func (g *gatherer) explain(results []*NodeResult, jobs map[string]*batchv1.Job) error {
-	standstills, err := examineJobs(g.ctx, g.cluster, jobs, g.Diagnose)
+	standstills, err := examineJobs(g.ctx, g.target, jobs, g.Diagnose)
 	if err != nil {
 		return err
 	}

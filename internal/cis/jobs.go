@@ -14,6 +14,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/diagnose"
+	"github.com/willrun/willrun/internal/engine/target"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 )
@@ -57,13 +58,15 @@ type standstill struct {
 const mostExamined = 100
 
 // examineJobs asks `why` about those of the Jobs that have not succeeded, and answers by node.
-func examineJobs(ctx context.Context, c *cluster.Cluster, jobs map[string]*batchv1.Job, options diagnose.Options) (map[string]standstill, error) {
+func examineJobs(
+	ctx context.Context, t *target.Target, jobs map[string]*batchv1.Job, options diagnose.Options,
+) (map[string]standstill, error) {
 	jobs = maps.Clone(jobs)
 	maps.DeleteFunc(jobs, func(_ string, job *batchv1.Job) bool { return jobutil.IsJobSucceeded(job) })
 	if len(jobs) <= mostExamined {
-		return examineEach(ctx, c, jobs, options)
+		return examineEach(ctx, t, jobs, options)
 	}
-	pods := map[finding.Object][]*corev1.Pod{}
+	c, pods := t.Cluster, map[finding.Object][]*corev1.Pod{}
 	for _, object := range c.Select(cluster.KindFor[corev1.Pod](), "", jobLabels) {
 		if pod, isPod := object.(*corev1.Pod); isPod && metav1.GetControllerOf(pod) != nil {
 			owner := jobObject(pod.Namespace, metav1.GetControllerOf(pod).Name)
@@ -79,7 +82,7 @@ func examineJobs(ctx context.Context, c *cluster.Cluster, jobs map[string]*batch
 		}
 		exampleOf[node] = first[symptom]
 	}
-	answers, err := examineEach(ctx, c, examples, options)
+	answers, err := examineEach(ctx, t, examples, options)
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +125,9 @@ func symptomOf(job *batchv1.Job, pods []*corev1.Pod, node *host) string {
 
 var unfinished = Cause{Code: finding.NotReadyYet, Message: "its Job has not finished", Advice: "Wait for it with --wait."}
 
-func examineEach(ctx context.Context, c *cluster.Cluster, jobs map[string]*batchv1.Job, options diagnose.Options) (map[string]standstill, error) {
+func examineEach(
+	ctx context.Context, t *target.Target, jobs map[string]*batchv1.Job, options diagnose.Options,
+) (map[string]standstill, error) {
 	nodes, answers := map[finding.Object]string{}, map[string]standstill{}
 	var subjects []diagnose.Subject
 	for node, job := range jobs {
@@ -134,7 +139,8 @@ func examineEach(ctx context.Context, c *cluster.Cluster, jobs map[string]*batch
 	}
 	slices.SortFunc(subjects, func(a, b diagnose.Subject) int { return strings.Compare(a.String(), b.String()) })
 	// It only adds a cause, so what cannot be read for it is no gap.
-	c, options.SkipNextRestart = c.Clone(), true
+	t, options.SkipNextRestart = t.Clone(), true
+	c := t.Cluster
 	// The walk from owners to pods is then short.
 	for _, other := range c.Select(cluster.KindFor[batchv1.Job](), "", jobLabels) {
 		if nodes[jobObject(other.GetNamespace(), other.GetName())] == "" {
@@ -145,7 +151,7 @@ func examineEach(ctx context.Context, c *cluster.Cluster, jobs map[string]*batch
 	if err != nil {
 		return nil, err
 	}
-	result, err := diagnose.Examine(ctx, c, selection, options)
+	result, err := diagnose.Examine(ctx, t, selection, options)
 	if err != nil {
 		return nil, err
 	}

@@ -16,10 +16,11 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/engine"
+	"github.com/willrun/willrun/internal/engine/target"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/fix"
 	"github.com/willrun/willrun/internal/manifest"
-	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/render/install"
 )
 
@@ -33,8 +34,9 @@ type PlanOptions struct {
 	PriorityClass string
 	PullSecrets   []string
 	Deadline, TTL time.Duration
-	// Fix judges the plan as check does, and finds an exception as fix does. Its Cluster and Render are not used.
-	Fix fix.Job
+	// Engine checks the plan. Out and Context are those of the fix.Job that finds an exception.
+	Engine       *engine.Engine
+	Out, Context string
 }
 
 // Plan is a Job for each node that can have one, and what checking them has shown.
@@ -74,7 +76,8 @@ func (s *scan) runs() bool { return !finding.HasError(s.findings) }
 func (s *scan) shape() string { return fmt.Sprint(s.benchmark, s.targets(), s.paths(), s.taintNames()) }
 
 // NewPlan makes the Jobs and checks them against the cluster, which it leaves as it is.
-func NewPlan(ctx context.Context, c *cluster.Cluster, options PlanOptions) (*Plan, error) {
+func NewPlan(ctx context.Context, t *target.Target, options PlanOptions) (*Plan, error) {
+	c := t.Cluster
 	hosts, err := hostsIn(c, options.Scope)
 	if err != nil {
 		return nil, err
@@ -84,17 +87,17 @@ func NewPlan(ctx context.Context, c *cluster.Cluster, options PlanOptions) (*Pla
 	if len(p.scans) == 0 {
 		return p, nil
 	}
-	if err := p.tryIn(ctx, c, cmp.Or(options.Namespace, OwnNamespace), options); err != nil {
+	if err := p.tryIn(ctx, t, cmp.Or(options.Namespace, OwnNamespace), options); err != nil {
 		return nil, err
 	}
 	// Lowering the level of a namespace that holds other workloads would lower it for them too.
 	if !p.bringsNamespace && p.refusedByPodSecurity() {
 		p.notes = append(p.notes, fmt.Sprintf("Pod Security refuses the pods in namespace %s, so the plan brings its own.", p.namespace))
-		if err := p.tryIn(ctx, c, OwnNamespace, options); err != nil {
+		if err := p.tryIn(ctx, t, OwnNamespace, options); err != nil {
 			return nil, err
 		}
 	}
-	return p, p.findException(ctx, c, options.Fix)
+	return p, p.findException(ctx, t, options)
 }
 
 func (p *Plan) choose(hosts []*host, options PlanOptions) {
@@ -118,7 +121,8 @@ func (p *Plan) choose(hosts []*host, options PlanOptions) {
 	p.standIns = len(hosts) - len(p.scans) - len(p.skipped)
 }
 
-func (p *Plan) tryIn(ctx context.Context, c *cluster.Cluster, namespace string, options PlanOptions) (err error) {
+func (p *Plan) tryIn(ctx context.Context, t *target.Target, namespace string, options PlanOptions) (err error) {
+	c := t.Cluster
 	c.AddHomes(namespace)
 	// A namespace that may exist unseen is someone else's, whose level is not ours to set.
 	held := cluster.Get[corev1.Namespace](c, "", namespace)
@@ -133,7 +137,7 @@ func (p *Plan) tryIn(ctx context.Context, c *cluster.Cluster, namespace string, 
 			return err
 		}
 	}
-	return p.check(ctx, c, options.Fix)
+	return p.check(ctx, options.Engine, t)
 }
 
 // asManifest leaves out the empty fields that Go's types always write.
@@ -150,7 +154,7 @@ func asManifest(object runtime.Object) (*manifest.Object, error) {
 }
 
 // install is what `kubectl apply` would send for some of the scans.
-func (p *Plan) install(scans []*scan) (*render.Plan, error) {
+func (p *Plan) steps(scans []*scan) ([]install.Step, error) {
 	var step install.Step
 	if p.bringsNamespace {
 		namespace, err := asManifest(namespaceFor(p.namespace))
@@ -162,17 +166,17 @@ func (p *Plan) install(scans []*scan) (*render.Plan, error) {
 	for _, s := range scans {
 		step.Objects = append(step.Objects, s.job)
 	}
-	return render.NewPlan(step), nil
+	return []install.Step{step}, nil
 }
 
 // WriteManifests writes the plan for `kubectl apply -f -`.
 func (p *Plan) WriteManifests(w io.Writer) error {
-	install, err := p.install(p.scans)
+	steps, err := p.steps(p.scans)
 	if err != nil {
 		return err
 	}
 	out := bufio.NewWriter(w)
-	for _, object := range install.Steps[0].Objects {
+	for _, object := range steps[0].Objects {
 		text, err := yaml.JSONToYAML(object.JSON)
 		if err != nil {
 			return err

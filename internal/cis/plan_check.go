@@ -1,32 +1,31 @@
 package cis
 
 import (
-	"cmp"
 	"context"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/engine"
+	"github.com/willrun/willrun/internal/engine/target"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/fix"
-	"github.com/willrun/willrun/internal/render"
 )
 
 // jobNames matches what jobName gives, and the names of those Jobs' pods.
 var jobNames = regexp.MustCompile(`kube-bench-[a-z0-9-]+`)
 
 // check has every Job judged. A live API server is asked about one of each shape, and not about thousands.
-func (p *Plan) check(ctx context.Context, c *cluster.Cluster, job fix.Job) error {
+func (p *Plan) check(ctx context.Context, e *engine.Engine, t *target.Target) error {
 	for _, s := range p.scans {
 		s.findings = nil
 	}
 	examples, alike := examplesOf(p.scans)
-	all := c.Clone()
+	all := t.Clone()
 	if len(examples) < len(p.scans) {
-		all.DryRun = nil
+		all.Cluster.DryRun = nil
 	}
-	if err := p.judge(ctx, all, job, p.scans, nil); err != nil || all.DryRun != nil || c.DryRun == nil {
+	if err := p.judge(ctx, e, all, p.scans, nil); err != nil || all.Cluster.DryRun != nil || t.Cluster.DryRun == nil {
 		return err
 	}
 	// The server has the last word on what admission says of a whole shape.
@@ -38,19 +37,20 @@ func (p *Plan) check(ctx context.Context, c *cluster.Cluster, job fix.Job) error
 			})
 		}
 	}
-	return p.judge(ctx, c.Clone(), job, examples, alike)
+	return p.judge(ctx, e, t.Clone(), examples, alike)
 }
 
 // judge installs some scans into the cluster. What admission says of one holds for those that are alike.
-func (p *Plan) judge(ctx context.Context, c *cluster.Cluster, job fix.Job, scans []*scan, alike map[*scan][]*scan) error {
-	install, err := p.install(scans)
+func (p *Plan) judge(ctx context.Context, e *engine.Engine, t *target.Target, scans []*scan, alike map[*scan][]*scan) error {
+	steps, err := p.steps(scans)
 	if err != nil {
 		return err
 	}
-	result, _, err := job.Judge(ctx, c, install)
-	if err = cmp.Or(c.Err(), err); err != nil {
+	check, err := e.Check(ctx, t, engine.Request{Steps: steps})
+	if err != nil {
 		return err
 	}
+	result := check.Result
 	p.gaps = generalised(result.Gaps)
 	byJob := map[string]*scan{}
 	for _, s := range scans {
@@ -125,15 +125,16 @@ func isAdmissions(found finding.Finding) bool {
 func isRefusal(found finding.Finding) bool { return found.IsError() && isAdmissions(found) }
 
 // findException asks fix for a change to the rules alone: a pod that was hardened to meet them would see nothing of its node.
-func (p *Plan) findException(ctx context.Context, c *cluster.Cluster, job fix.Job) error {
+func (p *Plan) findException(ctx context.Context, t *target.Target, options PlanOptions) error {
 	refused, _ := examplesOf(slices.DeleteFunc(slices.Clone(p.scans), func(s *scan) bool { return !slices.ContainsFunc(s.findings, isRefusal) }))
 	if len(refused) == 0 {
 		return nil
 	}
-	job.Cluster, job.RulesOnly = c, true
-	job.Render = func(context.Context, *cluster.Cluster, []string, render.Options) (*render.Plan, error) {
-		return p.install(refused)
+	steps, err := p.steps(refused)
+	if err != nil {
+		return err
 	}
+	job := fix.Job{Engine: options.Engine, Target: t, Steps: steps, RulesOnly: true, Out: options.Out, Context: options.Context}
 	result, err := fix.Run(ctx, job)
 	if err == nil && len(result.Changes) > 0 {
 		p.Exception = result

@@ -70,7 +70,8 @@ func reportedNode(object kube.Object) string {
 // trivyCauses asks `why` about an installed trivy-operator, and returns what keeps it from each node.
 func (g *gatherer) trivyCauses() (map[string]Cause, error) {
 	// It only adds a cause, so what cannot be read for it is no gap.
-	c := g.cluster.Clone()
+	t := g.target.Clone()
+	c := t.Cluster
 	var subjects []diagnose.Subject
 	for _, deployment := range cluster.List[appsv1.Deployment](c, "") {
 		if slices.ContainsFunc(deployment.Spec.Template.Spec.Containers, func(c corev1.Container) bool { return strings.Contains(c.Image, trivyOperator) }) {
@@ -80,7 +81,7 @@ func (g *gatherer) trivyCauses() (map[string]Cause, error) {
 	if len(subjects) == 0 {
 		return nil, c.Err()
 	}
-	result, err := diagnose.Why(g.ctx, c, subjects, diagnose.Options{Profiles: g.Diagnose.Profiles, SkipNextRestart: true, NoLogs: true})
+	result, err := diagnose.Why(g.ctx, t, subjects, diagnose.Options{Engine: g.Diagnose.Engine, SkipNextRestart: true, NoLogs: true})
 	if err != nil {
 		return nil, err
 	}

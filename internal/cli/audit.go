@@ -12,6 +12,7 @@ import (
 
 	"github.com/willrun/willrun/internal/audit"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/policy/kyverno"
 	"github.com/willrun/willrun/internal/report"
 	"github.com/willrun/willrun/internal/scrub"
 )
@@ -21,6 +22,7 @@ type auditFlags struct {
 	output      outputFlags
 	podSecurity *choice
 	all         bool
+	kyverno     *kyverno.Command
 }
 
 func newAudit(scrubber *scrub.Scrubber) *cobra.Command {
@@ -42,12 +44,15 @@ Exit codes: 0 no denying constraint is violated; 1 one is; 2 willrun could not d
   willrun audit --report html=audit.html --report policyreport=reports.yaml
   kubectl get pods -A -o json | willrun audit --snapshot - --pod-security restricted`,
 	}
-	flags := &auditFlags{target: addTargetFlags(cmd, scrubber), output: addOutputFlags(cmd, scrubber, "policyreport")}
-	flags.podSecurity = addChoice(cmd, "pod-security", "", "also hold every pod to this Pod Security level", "none", string(psa.LevelBaseline), string(psa.LevelRestricted))
+	flags := &auditFlags{target: addTargetFlags(cmd), output: addOutputFlags(cmd, scrubber, "policyreport")}
+	addKyvernoFlag(cmd, &flags.kyverno)
+	flags.podSecurity = addChoice(cmd, "pod-security", "", "also hold every pod to this Pod Security level",
+		"none", string(psa.LevelBaseline), string(psa.LevelRestricted))
 	cmd.Flags().BoolVar(&flags.all, "all", false, "name every namespace and workload in the summary, not only the most affected")
-	cmd.Flags().BoolVar(&flags.target.assume.azure.Offline, "offline", false, "fetch no template; one that is neither local nor cached is a gap")
+	cmd.Flags().BoolVar(&flags.target.assume.azure.Offline, "offline", false,
+		"fetch no template; one that is neither local nor cached is a gap")
 	cmd.Flags().Lookup("namespace").Usage = "audit only this namespace (default: the whole cluster)"
-	cmd.Flags().Lookup("snapshot").Usage = "the cluster, as a file or folder of its objects (default: the live cluster of the current context)"
+	cmd.Flags().Lookup("snapshot").Usage = oneSnapshotUsage
 	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
 		if len(arguments) > 0 {
 			return usageError(cmd, "audit takes no argument: give the cluster with --context or --snapshot, and policies with --assume")
@@ -76,8 +81,10 @@ func (f *auditFlags) run(cmd *cobra.Command) (_ *audit.Report, err error) {
 	if err != nil {
 		return nil, err
 	}
-	options := audit.Options{Assumed: assumed.objects, Assignments: assumed.azureDocuments, Azure: assumed.azure, Namespace: target.namespace}
-	options.Scrubber = target.scrubber
+	options := audit.Options{
+		Assumed: assumed.Objects, Assignments: assumed.AzureDocuments, Azure: assumed.Azure,
+		Namespace: target.namespace, Scrubber: f.output.scrubber, Kyverno: f.kyverno,
+	}
 	if options.Version, err = parseKubeVersion(target.kubeVersion); err != nil {
 		return nil, err
 	}
@@ -86,11 +93,11 @@ func (f *auditFlags) run(cmd *cobra.Command) (_ *audit.Report, err error) {
 	}
 	var source audit.Source
 	if isLive {
-		client, home, err := target.kubectl.connect(cmd)
+		client, contextNamespace, err := target.kubectl.connect(cmd)
 		if err != nil {
 			return nil, err
 		}
-		source = audit.NewLive(client, home, target.namespace)
+		source = audit.NewLive(client, contextNamespace, target.namespace)
 	} else {
 		saved, openErr := audit.OpenSnapshot(target.snapshots[0], cmd.InOrStdin())
 		if openErr != nil {
@@ -108,7 +115,7 @@ func (f *auditFlags) run(cmd *cobra.Command) (_ *audit.Report, err error) {
 	if err != nil {
 		return nil, err
 	}
-	result.Notes = append(result.Notes, assumed.notes...)
+	result.Notes = append(result.Notes, assumed.Notes...)
 	return result, nil
 }
 

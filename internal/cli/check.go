@@ -2,25 +2,27 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/willrun/willrun/internal/engine"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/fix"
 	"github.com/willrun/willrun/internal/fleet"
 	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/scrub"
-	"github.com/willrun/willrun/internal/simulate"
 )
+
+const noDryRunUsage = "only read a live cluster: send no server-side dry run, so its webhooks stay gaps"
 
 type checkFlags struct {
 	target   *targetFlags
 	options  render.Options
 	output   outputFlags
-	profiles *profileFlags
-	images   *imageFlags
+	engines  *engineFlags
 	baseline *baselineFlag
 	noDryRun bool
 }
@@ -48,11 +50,13 @@ willrun reads it, and where you may create pods, sends each as a server-side dry
   willrun check ./chart --all-contexts
   willrun check --only 'prod-*' --baseline main.json`,
 	}
-	f := &checkFlags{target: addTargetFlags(cmd, scrubber).withFleet(cmd), output: addOutputFlags(cmd, scrubber), baseline: addBaselineFlag(cmd)}
+	f := &checkFlags{
+		target: addTargetFlags(cmd).withFleet(cmd), engines: addEngineFlags(cmd, scrubber).withImages(cmd),
+		output: addOutputFlags(cmd, scrubber), baseline: addBaselineFlag(cmd),
+	}
 	f.options.AddFlags(cmd.Flags())
-	addMeasureFlag(cmd, &f.target.measures)
-	f.profiles, f.images = addProfileFlags(cmd).withPlatforms(cmd), addImageFlags(cmd)
-	cmd.Flags().BoolVar(&f.noDryRun, "no-dry-run", false, "only read a live cluster: send no server-side dry run, so its webhooks stay gaps")
+	addMeasureFlag(cmd, &f.target.measurePages)
+	cmd.Flags().BoolVar(&f.noDryRun, "no-dry-run", false, noDryRunUsage)
 	cmd.RunE = f.run
 	return cmd
 }
@@ -65,8 +69,8 @@ func (f *checkFlags) run(cmd *cobra.Command, arguments []string) error {
 	if err := cmp.Or(f.baseline.load(), target.choose(cmd, whatIsToInstall)); err != nil {
 		return err
 	}
-	options.Stdin, options.Namespace, target.dryRuns = cmd.InOrStdin(), target.namespace, !f.noDryRun
-	target.assume.azure.Offline = options.Offline
+	options.Stdin, options.Namespace = cmd.InOrStdin(), target.namespace
+	target.dryRun, target.assume.azure.Offline = !f.noDryRun, options.Offline
 	if len(target.members) > 1 {
 		options.Shared = &render.Shared{}
 	}
@@ -74,59 +78,40 @@ func (f *checkFlags) run(cmd *cobra.Command, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	images, err := f.images.reader(options.Offline)
-	if err != nil {
-		return err
-	}
-	stops := target.stops(arguments, options)
-	results, err := target.visitAll(cmd, func(v *visit) (*finding.Cluster, error) {
-		v.cluster.Images = images
-		sent, stop := deliveries[v.member], stops[v.index]
-		sent.options.Namespace, sent.options.Place = v.namespace, func() install.Place { return stops.Place(stop) }
-		profiles, err := f.profiles.loadFor(target.config, v.member)
+	clusters := target.fleet(arguments, options)
+	results, err := target.runOnAll(cmd, f.engines, func(ctx context.Context, run clusterRun) (*finding.Cluster, error) {
+		sent, own := deliveries[target.members[run.index]], clusters[run.index]
+		request := engine.Request{Inputs: sent.inputs, Options: sent.options, Review: fix.Hint}
+		request.Options.Namespace = run.options.Namespace
+		request.Options.Place = func() install.Place { return clusters.Place(own) }
+		check, err := run.engine.Check(ctx, run.target, request)
 		if err != nil {
 			return nil, err
 		}
-		plan, err := simulate.Plan(cmd.Context(), v.cluster, sent.inputs, sent.options, profiles)
-		if err != nil {
-			return nil, err
-		}
-		result, _, err := judge(cmd.Context(), v.cluster, plan, profiles)
-		if err == nil {
-			fix.Hint(v.cluster, plan, result)
-			stop.Routing = plan.Routing
-		}
-		return result, err
+		own.Routing = check.Plan.Routing
+		return check.Result, nil
 	})
 	if err != nil {
 		return err
 	}
-	f.conclude(cmd, results, stops, len(arguments) == 0)
-	f.baseline.conclude(target.scrubber, results)
+	review := fleet.Review{
+		Clusters: clusters, Ignores: ignoresOf(cmd, target.config), Unused: f.severityOfUnused(arguments),
+		Baseline: f.baseline.baseline, Scrubber: f.output.scrubber,
+	}
+	review.Conclude(results)
 	return f.output.deliver(cmd, results...)
 }
 
-// conclude adds what shows only once every cluster has its result. Bare means that no input was named.
-func (f *checkFlags) conclude(cmd *cobra.Command, results []*finding.Cluster, stops fleet.Stops, bare bool) {
-	var omitted []string
-	for i, stop := range stops {
-		if i < len(results) && results[i].Error == "" {
-			stop.Result = results[i]
-		} else if stop.Omitted = stop.Omitted || i < len(results); stop.Omitted {
-			omitted = append(omitted, stop.Name)
-		}
-	}
-	stops.ReportStranded()
-	ignores := ignoresOf(cmd, f.target.config)
-	for _, result := range results {
-		ignores.Mark(result)
-	}
-	switch supposing := len(f.target.assume.paths) > 0 || f.target.kubeVersion != ""; {
-	case supposing:
-	case bare:
-		ignores.ReportUnused(results, omitted, finding.Warning)
+// severityOfUnused is that of a setting which has matched nothing, or "" where this run cannot tell.
+func (f *checkFlags) severityOfUnused(arguments []string) finding.Severity {
+	switch {
+	case len(f.target.assume.paths) > 0 || f.target.kubeVersion != "":
+		return ""
+	case len(arguments) == 0:
+		return finding.Warning
 	case len(f.target.config.Inputs) == 0:
 		// Nothing says that these are all the inputs.
-		ignores.ReportUnused(results, omitted, finding.Info)
+		return finding.Info
 	}
+	return ""
 }

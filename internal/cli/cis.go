@@ -25,19 +25,19 @@ willrun itself creates nothing, and runs no benchmark.`,
 // cisFlags are those that plan and report share.
 type cisFlags struct {
 	target          *targetFlags
-	profiles        *profileFlags
+	engines         *engineFlags
 	selector        string
 	onePerPool, all bool
 }
 
 func addCISFlags(cmd *cobra.Command, scrubber *scrub.Scrubber) *cisFlags {
-	f := &cisFlags{target: addTargetFlags(cmd, scrubber), profiles: addProfileFlags(cmd).withPlatforms(cmd)}
+	f := &cisFlags{target: addTargetFlags(cmd), engines: addEngineFlags(cmd, scrubber)}
 	flags := cmd.Flags()
 	flags.StringVarP(&f.selector, "selector", "l", "", "only the nodes that match this label `selector`")
 	flags.BoolVar(&f.onePerPool, "one-per-pool", false, "let one node stand for those that share its pool, role and benchmark")
 	flags.BoolVar(&f.all, "all", false, "list everything, and not just what fits one screen")
-	flags.BoolVar(&f.target.assume.azure.Offline, "offline", false, "fetch no template for --assume; one that is neither local nor cached is a gap")
-	flags.Lookup("snapshot").Usage = "the cluster, as a file or folder of its objects (default: the live cluster of the current context)"
+	f.target.assume.withOffline(cmd)
+	flags.Lookup("snapshot").Usage = oneSnapshotUsage
 	return f
 }
 

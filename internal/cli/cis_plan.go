@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"regexp"
@@ -13,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/willrun/willrun/internal/cis"
-	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/scrub"
 )
@@ -21,7 +21,7 @@ import (
 type cisPlanFlags struct {
 	*cisFlags
 	options  cis.PlanOptions
-	images   *imageFlags
+	scrubber *scrub.Scrubber
 	out      string
 	noDryRun bool
 }
@@ -40,17 +40,20 @@ It exits 0 if every Job will run, 1 if one will not, and 3 if something that cou
   willrun cis plan -l pool=edge --image registry.example/kube-bench:v0.15.6 --out exception`,
 		Args: cobra.NoArgs,
 	}
-	f := &cisPlanFlags{cisFlags: addCISFlags(cmd, scrubber), images: addImageFlags(cmd)}
+	f := &cisPlanFlags{cisFlags: addCISFlags(cmd, scrubber), scrubber: scrubber}
+	f.engines.withImages(cmd)
 	flags := cmd.Flags()
 	flags.Lookup("namespace").Usage = "the Jobs' namespace (default: " + cis.OwnNamespace + ", which the plan brings)"
 	flags.StringVar(&f.options.Image, "image", cis.DefaultImage, "kube-bench's `image`")
-	flags.StringArrayVar(&f.options.PullSecrets, "image-pull-secret", nil, "a `Secret` in the Jobs' namespace to pull the image with (repeatable)")
+	flags.StringArrayVar(&f.options.PullSecrets, "image-pull-secret", nil,
+		"a `Secret` in the Jobs' namespace to pull the image with (repeatable)")
 	flags.StringVar(&f.options.Benchmark, "benchmark", "", "the `benchmark` for all nodes, such as cis-1.12 (default: each node's own)")
-	flags.StringVar(&f.options.PriorityClass, "priority-class", "", "a priority `class` that makes room on a full node, by evicting other pods")
+	flags.StringVar(&f.options.PriorityClass, "priority-class", "",
+		"a priority `class` that makes room on a full node, by evicting other pods")
 	flags.DurationVar(&f.options.Deadline, "deadline", 15*time.Minute, "how long a Job may take, from its creation")
 	flags.DurationVar(&f.options.TTL, "ttl", 24*time.Hour, "how long a Job that has ended is kept, and with it its result")
 	flags.StringVar(&f.out, "out", "", "write the files of an exception under this `folder`")
-	flags.BoolVar(&f.noDryRun, "no-dry-run", false, "only read a live cluster: send no server-side dry run, so its webhooks stay gaps")
+	flags.BoolVar(&f.noDryRun, "no-dry-run", false, noDryRunUsage)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return f.run(cmd) }
 	return cmd
 }
@@ -81,23 +84,14 @@ func (f *cisPlanFlags) run(cmd *cobra.Command) (err error) {
 	} else if err := f.validate(cmd); err != nil {
 		return err
 	}
-	profiles, err := f.profiles.load()
-	if err != nil {
-		return err
-	}
-	images, err := f.images.reader(target.assume.azure.Offline)
-	if err != nil {
-		return err
-	}
-	options.Namespace, options.Fix.Out, target.dryRuns = target.namespace, cmp.Or(f.out, "willrun-fix"), !f.noDryRun
-	options.Fix.Context, _ = cmd.Flags().GetString("context") // kubectl's flags define it.
+	options.Namespace, options.Out = target.namespace, cmp.Or(f.out, "willrun-fix")
+	options.Context, _ = cmd.Flags().GetString("context") // kubectl's flags define it.
+	target.dryRun = !f.noDryRun
 	var plan *cis.Plan
-	_, err = target.each(cmd, func(c *cluster.Cluster) (_ *finding.Cluster, err error) {
-		options.Fix.Azure, options.Fix.AzureDocuments = target.assumed.azure, target.assumed.azureDocuments
-		c.Images = images
-		proveAsCheck(&options.Fix, profiles)
-		plan, err = cis.NewPlan(cmd.Context(), c, options)
-		return &finding.Cluster{}, err
+	err = target.runOnOne(cmd, f.engines, func(ctx context.Context, run clusterRun) (err error) {
+		options.Engine = run.engine
+		plan, err = cis.NewPlan(ctx, run.target, options)
+		return err
 	})
 	if err != nil {
 		return err
@@ -114,7 +108,7 @@ func (f *cisPlanFlags) deliver(cmd *cobra.Command, plan *cis.Plan) error {
 	if err := plan.WriteManifests(cmd.OutOrStdout()); err != nil {
 		return fmt.Errorf("writing the manifests: %w", err)
 	}
-	shown := scrub.Value(f.target.scrubber, plan)
+	shown := scrub.Value(f.scrubber, plan)
 	if err := shown.WriteSummary(cmd.ErrOrStderr(), styleOf(cmd.ErrOrStderr()), f.all); err != nil {
 		return fmt.Errorf("writing the summary: %w", err)
 	}

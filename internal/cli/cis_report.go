@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"io"
 	"slices"
 	"strings"
@@ -9,9 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/willrun/willrun/internal/cis"
-	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/diagnose"
-	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/report"
 	"github.com/willrun/willrun/internal/scrub"
@@ -71,14 +70,12 @@ func (f *cisReportFlags) run(cmd *cobra.Command, files []string) (err error) {
 		return err
 	} else if err := f.validate(cmd, files); err != nil {
 		return err
-	} else if options.Diagnose.Profiles, err = f.profiles.load(); err != nil {
-		return err
 	}
 	options.Saved, options.Stdin, options.Namespace = files, cmd.InOrStdin(), f.target.namespace
 	var result *cis.Report
-	_, err = f.target.each(cmd, func(c *cluster.Cluster) (_ *finding.Cluster, err error) {
-		result, err = f.gather(cmd, c)
-		return &finding.Cluster{}, err
+	err = f.target.runOnOne(cmd, f.engines, func(ctx context.Context, run clusterRun) (err error) {
+		result, err = f.gather(ctx, cmd, run)
+		return err
 	})
 	if err != nil {
 		return err
@@ -86,9 +83,10 @@ func (f *cisReportFlags) run(cmd *cobra.Command, files []string) (err error) {
 	return f.deliver(cmd, result)
 }
 
-func (f *cisReportFlags) gather(cmd *cobra.Command, c *cluster.Cluster) (_ *cis.Report, err error) {
-	options := &f.options
-	if client := f.target.client; client != nil {
+func (f *cisReportFlags) gather(ctx context.Context, cmd *cobra.Command, run clusterRun) (_ *cis.Report, err error) {
+	options := f.options
+	options.Diagnose.Engine = run.engine
+	if client := run.options.Client; client != nil {
 		if options.Logs, err = cis.LiveLogs(client.Config()); err != nil {
 			return nil, err
 		} else if options.Diagnose.Logs, err = diagnose.LiveLogs(client.Config()); err != nil {
@@ -96,25 +94,15 @@ func (f *cisReportFlags) gather(cmd *cobra.Command, c *cluster.Cluster) (_ *cis.
 		}
 	}
 	if f.wait {
-		if c, err = f.waiter(cmd).Wait(cmd.Context()); err != nil {
+		waiter := cis.Waiter{Scope: options.Scope, Target: run.options, Diagnose: options.Diagnose}
+		waiter.Interval, waiter.Timeout = time.Second, f.timeout
+		waiter.Progress = func(open, total int) { cmd.PrintErrf("waiting for %d of %s\n", open, prose.Count(total, "Job")) }
+		if run.target, err = waiter.Wait(ctx); err != nil {
 			return nil, err
 		}
 	}
 	options.Now = time.Now()
-	return cis.Gather(cmd.Context(), c, *options)
-}
-
-func (f *cisReportFlags) waiter(cmd *cobra.Command) cis.Waiter {
-	return cis.Waiter{
-		Scope: f.options.Scope, Diagnose: f.options.Diagnose, Interval: time.Second, Timeout: f.timeout,
-		Look: func() *cluster.Cluster {
-			c := f.target.client.Source(cmd.Context()).Cluster()
-			c.SetScrubber(f.target.scrubber)
-			c.AddHomes(f.target.namespace, cis.OwnNamespace)
-			return c
-		},
-		Progress: func(open, total int) { cmd.PrintErrf("waiting for %d of %s\n", open, prose.Count(total, "Job")) },
-	}
+	return cis.Gather(ctx, run.target, options)
 }
 
 func (f *cisReportFlags) deliver(cmd *cobra.Command, result *cis.Report) error {

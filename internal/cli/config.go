@@ -17,7 +17,8 @@ type configFlags struct {
 
 func addConfigFlags(cmd *cobra.Command) *configFlags {
 	f := &configFlags{}
-	cmd.Flags().StringVar(&f.path, "config", "", "the configuration `file` (default: "+config.FileName+" here, or above in the Git checkout)")
+	cmd.Flags().StringVar(&f.path, "config", "",
+		"the configuration `file` (default: "+config.FileName+" here, or above in the Git checkout)")
 	cmd.Flags().BoolVar(&f.none, "no-config", false, "read no configuration")
 	return f
 }

@@ -31,7 +31,7 @@ func newDemo() *cobra.Command {
 				if len(chosen) > 0 && !slices.Contains(chosen, story.Name) {
 					continue
 				}
-				if err := inCopyOf(story, func() error { return tell(cmd, story) }); err != nil {
+				if err := inCopyOf(story, func() error { return runStory(cmd, story) }); err != nil {
 					return fmt.Errorf("demo %s: %w", story.Name, err)
 				}
 			}
@@ -46,10 +46,10 @@ func inCopyOf(story demo.Story, work func() error) (err error) {
 	if err != nil {
 		return err
 	}
-	home, _ := os.Getwd()
+	previous, _ := os.Getwd()
 	defer func() {
-		if home != "" {
-			err = errors.Join(err, os.Chdir(home))
+		if previous != "" {
+			err = errors.Join(err, os.Chdir(previous))
 		}
 		err = errors.Join(err, os.RemoveAll(folder))
 	}()
@@ -63,12 +63,13 @@ func inCopyOf(story demo.Story, work func() error) (err error) {
 	return work()
 }
 
-func tell(cmd *cobra.Command, story demo.Story) error {
+func runStory(cmd *cobra.Command, story demo.Story) error {
 	out := cmd.OutOrStdout()
 	style := styleOf(out)
 	text := style.Painted(report.Bold, "━━ "+story.Title) + "\n"
 	for _, scene := range story.Scenes {
-		text += "\n" + strings.Join(style.Wrap(scene.Narration, 0), "\n") + "\n\n" + style.Painted(report.Bold, "$ willrun "+scene.Command) + "\n"
+		text += "\n" + strings.Join(style.Wrap(scene.Narration, 0), "\n") + "\n\n"
+		text += style.Painted(report.Bold, "$ willrun "+scene.Command) + "\n"
 		if _, err := fmt.Fprint(out, text); err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -9,9 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/diagnose"
-	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/fix"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/report"
@@ -19,10 +18,10 @@ import (
 )
 
 type fixFlags struct {
-	images          *imageFlags
 	job             fix.Job
 	target          *targetFlags
-	profiles        *profileFlags
+	engines         *engineFlags
+	scrubber        *scrub.Scrubber
 	format          *choice
 	chart           string
 	write, noDryRun bool
@@ -46,16 +45,16 @@ It exits 0 if the change leaves no error, and 1 if something has no safe fix.`,
   willrun fix application.yaml | git apply
   willrun fix daemonset/agent -n monitoring --all-nodes`,
 	}
-	f := &fixFlags{target: addTargetFlags(cmd, scrubber).withConfig(cmd), images: addImageFlags(cmd)}
+	f := &fixFlags{target: addTargetFlags(cmd).withConfig(cmd), engines: addEngineFlags(cmd, scrubber).withImages(cmd), scrubber: scrubber}
 	f.job.Options.AddFlags(cmd.Flags())
-	f.format, f.profiles = addFormat(cmd), addProfileFlags(cmd).withPlatforms(cmd)
+	f.format = addFormat(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&f.write, "write", false, "edit the files, all or none")
 	flags.StringVar(&f.job.Out, "out", "willrun-fix", "the `folder` for new files: values.yaml, patches/ and cluster/")
 	flags.BoolVar(&f.job.AllNodes, "all-nodes", false, "let each DaemonSet reach the nodes that it selects and misses")
 	flags.StringArrayVar(&f.job.SwitchOn, "switch-on", nil, "set the `switch` that a value without effect waits for (repeatable)")
 	flags.StringVar(&f.chart, "chart", "", "the `chart` of an installed Helm release, where its record does not hold it")
-	flags.BoolVar(&f.noDryRun, "no-dry-run", false, "only read a live cluster: send no server-side dry run, so its webhooks stay gaps")
+	flags.BoolVar(&f.noDryRun, "no-dry-run", false, noDryRunUsage)
 	cmd.RunE = f.run
 	return cmd
 }
@@ -63,11 +62,12 @@ It exits 0 if the change leaves no error, and 1 if something has no safe fix.`,
 // namesInstalled tells KIND/NAME from a file and from REPO/CHART, by the built-in kinds.
 func namesInstalled(arguments []string) bool {
 	subjects, err := diagnose.ParseSubjects(arguments, "")
-	return err == nil && !slices.ContainsFunc(subjects, func(s diagnose.Subject) bool { return s.Kind != "" && s.Kind == strings.ToLower(s.Kind) }) &&
-		!slices.ContainsFunc(arguments, func(argument string) bool {
-			_, err := os.Stat(argument)
-			return err == nil || manifest.HasManifestExtension(argument)
-		})
+	isCustomKind := func(s diagnose.Subject) bool { return s.Kind != "" && s.Kind == strings.ToLower(s.Kind) }
+	isFile := func(argument string) bool {
+		_, err := os.Stat(argument)
+		return err == nil || manifest.HasManifestExtension(argument)
+	}
+	return err == nil && !slices.ContainsFunc(subjects, isCustomKind) && !slices.ContainsFunc(arguments, isFile)
 }
 
 func (f *fixFlags) run(cmd *cobra.Command, arguments []string) error {
@@ -86,34 +86,24 @@ func (f *fixFlags) run(cmd *cobra.Command, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	profiles, err := f.profiles.loadFor(target.config, target.members[0])
-	if err != nil {
-		return err
-	}
-	images, err := f.images.reader(f.job.Options.Offline)
-	if err != nil {
-		return err
-	}
 	job := f.job
-	job.Inputs, job.Options, target.namespace, target.dryRuns = sent.inputs, sent.options, sent.options.Namespace, !f.noDryRun
+	job.Inputs, job.Options = sent.inputs, sent.options
 	if m := target.members[0]; len(target.kubectl.contexts) > 0 || !m.named || !m.isLive() {
 		job.Context = m.Context
 	}
-	target.assume.azure.Offline = job.Options.Offline
-	proveAsCheck(&job, profiles)
+	target.namespace = sent.options.Namespace
+	target.dryRun, target.assume.azure.Offline = !f.noDryRun, job.Options.Offline
 	f.followConfig(cmd, &job, arguments)
 	var result *fix.Result
-	_, err = target.each(cmd, func(c *cluster.Cluster) (_ *finding.Cluster, err error) {
-		job.Cluster, job.Options.Namespace, job.Azure, job.AzureDocuments = c, target.namespace, target.assumed.azure, target.assumed.azureDocuments
-		c.Images = images
-		if installed {
-			// namesInstalled has parsed them.
-			subjects, _ := diagnose.ParseSubjects(arguments, cmp.Or(target.namespace, "default"))
-			result, err = fix.RunInstalled(cmd.Context(), job, subjects, f.chart)
-		} else {
-			result, err = fix.Run(cmd.Context(), job)
+	err = target.runOnOne(cmd, f.engines, func(ctx context.Context, run clusterRun) (err error) {
+		job.Engine, job.Target, job.Options.Namespace = run.engine, run.target, run.options.Namespace
+		if !installed {
+			result, err = fix.Run(ctx, job)
+			return err
 		}
-		return &finding.Cluster{}, err
+		subjects, _ := diagnose.ParseSubjects(arguments, cmp.Or(run.options.Namespace, "default")) // namesInstalled has parsed them.
+		result, err = fix.RunInstalled(ctx, job, subjects, f.chart)
+		return err
 	})
 	if err != nil {
 		return err
@@ -127,7 +117,7 @@ func (f *fixFlags) deliver(cmd *cobra.Command, result *fix.Result) (err error) {
 			return err
 		}
 	}
-	result = scrub.Value(f.target.scrubber, result)
+	result = scrub.Value(f.scrubber, result)
 	if out := cmd.OutOrStdout(); f.format.value == "json" {
 		err = report.JSON(out, result.JSON())
 	} else {

@@ -5,13 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/willrun/willrun/internal/cluster"
-	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/engine"
 	"github.com/willrun/willrun/internal/fix"
-	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/fleet"
 	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/report"
-	"github.com/willrun/willrun/internal/simulate"
 )
 
 // choose settles the one cluster that a fix is proved on, and what goes to it.
@@ -36,7 +34,9 @@ func (f *fixFlags) choose(cmd *cobra.Command, arguments []string, installed bool
 		sent = deliveries[target.members[0]]
 	}
 	if len(target.members) > 1 {
-		return sent, usageError(cmd, "a fix is proved on one cluster: choose one of %s with --only; afterwards, check it against all of them", namesOf(target.members))
+		return sent, usageError(cmd,
+			"a fix is proved on one cluster: choose one of %s with --only; afterwards, check it against all of them",
+			namesOf(target.members))
 	}
 	sent, possible := sent.asFlags()
 	if !possible {
@@ -47,24 +47,17 @@ func (f *fixFlags) choose(cmd *cobra.Command, arguments []string, installed bool
 
 // followConfig routes a job's Applications as check does, and leaves alone what is ignored.
 func (f *fixFlags) followConfig(cmd *cobra.Command, job *fix.Job, arguments []string) {
-	stops, ignores, judge := f.target.stops(arguments, job.Options), ignoresOf(cmd, f.target.config), job.Judge
-	job.Options.Place = func() install.Place { return stops.Place(stops[0]) }
-	told := map[string]bool{}
-	job.Judge = func(ctx context.Context, c *cluster.Cluster, plan *render.Plan) (*finding.Cluster, []simulate.Predicted, error) {
-		result, predicted, err := judge(ctx, c, plan)
-		if err == nil {
-			stops[0].Routing, stops[0].Result = plan.Routing, result
-			stops.ReportStranded()
-			notes := len(result.Notes)
-			ignores.Drop(result)
-			for _, note := range result.Notes[notes:] {
-				if !told[note] {
-					told[note] = true
-					cmd.PrintErrln("willrun: " + report.Plain(note))
-				}
+	clusters := f.target.fleet(arguments, job.Options)
+	review := fleet.Review{Clusters: clusters, Ignores: ignoresOf(cmd, f.target.config)}
+	job.Options.Place = func() install.Place { return clusters.Place(clusters[0]) }
+	printed := map[string]bool{}
+	job.Review = func(_ context.Context, check *engine.Check) error {
+		for _, note := range review.Drop(check.Result, check.Plan.Routing) {
+			if !printed[note] {
+				printed[note] = true
+				cmd.PrintErrln("willrun: " + report.Plain(note))
 			}
-			result.Finish()
 		}
-		return result, predicted, err
+		return nil
 	}
 }

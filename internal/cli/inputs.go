@@ -76,7 +76,8 @@ func deliveryTo(m *member, settings *config.Config, arguments []string, options 
 	}
 	// Flags for a chart describe the one input that is named, over what the configuration says of it.
 	if len(entries) == 0 || len(arguments) > 1 && describesChart(options.Helm) {
-		return delivery{only(arguments, func(argument string) bool { return len(entries) > 0 || slices.Contains(unlisted, argument) }), options}
+		isSent := func(argument string) bool { return len(entries) > 0 || slices.Contains(unlisted, argument) }
+		return delivery{only(arguments, isSent), options}
 	}
 	sent := delivery{options: options}
 	sent.options.Helm = render.HelmOptions{}
@@ -89,7 +90,8 @@ func deliveryTo(m *member, settings *config.Config, arguments []string, options 
 		}
 	}
 	for _, entry := range entries {
-		own := render.InputOptions{Name: render.InputName(entry.Path), Namespace: entry.Namespace, Helm: helmOptionsOf(settings, entry, options.Helm)}
+		own := render.InputOptions{Name: render.InputName(entry.Path), Namespace: entry.Namespace}
+		own.Helm = helmOptionsOf(settings, entry, options.Helm)
 		if len(arguments) > 0 {
 			own.Namespace = cmp.Or(options.Namespace, own.Namespace)
 		}
@@ -120,7 +122,8 @@ func pathOf(settings *config.Config, entry config.Input) string {
 // helmOptionsOf lays the command line's flags over an input's.
 func helmOptionsOf(settings *config.Config, entry config.Input, flags render.HelmOptions) render.HelmOptions {
 	helm := flags
-	helm.Release, helm.Repo, helm.Version = cmp.Or(flags.Release, entry.Release), cmp.Or(flags.Repo, entry.Repo), cmp.Or(flags.Version, entry.Version)
+	helm.Release = cmp.Or(flags.Release, entry.Release)
+	helm.Repo, helm.Version = cmp.Or(flags.Repo, entry.Repo), cmp.Or(flags.Version, entry.Version)
 	helm.Values.ValueFiles = slices.Concat(settings.Paths(entry.Values), flags.Values.ValueFiles)
 	helm.Values.Values = slices.Concat(entry.Set, flags.Values.Values)
 	helm.CreateNamespace, helm.SkipCRDs = flags.CreateNamespace || entry.CreateNamespace, flags.SkipCRDs || entry.SkipCRDs
@@ -145,14 +148,14 @@ func (d delivery) asFlags() (delivery, bool) {
 	})
 }
 
-// stops describes the members, in their order, and then the configuration's other clusters.
-func (t *targetFlags) stops(arguments []string, options render.Options) (stops fleet.Stops) {
+// fleet describes the members, in their order, and then the configuration's other clusters.
+func (t *targetFlags) fleet(arguments []string, options render.Options) (clusters fleet.Clusters) {
 	for _, m := range t.members {
-		stops = append(stops, &fleet.Stop{Name: m.Name, Destination: m.destination()})
+		clusters = append(clusters, &fleet.Cluster{Name: m.Name, Destination: m.destination()})
 	}
 	for _, m := range t.omitted() {
 		hasInputs := len(deliveryTo(m, t.config, arguments, options).inputs) > 0
-		stops = append(stops, &fleet.Stop{Name: m.Name, Destination: m.destination(), Omitted: hasInputs})
+		clusters = append(clusters, &fleet.Cluster{Name: m.Name, Destination: m.destination(), Omitted: hasInputs})
 	}
-	return stops
+	return clusters
 }

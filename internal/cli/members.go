@@ -92,7 +92,9 @@ func (t *targetFlags) configuredMembers(about subject) (members []*member) {
 // memberFor describes a cluster that a flag names as the configuration does, if that has it or one of its name.
 func memberFor(settings *config.Config, name string, is func(config.Cluster) bool) *member {
 	for _, matches := range []func(config.Cluster) bool{
-		func(entry config.Cluster) bool { return is(entry) && entry.Name == name }, is, func(entry config.Cluster) bool { return entry.Name == name },
+		func(entry config.Cluster) bool { return is(entry) && entry.Name == name },
+		is,
+		func(entry config.Cluster) bool { return entry.Name == name },
 	} {
 		if i := slices.IndexFunc(settings.Clusters, matches); i >= 0 {
 			return &member{Cluster: settings.Clusters[i], named: true}

@@ -10,11 +10,12 @@ import (
 )
 
 func addMeasureFlag(cmd *cobra.Command, measure *bool) {
-	cmd.Flags().BoolVar(measure, "measure-pages", false, "read every object of a live cluster, keep only sizes, and estimate the memory of Gatekeeper's audit")
+	cmd.Flags().BoolVar(measure, "measure-pages", false,
+		"read every object of a live cluster, keep only sizes, and estimate the memory of Gatekeeper's audit")
 }
 
-// tellEstimates says on standard error what the profiles make of the sizes that a snapshot has taken.
-func tellEstimates(cmd *cobra.Command, client *live.Client, pages *cluster.PageSizes, profiles *profile.Set) error {
+// printEstimates says on standard error what the profiles make of the sizes that a snapshot has taken.
+func printEstimates(cmd *cobra.Command, client *live.Client, pages *cluster.PageSizes, profiles *profile.Set) error {
 	c := client.Source(cmd.Context()).Cluster()
 	c.Pages = pages
 	for _, instance := range profiles.Measured(profile.NewWorld(c)) {

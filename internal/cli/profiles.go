@@ -21,13 +21,15 @@ type profileFlags struct {
 
 func addProfileFlags(cmd *cobra.Command) *profileFlags {
 	p := &profileFlags{}
-	cmd.Flags().StringArrayVar(&p.paths, "profiles", nil, "a file or `folder` with your own profiles of operators and platforms (repeatable)")
+	cmd.Flags().StringArrayVar(&p.paths, "profiles", nil,
+		"a file or `folder` with your own profiles of operators and platforms (repeatable)")
 	return p
 }
 
 // withPlatforms adds the flag of the commands that apply a platform's rules.
 func (p *profileFlags) withPlatforms(cmd *cobra.Command) *profileFlags {
-	cmd.Flags().StringSliceVar(&p.platforms, "platform", nil, "the `platform` whose rules apply, such as talos or gke-autopilot, or none (default: what the nodes show)")
+	cmd.Flags().StringSliceVar(&p.platforms, "platform", nil,
+		"the `platform` whose rules apply, such as talos or gke-autopilot, or none (default: what the nodes show)")
 	completeFlag(cmd, "platform", func(*cobra.Command, string) []string { return append(p.profileNames("Platform"), "none") })
 	return p
 }

@@ -2,11 +2,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"log"
 	"os"
 	"os/signal"
 	"strings"
@@ -37,28 +36,23 @@ func (e exitCode) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
 
 // Main runs the process's command line and returns its exit code.
 func Main() int {
-	// Some libraries log by themselves; what matters reaches the user as a finding or an error.
-	log.SetOutput(io.Discard)
+	setUpProcess()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	ctx = limit.Supervise(ctx)
 	scrubber := newScrubber(os.Args[1:])
 	root := newRoot(scrubber)
 	root.SetErr(scrub.Writer{Scrubber: scrubber, To: os.Stderr}) // Only the libraries write through the filter.
 	defer render.FilterStderr()()
 	followProgramName(root, os.Args)
-	err := untilInterrupted(ctx, func() error { return execute(ctx, root) })
-	runaway := limit.IsExceeded(context.Cause(ctx))
-	if runaway {
-		err = context.Cause(ctx)
-	}
+	err := untilCancelled(ctx, func() error { return execute(ctx, root) })
+	err = cmp.Or(limit.Runaway(err), err)
 	var code exitCode
 	switch {
 	case err == nil:
 		return exitRuns
 	case errors.As(err, &code):
 		return int(code)
-	case ctx.Err() != nil && !runaway:
+	case ctx.Err() != nil:
 		root.PrintErrln("willrun: interrupted")
 	default:
 		lines := strings.Split(strings.TrimSpace(err.Error()), "\n")
@@ -73,8 +67,8 @@ func Main() int {
 // tidyTime is how long an interrupted command has to remove its temporary files.
 const tidyTime = 500 * time.Millisecond
 
-// untilInterrupted does not wait for work that cannot be cancelled, such as reading standard input or a template's loop.
-func untilInterrupted(ctx context.Context, work func() error) error {
+// untilCancelled does not wait for work that cannot be cancelled, such as reading standard input or a template's loop.
+func untilCancelled(ctx context.Context, work func() error) error {
 	done := make(chan error, 1)
 	go func() { done <- work() }()
 	select {
@@ -136,7 +130,6 @@ Exit codes: 0 it runs; 1 an error was found; 2 willrun could not do its job;
 		newWait(scrubber),
 		newWhy(scrubber),
 	)
-	addKyvernoFlag(root)
 	root.InitDefaultHelpCmd()
 	help, _, _ := root.Find([]string{"help"})
 	help.Example = "  willrun help check\n  willrun help cis plan"

@@ -102,14 +102,14 @@ var ways = []way{
 		return (&cisReportFlags{cisFlags: &cisFlags{}, output: o}).deliver(cmd, planted[cis.Report](p))
 	}},
 	{"fix", []string{"text", "json"}, func(cmd *cobra.Command, o outputFlags, p planter) error {
-		return (&fixFlags{target: &targetFlags{scrubber: o.scrubber}, format: o.format}).deliver(cmd, planted[fix.Result](p))
+		return (&fixFlags{scrubber: o.scrubber, format: o.format}).deliver(cmd, planted[fix.Result](p))
 	}},
 	{"cis plan", []string{"text"}, func(cmd *cobra.Command, o outputFlags, p planter) error {
 		plan := planted[cis.Plan](p)
 		// The Jobs are printed whole.
 		scans := reflect.ValueOf(plan).Elem().FieldByName("scans")
 		reflect.NewAt(scans.Type(), scans.Addr().UnsafePointer()).Elem().SetZero()
-		return (&cisPlanFlags{cisFlags: &cisFlags{target: &targetFlags{scrubber: o.scrubber}}}).deliver(cmd, plan)
+		return (&cisPlanFlags{cisFlags: &cisFlags{}, scrubber: o.scrubber}).deliver(cmd, plan)
 	}},
 }
 

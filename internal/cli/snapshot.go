@@ -40,7 +40,8 @@ willrun, a profile or a policy of the cluster reads it. Names, labels, images an
 	var path string
 	flags := cmd.Flags()
 	flags.StringVarP(&path, "output", "o", "", "the `file` to write, as another way to give FILE")
-	flags.StringVarP(&options.Namespace, "namespace", "n", "", "leave out what other namespaces hold, except what takes room or bears on admission")
+	flags.StringVarP(&options.Namespace, "namespace", "n", "",
+		"leave out what other namespaces hold, except what takes room or bears on admission")
 	flags.StringSliceVar(&options.Include, "include", nil, "a further `kind`, such as servicemonitors or '*.example.com' (repeatable)")
 	completeFlag(cmd, "namespace", (&targetFlags{kubectl: kubectl}).namespaceNames)
 	profileFlags := addProfileFlags(cmd)
@@ -84,10 +85,12 @@ willrun, a profile or a policy of the cluster reads it. Names, labels, images an
 	return cmd
 }
 
-// telling keeps the lines about one snapshot together.
-var telling sync.Mutex
+// summaryLock keeps the lines about one snapshot together.
+var summaryLock sync.Mutex
 
-func takeSnapshot(cmd *cobra.Command, kubectl *kubectlFlags, context, path string, options snapshot.Options, profiles *profile.Set, measure bool) error {
+func takeSnapshot(
+	cmd *cobra.Command, kubectl *kubectlFlags, context, path string, options snapshot.Options, profiles *profile.Set, measure bool,
+) error {
 	toStdout := path == "" || path == "-"
 	if out, isFile := cmd.OutOrStdout().(*os.File); path == "" && isFile && term.IsTerminal(int(out.Fd())) {
 		return usageError(cmd, "name a file to write, or - for the terminal")
@@ -96,11 +99,11 @@ func takeSnapshot(cmd *cobra.Command, kubectl *kubectlFlags, context, path strin
 			return err
 		}
 	}
-	client, home, err := kubectl.connectTo(cmd, context)
+	client, contextNamespace, err := kubectl.connectTo(cmd, context)
 	if err != nil {
 		return err
 	}
-	options.OnlyNamespace, options.Namespace = options.Namespace != "", cmp.Or(options.Namespace, home)
+	options.OnlyNamespace, options.Namespace = options.Namespace != "", cmp.Or(options.Namespace, contextNamespace)
 	taken, err := snapshot.Capture(cmd.Context(), client, options)
 	if err == nil && measure {
 		taken.Header.Pages, err = client.MeasurePages(cmd.Context())
@@ -113,13 +116,13 @@ func takeSnapshot(cmd *cobra.Command, kubectl *kubectlFlags, context, path strin
 	} else {
 		err = taken.WriteFile(cmd.Context(), path)
 	}
-	telling.Lock()
-	defer telling.Unlock()
+	summaryLock.Lock()
+	defer summaryLock.Unlock()
 	if err == nil {
 		summarizeSnapshot(cmd, &taken.Header, path)
 	}
 	if err == nil && measure {
-		err = tellEstimates(cmd, client, taken.Header.Pages, profiles)
+		err = printEstimates(cmd, client, taken.Header.Pages, profiles)
 	}
 	return err
 }
@@ -137,7 +140,8 @@ func summarizeSnapshot(cmd *cobra.Command, header *snapshot.Header, path string)
 			missing[heading] = append(missing[heading], unread.Resource)
 		}
 	}
-	cmd.PrintErrln(report.Plain(fmt.Sprintf("Wrote %s of %s (Kubernetes %s) to %s.", prose.Count(objects, "object"), header.Metadata.Name, header.ServerVersion, path)))
+	taken := fmt.Sprintf("%s of %s (Kubernetes %s)", prose.Count(objects, "object"), header.Metadata.Name, header.ServerVersion)
+	cmd.PrintErrln(report.Plain("Wrote " + taken + " to " + path + "."))
 	for _, heading := range slices.Sorted(maps.Keys(missing)) {
 		cmd.PrintErrln(report.Plain(heading + " " + strings.Join(missing[heading], ", ") + "."))
 	}

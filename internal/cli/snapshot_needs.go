@@ -8,9 +8,11 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/redact"
 	"github.com/willrun/willrun/internal/cluster/snapshot"
 	"github.com/willrun/willrun/internal/config"
+	"github.com/willrun/willrun/internal/policy/kyverno"
 	"github.com/willrun/willrun/internal/profile"
 )
 
@@ -18,9 +20,9 @@ import (
 func snapshotNeeds(profiles *profile.Set, settings *config.Config) (needs snapshot.Needs) {
 	needs.Kinds, needs.Reads, needs.Excerpts = profiles.Kept()
 	var keys []string
-	for _, cluster := range settings.Clusters {
-		if cluster.ArgoCD != nil {
-			keys = slices.AppendSeq(keys, maps.Keys(cluster.ArgoCD.Annotations))
+	for _, entry := range settings.Clusters {
+		if entry.ArgoCD != nil {
+			keys = slices.AppendSeq(keys, maps.Keys(entry.ArgoCD.Annotations))
 		}
 	}
 	for _, input := range settings.Inputs {
@@ -43,4 +45,21 @@ func annotationsOfSets(root string) (keys []string) {
 		return nil
 	})
 	return keys
+}
+
+// kyvernoNeeds is what a snapshot must hold for Kyverno's policies to be evaluated on it.
+func kyvernoNeeds(c *cluster.Cluster) (needs snapshot.PolicyNeeds) {
+	background := kyverno.BackgroundOf(c)
+	for _, key := range kyverno.SettingKeys {
+		needs.ConfigMapKeys = append(needs.ConfigMapKeys, background.Home+"/*/"+key)
+	}
+	for _, name := range background.ConfigMaps {
+		needs.ConfigMapKeys = append(needs.ConfigMapKeys, name.String()+"/*")
+	}
+	for _, api := range c.Discovered {
+		if background.Names(api.GroupKind(), api.Resource) {
+			needs.Kinds = append(needs.Kinds, api.GroupKind().String())
+		}
+	}
+	return needs
 }

@@ -7,42 +7,38 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/willrun/willrun/internal/cluster/live"
 	"github.com/willrun/willrun/internal/config"
-	"github.com/willrun/willrun/internal/scrub"
 )
+
+const oneSnapshotUsage = "the cluster, as a file or folder of its objects (default: the live cluster of the current context)"
 
 // targetFlags say which clusters a command is about.
 type targetFlags struct {
 	snapshots   []string
 	namespace   string
 	kubeVersion string
-	// measures has the sizes of a live cluster's pages taken.
-	measures bool
-	assume   *assumeFlags
-	kubectl  *kubectlFlags
-	// dryRuns lets a live cluster's API server judge the pods too.
-	dryRuns bool
+	// measurePages has the sizes of a live cluster's pages taken.
+	measurePages bool
+	assume       *assumeFlags
+	kubectl      *kubectlFlags
+	// dryRun lets a live cluster's API server judge the pods too.
+	dryRun bool
 	// configFlags, limitFlags and only are those of the commands that have them.
 	configFlags *configFlags
 	limitFlags  *limitFlags
 	only        []string
-	// scrubber is given to each cluster that is read.
-	scrubber *scrub.Scrubber
 
 	// config and members are set by choose.
 	config  *config.Config
 	members []*member
-	// client is set while a job runs on a live cluster.
-	client *live.Client
-	// assumed is set while a job runs.
-	assumed *assumptions
 }
 
-func addTargetFlags(cmd *cobra.Command, scrubber *scrub.Scrubber) *targetFlags {
-	target := &targetFlags{assume: addAssumeFlags(cmd), kubectl: addKubectlFlags(cmd), scrubber: scrubber}
+func addTargetFlags(cmd *cobra.Command) *targetFlags {
+	target := &targetFlags{assume: addAssumeFlags(cmd), kubectl: addKubectlFlags(cmd)}
 	flags := cmd.Flags()
-	flags.StringArrayVar(&target.snapshots, "snapshot", nil, "the cluster, as a file or folder of its objects (repeat for several clusters; default: the live cluster of the current context)")
+	flags.StringArrayVar(&target.snapshots, "snapshot", nil,
+		"the cluster, as a file or folder of its objects (repeat for several clusters; "+
+			"default: the live cluster of the current context)")
 	flags.StringVarP(&target.namespace, "namespace", "n", "", "the namespace of objects that name none")
 	flags.StringVar(&target.kubeVersion, "kube-version", "", "the cluster's Kubernetes version, such as 1.34 (default: its own)")
 	completeFlag(cmd, "namespace", target.namespaceNames)

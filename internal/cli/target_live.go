@@ -74,7 +74,8 @@ func addKubectlFlags(cmd *cobra.Command) *kubectlFlags {
 
 // withSeveral lets a command take several contexts.
 func (k *kubectlFlags) withSeveral(cmd *cobra.Command) *kubectlFlags {
-	k.set.Lookup("context").Usage = "the kubeconfig context's `name` (repeat for several; default: the current one); kubectl's other connection flags work too"
+	k.set.Lookup("context").Usage = "the kubeconfig context's `name` (repeat for several; default: the current one); " +
+		"kubectl's other connection flags work too"
 	k.set.BoolVar(&k.allContexts, "all-contexts", false, "every context of the kubeconfig")
 	cmd.Flags().AddFlag(k.set.Lookup("all-contexts"))
 	return k

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/snapshot"
 	"github.com/willrun/willrun/internal/diagnose"
+	"github.com/willrun/willrun/internal/engine/target"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/report"
 	"github.com/willrun/willrun/internal/scrub"
@@ -22,7 +22,7 @@ type waitFlags struct {
 	kubectl    *kubectlFlags
 	output     outputFlags
 	goal       *choice
-	profiles   *profileFlags
+	engines    *engineFlags
 	config     *configFlags
 	options    wait.Options
 	namespace  string
@@ -46,21 +46,24 @@ Exit codes: 0 all is ready; 1 a failure, a time-out, or COMMAND failed; 2 willru
   willrun wait job/migrate daemonset/agent
   willrun wait -A --save evidence.yaml.gz -- helm install agent ./chart --atomic`,
 	}
-	f := &waitFlags{kubectl: addKubectlFlags(cmd), output: addOutputFlags(cmd, scrubber), profiles: addProfileFlags(cmd).withPlatforms(cmd)}
-	f.goal = addChoice(cmd, "for", "", "what to wait for (with complete, a bare Pod that can end must have; with outcome, an add-on must have done its work)", "ready", "complete", "outcome")
+	f := &waitFlags{kubectl: addKubectlFlags(cmd), output: addOutputFlags(cmd, scrubber), engines: addEngineFlags(cmd, scrubber)}
+	f.goal = addChoice(cmd, "for", "",
+		"what to wait for (with complete, a bare Pod that can end must have; with outcome, an add-on must have done its work)",
+		"ready", "complete", "outcome")
 	f.config = addConfigFlags(cmd)
 	flags := cmd.Flags()
 	flags.StringVarP(&f.namespace, "namespace", "n", "", "the namespace to look in")
 	flags.BoolVarP(&f.everywhere, "all-namespaces", "A", false, "look in all namespaces")
-	flags.DurationVar(&f.options.Timeout, "timeout", 10*time.Minute, "how long to wait, or 0 for ever; unless it is given, it counts from COMMAND's end")
+	flags.DurationVar(&f.options.Timeout, "timeout", 10*time.Minute,
+		"how long to wait, or 0 for ever; unless it is given, it counts from COMMAND's end")
 	flags.IntVar(&f.options.Restarts, "restarts", diagnose.DefaultRestarts, "after how many restarts a crash loop counts as lasting")
 	flags.StringVar(&f.save, "save", "", "write a snapshot to this `file` at the end, with what has been removed meanwhile")
 	flags.BoolVar(&f.options.KeepGoing, "keep-going", false, "after a failure, let COMMAND run to its end")
 	flags.BoolVar(&f.options.NoLogs, "no-logs", false, "read no container's log")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "write no progress to standard error")
-	target := &targetFlags{kubectl: f.kubectl}
-	completeFlag(cmd, "namespace", target.namespaceNames)
-	cmd.ValidArgsFunction = offer(target.workloadNames)
+	completions := &targetFlags{kubectl: f.kubectl}
+	completeFlag(cmd, "namespace", completions.namespaceNames)
+	cmd.ValidArgsFunction = offer(completions.workloadNames)
 	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
 		var command []string
 		if dash := cmd.ArgsLenAtDash(); dash >= 0 {
@@ -109,26 +112,19 @@ func (f *waitFlags) run(cmd *cobra.Command, arguments, command []string) error {
 		return err
 	}
 	described := liveMemberFor(settings, cmp.Or(f.kubectl.overrides.CurrentContext, contexts[0]))
-	profiles, err := f.profiles.loadFor(settings, described)
-	if err != nil {
-		return err
-	}
-	client, home, err := f.kubectl.connect(cmd)
-	if err != nil {
-		return err
-	}
 	options := f.options
-	options.Describe = func(c *cluster.Cluster) {
-		c.Name = described.Name
-		settings.Apply(c)
-		c.SetScrubber(f.output.scrubber)
+	if options.Engine, err = f.engines.engineFor(settings, described); err != nil {
+		return err
 	}
+	client, contextNamespace, err := f.kubectl.connect(cmd)
+	if err != nil {
+		return err
+	}
+	namespace := cmp.Or(f.namespace, contextNamespace)
+	options.Target = target.Options{Name: described.Name, Client: client, Namespace: namespace, Config: settings}
 	options.Ignore = ignoresOf(cmd, settings).Drop
-	options.Home, options.Complete = cmp.Or(f.namespace, home), f.goal.value == "complete"
-	if options.Profiles = profiles; f.goal.value == "outcome" {
-		options.Outcome = outcomeOf(profiles)
-	}
-	scope := options.Home
+	options.Complete, options.Outcome = f.goal.value == "complete", f.goal.value == "outcome"
+	scope := namespace
 	if f.everywhere {
 		scope = ""
 	}
@@ -146,7 +142,7 @@ func (f *waitFlags) run(cmd *cobra.Command, arguments, command []string) error {
 	if f.save != "" {
 		options.Save = func(seen []kube.Object) error {
 			taken, err := snapshot.Capture(cmd.Context(), client, snapshot.Options{
-				Namespace: options.Home, Needs: snapshotNeeds(profiles, settings), PolicyNeeds: kyvernoNeeds, Seen: seen,
+				Namespace: namespace, Needs: snapshotNeeds(options.Engine.Profiles, settings), PolicyNeeds: kyvernoNeeds, Seen: seen,
 			})
 			if err == nil {
 				err = taken.WriteFile(cmd.Context(), f.save)
@@ -157,7 +153,7 @@ func (f *waitFlags) run(cmd *cobra.Command, arguments, command []string) error {
 			return err
 		}
 	}
-	result, err := wait.Wait(cmd.Context(), client, options)
+	result, err := wait.Wait(cmd.Context(), options)
 	if result == nil {
 		return err
 	}

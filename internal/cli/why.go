@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -9,12 +10,13 @@ import (
 	"github.com/willrun/willrun/internal/diagnose"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/fix"
+	"github.com/willrun/willrun/internal/fleet"
 	"github.com/willrun/willrun/internal/scrub"
 )
 
 type whyFlags struct {
 	target        *targetFlags
-	profiles      *profileFlags
+	engines       *engineFlags
 	everywhere    bool
 	noLogs        bool
 	noNextRestart bool
@@ -35,15 +37,16 @@ that owns workloads. Without an argument it examines the context's namespace, or
   willrun why -A --snapshot prod.yaml.gz -o json
   willrun why -A --assume tainted-node.yaml --fail-on warning`,
 	}
-	flags := &whyFlags{target: addTargetFlags(cmd, scrubber).withFleet(cmd), profiles: addProfileFlags(cmd).withPlatforms(cmd)}
+	flags := &whyFlags{target: addTargetFlags(cmd).withFleet(cmd), engines: addEngineFlags(cmd, scrubber)}
 	cmd.ValidArgsFunction = offer(flags.target.workloadNames)
-	addMeasureFlag(cmd, &flags.target.measures)
+	addMeasureFlag(cmd, &flags.target.measurePages)
 	output, baseline := addOutputFlags(cmd, scrubber), addBaselineFlag(cmd)
 	cmd.Flags().Lookup("namespace").Usage = "the namespace to look in"
 	cmd.Flags().BoolVarP(&flags.everywhere, "all-namespaces", "A", false, "look in all namespaces")
 	cmd.Flags().BoolVar(&flags.noLogs, "no-logs", false, "read no container's log")
-	cmd.Flags().BoolVar(&flags.noNextRestart, "no-next-restart", false, "leave out what would happen at the next restart of the pods that run")
-	cmd.Flags().BoolVar(&flags.target.assume.azure.Offline, "offline", false, "fetch no template for --assume; one that is neither local nor cached is a gap")
+	cmd.Flags().BoolVar(&flags.noNextRestart, "no-next-restart", false,
+		"leave out what would happen at the next restart of the pods that run")
+	flags.target.assume.withOffline(cmd)
 	noDryRun := cmd.Flags().Bool("no-dry-run", false, "only read a live cluster: send no server-side dry run of the next pod")
 	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
 		if _, err := diagnose.ParseSubjects(arguments, ""); err != nil {
@@ -52,38 +55,25 @@ that owns workloads. Without an argument it examines the context's namespace, or
 		if slices.Contains(flags.target.snapshots, "-") && slices.Contains(flags.target.assume.paths, "-") {
 			return usageError(cmd, "standard input can be the cluster or an assumption, not both")
 		}
-		flags.target.dryRuns = !*noDryRun
+		flags.target.dryRun = !*noDryRun
 		if err := cmp.Or(baseline.load(), flags.target.choose(cmd, whatIsInstalled)); err != nil {
 			return err
 		}
-		ownGaps := make([][]finding.Gap, len(flags.target.members))
-		results, err := flags.target.visitAll(cmd, func(v *visit) (*finding.Cluster, error) {
-			result, err := flags.why(cmd, v, arguments)
-			if err == nil {
-				fix.HintInstalled(v.cluster, result)
-				ownGaps[v.index] = slices.Clone(result.Gaps)
-			}
-			return result, err
+		results, err := flags.target.runOnAll(cmd, flags.engines, func(ctx context.Context, run clusterRun) (*finding.Cluster, error) {
+			return flags.why(ctx, run, arguments)
 		})
 		if err != nil {
 			return err
 		}
-		ignores := ignoresOf(cmd, flags.target.config)
-		for i, result := range results {
-			// A rule that could not be read leaves no doubt about pods that are seen to run.
-			if result.Error == "" {
-				result.Gaps = ownGaps[i]
-			}
-			ignores.Mark(result)
-		}
-		baseline.conclude(scrubber, results)
+		review := fleet.Review{Ignores: ignoresOf(cmd, flags.target.config), Baseline: baseline.baseline, Scrubber: scrubber}
+		review.Conclude(results)
 		return output.deliver(cmd, results...)
 	}
 	return cmd
 }
 
-func (f *whyFlags) why(cmd *cobra.Command, v *visit, arguments []string) (*finding.Cluster, error) {
-	namespace := v.namespace
+func (f *whyFlags) why(ctx context.Context, run clusterRun, arguments []string) (*finding.Cluster, error) {
+	namespace := run.options.Namespace
 	if f.everywhere {
 		namespace = ""
 	}
@@ -91,14 +81,16 @@ func (f *whyFlags) why(cmd *cobra.Command, v *visit, arguments []string) (*findi
 	if err != nil {
 		return nil, err
 	}
-	options := diagnose.Options{SkipNextRestart: f.noNextRestart, NoLogs: f.noLogs}
-	if options.Profiles, err = f.profiles.loadFor(f.target.config, v.member); err != nil {
-		return nil, err
-	}
-	if client := v.client; client != nil {
+	options := diagnose.Options{Engine: run.engine, SkipNextRestart: f.noNextRestart, NoLogs: f.noLogs}
+	if client := run.options.Client; client != nil {
 		if options.Logs, err = diagnose.LiveLogs(client.Config()); err != nil {
 			return nil, err
 		}
 	}
-	return diagnose.Why(cmd.Context(), v.cluster, subjects, options)
+	result, err := diagnose.Why(ctx, run.target, subjects, options)
+	if err != nil {
+		return nil, err
+	}
+	fix.HintInstalled(run.target, result)
+	return result, nil
 }

@@ -7,7 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/engine"
+	"github.com/willrun/willrun/internal/engine/target"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/profile"
@@ -18,22 +19,23 @@ import (
 // addon is a selected workload that has a profile.
 type addon struct {
 	*profile.Instance
-	ctx      context.Context
-	cluster  *cluster.Cluster
-	profiles *profile.Set
-	result   *finding.Cluster
+	ctx    context.Context
+	engine *engine.Engine
+	target *target.Target
+	result *finding.Cluster
 }
 
 // AddOutcomes adds to the result of Examine what the profiles know of the selected workloads: whether they do
 // their work, which a Ready pod does not prove, and if not, why.
-func AddOutcomes(ctx context.Context, c *cluster.Cluster, selection *Selection, profiles *profile.Set, result *finding.Cluster) error {
+func AddOutcomes(ctx context.Context, e *engine.Engine, t *target.Target, selection *Selection, result *finding.Cluster) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	c := t.Cluster
 	view := profile.NewWorld(c)
 	view.PodsOf = func(workload kube.Object) []*corev1.Pod { return simulate.PodsOf(c, workload) }
 	for _, workload := range selection.Workloads {
-		for _, instance := range profiles.Recognise(view, workload.Object) {
-			if err := (addon{instance, ctx, c, profiles, result}).examine(); err != nil {
+		for _, instance := range e.Profiles.Recognise(view, workload.Object) {
+			if err := (addon{instance, ctx, e, t, result}).examine(); err != nil {
 				return err
 			}
 			for _, gap := range instance.Gaps {
@@ -144,11 +146,10 @@ func (a addon) explainByWorkloads(progress *profile.Progress) (unexplained []str
 	if len(predictions) == 0 {
 		return unexplained, nil
 	}
-	recomputer, err := simulate.NewRecomputer(a.ctx, a.cluster)
+	recomputer, err := a.engine.Recomputer(a.ctx, a.target)
 	if err != nil {
 		return nil, err
 	}
-	recomputer.Follow(a.profiles)
 	predicted, gaps, err := recomputer.Foresee(predictions)
 	a.Gaps = append(a.Gaps, gaps...)
 	for _, p := range predicted {

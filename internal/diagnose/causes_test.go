@@ -9,8 +9,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/engine"
+	"github.com/willrun/willrun/internal/engine/target"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/profile"
 )
 
 var now = time.Date(2026, time.March, 1, 12, 0, 0, 0, time.UTC)
@@ -83,8 +86,8 @@ func workloadOf(t *testing.T, pod *corev1.Pod, others ...kube.Object) *installed
 	for _, object := range append([]kube.Object{testNode(corev1.ConditionTrue, history), pod}, others...) {
 		c.Put(object)
 	}
-	options := Options{Now: now, Restarts: DefaultRestarts, NoLogs: true}
-	e := &examination{Options: options, ctx: t.Context(), cluster: c, events: eventIndex{cluster: c}}
+	options := Options{Engine: &engine.Engine{Profiles: profile.BuiltIn()}, Now: now, Restarts: DefaultRestarts, NoLogs: true}
+	e := &examination{Options: options, ctx: t.Context(), target: &target.Target{Cluster: c}, cluster: c, events: eventIndex{cluster: c}}
 	w := &installedWorkload{examination: e, workload: Workload{Object: pod}, object: pod}
 	w.summary.Object, w.Current, w.Wanted = w.workload.Name(), []*corev1.Pod{pod}, 1
 	w.count()

@@ -9,25 +9,26 @@ import (
 	"time"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/engine"
+	"github.com/willrun/willrun/internal/engine/target"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
-	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/simulate"
 )
 
 // DefaultRestarts is how often a container may restart before its crashes count as lasting.
 const DefaultRestarts = 3
 
-// Options say how a cluster is examined. The zero value suits a snapshot.
+// Options say how a cluster is examined. An engine alone suits a snapshot.
 type Options struct {
+	// Engine recomputes what the cluster does not say.
+	Engine *engine.Engine
 	// Logs reads containers' logs. It is nil where there are none.
 	Logs LogReader
 	// NoLogs keeps containers' logs and termination messages out of the result.
 	NoLogs bool
 	// Now is the present of a live cluster. A snapshot's is when it was taken.
 	Now time.Time
-	// Profiles say which platform rules hold. Nil means the built-in ones.
-	Profiles *profile.Set
 	// Restarts replaces DefaultRestarts.
 	Restarts int
 	// SkipNextRestart leaves out what would happen to the pods that run if they were replaced.
@@ -37,7 +38,9 @@ type Options struct {
 // examination is one look at a cluster.
 type examination struct {
 	Options
-	ctx     context.Context
+	ctx    context.Context
+	target *target.Target
+	// cluster is the target's.
 	cluster *cluster.Cluster
 	events  eventIndex
 	// recomputer is made when it is first needed, since it reads every node and pod.
@@ -48,26 +51,31 @@ type examination struct {
 
 // Why examines the subjects, and leaves the cluster as it was. The caller finishes the result, whose gaps
 // include what could not be read: those block only where they hide whether something runs.
-func Why(ctx context.Context, c *cluster.Cluster, subjects []Subject, options Options) (*finding.Cluster, error) {
-	selection, err := Select(c, subjects)
+func Why(ctx context.Context, t *target.Target, subjects []Subject, options Options) (*finding.Cluster, error) {
+	selection, err := Select(t.Cluster, subjects)
 	if err != nil {
 		return nil, err
 	}
 	if len(selection.Absent) > 0 {
 		return nil, selection.Absent[0]
 	}
-	result, err := Examine(ctx, c, selection, options)
+	result, err := Examine(ctx, t, selection, options)
 	if err != nil {
 		return nil, err
 	}
-	return result, AddOutcomes(ctx, c, selection, cmp.Or(options.Profiles, profile.BuiltIn()), result)
+	if err := AddOutcomes(ctx, options.Engine, t, selection, result); err != nil {
+		return nil, err
+	}
+	result.Findings = append(result.Findings, t.Warnings...)
+	return result, nil
 }
 
 // Examine is Why, without the add-ons' outcomes, for a selection that the caller may have narrowed.
-func Examine(ctx context.Context, c *cluster.Cluster, selection *Selection, options Options) (*finding.Cluster, error) {
+func Examine(ctx context.Context, t *target.Target, selection *Selection, options Options) (*finding.Cluster, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	e := &examination{Options: options, ctx: ctx, cluster: c, events: eventIndex{cluster: c}}
+	c := t.Cluster
+	e := &examination{Options: options, ctx: ctx, target: t, cluster: c, events: eventIndex{cluster: c}}
 	e.Restarts = cmp.Or(e.Restarts, DefaultRestarts)
 	if e.Now.IsZero() {
 		e.Now = presentOf(c)
@@ -111,11 +119,10 @@ type experiment func(*simulate.Recomputer, kube.Object) (simulate.Causes, error)
 // recompute runs an experiment. Its failure on one workload leaves the others their answers.
 func (w *installedWorkload) recompute(run experiment, object kube.Object) (simulate.Causes, error) {
 	if w.recomputer == nil {
-		recomputer, err := simulate.NewRecomputer(w.ctx, w.cluster)
+		recomputer, err := w.Engine.Recomputer(w.ctx, w.target)
 		if err != nil {
 			return simulate.Causes{}, err
 		}
-		recomputer.Follow(cmp.Or(w.Profiles, profile.BuiltIn()))
 		if err := recomputer.Rehearse(w.workloads); err != nil {
 			return simulate.Causes{}, err
 		}

@@ -2,13 +2,13 @@ package diagnose
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/helmstore"
@@ -42,6 +42,8 @@ type Selection struct {
 	Namespaces []string
 	Gaps       []finding.Gap
 	Notes      []string
+	// Unlisted has the gap of each kind of workload that could not be listed in a namespace that was asked about.
+	Unlisted map[schema.GroupKind]finding.Gap
 
 	claims  []*corev1.PersistentVolumeClaim
 	cluster *cluster.Cluster
@@ -51,7 +53,9 @@ type Selection struct {
 
 // Select walks from each subject to its workloads. A pod, a ReplicaSet or a Job stands for what controls it.
 func Select(c *cluster.Cluster, subjects []Subject) (*Selection, error) {
-	s := &Selection{cluster: c, found: map[string][]Workload{}, added: map[kube.Object]bool{}}
+	s := &Selection{
+		Unlisted: map[schema.GroupKind]finding.Gap{}, cluster: c, found: map[string][]Workload{}, added: map[kube.Object]bool{},
+	}
 	for _, subject := range subjects {
 		c.AddHomes(subject.Namespace)
 		var err error
@@ -107,21 +111,25 @@ func (s *Selection) noteUnread(namespace string) (unread bool) {
 	if !s.cluster.Fetches() {
 		return false
 	}
-	reasons := map[string]bool{}
-	var kinds []string
+	var kinds []schema.GroupKind
+	var names, reasons []string
 	for _, kind := range workloadKinds {
 		if why := s.cluster.Unlisted(kind, namespace); why != "" {
-			kinds, reasons[why] = append(kinds, kind.Kind), true
+			kinds, names, reasons = append(kinds, kind), append(names, kind.Kind), append(reasons, why)
 		}
 	}
-	if len(kinds) > 0 {
-		why := slices.Min(slices.Collect(maps.Keys(reasons)))
-		s.Gaps = append(s.Gaps, finding.Gap{
-			Code: finding.NotRead, Subject: finding.Object{Kind: finding.ResourceKind, Name: strings.Join(kinds, ", ")},
-			What: "whether every " + strings.Join(kinds, ", ") + " runs", Why: why, Blocking: true,
-		})
+	if len(kinds) == 0 {
+		return false
 	}
-	return len(kinds) > 0
+	gap := finding.Gap{
+		Code: finding.NotRead, Subject: finding.Object{Kind: finding.ResourceKind, Name: strings.Join(names, ", ")},
+		What: "whether every " + strings.Join(names, ", ") + " runs", Why: slices.Min(reasons), Blocking: true,
+	}
+	s.Gaps = append(s.Gaps, gap)
+	for _, kind := range kinds {
+		s.Unlisted[kind] = gap
+	}
+	return true
 }
 
 func (s *Selection) addFromAnyNamespace(subject Subject) error {

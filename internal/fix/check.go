@@ -2,6 +2,7 @@ package fix
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -11,9 +12,12 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/engine"
+	"github.com/willrun/willrun/internal/engine/target"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/fix/files"
 	"github.com/willrun/willrun/internal/fix/propose"
+	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/render/install"
@@ -37,41 +41,46 @@ type outcome struct {
 type clusterError struct{ error }
 
 func (f *fixer) check(d *draft) (*outcome, error) {
-	seen := &outcome{cluster: f.Cluster.Clone(), unpatched: map[finding.Object]*manifest.Object{}}
-	err := f.run(d, seen)
-	if failure := seen.cluster.Err(); failure != nil {
+	trial := f.Target.Clone()
+	seen := &outcome{cluster: trial.Cluster, unpatched: map[finding.Object]*manifest.Object{}}
+	err := f.run(d, trial, seen)
+	if failure := trial.Cluster.Err(); failure != nil && limit.Runaway(err) == nil {
 		return nil, clusterError{failure}
 	}
 	return seen, err
 }
 
-func (f *fixer) run(d *draft, seen *outcome) error {
+func (f *fixer) run(d *draft, trial *target.Target, seen *outcome) error {
 	if len(d.rules) > 0 {
 		objects, documents, err := d.readRules()
 		if err == nil {
-			err = f.Assume(f.ctx, seen.cluster, objects, documents)
+			err = trial.Assume(f.ctx, objects, documents)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	options := d.options
-	options.ReadFile = func(path string) ([]byte, error) {
+	request := engine.Request{Inputs: f.Inputs, Options: d.options, Steps: f.Steps, Gaps: f.Gaps, Review: f.Review}
+	request.Options.ReadFile = func(path string) ([]byte, error) {
 		if path == releaseValues && d.reused != nil {
 			return d.reused, nil
 		}
 		return d.files.Read(path)
 	}
-	var err error
-	if seen.plan, err = f.Render(f.ctx, seen.cluster, f.Inputs, options); err != nil {
+	request.Amend = func(_ context.Context, check *engine.Check) error {
+		seen.plan = check.Plan
+		if err := d.applyPatches(seen); err != nil {
+			return err
+		}
+		f.deleteChangedJobs(d, seen)
+		return nil
+	}
+	check, err := f.Engine.Check(f.ctx, trial, request)
+	if err != nil {
 		return err
 	}
-	if err := d.applyPatches(seen); err != nil {
-		return err
-	}
-	f.deleteChangedJobs(d, seen)
-	seen.result, seen.predicted, err = f.Judge(f.ctx, seen.cluster, seen.plan)
-	return err
+	seen.result, seen.predicted = check.Result, check.Predicted
+	return nil
 }
 
 // deleteChangedJobs does what the user will have to: a Job's pod template cannot be changed.

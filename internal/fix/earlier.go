@@ -36,7 +36,7 @@ func (f *fixer) inTheWay(d *draft) (paths []string) {
 // keeps reports whether what a file holds is also in its new text, or in the cluster that the new text builds on.
 func (f *fixer) keeps(change files.Change, namespace string) bool {
 	isAssumed := func(document manifest.Document) bool { return atomicfile.Same(document.Source.File, change.Path) }
-	if change.New || slices.ContainsFunc(f.AzureDocuments, isAssumed) {
+	if change.New || slices.ContainsFunc(f.Target.Assumptions.AzureDocuments, isAssumed) {
 		return true
 	}
 	before, err := yamledit.Contents(change.Before)
@@ -50,7 +50,7 @@ func (f *fixer) keeps(change files.Change, namespace string) bool {
 func (f *fixer) stored(document any, namespace string) any {
 	text := func(path ...any) string { found, _ := at(document, path...).(string); return found }
 	name := finding.Object{Kind: text("kind"), Namespace: namespace + text("metadata", "namespace"), Name: text("metadata", "name")}
-	object := f.Cluster.Get(schema.FromAPIVersionAndKind(text("apiVersion"), name.Kind).GroupKind(), name.Namespace, name.Name)
+	object := f.Target.Cluster.Get(schema.FromAPIVersionAndKind(text("apiVersion"), name.Kind).GroupKind(), name.Namespace, name.Name)
 	if object == nil {
 		return nil
 	}

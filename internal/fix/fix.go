@@ -9,20 +9,21 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/engine"
+	"github.com/willrun/willrun/internal/engine/target"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/fix/files"
 	"github.com/willrun/willrun/internal/fix/propose"
-	"github.com/willrun/willrun/internal/manifest"
-	"github.com/willrun/willrun/internal/policy/azure"
+	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/render"
-	"github.com/willrun/willrun/internal/simulate"
+	"github.com/willrun/willrun/internal/render/install"
 )
 
-// Job is one run of fix. Its functions are those of check, so that the proof is the check that the user would run.
+// Job is one run of fix. Its proof is the check that the user would run.
 type Job struct {
-	// Cluster is never changed.
-	Cluster *cluster.Cluster
+	Engine *engine.Engine
+	// Target is never changed.
+	Target  *target.Target
 	Options render.Options
 	// Inputs are as the user named them.
 	Inputs []string
@@ -31,14 +32,10 @@ type Job struct {
 	// Release is set where the inputs stand in for an installed Helm release.
 	Release *Release
 
-	Render func(context.Context, *cluster.Cluster, []string, render.Options) (*render.Plan, error)
-	// Judge returns a finished result.
-	Judge func(context.Context, *cluster.Cluster, *render.Plan) (*finding.Cluster, []simulate.Predicted, error)
-	// Assume lays objects and Azure documents over a cluster, as --assume does.
-	Assume func(context.Context, *cluster.Cluster, []*manifest.Object, []manifest.Document) error
-	// AzureDocuments are those that the user has assumed.
-	AzureDocuments []manifest.Document
-	Azure          azure.Options
+	// Steps, Gaps and Review are those of each engine.Request.
+	Steps  []install.Step
+	Gaps   []finding.Gap
+	Review engine.Stage
 
 	// Out is the folder for new files.
 	Out string
@@ -178,7 +175,7 @@ func (f *fixer) converge(d *draft) (*draft, *outcome, error) {
 			break
 		}
 		after, err := f.check(next)
-		if err != nil && f.ctx.Err() == nil && !errors.As(err, new(clusterError)) {
+		if err != nil && f.ctx.Err() == nil && limit.Runaway(err) == nil && !errors.As(err, new(clusterError)) {
 			// The inputs were readable, so an edit is at fault.
 			last := next.applied[len(next.applied)-1]
 			f.takeBack(refusal{last, "with it, " + err.Error()})
@@ -215,7 +212,7 @@ func (f *fixer) apply(d *draft, seen *outcome, proposals []proposal) *draft {
 
 func (f *fixer) proposals(seen *outcome) (proposals []proposal) {
 	scene := sceneOf(seen.cluster, seen.plan, seen.result, f.AllNodes)
-	scene.Installed, scene.Unconfigurable, scene.Object = f.Cluster, f.stiff, seen.object
+	scene.Installed, scene.Unconfigurable, scene.Object = f.Target.Cluster, f.stiff, seen.object
 	if f.RulesOnly {
 		scene.IsManaged = func(finding.Object) bool { return true }
 	}

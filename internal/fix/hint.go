@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"context"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -8,7 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/engine"
+	"github.com/willrun/willrun/internal/engine/target"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/fix/propose"
 	"github.com/willrun/willrun/internal/kube"
@@ -17,13 +19,15 @@ import (
 	"github.com/willrun/willrun/internal/render"
 )
 
-// Hint gives each finding of a check that has a remedy its summary. It renders nothing, and so proves nothing.
-func Hint(c *cluster.Cluster, plan *render.Plan, result *finding.Cluster) {
-	hint(sceneOf(c, plan, result, false), result)
+// Hint is a stage that gives each finding that has a remedy its summary. It renders nothing, and so proves nothing.
+func Hint(_ context.Context, check *engine.Check) error {
+	hint(sceneOf(check.Target.Cluster, check.Plan, check.Result, false), check.Result)
+	return nil
 }
 
 // HintInstalled is Hint for findings about what is in the cluster.
-func HintInstalled(c *cluster.Cluster, result *finding.Cluster) {
+func HintInstalled(t *target.Target, result *finding.Cluster) {
+	c := t.Cluster
 	scene := sceneOf(c, &render.Plan{}, result, false)
 	scene.Installed, scene.Workloads = c, slices.DeleteFunc(slices.Clone(result.Workloads), func(w finding.Workload) bool {
 		return !slices.ContainsFunc(scene.Findings, func(found finding.Finding) bool { return found.Object == w.Object })

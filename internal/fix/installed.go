@@ -15,7 +15,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/helmstore"
 	"github.com/willrun/willrun/internal/diagnose"
 	"github.com/willrun/willrun/internal/finding"
@@ -78,9 +77,9 @@ func installedObject(stored kube.Object) (*manifest.Object, error) {
 }
 
 // RunInstalled fixes what is in the cluster. One Helm release gets values, if its chart is in its record or is named.
-// Anything else gets patches. The job's Render is used for that chart, with the inputs that it is given.
+// Anything else gets patches.
 func RunInstalled(ctx context.Context, job Job, subjects []diagnose.Subject, chart string) (*Result, error) {
-	selection, err := diagnose.Select(job.Cluster, subjects)
+	selection, err := diagnose.Select(job.Target.Cluster, subjects)
 	if err != nil {
 		return nil, err
 	} else if len(selection.Absent) > 0 {
@@ -96,17 +95,13 @@ func RunInstalled(ctx context.Context, job Job, subjects []diagnose.Subject, cha
 		if err != nil {
 			return nil, err
 		}
-		job.Cluster.Scrubber().Learn(object.JSON)
-		job.Cluster.Scrubber().PublicNames(object.JSON)
+		job.Target.Cluster.Scrubber().Learn(object.JSON)
+		job.Target.Cluster.Scrubber().PublicNames(object.JSON)
 		objects, stored[workload.Name()] = append(objects, object), workload.Object
 	}
 	asIs := job
 	asIs.Installed = true
-	asIs.Render = func(context.Context, *cluster.Cluster, []string, render.Options) (*render.Plan, error) {
-		plan := render.NewPlan(install.Step{Objects: objects})
-		plan.Gaps = selection.Gaps
-		return plan, nil
-	}
+	asIs.Steps, asIs.Gaps = []install.Step{{Objects: objects}}, selection.Gaps
 	result, err := Run(ctx, asIs)
 	if err != nil {
 		return nil, err
@@ -153,7 +148,7 @@ func soleRelease(result *Result, stored map[finding.Object]kube.Object) (release
 
 // runRelease returns nil if the chart is not at hand.
 func runRelease(ctx context.Context, job Job, name install.Release, chart string, flux finding.Object) (result *Result, err error) {
-	record, err := helmstore.Latest(job.Cluster, name.Namespace, name.Name)
+	record, err := helmstore.Latest(job.Target.Cluster, name.Namespace, name.Name)
 	if err != nil {
 		return nil, err
 	}

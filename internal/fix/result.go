@@ -119,7 +119,7 @@ func (f *fixer) result(d *draft, after *outcome) *Result {
 		changed: d.files.Changes(), inTheWay: f.inTheWay(d),
 	}
 	for _, change := range r.changed {
-		r.Files = append(r.Files, fileOf(change, f.Cluster.Scrubber()))
+		r.Files = append(r.Files, fileOf(change, f.Target.Cluster.Scrubber()))
 	}
 	for _, is := range after.result.Workloads {
 		progress := Progress{Workload: is}

@@ -11,12 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/engine/target"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/policy/azure"
-	"github.com/willrun/willrun/internal/policy/gatekeeper"
 	"github.com/willrun/willrun/internal/remedy"
 	"github.com/willrun/willrun/internal/report"
 	"github.com/willrun/willrun/internal/yamledit"
@@ -177,7 +176,7 @@ func (f *fixer) writeAssignment(d *draft, seen *outcome, rule *remedy.Exception,
 	if err != nil {
 		return err
 	}
-	installed, err := PolicyObjects(seen.cluster)
+	installed, err := target.GatekeeperObjects(seen.cluster)
 	if err != nil {
 		return err
 	}
@@ -186,7 +185,8 @@ func (f *fixer) writeAssignment(d *draft, seen *outcome, rule *remedy.Exception,
 		return err
 	}
 	exception := azure.Exception{Constraint: constraint, Namespace: rule.Namespace, Parameters: rule.Parameters, LabelSelector: selector, Description: file.heading()}
-	replacement, err := azure.Except(exception, slices.Concat(f.AzureDocuments, documents), installed, f.Azure)
+	assumed := f.Target.Assumptions
+	replacement, err := azure.Except(exception, slices.Concat(assumed.AzureDocuments, documents), installed, assumed.Azure)
 	if err != nil {
 		return fmt.Errorf("the add-on of Azure Policy undoes any edit in the cluster, and %w", err)
 	}
@@ -198,26 +198,4 @@ func (f *fixer) writeAssignment(d *draft, seen *outcome, rule *remedy.Exception,
 			"which do not show its notScopes, overrides, disabled rules or rules for Azure's own resources.")
 	}
 	return d.files.Put(file.path, replacement.Template)
-}
-
-// PolicyObjects returns a cluster's Gatekeeper objects.
-func PolicyObjects(c *cluster.Cluster) ([]*manifest.Object, error) {
-	var objects []*manifest.Object
-	for _, kind := range c.Kinds() {
-		if !gatekeeper.Owns(kind) {
-			continue
-		}
-		for _, held := range c.List(kind, "") {
-			content, err := kube.ToUnstructured(held)
-			if err != nil {
-				return nil, err
-			}
-			object, err := manifest.FromContent(content.Object, manifest.Source{File: c.Name})
-			if err != nil {
-				return nil, err
-			}
-			objects = append(objects, object)
-		}
-	}
-	return objects, nil
 }

@@ -132,12 +132,12 @@ func (f *fixer) freeingSteps(after *outcome, concerned []finding.Object, next *s
 				operations = append(operations, map[string]any{"op": "add", "path": "/spec/tolerations/-", "value": toleration})
 			}
 		}
-		stored := f.Cluster.Get(is.GVK.GroupKind(), name.Namespace, name.Name)
+		stored := f.Target.Cluster.Get(is.GVK.GroupKind(), name.Namespace, name.Name)
 		if len(operations) == 0 || stored == nil {
 			continue
 		}
 		patch, _ := json.Marshal(operations) // It is plain content.
-		for _, pod := range simulate.PodsOf(f.Cluster, stored) {
+		for _, pod := range simulate.PodsOf(f.Target.Cluster, stored) {
 			if pod.Spec.NodeName == "" && pod.Status.Phase == corev1.PodPending {
 				next.add("To free the Pending pods now, ahead of the lasting change below:", f.onCluster(pod.Namespace, "kubectl", "patch", "pod/"+pod.Name, "--type=json", "-p", string(patch)))
 			}
@@ -149,10 +149,10 @@ func (f *fixer) freeingSteps(after *outcome, concerned []finding.Object, next *s
 func (f *fixer) patchingSteps(d *draft, after *outcome, concerned []finding.Object, next *steps) {
 	for _, name := range d.patched() {
 		text := "Patch what is installed, and make the same change wherever it is installed from:"
-		if stored := f.Cluster.Get(sent(after.plan, name).GVK.GroupKind(), name.Namespace, name.Name); stored != nil && isDelivered(stored) {
+		if stored := f.Target.Cluster.Get(sent(after.plan, name).GVK.GroupKind(), name.Namespace, name.Name); stored != nil && isDelivered(stored) {
 			text = "Patch what is installed. Its installer will undo that, so also run `willrun fix` on the chart, Application or Flux resource that it comes from:"
 		}
-		if release := install.ReleaseNamedBy(f.Cluster.Get(sent(after.plan, name).GVK.GroupKind(), name.Namespace, name.Name)); release.Name != "" {
+		if release := install.ReleaseNamedBy(f.Target.Cluster.Get(sent(after.plan, name).GVK.GroupKind(), name.Namespace, name.Name)); release.Name != "" {
 			text = fmt.Sprintf("Patch what is installed. The next upgrade of Helm release %s undoes that; for values that last, run `willrun fix release/%[1]s` with --chart and -f:", release.Name)
 		}
 		if slices.Contains(after.recreated, name) {
@@ -247,7 +247,7 @@ func (f *fixer) helm(d *draft, chart *render.ChartValues, verb ...string) string
 		words[len(words)-1], options.Version = cmp.Or(f.Release.Chart, "REPO/"+chart.Name()), f.Release.Version
 	}
 	// Helm drops a release's values once it is given any, and the user has given none.
-	record, _ := helmstore.Latest(f.Cluster, chart.Release().Namespace, chart.Release().Name) // The check has reported one that is unreadable.
+	record, _ := helmstore.Latest(f.Target.Cluster, chart.Release().Namespace, chart.Release().Name) // The check has reported one that is unreadable.
 	if verb[0] == "upgrade" && (d.reused != nil || record != nil && record.HasValues && reflect.ValueOf(f.Options.Helm.Values).IsZero()) {
 		words = append(words, "--reuse-values")
 	}

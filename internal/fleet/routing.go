@@ -9,8 +9,8 @@ import (
 	"github.com/willrun/willrun/internal/render/install"
 )
 
-// Stop is one cluster of the fleet, for the Applications that may go to it.
-type Stop struct {
+// Cluster is one cluster of the fleet, for the Applications that may go to it.
+type Cluster struct {
 	Name        string
 	Destination install.Destination
 	// Omitted means that it has inputs, and was not checked.
@@ -20,48 +20,48 @@ type Stop struct {
 	Result  *finding.Cluster
 }
 
-// Stops are all the clusters that a run knows of.
-type Stops []*Stop
+// Clusters are all the clusters that a run knows of.
+type Clusters []*Cluster
 
-func (s Stops) without(own *Stop) Stops {
-	return slices.DeleteFunc(slices.Clone(s), func(other *Stop) bool { return other == own })
+func (c Clusters) without(own *Cluster) Clusters {
+	return slices.DeleteFunc(slices.Clone(c), func(other *Cluster) bool { return other == own })
 }
 
 // Place says where one of them stands.
-func (s Stops) Place(own *Stop) install.Place {
+func (c Clusters) Place(own *Cluster) install.Place {
 	place := install.Place{Own: own.Destination}
-	for _, other := range s.without(own) {
+	for _, other := range c.without(own) {
 		place.Others = append(place.Others, other.Destination)
 	}
 	return place
 }
 
-// ReportStranded adds a gap for the Applications that every cluster has left to another. The caller finishes the results.
-func (s Stops) ReportStranded() {
+// reportStranded adds a gap for the Applications that every cluster has left to another. The caller finishes the results.
+func (c Clusters) reportStranded() {
 	taken := map[install.RoutedApplication]bool{}
-	for _, stop := range s {
-		for _, application := range stop.Routing.Taken {
+	for _, member := range c {
+		for _, application := range member.Routing.Taken {
 			taken[application] = true
 		}
 	}
-	for _, stop := range s {
-		if stop.Result == nil {
+	for _, member := range c {
+		if member.Result == nil {
 			continue
 		}
-		others := s.without(stop)
-		for _, left := range stop.Routing.Left {
+		others := c.without(member)
+		for _, left := range member.Routing.Left {
 			if gap, stranded := others.strand(left); stranded && !taken[left.RoutedApplication] {
-				stop.Result.Gaps = append(stop.Result.Gaps, gap)
+				member.Result.Gaps = append(member.Result.Gaps, gap)
 			}
 		}
-		if len(stop.Routing.Left) > 0 && len(stop.Result.Applications) == 0 {
-			stop.Result.Notes = append(stop.Result.Notes, "No Application has this cluster as its destination.")
+		if len(member.Routing.Left) > 0 && len(member.Result.Applications) == 0 {
+			member.Result.Notes = append(member.Result.Notes, "No Application has this cluster as its destination.")
 		}
 	}
 }
 
 // strand says why an Application that no cluster has taken is a gap, if it is one.
-func (s Stops) strand(left install.LeftApplication) (gap finding.Gap, stranded bool) {
+func (c Clusters) strand(left install.LeftApplication) (gap finding.Gap, stranded bool) {
 	gap = finding.Gap{
 		Code: finding.OtherCluster, Subject: finding.Object{Kind: finding.ClusterKind, Name: left.Destination},
 		What: "Applications for " + left.Destination, Blocking: true,
@@ -69,7 +69,7 @@ func (s Stops) strand(left install.LeftApplication) (gap finding.Gap, stranded b
 	var claimants []string
 	omitted := false
 	for _, index := range left.Claimants {
-		claimants, omitted = append(claimants, s[index].Name), omitted || s[index].Omitted
+		claimants, omitted = append(claimants, c[index].Name), omitted || c[index].Omitted
 	}
 	switch {
 	case len(claimants) == 0:

@@ -1,23 +1,24 @@
 package limit
 
 import (
-	"context"
+	"errors"
 	"fmt"
-	"runtime/debug"
 	"sync/atomic"
 	"time"
 )
 
-// Go cannot end a goroutine, so work that runs away goes on until the process ends, whoever started it.
-var onRunaway atomic.Pointer[context.CancelCauseFunc]
+// runaway is the error of work that was left behind.
+type runaway struct{ error }
 
-// Supervise returns the context of the whole process, which ends with the error of the first work that runs away.
-func Supervise(ctx context.Context) context.Context {
-	ctx, stop := context.WithCancelCause(ctx)
-	onRunaway.Store(&stop)
-	// Past this Go crashes, and endless recursion must not get there before the message is out.
-	debug.SetMaxStack(2_000_000_000)
-	return ctx
+func (r runaway) Unwrap() error { return r.error }
+
+// Runaway returns the error of Run that is wrapped in err, or nil. Go cannot end a goroutine, so that work still runs
+// and may still take memory. Only the end of the process stops it.
+func Runaway(err error) error {
+	if cause, found := errors.AsType[runaway](err); found {
+		return cause
+	}
+	return nil
 }
 
 const (
@@ -39,16 +40,17 @@ func (w *Watch) Pause() (resume func()) {
 	return func() { w.waiting.Add(-1) }
 }
 
-// Run returns the work's result, or leaves the work behind and returns the limit that it has passed.
+// Run returns the work's result, or leaves the work behind and returns the limit that it has passed, as a Runaway.
 func Run[T any](watch *Watch, work func() (T, error)) (T, error) {
-	type outcome struct {
+	type returned struct {
 		result T
 		err    error
 		crash  any
 	}
-	start, done := memoryInUse(), make(chan outcome, 1)
+	start := memoryInUse()
+	done := make(chan returned, 1)
 	go func() {
-		var ended outcome
+		var ended returned
 		defer func() {
 			ended.crash = recover()
 			done <- ended
@@ -71,11 +73,8 @@ func Run[T any](watch *Watch, work func() (T, error)) (T, error) {
 			left -= tick
 		}
 		if err := watch.overrun(start, left); err != nil {
-			if stop := onRunaway.Load(); stop != nil {
-				(*stop)(err)
-			}
 			var none T
-			return none, err
+			return none, runaway{err}
 		}
 	}
 }

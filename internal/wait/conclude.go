@@ -4,96 +4,27 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/willrun/willrun/internal/diagnose"
 	"github.com/willrun/willrun/internal/finding"
 )
 
-// tell gives a line for each workload whose state is news.
-func (w *waiter) tell(l *look) {
-	say := func(about finding.Object, line string) {
-		if w.told[about] != line {
-			w.told[about] = line
-			w.Progress(line)
-		}
-	}
-	for _, absent := range l.selection.Absent {
-		say(nameOf(absent.Subject), fmt.Sprintf("waiting for %s to be created", absent.Subject))
-	}
-	for _, summary := range l.result.Workloads {
-		if !slices.Contains(l.unfinished, summary.Object) {
-			if w.told[summary.Object] != "" {
-				say(summary.Object, fmt.Sprintf("%s is %s", summary, summary.State))
-			}
+// conclude makes the report of the last observation, and of what has been removed before it.
+func (w *waiter) conclude(seen *observation, reason stopReason) *finding.Cluster {
+	result := seen.result
+	for _, gone := range w.removed(seen) {
+		if reason == allDone || reason == workloadFailed && !w.failed[gone.summary.Object] {
 			continue
 		}
-		line := fmt.Sprintf("waiting for %s: %s", summary, progressOf(summary))
-		if cause := worst(l.result.Findings, summary.Object); cause != nil && cause.Severity != finding.Info {
-			line += "; " + cause.Message
-		}
-		say(summary.Object, line)
+		result.Workloads = append(result.Workloads, gone.summary)
+		result.Findings = append(result.Findings, gone.findings...)
+		result.Notes = append(result.Notes, fmt.Sprintf("%s has been removed, and is shown as it was last seen.", gone.summary))
 	}
-}
-
-func nameOf(subject diagnose.Subject) finding.Object {
-	if subject.Kind == "" {
-		return finding.Object{Kind: namespaceKind.Kind, Name: subject.Namespace}
-	}
-	return finding.Object(subject)
-}
-
-func progressOf(summary finding.Workload) string {
-	switch {
-	case summary.State == finding.Failed:
-		return "it has failed"
-	case summary.State == finding.Idle:
-		return "it has no pod to run"
-	case summary.State == finding.Ready && slices.Contains([]string{"Job", "CronJob", "Pod"}, summary.Kind):
-		return "it runs"
-	case summary.Ready == nil:
-		return "it is not ready"
-	case summary.State == finding.Ready:
-		return "its pods are ready, and its rollout has not ended"
-	default:
-		return fmt.Sprintf("%d of %d ready", *summary.Ready, summary.Wanted)
-	}
-}
-
-func worst(findings []finding.Finding, object finding.Object) *finding.Finding {
-	var worst *finding.Finding
-	for i, found := range findings {
-		if found.Object == object && (worst == nil || finding.CompareSeverities(found.Severity, worst.Severity) < 0) {
-			worst = &findings[i]
-		}
-	}
-	return worst
-}
-
-// announce gives the cause at once where a command runs, since the report must wait for its end.
-func (w *waiter) announce(causes []finding.Finding) {
-	for _, cause := range causes {
-		if w.doomed[cause.Object] = true; w.command.runs() {
-			w.Progress(fmt.Sprintf("%s will not run: %s: %s", cause.Object, cause.Code, cause.Message))
-		}
-	}
-}
-
-// conclude makes the report of the last look, and of what has been removed before it.
-func (w *waiter) conclude(l *look, why ending) *finding.Cluster {
-	result := l.result
-	for _, gone := range w.vanished(l) {
-		if why != allDone && (why != doomed || w.doomed[gone.summary.Object]) {
-			result.Workloads, result.Findings = append(result.Workloads, gone.summary), append(result.Findings, gone.findings...)
-			result.Notes = append(result.Notes, fmt.Sprintf("%s has been removed, and is shown as it was last seen.", gone.summary))
-		}
-	}
-	switch why {
+	switch reason {
 	case commandFailed:
-		result.Findings = append(result.Findings, finding.Finding{
-			Code: finding.CommandFailed, Severity: finding.Error, Stage: finding.Run, Message: fmt.Sprintf("%s ended with %s", w.command.name(), w.command.err),
-		})
+		seen.addError(finding.CommandFailed, finding.Object{}, "%s ended with %s", w.command.name(), w.command.err)
 	case timedOut:
-		w.explainTimeout(l)
+		w.explainTimeout(seen)
 	case allDone:
+		seen.clearDoubts()
 		if len(result.Workloads) == 0 && w.command != nil {
 			result.Notes = append(result.Notes, "No workload that was made or changed while "+w.command.name()+" ran is left.")
 		}
@@ -101,58 +32,77 @@ func (w *waiter) conclude(l *look, why ending) *finding.Cluster {
 	if w.command.runs() {
 		result.Notes = append(result.Notes, "willrun has stopped "+w.command.name()+".")
 	}
-	// Whether a rule would refuse the next pod is no longer the question.
-	for i := range result.Gaps {
-		result.Gaps[i].Blocking = result.Gaps[i].Blocking && (why != allDone || slices.Contains(l.selection.Gaps, result.Gaps[i]))
-	}
-	for i, summary := range result.Workloads {
-		if summary.Verdict == finding.Unknown && why == allDone {
-			result.Workloads[i].Verdict = finding.Runs
-		}
-	}
 	result.Finish()
 	return result
 }
 
-// explainTimeout gives an error to everything that is still waited for. What might have cleared and has not is that error.
-func (w *waiter) explainTimeout(l *look) {
-	result := l.result
-	add := func(object finding.Object, format string, args ...any) {
-		result.Findings = append(result.Findings, finding.Finding{
-			Code: finding.TimedOut, Severity: finding.Error, Stage: finding.Run, Object: object, Message: fmt.Sprintf(format, args...),
-		})
+func (o *observation) addError(code finding.Code, object finding.Object, format string, args ...any) {
+	o.result.Findings = append(o.result.Findings, finding.Finding{
+		Code: code, Severity: finding.Error, Stage: finding.Run, Object: object, Message: fmt.Sprintf(format, args...),
+	})
+}
+
+// clearDoubts is for when all is ready: whether a rule would refuse the next pod is then no longer the question.
+// Only what hides a workload or an outcome still blocks.
+func (o *observation) clearDoubts() {
+	for i, gap := range o.result.Gaps {
+		o.result.Gaps[i].Blocking = gap.Blocking && slices.Contains(o.selection.Gaps, gap)
 	}
-	for _, absent := range l.selection.Absent {
-		add(nameOf(absent.Subject), "after %s %s", w.Timeout, absent)
+	for i, summary := range o.result.Workloads {
+		if summary.Verdict == finding.Unknown {
+			o.result.Workloads[i].Verdict = finding.Runs
+		}
 	}
-	for _, name := range l.unfinished {
-		index := slices.IndexFunc(result.Workloads, func(summary finding.Workload) bool { return summary.Object == name })
-		cause := worst(result.Findings, name)
-		if at := slices.IndexFunc(result.Findings, func(f finding.Finding) bool { return f.Object == name && f.MayClear != "" }); at >= 0 && cause.Severity != finding.Error {
-			cause = &result.Findings[at]
-		}
-		switch {
-		case cause != nil && (cause.Severity == finding.Error || cause.MayClear != ""):
-			cause.Severity, cause.Effects = finding.Error, append(cause.Effects, fmt.Sprintf("%s was not ready after %s", name, w.Timeout))
-		case index >= 0:
-			add(name, "after %s: %s", w.Timeout, progressOf(result.Workloads[index]))
-		default:
-			add(name, "it was not ready after %s", w.Timeout)
-		}
-		if index >= 0 && finding.CompareVerdicts(result.Workloads[index].Verdict, finding.Partial) > 0 {
-			result.Workloads[index].Verdict = finding.Blocked
-			if *result.Workloads[index].Ready > 0 {
-				result.Workloads[index].Verdict = finding.Partial
-			}
-		}
+}
+
+// explainTimeout gives an error to everything that is still waited for.
+func (w *waiter) explainTimeout(seen *observation) {
+	for _, absent := range seen.selection.Absent {
+		seen.addError(finding.TimedOut, nameOf(absent.Subject), "after %s %s", w.Timeout, absent)
+	}
+	for _, name := range seen.unfinished {
+		w.explainUnfinished(seen, name)
 	}
 	switch {
 	case w.command.runs():
-		add(finding.Object{}, "%s still ran after %s", w.command.name(), w.Timeout)
-	case len(l.selection.Absent)+len(l.unfinished) > 0:
-	case len(result.Workloads) == 0:
-		add(finding.Object{}, "after %s there is no workload to wait for", w.Timeout)
+		seen.addError(finding.TimedOut, finding.Object{}, "%s still ran after %s", w.command.name(), w.Timeout)
+	case len(seen.selection.Absent)+len(seen.unfinished) > 0:
+	case len(seen.result.Workloads) == 0:
+		seen.addError(finding.TimedOut, finding.Object{}, "after %s there is no workload to wait for", w.Timeout)
 	default:
-		add(finding.Object{}, "after %s the workloads are ready, and their work is not done", w.Timeout)
+		seen.addError(finding.TimedOut, finding.Object{}, "after %s the workloads are ready, and their work is not done", w.Timeout)
 	}
+}
+
+func (w *waiter) explainUnfinished(seen *observation, name finding.Object) {
+	summary := seen.summary(name)
+	switch cause := causeOfTimeout(seen.result.Findings, name); {
+	case cause != nil:
+		cause.Severity = finding.Error
+		cause.Effects = append(cause.Effects, fmt.Sprintf("%s was not ready after %s", name, w.Timeout))
+	case summary != nil:
+		seen.addError(finding.TimedOut, name, "after %s: %s", w.Timeout, progressOf(*summary))
+	default:
+		seen.addError(finding.TimedOut, name, "it was not ready after %s", w.Timeout)
+	}
+	if summary == nil || finding.CompareVerdicts(summary.Verdict, finding.Partial) <= 0 {
+		return
+	}
+	summary.Verdict = finding.Blocked
+	if summary.Ready != nil && *summary.Ready > 0 {
+		summary.Verdict = finding.Partial
+	}
+}
+
+// causeOfTimeout returns an object's error, or else what might have cleared and has not, or nil.
+func causeOfTimeout(findings []finding.Finding, object finding.Object) *finding.Finding {
+	if cause := worst(findings, object); cause != nil && cause.Severity == finding.Error {
+		return cause
+	}
+	for i, found := range findings {
+		if found.Object == object && found.MayClear != "" {
+			return &findings[i]
+		}
+	}
+	return nil
 }

@@ -1,8 +1,6 @@
 package wait
 
 import (
-	"slices"
-
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -14,7 +12,7 @@ import (
 
 // isDone reports whether a workload is ready or complete, and free of errors.
 func (w *waiter) isDone(workload diagnose.Workload, summary finding.Workload, findings []finding.Finding) bool {
-	if slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Object == summary.Object && f.Severity == finding.Error }) {
+	if cause := worst(findings, summary.Object); cause != nil && cause.Severity == finding.Error {
 		return false
 	}
 	// A failure that is no error is an old one, which nobody asked about.
@@ -41,7 +39,8 @@ func rolledOut(object kube.Object) bool {
 			status.Replicas <= status.UpdatedReplicas && status.AvailableReplicas >= status.UpdatedReplicas
 	case *appsv1.DaemonSet:
 		status := o.Status
-		updated := status.UpdatedNumberScheduled >= status.DesiredNumberScheduled || o.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType
+		onDelete := o.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType
+		updated := onDelete || status.UpdatedNumberScheduled >= status.DesiredNumberScheduled
 		return status.ObservedGeneration >= o.Generation && updated && status.NumberAvailable >= status.DesiredNumberScheduled
 	case *appsv1.StatefulSet:
 		status, strategy := o.Status, o.Spec.UpdateStrategy

@@ -5,35 +5,31 @@ import (
 	"cmp"
 	"context"
 	"os/exec"
-	"slices"
 	"time"
 
-	"github.com/willrun/willrun/internal/cluster"
-	"github.com/willrun/willrun/internal/cluster/live"
 	"github.com/willrun/willrun/internal/diagnose"
+	"github.com/willrun/willrun/internal/engine"
+	"github.com/willrun/willrun/internal/engine/target"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
-	"github.com/willrun/willrun/internal/profile"
 )
 
 // Options say what is waited for.
 type Options struct {
+	Engine *engine.Engine
+	// Target is a live cluster. It is opened again for each observation.
+	Target   target.Options
 	Subjects []diagnose.Subject
-	// Home is the namespace in which a kind is read that may not be read across the cluster.
-	Home string
 	// Timeout is how long to wait, or 0 for ever. With TimeoutAfterCommand it counts from the command's end.
 	Timeout             time.Duration
 	TimeoutAfterCommand bool
 	// Complete makes a bare Pod that can end count only once it has.
 	Complete bool
-	// Outcome is asked once the workloads are ready, and says whether they have done their work. It may add to the result.
-	Outcome func(context.Context, *cluster.Cluster, *diagnose.Selection, *finding.Cluster) (done bool, err error)
-	// Profiles, Restarts and NoLogs are those of diagnose.Options.
-	Profiles *profile.Set
+	// Outcome makes workloads that are ready count only once they have done the work that their profiles name.
+	Outcome bool
+	// Restarts and NoLogs are those of diagnose.Options.
 	Restarts int
 	NoLogs   bool
-	// Describe gives each view of the cluster the configuration's settings. It may be nil.
-	Describe func(*cluster.Cluster)
 	// Ignore takes out the findings that are not to end the wait. It may be nil.
 	Ignore func(*finding.Cluster)
 
@@ -48,57 +44,62 @@ type Options struct {
 }
 
 const (
-	// grace is how long a failure must hold, so that the rest of an apply can arrive and the watches agree.
-	grace = 3 * time.Second
-	// tick is the longest time between two looks, since what is read by name is not watched.
-	tick = time.Second
-	// rest is the shortest. On a large cluster it is as long as a look takes.
-	rest = 200 * time.Millisecond
-	// lastLook is how long the look at the time-out may take.
-	lastLook = 10 * time.Second
+	// longestPause is the longest time between two observations, since what is read by name is not watched.
+	longestPause = time.Second
+	// shortestPause grows, on a large cluster, to the time that an observation takes.
+	shortestPause = 200 * time.Millisecond
+	// overtime is how long the observation at the time-out may take.
+	overtime = 10 * time.Second
 )
 
 type waiter struct {
 	Options
-	client  *live.Client
-	mirror  *mirror
+	cache   *watchCache
 	logs    diagnose.LogReader
 	command *command
+	// requestTimeout is how long one request to the API server may take.
+	requestTimeout time.Duration
 	// deadline is zero while there is none.
 	deadline time.Time
 	pinged   time.Time
 
-	baseline  map[finding.Object]kube.Object
-	sightings map[finding.Object]sighting
-	// lasting has when each failure that will not clear was first seen.
-	lasting map[failure]time.Time
-	// doomed are the workloads whose failure has been announced.
-	doomed map[finding.Object]bool
-	told   map[finding.Object]string
+	// existing are the workloads as they were before the command began.
+	existing map[finding.Object]kube.Object
+	lastSeen map[finding.Object]unreadyWorkload
+	// failingSince has when each failure that will not clear was first seen.
+	failingSince map[failure]time.Time
+	// failed are the workloads whose failure has been announced.
+	failed map[finding.Object]bool
+	// progress has the last line that was written about each object.
+	progress map[finding.Object]string
 }
 
-type failure struct {
-	object finding.Object
-	code   finding.Code
+func newWaiter(options Options) *waiter {
+	return &waiter{
+		Options:  options,
+		existing: map[finding.Object]kube.Object{},
+		lastSeen: map[finding.Object]unreadyWorkload{},
+		failed:   map[finding.Object]bool{},
+		progress: map[finding.Object]string{},
+	}
 }
 
 // Wait returns a finished result, which has an error unless all is ready. If it could not be saved, there is an error beside it.
-func Wait(ctx context.Context, client *live.Client, options Options) (*finding.Cluster, error) {
+func Wait(ctx context.Context, options Options) (*finding.Cluster, error) {
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
-	w := &waiter{
-		Options: options, client: client, baseline: map[finding.Object]kube.Object{}, sightings: map[finding.Object]sighting{},
-		doomed: map[finding.Object]bool{}, told: map[finding.Object]string{},
-	}
+	w := newWaiter(options)
+	client := options.Target.Client
 	logs, err := diagnose.LiveLogs(client.Config())
 	if err != nil {
 		return nil, err
 	}
-	if w.mirror, err = newMirror(watching, client); err != nil {
+	w.logs = cachedLogs(logs)
+	w.requestTimeout = client.Config().Timeout
+	if w.cache, err = newWatchCache(watching, client); err != nil {
 		return nil, err
 	}
-	w.logs = remembering(logs)
-	if err := w.noteBaseline(ctx); err != nil {
+	if err := w.noteExisting(ctx); err != nil {
 		return nil, err
 	}
 	if options.Command != nil {
@@ -107,131 +108,102 @@ func Wait(ctx context.Context, client *live.Client, options Options) (*finding.C
 		}
 		defer w.command.stop(ctx.Done())
 	}
-	last, why, err := w.follow(ctx)
+	last, reason, err := w.follow(ctx)
 	if err != nil {
 		return nil, err
 	}
 	err = w.save(last)
-	return w.conclude(last, why), err
+	return w.conclude(last, reason), err
 }
 
-// ending is why the wait is over.
-type ending int
-
-const (
-	notYet ending = iota
-	allDone
-	doomed
-	commandFailed
-	timedOut
-)
-
-func (w *waiter) follow(ctx context.Context) (*look, ending, error) {
-	var failingSince time.Time
+// follow polls until there is a reason to stop.
+func (w *waiter) follow(ctx context.Context) (*observation, stopReason, error) {
+	var unreachableSince time.Time
 	for {
-		if w.deadline.IsZero() && w.Timeout > 0 && (!w.TimeoutAfterCommand || !w.command.runs()) {
-			w.deadline = time.Now().Add(w.Timeout)
-		}
+		w.startClock()
 		begun := time.Now()
-		l, why, err := w.judge(ctx)
+		seen, reason, err := w.poll(ctx)
 		switch {
 		case ctx.Err() != nil:
-			return nil, notYet, ctx.Err()
-		case err == nil && why != notYet:
-			return l, why, nil
+			return nil, keepWaiting, ctx.Err()
+		case err == nil && reason != keepWaiting:
+			return seen, reason, nil
 		case err == nil:
-			failingSince = time.Time{}
+			unreachableSince = time.Time{}
 		default:
 			// An API server that restarts is given as long as one request would be.
-			if failingSince = cmp.Or(failingSince, begun); time.Since(failingSince) >= w.client.Config().Timeout || w.isLate() {
-				return nil, notYet, err
-			} else if failingSince.Equal(begun) {
+			unreachableSince = cmp.Or(unreachableSince, begun)
+			if time.Since(unreachableSince) >= w.requestTimeout || w.isLate() {
+				return nil, keepWaiting, err
+			}
+			if unreachableSince.Equal(begun) {
 				w.Progress(err.Error() + "; trying again")
 			}
 		}
-		pause(ctx, min(max(rest, time.Since(begun)), grace/2))
+		pause(ctx, min(max(shortestPause, time.Since(begun)), gracePeriod/2))
 		select {
 		case <-ctx.Done():
-		case <-w.mirror.changed:
-		case <-time.After(tick):
+		case <-w.cache.changed:
+		case <-time.After(longestPause):
 		}
+	}
+}
+
+func (w *waiter) startClock() {
+	postponed := w.TimeoutAfterCommand && w.command.runs()
+	if w.deadline.IsZero() && w.Timeout > 0 && !postponed {
+		w.deadline = time.Now().Add(w.Timeout)
 	}
 }
 
 func (w *waiter) isLate() bool { return !w.deadline.IsZero() && time.Now().After(w.deadline) }
 
-// judge looks at what is watched. Before it calls the wait over it looks again, at what the server says now.
-func (w *waiter) judge(parent context.Context) (l *look, why ending, err error) {
-	ctx := parent
+// poll observes the cache. Before it calls the wait over it observes again, by what the server says now.
+func (w *waiter) poll(ctx context.Context) (*observation, stopReason, error) {
 	if !w.deadline.IsZero() {
 		var stop context.CancelFunc
-		ctx, stop = context.WithDeadline(parent, w.deadline.Add(max(lastLook, w.client.Config().Timeout)))
+		ctx, stop = context.WithDeadline(ctx, w.deadline.Add(max(overtime, w.requestTimeout)))
 		defer stop()
 	}
-	for _, fresh := range []bool{false, true} {
-		// A command's last changes are only sure to be seen by a look that begins after its end.
-		running, late := w.command.runs(), w.isLate()
-		if l, err = w.look(ctx, fresh); err != nil {
-			return nil, notYet, err
-		}
-		w.tell(l)
-		newlyDoomed := w.newlyDoomed(l, running)
-		switch {
-		case !running && w.command.failed():
-			why = commandFailed
-		case len(newlyDoomed) > 0 || !running && len(w.doomed) > 0:
-			why = doomed
-		case !running && l.done():
-			why = allDone
-		case late:
-			why = timedOut
-		default:
-			return l, notYet, nil
-		}
-		if fresh && why == doomed {
-			w.announce(newlyDoomed)
-		}
-		if fresh && why == doomed && running && w.KeepGoing && !late {
-			if err := w.save(l); err != nil {
-				w.Progress(err.Error())
-			}
-			return l, notYet, nil
-		}
+	seen, now, err := w.assess(ctx, fromCache)
+	if err != nil || now.stopReason() == keepWaiting {
+		return seen, keepWaiting, err
 	}
-	return l, why, nil
+	if seen, now, err = w.assess(ctx, fromServer); err != nil {
+		return nil, keepWaiting, err
+	}
+	if now.stopReason() != workloadFailed {
+		return seen, now.stopReason(), nil
+	}
+	w.announce(now.newFailures)
+	if !w.KeepGoing || !now.commandRuns || now.late {
+		return seen, workloadFailed, nil
+	}
+	if err := w.save(seen); err != nil {
+		w.Progress(err.Error())
+	}
+	return seen, keepWaiting, nil
 }
 
-// newlyDoomed returns the failures that will not clear and have held for the grace, one for each object.
-func (w *waiter) newlyDoomed(l *look, running bool) []finding.Finding {
-	var causes []finding.Finding
-	lasting := map[failure]time.Time{}
-	for _, found := range l.result.Findings {
-		index := slices.IndexFunc(l.selection.Workloads, func(workload diagnose.Workload) bool { return workload.Name() == found.Object })
-		// What was broken before the command began may be what it is about to mend.
-		old := running && (index < 0 || !w.isNew(l.selection.Workloads[index]))
-		if found.Severity != finding.Error || found.MayClear != "" || old {
-			continue
-		}
-		of := failure{found.Object, found.Code}
-		lasting[of] = cmp.Or(w.lasting[of], l.begun)
-		final := slices.ContainsFunc(l.result.Workloads, func(s finding.Workload) bool { return s.Object == found.Object && s.State == finding.Failed })
-		said := w.doomed[found.Object] || slices.ContainsFunc(causes, func(f finding.Finding) bool { return f.Object == found.Object })
-		if (final || l.begun.Sub(lasting[of]) >= grace) && !said {
-			causes = append(causes, found)
-		}
+// assess makes one observation, and gathers all that decides whether the wait is over.
+func (w *waiter) assess(ctx context.Context, from listOrigin) (*observation, status, error) {
+	// A command's last changes are only sure to be seen by an observation that begins after its end.
+	now := status{commandRuns: w.command.runs(), late: w.isLate()}
+	seen, err := w.observe(ctx, from)
+	if err != nil {
+		return nil, now, err
 	}
-	w.lasting = lasting
-	for _, summary := range l.result.Workloads {
-		if !slices.Contains(l.unfinished, summary.Object) {
-			delete(w.doomed, summary.Object) // The command has mended it.
-		}
-	}
-	return causes
+	w.reportProgress(seen)
+	now.newFailures = w.newFailures(seen, now.commandRuns)
+	now.failedEarlier = len(w.failed) > 0
+	now.commandFailed = w.command.failed()
+	now.done = seen.done()
+	return seen, now, nil
 }
 
-func (w *waiter) save(l *look) error {
+func (w *waiter) save(seen *observation) error {
 	if w.Save == nil {
 		return nil
 	}
-	return w.Save(w.evidence(l))
+	return w.Save(w.evidence(seen))
 }

@@ -9,21 +9,18 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-logr/logr"
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/topdown"
 	"github.com/open-policy-agent/opa/v1/types"
-	controllerlog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/willrun/willrun/internal/limit"
 )
 
 const externalData = "external_data"
 
-// isolate keeps policy code off the network and Gatekeeper's libraries quiet. OPA's table of functions belongs to
-// the process, and the constraint framework offers no other way to replace one.
+// isolate keeps policy code off the network. OPA's table of functions belongs to the process, and the constraint
+// framework offers no other way to replace one. Every engine needs the same table.
 var isolate = sync.OnceFunc(func() {
-	controllerlog.SetLogger(logr.New(controllerlog.NullLogSink{}))
 	ast.RegisterBuiltin(&ast.Builtin{Name: externalData, Decl: types.NewFunction(types.Args(types.A), types.A)})
 	for _, name := range []string{externalData, ast.HTTPSend.Name, ast.NetLookupIPAddr.Name} {
 		topdown.RegisterBuiltinFunc(name, func(call topdown.BuiltinContext, _ []*ast.Term, _ func(*ast.Term) error) error {
@@ -42,6 +39,7 @@ var isolate = sync.OnceFunc(func() {
 	}
 })
 
+// abortKey carries a way to end the evaluation into those functions, to which OPA hands nothing else of its caller's.
 type abortKey struct{}
 
 func refuseNetwork(call topdown.BuiltinContext, what string) error {

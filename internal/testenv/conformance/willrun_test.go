@@ -11,11 +11,12 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/live"
 	"github.com/willrun/willrun/internal/diagnose"
+	"github.com/willrun/willrun/internal/engine"
+	"github.com/willrun/willrun/internal/engine/target"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/render"
-	"github.com/willrun/willrun/internal/simulate"
 )
 
 // view is the live cluster as willrun reads it, less the other scenarios. Each kind is listed once for the whole batch.
@@ -70,18 +71,16 @@ func stream(objects []*unstructured.Unstructured) *bytes.Buffer {
 	return &text
 }
 
+var builtIn = &engine.Engine{Profiles: profile.BuiltIn()}
+
 // check is `willrun check -`.
 func check(ctx context.Context, c *cluster.Cluster, input []*unstructured.Unstructured) (*finding.Cluster, error) {
-	plan, err := render.Render(ctx, []string{"-"}, render.Options{Stdin: stream(input), Offline: true}, simulate.Target(c))
+	request := engine.Request{Inputs: []string{"-"}, Options: render.Options{Stdin: stream(input), Offline: true}}
+	checked, err := builtIn.Check(ctx, &target.Target{Cluster: c}, request)
 	if err != nil {
 		return nil, err
 	}
-	result, _, err := simulate.Check(ctx, c, plan, profile.BuiltIn())
-	if err != nil {
-		return nil, err
-	}
-	result.Finish()
-	return result, c.Err()
+	return checked.Result, nil
 }
 
 // why is `willrun why --no-next-restart -n NAMESPACE KIND/NAME...`.
@@ -90,7 +89,7 @@ func why(ctx context.Context, c *cluster.Cluster, namespace string, arguments []
 	if err != nil {
 		return nil, err
 	}
-	result, err := diagnose.Why(ctx, c, subjects, diagnose.Options{SkipNextRestart: true})
+	result, err := diagnose.Why(ctx, &target.Target{Cluster: c}, subjects, diagnose.Options{Engine: builtIn, SkipNextRestart: true})
 	if err != nil {
 		return nil, err
 	}

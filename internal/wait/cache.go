@@ -37,9 +37,9 @@ func keyOf(object kube.Object) key {
 	return key{Kind: kube.KindOf(object), Namespace: object.GetNamespace(), Name: object.GetName()}
 }
 
-// mirror keeps each list that was asked for once up to date with a watch. Unlike client-go's informers it
+// watchCache keeps each list that was asked for once up to date with a watch. Unlike client-go's informers it
 // lists as the other commands do, and hands a failure to its reader where they would retry in silence.
-type mirror struct {
+type watchCache struct {
 	ctx     context.Context
 	client  *live.Client
 	watcher dynamic.Interface
@@ -59,41 +59,41 @@ type list struct {
 	err     error
 }
 
-func newMirror(ctx context.Context, client *live.Client) (*mirror, error) {
+func newWatchCache(ctx context.Context, client *live.Client) (*watchCache, error) {
 	config := client.Config()
 	config.Timeout = 0
 	watcher, err := dynamic.NewForConfig(config)
-	return &mirror{
+	return &watchCache{
 		ctx: ctx, client: client, watcher: watcher, changed: make(chan struct{}, 1),
 		lists: map[cluster.Query]*list{}, ended: map[key]kube.Object{},
 	}, err
 }
 
 // read returns the objects of a query that names none, and follows them from then on.
-func (m *mirror) read(ctx context.Context, query cluster.Query) ([]kube.Object, error) {
-	apis := m.client.Listable()
+func (c *watchCache) read(ctx context.Context, query cluster.Query) ([]kube.Object, error) {
+	apis := c.client.Listable()
 	index := slices.IndexFunc(apis, func(api kube.API) bool { return api.GroupKind() == query.Kind })
 	if index < 0 || query.Namespace != "" && !apis[index].Namespaced {
 		return nil, nil
 	}
-	m.mutex.Lock()
-	l := m.lists[cluster.Query{Kind: query.Kind, Labels: query.Labels}]
+	c.mutex.Lock()
+	l := c.lists[cluster.Query{Kind: query.Kind, Labels: query.Labels}]
 	if l == nil || l.objects == nil {
-		l = m.lists[query]
+		l = c.lists[query]
 	}
 	if l == nil {
 		l = &list{listed: make(chan struct{})}
-		m.lists[query] = l
-		go m.follow(apis[index], query, l)
+		c.lists[query] = l
+		go c.follow(apis[index], query, l)
 	}
-	m.mutex.Unlock()
+	c.mutex.Unlock()
 	select {
 	case <-l.listed:
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
 	return within(query, l.objects), l.err
 }
 
@@ -108,39 +108,39 @@ func within(query cluster.Query, objects map[key]kube.Object) []kube.Object {
 }
 
 // endedIn returns what is kept of the deleted objects of a query.
-func (m *mirror) endedIn(query cluster.Query) []kube.Object {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	return within(query, m.ended)
+func (c *watchCache) endedIn(query cluster.Query) []kube.Object {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return within(query, c.ended)
 }
 
 // follow lists, watches for as long as the server goes on from there, and lists again.
-func (m *mirror) follow(api kube.API, query cluster.Query, l *list) {
-	resource := m.watcher.Resource(api.GroupVersionResource()).Namespace(query.Namespace)
+func (c *watchCache) follow(api kube.API, query cluster.Query, l *list) {
+	resource := c.watcher.Resource(api.GroupVersionResource()).Namespace(query.Namespace)
 	tried := sync.OnceFunc(func() { close(l.listed) })
-	for m.ctx.Err() == nil {
-		version := m.versionOf(resource, query)
-		objects, err := m.list(query)
-		m.mutex.Lock()
+	for c.ctx.Err() == nil {
+		version := c.versionOf(resource, query)
+		objects, err := c.list(query)
+		c.mutex.Lock()
 		l.objects, l.err = objects, err
-		m.mutex.Unlock()
+		c.mutex.Unlock()
 		tried()
-		m.signal()
+		c.signal()
 		if unread := (*cluster.UnreadError)(nil); errors.As(err, &unread) && unread.Cause == cluster.Forbidden {
 			return
 		}
 		for err == nil && version != "" {
 			begun := time.Now()
-			version, err = m.watch(resource, query, l, version)
-			pause(m.ctx, time.Until(begun.Add(relistPause/4)))
+			version, err = c.watch(resource, query, l, version)
+			pause(c.ctx, time.Until(begun.Add(relistPause/4)))
 		}
-		pause(m.ctx, relistPause)
+		pause(c.ctx, relistPause)
 	}
 }
 
 // versionOf returns a resource version from before the list, or "". The list reports any failure.
-func (m *mirror) versionOf(resource dynamic.ResourceInterface, query cluster.Query) string {
-	ctx, stop := context.WithTimeout(m.ctx, min(m.client.Config().Timeout/4, watchSpan))
+func (c *watchCache) versionOf(resource dynamic.ResourceInterface, query cluster.Query) string {
+	ctx, stop := context.WithTimeout(c.ctx, min(c.client.Config().Timeout/4, watchSpan))
 	defer stop()
 	page, err := resource.List(ctx, metav1.ListOptions{LabelSelector: query.Labels, Limit: 1})
 	if err != nil {
@@ -149,8 +149,8 @@ func (m *mirror) versionOf(resource dynamic.ResourceInterface, query cluster.Que
 	return page.GetResourceVersion()
 }
 
-func (m *mirror) list(query cluster.Query) (map[key]kube.Object, error) {
-	listed, err := m.client.Source(m.ctx).Fetch(query)
+func (c *watchCache) list(query cluster.Query) (map[key]kube.Object, error) {
+	listed, err := c.client.Source(c.ctx).Fetch(query)
 	if err != nil {
 		return nil, err
 	}
@@ -162,8 +162,8 @@ func (m *mirror) list(query cluster.Query) (map[key]kube.Object, error) {
 }
 
 // watch applies changes until the watch ends, and returns the version to go on from.
-func (m *mirror) watch(resource dynamic.ResourceInterface, query cluster.Query, l *list, version string) (string, error) {
-	ctx, stop := context.WithTimeout(m.ctx, watchSpan+relistPause)
+func (c *watchCache) watch(resource dynamic.ResourceInterface, query cluster.Query, l *list, version string) (string, error) {
+	ctx, stop := context.WithTimeout(c.ctx, watchSpan+relistPause)
 	defer stop()
 	changes, err := resource.Watch(ctx, metav1.ListOptions{
 		LabelSelector: query.Labels, ResourceVersion: version, AllowWatchBookmarks: true, TimeoutSeconds: new(int64(watchSpan.Seconds())),
@@ -181,7 +181,7 @@ func (m *mirror) watch(resource dynamic.ResourceInterface, query cluster.Query, 
 		if version = content.GetResourceVersion(); change.Type == watch.Bookmark {
 			continue
 		}
-		if err := m.apply(l, change.Type, content); err != nil {
+		if err := c.apply(l, change.Type, content); err != nil {
 			return "", err
 		}
 	}
@@ -192,7 +192,7 @@ func (m *mirror) watch(resource dynamic.ResourceInterface, query cluster.Query, 
 	return version, ctx.Err()
 }
 
-func (m *mirror) apply(l *list, change watch.EventType, content *unstructured.Unstructured) error {
+func (c *watchCache) apply(l *list, change watch.EventType, content *unstructured.Unstructured) error {
 	stored, err := manifest.FromContent(content.Object, manifest.Source{File: "the cluster"})
 	if err != nil {
 		return err
@@ -204,21 +204,21 @@ func (m *mirror) apply(l *list, change watch.EventType, content *unstructured.Un
 	if event, isEvent := object.(*corev1.Event); isEvent && !live.IsTelling(event) {
 		return nil
 	}
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
 	switch at := keyOf(object); {
 	case l.objects[at] != nil && isOlder(object, l.objects[at]): // The watch began before the list.
 	case change != watch.Deleted:
 		l.objects[at] = object
-		delete(m.ended, at)
+		delete(c.ended, at)
 	default:
 		delete(l.objects, at)
 		if hasEnded(object) {
 			object.SetDeletionTimestamp(nil)
-			m.ended[at] = object
+			c.ended[at] = object
 		}
 	}
-	m.signal()
+	c.signal()
 	return nil
 }
 
@@ -241,9 +241,9 @@ func hasEnded(object kube.Object) bool {
 	return false
 }
 
-func (m *mirror) signal() {
+func (c *watchCache) signal() {
 	select {
-	case m.changed <- struct{}{}:
+	case c.changed <- struct{}{}:
 	default:
 	}
 }

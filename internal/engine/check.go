@@ -1,0 +1,118 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/willrun/willrun/internal/engine/target"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/policy/kyverno"
+	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/install"
+	"github.com/willrun/willrun/internal/simulate"
+)
+
+// Request says what is to be checked.
+type Request struct {
+	// Inputs are as the user names them.
+	Inputs  []string
+	Options render.Options
+	// Steps take the place of the inputs, for objects that are at hand. Gaps say what they may lack.
+	Steps []install.Step
+	Gaps  []finding.Gap
+
+	// Amend may change the plan and the cluster before the install. It may be nil.
+	Amend Stage
+	// Review may change the result before it is finished. It may be nil.
+	Review Stage
+}
+
+// Check is one check of one cluster. Each stage fills in a part.
+type Check struct {
+	Engine *Engine
+	// Target is changed by the install.
+	Target *target.Target
+	Plan   *render.Plan
+	Result *finding.Cluster
+	// Predicted are the workloads that operators will make.
+	Predicted []simulate.Predicted
+}
+
+// Stage is one step of a check. Its error means that willrun could not do its job, and ends the check.
+type Stage func(context.Context, *Check) error
+
+// stages are those of every check, in order.
+func stages(request Request) []Stage {
+	return []Stage{
+		renderInputs(request),
+		request.Amend,
+		installPlan,
+		traceValues,
+		attribute,
+		addTargetResults,
+		request.Review,
+		finish,
+	}
+}
+
+// Check installs a request into the target, which it changes. To check a target again, give each check a clone.
+func (e *Engine) Check(ctx context.Context, t *target.Target, request Request) (*Check, error) {
+	check := &Check{Engine: e, Target: t}
+	for _, stage := range stages(request) {
+		if stage == nil {
+			continue
+		}
+		if err := t.RootCause(cmp.Or(stage(ctx, check), ctx.Err())); err != nil {
+			return nil, err
+		}
+	}
+	return check, nil
+}
+
+func renderInputs(request Request) Stage {
+	return func(ctx context.Context, check *Check) (err error) {
+		if request.Steps == nil {
+			check.Plan, err = simulate.Plan(ctx, check.Target.Cluster, request.Inputs, request.Options, check.Engine.Profiles)
+			return err
+		}
+		check.Plan = render.NewPlan(slices.Clone(request.Steps)...)
+		check.Plan.Gaps = slices.Clone(request.Gaps)
+		return nil
+	}
+}
+
+// installPlan sends the plan's objects, and lets the controllers, the scheduler and the kubelet's checks act on them.
+func installPlan(ctx context.Context, check *Check) (err error) {
+	ctx = kyverno.WithCommand(ctx, cmp.Or(check.Engine.Kyverno, &kyverno.Command{}))
+	check.Result, check.Predicted, err = simulate.Check(ctx, check.Target.Cluster, check.Plan, check.Engine.Profiles)
+	return err
+}
+
+// traceValues says of each finding which Helm value fills its field.
+func traceValues(_ context.Context, check *Check) error {
+	check.Plan.TraceValues(check.Result)
+	return nil
+}
+
+// attribute says of each finding which application it belongs to. What an operator makes belongs to the operator's.
+func attribute(_ context.Context, check *Check) error {
+	owners := map[finding.Object][]finding.Object{}
+	for _, workload := range check.Predicted {
+		owners[workload.Summary.Object] = []finding.Object{workload.Owner, workload.Instance.Object}
+	}
+	check.Plan.Attribute(check.Result, owners)
+	return nil
+}
+
+// addTargetResults adds what belongs to no application: the warnings about the assumptions, and what could not be read.
+func addTargetResults(_ context.Context, check *Check) error {
+	check.Result.Findings = append(check.Result.Findings, check.Target.Warnings...)
+	check.Result.Gaps = append(check.Result.Gaps, check.Target.Cluster.UnreadGaps()...)
+	return nil
+}
+
+func finish(_ context.Context, check *Check) error {
+	check.Result.Finish()
+	return nil
+}

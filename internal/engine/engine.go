@@ -1,0 +1,42 @@
+// Package engine runs a check of one cluster as a list of stages. The commands' jobs take an engine, and it knows none of them.
+package engine
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/willrun/willrun/internal/engine/target"
+	"github.com/willrun/willrun/internal/images"
+	"github.com/willrun/willrun/internal/policy/kyverno"
+	"github.com/willrun/willrun/internal/profile"
+	"github.com/willrun/willrun/internal/scrub"
+	"github.com/willrun/willrun/internal/simulate"
+)
+
+// Engine holds what a check needs besides its cluster and its input. It keeps nothing of a check, so it can run several at
+// once, each on a target of its own. Two engines share only what both are given.
+type Engine struct {
+	// Profiles describe operators and platforms. They must be set.
+	Profiles *profile.Set
+	// Scrubber is shown every secret that a check reads. It may be nil.
+	Scrubber *scrub.Scrubber
+	// Kyverno evaluates Kyverno's policies. Without it they are gaps.
+	Kyverno *kyverno.Command
+	// Images is nil unless the user lets willrun ask registries.
+	Images *images.Reader
+}
+
+// Open reads a cluster for this engine's checks.
+func (e *Engine) Open(ctx context.Context, options target.Options) (*target.Target, error) {
+	return target.Open(ctx, options, e.Scrubber)
+}
+
+// Recomputer answers for a target's installed workloads what Check answers for an input. Its goroutines end with ctx.
+func (e *Engine) Recomputer(ctx context.Context, t *target.Target) (*simulate.Recomputer, error) {
+	recomputer, err := simulate.NewRecomputer(kyverno.WithCommand(ctx, cmp.Or(e.Kyverno, &kyverno.Command{})), t.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	recomputer.Follow(e.Profiles)
+	return recomputer, nil
+}
