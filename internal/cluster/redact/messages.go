@@ -15,10 +15,13 @@ const (
 	amounts    = `[a-z][a-zA-Z0-9./-]*=[0-9.]+[a-zA-Z]{0,2}(,[a-z][a-zA-Z0-9./-]*=[0-9.]+[a-zA-Z]{0,2})*`
 )
 
+// combinedEvents is what Kubernetes puts before the message of an event that keeps coming with other words, such as a pod's name.
+const combinedEvents = "(combined from similar events): "
+
 // phrases are what is read of events and status messages: the words by which a cause is known, and the sentences in which
 // Kubernetes gives only names and amounts. A runtime, a hook, a probe, a driver or a webhook can quote anything around them.
 var phrases = []string{
-	`\(combined from similar events\): |rpc error: code = [A-Z][a-zA-Z]+ desc = |^Error: `,
+	`rpc error: code = [A-Z][a-zA-Z]+ desc = |^Error: `,
 
 	// The API server, to a controller.
 	`^Error creating: |^(?i:create) \w+ ` + objectName + ` (for Pod ` + objectName + ` )?in StatefulSet ` + objectName + ` failed error: `,
@@ -99,6 +102,10 @@ func cut(text string, kept *regexp.Regexp, mark string) string {
 			return
 		}
 		out.WriteString(skipped[:first] + mark + strings.TrimLeftFunc(skipped[last:], isNoSeparator))
+	}
+	if message, isCombined := strings.CutPrefix(text, combinedEvents); isCombined {
+		out.WriteString(combinedEvents)
+		text = message
 	}
 	for line := range strings.Lines(text) {
 		end := 0
