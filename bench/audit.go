@@ -11,7 +11,7 @@ import (
 	"os"
 )
 
-func measureAudit(w *workshop) (figures []figure, err error) {
+func measureAudit(w *workspace) (figures []figure, err error) {
 	for _, replicas := range []int{usualReplicas, 1} {
 		s := shape{nodes: smallNodes, pods: *auditPods, replicas: replicas}
 		cluster, own, err := runAudit(w, s)
@@ -31,12 +31,13 @@ func measureAudit(w *workshop) (figures []figure, err error) {
 		} else if found != wanted {
 			return nil, fmt.Errorf("the violations differ: willrun has %d and gator %d", found.count, wanted.count)
 		}
-		figures = append(figures, cpuRatio(fmt.Sprintf("%d pods, %d a workload, %d violations", s.pods, replicas, found.count), own, "gator", peer, 0))
+		work := fmt.Sprintf("%d pods, %d a workload, %d violations", s.pods, replicas, found.count)
+		figures = append(figures, cpuRatio(work, own, "gator", peer, 0))
 	}
 	return figures, nil
 }
 
-func measureAuditMemory(w *workshop) ([]figure, error) {
+func measureAuditMemory(w *workspace) ([]figure, error) {
 	_, own, err := runAudit(w, shape{nodes: smallNodes, pods: *largePods, replicas: usualReplicas, secrets: *secrets})
 	if err != nil {
 		return nil, err
@@ -44,7 +45,7 @@ func measureAuditMemory(w *workshop) ([]figure, error) {
 	return []figure{peakMemory(fmt.Sprintf("%d pods, %d Secrets", *largePods, *secrets), own, 150)}, nil
 }
 
-func runAudit(w *workshop, s shape) (cluster string, own measurement, err error) {
+func runAudit(w *workspace, s shape) (cluster string, own measurement, err error) {
 	if cluster, err = w.cluster(s, asStream); err == nil {
 		own, err = w.measure(*willrun, "audit", "--snapshot", cluster, "--assume", *policies, "-o", "json")
 	}
@@ -62,7 +63,9 @@ var seed = maphash.MakeSeed()
 
 func (d *digest) add(constraint, violator identity, message string) {
 	d.count++
-	d.sum += maphash.Comparable(seed, [...]string{constraint.Kind, constraint.Name, violator.Kind, violator.Namespace, violator.Name, message})
+	d.sum += maphash.Comparable(seed, [...]string{
+		constraint.Kind, constraint.Name, violator.Kind, violator.Namespace, violator.Name, message,
+	})
 }
 
 type identity struct{ Kind, Namespace, Name string }

@@ -32,13 +32,13 @@ func describe(chartName string, s shape) string {
 	return fmt.Sprintf("%s on %s", filepath.Base(chart(chartName)), s)
 }
 
-// outcome is one command of willrun's, with its report.
-type outcome struct {
+// commandResult is one command of willrun's, with its report.
+type commandResult struct {
 	measurement
 	report []byte
 }
 
-func (w *workshop) willrun(command, input string, flags ...string) (r outcome, err error) {
+func (w *workspace) willrun(command, input string, flags ...string) (r commandResult, err error) {
 	arguments := []string{command, input, "-n", addonNamespace, "-o", "json"}
 	if filepath.Ext(input) != ".json" {
 		arguments = append(arguments, "--release", release)
@@ -49,16 +49,16 @@ func (w *workshop) willrun(command, input string, flags ...string) (r outcome, e
 	return r, err
 }
 
-func (w *workshop) check(input string, s shape, f form, flags ...string) (outcome, error) {
+func (w *workspace) check(input string, s shape, f form, flags ...string) (commandResult, error) {
 	cluster, err := w.cluster(s, f)
 	if err != nil {
-		return outcome{}, err
+		return commandResult{}, err
 	}
 	return w.willrun("check", input, append([]string{"--snapshot", cluster}, flags...)...)
 }
 
 // placed counts the pods that a check has placed in each cluster.
-func (r outcome) placed() (counts []int, err error) {
+func (r commandResult) placed() (counts []int, err error) {
 	var report struct {
 		Clusters []struct{ Workloads []struct{ Placed int } }
 	}
@@ -74,7 +74,7 @@ func (r outcome) placed() (counts []int, err error) {
 }
 
 // checkEveryNode fails unless the chart's pods reach most nodes, so that no early refusal passes for speed.
-func (w *workshop) checkEveryNode(s shape, f form) (outcome, error) {
+func (w *workspace) checkEveryNode(s shape, f form) (commandResult, error) {
 	r, err := w.check(chart(nodeExporter), s, f)
 	if err != nil {
 		return r, err
@@ -86,7 +86,7 @@ func (w *workshop) checkEveryNode(s shape, f form) (outcome, error) {
 	return r, err
 }
 
-func measureSmall(w *workshop) ([]figure, error) {
+func measureSmall(w *workspace) ([]figure, error) {
 	s := usualShape(smallNodes)
 	own, err := w.check(chart(ingress), s, asStream, "--assume", *policies)
 	if err != nil {
@@ -108,7 +108,7 @@ func measureSmall(w *workshop) ([]figure, error) {
 	return []figure{cpuRatio(describe(ingress, s), own.measurement, "helm and gator", peer, 3)}, nil
 }
 
-func measureMedium(w *workshop) ([]figure, error) {
+func measureMedium(w *workspace) ([]figure, error) {
 	s := usualShape(*mediumNodes)
 	own, err := w.checkEveryNode(s, asStream)
 	if err != nil {
@@ -126,7 +126,7 @@ func measureMedium(w *workshop) ([]figure, error) {
 }
 
 // measureLarge runs the two sizes in turn, so that a slow spell of the machine falls on both. The median pair counts.
-func measureLarge(w *workshop) ([]figure, error) {
+func measureLarge(w *workspace) ([]figure, error) {
 	s := usualShape(*largeNodes)
 	type pair struct{ whole, tenth measurement }
 	var pairs []pair
@@ -145,11 +145,14 @@ func measureLarge(w *workshop) ([]figure, error) {
 	growth := func(p pair) float64 { return p.whole.cpu.Seconds() / p.tenth.cpu.Seconds() }
 	slices.SortFunc(pairs, func(a, b pair) int { return cmp.Compare(growth(a), growth(b)) })
 	median := pairs[len(pairs)/2]
-	work := fmt.Sprintf("%s (%.1fx to %.1fx in %d pairs)", describe(nodeExporter, s), growth(pairs[0]), growth(pairs[len(pairs)-1]), len(pairs))
-	return []figure{cpuRatio(work, median.whole, "a tenth", median.tenth, 12), peakMemory("the same, at its highest", highest, largeMiB)}, nil
+	work := fmt.Sprintf("%s (%.1fx to %.1fx in %d pairs)",
+		describe(nodeExporter, s), growth(pairs[0]), growth(pairs[len(pairs)-1]), len(pairs))
+	return []figure{
+		cpuRatio(work, median.whole, "a tenth", median.tenth, 12), peakMemory("the same, at its highest", highest, largeMiB),
+	}, nil
 }
 
-func measureLists(w *workshop) (figures []figure, err error) {
+func measureLists(w *workspace) (figures []figure, err error) {
 	s := usualShape(*largeNodes)
 	stream, err := w.checkEveryNode(s, asStream)
 	if err != nil {
@@ -169,7 +172,7 @@ func measureLists(w *workshop) (figures []figure, err error) {
 }
 
 // measureFleet gives each cluster a file of its own, with nodes and policies.
-func measureFleet(w *workshop) ([]figure, error) {
+func measureFleet(w *workspace) ([]figure, error) {
 	nodes, err := w.cluster(shape{nodes: smallNodes, replicas: usualReplicas}, asStream)
 	if err != nil {
 		return nil, err
@@ -201,14 +204,16 @@ func measureFleet(w *workshop) ([]figure, error) {
 	return []figure{cpuRatio(work, all.measurement, "one cluster", one.measurement, 10)}, nil
 }
 
-func measureFix(w *workshop) ([]figure, error) {
+func measureFix(w *workspace) ([]figure, error) {
 	check, checkErr := w.willrun("check", chart(flux), "--snapshot", *tainted)
 	fix, fixErr := w.willrun("fix", chart(flux), "--snapshot", *tainted, "--out", filepath.Join(w.scratch, "fixed"))
 	if err := errors.Join(checkErr, fixErr); err != nil {
 		return nil, err
 	}
 	if check.exitCode != 1 || fix.exitCode != 0 {
-		return nil, fmt.Errorf("check should find an error and fix should cure it, but they exit with %d and %d", check.exitCode, fix.exitCode)
+		return nil, fmt.Errorf("check should find an error and fix should cure it, but they exit with %d and %d",
+			check.exitCode, fix.exitCode)
 	}
-	return []figure{cpuRatio("fix of "+filepath.Base(chart(flux))+" on tainted nodes", fix.measurement, "its check", check.measurement, 10)}, nil
+	work := "fix of " + filepath.Base(chart(flux)) + " on tainted nodes"
+	return []figure{cpuRatio(work, fix.measurement, "its check", check.measurement, 10)}, nil
 }

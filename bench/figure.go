@@ -32,7 +32,10 @@ func (f figure) String() string {
 }
 
 func cpuRatio(work string, own measurement, peerName string, peer measurement, most float64) figure {
-	return figure{work: work, own: own.String(), peer: peerName + ": " + peer.String(), value: own.cpu.Seconds() / peer.cpu.Seconds(), unit: "x", bound: most}
+	return figure{
+		work: work, own: own.String(), peer: peerName + ": " + peer.String(), value: own.cpu.Seconds() / peer.cpu.Seconds(),
+		unit: "x", bound: most,
+	}
 }
 
 func peakMemory(work string, own measurement, mostMiB float64) figure {

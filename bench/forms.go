@@ -97,7 +97,8 @@ func writeYAML(to *bytes.Buffer, value gjson.Result, column int) {
 func yamlScalar(value gjson.Result) string {
 	text := value.Str
 	isWord := text != "" && (text[0]|0x20-'a' < 26 || text[0] == '/') && !strings.Contains(text, " ") && !strings.HasSuffix(text, ":")
-	isKeyword := len(text) <= len("false") && slices.Contains([]string{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}, strings.ToLower(text))
+	keywords := []string{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
+	isKeyword := len(text) <= len("false") && slices.Contains(keywords, strings.ToLower(text))
 	if isWord && !isKeyword || text == "." || strings.Count(text, ".") == 3 && strings.Trim(text, "0123456789.") == "" {
 		return text
 	}

@@ -91,9 +91,9 @@ func node(index int) object {
 	}
 }
 
-type dice struct{ *rand.Rand }
+type random struct{ *rand.Rand }
 
-func (d dice) hex(length int) string {
+func (d random) hex(length int) string {
 	var text strings.Builder
 	for text.Len() < length {
 		fmt.Fprintf(&text, "%016x", d.Uint64())
@@ -101,14 +101,14 @@ func (d dice) hex(length int) string {
 	return text.String()[:length]
 }
 
-func (d dice) uid() string {
+func (d random) uid() string {
 	return strings.Join([]string{d.hex(8), d.hex(4), d.hex(4), d.hex(4), d.hex(12)}, "-")
 }
 
 // pod is a running pod of 6 to 8 KB. Replicas differ where real ones do: in name, node, token volume and status.
 // Half of the workloads are hardened, 3% are privileged agents, and the rest set no security context.
 func pod(index, workload, node int) object {
-	shared, own := dice{rand.New(rand.NewPCG(1, uint64(workload)))}, dice{rand.New(rand.NewPCG(2, uint64(index)))}
+	shared, own := random{rand.New(rand.NewPCG(1, uint64(workload)))}, random{rand.New(rand.NewPCG(2, uint64(index)))}
 	app, hash, profile, token := fmt.Sprint("app-", workload), shared.hex(10), shared.IntN(100), "kube-api-access-"+own.hex(5)
 	hardened, agent := profile < 50, profile >= 97
 
@@ -116,21 +116,29 @@ func pod(index, workload, node int) object {
 	for _, name := range []string{app, "proxy"}[:1+shared.IntN(10)/7] {
 		c := container(shared, name, namespace(workload), token, name == app)
 		if hardened {
-			c["securityContext"] = object{"allowPrivilegeEscalation": false, "capabilities": object{"drop": []any{"ALL"}}, "runAsNonRoot": true, "runAsUser": 1000}
+			c["securityContext"] = object{
+				"allowPrivilegeEscalation": false, "capabilities": object{"drop": []any{"ALL"}}, "runAsNonRoot": true, "runAsUser": 1000,
+			}
 		} else if agent {
 			c["securityContext"] = object{"privileged": true}
 		}
 		containers, statuses = append(containers, c), append(statuses, object{
-			"name": name, "image": c["image"], "imageID": "registry.example/" + name + "@sha256:" + shared.hex(64), "containerID": "containerd://" + own.hex(64),
-			"ready": true, "started": true, "restartCount": 0, "lastState": object{}, "state": object{"running": object{"startedAt": timestamp}},
+			"name": name, "image": c["image"], "imageID": "registry.example/" + name + "@sha256:" + shared.hex(64),
+			"containerID": "containerd://" + own.hex(64),
+			"ready":       true, "started": true, "restartCount": 0, "lastState": object{},
+			"state": object{"running": object{"startedAt": timestamp}},
 		})
 	}
 	metadata := object{
-		"name": fmt.Sprintf("%s-%s-%s%d", app, hash, own.hex(4), index%10), "generateName": app + "-" + hash + "-", "namespace": namespace(workload),
-		"labels":      object{"app.kubernetes.io/name": app, "app.kubernetes.io/managed-by": "Helm", "team": namespace(workload), "pod-template-hash": hash},
+		"name": fmt.Sprintf("%s-%s-%s%d",
+			app, hash, own.hex(4), index%10), "generateName": app + "-" + hash + "-", "namespace": namespace(workload),
+		"labels": object{
+			"app.kubernetes.io/name": app, "app.kubernetes.io/managed-by": "Helm", "team": namespace(workload), "pod-template-hash": hash,
+		},
 		"annotations": object{"checksum/config": shared.hex(64), "prometheus.io/scrape": "true", "prometheus.io/port": "8080"},
 		"ownerReferences": []any{object{
-			"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": app + "-" + hash, "uid": shared.uid(), "controller": true, "blockOwnerDeletion": true,
+			"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": app + "-" + hash, "uid": shared.uid(), "controller": true,
+			"blockOwnerDeletion": true,
 		}},
 	}
 	spec, status := podSpec(app, token, node), podStatus(index, node)
@@ -146,7 +154,7 @@ func pod(index, workload, node int) object {
 	return object{"metadata": metadata, "spec": spec, "status": status}
 }
 
-func container(shared dice, name, team, token string, serves bool) object {
+func container(shared random, name, team, token string, serves bool) object {
 	env, mounts := []any{}, []any{object{"name": token, "readOnly": true, "mountPath": "/var/run/secrets/kubernetes.io/serviceaccount"}}
 	c := object{
 		"name": name, "image": fmt.Sprintf("registry.example/%s/%s:1.%d", team, name, shared.IntN(30)), "imagePullPolicy": "IfNotPresent",
@@ -155,8 +163,12 @@ func container(shared dice, name, team, token string, serves bool) object {
 	}
 	settings := 1
 	if serves {
-		probe := object{"httpGet": object{"path": "/healthz", "port": 8080, "scheme": "HTTP"}, "timeoutSeconds": 1, "periodSeconds": 10, "successThreshold": 1, "failureThreshold": 3}
-		c["ports"], c["livenessProbe"], c["readinessProbe"] = []any{object{"name": "http", "containerPort": 8080, "protocol": "TCP"}}, probe, probe
+		probe := object{
+			"httpGet": object{"path": "/healthz", "port": 8080, "scheme": "HTTP"}, "timeoutSeconds": 1, "periodSeconds": 10,
+			"successThreshold": 1, "failureThreshold": 3,
+		}
+		c["ports"] = []any{object{"name": "http", "containerPort": 8080, "protocol": "TCP"}}
+		c["livenessProbe"], c["readinessProbe"] = probe, probe
 		settings, mounts = 4+shared.IntN(6), append(mounts, object{"name": "config", "mountPath": "/etc/app"})
 	}
 	for i := range settings {
@@ -169,7 +181,9 @@ func container(shared dice, name, team, token string, serves bool) object {
 func podSpec(app, token string, node int) object {
 	var tolerations []any
 	for _, condition := range []string{"not-ready", "unreachable"} {
-		tolerations = append(tolerations, object{"key": "node.kubernetes.io/" + condition, "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 300})
+		tolerations = append(tolerations, object{
+			"key": "node.kubernetes.io/" + condition, "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 300,
+		})
 	}
 	return object{
 		"nodeName": fmt.Sprint("node-", node), "serviceAccountName": "default", "serviceAccount": "default", "restartPolicy": "Always",
@@ -180,7 +194,13 @@ func podSpec(app, token string, node int) object {
 			object{"name": token, "projected": object{"defaultMode": 420, "sources": []any{
 				object{"serviceAccountToken": object{"expirationSeconds": 3607, "path": "token"}},
 				object{"configMap": object{"name": "kube-root-ca.crt", "items": []any{object{"key": "ca.crt", "path": "ca.crt"}}}},
-				object{"downwardAPI": object{"items": []any{object{"path": "namespace", "fieldRef": object{"apiVersion": "v1", "fieldPath": "metadata.namespace"}}}}},
+				object{
+					"downwardAPI": object{
+						"items": []any{
+							object{"path": "namespace", "fieldRef": object{"apiVersion": "v1", "fieldPath": "metadata.namespace"}},
+						},
+					},
+				},
 			}}},
 		},
 	}
@@ -199,7 +219,9 @@ func podStatus(index, node int) object {
 }
 
 func managed(manager string, fields object) object {
-	return object{"manager": manager, "operation": "Update", "apiVersion": "v1", "time": timestamp, "fieldsType": "FieldsV1", "fieldsV1": fields}
+	return object{
+		"manager": manager, "operation": "Update", "apiVersion": "v1", "time": timestamp, "fieldsType": "FieldsV1", "fieldsV1": fields,
+	}
 }
 
 // fieldsOf is the managedFields entry of a value, down to a depth.

@@ -24,10 +24,12 @@ var (
 	helm    = flag.String("helm", "helm", "the helm program")
 	jq      = flag.String("jq", "jq", "the jq program")
 
-	charts    = flag.String("charts", "", "a folder that holds the charts ingress-nginx, prometheus-node-exporter and flux2; without it, bench/chart stands in")
+	charts = flag.String("charts", "",
+		"a folder that holds the charts ingress-nginx, prometheus-node-exporter and flux2; without it, bench/chart stands in")
 	policies  = flag.String("policies", "bench/policies.yaml", "a file of templates and constraints")
 	tainted   = flag.String("tainted", "bench/tainted.yaml", "a cluster whose nodes are all tainted, for fix")
-	generator = flag.String("generator", "", "a program that writes the cluster in place of the built-in one; it is given --nodes, --pods, --replicas and --secrets")
+	generator = flag.String("generator", "",
+		"a program that writes the cluster in place of the built-in one; it is given --nodes, --pods, --replicas and --secrets")
 
 	mediumNodes    = flag.Int("medium-nodes", 1000, "nodes in the row medium, with 30 pods each")
 	largeNodes     = flag.Int("large-nodes", 5000, "nodes in the rows large and lists, with 30 pods each")
@@ -42,7 +44,7 @@ var (
 
 type row struct {
 	name    string
-	measure func(*workshop) ([]figure, error)
+	measure func(*workspace) ([]figure, error)
 }
 
 var rows = []row{
@@ -63,7 +65,7 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	w, err := newWorkshop(*keep)
+	w, err := newWorkspace(*keep)
 	if err != nil {
 		return err
 	}

@@ -29,7 +29,7 @@ func (m measurement) String() string {
 const repeatedBelow = 3 * time.Second
 
 // measure returns the median run of a program, whose standard output is then in w.output.
-func (w *workshop) measure(program string, arguments ...string) (measurement, error) {
+func (w *workspace) measure(program string, arguments ...string) (measurement, error) {
 	var all []measurement
 	for len(all) == 0 || len(all) < *runs && all[0].cpu < repeatedBelow {
 		m, err := w.measureOnce(exec.Command(program, arguments...))
@@ -43,7 +43,7 @@ func (w *workshop) measure(program string, arguments ...string) (measurement, er
 }
 
 // measureOnce accepts the exit codes by which willrun and gator say what they have found.
-func (w *workshop) measureOnce(command *exec.Cmd) (m measurement, err error) {
+func (w *workspace) measureOnce(command *exec.Cmd) (m measurement, err error) {
 	command.Env = append(os.Environ(), "KUBECONFIG="+filepath.Join(w.scratch, "no-kubeconfig"))
 	err = writeFile(w.output, func(file io.Writer) error {
 		command.Stdout, command.Stderr = file, os.Stderr

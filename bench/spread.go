@@ -38,7 +38,9 @@ func spreadDeployment(replicas int) *appsv1.Deployment {
 		Spec: appsv1.DeploymentSpec{Replicas: new(int32(replicas)), Selector: selector, Template: corev1.PodTemplateSpec{
 			ObjectMeta: metav1.ObjectMeta{Labels: labels},
 			Spec: corev1.PodSpec{
-				Containers: []corev1.Container{{Name: "app", Image: "registry.example/app:1", Resources: corev1.ResourceRequirements{Requests: requests}}},
+				Containers: []corev1.Container{
+					{Name: "app", Image: "registry.example/app:1", Resources: corev1.ResourceRequirements{Requests: requests}},
+				},
 				TopologySpreadConstraints: []corev1.TopologySpreadConstraint{
 					{MaxSkew: 1, TopologyKey: corev1.LabelTopologyZone, WhenUnsatisfiable: corev1.DoNotSchedule, LabelSelector: selector},
 				},
@@ -48,7 +50,7 @@ func spreadDeployment(replicas int) *appsv1.Deployment {
 }
 
 // measureSpread sets loading aside by taking off the cost of the same check with one replica.
-func measureSpread(w *workshop) ([]figure, error) {
+func measureSpread(w *workspace) ([]figure, error) {
 	s, replicas := shape{nodes: *spreadNodes, pods: *spreadPods, replicas: usualReplicas}, max(*spreadReplicas, 2)
 	one, oneErr := w.checkSpread(s, 1)
 	all, allErr := w.checkSpread(s, replicas)
@@ -64,12 +66,13 @@ func measureSpread(w *workshop) ([]figure, error) {
 	}
 	ownRate := float64(replicas-1) / (all.cpu - one.cpu).Seconds()
 	return []figure{{
-		work: fmt.Sprintf("%d replicas on %s", replicas, s), own: fmt.Sprintf("%.0f pods/s", ownRate), peer: fmt.Sprintf("kube-scheduler: %.0f pods/s", peerRate),
+		work: fmt.Sprintf("%d replicas on %s", replicas, s), own: fmt.Sprintf("%.0f pods/s",
+			ownRate), peer: fmt.Sprintf("kube-scheduler: %.0f pods/s", peerRate),
 		value: ownRate / max(peerRate, thresholdRate), unit: "x", bound: 10, atLeast: true,
 	}}, nil
 }
 
-func (w *workshop) checkSpread(s shape, replicas int) (measurement, error) {
+func (w *workspace) checkSpread(s shape, replicas int) (measurement, error) {
 	path := filepath.Join(w.scratch, "spread.json")
 	text, err := json.Marshal(spreadDeployment(replicas))
 	if err := errors.Join(err, os.WriteFile(path, text, 0o600)); err != nil {
@@ -88,13 +91,15 @@ func (w *workshop) checkSpread(s shape, replicas int) (measurement, error) {
 
 // realSchedulerRate starts the scheduler once all pods wait, so that nothing but the API server holds it back.
 // The time runs from the first binding to the last.
-func (w *workshop) realSchedulerRate(s shape, replicas int) (float64, error) {
+func (w *workspace) realSchedulerRate(s shape, replicas int) (float64, error) {
 	stream, streamErr := w.cluster(s, asStream)
 	program, programErr := controlplane.Tool("kube-scheduler")
 	if err := errors.Join(streamErr, programErr); err != nil {
 		return 0, err
 	}
-	plane, err := controlplane.Start(controlplane.Options{APIServerOnly: true, APIServerArgs: []string{"--disable-admission-plugins", "ServiceAccount"}})
+	plane, err := controlplane.Start(controlplane.Options{
+		APIServerOnly: true, APIServerArgs: []string{"--disable-admission-plugins", "ServiceAccount"},
+	})
 	if err != nil {
 		return 0, err
 	}

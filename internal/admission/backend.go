@@ -50,7 +50,10 @@ func (r *review) checkConversion() {
 		return
 	}
 	definition := r.cluster.Definition(r.api.GroupKind())
-	if definition == nil || definition.Spec.Conversion == nil || definition.Spec.Conversion.Webhook == nil || definition.Spec.Conversion.Webhook.ClientConfig == nil {
+	if definition == nil || definition.Spec.Conversion == nil {
+		return
+	}
+	if webhook := definition.Spec.Conversion.Webhook; webhook == nil || webhook.ClientConfig == nil {
 		return
 	}
 	if stored, _ := apihelpers.GetCRDStorageVersion(definition); stored == r.api.Version {
@@ -71,6 +74,8 @@ func (r *review) checkConversion() {
 	r.advise("Bring its backend up first, or write the object in the version that is stored.")
 }
 
+func mayBeReady(e discoveryv1.Endpoint) bool { return e.Conditions.Ready == nil || *e.Conditions.Ready }
+
 // mayHaveEndpoints takes the most direct evidence that the cluster holds.
 func (r *review) mayHaveEndpoints(service *corev1.Service) bool {
 	sliced := false
@@ -79,7 +84,7 @@ func (r *review) mayHaveEndpoints(service *corev1.Service) bool {
 			continue
 		}
 		sliced = true
-		if slices.ContainsFunc(slice.Endpoints, func(e discoveryv1.Endpoint) bool { return e.Conditions.Ready == nil || *e.Conditions.Ready }) {
+		if slices.ContainsFunc(slice.Endpoints, mayBeReady) {
 			return true
 		}
 	}
@@ -111,8 +116,11 @@ func (r *review) selectsLivePod(service *corev1.Service) bool {
 			return true
 		}
 	}
+	if selectsAny || !r.cluster.HandWritten {
+		return false
+	}
 	// Someone who writes a Deployment into a snapshot means that it runs.
-	return !selectsAny && r.cluster.HandWritten && slices.ContainsFunc(cluster.List[appsv1.Deployment](r.cluster, service.Namespace), func(d *appsv1.Deployment) bool {
+	return slices.ContainsFunc(cluster.List[appsv1.Deployment](r.cluster, service.Namespace), func(d *appsv1.Deployment) bool {
 		return *d.Spec.Replicas > 0 && selector.Matches(labels.Set(d.Spec.Template.Labels))
 	})
 }

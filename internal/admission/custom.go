@@ -68,7 +68,8 @@ func compileSchema(definition *apiextensionsv1.CustomResourceDefinition, api kub
 	properties := &apiextensions.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}
 	if written != nil && written.OpenAPIV3Schema != nil {
 		properties = &apiextensions.JSONSchemaProps{}
-		if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(written.OpenAPIV3Schema, properties, nil); err != nil {
+		err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(written.OpenAPIV3Schema, properties, nil)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -86,7 +87,8 @@ func compileSchema(definition *apiextensionsv1.CustomResourceDefinition, api kub
 	}
 	var subresources apiextensions.CustomResourceSubresources
 	if versioned, _ := apihelpers.GetSubresourcesForVersion(definition, api.Version); versioned != nil {
-		if err := apiextensionsv1.Convert_v1_CustomResourceSubresources_To_apiextensions_CustomResourceSubresources(versioned, &subresources, nil); err != nil {
+		convert := apiextensionsv1.Convert_v1_CustomResourceSubresources_To_apiextensions_CustomResourceSubresources
+		if err := convert(versioned, &subresources, nil); err != nil {
 			return nil, err
 		}
 	}
@@ -101,7 +103,8 @@ func compileSchema(definition *apiextensionsv1.CustomResourceDefinition, api kub
 // coerce follows the CRD handler's unstructuredSchemaCoercer, then applies the schema's defaults.
 // The schema may be nil, which leaves only the metadata to check.
 func (c *customSchema) coerce(object *unstructured.Unstructured) (unknownFields []string, err error) {
-	metadata, found, unknownFields, err := objectmeta.GetObjectMetaWithOptions(object.Object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
+	metaOptions := objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true}
+	metadata, found, unknownFields, err := objectmeta.GetObjectMetaWithOptions(object.Object, metaOptions)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +114,8 @@ func (c *customSchema) coerce(object *unstructured.Unstructured) (unknownFields 
 			unknownFields = append(unknownFields, pruning.PruneWithOptions(object.Object, c.structural, true, tracked)...)
 			defaulting.PruneNonNullableNullsWithoutDefaults(object.Object, c.structural)
 		}
-		invalid, embedded := objectmeta.CoerceWithOptions(nil, object.Object, c.structural, false, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
+		coerceOptions := objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true}
+		invalid, embedded := objectmeta.CoerceWithOptions(nil, object.Object, c.structural, false, coerceOptions)
 		if invalid != nil {
 			return nil, invalid
 		}

@@ -84,9 +84,11 @@ func (s *Server) explainUnserved(kind schema.GroupVersionKind, response *Respons
 	}
 	switch definition := s.cluster.Definition(kind.GroupKind()); {
 	case isBuiltIn && builtIn.Removed != 0 && s.cluster.Version.Minor() >= builtIn.Removed:
-		response.refuse(finding.KindNotServed, "apiVersion", "%s was removed in Kubernetes 1.%d, and the cluster runs %s", name, builtIn.Removed, release)
+		response.refuse(finding.KindNotServed, "apiVersion", "%s was removed in Kubernetes 1.%d, and the cluster runs %s",
+			name, builtIn.Removed, release)
 	case isBuiltIn && !builtIn.ExistsIn(s.cluster.Version):
-		response.refuse(finding.KindNotServed, "apiVersion", "%s came with Kubernetes 1.%d, and the cluster runs %s", name, builtIn.Introduced, release)
+		response.refuse(finding.KindNotServed, "apiVersion", "%s came with Kubernetes 1.%d, and the cluster runs %s",
+			name, builtIn.Introduced, release)
 	case isBuiltIn && !discovered && !s.cluster.HandWritten:
 		unchecked("it is off by default, and a dump does not show whether it was switched on")
 	case isBuiltIn:

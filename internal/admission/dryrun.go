@@ -20,8 +20,8 @@ import (
 	"github.com/willrun/willrun/internal/prose"
 )
 
-// unheard is a webhook or a rule that matches a request, and that only the real API server can evaluate.
-type unheard struct {
+// serverCheck is a webhook or a rule that matches a request, and that only the real API server can evaluate.
+type serverCheck struct {
 	gap finding.Gap
 	// source is the webhook's configuration, or the rule.
 	source kube.Object
@@ -29,52 +29,53 @@ type unheard struct {
 	answered bool
 }
 
-// leaveUnheard notes a gap that a dry run may close.
-func (r *Response) leaveUnheard(gap finding.Gap, source kube.Object) {
+// leaveToServer notes a gap that a dry run may close.
+func (r *Response) leaveToServer(gap finding.Gap, source kube.Object) {
 	r.Gaps = append(r.Gaps, gap)
-	r.unheard = append(r.unheard, unheard{gap: gap, source: source})
+	r.serverChecks = append(r.serverChecks, serverCheck{gap: gap, source: source})
 }
 
-// hearing is one request put to the real API server, after it was judged here.
-type hearing struct {
+// dryRun is one request put to the real API server, after it was judged here.
+type dryRun struct {
 	*Server
 	Response
 	request Request
 	isPod   bool
 }
 
-// hear lets the real API server judge every new pod, a Service that names its ports or address,
-// and anything else that an unheard webhook matches.
-func (s *Server) hear(ctx context.Context, request Request, local Response) (Response, error) {
+// askServer lets the real API server judge every new pod, a Service that names its ports or address,
+// and anything else that a webhook matches which cannot be evaluated here.
+func (s *Server) askServer(ctx context.Context, request Request, local Response) (Response, error) {
 	s.learnQuoted(request, local)
-	h := &hearing{Server: s, Response: local, request: request, isPod: request.API.Kind == "Pod" && request.API.Group == "" && request.Old == nil}
-	if s.cluster.Live && s.cluster.DryRun == nil && len(local.unheard) > 0 {
-		h.cannotTell("server-side dry runs are off")
-		return h.Response, nil
+	isPod := request.API.Kind == "Pod" && request.API.Group == "" && request.Old == nil
+	d := &dryRun{Server: s, Response: local, request: request, isPod: isPod}
+	if s.cluster.Live && s.cluster.DryRun == nil && len(local.serverChecks) > 0 {
+		d.cannotTell("server-side dry runs are off")
+		return d.Response, nil
 	}
-	if s.cluster.DryRun == nil || !h.isPod && (len(local.unheard) == 0 && !local.asksServer || local.Refused()) {
+	if s.cluster.DryRun == nil || !d.isPod && (len(local.serverChecks) == 0 && !local.asksServer || local.Refused()) {
 		return local, nil
 	}
-	if why := h.obstacle(); why != "" {
-		h.cannotTell(why)
-		return h.Response, nil
+	if why := d.obstacle(); why != "" {
+		d.cannotTell(why)
+		return d.Response, nil
 	}
-	result, err := s.cluster.DryRun(ctx, h.dryRunRequest())
+	result, err := s.cluster.DryRun(ctx, d.dryRunRequest())
 	switch {
 	case err != nil:
 		return Response{}, err
 	case result.Unsent != "":
-		h.cannotTell(result.Unsent)
+		d.cannotTell(result.Unsent)
 	case result.Refusal != "":
-		h.refused(result)
+		d.refused(result)
 	default:
-		err = h.admitted(ctx, result)
+		err = d.admitted(ctx, result)
 	}
 	if err != nil {
 		return Response{}, err
 	}
-	s.learnQuoted(request, h.Response)
-	return h.Response, nil
+	s.learnQuoted(request, d.Response)
+	return d.Response, nil
 }
 
 // learnQuoted shows the scrubber the objects of a request about which something is said: a policy may quote any part of them.
@@ -84,107 +85,111 @@ func (s *Server) learnQuoted(request Request, response Response) {
 	}
 }
 
-func (h *hearing) dryRunRequest() cluster.DryRunRequest {
-	object := h.request.Object.DeepCopyObject().(kube.Object)
+func (d *dryRun) dryRunRequest() cluster.DryRunRequest {
+	object := d.request.Object.DeepCopyObject().(kube.Object)
 	object.SetResourceVersion("")
 	object.SetUID("")
-	dryRun := cluster.DryRunRequest{API: h.request.API, Object: object}
-	if h.request.User != Installer {
-		dryRun.As = h.request.User.GetName()
+	request := cluster.DryRunRequest{API: d.request.API, Object: object}
+	if d.request.User != Installer {
+		request.As = d.request.User.GetName()
 	}
-	if stored := h.cluster.Stored(h.request.API.GroupKind(), object.GetNamespace(), object.GetName()); stored != nil && h.request.Old != nil {
-		dryRun.Update = true
+	stored := d.cluster.Stored(d.request.API.GroupKind(), object.GetNamespace(), object.GetName())
+	if stored != nil && d.request.Old != nil {
+		request.Update = true
 		object.SetResourceVersion(stored.GetResourceVersion())
 	}
-	return dryRun
+	return request
 }
 
-// cannotTell leaves each unheard gap open, and says why.
-func (h *hearing) cannotTell(why string) {
-	for _, open := range h.unheard {
-		h.reword(open, why)
+// cannotTell leaves the gap of each server-side check open, and says why.
+func (d *dryRun) cannotTell(why string) {
+	for _, check := range d.serverChecks {
+		d.reword(check, why)
 	}
-	if h.isPod && len(h.unheard) == 0 && !h.Refused() {
+	if d.isPod && len(d.serverChecks) == 0 && !d.Refused() {
 		// Nothing is known to be waiting for the pod, but the API server's own configuration is in no object.
-		h.Gaps = append(h.Gaps, finding.Gap{
+		d.Gaps = append(d.Gaps, finding.Gap{
 			Code: finding.DryRunInconclusive, Subject: finding.Object{Kind: finding.ResourceKind, Name: "pods"},
 			What: "the server-side dry run of pods", Why: why,
 		})
 	}
 }
 
-func (h *hearing) reword(open unheard, why string) {
-	for i := range h.Gaps {
-		if h.Gaps[i] == open.gap {
-			h.Gaps[i].Why = "only a dry run can ask it, but " + why
+func (d *dryRun) reword(check serverCheck, why string) {
+	for i := range d.Gaps {
+		if d.Gaps[i] == check.gap {
+			d.Gaps[i].Why = "only a dry run can ask it, but " + why
 		}
 	}
 }
 
-func (h *hearing) close(open unheard) {
-	h.Gaps = slices.DeleteFunc(h.Gaps, func(gap finding.Gap) bool { return gap == open.gap })
+func (d *dryRun) close(check serverCheck) {
+	d.Gaps = slices.DeleteFunc(d.Gaps, func(gap finding.Gap) bool { return gap == check.gap })
 }
 
 var (
 	// The API server gives a webhook's name only in the message.
-	webhookMessage = regexp.MustCompile(`(?s)(?:admission webhook "([^"]+)" denied the request(?: without explanation)?:?|failed calling webhook "([^"]+)":)\s*(.*)`)
+	webhookMessage = regexp.MustCompile(
+		`(?s)(?:admission webhook "([^"]+)" denied the request(?: without explanation)?:?|failed calling webhook "([^"]+)":)\s*(.*)`)
 	grantedByRoles = regexp.MustCompile(`(?i)security context constraint|pod ?security ?policy`)
 	takenMessage   = regexp.MustCompile(`is already allocated`)
 	quotaMessage   = regexp.MustCompile(`exceeded quota: |failed quota: |status unknown for quota: `)
 )
 
-func (h *hearing) refused(result cluster.DryRunResult) {
+func (d *dryRun) refused(result cluster.DryRunResult) {
 	message := prose.OneLine(credential.Hide(result.Refusal))
-	found := finding.Finding{Code: finding.DryRunRefused, Severity: finding.Error, Message: "the API server refuses it: " + withoutOpening(message)}
-	doubt := h.altered(func(kind schema.GroupKind) bool {
+	found := finding.Finding{Code: finding.DryRunRefused, Severity: finding.Error}
+	found.Message = "the API server refuses it: " + withoutOpening(message)
+	doubt := d.altered(func(kind schema.GroupKind) bool {
 		return bearsOnAdmission(kind) && (kind.Group != rbacv1.GroupName || grantedByRoles.MatchString(message))
 	})
-	speaker := -1
+	refuser := -1
 	if match := webhookMessage.FindStringSubmatch(message); match != nil {
 		webhook := webhookNamed(match[1] + match[2])
 		name := "webhook " + webhook.Name
-		speaker = slices.IndexFunc(h.unheard, func(open unheard) bool { return open.gap.Subject == webhook })
+		refuser = slices.IndexFunc(d.serverChecks, func(check serverCheck) bool { return check.gap.Subject == webhook })
 		found.Code, found.Message = finding.WebhookDenied, strings.TrimSuffix(name+" denies it: "+match[3], ": ")
 		if match[2] != "" {
 			found.Code, found.Message = finding.WebhookUnreachable, name+" fails closed, and the API server cannot call it: "+match[3]
 		}
 	}
-	if speaker >= 0 {
-		doubt = h.doubtAbout(h.unheard[speaker])
-	} else if !h.isPod && found.Code == finding.DryRunRefused {
-		doubt = h.doubtAboutOwnRefusal(message, doubt)
+	if refuser >= 0 {
+		doubt = d.doubtAbout(d.serverChecks[refuser])
+	} else if !d.isPod && found.Code == finding.DryRunRefused {
+		doubt = d.doubtAboutOwnRefusal(message, doubt)
 	}
 	switch {
-	case speaker >= 0 && h.unheard[speaker].answered && (h.Refused() || doubt != ""):
-		h.cannotTell(cmp.Or(doubt, "the API server stops at the first refusal"))
-	case speaker < 0 && h.Refused():
-		h.cannotTell("the API server refuses the request before that")
-	case speaker < 0 && quotaMessage.MatchString(message):
+	case refuser >= 0 && d.serverChecks[refuser].answered && (d.Refused() || doubt != ""):
+		d.cannotTell(cmp.Or(doubt, "the API server stops at the first refusal"))
+	case refuser < 0 && d.Refused():
+		d.cannotTell("the API server refuses the request before that")
+	case refuser < 0 && quotaMessage.MatchString(message):
 		// Quota is judged here, where the pods that go first have made room.
-		h.cannotTell("a ResourceQuota refuses the request as the cluster stands")
-	case speaker < 0 && doubt != "" && h.evaluatesRuleBehind(message):
-		h.cannotTell(doubt)
-	case speaker < 0 && takenMessage.MatchString(message) && doubt != "":
+		d.cannotTell("a ResourceQuota refuses the request as the cluster stands")
+	case refuser < 0 && doubt != "" && d.evaluatesRuleBehind(message):
+		d.cannotTell(doubt)
+	case refuser < 0 && takenMessage.MatchString(message) && doubt != "":
 		// Ports and addresses are judged here, where the input has freed some.
-		h.cannotTell(doubt)
+		d.cannotTell(doubt)
 	case doubt != "" || result.WrongUser != "":
 		why := cmp.Or(doubt, result.WrongUser)
 		found.Severity, found.Message = finding.Warning, found.Message+"; the real request may fare better ("+why+")"
-		h.Findings = append(h.Findings, found)
-		if h.cannotTell(why); h.isPod && len(h.unheard) == 0 {
-			h.Gaps[len(h.Gaps)-1].Blocking = true
-		} else if !finding.HasBlocking(h.Gaps) {
-			h.Gaps = append(h.Gaps, finding.Gap{
+		d.Findings = append(d.Findings, found)
+		d.cannotTell(why)
+		if d.isPod && len(d.serverChecks) == 0 {
+			d.Gaps[len(d.Gaps)-1].Blocking = true
+		} else if !finding.HasBlocking(d.Gaps) {
+			d.Gaps = append(d.Gaps, finding.Gap{
 				Code: finding.DryRunInconclusive, Subject: finding.Object{Kind: finding.ClusterKind},
 				What: "the server-side dry run", Why: why, Blocking: true,
 			})
 		}
 	default:
-		h.Findings = append(h.Findings, found)
-		if speaker >= 0 {
-			h.close(h.unheard[speaker])
+		d.Findings = append(d.Findings, found)
+		if refuser >= 0 {
+			d.close(d.serverChecks[refuser])
 		}
-		h.cannotTell("the API server stops at the first refusal")
+		d.cannotTell("the API server stops at the first refusal")
 	}
 }
 
@@ -199,74 +204,74 @@ func withoutOpening(message string) string {
 }
 
 // admitted judges the server's own result again, so that the input's policies see what webhooks have injected.
-func (h *hearing) admitted(ctx context.Context, result cluster.DryRunResult) error {
-	if why := h.injectsByOldNamespace(result.Object); why != "" {
-		h.cannotTell(why)
+func (d *dryRun) admitted(ctx context.Context, result cluster.DryRunResult) error {
+	if why := d.injectsByOldNamespace(result.Object); why != "" {
+		d.cannotTell(why)
 		return nil
 	}
-	matched := h.unheard
-	if mutated := h.mutated(result.Object); mutated != nil {
-		request := h.request
+	matched := d.serverChecks
+	if mutated := d.mutated(result.Object); mutated != nil {
+		request := d.request
 		request.Object, request.mutated = mutated, true
-		again, err := h.admit(ctx, request)
+		again, err := d.admit(ctx, request)
 		if err != nil {
 			return err
 		}
-		for _, open := range matched {
-			if !open.answered && !slices.Contains(again.Gaps, open.gap) {
-				again.Gaps, again.unheard = append(again.Gaps, open.gap), append(again.unheard, open)
+		for _, check := range matched {
+			if !check.answered && !slices.Contains(again.Gaps, check.gap) {
+				again.leaveToServer(check.gap, check.source)
 			}
 		}
-		h.Response = again
+		d.Response = again
 	}
-	for _, open := range h.unheard {
-		if doubt := cmp.Or(h.doubtAbout(open), result.WrongUser); doubt != "" {
-			h.reword(open, doubt)
+	for _, check := range d.serverChecks {
+		if doubt := cmp.Or(d.doubtAbout(check), result.WrongUser); doubt != "" {
+			d.reword(check, doubt)
 		} else {
-			h.close(open)
+			d.close(check)
 		}
 	}
-	if h.Refused() && result.WrongUser == "" && h.altered(bearsOnAdmission) == "" {
-		h.overrule()
+	if d.Refused() && result.WrongUser == "" && d.altered(bearsOnAdmission) == "" {
+		d.overrule()
 	}
 	for _, warning := range result.Warnings {
-		if len(matched) > 0 && !saidHere.MatchString(warning) {
-			h.report(finding.Warning, finding.WebhookDenied, "", "the API server admits it but warns: %s", credential.Hide(warning))
+		if len(matched) > 0 && !localWarning.MatchString(warning) {
+			d.report(finding.Warning, finding.WebhookDenied, "", "the API server admits it but warns: %s", credential.Hide(warning))
 		}
 	}
 	return nil
 }
 
-// saidHere matches the warnings of Pod Security, ValidatingAdmissionPolicies and Gatekeeper, which are evaluated here.
-var saidHere = regexp.MustCompile(`^(would violate PodSecurity|Validation failed for ValidatingAdmissionPolicy|\[[^\]]+\] )`)
+// localWarning matches the warnings of Pod Security, ValidatingAdmissionPolicies and Gatekeeper, which are evaluated here.
+var localWarning = regexp.MustCompile(`^(would violate PodSecurity|Validation failed for ValidatingAdmissionPolicy|\[[^\]]+\] )`)
 
 // overrule yields to the server, whose configuration can exempt a namespace or a user without any object showing it.
-func (h *hearing) overrule() {
-	for i, found := range h.Findings {
+func (d *dryRun) overrule() {
+	for i, found := range d.Findings {
 		if found.IsError() && found.Code != finding.ObjectTooLarge {
-			h.Findings[i].Severity = finding.Warning
-			h.Findings[i].Message += "; yet the API server admitted it in a dry run"
+			d.Findings[i].Severity = finding.Warning
+			d.Findings[i].Message += "; yet the API server admitted it in a dry run"
 		}
 	}
 }
 
 // mutated returns the request's object as the server changed it, or nil if no change matters.
 // Of other objects than pods only a workload's template does; the rest would bring in what the server allocates.
-func (h *hearing) mutated(admitted kube.Object) kube.Object {
-	if pod, isPod := admitted.(*corev1.Pod); isPod && h.isPod {
-		pod.Name, pod.GenerateName, pod.Status = h.request.Object.GetName(), h.request.Object.GetGenerateName(), corev1.PodStatus{}
+func (d *dryRun) mutated(admitted kube.Object) kube.Object {
+	if pod, isPod := admitted.(*corev1.Pod); isPod && d.isPod {
+		pod.Name, pod.GenerateName, pod.Status = d.request.Object.GetName(), d.request.Object.GetGenerateName(), corev1.PodStatus{}
 		return pod
 	}
-	if h.request.API.Group != "apps" || admitted.GetObjectKind().GroupVersionKind() != h.request.API.GroupVersionKind {
+	if d.request.API.Group != "apps" || admitted.GetObjectKind().GroupVersionKind() != d.request.API.GroupVersionKind {
 		return nil
 	}
 	theirs, theirErr := kube.ToUnstructured(admitted)
-	ours, ourErr := kube.ToUnstructured(h.Object)
+	ours, ourErr := kube.ToUnstructured(d.Object)
 	if theirErr != nil || ourErr != nil {
 		return nil
 	}
 	template, found, _ := unstructured.NestedMap(theirs.Object, "spec", "template")
-	mutated := h.Object.DeepCopyObject().(kube.Object)
+	mutated := d.Object.DeepCopyObject().(kube.Object)
 	if !found || unstructured.SetNestedMap(ours.Object, template, "spec", "template") != nil ||
 		runtime.DefaultUnstructuredConverter.FromUnstructured(ours.Object, mutated) != nil {
 		return nil

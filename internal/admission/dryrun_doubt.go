@@ -27,33 +27,33 @@ var (
 )
 
 // obstacle says why a dry run would tell nothing, or "".
-func (h *hearing) obstacle() string {
-	object := h.request.Object
-	if why := h.notYet(namespaceKind, "", object.GetNamespace()); why != "" {
+func (d *dryRun) obstacle() string {
+	object := d.request.Object
+	if why := d.notYet(namespaceKind, "", object.GetNamespace()); why != "" {
 		return why
-	} else if !h.isPod {
-		return h.altered(func(kind schema.GroupKind) bool { return kind == definitionKind })
+	} else if !d.isPod {
+		return d.altered(func(kind schema.GroupKind) bool { return kind == definitionKind })
 	}
 	account := cmp.Or(object.(*corev1.Pod).Spec.ServiceAccountName, "default")
-	return cmp.Or(h.notYet(accountKind, object.GetNamespace(), account), h.altered(shapesPods))
+	return cmp.Or(d.notYet(accountKind, object.GetNamespace(), account), d.altered(shapesPods))
 }
 
-func (h *hearing) notYet(kind schema.GroupKind, namespace, name string) string {
-	if name == "" || h.cluster.Stored(kind, namespace, name) != nil || h.cluster.Unlisted(kind, namespace) != "" {
+func (d *dryRun) notYet(kind schema.GroupKind, namespace, name string) string {
+	if name == "" || d.cluster.Stored(kind, namespace, name) != nil || d.cluster.Unlisted(kind, namespace) != "" {
 		return ""
 	}
 	return finding.Object{Kind: kind.Kind, Namespace: namespace, Name: name}.String() + " does not exist yet"
 }
 
 // doubtAbout says why a webhook or rule may answer the real request otherwise, or "".
-func (h *hearing) doubtAbout(open unheard) string {
-	source := kube.KindOf(open.source)
-	for _, alteration := range h.cluster.Altered(func(kind schema.GroupKind) bool { return kind == source }) {
-		if alteration.Name == open.source.GetName() {
+func (d *dryRun) doubtAbout(check serverCheck) string {
+	source := kube.KindOf(check.source)
+	for _, alteration := range d.cluster.Altered(func(kind schema.GroupKind) bool { return kind == source }) {
+		if alteration.Name == check.source.GetName() {
 			return describeAlteration(alteration)
 		}
 	}
-	return h.altered(func(kind schema.GroupKind) bool {
+	return d.altered(func(kind schema.GroupKind) bool {
 		return kind == namespaceKind || kyverno.Owns(kind) || slices.ContainsFunc(unevaluatedEngines, func(engine unevaluatedEngine) bool {
 			return engine.group == kind.Group && !kube.IsBuiltInGroup(kind.Group)
 		})
@@ -62,56 +62,57 @@ func (h *hearing) doubtAbout(open unheard) string {
 
 // doubtAboutOwnRefusal says why the API server itself may not refuse the real request for an object that is no pod, or "".
 // byAdmission is the doubt about any refusal by admission.
-func (h *hearing) doubtAboutOwnRefusal(message, byAdmission string) string {
-	kind := h.request.API.GroupKind()
+func (d *dryRun) doubtAboutOwnRefusal(message, byAdmission string) string {
+	kind := d.request.API.GroupKind()
 	switch {
 	case kind.Group == rbacv1.GroupName:
 		return "the installer may have more rights than you, and the input's roles do not exist yet"
 	case takenMessage.MatchString(message):
-		return h.altered(func(other schema.GroupKind) bool { return other == kind })
+		return d.altered(func(other schema.GroupKind) bool { return other == kind })
 	case kind.Kind == "PersistentVolumeClaim":
-		return cmp.Or(byAdmission, h.altered(func(other schema.GroupKind) bool { return other.Kind == "StorageClass" }))
+		return cmp.Or(byAdmission, d.altered(func(other schema.GroupKind) bool { return other.Kind == "StorageClass" }))
 	case strings.Contains(message, " is invalid: "):
 		// Only a mutation comes before validation.
-		return h.altered(func(other schema.GroupKind) bool { return strings.HasPrefix(other.Kind, "Mutating") })
+		return d.altered(func(other schema.GroupKind) bool { return strings.HasPrefix(other.Kind, "Mutating") })
 	}
 	return byAdmission
 }
 
 // evaluatesRuleBehind reports whether a refusal comes from a rule that was evaluated here too, as the input leaves it.
-func (h *hearing) evaluatesRuleBehind(message string) bool {
+func (d *dryRun) evaluatesRuleBehind(message string) bool {
 	if match := webhookMessage.FindStringSubmatch(message); match != nil {
-		return h.coveredByEngine(schema.GroupKind{}, match[1]+match[2])
+		return d.coveredByEngine(schema.GroupKind{}, match[1]+match[2])
 	}
 	if strings.Contains(message, "violates PodSecurity") {
 		// Without the label, the level is the one in the server's own configuration.
-		namespace := h.cluster.Get(namespaceKind, "", h.request.Object.GetNamespace())
+		namespace := d.cluster.Get(namespaceKind, "", d.request.Object.GetNamespace())
 		return namespace != nil && namespace.GetLabels()[psa.EnforceLevelLabel] != ""
 	}
-	return strings.Contains(message, "ValidatingAdmissionPolicy '") || strings.Contains(message, "any security context constraint") && h.hasConstraints()
+	bySCC := strings.Contains(message, "any security context constraint") && d.hasConstraints()
+	return bySCC || strings.Contains(message, "ValidatingAdmissionPolicy '")
 }
 
 // altered describes the first object of some kinds that bears on the request and that the real server has otherwise.
-func (h *hearing) altered(kinds func(schema.GroupKind) bool) string {
-	for _, alteration := range h.cluster.Altered(kinds) {
-		if h.bearsOnRequest(alteration) {
+func (d *dryRun) altered(kinds func(schema.GroupKind) bool) string {
+	for _, alteration := range d.cluster.Altered(kinds) {
+		if d.bearsOnRequest(alteration) {
 			return describeAlteration(alteration)
 		}
 	}
 	return ""
 }
 
-func (h *hearing) bearsOnRequest(alteration cluster.Alteration) bool {
-	namespace := h.request.Object.GetNamespace()
+func (d *dryRun) bearsOnRequest(alteration cluster.Alteration) bool {
+	namespace := d.request.Object.GetNamespace()
 	var spec corev1.PodSpec
-	if pod, isPod := h.request.Object.(*corev1.Pod); isPod {
+	if pod, isPod := d.request.Object.(*corev1.Pod); isPod {
 		spec = pod.Spec
 	}
 	switch alteration.Kind.Kind {
 	case "Namespace":
 		return alteration.Name == namespace
 	case definitionKind.Kind:
-		return alteration.Name == h.request.API.Resource+"."+h.request.API.Group
+		return alteration.Name == d.request.API.Resource+"."+d.request.API.Group
 	case "Service":
 		return !alteration.Added
 	case "LimitRange", "Role", "RoleBinding":
@@ -137,13 +138,16 @@ func describeAlteration(alteration cluster.Alteration) string {
 
 // shapesPods reports whether admission changes pods by objects of the kind, in ways that are evaluated here.
 func shapesPods(kind schema.GroupKind) bool {
-	return kind.Group == "mutations.gatekeeper.sh" || kube.IsBuiltInGroup(kind.Group) &&
-		(slices.Contains([]string{"LimitRange", "PriorityClass", "RuntimeClass"}, kind.Kind) || strings.HasPrefix(kind.Kind, "MutatingAdmissionPolicy"))
+	if !kube.IsBuiltInGroup(kind.Group) {
+		return kind.Group == "mutations.gatekeeper.sh"
+	}
+	setsDefaults := slices.Contains([]string{"LimitRange", "PriorityClass", "RuntimeClass"}, kind.Kind)
+	return setsDefaults || strings.HasPrefix(kind.Kind, "MutatingAdmissionPolicy")
 }
 
 // bearsOnAdmission reports whether objects of the kind can turn a refusal into an admission, or the other way.
 // Roles do, since they grant OpenShift's constraints and PodSecurityPolicies. A ConfigMap as a policy's parameter does
 // too, but nearly every input changes one.
 func bearsOnAdmission(kind schema.GroupKind) bool {
-	return shapesPods(kind) || cluster.HoldsRules(kind) || kind == namespaceKind || kind == accountKind || kind.Group == "rbac.authorization.k8s.io"
+	return shapesPods(kind) || cluster.HoldsRules(kind) || kind == namespaceKind || kind == accountKind || kind.Group == rbacv1.GroupName
 }

@@ -72,7 +72,7 @@ func (r *review) inject(mesh *profile.Mesh, call profile.Call, ifUnknown finding
 	}
 	if injection.Doubt != "" {
 		ifUnknown.Why = injection.Doubt
-		r.leaveUnheard(ifUnknown, source)
+		r.leaveToServer(ifUnknown, source)
 	}
 	return changed
 }
@@ -98,7 +98,8 @@ func (s *Server) admitDoubting(ctx context.Context, request Request) (Response, 
 func (s *Server) sidecarsOf(object kube.Object) (names []string) {
 	pod, isPod := object.(*corev1.Pod)
 	for _, mesh := range s.Meshes {
-		if isPod && slices.ContainsFunc(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers), func(c corev1.Container) bool { return mesh.Adds(c.Name) }) {
+		injected := func(c corev1.Container) bool { return mesh.Adds(c.Name) }
+		if isPod && slices.ContainsFunc(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers), injected) {
 			names = append(names, mesh.Name)
 		}
 	}
@@ -106,9 +107,9 @@ func (s *Server) sidecarsOf(object kube.Object) (names []string) {
 }
 
 // injectsByOldNamespace says why a dry run's sidecars are not those that the pod will get, or is "".
-func (h *hearing) injectsByOldNamespace(admitted kube.Object) string {
-	if !h.isPod || slices.Equal(h.sidecarsOf(h.Object), h.sidecarsOf(admitted)) {
+func (d *dryRun) injectsByOldNamespace(admitted kube.Object) string {
+	if !d.isPod || slices.Equal(d.sidecarsOf(d.Object), d.sidecarsOf(admitted)) {
 		return ""
 	}
-	return h.altered(func(kind schema.GroupKind) bool { return kind == namespaceKind })
+	return d.altered(func(kind schema.GroupKind) bool { return kind == namespaceKind })
 }

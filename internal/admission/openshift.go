@@ -64,7 +64,8 @@ func (r *review) constrain() error {
 func withoutNeedlessConflicts(pod *corev1.Pod) {
 	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
 		context := cmp.Or(container.SecurityContext, &corev1.SecurityContext{})
-		if context.Privileged != nil && *context.Privileged || context.Capabilities != nil && slices.Contains(context.Capabilities.Add, "CAP_SYS_ADMIN") {
+		sysAdmin := context.Capabilities != nil && slices.Contains(context.Capabilities.Add, "CAP_SYS_ADMIN")
+		if sysAdmin || context.Privileged != nil && *context.Privileged {
 			context.AllowPrivilegeEscalation = nil
 		}
 	}
@@ -84,17 +85,21 @@ func (r *review) reportConstraints() {
 	case !verdict.Admitted():
 		r.reportRefusal(*verdict, pod, namespace)
 	case verdict.Unread != "":
-		r.leaveUnheard(constraintsUnknown(verdict.Unread), namespace)
+		r.leaveToServer(constraintsUnknown(verdict.Unread), namespace)
 	case verdict.UnseenGrants != "":
 		gap := constraintsUnknown(verdict.UnseenGrants)
 		gap.What, gap.Blocking = "which of the "+constraintsKind+" admits a pod", false
-		r.leaveUnheard(gap, namespace)
+		r.leaveToServer(gap, namespace)
 	}
 }
 
 // looksLikeOpenShift is for a snapshot with no record of what the cluster serves.
 func (r *review) looksLikeOpenShift(namespace *corev1.Namespace) bool {
-	return !r.cluster.Fetches() && (namespace.Annotations[scc.UsersAnnotation] != "" && !r.Installing(namespaceKind, "", namespace.Name) || r.hasOpenShiftNodes())
+	if r.cluster.Fetches() {
+		return false
+	}
+	annotated := namespace.Annotations[scc.UsersAnnotation] != "" && !r.Installing(namespaceKind, "", namespace.Name)
+	return annotated || r.hasOpenShiftNodes()
 }
 
 // hasOpenShiftNodes reads the nodes once, and not for each pod.
@@ -115,7 +120,8 @@ func (r *review) reportRefusal(verdict scc.Verdict, pod *corev1.Pod, namespace *
 		Advice:  "No constraint of the cluster admits the pod as it is. Change these fields, or add a constraint that allows them.",
 	}
 	if required := pod.Annotations[scc.RequiredAnnotation]; required != "" {
-		found.Field, found.Message = "metadata.annotations", fmt.Sprintf("it requires %s %s, which service account %s may not use", constraintsKind, required, account)
+		found.Field = "metadata.annotations"
+		found.Message = fmt.Sprintf("it requires %s %s, which service account %s may not use", constraintsKind, required, account)
 	}
 	if verdict.Missing != "" {
 		found.Message = fmt.Sprintf("it requires %s %s, which does not exist", constraintsKind, verdict.Missing)
@@ -133,11 +139,12 @@ func (r *review) reportRefusal(verdict scc.Verdict, pod *corev1.Pod, namespace *
 	}
 	if wider := verdict.Wider; wider != nil {
 		found.Narrowest = finding.SecurityConstraint{Name: wider.Constraint, Width: wider.Width}
-		found.Advice = fmt.Sprintf("Leave these fields unset if the pod can do without them. The narrowest constraint that admits it as it is: `oc adm policy add-scc-to-user %s -z %s -n %s`.",
-			wider.Constraint, account, namespace.Name)
+		grant := fmt.Sprintf("oc adm policy add-scc-to-user %s -z %s -n %s", wider.Constraint, account, namespace.Name)
+		found.Advice = "Leave these fields unset if the pod can do without them. " +
+			"The narrowest constraint that admits it as it is: `" + grant + "`."
 	}
 	if doubt := r.doubtAboutRefusal(verdict, namespace); doubt != "" {
-		r.leaveUnheard(constraintsUnknown(doubt), namespace)
+		r.leaveToServer(constraintsUnknown(doubt), namespace)
 		if r.mutated {
 			return // The real API server has admitted it.
 		}

@@ -9,6 +9,7 @@ import (
 	nodev1 "k8s.io/api/node/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/admission/initializer"
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
@@ -46,21 +47,36 @@ type plugin struct {
 
 // defaultPlugins are in the API server's order, which a test checks. Pod Security only validates: see podsecurity.go.
 var defaultPlugins = []plugin{
-	{name: antiaffinity.PluginName, register: antiaffinity.Register, code: finding.AdmissionRefused, field: "spec.affinity", offByDefault: true},
+	{
+		name: antiaffinity.PluginName, register: antiaffinity.Register, code: finding.AdmissionRefused, field: "spec.affinity",
+		offByDefault: true,
+	},
 	{name: limitranger.PluginName, register: limitranger.Register, code: finding.LimitRangeViolated, field: "spec.containers"},
 	{name: serviceaccount.PluginName, register: serviceaccount.Register, code: finding.AdmissionRefused},
 	{name: alwayspullimages.PluginName, register: alwayspullimages.Register, code: finding.AdmissionRefused, offByDefault: true},
-	{name: podnodeselector.PluginName, register: podnodeselector.Register, code: finding.AdmissionRefused, field: "spec.nodeSelector", offByDefault: true},
+	{
+		name: podnodeselector.PluginName, register: podnodeselector.Register, code: finding.AdmissionRefused, field: "spec.nodeSelector",
+		offByDefault: true,
+	},
 	{name: priority.PluginName, register: priority.Register, code: finding.AdmissionRefused},
 	{name: defaulttolerationseconds.PluginName, register: defaulttolerationseconds.Register, code: finding.AdmissionRefused},
-	{name: podtolerationrestriction.PluginName, register: podtolerationrestriction.Register, code: finding.AdmissionRefused, field: "spec.tolerations", offByDefault: true},
-	{name: extendedresourcetoleration.PluginName, register: extendedresourcetoleration.Register, code: finding.AdmissionRefused, offByDefault: true},
+	{
+		name: podtolerationrestriction.PluginName, register: podtolerationrestriction.Register, code: finding.AdmissionRefused,
+		field: "spec.tolerations", offByDefault: true,
+	},
+	{
+		name: extendedresourcetoleration.PluginName, register: extendedresourcetoleration.Register, code: finding.AdmissionRefused,
+		offByDefault: true,
+	},
 	{name: setdefault.PluginName, register: setdefault.Register, code: finding.AdmissionRefused},
 	{name: storageobjectinuseprotection.PluginName, register: storageobjectinuseprotection.Register, code: finding.AdmissionRefused},
 	{name: resize.PluginName, register: resize.Register, code: finding.AdmissionRefused, field: "spec.resources.requests.storage"},
 	{name: runtimeclass.PluginName, register: runtimeclass.Register, code: finding.AdmissionRefused, field: "spec.runtimeClassName"},
 	{name: defaultingressclass.PluginName, register: defaultingressclass.Register, code: finding.AdmissionRefused},
-	{name: denyserviceexternalips.PluginName, register: denyserviceexternalips.Register, code: finding.AdmissionRefused, field: "spec.externalIPs", offByDefault: true},
+	{
+		name: denyserviceexternalips.PluginName, register: denyserviceexternalips.Register, code: finding.AdmissionRefused,
+		field: "spec.externalIPs", offByDefault: true,
+	},
 }
 
 func newPlugins(c *cluster.Cluster) ([]plugin, error) {
@@ -120,17 +136,24 @@ func (r *review) runPlugin(p plugin, run func() error) {
 
 // lacksReference reports the object that a plugin would fail to find. Only the cluster knows whether that is certain.
 func (r *review) lacksReference(plugin string, pod *core.Pod) bool {
-	switch spec := pod.Spec; {
-	case plugin == serviceaccount.PluginName && spec.ServiceAccountName != "" && cluster.Get[corev1.ServiceAccount](r.cluster, pod.Namespace, spec.ServiceAccountName) == nil:
-		r.missing(finding.ServiceAccountMissing, cluster.KindFor[corev1.ServiceAccount](), pod.Namespace, spec.ServiceAccountName, "spec.serviceAccountName")
-	case plugin == priority.PluginName && spec.PriorityClassName != "" && cluster.Get[schedulingv1.PriorityClass](r.cluster, "", spec.PriorityClassName) == nil:
-		r.missing(finding.PriorityClassMissing, cluster.KindFor[schedulingv1.PriorityClass](), "", spec.PriorityClassName, "spec.priorityClassName")
-	case plugin == runtimeclass.PluginName && spec.RuntimeClassName != nil && cluster.Get[nodev1.RuntimeClass](r.cluster, "", *spec.RuntimeClassName) == nil:
-		r.missing(finding.RuntimeClassMissing, cluster.KindFor[nodev1.RuntimeClass](), "", *spec.RuntimeClassName, "spec.runtimeClassName")
-	default:
-		return false
+	lacks := func(code finding.Code, kind schema.GroupKind, namespace, name, field string) bool {
+		if r.cluster.Get(kind, namespace, name) != nil {
+			return false
+		}
+		r.missing(code, kind, namespace, name, field)
+		return true
 	}
-	return true
+	switch spec := pod.Spec; {
+	case plugin == serviceaccount.PluginName && spec.ServiceAccountName != "":
+		return lacks(finding.ServiceAccountMissing, accountKind, pod.Namespace, spec.ServiceAccountName, "spec.serviceAccountName")
+	case plugin == priority.PluginName && spec.PriorityClassName != "":
+		kind := cluster.KindFor[schedulingv1.PriorityClass]()
+		return lacks(finding.PriorityClassMissing, kind, "", spec.PriorityClassName, "spec.priorityClassName")
+	case plugin == runtimeclass.PluginName && spec.RuntimeClassName != nil:
+		kind := cluster.KindFor[nodev1.RuntimeClass]()
+		return lacks(finding.RuntimeClassMissing, kind, "", *spec.RuntimeClassName, "spec.runtimeClassName")
+	}
+	return false
 }
 
 // pluginSubject names what refuses. LimitRanger's own messages do not say which LimitRange it was.

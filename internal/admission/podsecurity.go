@@ -86,7 +86,8 @@ func (r *review) reportLevel(pod *corev1.Pod, level psa.LevelVersion, severity f
 		"namespace %s %s Pod Security %q, which forbids: %s", pod.Namespace, mode, level, strings.Join(broken, "; "))
 	if severity == finding.Error {
 		r.Findings[len(r.Findings)-1].Enforced = level.String()
-		r.advise("Change these fields, or, if the pods need them, label the namespace %s=%s.", psa.EnforceLevelLabel, r.strictestLevel(pod, level))
+		label := fmt.Sprintf("%s=%s", psa.EnforceLevelLabel, r.strictestLevel(pod, level))
+		r.advise("Change these fields, or, if the pods need them, label the namespace %s.", label)
 	} else {
 		r.advise("Nothing is blocked today. Change these fields before the namespace enforces that level.")
 	}
@@ -121,5 +122,6 @@ func podSecurityField(pod *corev1.Pod, reason string) string {
 
 func sameImages(a, b *core.Pod) bool {
 	same := func(x, y core.Container) bool { return x.Image == y.Image }
-	return slices.EqualFunc(a.Spec.Containers, b.Spec.Containers, same) && slices.EqualFunc(a.Spec.InitContainers, b.Spec.InitContainers, same)
+	return slices.EqualFunc(a.Spec.Containers, b.Spec.Containers, same) &&
+		slices.EqualFunc(a.Spec.InitContainers, b.Spec.InitContainers, same)
 }

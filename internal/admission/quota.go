@@ -21,40 +21,40 @@ import (
 	"github.com/willrun/willrun/internal/kube"
 )
 
-// quotaLedger does the quota controller's work: it keeps each quota's usage in step with the cluster.
-type quotaLedger struct {
+// quotaUsage does the quota controller's work: it keeps each quota's usage in step with the cluster.
+type quotaUsage struct {
 	cluster  *cluster.Cluster
 	registry quota.Registry
 	used     map[types.UID]corev1.ResourceList
 }
 
-func newQuotaLedger(c *cluster.Cluster) (*quotaLedger, error) {
+func newQuotaUsage(c *cluster.Cluster) (*quotaUsage, error) {
 	configuration, err := install.NewQuotaConfigurationForAdmission(c.Informers(), nil)
 	if err != nil {
 		return nil, err
 	}
-	ledger := &quotaLedger{cluster: c, registry: generic.NewRegistry(configuration.Evaluators()), used: map[types.UID]corev1.ResourceList{}}
+	usage := &quotaUsage{cluster: c, registry: generic.NewRegistry(configuration.Evaluators()), used: map[types.UID]corev1.ResourceList{}}
 	// The cluster's own count includes objects that a snapshot lacks.
 	if !c.Fetches() {
 		for _, held := range cluster.List[corev1.ResourceQuota](c, "") {
-			ledger.used[held.UID] = held.Status.Used.DeepCopy()
+			usage.used[held.UID] = held.Status.Used.DeepCopy()
 		}
 	}
 	c.Watch(func(old, current kube.Object) {
-		ledger.account(old, quota.SubtractWithNonNegativeResult)
-		ledger.account(current, quota.Add)
+		usage.account(old, quota.SubtractWithNonNegativeResult)
+		usage.account(current, quota.Add)
 	})
-	return ledger, nil
+	return usage, nil
 }
 
-func (l *quotaLedger) evaluator(resource schema.GroupResource) quota.Evaluator {
+func (l *quotaUsage) evaluator(resource schema.GroupResource) quota.Evaluator {
 	if l.registry.Get(resource) == nil {
 		l.registry.Add(generic.NewObjectCountEvaluator(resource, nil, ""))
 	}
 	return l.registry.Get(resource)
 }
 
-func (l *quotaLedger) resourceOf(object kube.Object) schema.GroupResource {
+func (l *quotaUsage) resourceOf(object kube.Object) schema.GroupResource {
 	kind := object.GetObjectKind().GroupVersionKind()
 	if builtIn, found := kube.LookupBuiltIn(kind); found {
 		return builtIn.GroupVersionResource().GroupResource()
@@ -73,7 +73,7 @@ func charge(evaluator quota.Evaluator, against *corev1.ResourceQuota, object kub
 }
 
 // active lists a namespace's quotas with their limits in force, as their controller would have set them.
-func (l *quotaLedger) active(namespace string) []corev1.ResourceQuota {
+func (l *quotaUsage) active(namespace string) []corev1.ResourceQuota {
 	if namespace == "" {
 		return nil
 	}
@@ -91,7 +91,7 @@ func (l *quotaLedger) active(namespace string) []corev1.ResourceQuota {
 	return quotas
 }
 
-func (l *quotaLedger) account(object kube.Object, apply func(used, amount corev1.ResourceList) corev1.ResourceList) {
+func (l *quotaUsage) account(object kube.Object, apply func(used, amount corev1.ResourceList) corev1.ResourceList) {
 	if object == nil {
 		return
 	}
@@ -101,9 +101,10 @@ func (l *quotaLedger) account(object kube.Object, apply func(used, amount corev1
 	}
 }
 
-// count adds up the usage that is not yet in the ledger, from the objects that the cluster holds.
-func (l *quotaLedger) count(active *corev1.ResourceQuota, evaluator quota.Evaluator, kind schema.GroupKind) {
-	uncounted := quota.Difference(evaluator.MatchingResources(quota.ResourceNames(active.Status.Hard)), quota.ResourceNames(active.Status.Used))
+// count adds up the usage that is not yet counted, from the objects that the cluster holds.
+func (l *quotaUsage) count(active *corev1.ResourceQuota, evaluator quota.Evaluator, kind schema.GroupKind) {
+	limited := evaluator.MatchingResources(quota.ResourceNames(active.Status.Hard))
+	uncounted := quota.Difference(limited, quota.ResourceNames(active.Status.Used))
 	if len(uncounted) == 0 {
 		return
 	}
@@ -140,14 +141,16 @@ func (s *Server) CheckQuota(object, old kube.Object) Response {
 		for _, cause := range causes(err) {
 			_, detail, _ := strings.Cut(cause, "quota: "+active.Name)
 			if evaluator.Constraints(required, object) != nil {
-				response.refuse(finding.QuotaNeedsResources, "spec.containers", "ResourceQuota %s refuses it: %s", active.Name, strings.TrimLeft(detail, ":, "))
+				response.refuse(finding.QuotaNeedsResources, "spec.containers", "ResourceQuota %s refuses it: %s",
+					active.Name, strings.TrimLeft(detail, ":, "))
 				response.Findings[len(response.Findings)-1].Required = required
 				if why := s.cluster.Unlisted(cluster.KindFor[corev1.LimitRange](), active.Namespace); why != "" {
 					ranges := finding.Object{Kind: finding.ResourceKind, Namespace: active.Namespace, Name: "limitranges"}
 					response.doubt(len(response.Findings)-1, ranges, "the defaults of a LimitRange in namespace "+active.Namespace, why)
 				}
 			} else {
-				response.refuse(finding.QuotaExceeded, "", "ResourceQuota %s is exceeded: %s", active.Name, cmp.Or(strings.TrimLeft(detail, ":, "), cause))
+				response.refuse(finding.QuotaExceeded, "", "ResourceQuota %s is exceeded: %s",
+					active.Name, cmp.Or(strings.TrimLeft(detail, ":, "), cause))
 			}
 		}
 	}

@@ -16,10 +16,12 @@ func (s *Server) checkFieldAges(written *manifest.Object, response *Response) {
 	minor := s.cluster.Version.Minor()
 	for _, field := range kube.NewFields(written.GVK, written.JSON, s.cluster.Version) {
 		if field.Gate == "" {
-			response.refuse(finding.FieldTooNew, field.Path, "%s came with Kubernetes 1.%d, and the cluster runs 1.%d", field.Path, field.Introduced, minor)
+			response.refuse(finding.FieldTooNew, field.Path, "%s came with Kubernetes 1.%d, and the cluster runs 1.%d",
+				field.Path, field.Introduced, minor)
 			continue
 		}
-		response.report(finding.Warning, finding.FieldTooNew, field.Path, "Kubernetes 1.%d ignores %s unless the feature gate %s was switched on", minor, field.Path, field.Gate)
+		response.report(finding.Warning, finding.FieldTooNew, field.Path,
+			"Kubernetes 1.%d ignores %s unless the feature gate %s was switched on", minor, field.Path, field.Gate)
 		if field.Vital {
 			response.Gaps = append(response.Gaps, finding.Gap{
 				Code: finding.SchemaUnknown, Subject: finding.Object{Kind: "FeatureGate", Name: field.Gate},
@@ -33,7 +35,8 @@ func (s *Server) checkFieldAges(written *manifest.Object, response *Response) {
 // refuseUnknown refuses a field that the embedded Kubernetes does not have, unless the cluster's newer release may.
 func (s *Server) refuseUnknown(written *manifest.Object, path string, response *Response) {
 	if kube.IsTyped(written.GVK) && s.cluster.Version.Minor() > kube.Embedded.Minor() {
-		response.report(finding.Warning, finding.UnknownField, path, "%s has no field %s in Kubernetes %s, the newest that willrun knows", written.GVK.Kind, path, kube.Embedded)
+		response.report(finding.Warning, finding.UnknownField, path, "%s has no field %s in Kubernetes %s, the newest that willrun knows",
+			written.GVK.Kind, path, kube.Embedded)
 		response.Gaps = append(response.Gaps, finding.Gap{
 			Code: finding.SchemaUnknown, Subject: finding.Object{Kind: finding.ResourceKind, Name: written.GVK.Kind + "." + path},
 			What: "the field " + path + " of " + written.GVK.Kind,

@@ -28,7 +28,7 @@ type Server struct {
 	plugins     []plugin
 	podSecurity podsecurity.Evaluator
 	cel         *celpolicy.Evaluator
-	quota       *quotaLedger
+	quota       *quotaUsage
 	schemas     map[schemaKey]*customSchema
 	// missingNamespaces were added to the cluster only so that the checks after the first can go on.
 	missingNamespaces sets.Set[string]
@@ -57,7 +57,7 @@ func New(c *cluster.Cluster, engines ...policy.Engine) (*Server, error) {
 	if s.podSecurity, err = NewPodSecurityEvaluator(c.Version); err != nil {
 		return nil, fmt.Errorf("setting up Pod Security: %w", err)
 	}
-	if s.quota, err = newQuotaLedger(c); err != nil {
+	if s.quota, err = newQuotaUsage(c); err != nil {
 		return nil, fmt.Errorf("setting up quota: %w", err)
 	}
 	return s, nil
@@ -97,7 +97,7 @@ type Response struct {
 	Findings []finding.Finding
 	Gaps     []finding.Gap
 
-	unheard []unheard
+	serverChecks []serverCheck
 	// asksServer marks a request that the API server judges by a setting which no object shows.
 	asksServer bool
 	// doubtedInjection says why a sidecar that Object has is not certain.
@@ -117,8 +117,8 @@ func (r *Response) Merge(other Response) {
 func (r *Response) add(decision policy.Decision) {
 	r.Findings = append(r.Findings, decision.Findings...)
 	r.Gaps = append(r.Gaps, decision.Gaps...)
-	for _, open := range decision.Unheard {
-		r.leaveUnheard(open.Gap, open.Source)
+	for _, open := range decision.ServerChecks {
+		r.leaveToServer(open.Gap, open.Source)
 	}
 }
 
@@ -143,7 +143,7 @@ func (s *Server) Admit(ctx context.Context, request Request) (Response, error) {
 	if err != nil {
 		return Response{}, err
 	}
-	return s.hear(ctx, request, response)
+	return s.askServer(ctx, request, response)
 }
 
 func (s *Server) admit(ctx context.Context, request Request) (Response, error) {

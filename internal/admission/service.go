@@ -29,7 +29,7 @@ func (r *review) allocate(wanted *core.Service) (release func()) {
 	}
 	r.asksServer = namesAddress(spec)
 	if why := r.cluster.Unlisted(cluster.KindFor[corev1.Service](), ""); why != "" && r.asksServer && r.old == nil {
-		r.leaveUnheard(finding.Gap{
+		r.leaveToServer(finding.Gap{
 			Code: finding.NotRead, Subject: finding.Object{Kind: "Service", Namespace: wanted.Namespace, Name: wanted.Name},
 			What: "whether the ports and the address of Service " + wanted.Name + " are free", Why: why, Blocking: true,
 		}, wanted)
@@ -39,7 +39,7 @@ func (r *review) allocate(wanted *core.Service) (release func()) {
 			r.refuse(finding.ServiceAddressTaken, path, "node port %d belongs to Service %s", port, holder)
 		} else if port < 0 || port > math.MaxUint16 {
 			r.refuse(finding.NodePortOutOfRange, path, "node port %d is outside every range of ports", port)
-		} else if !r.checkStatedPortRange(port, path) && port != 0 && (port < firstNodePort || port > lastNodePort) && !portRangeIsWidened(portHolders) {
+		} else if !r.checkStatedPortRange(port, path) && port != 0 && isUnusualPort(port) && !portRangeIsWidened(portHolders) {
 			r.report(finding.Warning, finding.NodePortOutOfRange, path,
 				"node port %d is outside the default range, %d to %d", port, firstNodePort, lastNodePort)
 			r.Gaps = append(r.Gaps, finding.Gap{
@@ -78,11 +78,13 @@ func (r *review) checkOwnNodePorts(spec *core.ServiceSpec) {
 			continue
 		}
 		if port.NodePort == spec.HealthCheckNodePort {
-			r.refuse(finding.ServiceAddressTaken, "spec.healthCheckNodePort", "node port %d is also that of its port %d", port.NodePort, port.Port)
+			r.refuse(finding.ServiceAddressTaken, "spec.healthCheckNodePort", "node port %d is also that of its port %d",
+				port.NodePort, port.Port)
 		}
 		first := spec.Ports[slices.IndexFunc(spec.Ports, func(other core.ServicePort) bool { return other.NodePort == port.NodePort })]
 		if r.old == nil && first.Port != port.Port && first.Protocol != port.Protocol {
-			r.refuse(finding.ServiceAddressTaken, fmt.Sprintf("spec.ports[%d].nodePort", i), "node port %d is also that of its port %d", port.NodePort, first.Port)
+			path := fmt.Sprintf("spec.ports[%d].nodePort", i)
+			r.refuse(finding.ServiceAddressTaken, path, "node port %d is also that of its port %d", port.NodePort, first.Port)
 		}
 	}
 }
@@ -109,9 +111,11 @@ func (r *review) holders(wanted *core.Service) (ports map[int32]string, address 
 
 func portRangeIsWidened(holders map[int32]string) bool {
 	for port := range holders {
-		if port < firstNodePort || port > lastNodePort {
+		if isUnusualPort(port) {
 			return true
 		}
 	}
 	return false
 }
+
+func isUnusualPort(port int32) bool { return port < firstNodePort || port > lastNodePort }

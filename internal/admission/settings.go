@@ -56,7 +56,8 @@ func (r *review) judgedBySettings(pod *corev1.Pod, labels map[string]string) (po
 	}
 	policy, _ = psa.PolicyToEvaluate(labels, settings.Defaults)
 	_, labelled := labels[psa.EnforceLevelLabel]
-	return policy, true, !labelled && r.reportLevel(pod, policy.Enforce, finding.Error, "has no Pod Security label, so the API server's configured default enforces")
+	const source = "has no Pod Security label, so the API server's configured default enforces"
+	return policy, true, !labelled && r.reportLevel(pod, policy.Enforce, finding.Error, source)
 }
 
 // checkStatedPortRange reports whether the range of node ports is known, and refuses a port outside it.

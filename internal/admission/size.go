@@ -30,7 +30,8 @@ func (r *review) checkSize(sent int) {
 		return
 	}
 	if stored := r.storedSize(); stored > mostStoredBytes {
-		r.refuse(finding.ObjectTooLarge, "", "it is %.2f MiB as it is stored, and etcd takes at most 1.5 MiB by default", float64(stored)/mebibyte)
+		r.refuse(finding.ObjectTooLarge, "", "it is %.2f MiB as it is stored, and etcd takes at most 1.5 MiB by default",
+			float64(stored)/mebibyte)
 	}
 }
 

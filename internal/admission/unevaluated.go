@@ -14,7 +14,9 @@ import (
 // unevaluatedEngines are policy engines that willrun cannot run, by the kinds of their rules.
 // A snapshot may hold such a rule without the webhook that enforces it.
 var unevaluatedEngines = []unevaluatedEngine{
-	{"Kubewarden", "policies.kubewarden.io", []string{"ClusterAdmissionPolicy", "AdmissionPolicy", "ClusterAdmissionPolicyGroup", "AdmissionPolicyGroup"}},
+	{"Kubewarden", "policies.kubewarden.io", []string{
+		"ClusterAdmissionPolicy", "AdmissionPolicy", "ClusterAdmissionPolicyGroup", "AdmissionPolicyGroup",
+	}},
 	{"jsPolicy", "policy.jspolicy.com", []string{"JsPolicy"}},
 	{"PodSecurityPolicy", "policy", []string{"PodSecurityPolicy"}},
 }
@@ -35,14 +37,16 @@ func (r *review) noteUnevaluatedEngines() {
 					continue
 				}
 				gap := finding.Gap{
-					Code: finding.PolicyNotEvaluated, Subject: finding.Object{Kind: kind, Namespace: rule.GetNamespace(), Name: rule.GetName()},
+					Code: finding.PolicyNotEvaluated, Subject: finding.Object{
+						Kind: kind, Namespace: rule.GetNamespace(), Name: rule.GetName(),
+					},
 					What: kind + " " + rule.GetName(), Why: "willrun does not evaluate " + engine.name, Blocking: true,
 				}
 				if r.Installing(groupKind, rule.GetNamespace(), rule.GetName()) {
 					gap.Why, gap.Blocking = "the input itself installs it", false
 					r.Gaps = append(r.Gaps, gap)
 				} else {
-					r.leaveUnheard(gap, rule)
+					r.leaveToServer(gap, rule)
 				}
 			}
 		}

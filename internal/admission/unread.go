@@ -46,9 +46,9 @@ func (r *review) ignoreMutations(from int) {
 	for i := from; i < len(r.Gaps); i++ {
 		gap := r.Gaps[i]
 		r.Gaps[i].Blocking = false
-		for j := range r.unheard {
-			if r.unheard[j].gap == gap {
-				r.unheard[j].gap.Blocking = false
+		for j := range r.serverChecks {
+			if r.serverChecks[j].gap == gap {
+				r.serverChecks[j].gap.Blocking = false
 			}
 		}
 	}

@@ -50,9 +50,9 @@ func (r *review) validateFields() {
 	}
 	var err error
 	if r.old == nil {
-		err = rest.BeforeCreate(terse{rules}, r.ctx, r.object)
+		err = rest.BeforeCreate(terseStrategy{rules}, r.ctx, r.object)
 	} else {
-		err = rest.BeforeUpdate(terse{rules}, r.ctx, r.object, r.old)
+		err = rest.BeforeUpdate(terseStrategy{rules}, r.ctx, r.object, r.old)
 	}
 	if status := (*apierrors.StatusError)(nil); errors.As(err, &status) && apierrors.IsInvalid(err) {
 		causes := status.ErrStatus.Details.Causes
@@ -104,14 +104,14 @@ func (r *review) implyStoredVersion() {
 	}
 }
 
-// terse keeps whole structures out of messages. An immutable pod template would fill a screen, and may hold credentials.
-type terse struct{ strategy }
+// terseStrategy keeps whole structures out of messages. An immutable pod template would fill a screen, and may hold credentials.
+type terseStrategy struct{ strategy }
 
-func (t terse) Validate(ctx context.Context, object runtime.Object) fieldErrors {
+func (t terseStrategy) Validate(ctx context.Context, object runtime.Object) fieldErrors {
 	return omitStructures(t.strategy.Validate(ctx, object))
 }
 
-func (t terse) ValidateUpdate(ctx context.Context, object, old runtime.Object) fieldErrors {
+func (t terseStrategy) ValidateUpdate(ctx context.Context, object, old runtime.Object) fieldErrors {
 	return omitStructures(t.strategy.ValidateUpdate(ctx, object, old))
 }
 

@@ -50,7 +50,8 @@ func (r *review) callMutatingWebhooks() error {
 	var hooks []hook
 	for _, configuration := range cluster.List[registrationv1.MutatingWebhookConfiguration](r.cluster, "") {
 		for i := range configuration.Webhooks {
-			hooks = append(hooks, hook{webhook.NewMutatingWebhookAccessor("", configuration.Name, &configuration.Webhooks[i]), configuration})
+			accessor := webhook.NewMutatingWebhookAccessor("", configuration.Name, &configuration.Webhooks[i])
+			hooks = append(hooks, hook{accessor, configuration})
 		}
 	}
 	name := func(engine policy.Engine) string { mutating, _ := engine.Webhooks(); return mutating }
@@ -60,7 +61,8 @@ func (r *review) callMutatingWebhooks() error {
 		configuration := ""
 		if i := slices.IndexFunc(hooks, func(h hook) bool { return h.GetName() == name(engine) }); i >= 0 {
 			configuration = hooks[i].configuration.GetName()
-			if own, _ := hooks[i].GetMutatingWebhook(); own.ReinvocationPolicy != nil && *own.ReinvocationPolicy == registrationv1.IfNeededReinvocationPolicy {
+			own, _ := hooks[i].GetMutatingWebhook()
+			if own.ReinvocationPolicy != nil && *own.ReinvocationPolicy == registrationv1.IfNeededReinvocationPolicy {
 				reinvoked = append(reinvoked, engine)
 			}
 		} else if _, isKyverno := engine.(*kyverno.Engine); isKyverno && kyverno.HasPolicies(r.cluster) {
@@ -105,7 +107,8 @@ func (r *review) callValidatingWebhooks() error {
 	var hooks []hook
 	for _, configuration := range cluster.List[registrationv1.ValidatingWebhookConfiguration](r.cluster, "") {
 		for i := range configuration.Webhooks {
-			hooks = append(hooks, hook{webhook.NewValidatingWebhookAccessor("", configuration.Name, &configuration.Webhooks[i]), configuration})
+			accessor := webhook.NewValidatingWebhookAccessor("", configuration.Name, &configuration.Webhooks[i])
+			hooks = append(hooks, hook{accessor, configuration})
 		}
 	}
 	name := func(engine policy.Engine) string { _, validating := engine.Webhooks(); return validating }
@@ -150,19 +153,20 @@ func (r *review) reach(h hook) bool {
 	switch {
 	case covered && (absent == "" || coming || r.cluster.HandWritten && !h.failsClosed()):
 		if kyverno.IsWebhook(h.GetName()) {
-			r.unheard = append(r.unheard, unheard{gap: h.gap("", false), source: h.configuration, answered: true})
+			r.serverChecks = append(r.serverChecks, serverCheck{gap: h.gap("", false), source: h.configuration, answered: true})
 		}
 		return true
 	case coming || r.Installing(kube.KindOf(h.configuration), "", h.configuration.GetName()):
 		r.Gaps = append(r.Gaps, h.gap("the input itself installs it", false))
 	case absent != "" && h.failsClosed():
 		r.refuse(finding.WebhookUnreachable, "", "%s fails closed and has no backend: %s", h, absent)
-		r.advise("Bring its backend up, or delete %s %s if an uninstall left it behind.", kube.KindOf(h.configuration).Kind, h.configuration.GetName())
+		r.advise("Bring its backend up, or delete %s %s if an uninstall left it behind.",
+			kube.KindOf(h.configuration).Kind, h.configuration.GetName())
 		if !policy.SelectsByNameAlone(h.GetNamespaceSelector()) {
 			r.doubtByLabels(len(r.Findings) - 1)
 		}
 	case absent == "":
-		r.leaveUnheard(r.uncalledGap(h), h.configuration)
+		r.leaveToServer(r.uncalledGap(h), h.configuration)
 	}
 	return false
 }

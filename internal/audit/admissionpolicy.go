@@ -74,10 +74,12 @@ func (a *admissionPolicies) add(bound celpolicy.Bound, redacted bool) {
 	}
 	spec := bound.Policy.Spec
 	code, _ := json.Marshal([]any{spec.MatchConditions, spec.Variables, spec.Validations}) // Plain strings cannot fail.
-	b.readsNamespace = strings.Contains(string(code), "namespaceObject") || selectsByLabels(spec.MatchConstraints) || selectsByLabels(bound.Binding.Spec.MatchResources)
+	byLabels := selectsByLabels(spec.MatchConstraints) || selectsByLabels(bound.Binding.Spec.MatchResources)
+	b.readsNamespace = byLabels || strings.Contains(string(code), "namespaceObject")
 	b.mentions = redact.Reads(string(code))
 	if spec.MatchConstraints != nil {
-		b.rules = slices.DeleteFunc(slices.Clone(spec.MatchConstraints.ResourceRules), func(rule registrationv1.NamedRuleWithOperations) bool {
+		rules := slices.Clone(spec.MatchConstraints.ResourceRules)
+		b.rules = slices.DeleteFunc(rules, func(rule registrationv1.NamedRuleWithOperations) bool {
 			return !allows(rule.Operations, registrationv1.Create)
 		})
 	}
@@ -149,7 +151,8 @@ func resourceOf(c *cluster.Cluster, kind schema.GroupKind) string {
 
 func (b boundPolicy) matchesResource(group, resource string) bool {
 	return slices.ContainsFunc(b.rules, func(rule registrationv1.NamedRuleWithOperations) bool {
-		return allows(rule.APIGroups, group) && (allows(rule.Resources, resource) || slices.Contains(rule.Resources, "*/*") || slices.Contains(rule.Resources, resource+"/*"))
+		byWildcard := slices.Contains(rule.Resources, "*/*") || slices.Contains(rule.Resources, resource+"/*")
+		return allows(rule.APIGroups, group) && (byWildcard || allows(rule.Resources, resource))
 	})
 }
 

@@ -32,7 +32,9 @@ metadata: {name: no-host-pid}
 spec: {match: {kinds: [{apiGroups: [""], kinds: [Pod]}]}}`
 
 func pod(name, metadata, spec string) string {
-	return fmt.Sprintf("apiVersion: v1\nkind: Pod\nmetadata: {name: %s, namespace: shop, %s}\nspec: {containers: [{name: main, image: app}], %s}", name, metadata, spec)
+	return fmt.Sprintf(
+		"apiVersion: v1\nkind: Pod\nmetadata: {name: %s, namespace: shop, %s}\nspec: {containers: [{name: main, image: app}], %s}",
+		name, metadata, spec)
 }
 
 func stream(documents ...string) string { return strings.Join(documents, "\n---\n") }
@@ -101,8 +103,10 @@ func TestEveryViolationInTheSameBytes(t *testing.T) {
 	}
 	must(t, json.Unmarshal(outputs[0].Bytes(), &decoded))
 	c := decoded.Constraints[0]
-	const first = `{"kind":"Pod","namespace":"shop","name":"web-001","message":"web-001 <shares> processes","owner":{"kind":"Deployment","name":"web"}}`
-	if decoded.SchemaVersion != 1 || decoded.Objects != 300 || c.TotalViolations != 150 || len(c.Violations) != 150 || string(c.Violations[0]) != first {
+	const first = `{"kind":"Pod","namespace":"shop","name":"web-001","message":"web-001 <shares> ` +
+		`processes","owner":{"kind":"Deployment","name":"web"}}`
+	if decoded.SchemaVersion != 1 || decoded.Objects != 300 || c.TotalViolations != 150 || len(c.Violations) != 150 ||
+		string(c.Violations[0]) != first {
 		t.Errorf("got %.600s", &outputs[0])
 	}
 	if outputs[0].String() != outputs[1].String() {
@@ -115,7 +119,8 @@ func TestLaterObjectsReplaceEarlier(t *testing.T) {
 	if report := expect(t, Options{}, cluster, finding.Blocked, "deny HostPID/no-host-pid: b"); report.Objects != 2 {
 		t.Errorf("%d objects", report.Objects)
 	}
-	assumed := parse(t, pod("b", "", ""), pod("c", "", "hostPID: true"), strings.Replace(policies, "spec: {match", "spec: {enforcementAction: warn, match", 1))
+	assumed := parse(t, pod("b", "", ""), pod("c", "", "hostPID: true"),
+		strings.Replace(policies, "spec: {match", "spec: {enforcementAction: warn, match", 1))
 	expect(t, Options{Assumed: assumed}, cluster, finding.Runs, "warn HostPID/no-host-pid: c")
 	expect(t, Options{Namespace: "default"}, cluster, finding.Runs)
 	expect(t, Options{Namespace: "shpo"}, cluster, finding.Unknown, "gap Namespace shpo")
@@ -125,18 +130,28 @@ func TestWhatADumpLacksIsAGap(t *testing.T) {
 	stored := pod("a", `resourceVersion: "7"`, "hostPID: true")
 	expect(t, Options{}, []string{stored}, finding.Unknown, "gap the cluster's policies")
 	expect(t, Options{}, []string{pod("a", "", "")}, finding.Runs)
-	expect(t, Options{}, []string{policies, `{apiVersion: v1, kind: Node, metadata: {name: a, resourceVersion: "7"}}`}, finding.Runs, "gap Pod: the dump holds none")
+	expect(t, Options{}, []string{
+		policies, `{apiVersion: v1, kind: Node, metadata: {name: a, resourceVersion: "7"}}`,
+	}, finding.Runs, "gap Pod: the dump holds none")
 	selecting := strings.Replace(policies, "{match: {", "{match: {namespaceSelector: {matchLabels: {stage: live}}, ", 1)
-	expect(t, Options{}, []string{selecting, stored}, finding.Unknown, "gap Gatekeeper constraint HostPID/no-host-pid: it depends on Namespace shop")
-	expect(t, Options{}, []string{selecting, stored, "{apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {stage: live}}}"}, finding.Blocked, "deny")
+	expect(t, Options{}, []string{selecting, stored}, finding.Unknown,
+		"gap Gatekeeper constraint HostPID/no-host-pid: it depends on Namespace shop")
+	expect(t, Options{}, []string{
+		selecting, stored, "{apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {stage: live}}}",
+	}, finding.Blocked, "deny")
 }
 
 func TestInventoryMayComeLast(t *testing.T) {
-	needsAccount := strings.Replace(policies, "input.review.object.spec.hostPID", "not data.inventory.namespace[input.review.namespace].v1.ServiceAccount[input.review.name]", 1)
-	const config = "{apiVersion: config.gatekeeper.sh/v1alpha1, kind: Config, metadata: {name: config, namespace: gatekeeper-system}, spec: {sync: {syncOnly: [{version: v1, kind: ServiceAccount}]}}}"
+	needsAccount := strings.Replace(policies, "input.review.object.spec.hostPID",
+		"not data.inventory.namespace[input.review.namespace].v1.ServiceAccount[input.review.name]", 1)
+	const config = "{apiVersion: config.gatekeeper.sh/v1alpha1, kind: Config, metadata: {name: config, namespace: " +
+		"gatekeeper-system}, spec: {sync: {syncOnly: [{version: v1, kind: ServiceAccount}]}}}"
 	const account = "{apiVersion: v1, kind: ServiceAccount, metadata: {name: a, namespace: shop}}"
-	expect(t, Options{}, []string{pod("a", "", ""), pod("b", "", ""), needsAccount, config, account}, finding.Blocked, "deny HostPID/no-host-pid: b")
-	expect(t, Options{}, []string{pod("a", `resourceVersion: "7"`, ""), needsAccount, config}, finding.Unknown, "gap Gatekeeper constraint HostPID/no-host-pid: it reads ServiceAccount")
+	expect(t, Options{}, []string{
+		pod("a", "", ""), pod("b", "", ""), needsAccount, config, account,
+	}, finding.Blocked, "deny HostPID/no-host-pid: b")
+	expect(t, Options{}, []string{pod("a", `resourceVersion: "7"`, ""), needsAccount, config}, finding.Unknown,
+		"gap Gatekeeper constraint HostPID/no-host-pid: it reads ServiceAccount")
 }
 
 func admissionPolicy(name, rule, expression, action string) string {
@@ -162,17 +177,22 @@ func TestAdmissionPolicies(t *testing.T) {
 	with := func(more ...string) []string { return append(more, pod("a", "", ""), pod("b", "", "")) }
 	expect(t, Options{}, with(admissionPolicy("p", pods, banned, "Deny")), finding.Blocked, "deny ValidatingAdmissionPolicy/p: b: refused")
 	expect(t, Options{}, with(admissionPolicy("p", pods, banned, "Audit")), finding.Runs, "dryrun ValidatingAdmissionPolicy/p: b")
-	expect(t, Options{}, with(admissionPolicy("p", pods, "request.userInfo.username == 'ci'", "Deny")), finding.Runs, "gap ValidatingAdmissionPolicy p: it depends on who")
-	expect(t, Options{}, with(admissionPolicy("p", strings.Replace(pods, "CREATE", "DELETE", 1), "false", "Deny")), finding.Runs, "gap ValidatingAdmissionPolicy p: it judges no creation")
+	expect(t, Options{}, with(admissionPolicy("p", pods, "request.userInfo.username == 'ci'", "Deny")), finding.Runs,
+		"gap ValidatingAdmissionPolicy p: it depends on who")
+	expect(t, Options{}, with(admissionPolicy("p", strings.Replace(pods, "CREATE", "DELETE", 1), "false", "Deny")),
+		finding.Runs, "gap ValidatingAdmissionPolicy p: it judges no creation")
 	expect(t, Options{}, with(admissionPolicy("p", `apiGroups: [zoo.example], resources: [geese], operations: ["*"]`, banned, "Deny"),
 		"{apiVersion: zoo.example/v1, kind: Goose, metadata: {name: b, namespace: shop}}",
 		`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: geese.zoo.example},
   spec: {group: zoo.example, scope: Namespaced, names: {kind: Goose, plural: geese}, versions: [{name: v1, served: true}]}}`),
 		finding.Blocked, "deny ValidatingAdmissionPolicy/p: b")
 
-	const celTemplate = `{apiVersion: templates.gatekeeper.sh/v1, kind: ConstraintTemplate, metadata: {name: hostpid}, spec: {crd: {spec: {names: {kind: HostPID}}},
-  targets: [{target: admission.k8s.gatekeeper.sh, code: [{engine: K8sNativeValidation, source: {validations: [{expression: "object.metadata.name != 'b'"}]}}]}]}}`
-	expect(t, Options{}, with(policies, celTemplate, admissionPolicy("gatekeeper-hostpid", pods, banned, "Deny")), finding.Blocked, "deny HostPID/no-host-pid: b")
+	const celTemplate = `{apiVersion: templates.gatekeeper.sh/v1, kind: ConstraintTemplate, metadata: {name: hostpid},
+		spec: {crd: {spec: {names: {kind: HostPID}}},
+  targets: [{target: admission.k8s.gatekeeper.sh, code: [{engine: K8sNativeValidation,
+    source: {validations: [{expression: "object.metadata.name != 'b'"}]}}]}]}}`
+	expect(t, Options{}, with(policies, celTemplate, admissionPolicy("gatekeeper-hostpid", pods, banned, "Deny")),
+		finding.Blocked, "deny HostPID/no-host-pid: b")
 }
 
 func TestPodSecurityFollowsTheClustersVersion(t *testing.T) {
@@ -184,7 +204,8 @@ func TestPodSecurityFollowsTheClustersVersion(t *testing.T) {
 	}
 	const hostPID = "deny PodSecurity/baseline: b: host namespaces (hostPID=true)"
 	expect(t, Options{PodSecurity: "baseline"}, cluster("v1.34.1"), finding.Blocked, hostPID)
-	expect(t, Options{PodSecurity: "baseline"}, cluster("v1.27.1"), finding.Blocked, "deny PodSecurity/baseline: a: forbidden sysctls", hostPID)
+	expect(t, Options{PodSecurity: "baseline"}, cluster("v1.27.1"), finding.Blocked, "deny PodSecurity/baseline: a: forbidden sysctls",
+		hostPID)
 }
 
 func TestBadInputNamesItsPlace(t *testing.T) {
@@ -201,13 +222,17 @@ func TestBadInputNamesItsPlace(t *testing.T) {
 
 func TestFolderAndProgress(t *testing.T) {
 	folder := t.TempDir()
-	for name, text := range map[string]string{"a.yaml": stream(pod("a", "", ""), pod("b", "", "")), "b.yaml": policies, "values.yaml": "replicas: 1"} {
+	for name, text := range map[string]string{
+		"a.yaml": stream(pod("a", "", ""), pod("b", "", "")), "b.yaml": policies, "values.yaml": "replicas: 1",
+	} {
 		must(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
 	}
 	source, err := OpenSnapshot(folder, nil)
 	must(t, err)
 	var steps []string
-	report, err := Run(t.Context(), source, Options{Progress: func(done, total int) { steps = append(steps, fmt.Sprint(done, "/", total)) }})
+	report, err := Run(t.Context(), source, Options{
+		Progress: func(done, total int) { steps = append(steps, fmt.Sprint(done, "/", total)) },
+	})
 	must(t, err)
 	if !slices.Equal(steps, []string{"1/2", "2/2"}) || !strings.Contains(report.Notes[0], "values.yaml") {
 		t.Errorf("progress %v, notes %v", steps, report.Notes)

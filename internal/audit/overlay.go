@@ -67,7 +67,9 @@ func (o *overlay) Each(ctx context.Context, wanted func(schema.GroupKind) bool, 
 	return o.EachIn(ctx, "", wanted, visit)
 }
 
-func (o *overlay) EachIn(ctx context.Context, namespace string, wanted func(schema.GroupKind) bool, visit func(*manifest.Object) error) error {
+func (o *overlay) EachIn(
+	ctx context.Context, namespace string, wanted func(schema.GroupKind) bool, visit func(*manifest.Object) error,
+) error {
 	err := eachIn(ctx, o.Source, namespace, wanted, func(object *manifest.Object) error {
 		if o.latest[identify(object)] != nil {
 			return nil

@@ -47,7 +47,11 @@ func (r *Report) WritePolicyReports(to io.Writer) error {
 		}
 	}
 	for _, gap := range r.Gaps {
-		out.add(policyResult{Policy: gap.What, Category: "Not checked", Result: map[bool]string{true: "error", false: "skip"}[gap.Blocking], Message: gap.Why})
+		result := policyResult{Policy: gap.What, Category: "Not checked", Result: "skip", Message: gap.Why}
+		if gap.Blocking {
+			result.Result = "error"
+		}
+		out.add(result)
 	}
 	for _, found := range r.Findings {
 		out.add(policyResult{Policy: string(found.Code), Category: "Assumed policies", Result: "warn", Message: found.Message})
@@ -61,8 +65,12 @@ func (r *Report) WritePolicyReports(to io.Writer) error {
 				continue
 			}
 			for _, e := range c.ledgers[namespace].entries() {
-				result := c.policyResult(map[bool]string{true: "fail", false: "warn"}[e.action == gatekeeper.Deny], cmp.Or(e.explanation, e.message))
-				result.Resources, result.Properties = []reportv1.Object{{Kind: e.kind, Namespace: namespace, Name: e.name}}, map[string]string{"action": e.action}
+				result := c.policyResult("warn", cmp.Or(e.explanation, e.message))
+				if e.action == gatekeeper.Deny {
+					result.Result = "fail"
+				}
+				result.Resources = []reportv1.Object{{Kind: e.kind, Namespace: namespace, Name: e.name}}
+				result.Properties = map[string]string{"action": e.action}
 				if e.ownerKind != "" {
 					result.Properties["owner"] = e.ownerKind + "/" + e.ownerName
 				}
@@ -99,16 +107,19 @@ func (w *policyWriter) add(result policyResult) {
 }
 
 func (w *policyWriter) finishReport() {
-	kind, metadata := "ClusterPolicyReport", map[string]any{"name": "willrun", "labels": map[string]string{"app.kubernetes.io/managed-by": "willrun"}}
+	kind := "ClusterPolicyReport"
+	metadata := map[string]any{"name": "willrun", "labels": map[string]string{"app.kubernetes.io/managed-by": "willrun"}}
 	if w.namespace != "" {
 		kind, metadata["namespace"] = "PolicyReport", w.namespace
 	}
 	if w.written++; w.written > 1 {
 		metadata["name"] = fmt.Sprint("willrun-", w.written)
 	}
+	summary := fmt.Sprintf("{pass: %d, fail: %d, warn: %d, error: %d, skip: %d}",
+		w.counts["pass"], w.counts["fail"], w.counts["warn"], w.counts["error"], w.counts["skip"])
 	// Flush returns the first error.
-	_, _ = fmt.Fprintf(w.out, "---\napiVersion: wgpolicyk8s.io/v1alpha2\nkind: %s\nmetadata: %s\nsummary: {pass: %d, fail: %d, warn: %d, error: %d, skip: %d}\nresults:%s\n",
-		kind, w.encode(metadata), w.counts["pass"], w.counts["fail"], w.counts["warn"], w.counts["error"], w.counts["skip"], cmp.Or(w.results.String(), " []"))
+	_, _ = fmt.Fprintf(w.out, "---\napiVersion: wgpolicyk8s.io/v1alpha2\nkind: %s\nmetadata: %s\nsummary: %s\nresults:%s\n",
+		kind, w.encode(metadata), summary, cmp.Or(w.results.String(), " []"))
 	w.results.Reset()
 	clear(w.counts)
 }

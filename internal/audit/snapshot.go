@@ -114,8 +114,10 @@ func (s *Snapshot) scan(ctx context.Context, wanted func(schema.GroupKind) bool,
 		}()
 		return true, send(next)
 	}}
-	return s.framing.Read(s.path, func(each func(*manifest.Object) error) error { return s.read(reader, each) }, func(object *manifest.Object) error {
-		if s.count(object); !wanted(object.GVK.GroupKind()) {
+	readAll := func(each func(*manifest.Object) error) error { return s.read(reader, each) }
+	return s.framing.Read(s.path, readAll, func(object *manifest.Object) error {
+		s.count(object)
+		if !wanted(object.GVK.GroupKind()) {
 			return ctx.Err()
 		}
 		return send(&parsed{objects: []*manifest.Object{object}})
@@ -157,7 +159,9 @@ func (s *Snapshot) noteUnread(wanted func(schema.GroupKind) bool) {
 // Describe takes a snapshot that was written by hand as complete, and a dump as complete in the kinds that it has.
 func (s *Snapshot) Describe() Description {
 	header, counts := s.framing.Header, s.counts
-	description := Description{Name: cluster.NameOf(s.path), Counts: counts, Notes: s.notes, Dump: s.dumped && header == nil, Redacted: header != nil}
+	description := Description{
+		Name: cluster.NameOf(s.path), Counts: counts, Notes: s.notes, Dump: s.dumped && header == nil, Redacted: header != nil,
+	}
 	if s.spool != nil {
 		description.Name = cluster.NameOf("-") // A pipe's path, such as /dev/fd/63, names nothing.
 	}

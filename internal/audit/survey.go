@@ -27,7 +27,8 @@ func (r *Report) Survey(options report.Options) report.Survey {
 				if cmp.Or(v.Action, c.Action) == gatekeeper.Deny {
 					severity = finding.Error
 				}
-				if !yield(report.Result{Object: v.Object, Group: v.Namespace, Severity: severity, Message: cmp.Or(v.Explanation, v.Message)}) {
+				message := cmp.Or(v.Explanation, v.Message)
+				if !yield(report.Result{Object: v.Object, Group: v.Namespace, Severity: severity, Message: message}) {
 					return
 				}
 			}

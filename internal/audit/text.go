@@ -33,7 +33,8 @@ func (r *Report) WriteText(to io.Writer, style report.Style, all bool) error {
 	if all {
 		p.limits = full
 	}
-	p.Line(p.Painted(report.Bold, fmt.Sprintf("%s · %s · %s", r.Cluster, prose.Count(len(r.Constraints), "constraint"), prose.Count(r.Objects, "object"))))
+	heading := fmt.Sprintf("%s · %s · %s", r.Cluster, prose.Count(len(r.Constraints), "constraint"), prose.Count(r.Objects, "object"))
+	p.Line(p.Painted(report.Bold, heading))
 	violated := slices.DeleteFunc(slices.Clone(r.Constraints), func(c *Constraint) bool { return c.Total() == 0 })
 	slices.SortStableFunc(violated, func(a, b *Constraint) int { return cmp.Or(b.denied-a.denied, b.Total()-a.Total()) })
 	for _, c := range violated {
@@ -79,7 +80,8 @@ func (p *page) constraint(c *Constraint) {
 	}
 	namespaces, others := cut(p, c.namespaces(), p.namespaces)
 	for _, namespace := range namespaces {
-		p.Line("  ", p.Painted(report.Bold, cmp.Or(namespace, "no namespace")), p.Painted(report.Faint, ": "+prose.Count(c.ledgers[namespace].count, "violation")))
+		count := prose.Count(c.ledgers[namespace].count, "violation")
+		p.Line("  ", p.Painted(report.Bold, cmp.Or(namespace, "no namespace")), p.Painted(report.Faint, ": "+count))
 		workloads, more := cut(p, c.ledgers[namespace].workloads(), p.workloads)
 		for _, workload := range workloads {
 			p.workload(workload)

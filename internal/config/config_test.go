@@ -38,12 +38,15 @@ func TestFrozenSampleMeansWhatItDid(t *testing.T) {
 		"sources":                 config.SourceFlags()[0] == "https://charts.example="+filepath.Join("testdata", "charts"),
 		"inputs":                  config.Inputs[0].Covers("prod-eu") && !config.Inputs[0].Covers("lab") && config.Inputs[0].SkipCRDs,
 		"a date without quotes":   config.Ignore[0].Expires == "2027-03-31",
-		"webhooks":                prod.Settings.Trusts("webhook.cert-manager.io") && !prod.Settings.Trusts("other") && !lab.Settings.Trusts("webhook.cert-manager.io"),
-		"everyNode":               prod.Settings.MustReach(logger)[0].String() == "kubernetes.io/os=linux" && lab.Settings.MustReach(logger) == nil,
-		"pools":                   pool.Allocatable.Cpu().MilliValue() == 7500 && *pool.MaxNodes == 4 && pool.Taints[0].Value == "present" && lab.NodeTemplates == nil,
-		"ports":                   lab.Settings.FirstNodePort == 20000 && prod.Settings.LastNodePort == 22767,
-		"plugins":                 prod.Settings.Plugins["PodNodeSelector"] && len(prod.Settings.Plugins) == 3 && len(lab.Settings.Plugins) == 2,
-		"Pod Security":            security.Defaults.Enforce.String() == "baseline:v1.30" && security.ExemptRuntimeClasses[0] == "kata" && lab.Settings.PodSecurity == nil,
+		"webhooks": prod.Settings.Trusts("webhook.cert-manager.io") && !prod.Settings.Trusts("other") &&
+			!lab.Settings.Trusts("webhook.cert-manager.io"),
+		"everyNode": prod.Settings.MustReach(logger)[0].String() == "kubernetes.io/os=linux" && lab.Settings.MustReach(logger) == nil,
+		"pools": pool.Allocatable.Cpu().MilliValue() == 7500 && *pool.MaxNodes == 4 && pool.Taints[0].Value == "present" &&
+			lab.NodeTemplates == nil,
+		"ports":   lab.Settings.FirstNodePort == 20000 && prod.Settings.LastNodePort == 22767,
+		"plugins": prod.Settings.Plugins["PodNodeSelector"] && len(prod.Settings.Plugins) == 3 && len(lab.Settings.Plugins) == 2,
+		"Pod Security": security.Defaults.Enforce.String() == "baseline:v1.30" && security.ExemptRuntimeClasses[0] == "kata" &&
+			lab.Settings.PodSecurity == nil,
 	} {
 		if !holds {
 			t.Error(name)

@@ -65,7 +65,9 @@ func shapeOf(t reflect.Type, enum string) *shape {
 			continue
 		}
 		property := shapeOf(field.Type, field.Tag.Get("enum"))
-		property.Description, object.Properties[key], object.keys = field.Tag.Get("doc"), property, append(object.keys, key)
+		property.Description = field.Tag.Get("doc")
+		object.Properties[key] = property
+		object.keys = append(object.keys, key)
 		if _, required := field.Tag.Lookup("required"); required {
 			object.Required = append(object.Required, key)
 		}
@@ -131,7 +133,9 @@ func (s *shape) checkKeys(object gjson.Result, path string, faults *faults) {
 		return true
 	})
 	for _, key := range s.Required {
-		if value := object.Get(key); !slices.Contains(misspelt, key) && (!value.Exists() || value.Type == gjson.String && strings.TrimSpace(value.Str) == "") {
+		value := object.Get(key)
+		blank := !value.Exists() || value.Type == gjson.String && strings.TrimSpace(value.Str) == ""
+		if blank && !slices.Contains(misspelt, key) {
 			faults.add(path, "it needs %s", key)
 		}
 	}

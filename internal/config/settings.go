@@ -36,8 +36,8 @@ func (c *Config) Apply(to *cluster.Cluster) {
 	}
 	for _, pool := range c.NodePools {
 		if pool.Covers(name) {
-			to.NodeTemplates = slices.DeleteFunc(to.NodeTemplates, func(earlier cluster.NodeTemplate) bool { return earlier.Name == pool.Name })
-			to.NodeTemplates = append(to.NodeTemplates, pool.template())
+			sameName := func(earlier cluster.NodeTemplate) bool { return earlier.Name == pool.Name }
+			to.NodeTemplates = append(slices.DeleteFunc(to.NodeTemplates, sameName), pool.template())
 		}
 	}
 }
@@ -91,12 +91,18 @@ func (d PodSecurityDefaults) policy() (psa.Policy, error) {
 }
 
 func (p NodePool) template() cluster.NodeTemplate {
-	template := cluster.NodeTemplate{Name: p.Name, Labels: p.Labels, Allocatable: corev1.ResourceList(p.Allocatable).DeepCopy(), MaxNodes: p.MaxNodes}
+	template := cluster.NodeTemplate{
+		Name: p.Name, Labels: p.Labels, Allocatable: corev1.ResourceList(p.Allocatable).DeepCopy(), MaxNodes: p.MaxNodes,
+	}
 	for _, r := range p.Requirements {
-		template.Requirements = append(template.Requirements, corev1.NodeSelectorRequirement{Key: r.Key, Operator: corev1.NodeSelectorOperator(r.Operator), Values: r.Values})
+		template.Requirements = append(template.Requirements, corev1.NodeSelectorRequirement{
+			Key: r.Key, Operator: corev1.NodeSelectorOperator(r.Operator), Values: r.Values,
+		})
 	}
 	for _, taint := range p.Taints {
-		template.Taints = append(template.Taints, corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: corev1.TaintEffect(taint.Effect)})
+		template.Taints = append(template.Taints, corev1.Taint{
+			Key: taint.Key, Value: taint.Value, Effect: corev1.TaintEffect(taint.Effect),
+		})
 	}
 	return template
 }

@@ -5,8 +5,8 @@ var auditMemory = Story{
 	Title: "An audit that dies in every run, and is Ready again",
 	Scenes: []Scene{
 		{
-			Narration: `No constraint shows a count of violations, and Gatekeeper's audit pod is Running and Ready. It restarts now and then.
-				willrun joins the two symptoms:`,
+			Narration: `No constraint shows a count of violations, and Gatekeeper's audit pod is Running and Ready. It restarts now and
+				then. willrun joins the two symptoms:`,
 			Command: "why -n gatekeeper-system --snapshot prod.yaml",
 			Exit:    1,
 		},

@@ -15,8 +15,8 @@ var fluxOnAKS = Story{
 			Exit:    1,
 		},
 		{
-			Narration: `The add-on undoes any edit to its constraints, so the change belongs in Azure. The fix is an ARM template that splits
-				the rule in a custom initiative: two paths in flux-system, and still none anywhere else.`,
+			Narration: `The add-on undoes any edit to its constraints, so the change belongs in Azure. The fix is an ARM template that
+				splits the rule in a custom initiative: two paths in flux-system, and still none anywhere else.`,
 			Command: "fix" + fluxArguments,
 		},
 	},

@@ -7,9 +7,9 @@ var trivyOperator = Story{
 	Title: "A scanner that is Ready, and scans only some nodes",
 	Scenes: []Scene{
 		{
-			Narration: `Argo CD installs trivy-operator, and shows it Healthy. Yet the control and ingress nodes get no report. The pods that
-				scan nodes are in no manifest: the operator makes them later. willrun knows that from its profile, and compares the nodes
-				with their reports:`,
+			Narration: `Argo CD installs trivy-operator, and shows it Healthy. Yet the control and ingress nodes get no report. The pods
+				that scan nodes are in no manifest: the operator makes them later. willrun knows that from its profile, and compares the
+				nodes with their reports:`,
 			Command: "why -n trivy-system --snapshot installed",
 			Exit:    1,
 		},

@@ -235,7 +235,8 @@ func describe(registry string, err error) string {
 	}
 	status := fmt.Sprint(answer.StatusCode, " ", http.StatusText(answer.StatusCode))
 	if answer.StatusCode == http.StatusUnauthorized || answer.StatusCode == http.StatusForbidden {
-		return fmt.Sprintf("registry %s refuses (%s): the repository is private or does not exist; try docker login %s", registry, status, registry)
+		return fmt.Sprintf("registry %s refuses (%s): the repository is private or does not exist; try docker login %s",
+			registry, status, registry)
 	}
 	return fmt.Sprintf("registry %s answers %s", registry, status)
 }

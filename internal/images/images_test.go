@@ -33,7 +33,8 @@ func newReader(t *testing.T, options images.Options, mirrors ...string) *images.
 }
 
 func TestMirrorsRewriteByTheLongestWholePrefix(t *testing.T) {
-	reader := newReader(t, images.Options{Offline: true}, "index.docker.io=m.example/hub/", "r.example/team=m.example/team", "r.example=m.example/all")
+	reader := newReader(t, images.Options{Offline: true}, "index.docker.io=m.example/hub/", "r.example/team=m.example/team",
+		"r.example=m.example/all")
 	digest := "@sha256:" + strings.Repeat("a", 64)
 	for reference, want := range map[string]string{
 		"nginx":                      "m.example/hub/library/nginx:latest",
@@ -49,7 +50,9 @@ func TestMirrorsRewriteByTheLongestWholePrefix(t *testing.T) {
 }
 
 func TestBadMirrorsAreRefusedWithoutTheirPassword(t *testing.T) {
-	for _, text := range []string{"", "docker.io", "docker.io=", "=m.example", "hub=m.example", "docker.io=https://m.example", "docker.io=me:hunter2@m.example"} {
+	for _, text := range []string{
+		"", "docker.io", "docker.io=", "=m.example", "hub=m.example", "docker.io=https://m.example", "docker.io=me:hunter2@m.example",
+	} {
 		if _, err := images.ParseMirror(text); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: %v", text, err)
 		}
@@ -63,7 +66,8 @@ func TestAnImageIsAskedForOnceAndNeverOffline(t *testing.T) {
 	}
 	defer registry.Close()
 	reference := registry.Host + "/agent:1"
-	if image := newReader(t, images.Options{Offline: true}).Read(t.Context(), reference)[0]; image.Unknown == "" || registry.Requests.Load() > 0 {
+	if image := newReader(t, images.Options{Offline: true}).Read(t.Context(), reference)[0]; image.Unknown == "" ||
+		registry.Requests.Load() > 0 {
 		t.Fatalf("offline: %+v after %d requests", image, registry.Requests.Load())
 	}
 	builds := newReader(t, images.Options{}).Read(t.Context(), reference, reference, reference)[2].Builds
@@ -76,7 +80,8 @@ func TestAnImageIsAskedForOnceAndNeverOffline(t *testing.T) {
 }
 
 func TestAMalformedReferenceIsMissing(t *testing.T) {
-	for _, image := range newReader(t, images.Options{Offline: true}).Read(t.Context(), "agent:", "r.example/Agent:1", ":1", "agent@sha256:1") {
+	for _, image := range newReader(t, images.Options{Offline: true}).Read(t.Context(), "agent:", "r.example/Agent:1",
+		":1", "agent@sha256:1") {
 		if !strings.Contains(image.Missing, "not a valid reference") {
 			t.Errorf("%+v", image)
 		}
@@ -100,7 +105,8 @@ func TestOnlyARegistrysOwnWordMakesAnImageMissing(t *testing.T) {
 			}
 		}))
 		image := newReader(t, images.Options{}).Read(t.Context(), server.Listener.Addr().String()+"/agent:1")[0]
-		if server.Close(); image.Missing != "" || !strings.Contains(image.Unknown, answer.want) || strings.Contains(image.Unknown, "hunter2") {
+		if server.Close(); image.Missing != "" || !strings.Contains(image.Unknown, answer.want) ||
+			strings.Contains(image.Unknown, "hunter2") {
 			t.Errorf("%s: %+v, want it unknown with %q", name, image, answer.want)
 		}
 	}

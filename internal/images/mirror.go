@@ -21,7 +21,8 @@ func ParseMirror(text string) (Mirror, error) {
 			// It may hold a password, so it is not repeated.
 			return Mirror{}, errors.New("a mirror takes no login or digest: use docker login")
 		} else if _, err := name.NewRepository(prefix + "/any"); err != nil || !isHost(host) {
-			return Mirror{}, fmt.Errorf("%q is not FROM=TO, each a registry with no scheme and an optional path, as in docker.io=mirror.example/hub", text)
+			return Mirror{}, fmt.Errorf(
+				"%q is not FROM=TO, each a registry with no scheme and an optional path, as in docker.io=mirror.example/hub", text)
 		}
 	}
 	if rest, isHub := strings.CutPrefix(mirror.from, name.DefaultRegistry); isHub {

@@ -77,7 +77,8 @@ var builtIns = sync.OnceValue(func() map[schema.GroupKind][]BuiltIn {
 	all := slices.Clone(deletedTypes)
 	for kind, goType := range Scheme.AllKnownTypes() {
 		object, hasMetadata := reflect.New(goType).Interface().(Object)
-		if !hasMetadata || kind.Version == runtime.APIVersionInternal || !Scheme.Recognizes(kind.GroupVersion().WithKind(kind.Kind+"List")) {
+		hasList := Scheme.Recognizes(kind.GroupVersion().WithKind(kind.Kind + "List"))
+		if !hasMetadata || !hasList || kind.Version == runtime.APIVersionInternal {
 			continue
 		}
 		var introduced, removed int

@@ -15,7 +15,8 @@ const RolePrefix = "node-role.kubernetes.io/"
 func HasRole(node *corev1.Node, roles ...string) bool {
 	return slices.ContainsFunc(roles, func(role string) bool {
 		key := RolePrefix + role
-		return metav1.HasLabel(node.ObjectMeta, key) || slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == key })
+		hasKey := func(taint corev1.Taint) bool { return taint.Key == key }
+		return metav1.HasLabel(node.ObjectMeta, key) || slices.ContainsFunc(node.Spec.Taints, hasKey)
 	})
 }
 

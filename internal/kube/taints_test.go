@@ -8,11 +8,13 @@ import (
 
 func TestKindOfTaint(t *testing.T) {
 	for want, keys := range map[TaintKind][]string{
-		Dedicated: {"dedicated", "node-role.kubernetes.io/control-plane", "karpenter.sh/controller", "node.ocs.openshift.io/storage", "nvidia.com/gpu"},
-		Virtual:   {"eks.amazonaws.com/compute-type", "virtual-kubelet.io/provider"},
-		Joining:   {"karpenter.sh/unregistered", "startup-taint.cluster-autoscaler.kubernetes.io/agent-not-ready"},
+		Dedicated: {"dedicated", "node-role.kubernetes.io/control-plane", "karpenter.sh/controller", "node.ocs.openshift.io/storage",
+			"nvidia.com/gpu"},
+		Virtual: {"eks.amazonaws.com/compute-type", "virtual-kubelet.io/provider"},
+		Joining: {"karpenter.sh/unregistered", "startup-taint.cluster-autoscaler.kubernetes.io/agent-not-ready"},
 		Starting: {
-			"ebs.csi.aws.com/agent-not-ready", "efs.csi.aws.com/agent-not-ready", "node.cilium.io/agent-not-ready", "cni.istio.io/not-ready",
+			"ebs.csi.aws.com/agent-not-ready", "efs.csi.aws.com/agent-not-ready", "node.cilium.io/agent-not-ready",
+			"cni.istio.io/not-ready",
 			"node.cloudprovider.kubernetes.io/uninitialized", "node.cluster.x-k8s.io/uninitialized", "readiness.k8s.io/network",
 		},
 		NotReady:  {corev1.TaintNodeNotReady},

@@ -110,8 +110,10 @@ func isManifestFile(path string) bool {
 }
 
 var (
-	manifestStart = regexp.MustCompile(`\A(?:(?:---|#|Pulled: |Digest: |WARNING: ).*\n|\s)*(?:(?:apiVersion|kind|metadata|items):|[{\[](?s:.*)"(?:apiVersion|policyRule|policyDefinitionId|contentVersion)")`)
-	kubeconfig    = regexp.MustCompile(`(?m)^(?:clusters:|kind: Config\s*$)|"kind": *"Config"`)
+	manifestStart = regexp.MustCompile(
+		`\A(?:(?:---|#|Pulled: |Digest: |WARNING: ).*\n|\s)*(?:(?:apiVersion|kind|metadata|items):|[{\[](?s:.*)"(?:apiVersion|` +
+			`policyRule|policyDefinitionId|contentVersion)")`)
+	kubeconfig = regexp.MustCompile(`(?m)^(?:clusters:|kind: Config\s*$)|"kind": *"Config"`)
 )
 
 func startsAsManifest(path string) bool {

@@ -11,8 +11,10 @@ import (
 
 var fuzzSeeds = []string{
 	first + "---\n" + second, firstJSON + secondJSON, "[" + firstJSON + "]", "kind: List\napiVersion: v1\nitems: [1, [], {}]",
-	"apiVersion: v1\nkind: SecretList\nitems:\n- metadata: {name: a}\n" + indented(second), `{"apiVersion":"v1","kind":"PodList","items":[{"metadata":{}},{}]}`,
-	"- &a [*a]", "a: &a {b: 1}\nc: {<<: *a}\n...\nd: 1", "\xff\xfea\x00", "\x1f\x8b", "a: \xe9\r", "Pulled: a\n{\"a\": [1,], /* b */ \"c\": \"\n\"} // d",
+	"apiVersion: v1\nkind: SecretList\nitems:\n- metadata: {name: a}\n" + indented(second),
+	`{"apiVersion":"v1","kind":"PodList","items":[{"metadata":{}},{}]}`,
+	"- &a [*a]", "a: &a {b: 1}\nc: {<<: *a}\n...\nd: 1", "\xff\xfea\x00", "\x1f\x8b", "a: \xe9\r",
+	"Pulled: a\n{\"a\": [1,], /* b */ \"c\": \"\n\"} // d",
 }
 
 func fuzzWithSeeds(f *testing.F, check func(*testing.T, []byte)) {

@@ -33,7 +33,8 @@ func fileTooLarge(name string) error {
 }
 
 func documentTooLarge(at Source) error {
-	return limit.Exceeded("%s: the document is larger than the limit of %s for YAML, or %s for JSON; a List may be larger if its items are not",
+	return limit.Exceeded(
+		"%s: the document is larger than the limit of %s for YAML, or %s for JSON; a List may be larger if its items are not",
 		at, limit.Size(limit.YAMLDocument), limit.Size(limit.JSONDocument))
 }
 
@@ -71,7 +72,8 @@ func checkExpansion(text []byte, at Source) error {
 	if len(text) > limit.YAMLDocument {
 		return documentTooLarge(at)
 	}
-	if hasIndicator(text, '&') && hasIndicator(text, '*') && expandedSize(newWrittenText(text, 1).root(), map[*yaml.Node]int{}) > limit.YAMLDocument {
+	mayHaveAliases := hasIndicator(text, '&') && hasIndicator(text, '*')
+	if mayHaveAliases && expandedSize(newWrittenText(text, 1).root(), map[*yaml.Node]int{}) > limit.YAMLDocument {
 		return aliasesTooLarge(at)
 	}
 	return nil

@@ -28,7 +28,10 @@ func TestOnlyBorrowedTextIsOverwritten(t *testing.T) {
 	document := func(kind, name string) string {
 		return `{"apiVersion":"v1","kind":"` + kind + `","metadata":{"name":"` + name + `"}}`
 	}
-	text := strings.Join([]string{document("Pod", "aaaa"), document("Secret", "b"), document("Pod", "c") + document("Secret", "d"), document("Pod", "e"), document("Pod", "f")}, "\n---\n")
+	text := strings.Join([]string{
+		document("Pod", "aaaa"), document("Secret", "b"), document("Pod", "c") + document("Secret", "d"), document("Pod", "e"),
+		document("Pod", "f"),
+	}, "\n---\n")
 	objects, err := Reader{Borrows: func(object *Object) bool { return object.GVK.Kind == "Pod" }}.Parse("a.yaml", []byte(text))
 	if err != nil || len(objects) != 6 {
 		t.Fatal(objects, err)

@@ -234,7 +234,10 @@ type listType struct{ apiVersion, kind string }
 // complete gives an item of a typed list, such as a PodList, the type that the API server leaves out.
 func (l listType) complete(item []byte) []byte {
 	kind := strings.TrimSuffix(l.kind, "List")
-	if kind == "" || kind == l.kind || item[0] != '{' || gjson.GetBytes(item, "kind").Exists() || !gjson.GetBytes(item, "metadata").Exists() {
+	if kind == "" || kind == l.kind || item[0] != '{' {
+		return item
+	}
+	if gjson.GetBytes(item, "kind").Exists() || !gjson.GetBytes(item, "metadata").Exists() {
 		return item
 	}
 	head := append(gjson.AppendJSONString([]byte(`{"apiVersion":`), l.apiVersion), `,"kind":`...)

@@ -55,23 +55,26 @@ func TestFilesAsPeopleSaveThemGiveTheSameObjects(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, text := range map[string]string{
-		"clean":                clean,
-		"CRLF":                 strings.ReplaceAll(clean, "\n", "\r\n"),
-		"byte-order marks":     "\ufeff" + first + "---\n\ufeff" + second,
-		"UTF-16 LE":            utf16(unicode.LittleEndian, unicode.UseBOM),
-		"UTF-16 BE":            utf16(unicode.BigEndian, unicode.UseBOM),
-		"gzip":                 zipped.String(),
-		"no final newline":     strings.TrimSuffix(clean, "\n"),
-		"empty documents":      "---\n---\n# nothing\n--- # here\n" + first + "...\n---\nnull\n---\n" + second + "---",
-		"Helm's chatter":       "Pulled: registry.example/chart:1\nDigest: sha256:00\nWARNING: old\n---\n" + clean,
-		"List":                 "apiVersion: v1\nitems:\n" + indented(first) + indented(second) + "kind: List\n",
-		"nested List":          `{"apiVersion":"v1","kind":"List","items":[{"apiVersion":"v1","kind":"List","items":[` + firstJSON + `]},` + secondJSON + `]}`,
-		"typed list":           first + "---\n" + `{"kind":"SecretList","apiVersion":"v1","items":[{"metadata":{"name":"second","namespace":"shop"}}]}`,
-		"empty List":           clean + "---\napiVersion: v1\nkind: List\nitems: null\n",
-		"JSON array":           "[" + firstJSON + ",\n" + secondJSON + "]",
-		"concatenated JSON":    firstJSON + secondJSON,
-		"JSON after a marker":  "--- " + firstJSON + "\n--- " + secondJSON,
-		"overridden merge key": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: first}\ndata:\n  <<: {greeting: hi}\n  greeting: héllo\n---\n" + second,
+		"clean":            clean,
+		"CRLF":             strings.ReplaceAll(clean, "\n", "\r\n"),
+		"byte-order marks": "\ufeff" + first + "---\n\ufeff" + second,
+		"UTF-16 LE":        utf16(unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16 BE":        utf16(unicode.BigEndian, unicode.UseBOM),
+		"gzip":             zipped.String(),
+		"no final newline": strings.TrimSuffix(clean, "\n"),
+		"empty documents":  "---\n---\n# nothing\n--- # here\n" + first + "...\n---\nnull\n---\n" + second + "---",
+		"Helm's chatter":   "Pulled: registry.example/chart:1\nDigest: sha256:00\nWARNING: old\n---\n" + clean,
+		"List":             "apiVersion: v1\nitems:\n" + indented(first) + indented(second) + "kind: List\n",
+		"nested List": `{"apiVersion":"v1","kind":"List","items":[{"apiVersion":"v1","kind":"List","items":[` + firstJSON + `]},` +
+			secondJSON + `]}`,
+		"typed list": first + "---\n" +
+			`{"kind":"SecretList","apiVersion":"v1","items":[{"metadata":{"name":"second","namespace":"shop"}}]}`,
+		"empty List":          clean + "---\napiVersion: v1\nkind: List\nitems: null\n",
+		"JSON array":          "[" + firstJSON + ",\n" + secondJSON + "]",
+		"concatenated JSON":   firstJSON + secondJSON,
+		"JSON after a marker": "--- " + firstJSON + "\n--- " + secondJSON,
+		"overridden merge key": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: first}\ndata:\n  <<: {greeting: hi}\n" +
+			"  greeting: héllo\n---\n" + second,
 	} {
 		objects, err := Reader{}.Parse("in.yaml", []byte(text))
 		if err != nil {
@@ -154,7 +157,8 @@ func TestARepeatedKeyIsFoundAmongFewKeysAndAmongMany(t *testing.T) {
 		if _, err := ParseDocument("in", []byte("{"+keys.String()+`"last": 1}`)); err != nil {
 			t.Errorf("%d keys: %v", count, err)
 		}
-		if _, err := ParseDocument("in", []byte("{"+keys.String()+`"k0": 1}`)); err == nil || !strings.Contains(err.Error(), `"k0" is repeated`) {
+		if _, err := ParseDocument("in", []byte("{"+keys.String()+`"k0": 1}`)); err == nil ||
+			!strings.Contains(err.Error(), `"k0" is repeated`) {
 			t.Errorf("%d keys and a repeated one: %v", count, err)
 		}
 	}
@@ -162,8 +166,10 @@ func TestARepeatedKeyIsFoundAmongFewKeysAndAmongMany(t *testing.T) {
 
 func TestScalarsMeanWhatTheyMeanToKubectl(t *testing.T) {
 	for text, want := range map[string]string{
-		"a: [on, no, y, 0644, 0x10, 1_000, 80.0, 1e3, 1.5, ~, 2026-01-01, '1.0']": `{"a":[true,false,true,420,16,1000,80,1000,1.5,null,"2026-01-01","1.0"]}`,
-		`{"a":[80.0,1e3,-2.0E0,1.5,1e99,true,"\"1.0"]}`:                           `{"a":[80,1000,-2,1.5,1e99,true,"\"1.0"]}`,
+		"a: [on, no, y, 0644, 0x10, 1_000, 80.0, 1e3, " +
+			"1.5, ~, 2026-01-01, '1.0']": `{"a":[true,false,true,420,16,1000,80,1000,1.5,null,"2026-01-01","1.0"]}`,
+
+		`{"a":[80.0,1e3,-2.0E0,1.5,1e99,true,"\"1.0"]}`: `{"a":[80,1000,-2,1.5,1e99,true,"\"1.0"]}`,
 	} {
 		if document, err := ParseDocument("in", []byte(text)); err != nil || string(document.JSON) != want {
 			t.Errorf("%s: got %s, %v", text, document.JSON, err)
@@ -192,7 +198,9 @@ spec:
     - name: two
       image: two
 `
-	for prefix, text := range map[int]string{8: first + "---\n# a comment\n" + pod, 3: "apiVersion: v1\nkind: List\nitems:\n" + indented(pod)} {
+	for prefix, text := range map[int]string{
+		8: first + "---\n# a comment\n" + pod, 3: "apiVersion: v1\nkind: List\nitems:\n" + indented(pod),
+	} {
 		objects, err := Reader{}.Parse("in.yaml", []byte(text))
 		if err != nil {
 			t.Fatal(err)
@@ -213,8 +221,11 @@ func TestALargeListIsStreamed(t *testing.T) {
 	padding := strings.Repeat("x", 2*streamedSize/count)
 	var yamlItems, jsonItems []string
 	for i := range count {
-		yamlItems = append(yamlItems, fmt.Sprintf("- apiVersion: v1\n  data:\n    text: |\n      - %s\n  kind: ConfigMap\n  metadata:\n    name: c%d\n", padding, i))
-		jsonItems = append(jsonItems, fmt.Sprintf("{\"apiVersion\": \"v1\", \"kind\": \"ConfigMap\",\n\"metadata\": {\"name\": \"c%d\"}, \"data\": {\"text\": %q}}", i, padding))
+		yamlItems = append(yamlItems,
+			fmt.Sprintf("- apiVersion: v1\n  data:\n    text: |\n      - %s\n  kind: ConfigMap\n  metadata:\n    name: c%d\n", padding, i))
+		jsonItems = append(jsonItems,
+			fmt.Sprintf("{\"apiVersion\": \"v1\", \"kind\": \"ConfigMap\",\n\"metadata\": {\"name\": \"c%d\"}, \"data\": {\"text\": %q}}",
+				i, padding))
 	}
 	for name, list := range map[string]struct {
 		text     string
@@ -265,9 +276,12 @@ func TestALargeListOfAnyShapeGivesItsItems(t *testing.T) {
 func TestLargeJSONMeansWhatSmallJSONDoes(t *testing.T) {
 	for _, size := range []int{1, streamedSize} {
 		service := func(spec string) string {
-			return fmt.Sprintf(`{"apiVersion":"v1","kind":"Service","metadata":{"name":"a","annotations":{"a":%q}},"spec":%s}`, strings.Repeat("x", size), spec)
+			return fmt.Sprintf(`{"apiVersion":"v1","kind":"Service","metadata":{"name":"a","annotations":{"a":%q}},"spec":%s}`,
+				strings.Repeat("x", size), spec)
 		}
-		for name, around := range map[string]string{"an object": "\n%s", "a List": "{\"apiVersion\":\"v1\",\"kind\":\"List\",\"items\":[\n%s]}", "an array": "[\n%s]"} {
+		for name, around := range map[string]string{
+			"an object": "\n%s", "a List": "{\"apiVersion\":\"v1\",\"kind\":\"List\",\"items\":[\n%s]}", "an array": "[\n%s]",
+		} {
 			objects, err := Reader{}.Parse("in", fmt.Appendf(nil, around, service(`{"port":80.0}`)))
 			if err != nil || len(objects) != 1 || !strings.HasSuffix(string(objects[0].JSON), `{"port":80}}`) {
 				t.Errorf("%s of %d bytes: 80.0 is not sent as 80: %v", name, size, err)
@@ -282,7 +296,9 @@ func TestLargeJSONMeansWhatSmallJSONDoes(t *testing.T) {
 
 func TestAFolderSkipsWhatIsNoObject(t *testing.T) {
 	folder := t.TempDir()
-	for name, text := range map[string]string{"b é/A.YAML": first, "c.yml": second, "values.yaml": "replicas: 1\n", "notes.txt": "{", ".git/x.yaml": "{"} {
+	for name, text := range map[string]string{
+		"b é/A.YAML": first, "c.yml": second, "values.yaml": "replicas: 1\n", "notes.txt": "{", ".git/x.yaml": "{",
+	} {
 		path := filepath.Join(folder, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil || os.WriteFile(path, []byte(text), 0o600) != nil {
 			t.Fatal(name, err)

@@ -46,7 +46,8 @@ func relaxedJSON(text []byte) []byte {
 		}
 		text = text[length:]
 	}
-	if !startsAsJSON(strict) || !gjson.ValidBytes(strict) || gjson.GetBytes(strict, "kind").Exists() || gjson.GetBytes(strict, "0.kind").Exists() {
+	isJSON := startsAsJSON(strict) && gjson.ValidBytes(strict)
+	if !isJSON || gjson.GetBytes(strict, "kind").Exists() || gjson.GetBytes(strict, "0.kind").Exists() {
 		return nil
 	}
 	return strict

@@ -13,7 +13,8 @@ type RepeatedKeyError struct {
 }
 
 func (e *RepeatedKeyError) Error() string {
-	return fmt.Sprintf("%s: the key %q is repeated (first on line %d); remove one, or put `---` between two objects", e.Again, e.Key, e.First.Line)
+	return fmt.Sprintf("%s: the key %q is repeated (first on line %d); remove one, or put `---` between two objects",
+		e.Again, e.Key, e.First.Line)
 }
 
 func repeatedKey(node *yaml.Node) (first, again *yaml.Node) {

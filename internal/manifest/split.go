@@ -66,5 +66,6 @@ func (s *section) skipMarker() bool {
 }
 
 func startsWithMarker(line []byte) bool {
-	return (bytes.HasPrefix(line, []byte("---")) || bytes.HasPrefix(line, []byte("..."))) && (len(line) == 3 || bytes.ContainsAny(line[3:4], whitespace))
+	marked := bytes.HasPrefix(line, []byte("---")) || bytes.HasPrefix(line, []byte("..."))
+	return marked && (len(line) == 3 || bytes.ContainsAny(line[3:4], whitespace))
 }

@@ -39,7 +39,8 @@ func (s *stream) yamlToJSON(text []byte, firstLine int) ([]byte, error) {
 		// The parser stops after a flow mapping or an indented block, and would drop whatever follows it unseen.
 		decoder := yaml.NewDecoder(bytes.NewReader(text))
 		if decoder.Decode(&yaml.Node{}) == nil && !atEnd(decoder) {
-			return nil, s.explain(errors.New("text follows the end of the document; check the indentation, or put `---` between two objects"), text, firstLine)
+			err := errors.New("text follows the end of the document; check the indentation, or put `---` between two objects")
+			return nil, s.explain(err, text, firstLine)
 		}
 	}
 	if tooDeep(data) >= 0 {

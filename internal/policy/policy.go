@@ -19,12 +19,12 @@ type Decision struct {
 	Findings []finding.Finding
 	// Gaps are rules that match the request but could not be evaluated. One that could refuse it is Blocking.
 	Gaps []finding.Gap
-	// Unheard are gaps too, which a dry run on a live cluster may close.
-	Unheard []Unheard
+	// ServerChecks are gaps too, which a dry run on a live cluster may close.
+	ServerChecks []ServerCheck
 }
 
-// Unheard is a rule that only the engine in the cluster can evaluate.
-type Unheard struct {
+// ServerCheck is a rule that only the engine in the cluster can evaluate.
+type ServerCheck struct {
 	Gap finding.Gap
 	// Source is the policy that has the rule.
 	Source kube.Object

@@ -39,7 +39,8 @@ func (a *Addon) Manifests() (objects []*manifest.Object, err error) {
 
 // Qualify makes a finding about the add-on's objects say what it rests on.
 func (a *Addon) Qualify(found *finding.Finding) {
-	if found.Severity == finding.Error && !slices.ContainsFunc(a.Known, func(word string) bool { return strings.Contains(found.Message, word) }) {
+	mentioned := func(word string) bool { return strings.Contains(found.Message, word) }
+	if found.Severity == finding.Error && !slices.ContainsFunc(a.Known, mentioned) {
 		found.Severity = finding.Warning
 	}
 	found.CreatedBy, found.Message = a.Name, found.Message+" (this rests on "+a.Basis+")"

@@ -78,7 +78,8 @@ func (i *Instance) staleSettings() (findings []finding.Finding) {
 		findings = append(findings, finding.Finding{
 			Code: finding.RestartNeeded, Severity: finding.Warning, Stage: finding.Run, Object: i.Object,
 			Message: fmt.Sprintf("%s changes, but %s reads it only when it starts, and nothing here restarts it", name, i.Profile.Name),
-			Advice:  fmt.Sprintf("Afterwards run `kubectl -n %s rollout restart %s/%s`.", i.Object.Namespace, strings.ToLower(i.Object.Kind), i.Object.Name),
+			Advice: fmt.Sprintf("Afterwards run `kubectl -n %s rollout restart %s/%s`.",
+				i.Object.Namespace, strings.ToLower(i.Object.Kind), i.Object.Name),
 		})
 	}
 	return findings

@@ -37,9 +37,10 @@ func selects(pod *corev1.PodSpec, node *corev1.Node) bool {
 }
 
 func tolerates(pod *corev1.PodSpec, node *corev1.Node) bool {
-	_, kept := corev1helpers.FindMatchingUntoleratedTaint(klog.Background(), node.Spec.Taints, pod.Tolerations, func(taint *corev1.Taint) bool {
+	applies := func(taint *corev1.Taint) bool {
 		return taint.Effect == corev1.TaintEffectNoExecute || taint.Effect == corev1.TaintEffectNoSchedule && pod.NodeName == ""
-	}, false)
+	}
+	_, kept := corev1helpers.FindMatchingUntoleratedTaint(klog.Background(), node.Spec.Taints, pod.Tolerations, applies, false)
 	return !kept
 }
 

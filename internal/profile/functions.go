@@ -56,8 +56,11 @@ func method(name string, implementation any) cel.EnvOption {
 	return declare(name, implementation, cel.MemberOverload)
 }
 
+// overloader is cel.Overload or cel.MemberOverload.
+type overloader func(string, []*cel.Type, *cel.Type, ...cel.OverloadOpt) cel.FunctionOpt
+
 // declare makes a CEL function of a Go function on JSON values, which may return an error as well. Null is a zero value.
-func declare(name string, implementation any, overload func(string, []*cel.Type, *cel.Type, ...cel.OverloadOpt) cel.FunctionOpt) cel.EnvOption {
+func declare(name string, implementation any, overload overloader) cel.EnvOption {
 	target := reflect.ValueOf(implementation)
 	parameters := slices.Repeat([]*cel.Type{cel.DynType}, target.Type().NumIn())
 	return cel.Function(name, overload(name, parameters, cel.DynType, cel.FunctionBinding(func(given ...ref.Val) ref.Val {
@@ -149,7 +152,8 @@ func patchContainers(base, patches []any) ([]any, error) {
 	}
 	patched := containers[0]
 	for _, patch := range containers[1] {
-		i := slices.IndexFunc(patched, func(container map[string]any) bool { return fmt.Sprint(container["name"]) == fmt.Sprint(patch["name"]) })
+		name := fmt.Sprint(patch["name"])
+		i := slices.IndexFunc(patched, func(container map[string]any) bool { return fmt.Sprint(container["name"]) == name })
 		if i < 0 {
 			patched = append(patched, patch)
 			continue

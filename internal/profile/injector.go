@@ -42,7 +42,8 @@ func (m *Mesh) Answers(webhook string) bool { return matchesAny(m.Webhooks, webh
 // firstWebhook returns one of its webhooks, or nil.
 func (m *Mesh) firstWebhook() *registrationv1.MutatingWebhook {
 	for _, configuration := range cluster.List[registrationv1.MutatingWebhookConfiguration](m.world.cluster, "") {
-		if i := slices.IndexFunc(configuration.Webhooks, func(hook registrationv1.MutatingWebhook) bool { return m.Answers(hook.Name) }); i >= 0 {
+		i := slices.IndexFunc(configuration.Webhooks, func(hook registrationv1.MutatingWebhook) bool { return m.Answers(hook.Name) })
+		if i >= 0 {
 			return &configuration.Webhooks[i]
 		}
 	}

@@ -214,7 +214,8 @@ func (i *Instance) Doubt() string {
 	if version := parseVersion(i.Version); known == nil || version != nil && known.Check(version) {
 		return ""
 	}
-	return fmt.Sprintf("the profile of %s is for %s, and this is %s", i.Profile.Name, i.Profile.Versions, cmp.Or(i.Version, "an unknown version"))
+	return fmt.Sprintf("the profile of %s is for %s, and this is %s",
+		i.Profile.Name, i.Profile.Versions, cmp.Or(i.Version, "an unknown version"))
 }
 
 func (i *Instance) failed(what string, err error, blocking bool) {

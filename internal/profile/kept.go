@@ -29,7 +29,8 @@ func (s *Set) Kept() (kinds []string, reads []redact.Read, excerpts map[string][
 func (h *Header) kept() []redact.Read {
 	annotations := slices.Concat(h.Reads.Annotations, redact.AnnotationsNamed(string(h.Text)))
 	reads := []redact.Read{{
-		By: h.Name, Fields: slices.Concat(redact.Entries("EnvVar.value", h.Reads.Env), redact.Entries("ObjectMeta.annotations", annotations)),
+		By: h.Name, Fields: slices.Concat(redact.Entries("EnvVar.value", h.Reads.Env),
+			redact.Entries("ObjectMeta.annotations", annotations)),
 	}}
 	needed := map[string][]string{}
 	maps.Copy(needed, h.Reads.Fields)

@@ -47,7 +47,8 @@ func (m Mark) compile() (matches func(kube.Object) bool, err error) {
 			info = node.Status.NodeInfo
 		}
 		return selector.Matches(labels.Set(object.GetLabels())) &&
-			patterns[0].MatchString(object.GetName()) && patterns[1].MatchString(info.OSImage) && patterns[2].MatchString(info.KubeletVersion)
+			patterns[0].MatchString(object.GetName()) && patterns[1].MatchString(info.OSImage) &&
+			patterns[2].MatchString(info.KubeletVersion)
 	}, err
 }
 
@@ -55,7 +56,8 @@ func (s *Set) name(platforms []string) error {
 	for i := 0; i < len(platforms); i++ {
 		platform, known := s.Lookup(platforms[i]).(*Platform)
 		if !known && platforms[i] != noPlatform {
-			return fmt.Errorf("--platform %s: there is no such platform; there are %s, and %s", platforms[i], namesOf[*Platform](s), noPlatform)
+			return fmt.Errorf("--platform %s: there is no such platform; there are %s, and %s",
+				platforms[i], namesOf[*Platform](s), noPlatform)
 		}
 		if known && !slices.Contains(s.named, platforms[i]) {
 			platforms = slices.Concat(platforms, platform.Implies)

@@ -83,8 +83,11 @@ func TestVersionOneKeepsItsMeaning(t *testing.T) {
 	expect(t, "the agent", string(agent.Object.JSON), `{"apiVersion":"v1","kind":"Pod","metadata":{"name":"agent","namespace":"default"},`+
 		`"spec":{"containers":[{"args":["${literal}"],"image":"agent:1.4.0","name":"agent"}],"tolerations":[{"key":"a"}]}}`)
 	expect(t, "its nodes", string(agent.Pin)+" "+strings.Join(agent.Nodes, ","), "nodeName done")
-	expect(t, "its driver", agent.DriversOf(finding.Finding{Field: "spec.tolerations[0].key"})[0], Driver{Field: "tolerations", Value: "agent.tolerations", Syntax: "a list"})
-	expect(t, "the vault", vault.Object.Name+", "+vault.Owner.String()+", "+vault.Doubt, "vault-later, Vault default/later, it is made on demand")
+	expect(t, "its driver", agent.DriversOf(finding.Finding{Field: "spec.tolerations[0].key"})[0], Driver{
+		Field: "tolerations", Value: "agent.tolerations", Syntax: "a list",
+	})
+	expect(t, "the vault", vault.Object.Name+", "+vault.Owner.String()+", "+vault.Doubt,
+		"vault-later, Vault default/later, it is made on demand")
 	expect(t, "the vault's selector", bytes.Contains(vault.Object.JSON, []byte("nodeSelector")), false)
 
 	expect(t, "the findings of check", len(instance.Check(ForCheck)), 0)
@@ -96,7 +99,8 @@ func TestVersionOneKeepsItsMeaning(t *testing.T) {
 	expect(t, "the progress", progress.Total == 2 && slices.Equal(progress.Missing, []string{"skipped"}), true)
 
 	refusals, _ := set.Sites(w).Admit(cluster.Get[appsv1.Deployment](w.cluster, "default", "backup"), nil)
-	expect(t, "the refusal", refusals[0].Message, "registry.example:5000/team/backup-operator:latest has no fixed tag (platform rule acme/tags)")
+	expect(t, "the refusal", refusals[0].Message,
+		"registry.example:5000/team/backup-operator:latest has no fixed tag (platform rule acme/tags)")
 	expect(t, "the named platforms", len(must(Load([]string{"testdata/v1"}, []string{"acme"})).Sites(w)), 2)
 	expect(t, "the add-on's object", must(must(set.Addon("addon:vendor.agent")).Manifests())[0].String(), "Pod agent")
 }
@@ -109,18 +113,28 @@ func TestExpressions(t *testing.T) {
 		`${{'a': '}'}.a} and ${null}.`:                                  `"} and ."`,
 		`${merge({'a': {'b': 1, 'c': 2}}, {'a': {'c': 3}, 'd': null})}`: `{"a":{"b":1,"c":3}}`,
 		`${few(range(9))}`: `"0, 1, 2, 3, 4 and 4 more"`,
-		`${['/var/log/', '/var/logs', '/var/log/../x'].map(p, p.under('/var/log'))}`:                                              `[true,false,false]`,
-		`${['1.9.0', '1.10.0', ''].map(v, v.atLeast('1.10'))}`:                                                                    `[false,true,true]`,
-		`${amount('1Ki') + fromYAML('a: 1').a}`:                                                                                   `1025`,
-		`${patchContainers([{'name': 'a', 'image': 'x', 'env': [{'name': 'A'}]}], [{'name': 'b'}, {'name': 'a', 'image': 'y'}])}`: `[{"env":[{"name":"A"}],"image":"y","name":"a"},{"name":"b"}]`,
-		`${toJSON(cluster.list('Secret', '')).matches('hunter2|aHVudGVyMg')}`:                                                     `false`,
-		`${cluster.data('Secret', ns, 'backup').get('password', '')}`:                                                             `is in a Secret`,
+
+		`${['/var/log/', '/var/logs', '/var/log/../x'].map(p, p.under('/var/log'))}`: `[true,false,false]`,
+
+		`${['1.9.0', '1.10.0', ''].map(v, v.atLeast('1.10'))}`: `[false,true,true]`,
+
+		`${amount('1Ki') + fromYAML('a: 1').a}`: `1025`,
+
+		`${patchContainers([{'name': 'a', 'image': 'x', 'env': [{'name': 'A'}]}], ` +
+			`[{'name': 'b'}, {'name': 'a', 'image': 'y'}])}`: `[{"env":[{"name":"A"}],"image":"y","name":"a"},{"name":"b"}]`,
+
+		`${toJSON(cluster.list('Secret', '')).matches('hunter2|aHVudGVyMg')}`: `false`,
+
+		`${cluster.data('Secret', ns, 'backup').get('password', '')}`: `is in a Secret`,
+
 		`${flags.get('key', '')}`: `is in a Secret`,
 		`${circle}`:               `depends on itself`,
 		`${few(1)}`:               `few cannot take a int`,
 		`${cluster}`:              `cannot be a result`,
 		`${range(5000)}`:          `range goes up to`,
-		`${cel.bind(s, range(1000).map(i, 'abcdefghij').join(''), range(1000).all(a, range(1000).all(b, s + s != '')))}`: `cost limit exceeded`,
+
+		`${cel.bind(s, range(1000).map(i, 'abcdefghij').join(''), ` +
+			`range(1000).all(a, range(1000).all(b, s + s != '')))}`: `cost limit exceeded`,
 	} {
 		value, err := instance.scope.value(Template{parts: must(splitParts(text, 1))})
 		if got := must(toJSON(value)); err == nil && got != want || err != nil && !strings.Contains(err.Error(), want) {
@@ -196,9 +210,12 @@ func TestVersionOneInjectorKeepsItsMeaning(t *testing.T) {
 	settings := &corev1.ConfigMap{Data: map[string]string{"settings": redact.Marker}}
 	settings.Namespace, settings.Name = "default", "tracer"
 	w.cluster.Put(settings)
-	expect(t, "hidden settings", strings.HasPrefix(mesh.Inject(Call{Pod: pod}).Doubt, "the snapshot hides settings in ConfigMap default/tracer"), true)
+	expect(t, "hidden settings",
+		strings.HasPrefix(mesh.Inject(Call{Pod: pod}).Doubt, "the snapshot hides settings in ConfigMap default/tracer"), true)
 	_, _, excerpts := set.Kept()
-	settings.Annotations = map[string]string{cluster.ExcerptAnnotation + "settings": cluster.Excerpt("{image: agent:2, token: hunter2}", excerpts["tracer/settings"])}
+	settings.Annotations = map[string]string{
+		cluster.ExcerptAnnotation + "settings": cluster.Excerpt("{image: agent:2, token: hunter2}", excerpts["tracer/settings"]),
+	}
 	expect(t, "the injected container", bytes.Contains(mesh.Inject(Call{Pod: pod}).Pod, []byte(`{"image":"agent:2","name":"agent"}`)), true)
 	expect(t, "an excerpt with a credential", cluster.Excerpt("{token: hunter2}", []string{"token"}), "")
 	expect(t, "the cure", must(toJSON(mesh.Guide(pod, nil).Finish)), `{"labels":{"traced":"no"}}`)

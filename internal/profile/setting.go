@@ -59,7 +59,10 @@ func decodeAs(form, text string) (any, *SettingError) {
 		for pair := range strings.SplitSeq(text, ",") {
 			key, value, _ := strings.Cut(pair, "=")
 			if strings.Count(pair, "=") != 1 {
-				return nil, &SettingError{Problem: "is not a list of key=value pairs", Advice: "Write it as one string, key=value,key=value, with one = in each pair."}
+				return nil, &SettingError{
+					Problem: "is not a list of key=value pairs",
+					Advice:  "Write it as one string, key=value,key=value, with one = in each pair.",
+				}
 			}
 			pairs[key] = value
 		}
@@ -83,7 +86,10 @@ func explainJSON(err error) *SettingError {
 	if !errors.As(err, &mismatch) {
 		return &SettingError{Problem: "does not decode: " + err.Error(), Advice: "Correct it."}
 	}
-	failure := &SettingError{Problem: fmt.Sprintf("has a JSON %s where the operator needs a %s", mismatch.Value, mismatch.Type), Advice: "Give it the type that the operator needs."}
+	failure := &SettingError{
+		Problem: fmt.Sprintf("has a JSON %s where the operator needs a %s",
+			mismatch.Value, mismatch.Type), Advice: "Give it the type that the operator needs.",
+	}
 	switch {
 	case mismatch.Field != "" && mismatch.Type.String() == "string":
 		failure.Problem += ", at " + mismatch.Field
@@ -91,7 +97,8 @@ func explainJSON(err error) *SettingError {
 	case mismatch.Field != "":
 		failure.Problem += ", at " + mismatch.Field
 	case mismatch.Value == "string":
-		failure.Advice = "Write it as YAML, in a values file or under an Application's helm.values. --set and Argo CD's parameters pass JSON on as a string."
+		failure.Advice = "Write it as YAML, in a values file or under an Application's helm.values. --set and Argo CD's parameters " +
+			"pass JSON on as a string."
 	}
 	return failure
 }

@@ -26,7 +26,8 @@ type goldenCase struct {
 // TestIstioAgreesWithItsGoldenFiles needs a checkout of istio/istio. Its cases are those whose files share a name.
 func TestIstioAgreesWithItsGoldenFiles(t *testing.T) {
 	var cases []goldenCase
-	for _, golden := range must(filepath.Glob(filepath.Join(checkout(t, "ISTIO_SOURCE"), "pkg/kube/inject/testdata/inject/*.yaml.injected"))) {
+	for _, golden := range must(
+		filepath.Glob(filepath.Join(checkout(t, "ISTIO_SOURCE"), "pkg/kube/inject/testdata/inject/*.yaml.injected"))) {
 		one, name := goldenCase{input: strings.TrimSuffix(golden, ".injected"), golden: golden}, filepath.Base(golden)
 		if strings.Contains(name, "openshift") {
 			one.annotations = map[string]string{"openshift.io/sa.scc.uid-range": "1000620000/10000"}
@@ -51,7 +52,9 @@ func TestLinkerdAgreesWithItsGoldenFiles(t *testing.T) {
 	var cases []goldenCase
 	for _, golden := range must(filepath.Glob(filepath.Join(root, "cli/cmd/testdata/inject_*.golden.yml"))) {
 		if !ofTheCommand.MatchString(filepath.Base(golden)) {
-			cases = append(cases, goldenCase{strings.Replace(golden, ".golden.", ".input.", 1), golden, values, map[string]string{"linkerd.io/inject": "enabled"}})
+			cases = append(cases, goldenCase{
+				strings.Replace(golden, ".golden.", ".input.", 1), golden, values, map[string]string{"linkerd.io/inject": "enabled"},
+			})
 		}
 	}
 	compareWithGoldens(t, "linkerd", "linkerd", "linkerd-config", cases)
@@ -75,9 +78,12 @@ func compareWithGoldens(t *testing.T, name, home, settings string, cases []golde
 		}
 		c := cluster.New("mesh")
 		c.HandWritten = true
-		c.Put(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: home, Name: settings}, Data: map[string]string{"values": files.values}})
+		c.Put(&corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{Namespace: home, Name: settings}, Data: map[string]string{"values": files.values},
+		})
 		c.FillIn()
-		mesh, namespace := &Mesh{BuiltIn().Lookup(name).(*Injector), NewWorld(c)}, metav1.ObjectMeta{Name: "shop", Annotations: files.annotations}
+		mesh, namespace := &Mesh{BuiltIn().Lookup(name).(*Injector), NewWorld(c)}, metav1.ObjectMeta{Name: "shop",
+			Annotations: files.annotations}
 		injection, got := mesh.Inject(Call{Pod: sent, Namespace: &corev1.Namespace{ObjectMeta: namespace}}), sent
 		if injection.Pod != nil {
 			got = &corev1.Pod{}

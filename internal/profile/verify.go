@@ -31,7 +31,8 @@ func walk(value reflect.Value, at string, visit func(field reflect.StructField, 
 			err = errors.Join(err, walk(value.Index(i), fmt.Sprintf("%s[%d]", at, i), visit))
 		}
 	case reflect.Map:
-		for _, key := range slices.SortedFunc(value.Seq(), func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) }) {
+		byText := func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) }
+		for _, key := range slices.SortedFunc(value.Seq(), byText) {
 			err = errors.Join(err, walk(value.MapIndex(key), at+"."+key.String(), visit))
 		}
 	case reflect.Struct:
@@ -83,7 +84,8 @@ func (t Template) mayBe(jsonType, at string) error {
 
 // givenVariables are those that willrun sets, by the kind of profile.
 var givenVariables = map[string][]string{
-	OperatorKind: {"cluster", "input", "operator", "container", "ns", "version", "env", "flags", "pods", "nodes", "reachable", "node", "item"},
+	OperatorKind: {"cluster", "input", "operator", "container", "ns", "version", "env", "flags", "pods", "nodes", "reachable",
+		"node", "item"},
 	PlatformKind: {"cluster", "object", "oldObject", "containers", "elsewhere", "oldestKubelet", "item"},
 	InjectorKind: {"cluster", "input", "object", "containers", "home", "service", "external", "handWritten", "oldestKubelet"},
 }

@@ -152,7 +152,9 @@ func (w *World) pages(limit int64) any {
 	kinds := []any{}
 	for _, kind := range w.cluster.Pages.Kinds {
 		page := kind.At(limit)
-		kinds = append(kinds, map[string]any{"group": kind.Group, "kind": kind.Kind, "objects": page.Objects, "bytes": page.Bytes, "values": page.Values})
+		kinds = append(kinds, map[string]any{
+			"group": kind.Group, "kind": kind.Kind, "objects": page.Objects, "bytes": page.Bytes, "values": page.Values,
+		})
 	}
 	return map[string]any{"kinds": kinds, "unread": append([]string{}, w.cluster.Pages.Unread...)}
 }

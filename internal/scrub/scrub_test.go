@@ -44,13 +44,16 @@ func expect(t *testing.T, s *Scrubber, text, want string) {
 }
 
 func TestEveryFormIsHidden(t *testing.T) {
-	for _, value := range []string{`Hun"ter<2\x`, "it's a/b&c+d é~?", "Zebra_Stripes.1984-and-more", "first<line\n  second line\n", "k9!x"} {
+	for _, value := range []string{
+		`Hun"ter<2\x`, "it's a/b&c+d é~?", "Zebra_Stripes.1984-and-more", "first<line\n  second line\n", "k9!x",
+	} {
 		s := knowing(value)
 		asJSON, _ := json.Marshal(value)
 		trimmed := strings.TrimSpace(value)
 		forms := []string{
 			trimmed, inner(strconv.Quote(value)), inner(string(asJSON)), inGo(inGo(trimmed)), strings.Join(strings.Fields(value), " "),
-			strings.ToUpper(trimmed), strings.ToLower(trimmed), strings.ReplaceAll(trimmed, "'", "''"), strings.ReplaceAll(trimmed, "_", "-"),
+			strings.ToUpper(trimmed), strings.ToLower(trimmed), strings.ReplaceAll(trimmed, "'", "''"), strings.ReplaceAll(trimmed,
+				"_", "-"),
 			url.QueryEscape(trimmed), url.PathEscape(trimmed), inBase64(value), inBase64(inBase64(value)),
 			base64.URLEncoding.EncodeToString([]byte(value)), fmt.Sprintf("%x", sha1.Sum([]byte(value))),
 			fmt.Sprintf("%x", sha256.Sum256([]byte(value))), fmt.Sprintf("%.4x", sha256.Sum256([]byte(value))),
@@ -102,7 +105,8 @@ func TestWhatIsLearned(t *testing.T) {
 		`{kind: Secret, stringData: {url: "db://bob:Canary99@db/x"}}`,
 		`{kind: Secret, stringData: {.dockerconfigjson: '{"auths": {"r": {"auth": "` + inBase64("bob:Canary99") + `"}}}'}}`,
 		`{kind: Secret, metadata: {annotations: {applied: '{"kind": "Secret", "stringData": {"old": "Canary99"}}'}}}`,
-		`{kind: Secret, metadata: {labels: {argocd.argoproj.io/secret-type: cluster}}, stringData: {config: '{"bearerToken": "Canary99"}'}}`,
+		`{kind: Secret, metadata: {labels: {argocd.argoproj.io/secret-type: cluster}}, stringData: {config: '{"bearerToken": ` +
+			`"Canary99"}'}}`,
 		`{kind: ConfigMap, data: {app.ini: "[db]\npassword = Canary99\n"}}`,
 		`{kind: ConfigMap, data: {API_KEY: Canary99}}`,
 		`{env: [{name: DB_PASSWORD, value: Canary99}]}`,
@@ -149,7 +153,8 @@ func TestWhatIsNotLearned(t *testing.T) {
 
 func TestAWeakPasswordSpoilsNoReport(t *testing.T) {
 	s := knowing("admin", "postgres", "true", "secret", "prom-operator", "1", "db://bob:Canary99@shop-postgres.shop.svc.cluster.local")
-	s.PublicNames(documentOf(t, `{kind: StatefulSet, metadata: {name: shop-postgres, namespace: shop}, spec: {serviceName: prom-operator}}`))
+	s.PublicNames(
+		documentOf(t, `{kind: StatefulSet, metadata: {name: shop-postgres, namespace: shop}, spec: {serviceName: prom-operator}}`))
 	const plain = `1 of 1: Secret shop/admin of shop-postgres-s7k2x and prom-operator at hook.svc.cluster.local needs POSTGRES_USER=true`
 	expect(t, s, plain, plain)
 	expect(t, s, "Canary99 in shop-postgres", Mark+" in shop-postgres")

@@ -54,7 +54,9 @@ func Marshal(value any) []byte {
 }
 
 // leadingKeys come first, in the order in which people write Kubernetes objects.
-var leadingKeys = []string{"apiVersion", "kind", "metadata", "name", "namespace", "target", "type", "key", "operator", "value", "effect", "requests"}
+var leadingKeys = []string{
+	"apiVersion", "kind", "metadata", "name", "namespace", "target", "type", "key", "operator", "value", "effect", "requests",
+}
 
 func orderedKeys(entries map[string]any) []string {
 	rank := func(key string) uint { return uint(slices.Index(leadingKeys, key)) }
@@ -120,7 +122,8 @@ func (st style) itemValue(value any, old yaml.Style) (head string, rest []string
 }
 
 func fitsBlock(text string) bool {
-	return text != "" && text == strings.TrimSpace(text) && !strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) })
+	unprintable := func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }
+	return text != "" && text == strings.TrimSpace(text) && !strings.ContainsFunc(text, unprintable)
 }
 
 var plainText = regexp.MustCompile(`^(--?)?[\w/]([\w./=@+ -]*[\w./=@+-])?$`)

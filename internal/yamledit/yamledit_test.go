@@ -34,7 +34,8 @@ func TestApply(t *testing.T) {
 		{"leaves what is equal", "a: 0x10\n", yamledit.Set(path{"a"}, 16), "a: 0x10\n"},
 		{"opens an empty list", "a: [] # none\nb: 1\n", yamledit.Append(path{"a"}, toleration),
 			"a: # none\n  - key: edge\n    operator: Equal\n    value: \"true\"\nb: 1\n"},
-		{"follows the indentation", "a:\n    b:\n    - 1\n", yamledit.Set(path{"c", "d"}, []int{2}), "a:\n    b:\n    - 1\nc:\n    d:\n    - 2\n"},
+		{"follows the indentation", "a:\n    b:\n    - 1\n", yamledit.Set(path{"c", "d"}, []int{2}),
+			"a:\n    b:\n    - 1\nc:\n    d:\n    - 2\n"},
 		{"keeps CRLF", "a:\r\n  b: 1\r\n", yamledit.Set(path{"a", "c"}, 2), "a:\r\n  b: 1\r\n  c: 2\r\n"},
 		{"keeps a missing last break", "a: 1", yamledit.Set(path{"b"}, 2), "a: 1\nb: 2"},
 		{"after a byte order mark", "\uFEFFé: ü\n", yamledit.Set(path{"é"}, 2), "\uFEFFé: 2\n"},
@@ -49,9 +50,11 @@ func TestApply(t *testing.T) {
 		{"deletes the only key", "a: # why\n  b: 1\nc: 2\n", yamledit.Delete(path{"a", "b"}), "a: {} # why\nc: 2\n"},
 		{"renames", "a:\n  'old': \"\" # why\n  z: 1\n", yamledit.Rename(path{"a", "old"}, "new"), "a:\n  'new': \"\" # why\n  z: 1\n"},
 		{"beside an anchor", "a: &x 1\nb: *x\n", yamledit.Set(path{"c"}, 2), "a: &x 1\nb: *x\nc: 2\n"},
-		{"inside a block", "v: | # why\r\n    # top\r\n    a:\r\n      b: 'c'\r\n  \r\n    z: 1\r\nw: 1\r\n", yamledit.Set(path{"v", yamledit.Inside, "a", "d"}, 1),
+		{"inside a block", "v: | # why\r\n    # top\r\n    a:\r\n      b: 'c'\r\n  \r\n    z: 1\r\nw: 1\r\n",
+			yamledit.Set(path{"v", yamledit.Inside, "a", "d"}, 1),
 			"v: | # why\r\n    # top\r\n    a:\r\n      b: 'c'\r\n      d: 1\r\n  \r\n    z: 1\r\nw: 1\r\n"},
-		{"inside a stripped block", "v: |-\n  a: 1\nw: 1\n", yamledit.Set(path{"v", yamledit.Inside, "b"}, 2), "v: |-\n  a: 1\n  b: 2\nw: 1\n"},
+		{"inside a stripped block", "v: |-\n  a: 1\nw: 1\n", yamledit.Set(path{"v", yamledit.Inside, "b"}, 2),
+			"v: |-\n  a: 1\n  b: 2\nw: 1\n"},
 		{"inside a new block", "w: 1\n", yamledit.Set(path{"v", yamledit.Inside, "a"}, 2), "w: 1\nv: |\n  a: 2\n"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -94,7 +97,9 @@ type author struct {
 }
 
 func (a *author) scalar() string {
-	scalars := []string{"word", "two words", "'it''s'", `"q \" # x"`, "12", "1.5", "true", "null", "é", "{}", "[]", "{p: 1, q: [r, 's']}", "[1, {t: u}]"}
+	scalars := []string{
+		"word", "two words", "'it''s'", `"q \" # x"`, "12", "1.5", "true", "null", "é", "{}", "[]", "{p: 1, q: [r, 's']}", "[1, {t: u}]",
+	}
 	return scalars[a.IntN(len(scalars))]
 }
 
@@ -192,12 +197,17 @@ func TestRandomEdits(t *testing.T) {
 
 // FuzzApply checks that any text is either refused or edited as asked, and that a second edit changes nothing.
 func FuzzApply(f *testing.F) {
-	for _, text := range []string{"a:\n  b: [1]\n", "a: &x {b: 1}\nc: *x\n", "a: |+\n  b: 1\n\n", "? a\n: b\n", `{"a": {"b": null}}`, "---\n...\n", "Pulled: x\na: {}\n...\nb: 1\n\ufeff---\n", `{"a": {}} {"b": 1}`, "a: !!map\n  b: >\n   c"} {
+	for _, text := range []string{
+		"a:\n  b: [1]\n", "a: &x {b: 1}\nc: *x\n", "a: |+\n  b: 1\n\n", "? a\n: b\n", `{"a": {"b": null}}`, "---\n...\n",
+		"Pulled: x\na: {}\n...\nb: 1\n\ufeff---\n", `{"a": {}} {"b": 1}`, "a: !!map\n  b: >\n   c",
+	} {
 		f.Add(text, "a", "b", "value")
 	}
 	f.Fuzz(func(t *testing.T, text, first, second, value string) {
 		at := path{first, second}
-		for _, edit := range []yamledit.Edit{yamledit.Append(at, value), yamledit.Rename(at, value), yamledit.Set(path{first, yamledit.Inside, second}, value)} {
+		for _, edit := range []yamledit.Edit{
+			yamledit.Append(at, value), yamledit.Rename(at, value), yamledit.Set(path{first, yamledit.Inside, second}, value),
+		} {
 			_, _ = yamledit.Apply([]byte(text), 0, edit)
 		}
 		for _, edit := range []yamledit.Edit{yamledit.Set(at, value), yamledit.Delete(at)} {

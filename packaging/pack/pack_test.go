@@ -38,7 +38,9 @@ func packed(t *testing.T) (folder string) {
 
 func TestArchivesUnpack(t *testing.T) {
 	folder := packed(t)
-	unpack := exec.Command("sh", "-c", "tar -xzf willrun_1.2.3_linux_arm64.tar.gz && cd willrun_1.2.3_linux_arm64 && ./willrun && ls docs/install.md charts/willrun/Chart.yaml")
+	unpack := exec.Command("sh", "-c",
+		"tar -xzf willrun_1.2.3_linux_arm64.tar.gz && cd willrun_1.2.3_linux_arm64 && ./willrun && ls docs/install.md "+
+			"charts/willrun/Chart.yaml")
 	unpack.Dir = folder
 	if out, err := unpack.CombinedOutput(); err != nil || !strings.HasPrefix(string(out), "it runs\n") {
 		t.Errorf("%v: %s", err, out)
@@ -63,7 +65,8 @@ func TestChecksumsAndManifestDescribeTheArchives(t *testing.T) {
 			t.Errorf("the manifest has %s for %s", platform, name)
 		}
 	}
-	if got := manifest.Get("[version,platforms.#.bin,platforms.#.selector.matchLabels.os]").Raw; got != `["v1.2.3",["willrun","willrun.exe"],["linux","windows"]]` {
+	got := manifest.Get("[version,platforms.#.bin,platforms.#.selector.matchLabels.os]").Raw
+	if got != `["v1.2.3",["willrun","willrun.exe"],["linux","windows"]]` {
 		t.Errorf("the manifest has %s", got)
 	}
 	for _, where := range []string{folder, packed(t)} {
@@ -83,7 +86,9 @@ func TestAProgramTellsItsPlatform(t *testing.T) {
 }
 
 func TestVersions(t *testing.T) {
-	for version, good := range map[string]bool{"v1.2.3": true, "v1.2.3-4-g1a2b3c4-dirty": true, "v0.0.0-dev": true, "1.2.3": false, "v1.2": false, "": false} {
+	for version, good := range map[string]bool{
+		"v1.2.3": true, "v1.2.3-4-g1a2b3c4-dirty": true, "v0.0.0-dev": true, "1.2.3": false, "v1.2": false, "": false,
+	} {
 		if err := (release{version: version, url: "x"}).validate(); (err == nil) != good {
 			t.Errorf("%q: %v", version, err)
 		}

@@ -21,7 +21,8 @@ func (p *provider) assign(pod *corev1.Pod) {
 	context.FSGroup = cmp.Or(context.FSGroup, p.FSGroup.first())
 	context.SELinuxOptions = cmp.Or(context.SELinuxOptions, p.SELinuxContext.SELinuxOptions.DeepCopy())
 
-	profile := cmp.Or(pod.Annotations[corev1.SeccompPodAnnotationKey], seccompName(context.SeccompProfile)) //nolint:staticcheck // OpenShift still reads and writes it.
+	annotated := pod.Annotations[corev1.SeccompPodAnnotationKey] //nolint:staticcheck // OpenShift still reads and writes it.
+	profile := cmp.Or(annotated, seccompName(context.SeccompProfile))
 	if i := slices.IndexFunc(p.SeccompProfiles, func(name string) bool { return name != "*" }); profile == "" && i >= 0 {
 		profile = p.SeccompProfiles[i]
 	}
@@ -41,13 +42,15 @@ func (p *provider) assignContainer(pod *corev1.Pod, container *corev1.Container)
 		context.RunAsUser = p.users.first()
 	}
 	user := cmp.Or(context.RunAsUser, shared.RunAsUser)
-	if context.RunAsNonRoot == nil && shared.RunAsNonRoot == nil && (user != nil && *user > 0 || user == nil && p.RunAsUser.Type == mustRunAsNonRoot) {
+	nonRoot := user != nil && *user > 0 || user == nil && p.RunAsUser.Type == mustRunAsNonRoot
+	if nonRoot && context.RunAsNonRoot == nil && shared.RunAsNonRoot == nil {
 		context.RunAsNonRoot = new(true)
 	}
 
 	asked := cmp.Or(context.Capabilities, &corev1.Capabilities{})
 	add, drop := sets.New(asked.Add...), sets.New(asked.Drop...)
-	allAdded, allDropped := sets.New(p.DefaultAddCapabilities...).Difference(drop).Union(add), sets.New(p.RequiredDropCapabilities...).Union(drop)
+	allAdded := sets.New(p.DefaultAddCapabilities...).Difference(drop).Union(add)
+	allDropped := sets.New(p.RequiredDropCapabilities...).Union(drop)
 	if len(allAdded) > len(add) || len(allDropped) > len(drop) {
 		context.Capabilities = &corev1.Capabilities{Add: sets.List(allAdded), Drop: sets.List(allDropped)}
 	}
@@ -55,10 +58,12 @@ func (p *provider) assignContainer(pod *corev1.Pod, container *corev1.Container)
 	if p.ReadOnlyRootFilesystem && context.ReadOnlyRootFilesystem == nil {
 		context.ReadOnlyRootFilesystem = new(true)
 	}
-	if profile, annotated := pod.Annotations[corev1.SeccompContainerAnnotationKeyPrefix+container.Name]; annotated { //nolint:staticcheck // As above.
+	annotation := corev1.SeccompContainerAnnotationKeyPrefix + container.Name //nolint:staticcheck // As above.
+	if profile, annotated := pod.Annotations[annotation]; annotated {
 		context.SeccompProfile = seccompField(profile)
 	}
-	if fallback := p.DefaultAllowPrivilegeEscalation; context.AllowPrivilegeEscalation == nil && fallback != nil && !is(context.Privileged) && !allAdded.Has("CAP_SYS_ADMIN") {
+	privileged := is(context.Privileged) || allAdded.Has("CAP_SYS_ADMIN")
+	if fallback := p.DefaultAllowPrivilegeEscalation; context.AllowPrivilegeEscalation == nil && fallback != nil && !privileged {
 		context.AllowPrivilegeEscalation = new(*fallback)
 	}
 	if context.AllowPrivilegeEscalation == nil && p.forbidsEscalation() {
@@ -90,7 +95,9 @@ func seccompName(profile *corev1.SeccompProfile) string {
 	case profile.Type == corev1.SeccompProfileTypeLocalhost && profile.LocalhostProfile != nil:
 		return localhost + *profile.LocalhostProfile
 	}
-	return map[corev1.SeccompProfileType]string{corev1.SeccompProfileTypeUnconfined: unconfined, corev1.SeccompProfileTypeRuntimeDefault: runtimeDefault}[profile.Type]
+	return map[corev1.SeccompProfileType]string{
+		corev1.SeccompProfileTypeUnconfined: unconfined, corev1.SeccompProfileTypeRuntimeDefault: runtimeDefault,
+	}[profile.Type]
 }
 
 func seccompField(name string) *corev1.SeccompProfile {

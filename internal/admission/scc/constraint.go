@@ -119,7 +119,8 @@ func (c *constraint) width() int {
 		return 0
 	}
 	plainVolumes := []string{"secret", "configMap", "emptyDir", "downwardAPI", "projected", "none", "hostPath"}
-	otherVolumes := c.Volumes == nil || slices.ContainsFunc(c.Volumes, func(kind string) bool { return !slices.Contains(plainVolumes, kind) })
+	isOther := func(kind string) bool { return !slices.Contains(plainVolumes, kind) }
+	otherVolumes := c.Volumes == nil || slices.ContainsFunc(c.Volumes, isOther)
 	strategies := map[string]int{runAsAny: 40_000, mustRunAsNonRoot: 30_000, mustRunAsRange: 20_000, mustRunAs: 10_000}
 	names := func(list []corev1.Capability, word string) bool {
 		return slices.ContainsFunc(list, func(name corev1.Capability) bool { return strings.EqualFold(string(name), word) })

@@ -26,8 +26,8 @@ var standard = []string{
 	"hostnetwork-v2", "hostnetwork", "hostmount-anyuid", "hostmount-anyuid-v2", "hostaccess", "privileged",
 }
 
-// Trial is a pod under one constraint.
-type Trial struct {
+// Match is a pod under one constraint.
+type Match struct {
 	Constraint string
 	// Pod has what the constraint assigns.
 	Pod        *corev1.Pod
@@ -37,18 +37,18 @@ type Trial struct {
 }
 
 // MayAdmit reports whether no violation is certain.
-func (t *Trial) MayAdmit() bool {
+func (t *Match) MayAdmit() bool {
 	return !slices.ContainsFunc(t.Violations, func(v Violation) bool { return !v.Uncertain })
 }
 
 // Verdict is what the constraints make of a pod.
 type Verdict struct {
 	// Nearest is the first usable constraint that admits the pod, or else the one that refuses the least. It is nil if none is usable.
-	Nearest *Trial
+	Nearest *Match
 	// Usable names the constraints that the pod may use, in their order.
 	Usable []string
 	// Wider is the narrowest of the other constraints that admits a refused pod, or nil.
-	Wider *Trial
+	Wider *Match
 	// Missing names a constraint that the pod requires and the cluster lacks.
 	Missing string
 	// UnseenGrants says why the pod may have the use of more constraints, and Unread why some could not be tried.
@@ -65,13 +65,14 @@ func Judge(ctx context.Context, c *cluster.Cluster, pod *corev1.Pod, namespace *
 	var others []*provider
 	for _, p := range verdict.providers(c, pod, namespace) {
 		// Authentication adds this group to a request's user, but the plugin makes the account's user itself. The creator has it.
-		if !access.mayUse(ctx, &p.constraint, account, namespace.Name) && !access.mayUse(ctx, &p.constraint, cmp.Or(creator, anyone), namespace.Name) {
+		mayUse := func(who user.Info) bool { return access.mayUse(ctx, &p.constraint, who, namespace.Name) }
+		if !mayUse(account) && !mayUse(cmp.Or(creator, anyone)) {
 			others = append(others, p)
 			continue
 		}
 		verdict.Usable = append(verdict.Usable, p.Name)
-		if trial := p.try(pod); verdict.Nearest == nil || isNearer(trial, verdict.Nearest) {
-			verdict.Nearest = trial
+		if match := p.try(pod); verdict.Nearest == nil || isNearer(match, verdict.Nearest) {
+			verdict.Nearest = match
 		}
 		if verdict.Admitted() {
 			metav1.SetMetaDataAnnotation(&verdict.Nearest.Pod.ObjectMeta, chosenAnnotation, p.Name)
@@ -112,26 +113,26 @@ func (v *Verdict) providers(c *cluster.Cluster, pod *corev1.Pod, namespace *core
 	return providers
 }
 
-func (p *provider) try(pod *corev1.Pod) *Trial {
+func (p *provider) try(pod *corev1.Pod) *Match {
 	assigned := pod.DeepCopy()
 	p.assign(assigned)
-	return &Trial{Constraint: p.Name, Pod: assigned, Violations: p.violations(assigned), Width: p.width()}
+	return &Match{Constraint: p.Name, Pod: assigned, Violations: p.violations(assigned), Width: p.width()}
 }
 
-func isNearer(trial, than *Trial) bool {
-	if trial.MayAdmit() != than.MayAdmit() {
-		return trial.MayAdmit()
+func isNearer(match, than *Match) bool {
+	if match.MayAdmit() != than.MayAdmit() {
+		return match.MayAdmit()
 	}
-	return len(trial.Violations) < len(than.Violations)
+	return len(match.Violations) < len(than.Violations)
 }
 
 // narrowest prefers OpenShift's own constraints.
-func narrowest(providers []*provider, pod *corev1.Pod) *Trial {
+func narrowest(providers []*provider, pod *corev1.Pod) *Match {
 	foreign := func(p *provider) int { return map[bool]int{false: 1}[slices.Contains(standard, p.Name)] }
 	slices.SortFunc(providers, func(a, b *provider) int { return cmp.Or(foreign(a)-foreign(b), byWidth(&a.constraint, &b.constraint)) })
 	for _, p := range providers {
-		if trial := p.try(pod); len(trial.Violations) == 0 {
-			return trial
+		if match := p.try(pod); len(match.Violations) == 0 {
+			return match
 		}
 	}
 	return nil

@@ -40,8 +40,9 @@ func Allotted(namespace *corev1.Namespace) *corev1.Namespace {
 // Exempt follows namespaceconditions and SetAdmissionDefaults in openshift/kubernetes, and the plugin's shouldIgnore.
 func Exempt(pod *corev1.Pod, namespace *corev1.Namespace) bool {
 	level := namespace.Labels["openshift.io/run-level"]
+	exempt := []string{"default", "kube-system", "kube-public", "openshift", "openshift-infra", "openshift-node"}
 	return level == "0" || level == "1" || namespace.Labels["security.openshift.io/disable-securitycontextconstraints"] == "true" ||
-		slices.Contains([]string{"default", "kube-system", "kube-public", "openshift", "openshift-infra", "openshift-node"}, namespace.Name) ||
+		slices.Contains(exempt, namespace.Name) ||
 		pod.Spec.OS != nil && pod.Spec.OS.Name == corev1.Windows
 }
 

@@ -16,7 +16,8 @@ apiVersion: v1
 kind: Namespace
 metadata:
   name: shop
-  annotations: {openshift.io/sa.scc.uid-range: 5000/100, openshift.io/sa.scc.supplemental-groups: "7000-7009,8000/10", openshift.io/sa.scc.mcs: "s0:c2,c1"}
+  annotations: {openshift.io/sa.scc.uid-range: 5000/100, openshift.io/sa.scc.supplemental-groups: "7000-7009,8000/10",
+    openshift.io/sa.scc.mcs: "s0:c2,c1"}
 `
 
 // judged puts a pod's spec to constraints that everyone may use, each given as its name and fields.
@@ -25,7 +26,9 @@ func judged(t *testing.T, spec string, constraints ...string) Verdict {
 	text := project
 	for _, fields := range constraints {
 		name, rest, _ := strings.Cut(fields, ": ")
-		text += fmt.Sprintf("---\n{apiVersion: security.openshift.io/v1, kind: %s, metadata: {name: %s}, groups: ['system:authenticated'], %s}\n", Kind.Kind, name, rest)
+		text += fmt.Sprintf(
+			"---\n{apiVersion: security.openshift.io/v1, kind: %s, metadata: {name: %s}, groups: ['system:authenticated'], %s}\n",
+			Kind.Kind, name, rest)
 	}
 	c, err := cluster.Load("-", strings.NewReader(text))
 	if err != nil {
@@ -47,29 +50,42 @@ func TestEachRuleRefusesOnePodAndAdmitsItsTwin(t *testing.T) {
 	shared := func(context string) string { return "securityContext: {" + context + "}" }
 	token := "volumes: [{name: v, projected: {sources: [{serviceAccountToken: {path: token%s}}]}}]"
 	for _, c := range []struct{ constraint, admitted, refused, want string }{
-		{"runAsUser: {type: MustRunAsRange}", shared("runAsUser: 5099"), shared("runAsUser: 5100"), "runAsUser 5100 (it allows 5000 to 5099)"},
-		{"runAsUser: {type: MustRunAsRange, uidRangeMin: 1, uidRangeMax: 9}", own("runAsUser: 9"), own("runAsUser: 5000"), `runAsUser 5000 (it allows 1 to 9) in container "a"`},
-		{"runAsUser: {type: MustRunAs, uid: 7}", shared("runAsUser: 8") + ", " + own("runAsUser: 7"), shared("runAsUser: 8"), "runAsUser 8 (it allows 7)"},
+		{"runAsUser: {type: MustRunAsRange}", shared("runAsUser: 5099"), shared("runAsUser: 5100"),
+			"runAsUser 5100 (it allows 5000 to 5099)"},
+		{"runAsUser: {type: MustRunAsRange, uidRangeMin: 1, uidRangeMax: 9}", own("runAsUser: 9"), own("runAsUser: 5000"),
+			`runAsUser 5000 (it allows 1 to 9) in container "a"`},
+		{"runAsUser: {type: MustRunAs, uid: 7}", shared("runAsUser: 8") + ", " + own("runAsUser: 7"), shared("runAsUser: 8"),
+			"runAsUser 8 (it allows 7)"},
 		{"runAsUser: {type: MustRunAsNonRoot}", shared("runAsUser: 1"), shared("runAsUser: 0"), "runAsUser 0"},
 		{"runAsUser: {type: MustRunAsNonRoot}", "", shared("runAsNonRoot: false"), "runAsNonRoot: false"},
 		{anyone + "fsGroup: {type: MustRunAs}", shared("fsGroup: 7000"), shared("fsGroup: 7001"), "fsGroup 7001 (it allows 7000)"},
-		{anyone + "supplementalGroups: {type: MustRunAs}", shared("supplementalGroups: [7009, 8009]"), shared("supplementalGroups: [8010]"), "7000 to 7009, 8000 to 8009"},
-		{anyone + "seLinuxContext: {type: MustRunAs}", shared("seLinuxOptions: {level: 's0:c1,c2'}"), shared("seLinuxOptions: {level: 's0:c1,c3'}"), "SELinux level"},
+		{anyone + "supplementalGroups: {type: MustRunAs}", shared("supplementalGroups: [7009, 8009]"), shared("supplementalGroups: [8010]"),
+			"7000 to 7009, 8000 to 8009"},
+		{anyone + "seLinuxContext: {type: MustRunAs}", shared("seLinuxOptions: {level: 's0:c1,c2'}"),
+			shared("seLinuxOptions: {level: 's0:c1,c3'}"), "SELinux level"},
 		{anyone + "seLinuxContext: {type: MustRunAs}", "", own("seLinuxOptions: {type: spc_t}"), "spc_t"},
 		{anyone, "", shared("seccompProfile: {type: RuntimeDefault}"), "seccomp profile runtime/default"},
-		{anyone + "seccompProfiles: [docker/default]", own("seccompProfile: {type: RuntimeDefault}"), own("seccompProfile: {type: Unconfined}"), "unconfined"},
+		{anyone + "seccompProfiles: [docker/default]", own("seccompProfile: {type: RuntimeDefault}"),
+			own("seccompProfile: {type: Unconfined}"), "unconfined"},
 		{anyone + "allowHostPID: true", "hostPID: true", "hostIPC: true", "hostIPC: true"},
-		{anyone + "allowHostNetwork: true", "hostNetwork: true", "containers: [{name: a, ports: [{containerPort: 80, hostPort: 80}]}]", "host port 80"},
+		{anyone + "allowHostNetwork: true", "hostNetwork: true", "containers: [{name: a, ports: [{containerPort: 80, hostPort: 80}]}]",
+			"host port 80"},
 		{anyone, own("privileged: false"), own("privileged: true"), "privileged: true"},
 		{anyone + "allowPrivilegeEscalation: false", "", own("allowPrivilegeEscalation: true"), "allowPrivilegeEscalation: true"},
 		{anyone + "readOnlyRootFilesystem: true", "", own("readOnlyRootFilesystem: false"), "readOnlyRootFilesystem: false"},
-		{anyone + "allowedCapabilities: [KILL], defaultAddCapabilities: [CHOWN]", own("capabilities: {add: [KILL, CHOWN]}"), own("capabilities: {add: [NET_RAW]}"), "NET_RAW"},
-		{anyone + "volumes: ['*']", "volumes: [{name: v, nfs: {server: s, path: /}}]", "volumes: [{name: v, hostPath: {path: /}}]", "hostPath volume v"},
-		{anyone + "volumes: [cephFS]", "volumes: [{name: v, cephfs: {monitors: []}}]", "volumes: [{name: v, emptyDir: {}}]", "emptyDir volume v"},
+		{anyone + "allowedCapabilities: [KILL], defaultAddCapabilities: [CHOWN]", own("capabilities: {add: [KILL, CHOWN]}"),
+			own("capabilities: {add: [NET_RAW]}"), "NET_RAW"},
+		{anyone + "volumes: ['*']", "volumes: [{name: v, nfs: {server: s, path: /}}]", "volumes: [{name: v, hostPath: {path: /}}]",
+			"hostPath volume v"},
+		{anyone + "volumes: [cephFS]", "volumes: [{name: v, cephfs: {monitors: []}}]", "volumes: [{name: v, emptyDir: {}}]",
+			"emptyDir volume v"},
 		{anyone + "volumes: [secret]", fmt.Sprintf(token, ""), fmt.Sprintf(token, ", audience: vault"), "projected volume v"},
-		{anyone + "allowedFlexVolumes: [{driver: a}]", "volumes: [{name: v, flexVolume: {driver: a}}]", "volumes: [{name: v, flexVolume: {driver: b}}]", "driver b"},
-		{anyone + "allowedUnsafeSysctls: ['net.core.*']", shared("sysctls: [{name: net.core.somaxconn}]"), shared("sysctls: [{name: kernel.msgmax}]"), "kernel.msgmax"},
-		{anyone + "forbiddenSysctls: ['kernel.*']", shared("sysctls: [{name: net.ipv4.tcp_syncookies}]"), shared("sysctls: [{name: kernel.shm_rmid_forced}]"), "shm_rmid_forced"},
+		{anyone + "allowedFlexVolumes: [{driver: a}]", "volumes: [{name: v, flexVolume: {driver: a}}]",
+			"volumes: [{name: v, flexVolume: {driver: b}}]", "driver b"},
+		{anyone + "allowedUnsafeSysctls: ['net.core.*']", shared("sysctls: [{name: net.core.somaxconn}]"),
+			shared("sysctls: [{name: kernel.msgmax}]"), "kernel.msgmax"},
+		{anyone + "forbiddenSysctls: ['kernel.*']", shared("sysctls: [{name: net.ipv4.tcp_syncookies}]"),
+			shared("sysctls: [{name: kernel.shm_rmid_forced}]"), "shm_rmid_forced"},
 		{anyone + "userNamespaceLevel: RequirePodLevel", "hostUsers: false", "", "hostUsers"},
 	} {
 		if verdict := judged(t, c.admitted, "c: "+c.constraint); !verdict.Admitted() {
@@ -100,8 +116,10 @@ func TestOrder(t *testing.T) {
 func TestWhatIsAssigned(t *testing.T) {
 	for constraint, want := range map[string]string{
 		"runAsUser: {type: MustRunAsNonRoot}": "{} {runAsNonRoot: true}",
-		"runAsUser: {type: MustRunAsRange}, fsGroup: {type: MustRunAs}, seLinuxContext: {type: MustRunAs}, seccompProfiles: [runtime/default], " +
-			"requiredDropCapabilities: [ALL], allowPrivilegeEscalation: false": "{fsGroup: 7000, seLinuxOptions: {level: 's0:c2,c1'}, seccompProfile: {type: RuntimeDefault}} " +
+		"runAsUser: {type: MustRunAsRange}, fsGroup: {type: MustRunAs}, seLinuxContext: {type: MustRunAs}, seccompProfiles: " +
+			"[runtime/default], " +
+			"requiredDropCapabilities: [ALL], allowPrivilegeEscalation: false": "{fsGroup: 7000, seLinuxOptions: {level: " +
+			"'s0:c2,c1'}, seccompProfile: {type: RuntimeDefault}} " +
 			"{runAsUser: 5000, runAsNonRoot: true, allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}",
 	} {
 		spec := judged(t, "", "c: "+constraint).Nearest.Pod.Spec

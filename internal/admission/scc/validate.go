@@ -76,7 +76,8 @@ func (p *provider) violations(pod *corev1.Pod) []Violation {
 		i.refuse(podSpec, "hostUsers", false, "the lack of hostUsers: false")
 	}
 	for _, sysctl := range spec.SecurityContext.Sysctls {
-		if matchesSysctl(p.ForbiddenSysctls, sysctl.Name) || !slices.Contains(safeSysctls, sysctl.Name) && !matchesSysctl(p.AllowedUnsafeSysctls, sysctl.Name) {
+		allowed := slices.Contains(safeSysctls, sysctl.Name) || matchesSysctl(p.AllowedUnsafeSysctls, sysctl.Name)
+		if !allowed || matchesSysctl(p.ForbiddenSysctls, sysctl.Name) {
 			i.refuse(podContext, "sysctls", false, "the sysctl %s", sysctl.Name)
 		} else if slices.Contains(laterSysctls, sysctl.Name) && !matchesSysctl(p.AllowedUnsafeSysctls, sysctl.Name) {
 			i.refuse(podContext, "sysctls", true, "the sysctl %s (safe only in some releases)", sysctl.Name)
@@ -122,7 +123,8 @@ func (i *inspection) container(container corev1.Container, path string) {
 		i.refuse(here, "readOnlyRootFilesystem", false, "readOnlyRootFilesystem: false")
 	}
 	for _, name := range cmp.Or(own.Capabilities, &corev1.Capabilities{}).Add {
-		if allowed := slices.Concat(i.AllowedCapabilities, i.DefaultAddCapabilities); !slices.Contains(allowed, name) && !slices.Contains(i.AllowedCapabilities, "*") {
+		allowed := slices.Concat(i.AllowedCapabilities, i.DefaultAddCapabilities)
+		if !slices.Contains(allowed, name) && !slices.Contains(i.AllowedCapabilities, "*") {
 			i.refuse(here, "capabilities", false, "the capability %s", name)
 		}
 	}
@@ -186,7 +188,8 @@ var (
 		"net.ipv4.ip_local_reserved_ports", "net.ipv4.tcp_rmem", "net.ipv4.tcp_wmem",
 	}
 	safeSysctls = append([]string{
-		"kernel.shm_rmid_forced", "net.ipv4.ip_local_port_range", "net.ipv4.tcp_syncookies", "net.ipv4.ping_group_range", "net.ipv4.ip_unprivileged_port_start",
+		"kernel.shm_rmid_forced", "net.ipv4.ip_local_port_range", "net.ipv4.tcp_syncookies", "net.ipv4.ping_group_range",
+		"net.ipv4.ip_unprivileged_port_start",
 	}, laterSysctls...)
 )
 

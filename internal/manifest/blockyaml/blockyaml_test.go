@@ -23,11 +23,14 @@ func agrees(t *testing.T, text []byte) (understood bool) {
 }
 
 var samples = []string{
-	"kind: Pod\napiVersion: v1 # why\nmetadata:\n  labels: {}\n\n  # a comment\n  name: a#b\nspec:\n  list:\n  - a: 1\n    b:\n  - - x\n    -\n  - []\nz:",
+	"kind: Pod\napiVersion: v1 # why\nmetadata:\n  labels: {}\n\n  # a comment\n  name: a#b\nspec:\n  list:\n  - a: 1\n    b:\n" +
+		"  - - x\n    -\n  - []\nz:",
 	"  f:spec:\r\n    .: {}\r\n    k:{\"name\":\"a\"}:\r\n      'it''s': \"a\\\"b\\n\"\r\n",
 	"a: one\n  two\n\n  - three\nb: 'one  \n\n  two '\nc: \"one \\\n  \\ two\n  three\"\nd:\n  below\n",
-	"a: |\n  one\n\n    two\n  # three\n\nb: |-\n  x\nc: |+ # keep\n  x\n\n\nd: >\n  one\n  two\n\n  three\n   four\n  five\ne:\n- >-\n x\n y",
-	"- 0644\n- 1e3\n- -7\n- 0x1F\n- 1_000\n- 1.50\n- on\n- No\n- ~\n- 2026-01-01\n- 10.0.0.1\n- 100m\n- --v=2\n- <é&>\n- 12:30\n- 123456789012345678901\n",
+	"a: |\n  one\n\n    two\n  # three\n\nb: |-\n  x\nc: |+ # keep\n  x\n\n\nd: >\n  one\n  two\n\n  three\n   four\n  five\ne:\n" +
+		"- >-\n x\n y",
+	"- 0644\n- 1e3\n- -7\n- 0x1F\n- 1_000\n- 1.50\n- on\n- No\n- ~\n- 2026-01-01\n- 10.0.0.1\n- 100m\n- --v=2\n- <é&>\n- 12:30\n" +
+		"- 123456789012345678901\n",
 }
 
 func TestOrdinaryYAMLIsUnderstood(t *testing.T) {
@@ -40,7 +43,8 @@ func TestOrdinaryYAMLIsUnderstood(t *testing.T) {
 
 func TestTheRestIsDeclined(t *testing.T) {
 	for _, text := range []string{
-		"", "# only a comment", "word", "a: 1\na: 2", "b: 1\na: 2\n'b': 3", "a: &x 1\nb: *x", "a: !!str 1", "<<: {}", "a: [1]", "a:\n\tb: 1",
+		"", "# only a comment", "word", "a: 1\na: 2", "b: 1\na: 2\n'b': 3", "a: &x 1\nb: *x", "a: !!str 1", "<<: {}",
+		"a: [1]", "a:\n\tb: 1",
 		"a: {{ .Values.a }}", "a: b: c", "a: 1\n---\nb: 2", "  a: 1\nb: 2", "on: 1", "1: a", "a: .inf", "a: 'open", "a: \xff",
 		strings.Repeat("- ", maxDepth+1) + "a",
 	} {
@@ -51,8 +55,10 @@ func TestTheRestIsDeclined(t *testing.T) {
 }
 
 var pieces = []string{
-	" ", " ", "  ", "\n", "\n", "\n  ", "\n\n", ":", ": ", "- ", "-", "#", " #", "'", "\"", "\\", "|", ">", "+", "{}", "[]", "?", ",", "&", "*", "!", "%",
-	"a", "b", "e", "x", "0", "1", ".", "_", "y", "null", ".inf", ".NaN", "0b", "0o", "<<", "=", "---", "...", "é", "\u0085", "\u00a0", "\u2028", "\r", "\t",
+	" ", " ", "  ", "\n", "\n", "\n  ", "\n\n", ":", ": ", "- ", "-", "#", " #", "'", "\"", "\\", "|", ">", "+", "{}",
+	"[]", "?", ",", "&", "*", "!", "%",
+	"a", "b", "e", "x", "0", "1", ".", "_", "y", "null", ".inf", ".NaN", "0b", "0o", "<<", "=", "---", "...", "é",
+	"\u0085", "\u00a0", "\u2028", "\r", "\t",
 }
 
 func TestDamagedYAMLAgreesWithTheFullParser(t *testing.T) {
@@ -85,7 +91,9 @@ func TestWhatKubectlWritesAgreesWithTheFullParser(t *testing.T) {
 	}
 	const rounds = 3000
 	for range rounds {
-		written, err := kubeyaml.Marshal(map[string]any{"k" + text(3): text(4), "list": []any{text(20), dice.Int64() >> dice.IntN(64), map[string]any{"a": text(20)}}})
+		written, err := kubeyaml.Marshal(map[string]any{
+			"k" + text(3): text(4), "list": []any{text(20), dice.Int64() >> dice.IntN(64), map[string]any{"a": text(20)}},
+		})
 		if err == nil && agrees(t, written) {
 			understood++
 		}

@@ -26,7 +26,8 @@ func expansions() []map[string]any {
 	}
 	return []map[string]any{
 		expansion("expand-workloads", "spec.template", "", "Pod",
-			kinds("apps", "DaemonSet", "Deployment", "ReplicaSet", "StatefulSet"), kinds("batch", "Job"), kinds("", "ReplicationController")),
+			kinds("apps", "DaemonSet", "Deployment", "ReplicaSet", "StatefulSet"), kinds("batch", "Job"), kinds("",
+				"ReplicationController")),
 		expansion("expand-cronjobs", "spec.jobTemplate.spec.template", "", "Pod", kinds("batch", "CronJob")),
 	}
 }

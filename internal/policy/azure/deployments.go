@@ -26,7 +26,9 @@ func readResources(documents []manifest.Document) ([]*resource, []finding.Gap, e
 	for i, item := range items {
 		switch item.shape {
 		case "":
-			return nil, nil, fmt.Errorf("%s: this is neither a Kubernetes object nor an Azure Policy assignment, definition, initiative or ARM template", item.source())
+			return nil, nil,
+				fmt.Errorf("%s: this is neither a Kubernetes object nor an Azure Policy assignment, definition, initiative or ARM template",
+					item.source())
 		case parametersShape:
 		case templateShape:
 			deployed, linked := item.deploy(parameters[i])

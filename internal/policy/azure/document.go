@@ -122,7 +122,8 @@ func shapeOf(content map[string]any) string {
 
 // parametersOf allows for the bare map that `az deployment ... --parameters` also takes.
 func parametersOf(content map[string]any) map[string]any {
-	if nested := arm.Object(content, "parameters"); nested != nil && (len(content) == 1 || arm.Text(content, "$schema")+arm.Text(content, "contentVersion") != "") {
+	hasHeader := arm.Text(content, "$schema")+arm.Text(content, "contentVersion") != ""
+	if nested := arm.Object(content, "parameters"); nested != nil && (len(content) == 1 || hasHeader) {
 		return nested
 	}
 	return content

@@ -53,7 +53,8 @@ func Except(exception Exception, documents []manifest.Document, installed []*man
 	origin, _ := OriginOf(exception.Constraint)
 	id, ok := parseID(origin.Assignment)
 	if !ok {
-		return nil, errors.New("the constraint does not say which assignment it comes from; give that with --assume, as `az policy assignment show` prints it")
+		return nil, errors.New(
+			"the constraint does not say which assignment it comes from; give that with --assume, as `az policy assignment show` prints it")
 	}
 	resources, _, err := readResources(documents)
 	if err != nil {
@@ -103,7 +104,8 @@ func (r *resolver) entriesOf(assignment *resource) ([]entry, error) {
 	if err := cmp.Or(arm.Known(arm.Field(properties, "parameters")), arm.Known(carriedOver(assignment, nil))); err != nil {
 		return nil, fmt.Errorf("%s cannot be copied: %w", assignment, err)
 	}
-	id, pin, given := arm.Text(properties, "policyDefinitionId"), arm.Text(properties, "definitionVersion"), arm.Object(properties, "parameters")
+	id, pin := arm.Text(properties, "policyDefinitionId"), arm.Text(properties, "definitionVersion")
+	given := arm.Object(properties, "parameters")
 	assigned, err := r.definition(id, pin)
 	if err != nil {
 		return nil, err
@@ -188,7 +190,8 @@ func (e *entry) give(expression, value any) bool {
 // split returns the entries with the exception, and for each reference the new one that is a copy of it.
 func (r *resolver) split(entries []entry, origin Origin, exception Exception) ([]entry, map[string]string, error) {
 	index := slices.IndexFunc(entries, func(e entry) bool {
-		return strings.EqualFold(e.ReferenceID, origin.Reference) || origin.Reference == "" && strings.EqualFold(e.DefinitionID, origin.Definition)
+		sameDefinition := origin.Reference == "" && strings.EqualFold(e.DefinitionID, origin.Definition)
+		return sameDefinition || strings.EqualFold(e.ReferenceID, origin.Reference)
 	})
 	if index < 0 {
 		return nil, nil, fmt.Errorf("the assignment has no rule %s", origin.Reference)

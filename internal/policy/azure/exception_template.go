@@ -85,14 +85,20 @@ func deploymentTemplate(old *resource, entries []entry, copies map[string]string
 	}}
 	properties := carriedOver(old, copies)
 	properties["policyDefinitionId"] = id
-	assignment := armResource{Type: provider + "/" + assignmentType, APIVersion: policyAPIVersion, Name: old.id.name, Scope: scope.resource, Properties: properties}
+	assignment := armResource{
+		Type: provider + "/" + assignmentType, APIVersion: policyAPIVersion, Name: old.id.name, Scope: scope.resource,
+		Properties: properties,
+	}
 	if scope.resourceGroup != "" {
 		// An initiative cannot be defined in a resource group, so the assignment gets a deployment of its own.
-		assignment = armResource{Type: "Microsoft.Resources/deployments", APIVersion: "2022-09-01", Name: name, ResourceGroup: scope.resourceGroup, Properties: map[string]any{
-			"mode": "Incremental", "template": armTemplate{
-				Schema: "https://schema.management.azure.com/schemas/2019-04-01/deploymentTemplate.json#", ContentVersion: "1.0.0.0", Resources: []armResource{assignment},
-			},
-		}}
+		nested := armTemplate{
+			Schema: "https://schema.management.azure.com/schemas/2019-04-01/deploymentTemplate.json#", ContentVersion: "1.0.0.0",
+			Resources: []armResource{assignment},
+		}
+		assignment = armResource{
+			Type: "Microsoft.Resources/deployments", APIVersion: "2022-09-01", Name: name, ResourceGroup: scope.resourceGroup,
+			Properties: map[string]any{"mode": "Incremental", "template": nested},
+		}
 	}
 	if scope.resourceGroup == askedGroup {
 		template.Parameters = map[string]any{"resourceGroup": map[string]string{"type": "string"}}
@@ -110,7 +116,9 @@ func deploymentTemplate(old *resource, entries []entry, copies map[string]string
 // carriedOver returns the old assignment's own settings. What it says of a rule holds for that rule's copy too.
 func carriedOver(old *resource, copies map[string]string) map[string]any {
 	properties := map[string]any{}
-	for _, name := range []string{"displayName", "description", "enforcementMode", "notScopes", "resourceSelectors", "overrides", "nonComplianceMessages"} {
+	for _, name := range []string{
+		"displayName", "description", "enforcementMode", "notScopes", "resourceSelectors", "overrides", "nonComplianceMessages",
+	} {
 		if value := arm.Field(old.properties, name); value != nil {
 			properties[name] = escaped(value)
 		}

@@ -11,8 +11,10 @@ import (
 
 func TestDamagedDocumentsAreResolvedOrRefusedByName(t *testing.T) {
 	options := fullLibrary(t)
-	overrides := `, "overrides": [{"kind": "policyEffect", "value": "Audit", "selectors": [{"kind": "policyDefinitionReferenceId", "in": ["First"]}]}], "enforcementMode": "Default"`
-	exemption := `{"name": "waiver", "properties": {"policyAssignmentId": "` + assignmentID + `", "exemptionCategory": "Waiver", "expiresOn": "2999-01-01T00:00:00Z", "policyDefinitionReferenceIds": ["Second"]}}`
+	overrides := `, "overrides": [{"kind": "policyEffect", "value": "Audit", "selectors": [{"kind": "policyDefinitionReferenceId", ` +
+		`"in": ["First"]}]}], "enforcementMode": "Default"`
+	exemption := `{"name": "waiver", "properties": {"policyAssignmentId": "` + assignmentID +
+		`", "exemptionCategory": "Waiver", "expiresOn": "2999-01-01T00:00:00Z", "policyDefinitionReferenceIds": ["Second"]}}`
 	mangle.Each(t, 1000, []string{
 		assignmentText(definitionID, withEffect("Deny")) + definitionText("3.0.0", templateURL),
 		`{"value": [` + assignmentText(initiativeID, overrides) + "," + initiativeText + "," + exemption + "]}",

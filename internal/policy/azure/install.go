@@ -126,7 +126,8 @@ func match(rule rule, written map[string]any) map[string]any {
 		}
 	}
 	var excluded []any
-	for _, name := range slices.Concat(arm.List(written, "excludedNamespaces"), arm.List(rule.details, "excludedNamespaces"), alwaysExcluded) {
+	names := slices.Concat(arm.List(written, "excludedNamespaces"), arm.List(rule.details, "excludedNamespaces"), alwaysExcluded)
+	for _, name := range names {
 		if !slices.Contains(excluded, any(arm.Text(name))) && arm.Text(name) != "" {
 			excluded = append(excluded, name)
 		}
@@ -138,7 +139,8 @@ func match(rule rule, written map[string]any) map[string]any {
 // metadata names an object as the add-on does. How it derives its suffix is not published, so ours differs.
 func metadata(rule rule, base, installedBy string) map[string]any {
 	const maxBase = 30
-	sum := sha256.Sum256([]byte(strings.ToLower(strings.Join([]string{rule.origin.Assignment, rule.origin.Reference, rule.origin.Definition, base}, "\n"))))
+	identity := strings.Join([]string{rule.origin.Assignment, rule.origin.Reference, rule.origin.Definition, base}, "\n")
+	sum := sha256.Sum256([]byte(strings.ToLower(identity)))
 	annotations := rule.origin.annotations()
 	annotations[installedBy] = addon
 	return map[string]any{

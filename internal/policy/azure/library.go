@@ -105,7 +105,8 @@ func (l *library) find(id resourceID, pin string) (*resource, bool, error) {
 			return cmp.Or(distance(a)-distance(b), versionOf(b).compare(versionOf(a)))
 		}), false, nil
 	}
-	why := fmt.Sprintf("its %s %s is in no --policy-library folder; save it there with `%s > %s.json`", id.noun(), id.name, id.showCommand(), id.name)
+	why := fmt.Sprintf("its %s %s is in no --policy-library folder; save it there with `%s > %s.json`",
+		id.noun(), id.name, id.showCommand(), id.name)
 	if len(l.unreadable) > 0 {
 		why += fmt.Sprintf(" (or it is in a file that cannot be read: %v)", l.unreadable[0])
 	}

@@ -115,8 +115,10 @@ func (r *resolver) sort(resources []*resource) ([]*resource, error) {
 			r.note(found.object(), subject(found),
 				"exemptions are not applied; to see the effect of one, override the rule's effect with Disabled")
 		case assignmentType:
-			if target := arm.Field(found.properties, "policyDefinitionId"); arm.TypeOf(target) != "unknown" && !isDefinitionID(arm.Text(target)) {
-				return nil, fmt.Errorf("%s: the policyDefinitionId of %s is not the id of a definition or an initiative, such as /providers/%s/%s/NAME",
+			target := arm.Field(found.properties, "policyDefinitionId")
+			if arm.TypeOf(target) != "unknown" && !isDefinitionID(arm.Text(target)) {
+				return nil, fmt.Errorf(
+					"%s: the policyDefinitionId of %s is not the id of a definition or an initiative, such as /providers/%s/%s/NAME",
 					found.locate("policyDefinitionId"), found, provider, definitionType)
 			}
 			assignments = slices.DeleteFunc(assignments, func(earlier *resource) bool {

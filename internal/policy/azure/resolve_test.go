@@ -15,7 +15,8 @@ import (
 
 func TestConstraintIsTheAddOns(t *testing.T) {
 	result := resolve(t, fullLibrary(t), "", assignmentText(definitionID,
-		`, "parameters": {"EFFECT": {"value": "deny"}, "excludedNamespaces": {"value": ["shop"]}, "allowed": {"value": {"paths": ["/var/log"]}}}`))
+		`, "parameters": {"EFFECT": {"value": "deny"}, "excludedNamespaces": {"value": ["shop"]}, "allowed": {"value": {"paths": `+
+			`["/var/log"]}}}`))
 	want := `{"enforcementAction":"deny","match":{"excludedNamespaces":["shop","kube-system","gatekeeper-system"],` +
 		`"kinds":[{"apiGroups":[""],"kinds":["Pod"]}],"source":"Original"},"parameters":{"made":"2.0.0","paths":["/var/log"]}}`
 	if got := fields(result, "spec"); got != want {
@@ -49,7 +50,8 @@ func TestAssignments(t *testing.T) {
 		"initiative":     {initiativeID, "", "deny dryrun", nil},
 		"its parameters": {initiativeID, withEffect("Audit"), "dryrun", nil},
 		"override all":   {initiativeID, override("Deny", ""), "deny deny", nil},
-		"override in":    {initiativeID, override("Disabled", `{"kind": "policyDefinitionReferenceId", "in": ["first"], "notIn": null}`), "dryrun", nil},
+		"override in": {initiativeID, override("Disabled", `{"kind": "policyDefinitionReferenceId", "in": ["first"], "notIn": null}`),
+			"dryrun", nil},
 		"override notIn": {initiativeID, override("Disabled", `{"kind": "policyDefinitionReferenceId", "notIn": ["First"]}`), "deny", nil},
 		"override by location": {definitionID, override("Deny", `{"kind": "resourceLocation", "in": ["westeurope"]}`), "dryrun",
 			[]string{"blocking=true", "location"}},
@@ -59,11 +61,15 @@ func TestAssignments(t *testing.T) {
 		"wrong type": {definitionID, `, "parameters": {"effect": {"value": "Deny"}, "excludedNamespaces": {"value": "shop"}}`, "",
 			[]string{"azure-assignment-invalid", "must be of type Array", "blocking=true"}},
 		"not wrapped": {definitionID, `, "parameters": {"effect": "Deny"}`, "", []string{"blocking=true", "is not written as"}},
-		"override of no rule": {initiativeID, override("Disabled", `{"kind": "policyDefinitionReferenceId", "in": ["Third"]}`), "deny dryrun",
+		"override of no rule": {initiativeID, override("Disabled", `{"kind": "policyDefinitionReferenceId", "in": ["Third"]}`),
+			"deny dryrun",
 			[]string{"azure-assignment-invalid", `"Third"`}},
-		"against the schema":  {definitionID, `, "parameters": {"allowed": {"value": {}}}`, "", []string{"does not fit its schema", "paths"}},
-		"no such effect":      {definitionID, withEffect("Block"), "", []string{"allows only", "blocking=true"}},
-		"missing definition":  {definitionID + "-x", withEffect("Deny"), "", []string{"blocking=true", "az policy definition show --name no-paths-x"}},
+		"against the schema": {definitionID, `, "parameters": {"allowed": {"value": {}}}`, "",
+			[]string{"does not fit its schema", "paths"}},
+		"no such effect": {definitionID, withEffect("Block"), "", []string{"allows only", "blocking=true"}},
+		"missing definition": {definitionID + "-x", withEffect("Deny"), "", []string{
+			"blocking=true", "az policy definition show --name no-paths-x",
+		}},
 		"missing, odd effect": {definitionID + "-x", withEffect("Denny"), "", []string{"blocking=true"}},
 		"missing, audited":    {definitionID + "-x", withEffect("Audit"), "", []string{"blocking=false"}},
 		"missing initiative": {"/subscriptions/s1" + initiativeID + "-x", "", "",
@@ -90,7 +96,8 @@ func TestShapes(t *testing.T) {
 		"array":    "[" + resource + "]",
 		"REST":     `{"value": [` + resource + `], "nextLink": null}`,
 		"template": `{"contentVersion": "1.0.0.0", "resources": [` + resource + `]}`,
-		"comments": "// head: x\n{/* a\n*/ \"$schema\": \"https://x/deploymentTemplate.json#\", // \"b\n\"resources\": [" + resource + ",],}",
+		"comments": "// head: x\n{/* a\n*/ \"$schema\": \"https://x/deploymentTemplate.json#\", // \"b\n\"resources\": [" + resource +
+			",],}",
 		"broken line": `{"contentVersion": "1", "resources": [` +
 			strings.Replace(resource, `"Deny"`, "\"[concat('De',\n\t'ny')]\"", 1) + `]}`,
 		"PowerShell": `{"Name": "guard", "Properties": {"PolicyDefinitionId": "` + definitionID + `"` + withEffect("Deny") + `}}`,
@@ -107,13 +114,17 @@ func TestShapes(t *testing.T) {
 const customInitiative = `{"$schema": "https://x/subscriptionDeploymentTemplate.json#",
 	"parameters": {"effect": {"type": "string"}, "on": {"type": "bool", "defaultValue": true}},
 	"resources": [
-		{"type": "Microsoft.Authorization/policySetDefinitions", "name": "[concat('mine-', uniqueString(subscription().id))]", "properties": {
+		{"type": "Microsoft.Authorization/policySetDefinitions", "name": "[concat('mine-', uniqueString(subscription().id))]",
+			"properties": {
 			"parameters": {"effect": {"type": "String"}},
-			"policyDefinitions": [{"policyDefinitionId": "` + definitionID + `", "parameters": {"effect": {"value": "[[parameters('effect')]"}}}]}},
-		{"type": "Microsoft.Resources/deployments", "name": "inner", "resourceGroup": "rg", "condition": "[parameters('on')]", "properties": {"template": {"resources": [
+			"policyDefinitions": [{"policyDefinitionId": "` + definitionID +
+	`", "parameters": {"effect": {"value": "[[parameters('effect')]"}}}]}},
+		{"type": "Microsoft.Resources/deployments", "name": "inner", "resourceGroup": "rg", "condition": "[parameters('on')]",
+			"properties": {"template": {"resources": [
 			{"type": "Microsoft.Authorization/policyAssignments", "name": "guard", "properties": {
 				"description": "[reference('elsewhere').text]",
-				"policyDefinitionId": "[subscriptionResourceId('Microsoft.Authorization/policySetDefinitions', concat('mine-', uniqueString(subscription().id)))]",
+				"policyDefinitionId":
+			"[subscriptionResourceId('Microsoft.Authorization/policySetDefinitions', concat('mine-', uniqueString(subscription().id)))]",
 				"parameters": {"effect": {"value": "[parameters('effect')]"}}}}]}}}]}`
 
 func TestTemplateWithCustomInitiative(t *testing.T) {
@@ -123,7 +134,8 @@ func TestTemplateWithCustomInitiative(t *testing.T) {
 	expect(t, resolve(t, fullLibrary(t), "", audited, customInitiative, `{"Effect": {"value": "Deny"}}`), "deny")
 	expect(t, resolve(t, fullLibrary(t), "", customInitiative), "", "blocking=true", `"effect" has no value`)
 	expect(t, resolve(t, fullLibrary(t), "", customInitiative, file(`"on": {"value": false}`)), "", "nothing changes")
-	expect(t, resolve(t, fullLibrary(t), "", customInitiative, file(`"on": {"reference": {"keyVault": {}}}`)), "", "blocking=true", "key vault")
+	expect(t, resolve(t, fullLibrary(t), "", customInitiative, file(`"on": {"reference": {"keyVault": {}}}`)), "",
+		"blocking=true", "key vault")
 	expect(t, resolve(t, fullLibrary(t), "", assignmentText(initiativeID, ""), customInitiative, audited), "dryrun",
 		"az policy assignment delete --name guard --scope "+groupScope, "file1.json:10")
 }
@@ -134,7 +146,8 @@ func TestBadInputIsAnError(t *testing.T) {
 		`{"policyDefinitionId": "no-paths"}`:                               "is not the id of a definition",
 		`{"type": "Microsoft.Authorization/policyAssignments", "name": 1}`: "is not the id of a definition",
 	} {
-		if _, err := Resolve(t.Context(), documentsOf(t, text), nil, Options{Offline: true}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Resolve(t.Context(), documentsOf(t, text), nil, Options{Offline: true}); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", text, err, want)
 		}
 	}
@@ -162,7 +175,8 @@ func TestReplacement(t *testing.T) {
 func TestWhereTemplatesComeFrom(t *testing.T) {
 	denying, definition := assignmentText(definitionID, withEffect("Deny")), definitionText("1.0.0", templateURL)
 	none := Options{Offline: true}
-	expect(t, resolve(t, none, "", definition, denying), "", "blocking=true", "allowed-host-paths/v3/template.yaml", "az policy definition show")
+	expect(t, resolve(t, none, "", definition, denying), "", "blocking=true", "allowed-host-paths/v3/template.yaml",
+		"az policy definition show")
 	expect(t, resolve(t, none, templateText("v3"), definition, denying), "deny")
 	expect(t, resolve(t, none, templateText("v2"), definition, denying), "deny", "azure-version-differs", "seems to be v2")
 
@@ -174,7 +188,8 @@ func TestWhereTemplatesComeFrom(t *testing.T) {
 	expect(t, resolve(t, old, templateText("v3"), definition, denying), "deny")
 	expect(t, resolve(t, offline(t, map[string]string{"allowed-host-paths/v3/template.yaml": custom}), "", definition, denying), "deny")
 
-	embedded := strings.Replace(definition, `"url"`, fmt.Sprintf(`"content": %q, "unused"`, base64.StdEncoding.EncodeToString([]byte(custom))), 1)
+	embedded := strings.Replace(definition, `"url"`,
+		fmt.Sprintf(`"content": %q, "unused"`, base64.StdEncoding.EncodeToString([]byte(custom))), 1)
 	expect(t, resolve(t, none, "", embedded, denying), "deny")
 }
 
@@ -195,7 +210,8 @@ func TestFetchAndCache(t *testing.T) {
 	cache := t.TempDir()
 	from := func(folder string, offline bool) Result {
 		return resolve(t, Options{CacheDir: cache, Offline: offline}, "",
-			definitionText("1.0.0", server.URL+"/"+folder+"/v3/template.yaml?sig=hunter2"), assignmentText(definitionID, withEffect("Deny")))
+			definitionText("1.0.0", server.URL+"/"+folder+"/v3/template.yaml?sig=hunter2"), assignmentText(definitionID,
+				withEffect("Deny")))
 	}
 	expect(t, from("paths", true), "", "--offline")
 	expect(t, from("paths", false), "deny")
@@ -228,13 +244,15 @@ spec: {match: {scope: Namespaced}, location: "spec.containers[name:*].imagePullP
 	if got := fields(resolve(t, library, "", definition, assignmentText(definitionID, "")), "spec.match"); got != want {
 		t.Errorf("match %s", got)
 	}
-	if result := resolve(t, library, "", definition, assignmentText(definitionID, `, "enforcementMode": "DoNotEnforce"`)); len(result.Objects) > 0 {
+	if result := resolve(t, library, "", definition,
+		assignmentText(definitionID, `, "enforcementMode": "DoNotEnforce"`)); len(result.Objects) > 0 {
 		t.Errorf("an assignment that is not enforced installs %v", result.Objects)
 	}
 }
 
 func TestOldStyleConstraint(t *testing.T) {
-	library := offline(t, map[string]string{"ports/template.yaml": templateText("v1"), "ports/constraint.yaml": `apiVersion: constraints.gatekeeper.sh/v1beta1
+	library := offline(t,
+		map[string]string{"ports/template.yaml": templateText("v1"), "ports/constraint.yaml": `apiVersion: constraints.gatekeeper.sh/v1beta1
 kind: K8sAzureV1HostFilesystem
 metadata: {name: ports}
 spec:

@@ -113,7 +113,8 @@ func (r *resolver) noteIdleOverrides(assignment, initiative *resource, members [
 
 // guessEffect is the effect of a rule whose definition is not at hand, by the name that all built-ins give it.
 func guessEffect(rule rule, given any) string {
-	if effect := statedEffect(rule, given); slices.Contains([]string{deny, audit, mutate, disabled}, effect) || slices.Contains(otherEffects, effect) {
+	effect := statedEffect(rule, given)
+	if slices.Contains([]string{deny, audit, mutate, disabled}, effect) || slices.Contains(otherEffects, effect) {
 		return effect
 	}
 	return ""
@@ -140,7 +141,8 @@ func (r *resolver) lookUp(rule rule, used member, direct bool) *resource {
 	assignment := rule.assignment
 	id, ok := parseID(arm.Text(used.id))
 	if !ok {
-		r.unchecked(rule, fmt.Errorf("its policyDefinitionId cannot be read: %w", cmp.Or(arm.Known(used.id), fmt.Errorf("%q is no definition's id", arm.Text(used.id)))))
+		why := cmp.Or(arm.Known(used.id), fmt.Errorf("%q is no definition's id", arm.Text(used.id)))
+		r.unchecked(rule, fmt.Errorf("its policyDefinitionId cannot be read: %w", why))
 		return nil
 	}
 	pin := cmp.Or(id.version, used.pin)
@@ -170,8 +172,10 @@ func (r *resolver) lookUp(rule rule, used member, direct bool) *resource {
 		switch {
 		case !pinned:
 			// What was written for one version says little under another.
-			r.unchecked(rule, fmt.Errorf("version %s of %s takes other parameters than %s; save that one in a --policy-library folder with `%s > %s.json`",
-				versionOf(found).text, found, pin, id.versionsCommand(), id.name))
+			r.unchecked(rule,
+				fmt.Errorf("version %s of %s takes other parameters than %s; save that one in a --policy-library folder with `%s > "+
+					"%s.json`",
+					versionOf(found).text, found, pin, id.versionsCommand(), id.name))
 			return nil
 		case direct:
 			r.warn(finding.AzureAssignmentInvalid, assignment, assignment.locate("parameters."+problem.name),
@@ -200,7 +204,8 @@ func (r *resolver) ruleOf(found rule, used member, direct bool) []rule {
 	}
 	if !isForKubernetes(found.definition) {
 		if direct {
-			r.note(found.assignment.object(), found.String(), fmt.Sprintf("%s governs Azure's resources, and nothing in a cluster", found.definition))
+			why := fmt.Sprintf("%s governs Azure's resources, and nothing in a cluster", found.definition)
+			r.note(found.assignment.object(), found.String(), why)
 		}
 		return nil
 	}
@@ -224,7 +229,8 @@ func (r *resolver) ruleOf(found rule, used member, direct bool) []rule {
 		r.unchecked(found, doubt)
 	case found.effect == disabled:
 	case !slices.Contains([]string{deny, audit, mutate}, found.effect):
-		why := cmp.Or(arm.Known(arm.Field(then, "effect")), fmt.Errorf("its effect is %q, and not Deny, Audit, Mutate or Disabled", found.effect))
+		unsupported := fmt.Errorf("its effect is %q, and not Deny, Audit, Mutate or Disabled", found.effect)
+		why := cmp.Or(arm.Known(arm.Field(then, "effect")), unsupported)
 		found.effect = ""
 		r.unchecked(found, why)
 	case arm.Known(found.details) != nil:
@@ -249,9 +255,12 @@ func overridden(rule rule, kind string) (value string, open []string) {
 				continue
 			}
 			listed := func(name string) bool {
-				return slices.ContainsFunc(arm.List(selector, name), func(id any) bool { return strings.EqualFold(arm.Text(id), rule.origin.Reference) })
+				return slices.ContainsFunc(arm.List(selector, name), func(id any) bool {
+					return strings.EqualFold(arm.Text(id), rule.origin.Reference)
+				})
 			}
-			selected = selected && !listed("notIn") && (listed("in") || len(arm.List(selector, "in")) == 0 && arm.Field(selector, "notIn") != nil)
+			onlyExcludes := len(arm.List(selector, "in")) == 0 && arm.Field(selector, "notIn") != nil
+			selected = selected && !listed("notIn") && (listed("in") || onlyExcludes)
 		}
 		if selected && decided {
 			value = arm.Text(override, "value")

@@ -84,7 +84,8 @@ func (r *resolver) objectsOf(ctx context.Context, rule rule, info any, kind file
 		return err
 	})
 	if err != nil {
-		return nil, fmt.Errorf("the %s of %s is in no --policy-library folder, not in the cluster, and was not fetched (%w); %s; `%s` prints the definition",
+		return nil, fmt.Errorf(
+			"the %s of %s is in no --policy-library folder, not in the cluster, and was not fetched (%w); %s; `%s` prints the definition",
 			kind.noun, rule.definition, err, address.howToSave(), rule.definition.id.showCommand())
 	}
 	return objects, nil
@@ -96,7 +97,8 @@ func (r *resolver) warnOfVersion(rule rule, address address, used candidate) {
 		seems = "seems to be " + used.version
 	}
 	r.warn(finding.AzureVersionDiffers, rule.assignment, rule.assignment.source,
-		fmt.Sprintf("%s names version %s of the template %s, but was checked with %s, which %s", rule.definition, address.version, address.folder, used.where, seems),
+		fmt.Sprintf("%s names version %s of the template %s, but was checked with %s, which %s",
+			rule.definition, address.version, address.folder, used.where, seems),
 		"To check with the exact one, "+address.howToSave()+".")
 }
 
@@ -166,7 +168,8 @@ func (r *resolver) inCluster(rule rule, address address, kind fileKind) []candid
 
 func urlInAnnotations(object *manifest.Object, wanted address) (version string, found bool) {
 	gjson.GetBytes(object.JSON, "metadata.annotations").ForEach(func(_, value gjson.Result) bool {
-		if named, err := parseAddress(value.String()); err == nil && named.url.Host == wanted.url.Host && named.folder == wanted.folder && named.file == wanted.file {
+		named, err := parseAddress(value.String())
+		if err == nil && named.url.Host == wanted.url.Host && named.folder == wanted.folder && named.file == wanted.file {
 			version, found = named.version, true
 		}
 		return !found
@@ -205,7 +208,8 @@ func (r *resolver) constraintFile(ctx context.Context, address address) (name st
 		return nil
 	})
 	if err != nil {
-		return "", nil, fmt.Errorf("its constraint is in no --policy-library folder, and was not fetched (%w); %s", err, address.howToSave())
+		return "", nil, fmt.Errorf("its constraint is in no --policy-library folder, and was not fetched (%w); %s",
+			err, address.howToSave())
 	}
 	return address.String(), text, nil
 }

@@ -37,7 +37,8 @@ func (e *Evaluator) Mutate(ctx context.Context, request admission.Attributes) (f
 			continue
 		}
 		objects := e.ObjectInterfaces(request)
-		matches, _, _, err := generic.NewPolicyMatcher(e.matcher).DefinitionMatches(request, objects, mutating.NewMutatingAdmissionPolicyAccessor(policy))
+		accessor := mutating.NewMutatingAdmissionPolicyAccessor(policy)
+		matches, _, _, err := generic.NewPolicyMatcher(e.matcher).DefinitionMatches(request, objects, accessor)
 		if err == nil && !matches {
 			continue
 		}
@@ -46,8 +47,10 @@ func (e *Evaluator) Mutate(ctx context.Context, request admission.Attributes) (f
 			gaps = append(gaps, parameterGap(mutatingKind, policy.Name, held.unlisted, true))
 			continue
 		}
-		params, _ := generic.CollectParams(mutating.NewMutatingAdmissionPolicyAccessor(policy).GetParamKind(), held.informer, held.scope,
-			mutating.NewMutatingAdmissionPolicyBindingAccessor(binding).GetParamRef(), request.GetNamespace()) // Dispatch reports a failure.
+		paramKind := mutating.NewMutatingAdmissionPolicyAccessor(policy).GetParamKind()
+		paramRef := mutating.NewMutatingAdmissionPolicyBindingAccessor(binding).GetParamRef()
+		// Dispatch reports a failure.
+		params, _ := generic.CollectParams(paramKind, held.informer, held.scope, paramRef, request.GetNamespace())
 		if redacted := e.redactedRead(mutatingKind, policy.Name, &policy.Spec, true, nil, params...); redacted != nil {
 			gaps = append(gaps, redacted...)
 			continue
@@ -92,7 +95,8 @@ func compileMutating(policy *registrationv1.MutatingAdmissionPolicy) mutating.Po
 	evaluator := mutating.PolicyEvaluator{Matcher: matcher, CompositedCompiler: compiler}
 	for _, mutation := range spec.Mutations {
 		if mutation.JSONPatch != nil {
-			evaluator.Mutators = append(evaluator.Mutators, patch.NewJSONPatcher(compile(&patch.JSONPatchCondition{Expression: mutation.JSONPatch.Expression})))
+			compiled := compile(&patch.JSONPatchCondition{Expression: mutation.JSONPatch.Expression})
+			evaluator.Mutators = append(evaluator.Mutators, patch.NewJSONPatcher(compiled))
 		} else if mutation.ApplyConfiguration != nil {
 			condition := &patch.ApplyConfigurationCondition{Expression: mutation.ApplyConfiguration.Expression}
 			evaluator.Mutators = append(evaluator.Mutators, patch.NewApplyConfigurationPatcher(compile(condition)))

@@ -71,7 +71,8 @@ func (e *Evaluator) Validate(ctx context.Context, bound Bound, request admission
 	}
 	objects := e.ObjectInterfaces(request)
 	matcher := generic.NewPolicyMatcher(e.matcher)
-	matches, resource, kind, err := matcher.DefinitionMatches(request, objects, validating.NewValidatingAdmissionPolicyAccessor(bound.Policy))
+	accessor := validating.NewValidatingAdmissionPolicyAccessor(bound.Policy)
+	matches, resource, kind, err := matcher.DefinitionMatches(request, objects, accessor)
 	if matches && err == nil {
 		matches, err = matcher.BindingMatches(request, objects, validating.NewValidatingAdmissionPolicyBindingAccessor(bound.Binding))
 	}
@@ -88,16 +89,20 @@ func (e *Evaluator) Validate(ctx context.Context, bound Bound, request admission
 	return e.validateMatched(ctx, bound, versioned, resource)
 }
 
-func (e *Evaluator) validateMatched(ctx context.Context, bound Bound, request *admission.VersionedAttributes, resource schema.GroupVersionResource) ([]Violation, []finding.Gap) {
-	held := e.parameters(bound.Policy.Spec.ParamKind)
-	params, err := generic.CollectParams(bound.Policy.Spec.ParamKind, held.informer, held.scope, bound.Binding.Spec.ParamRef, request.GetNamespace())
+func (e *Evaluator) validateMatched(
+	ctx context.Context, bound Bound, request *admission.VersionedAttributes, resource schema.GroupVersionResource,
+) ([]Violation, []finding.Gap) {
+	paramKind := bound.Policy.Spec.ParamKind
+	held := e.parameters(paramKind)
+	params, err := generic.CollectParams(paramKind, held.informer, held.scope, bound.Binding.Spec.ParamRef, request.GetNamespace())
 	if len(params) == 0 && held.unlisted != "" {
 		return nil, []finding.Gap{parameterGap(validatingKind, bound.Policy.Name, held.unlisted, bound.Denies())}
 	} else if err != nil {
 		return bound.misconfigured(err), nil
 	}
 	read := append([]runtime.Object{request.VersionedObject}, params...)
-	if gaps := e.redactedRead(validatingKind, bound.Policy.Name, &bound.Policy.Spec, bound.Denies(), request.VersionedOldObject, read...); gaps != nil {
+	gaps := e.redactedRead(validatingKind, bound.Policy.Name, &bound.Policy.Spec, bound.Denies(), request.VersionedOldObject, read...)
+	if gaps != nil {
 		return nil, gaps
 	}
 	var namespace *corev1.Namespace
@@ -155,7 +160,9 @@ func compileValidating(policy *registrationv1.ValidatingAdmissionPolicy) validat
 		}
 	}
 	for _, annotation := range spec.AuditAnnotations {
-		annotations = append(annotations, &validating.AuditAnnotationCondition{Key: annotation.Key, ValueExpression: annotation.ValueExpression})
+		annotations = append(annotations, &validating.AuditAnnotationCondition{
+			Key: annotation.Key, ValueExpression: annotation.ValueExpression,
+		})
 	}
 	return validating.NewValidator(
 		compiler.CompileCondition(checks, declared, environment.StoredExpressions),

@@ -33,7 +33,7 @@ type Auditor struct {
 	objectReads, inventoryReads *reads.Tree
 	syncedKinds                 []schema.GroupKind
 	inventory                   *inventory
-	shortfalls                  map[*program]shortfall
+	shortfalls                  map[*program]inventoryGaps
 
 	// states holds a *programState for each *program.
 	states sync.Map
@@ -56,11 +56,11 @@ var headReads = reads.Paths("apiVersion", "kind", "metadata.name", "metadata.gen
 
 // Auditor compiles every template that has a constraint. The engine must not be used while the Auditor is.
 func (e *Engine) Auditor() *Auditor {
-	a := &Auditor{engine: e, settings: e.currentSettings(), shortfalls: map[*program]shortfall{}}
+	a := &Auditor{engine: e, settings: e.currentSettings(), shortfalls: map[*program]inventoryGaps{}}
 	a.judge = judge{
 		rules:    e.allRules(),
 		action:   func(_ *rule, c *Constraint) string { return c.AuditAction() },
-		prepare:  func(p *program) (shortfall, error) { return a.shortfalls[p], nil },
+		prepare:  func(p *program) (inventoryGaps, error) { return a.shortfalls[p], nil },
 		evaluate: a.evaluateStored,
 	}
 	ofObject, ofInventory := []*reads.Tree{headReads}, []*reads.Tree{}
@@ -133,7 +133,7 @@ func (a *Auditor) Sync(object *manifest.Object) error {
 // whether the objects come from `willrun snapshot`.
 func (a *Auditor) Ready(known func(schema.GroupKind) bool, redacted bool) error {
 	for _, p := range a.programs {
-		missing := a.inventory.shortfall(p, known)
+		missing := a.inventory.inventoryGaps(p, known)
 		if field := p.mentions.Dropped(); redacted && field != "" {
 			missing.fatal = redactedError(field)
 		}
@@ -169,7 +169,9 @@ func (a *Auditor) Review(ctx context.Context, object *manifest.Object) (Verdict,
 	if a.settings.expanded[object.GVK.GroupKind()] {
 		if err := a.reviewExpanded(ctx, object, s, &verdict); err != nil {
 			verdict.Gaps = append(verdict.Gaps, finding.Gap{
-				Code: finding.PolicyNotEvaluated, Subject: finding.Object{Kind: object.GVK.Kind, Namespace: object.Namespace, Name: object.Name},
+				Code: finding.PolicyNotEvaluated, Subject: finding.Object{
+					Kind: object.GVK.Kind, Namespace: object.Namespace, Name: object.Name,
+				},
 				What: "the expansion of " + object.String(), Why: err.Error(), Blocking: true,
 			})
 		}

@@ -139,7 +139,9 @@ func (c *Constraint) whyNoKindMatches() string {
 		for _, group := range selector.APIGroups {
 			for _, kind := range selector.Kinds {
 				isGroup := !looksLikeVersion.MatchString(group)
-				if isGroup && (kind == "*" || !kube.IsBuiltInGroup(group) || len(kube.BuiltInVersions(schema.GroupKind{Group: group, Kind: kind})) > 0) {
+				mayExist := kind == "*" || !kube.IsBuiltInGroup(group) ||
+					len(kube.BuiltInVersions(schema.GroupKind{Group: group, Kind: kind})) > 0
+				if isGroup && mayExist {
 					return ""
 				}
 				why = cmp.Or(why, fmt.Sprintf("it matches no stored object: there is no kind %s in the API group %q", kind, group))

@@ -79,7 +79,8 @@ var _ policy.Engine = (*Engine)(nil)
 type identity struct{ group, kind, namespace, name string }
 
 func compareIdentities(a, b identity) int {
-	return cmp.Or(cmp.Compare(a.group, b.group), cmp.Compare(a.kind, b.kind), cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.name, b.name))
+	return cmp.Or(cmp.Compare(a.group, b.group), cmp.Compare(a.kind, b.kind), cmp.Compare(a.namespace, b.namespace),
+		cmp.Compare(a.name, b.name))
 }
 
 func identify(object *unstructured.Unstructured) identity {

@@ -28,28 +28,38 @@ var requests = []struct {
 	want         []string
 }{
 	{"compliant", pod("name: a, namespace: lab", ownImage), nil},
-	{"default parameter and library", pod("name: a, namespace: lab", foreignImage+", initContainers: [{name: init, image: other}]"), []string{
-		"error gatekeeper-denies: Gatekeeper constraint Registries/own-registry denies it: init of a pulls other; main of a pulls elsewhere.example/app",
-	}},
+	{"default parameter and library", pod("name: a, namespace: lab", foreignImage+", initContainers: [{name: init, image: other}]"),
+		[]string{
+			"error gatekeeper-denies: Gatekeeper constraint Registries/own-registry denies it: init of a pulls other; " +
+				"main of a pulls elsewhere.example/app",
+		}},
 	{"excluded by the constraint", pod("name: a, namespace: vendor-a", foreignImage), nil},
 	{"excluded by the Config", pod("name: a, namespace: exempt", foreignImage), nil},
-	{"selectors", pod("name: a, namespace: shop, labels: {tier: web}", ownImage), []string{"warning gatekeeper-warns: ...signed-in-production warns"}},
+	{"selectors", pod("name: a, namespace: shop, labels: {tier: web}", ownImage), []string{
+		"warning gatekeeper-warns: ...signed-in-production warns",
+	}},
 	{"other namespace labels", pod("name: a, namespace: lab, labels: {tier: web}", ownImage), nil},
 	{"scoped action", pod("name: web-1, namespace: shop", ownImage), []string{"warning ...same-owner warns: must belong to sales"}},
-	{"CEL first", pod("name: a, namespace: lab", ownImage+", hostPID: true"), []string{"error ...no-host-paths denies it: shares processes: a"}},
+	{"CEL first", pod("name: a, namespace: lab", ownImage+", hostPID: true"), []string{
+		"error ...no-host-paths denies it: shares processes: a",
+	}},
 	{"Rego explains CEL", pod("name: a, namespace: lab", ownImage+", volumes: [{name: logs, hostPath: {path: /var/log}}]"), []string{
 		"error ...denies it: mounts /var/log (from the template's Rego...failed expression: size(variables.paths) == 0)",
 	}},
 	{"mutated first", pod(`name: a, namespace: lab, labels: {mirror: "yes"}`, foreignImage), nil},
 	{"expanded", deployment("app: web", foreignImage), []string{"error ...[Implied by deployments] main of web-pod pulls"}},
 	{"expanded and mutated", deployment(`mirror: "yes"`, foreignImage), nil},
-	{"inventory", "{apiVersion: v1, kind: ConfigMap, metadata: {name: second, namespace: shop}, data: {host: a.example}}", []string{"error ...lab/first has that host"}},
+	{"inventory", "{apiVersion: v1, kind: ConfigMap, metadata: {name: second, namespace: shop}, data: {host: a.example}}",
+		[]string{"error ...lab/first has that host"}},
 	{"not synced", "{apiVersion: v1, kind: ConfigMap, metadata: {name: second, namespace: shop}, data: {host: b.example}}", nil},
 	{"bad selector", `{apiVersion: constraints.gatekeeper.sh/v1beta1, kind: Registries, metadata: {name: bad},
   spec: {match: {labelSelector: {matchExpressions: [{key: a, operator: Near}]}}}}`, []string{"error gatekeeper-policy-invalid: ...Near"}},
-	{"bad action", "{apiVersion: constraints.gatekeeper.sh/v1beta1, kind: Registries, metadata: {name: bad}, spec: {enforcementAction: block}}", []string{"error ...block"}},
+	{"bad action",
+		"{apiVersion: constraints.gatekeeper.sh/v1beta1, kind: Registries, metadata: {name: bad}, spec: {enforcementAction: block}}",
+		[]string{"error ...block"}},
 	{"misnamed template", `{apiVersion: templates.gatekeeper.sh/v1, kind: ConstraintTemplate, metadata: {name: one},
-  spec: {crd: {spec: {names: {kind: Two}}}, targets: [{target: admission.k8s.gatekeeper.sh, rego: "package two"}]}}`, []string{"error ...not equal to the lowercase"}},
+  spec: {crd: {spec: {names: {kind: Two}}}, targets: [{target: admission.k8s.gatekeeper.sh, rego: "package two"}]}}`,
+		[]string{"error ...not equal to the lowercase"}},
 	{"bad mutator", `{apiVersion: mutations.gatekeeper.sh/v1, kind: AssignMetadata, metadata: {name: bad},
   spec: {location: spec.nodeName, parameters: {assign: {value: a}}}}`, []string{"error gatekeeper-policy-invalid: ...spec.nodeName"}},
 }
@@ -79,7 +89,8 @@ func TestVerdictsInAnyOrderOfPolicies(t *testing.T) {
 
 func TestAllFourMutators(t *testing.T) {
 	_, object := admit(t, fixture(t), creation(parse(t, pod(`name: a, namespace: lab, labels: {mirror: "yes"}`, foreignImage))[0]))
-	got := gjson.GetBytes(object, "[metadata.labels.mirrored,spec.containers.0.image,spec.containers.0.imagePullPolicy,spec.containers.0.args]").Raw
+	got := gjson.GetBytes(object,
+		"[metadata.labels.mirrored,spec.containers.0.image,spec.containers.0.imagePullPolicy,spec.containers.0.args]").Raw
 	if want := `["true","registry.example/app","Always",["--mirrored"]]`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
@@ -88,8 +99,11 @@ func TestAllFourMutators(t *testing.T) {
 func TestChangesTakeEffect(t *testing.T) {
 	e, foreign := fixture(t), pod("name: a, namespace: lab", foreignImage)
 	expect(t, ask(t, e, foreign), "error")
-	changed := content(t, parse(t, `{apiVersion: constraints.gatekeeper.sh/v1beta1, kind: Registries, spec: {enforcementAction: dryrun, parameters: {prefx: a}},
-  metadata: {name: own-registry, annotations: {azure-policy-assignment-id: /scope/baseline, azure-policy-definition-id: /definitions/1234}}}`)[0])
+	changed := content(t,
+		parse(t, `{apiVersion: constraints.gatekeeper.sh/v1beta1, kind: Registries, spec: {enforcementAction: dryrun,
+			parameters: {prefx: a}},
+  metadata: {name: own-registry, annotations: {azure-policy-assignment-id: /scope/baseline,
+    azure-policy-definition-id: /definitions/1234}}}`)[0])
 	e.Put(changed)
 	expect(t, ask(t, e, foreign), "warning ...(Azure Policy assignment baseline, definition 1234) is violated, but only audits")
 	changed.SetAnnotations(nil)
@@ -101,7 +115,8 @@ func TestChangesTakeEffect(t *testing.T) {
 
 func TestDefaultWebhooksApplyOnlyWithoutTheClustersOwn(t *testing.T) {
 	ignored := `{apiVersion: v1, kind: Namespace, metadata: {name: ignored, labels: {admission.gatekeeper.sh/ignore: ""}}}`
-	own := `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: g}, webhooks: [{name: validation.gatekeeper.sh}]}`
+	own := `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: g}, webhooks: ` +
+		`[{name: validation.gatekeeper.sh}]}`
 	for _, namespace := range []string{"ignored", "gatekeeper-system"} {
 		object := pod("name: a, namespace: "+namespace, foreignImage)
 		expect(t, ask(t, fixture(t, ignored), object))
@@ -128,7 +143,8 @@ func TestGeneratedPolicyIsAnsweredFor(t *testing.T) {
 		`{apiVersion: constraints.gatekeeper.sh/v1beta1, kind: Never, metadata: {name: all},
   spec: {enforcementAction: scoped, scopedEnforcementActions: [{action: deny, enforcementPoints: [{name: vap.k8s.io}]}]}}`))
 	kind := schema.GroupKind{Group: "admissionregistration.k8s.io", Kind: "ValidatingAdmissionPolicy"}
-	if !e.Covers(kind, "gatekeeper-never") || e.Covers(kind, "gatekeeper-plain") || e.Covers(kind, "gatekeeper-absent") || e.Covers(kind, "never") {
+	if !e.Covers(kind, "gatekeeper-never") || e.Covers(kind, "gatekeeper-plain") || e.Covers(kind, "gatekeeper-absent") ||
+		e.Covers(kind, "never") {
 		t.Error("only the policy that was generated from a CEL template is covered")
 	}
 	expect(t, ask(t, e, pod("name: a", "")), "error ...never")
@@ -150,9 +166,11 @@ func TestWhatCannotBeEvaluatedIsAGap(t *testing.T) {
 		when(`undefined_function(1)`):                                                       "cannot be loaded...undefined_function",
 		"{apiVersion: constraints.gatekeeper.sh/v1beta1, kind: Odd, metadata: {name: all}}": "ConstraintTemplate odd is missing",
 	} {
-		expect(t, ask(t, engineOf(t, parse(t, policy)), pod("name: a, namespace: lab", "")), "gap blocking=true Gatekeeper constraint Odd/all: ..."+want)
+		expect(t, ask(t, engineOf(t, parse(t, policy)), pod("name: a, namespace: lab", "")),
+			"gap blocking=true Gatekeeper constraint Odd/all: ..."+want)
 	}
-	expect(t, ask(t, engineOf(t, parse(t, when(`input.review.name == "b"; http.send({"method": "GET", "url": "URL"})`))), pod("name: a", "")))
+	expect(t, ask(t, engineOf(t, parse(t, when(`input.review.name == "b"; http.send({"method": "GET", "url": "URL"})`))),
+		pod("name: a", "")))
 
 	endless := engineOf(t, parse(t, when(`n := numbers.range(1, 2000); n[_] + n[_] + n[_] < 0`)))
 	endless.timeLimit = 20 * time.Millisecond
@@ -167,7 +185,8 @@ func TestUnknownInventoryIsAGap(t *testing.T) {
 		}
 		return nil, false
 	}
-	expect(t, ask(t, e, "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: lab}}"), "gap blocking=true ...unique-host: it reads ConfigMap")
+	expect(t, ask(t, e, "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: lab}}"),
+		"gap blocking=true ...unique-host: it reads ConfigMap")
 }
 
 func TestMutatorsThatCannotFinish(t *testing.T) {
@@ -191,7 +210,8 @@ func TestKindsThatCannotExist(t *testing.T) {
 		`{apiGroups: [example.com], kinds: [Widget]}`: false,
 		`{kinds: [Pod]}`: false,
 	} {
-		text := strings.Replace(regoPolicy("Odd", `violation contains {"msg": "m"} if true`), "{name: all}", "{name: all}, spec: {match: {kinds: ["+kinds+"]}}", 1)
+		text := strings.Replace(regoPolicy("Odd", `violation contains {"msg": "m"} if true`), "{name: all}",
+			"{name: all}, spec: {match: {kinds: ["+kinds+"]}}", 1)
 		if gaps := engineOf(t, parse(t, text)).Auditor().Gaps(); (len(gaps) > 0) != matchesNone {
 			t.Errorf("%s: gaps %+v", kinds, gaps)
 		}
@@ -199,7 +219,8 @@ func TestKindsThatCannotExist(t *testing.T) {
 }
 
 func TestTemplateThatDoesNotCompile(t *testing.T) {
-	expect(t, ask(t, engineOf(t, nil), regoPolicy("Odd", "violation contains x if { true }")), "error gatekeeper-policy-invalid: ...cannot load it...unsafe")
+	expect(t, ask(t, engineOf(t, nil), regoPolicy("Odd", "violation contains x if { true }")),
+		"error gatekeeper-policy-invalid: ...cannot load it...unsafe")
 }
 
 func TestConstraintCRD(t *testing.T) {
@@ -213,7 +234,9 @@ func TestConstraintCRD(t *testing.T) {
 
 func TestRedactedValueIsAGapOnlyForAPolicyThatReadsIt(t *testing.T) {
 	reading := func(path string) *Engine {
-		return engineOf(t, parse(t, regoPolicy("Env", `violation contains {"msg": "m"} if input.review.object.spec.containers[_].env[_].`+path+` == "DEBUG"`)))
+		return engineOf(t,
+			parse(t, regoPolicy("Env",
+				`violation contains {"msg": "m"} if input.review.object.spec.containers[_].env[_].`+path+` == "DEBUG"`)))
 	}
 	object := pod("name: a", "containers: [{env: [{name: DEBUG, value: "+redact.Marker+"-0123}]}]")
 	expect(t, ask(t, reading("name"), object), "error")
@@ -228,7 +251,8 @@ func TestRedactedValueIsAGapOnlyForAPolicyThatReadsIt(t *testing.T) {
 func TestGatekeeperThatRunsWithoutItsWebhooks(t *testing.T) {
 	e := fixture(t)
 	e.cluster.Installed = true
-	expect(t, ask(t, e, pod(`name: a, namespace: lab, labels: {mirror: "yes"}`, foreignImage)), "warning gatekeeper-warns: if the cluster had...elsewhere.example/app")
+	expect(t, ask(t, e, pod(`name: a, namespace: lab, labels: {mirror: "yes"}`, foreignImage)),
+		"warning gatekeeper-warns: if the cluster had...elsewhere.example/app")
 	if e.Covers(schema.GroupKind{Kind: "ValidatingAdmissionPolicy"}, "gatekeeper-nohostpaths") {
 		t.Error("a generated policy is in force by itself")
 	}

@@ -125,7 +125,8 @@ func regoPolicy(kind, rules string) string {
 }
 
 func celPolicy(kind, expression, message string) string {
-	return policyOf(kind, fmt.Sprintf("{engine: K8sNativeValidation, source: {validations: [{expression: %q, messageExpression: %q}]}}", expression, message))
+	return policyOf(kind,
+		fmt.Sprintf("{engine: K8sNativeValidation, source: {validations: [{expression: %q, messageExpression: %q}]}}", expression, message))
 }
 
 func pod(metadata, spec string) string {

@@ -17,8 +17,8 @@ import (
 	"github.com/willrun/willrun/internal/policy/gatekeeper/reads"
 )
 
-// shortfall is what is missing from the inventory that a program reads.
-type shortfall struct {
+// inventoryGaps is what is missing from the inventory that a program reads.
+type inventoryGaps struct {
 	// fatal says why no verdict can be given.
 	fatal   error
 	caveats []string
@@ -36,7 +36,9 @@ type inventory struct {
 }
 
 func newInventory(s *settings, readers ...*program) *inventory {
-	return &inventory{settings: s, tree: map[string]any{}, otherVersion: map[schema.GroupKind]bool{}, readers: readers, redacted: map[*program]string{}}
+	return &inventory{
+		settings: s, tree: map[string]any{}, otherVersion: map[schema.GroupKind]bool{}, readers: readers, redacted: map[*program]string{},
+	}
 }
 
 // kindsReadBy returns the synced kinds that can make a difference to a policy that reads the tree.
@@ -131,14 +133,15 @@ func (i *inventory) publish(store storage.Store) error {
 	return storage.WriteOne(context.Background(), store, storage.AddOp, storage.Path{"inventory"}, value)
 }
 
-func (i *inventory) shortfall(p *program, known func(schema.GroupKind) bool) shortfall {
-	var missing shortfall
+func (i *inventory) inventoryGaps(p *program, known func(schema.GroupKind) bool) inventoryGaps {
+	var missing inventoryGaps
 	if p.reads.Inventory == nil {
 		return missing
 	}
 	kinds := i.settings.kindsReadBy(p.reads.Inventory)
 	if len(kinds) == 0 {
-		missing.caveats = append(missing.caveats, "it reads Gatekeeper's inventory, but no Config or SyncSet syncs a kind that it looks for")
+		caveat := "it reads Gatekeeper's inventory, but no Config or SyncSet syncs a kind that it looks for"
+		missing.caveats = append(missing.caveats, caveat)
 	}
 	var unknown []string
 	for _, kind := range kinds {
@@ -146,11 +149,13 @@ func (i *inventory) shortfall(p *program, known func(schema.GroupKind) bool) sho
 			unknown = append(unknown, kind.String())
 		}
 		if i.otherVersion[kind] {
-			missing.caveats = append(missing.caveats, fmt.Sprintf("its inventory lacks the %s objects that were given at another version than the one synced", kind))
+			caveat := fmt.Sprintf("its inventory lacks the %s objects that were given at another version than the one synced", kind)
+			missing.caveats = append(missing.caveats, caveat)
 		}
 	}
 	if len(unknown) > 0 {
-		missing.fatal = fmt.Errorf("it reads %s from Gatekeeper's inventory, and those objects are not known", strings.Join(unknown, " and "))
+		missing.fatal = fmt.Errorf("it reads %s from Gatekeeper's inventory, and those objects are not known",
+			strings.Join(unknown, " and "))
 	} else if field := i.redacted[p]; field != "" {
 		missing.fatal = redactedError(field + " of an object in the inventory")
 	}
@@ -168,9 +173,9 @@ func (e *Engine) learnSynced(kind schema.GroupKind, whole, pruned []byte) {
 }
 
 // loadInventory gives the store the cluster's present objects of the kinds that a program reads.
-func (e *Engine) loadInventory(p *program) (shortfall, error) {
+func (e *Engine) loadInventory(p *program) (inventoryGaps, error) {
 	if p.reads.Inventory == nil {
-		return shortfall{}, nil
+		return inventoryGaps{}, nil
 	}
 	gathered, known := newInventory(e.currentSettings(), p), map[schema.GroupKind]bool{}
 	for _, kind := range gathered.settings.kindsReadBy(p.reads.Inventory) {
@@ -182,10 +187,10 @@ func (e *Engine) loadInventory(p *program) (shortfall, error) {
 				err = gathered.add(object, document)
 			}
 			if err != nil {
-				return shortfall{}, err
+				return inventoryGaps{}, err
 			}
 			e.learnSynced(kind, document, pruneForInventory(object, document, p.reads.Inventory))
 		}
 	}
-	return gathered.shortfall(p, func(kind schema.GroupKind) bool { return known[kind] }), gathered.publish(e.store)
+	return gathered.inventoryGaps(p, func(kind schema.GroupKind) bool { return known[kind] }), gathered.publish(e.store)
 }

@@ -58,7 +58,7 @@ type judge struct {
 	// action is what a violation of the constraint does, or "" if the constraint does not apply.
 	action func(*rule, *Constraint) string
 	// prepare makes ready the inventory that a program reads, and returns what is missing from it.
-	prepare func(*program) (shortfall, error)
+	prepare func(*program) (inventoryGaps, error)
 	// evaluate returns the messages by constraint name.
 	evaluate func(context.Context, *program, []*Constraint, *subject) (map[string][]string, error)
 }
@@ -91,7 +91,7 @@ func (j *judge) actionOn(s *subject, r *rule, c *Constraint) string {
 
 func (j *judge) apply(ctx context.Context, r *rule, matched []*Constraint, s *subject, verdict *Verdict) {
 	p, err := r.program()
-	var missing shortfall
+	var missing inventoryGaps
 	var messages map[string][]string
 	if err == nil {
 		missing, err = j.prepare(p)
@@ -129,7 +129,7 @@ func (j *judge) apply(ctx context.Context, r *rule, matched []*Constraint, s *su
 }
 
 // caveats are the ways in which a constraint checks less than its author meant.
-func caveats(c *Constraint, p *program, missing shortfall) []finding.Gap {
+func caveats(c *Constraint, p *program, missing inventoryGaps) []finding.Gap {
 	var gaps []finding.Gap
 	// Azure's add-on passes each definition's values whether or not the template takes them.
 	if dropped := p.dropped[c.Name]; len(dropped) > 0 && c.Azure == nil {
@@ -199,7 +199,9 @@ func (s *subject) expand(system *expansion.System, object *unstructured.Unstruct
 			return nil, err
 		}
 		generated.review = func() (any, error) {
-			return &target.AugmentedUnstructured{Object: *resultant.Obj, Namespace: s.namespace, Operation: s.operation, Source: generated.source}, nil
+			return &target.AugmentedUnstructured{
+				Object: *resultant.Obj, Namespace: s.namespace, Operation: s.operation, Source: generated.source,
+			}, nil
 		}
 		subjects = append(subjects, &generated)
 	}

@@ -2,7 +2,6 @@ package gatekeeper
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -54,7 +53,7 @@ func (g labelGuard) Validate(_ context.Context, request *admissionv1.AdmissionRe
 			Why: "Gatekeeper's Deployment, whose flags say which namespaces may have the label " + ignoreLabel + ", is not known",
 		}}
 	case !exempts(server.arguments, request.Name):
-		refused := refusal(finding.GatekeeperDenies, fmt.Sprintf("Gatekeeper denies it: only an exempt namespace can have the label %s", ignoreLabel))
+		refused := refusal(finding.GatekeeperDenies, "Gatekeeper denies it: only an exempt namespace can have the label "+ignoreLabel)
 		refused.Field = "metadata.labels[" + ignoreLabel + "]"
 		refused.Advice = "Remove the label, or have the namespace added to controllerManager.exemptNamespaces in Gatekeeper's values."
 		decision.Findings = []finding.Finding{refused}
@@ -63,7 +62,9 @@ func (g labelGuard) Validate(_ context.Context, request *admissionv1.AdmissionRe
 }
 
 func exempts(arguments []string, namespace string) bool {
+	hasPrefix := func(prefix string) bool { return strings.HasPrefix(namespace, prefix) }
+	hasSuffix := func(suffix string) bool { return strings.HasSuffix(namespace, suffix) }
 	return slices.Contains(flagValues(arguments, "exempt-namespace"), namespace) ||
-		slices.ContainsFunc(flagValues(arguments, "exempt-namespace-prefix"), func(prefix string) bool { return strings.HasPrefix(namespace, prefix) }) ||
-		slices.ContainsFunc(flagValues(arguments, "exempt-namespace-suffix"), func(suffix string) bool { return strings.HasSuffix(namespace, suffix) })
+		slices.ContainsFunc(flagValues(arguments, "exempt-namespace-prefix"), hasPrefix) ||
+		slices.ContainsFunc(flagValues(arguments, "exempt-namespace-suffix"), hasSuffix)
 }

@@ -27,7 +27,8 @@ func (e *Engine) Mutate(ctx context.Context, request *admissionv1.AdmissionReque
 	defer e.mutex.Unlock()
 	var decision policy.Decision
 	settings := e.currentSettings()
-	if !settings.mutates || !match.IsSupportedMutationOperation(request.Operation) || Owns(requestKind(request)) || e.switchedOff(mutatingWebhook) {
+	supported := match.IsSupportedMutationOperation(request.Operation) && !Owns(requestKind(request))
+	if !settings.mutates || !supported || e.switchedOff(mutatingWebhook) {
 		return nil, decision, nil
 	}
 	a, err := e.receive(mutatingWebhook, request)
@@ -56,7 +57,8 @@ func (e *Engine) Mutate(ctx context.Context, request *admissionv1.AdmissionReque
 		mutated, err = settings.mutation.Mutate(ctx, mutable)
 		return err
 	}); failure != nil {
-		decision.Findings = append(decision.Findings, refusal(finding.GatekeeperFailed, "Gatekeeper fails to mutate it: "+describeFailure(failure)))
+		message := "Gatekeeper fails to mutate it: " + describeFailure(failure)
+		decision.Findings = append(decision.Findings, refusal(finding.GatekeeperFailed, message))
 	}
 	if !mutated {
 		return nil, decision, ctx.Err()

@@ -159,7 +159,8 @@ func (p *program) addTemplate(t *template, engine string, store storage.Store) (
 func (p *program) addConstraint(c *Constraint, structural *schema.Structural) error {
 	object, _ := portable(c.object)
 	object.SetAPIVersion(ConstraintGroup + "/v1beta1")
-	p.dropped[c.Name] = pruning.PruneWithOptions(object.Object, structural, true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
+	options := schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}
+	p.dropped[c.Name] = pruning.PruneWithOptions(object.Object, structural, true, options)
 	defaulting.PruneNonNullableNullsWithoutDefaults(object.Object, structural)
 	defaulting.Default(object.Object, structural)
 	if err := validateAction(object); err != nil {

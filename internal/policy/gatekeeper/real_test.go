@@ -26,17 +26,17 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// outcome is what a client learns from a request.
-type outcome struct {
+// response is what a client learns from a request.
+type response struct {
 	refused bool
 	// denials and warnings are lines of the form "[constraint] message".
 	denials, warnings []string
 	mutated           string
 }
 
-func (o *outcome) HandleWarningHeader(_ int, _, text string) { o.warnings = append(o.warnings, text) }
+func (o *response) HandleWarningHeader(_ int, _, text string) { o.warnings = append(o.warnings, text) }
 
-func (o *outcome) String() string {
+func (o *response) String() string {
 	slices.Sort(o.denials)
 	slices.Sort(o.warnings)
 	return fmt.Sprintf("refused=%t denials=%q warnings=%q mutated=%s", o.refused, o.denials, o.warnings, o.mutated)
@@ -46,8 +46,8 @@ const mutatedFields = "[metadata.labels.mirrored,spec.containers.0.image,spec.co
 
 var denialLine = regexp.MustCompile(`(?m)(?:denied the request: |^)(\[[a-z-]+\] .*)$`)
 
-func realOutcome(ctx context.Context, t *testing.T, cp *controlplane.ControlPlane, object *manifest.Object) *outcome {
-	result, config := &outcome{}, rest.CopyConfig(cp.Config)
+func realResponse(ctx context.Context, t *testing.T, cp *controlplane.ControlPlane, object *manifest.Object) *response {
+	result, config := &response{}, rest.CopyConfig(cp.Config)
 	config.WarningHandler, config.WarningHandlerWithContext = result, nil
 	resource, _ := meta.UnsafeGuessKindToResource(object.GVK)
 	if Owns(object.GVK.GroupKind()) && object.GVK.Group != TemplateGroup {
@@ -70,8 +70,8 @@ func realOutcome(ctx context.Context, t *testing.T, cp *controlplane.ControlPlan
 
 var findingText = regexp.MustCompile(`^Gatekeeper constraint \w+/(\S+) (?:denies it|warns): (?:.*its CEL says only: (.*)\)|(.*))$`)
 
-func ownOutcome(t *testing.T, e *Engine, object *manifest.Object) *outcome {
-	result, request := &outcome{}, creation(object)
+func ownResponse(t *testing.T, e *Engine, object *manifest.Object) *response {
+	result, request := &response{}, creation(object)
 	_, mutated := admit(t, e, request)
 	decision, err := e.Validate(t.Context(), request)
 	must(t, err)
@@ -103,7 +103,7 @@ func TestVerdictsAreThoseOfTheRealWebhooks(t *testing.T) {
 	controlplane.Eventually(t, func(ctx context.Context) error {
 		for _, request := range requests {
 			object := parse(t, request.object)[0]
-			if got, want := ownOutcome(t, e, object).String(), realOutcome(ctx, t, cp, object).String(); got != want {
+			if got, want := ownResponse(t, e, object).String(), realResponse(ctx, t, cp, object).String(); got != want {
 				return fmt.Errorf("%s:\nwillrun:    %s\nGatekeeper: %s", request.name, got, want)
 			}
 		}

@@ -23,9 +23,9 @@ type server struct {
 
 func (e *Engine) webhookServer() (_ server, found bool) {
 	deployments, _ := e.cluster.List(schema.GroupKind{Group: "apps", Kind: "Deployment"})
-	home := e.namespace()
+	namespace := e.namespace()
 	for _, deployment := range deployments {
-		if deployment.GetNamespace() != home {
+		if deployment.GetNamespace() != namespace {
 			continue
 		}
 		containers, _, _ := unstructured.NestedSlice(deployment.Object, "spec", "template", "spec", "containers")

@@ -153,7 +153,9 @@ func withMutatorDefaults(object *unstructured.Unstructured) *unstructured.Unstru
 	return object
 }
 
-func buildMutator[T any, M mutationtypes.Mutator](object *unstructured.Unstructured, build func(*T) (M, error)) (mutationtypes.Mutator, error) {
+func buildMutator[T any, M mutationtypes.Mutator](
+	object *unstructured.Unstructured, build func(*T) (M, error),
+) (mutationtypes.Mutator, error) {
 	typed := new(T)
 	if err := decodeInto(object.Object, typed); err != nil {
 		return nil, err

@@ -7,10 +7,13 @@ import (
 
 func TestClustersShareProgramsAndKeepTheirOwnVerdicts(t *testing.T) {
 	policies := []string{
-		celPolicy("Tier", `namespaceObject.metadata.annotations.tier == "gold"`, `"the tier is " + namespaceObject.metadata.annotations.tier`),
-		regoPolicy("Foreign", `violation contains {"msg": "foreign"} if startswith(input.review.object.spec.containers[0].image, "elsewhere")`),
+		celPolicy("Tier", `namespaceObject.metadata.annotations.tier == "gold"`,
+			`"the tier is " + namespaceObject.metadata.annotations.tier`),
+		regoPolicy("Foreign",
+			`violation contains {"msg": "foreign"} if startswith(input.review.object.spec.containers[0].image, "elsewhere")`),
 		regoPolicy("Taken", `violation contains {"msg": "taken"} if data.inventory.namespace.a.v1.Pod.twin`),
-		`{apiVersion: config.gatekeeper.sh/v1alpha1, kind: Config, metadata: {name: config, namespace: gatekeeper-system}, spec: {sync: {syncOnly: [{version: v1, kind: Pod}]}}}`,
+		`{apiVersion: config.gatekeeper.sh/v1alpha1, kind: Config, metadata: {name: config, namespace: gatekeeper-system}, spec: ` +
+			`{sync: {syncOnly: [{version: v1, kind: Pod}]}}}`,
 	}
 	programs := map[*program]bool{}
 	for _, cluster := range []struct {

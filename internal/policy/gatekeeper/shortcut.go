@@ -139,7 +139,9 @@ type celReview struct{ request *admissionv1.AdmissionRequest }
 func (r celReview) GetAdmissionRequest() *admissionv1.AdmissionRequest { return r.request }
 
 // runRego does the work of the Rego driver's Query and of its hook module, with a query that is compiled once.
-func (s *shortcut) runRego(ctx context.Context, c *Constraint, request *admissionv1.AdmissionRequest, namespace map[string]any) ([]string, error) {
+func (s *shortcut) runRego(
+	ctx context.Context, c *Constraint, request *admissionv1.AdmissionRequest, namespace map[string]any,
+) ([]string, error) {
 	document, err := json.Marshal(struct {
 		*admissionv1.AdmissionRequest
 		NamespaceObject map[string]any `json:"namespaceObject"`
@@ -151,7 +153,8 @@ func (s *shortcut) runRego(ctx context.Context, c *Constraint, request *admissio
 	if err != nil {
 		return nil, err
 	}
-	input := ast.ObjectTerm(ast.Item(ast.InternedTerm("review"), ast.NewTerm(review)), ast.Item(ast.InternedTerm("parameters"), s.parameters[c.Name]))
+	input := ast.ObjectTerm(ast.Item(ast.InternedTerm("review"), ast.NewTerm(review)),
+		ast.Item(ast.InternedTerm("parameters"), s.parameters[c.Name]))
 	cancel := topdown.NewCancel()
 	defer context.AfterFunc(ctx, cancel.Cancel)()
 

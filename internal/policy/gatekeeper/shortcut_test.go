@@ -96,14 +96,19 @@ func randomObjects(random *rand.Rand, count int) []string {
 	}
 	var objects []string
 	for range count {
-		metadata := fmt.Sprintf("name: %s, namespace: %s%s", pick("web-1", "web-2", "db1", "wéb-1"), pick("shop", "lab", "vendor-a", "exempt"),
+		metadata := fmt.Sprintf("name: %s, namespace: %s%s",
+			pick("web-1", "web-2", "db1", "wéb-1"), pick("shop", "lab", "vendor-a", "exempt"),
 			pick("", ", labels: {tier: web}", ", labels: {tier: web, main: web, owner: sales}", `, labels: {mirror: "yes", side: db}`))
-		spec := "containers: " + containers() + pick("", ", initContainers: "+containers()) + pick("", ", hostPID: true", ", hostPID: false") +
+		spec := "containers: " + containers() + pick("", ", initContainers: "+containers()) + pick("", ", hostPID: true",
+			", hostPID: false") +
 			pick("", ", priority: 1", ", priority: 2000000", ", priority: 7.5") + pick("", ", securityContext: {runAsUser: 9}") +
 			pick("", ", volumes: [{name: logs, hostPath: {path: /var/log}}]", ", volumes: [{name: main}]", ", volumes: wrong")
-		objects = append(objects, pick(pod(metadata, spec), pod(metadata, spec), pod(metadata, spec), deployment(pick("a: b", `mirror: "yes"`), spec),
-			fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {%s}, data: {host: %s}}", metadata, pick("a.example", "b.example", "c.example")),
-			fmt.Sprintf("{apiVersion: v1, kind: Service, metadata: {%s}, spec: {selector: {tier: %s}, type: %s}}", metadata, pick("web", "db"), pick("A", "B"))))
+		objects = append(objects,
+			pick(pod(metadata, spec), pod(metadata, spec), pod(metadata, spec), deployment(pick("a: b", `mirror: "yes"`), spec),
+				fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {%s}, data: {host: %s}}",
+					metadata, pick("a.example", "b.example", "c.example")),
+				fmt.Sprintf("{apiVersion: v1, kind: Service, metadata: {%s}, spec: {selector: {tier: %s}, type: %s}}",
+					metadata, pick("web", "db"), pick("A", "B"))))
 	}
 	return objects
 }
@@ -143,7 +148,9 @@ func TestShortcutsAgreeWithTheFramework(t *testing.T) {
 	for _, body := range trickyRego {
 		policies = append(policies, regoPolicy("Tricky", trickyHelpers+`violation contains {"msg": sprintf("%v", [x])} if { `+body+" }"))
 	}
-	policies = append(policies, regoPolicy("Details", `violation contains {"msg": "same", "details": c, "other": i} if some i, c in input.review.object.spec.containers`))
+	policies = append(policies,
+		regoPolicy("Details",
+			`violation contains {"msg": "same", "details": c, "other": i} if some i, c in input.review.object.spec.containers`))
 	for _, pair := range trickyCEL {
 		policies = append(policies, celPolicy("Tricky", pair[0], pair[1]))
 	}
@@ -173,7 +180,8 @@ func TestShortcutsAgreeWithTheFramework(t *testing.T) {
 func TestReplicasShareAnEvaluation(t *testing.T) {
 	a := auditorOf(t, parse(t, testdata(t, "cluster.yaml"), testdata(t, "policies.yaml")), false)
 	for i := range 10 {
-		spec := fmt.Sprintf("nodeName: node-%d, containers: [{name: main, image: registry.example/app, volumeMounts: [{name: token-%[1]d}]}]", i)
+		spec := fmt.Sprintf(
+			"nodeName: node-%d, containers: [{name: main, image: registry.example/app, volumeMounts: [{name: token-%[1]d}]}]", i)
 		expect(t, audited(t, a, parse(t, pod(fmt.Sprintf("name: db-%d, namespace: lab", i), spec))[0]))
 	}
 	evaluations := 0
@@ -192,7 +200,8 @@ func TestAuditorReadsOnlyWhatConstraintsNeed(t *testing.T) {
 	if got := a.SyncedKinds(); !slices.Equal(got, []schema.GroupKind{{Kind: "ConfigMap"}}) {
 		t.Errorf("the inventory holds %v", got)
 	}
-	if a.Audits(schema.GroupKind{Kind: "Secret"}) || !a.Audits(schema.GroupKind{Kind: "Pod"}) || !a.Audits(schema.GroupKind{Group: "apps", Kind: "Deployment"}) {
+	if a.Audits(schema.GroupKind{Kind: "Secret"}) || !a.Audits(schema.GroupKind{Kind: "Pod"}) ||
+		!a.Audits(schema.GroupKind{Group: "apps", Kind: "Deployment"}) {
 		t.Error("Pods and the Deployments that are expanded are audited, and Secrets are not")
 	}
 	expect(t, audited(t, a, parse(t, pod("name: web-1, namespace: shop", ownImage))[0]), "deny SameOwner/same-owner")

@@ -171,7 +171,8 @@ func ConstraintCRD(object *unstructured.Unstructured) (*apiextensionsv1.CustomRe
 		return nil, err
 	}
 	crd := &apiextensionsv1.CustomResourceDefinition{}
-	if err := apiextensionsv1.Convert_apiextensions_CustomResourceDefinition_To_v1_CustomResourceDefinition(internal.DeepCopy(), crd, nil); err != nil {
+	convert := apiextensionsv1.Convert_apiextensions_CustomResourceDefinition_To_v1_CustomResourceDefinition
+	if err := convert(internal.DeepCopy(), crd, nil); err != nil {
 		return nil, err
 	}
 	crd.SetGroupVersionKind(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"))

@@ -37,7 +37,8 @@ func (e *Engine) Validate(ctx context.Context, request *admissionv1.AdmissionReq
 
 	generated, err := a.expand(settings.expansion, a.object, request.UserInfo.Username)
 	if err != nil {
-		decision.Findings = append(decision.Findings, refusal(finding.GatekeeperFailed, "Gatekeeper fails to expand it: "+describeFailure(err)))
+		message := "Gatekeeper fails to expand it: " + describeFailure(err)
+		decision.Findings = append(decision.Findings, refusal(finding.GatekeeperFailed, message))
 	}
 	webhook := judge{
 		rules:    e.allRules(),

@@ -19,14 +19,14 @@ import (
 type Auditor struct {
 	cluster *cluster.Cluster
 	command *Command
-	book    *rulebook
+	set     *policySet
 	// resourceOf gives the plural of a kind.
 	resourceOf func(schema.GroupKind) string
 }
 
 // NewAuditor takes a cluster that has the policies, the namespaces, and what Background names.
 func NewAuditor(c *cluster.Cluster, command *Command, resourceOf func(schema.GroupKind) string) *Auditor {
-	return &Auditor{cluster: c, command: command, book: readRulebook(c, nil), resourceOf: resourceOf}
+	return &Auditor{cluster: c, command: command, set: readPolicySet(c, nil), resourceOf: resourceOf}
 }
 
 // Audited is a policy that validates, with the strongest action of its rules in no particular namespace.
@@ -37,7 +37,7 @@ type Audited struct {
 
 // Policies lists those that validate.
 func (a *Auditor) Policies() (all []Audited) {
-	for _, p := range a.book.policies {
+	for _, p := range a.set.policies {
 		var actions []Action
 		for _, r := range p.rules {
 			if r.phase == validating {
@@ -60,7 +60,7 @@ func (a *Auditor) Policies() (all []Audited) {
 // Audits reports whether a rule may be about objects of a kind.
 func (a *Auditor) Audits(kind schema.GroupKind) bool {
 	resource := a.resourceOf(kind)
-	return slices.ContainsFunc(a.book.policies, func(p *heldPolicy) bool {
+	return slices.ContainsFunc(a.set.policies, func(p *heldPolicy) bool {
 		return slices.ContainsFunc(p.rules, func(r *rule) bool { return r.phase == validating && r.isAbout(kind, resource) })
 	})
 }
@@ -80,15 +80,16 @@ type Violation struct {
 
 // Review judges objects in one call of the command, and keeps nothing of them.
 func (a *Auditor) Review(ctx context.Context, objects []*manifest.Object) ([]Review, error) {
-	var trials []*trial
+	var evaluations []*evaluation
 	var questions []*question
 	for _, object := range objects {
-		t := newTrial(ctx, a.cluster, a.book, newRequest(a.cluster, &admissionv1.AdmissionRequest{
+		t := newEvaluation(ctx, a.cluster, a.set, newRequest(a.cluster, &admissionv1.AdmissionRequest{
 			Kind:     metav1.GroupVersionKind(object.GVK),
 			Resource: metav1.GroupVersionResource(object.GVK.GroupVersion().WithResource(a.resourceOf(object.GVK.GroupKind()))),
-			Name:     object.Name, Namespace: object.Namespace, Operation: admissionv1.Create, Object: runtime.RawExtension{Raw: object.JSON},
+			Name:     object.Name, Namespace: object.Namespace, Operation: admissionv1.Create,
+			Object: runtime.RawExtension{Raw: object.JSON},
 		}), validating, true)
-		if trials = append(trials, t); t.question != nil {
+		if evaluations = append(evaluations, t); t.question != nil {
 			questions = append(questions, t.question)
 		}
 	}
@@ -96,8 +97,8 @@ func (a *Auditor) Review(ctx context.Context, objects []*manifest.Object) ([]Rev
 	if err != nil {
 		return nil, err
 	}
-	reviews := make([]Review, len(trials))
-	for i, t := range trials {
+	reviews := make([]Review, len(evaluations))
+	for i, t := range evaluations {
 		var said *answer
 		if t.question != nil {
 			said = answers[t.question.id]
@@ -107,7 +108,7 @@ func (a *Auditor) Review(ctx context.Context, objects []*manifest.Object) ([]Rev
 	return reviews, nil
 }
 
-func (t *trial) review(v verdict) (review Review) {
+func (t *evaluation) review(v verdict) (review Review) {
 	for _, broken := range v.violations {
 		found := Violation{Policy: broken.policy.name, Action: broken.action}
 		if found.Message, _ = broken.explain(t.kind.Kind); broken.name != "" {

@@ -22,7 +22,7 @@ type Background struct {
 // BackgroundOf needs only the cluster's policies and webhooks.
 func BackgroundOf(c *cluster.Cluster) Background {
 	b := Background{Home: Home(c)}
-	around := surroundings{configMap: func(namespace, name string) *corev1.ConfigMap {
+	around := policyContext{configMap: func(namespace, name string) *corev1.ConfigMap {
 		b.ConfigMaps = append(b.ConfigMaps, types.NamespacedName{Namespace: namespace, Name: name})
 		return nil
 	}}

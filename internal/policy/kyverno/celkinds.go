@@ -35,7 +35,7 @@ type celPolicy struct {
 	Status struct{ Generated bool }
 }
 
-func (p *heldPolicy) readCEL(text []byte, _ surroundings) error {
+func (p *heldPolicy) readCEL(text []byte, _ policyContext) error {
 	var read celPolicy
 	var whole struct {
 		Spec map[string]any `json:"spec"`
@@ -68,7 +68,8 @@ func (p *heldPolicy) readCEL(text []byte, _ surroundings) error {
 			globs = append(globs, reference.Glob)
 		}
 		// An expression, or a glob beyond * and ?, is left to match any image.
-		simple := len(globs) > 0 && len(spec.Images) == 0 && !slices.Contains(globs, "") && !strings.ContainsAny(strings.Join(globs, ""), `[{\`)
+		complexGlob := slices.Contains(globs, "") || strings.ContainsAny(strings.Join(globs, ""), `[{\`)
+		simple := len(globs) > 0 && len(spec.Images) == 0 && !complexGlob
 		matches := r.matches
 		r.obstacle, r.matches = verifiesSignatures, func(request *request) match {
 			if simple && !request.hasImage(globs, nil) {
@@ -101,9 +102,11 @@ func controllersOf(constraints registrationv1.MatchResources, listed []string) (
 
 func celSubject(constraints registrationv1.MatchResources, controllers []string) func(schema.GroupKind, string) bool {
 	return func(kind schema.GroupKind, resource string) bool {
-		return slices.Contains(controllers, resource) || slices.ContainsFunc(constraints.ResourceRules, func(rule registrationv1.NamedRuleWithOperations) bool {
-			return matchesAny(rule.APIGroups, kind.Group) && (matchesAny(rule.Resources, resource) || matchesAny(rule.Resources, resource+"/"))
-		})
+		covers := func(rule registrationv1.NamedRuleWithOperations) bool {
+			named := matchesAny(rule.Resources, resource) || matchesAny(rule.Resources, resource+"/")
+			return named && matchesAny(rule.APIGroups, kind.Group)
+		}
+		return slices.Contains(controllers, resource) || slices.ContainsFunc(constraints.ResourceRules, covers)
 	}
 }
 

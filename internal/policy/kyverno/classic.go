@@ -66,7 +66,7 @@ func actionOf(failureAction string) Action {
 	return DryRun
 }
 
-func (p *heldPolicy) readClassic(text []byte, surroundings surroundings) error {
+func (p *heldPolicy) readClassic(text []byte, policyContext policyContext) error {
 	var read classicPolicy
 	var whole struct {
 		Spec struct {
@@ -83,9 +83,12 @@ func (p *heldPolicy) readClassic(text []byte, surroundings surroundings) error {
 	var given [generating][]any
 	for i, content := range whole.Spec.Rules {
 		written := spec.Rules[i]
-		r := &rule{policy: p, name: written.Name, isAbout: written.subject(controllers), matches: written.matcher(controllers), action: always(Deny)}
-		content = surroundings.withConfigMaps(content, p.name.Namespace)
-		r.needs = classicNeeds(gjson.ParseBytes(encode(content)), surroundings)
+		r := &rule{
+			policy: p, name: written.Name, isAbout: written.subject(controllers), matches: written.matcher(controllers),
+			action: always(Deny),
+		}
+		content = policyContext.withConfigMaps(content, p.name.Namespace)
+		r.needs = classicNeeds(gjson.ParseBytes(encode(content)), policyContext)
 		switch {
 		case len(written.VerifyImages) > 0:
 			r.phase, r.obstacle = validating, verifiesSignatures
@@ -103,9 +106,10 @@ func (p *heldPolicy) readClassic(text []byte, surroundings surroundings) error {
 				overrides = spec.ValidationFailureActionOverrides
 			}
 			r.phase, r.action, r.probed = validating, overridden(action, overrides), r.obstacle != ""
-			r.allowsExisting = action == Deny && validate.CEL == nil && (validate.AllowExistingViolations == nil || *validate.AllowExistingViolations)
+			allowsExisting := validate.AllowExistingViolations == nil || *validate.AllowExistingViolations
+			r.allowsExisting = allowsExisting && action == Deny && validate.CEL == nil
 			if r.probed {
-				content = probe(content, surroundings)
+				content = probe(content, policyContext)
 			}
 			given[validating] = append(given[validating], withoutActions(content))
 		case len(written.Mutate) > 0:
@@ -128,12 +132,14 @@ func (p *heldPolicy) readClassic(text []byte, surroundings surroundings) error {
 // controllers follows Kyverno's CanAutoGen. One rule can switch it off for all, and the command does not get all.
 func (p *heldPolicy) controllers(rules []classicRule) []string {
 	for _, r := range rules {
-		if len(r.Generate) > 0 || r.Mutate["patchesJson6902"] != nil || len(gjson.GetBytes(encode(r.Mutate), "foreach.#.patchesJson6902").Array()) > 0 {
+		loopPatches := gjson.GetBytes(encode(r.Mutate), "foreach.#.patchesJson6902").Array()
+		if len(r.Generate) > 0 || r.Mutate["patchesJson6902"] != nil || len(loopPatches) > 0 {
 			return nil
 		}
 		for _, f := range slices.Concat(r.Match.each(), r.Exclude.each()) {
 			d := f.Resources
-			if d.Name != "" || len(d.Names) > 0 || d.Selector != nil || d.Annotations != nil || len(d.Kinds) > 1 && slices.ContainsFunc(d.Kinds, namesPod) {
+			narrowed := d.Name != "" || len(d.Names) > 0 || d.Selector != nil || d.Annotations != nil
+			if narrowed || len(d.Kinds) > 1 && slices.ContainsFunc(d.Kinds, namesPod) {
 				return nil
 			}
 		}
@@ -149,7 +155,9 @@ func overridden(action Action, overrides []override) func(*request) Action {
 	return func(r *request) Action {
 		for _, o := range overrides {
 			everywhere := len(o.Namespaces) == 0 && o.NamespaceSelector == nil
-			if everywhere || r.namespace != nil && (matchesAny(o.Namespaces, r.namespace.Name) || o.NamespaceSelector != nil && selects(o.NamespaceSelector, r.namespace.Labels) == surely) {
+			byName := r.namespace != nil && matchesAny(o.Namespaces, r.namespace.Name)
+			byLabels := r.namespace != nil && o.NamespaceSelector != nil && selects(o.NamespaceSelector, r.namespace.Labels) == surely
+			if everywhere || byName || byLabels {
 				return actionOf(o.Action)
 			}
 		}
@@ -172,7 +180,7 @@ func withoutActions(content map[string]any) map[string]any {
 }
 
 // probe returns a rule that fails wherever the given one would be evaluated, so that exceptions and preconditions count.
-func probe(content map[string]any, surroundings surroundings) map[string]any {
+func probe(content map[string]any, policyContext policyContext) map[string]any {
 	probing := map[string]any{"validate": map[string]any{"deny": map[string]any{}}}
 	for _, field := range []string{"name", "match", "exclude"} {
 		if content[field] != nil {
@@ -184,7 +192,7 @@ func probe(content map[string]any, surroundings surroundings) map[string]any {
 		first, _, _ := strings.Cut(name.Str, ".")
 		return strings.Contains(string(preconditions), first)
 	})
-	if content["preconditions"] != nil && !readsContext && classicNeeds(gjson.ParseBytes(preconditions), surroundings).obstacle == "" {
+	if content["preconditions"] != nil && !readsContext && classicNeeds(gjson.ParseBytes(preconditions), policyContext).obstacle == "" {
 		probing["preconditions"] = content["preconditions"]
 	}
 	return probing

@@ -147,12 +147,13 @@ func (c *Command) run(ctx context.Context, b *batch) (stdout, stderr string, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	arguments, files := b.invocation()
-	patience := limit.PolicyTime.Duration() * time.Duration(startUp+len(b.questions))
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer in %s", patience))
+	timeout := limit.PolicyTime.Duration() * time.Duration(startUp+len(b.questions))
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer in %s", timeout))
 	defer cancel()
 	defer func() {
 		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-			limit.Stop(ctx, limit.Exceeded("Kyverno's command was stopped at the time limit of %s; %s sets the time for one object", patience, limit.PolicyTime.Variable))
+			limit.Stop(ctx, limit.Exceeded("Kyverno's command was stopped at the time limit of %s; %s sets the time for one object",
+				timeout, limit.PolicyTime.Variable))
 		}
 	}()
 	objects, source := b.objects(), "/dev/stdin"
@@ -168,7 +169,9 @@ func (c *Command) run(ctx context.Context, b *batch) (stdout, stderr string, err
 	var out, errOut strings.Builder
 	process := exec.CommandContext(ctx, c.path, append(arguments, "--resource", source)...)
 	process.Dir, process.Stdin, process.Stdout, process.Stderr = dir, bytes.NewReader(objects), &out, &errOut
-	process.Env = []string{"HOME=" + dir, "USERPROFILE=" + dir, "TMPDIR=" + dir, "KUBECONFIG=" + os.DevNull, "PATH=" + os.Getenv("PATH"), "NO_COLOR=1"}
+	process.Env = []string{
+		"HOME=" + dir, "USERPROFILE=" + dir, "TMPDIR=" + dir, "KUBECONFIG=" + os.DevNull, "PATH=" + os.Getenv("PATH"), "NO_COLOR=1",
+	}
 	// A wrapper's child may outlive it and hold the pipes, and an interrupted willrun does not wait for that.
 	process.WaitDelay = 10 * time.Second
 	defer context.AfterFunc(ctx, func() { _ = os.RemoveAll(dir) })()
@@ -197,7 +200,9 @@ func (b *batch) invocation() (arguments []string, files map[string][]byte) {
 		}
 		add("exceptions.yaml", bytes.Join(texts, []byte(separator)), "--exception")
 	}
-	values := map[string]any{"apiVersion": "cli.kyverno.io/v1alpha1", "kind": "Values", "globalValues": map[string]any{"request.operation": b.operation}}
+	values := map[string]any{
+		"apiVersion": "cli.kyverno.io/v1alpha1", "kind": "Values", "globalValues": map[string]any{"request.operation": b.operation},
+	}
 	values["namespaces"] = slices.Collect(maps.Values(b.namespaces))
 	add("values.yaml", encode(values), "--values-file")
 	if b.user != "" {

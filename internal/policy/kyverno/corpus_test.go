@@ -84,9 +84,10 @@ func runOwnTest(t *testing.T, command *Command, path string) (agreed, total int)
 					return err
 				}
 				fails := slices.ContainsFunc(decision.Findings, func(found finding.Finding) bool {
-					return found.Constraint.Name == want.Policy && (found.PolicyRule == "" || slices.Contains(reportedAs(found.PolicyRule), want.Rule))
+					return found.Constraint.Name == want.Policy &&
+						(found.PolicyRule == "" || slices.Contains(reportedAs(found.PolicyRule), want.Rule))
 				})
-				if total++; fails != (want.Result == failed) || len(decision.Unheard) > 0 {
+				if total++; fails != (want.Result == failed) || len(decision.ServerChecks) > 0 {
 					wrong = append(wrong, want.Kind+" "+name+" should "+want.Result+" "+want.Rule+": "+summary(decision))
 				}
 			}

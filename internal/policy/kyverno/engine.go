@@ -21,7 +21,7 @@ import (
 type Engine struct {
 	cluster *cluster.Cluster
 	command *Command
-	book    *rulebook
+	set     *policySet
 	stale   bool
 	// pending holds what a rehearsal has asked.
 	pending    []*question
@@ -42,24 +42,26 @@ func New(c *cluster.Cluster, command *Command) *Engine {
 
 func (e *Engine) notice(changed kube.Object) {
 	switch kind := kube.KindOf(changed); {
-	case e.book == nil:
+	case e.set == nil:
 	case Owns(kind):
 		e.stale = true
-	case e.book.settings == nil:
+	case e.set.settings == nil:
 	case kind == schema.GroupKind{Kind: "ConfigMap"}:
-		if changed.GetNamespace() == e.book.settings.home || slices.Contains(e.book.configMaps, changed.GetNamespace()+"/"+changed.GetName()) {
-			e.book, e.stale = nil, true // Its data is written into the policies.
+		read := slices.Contains(e.set.configMaps, changed.GetNamespace()+"/"+changed.GetName())
+		if read || changed.GetNamespace() == e.set.settings.namespace {
+			e.set, e.stale = nil, true // Its data is written into the policies.
 		}
-	case kind.Kind == "Deployment" && changed.GetNamespace() == e.book.settings.home, kind == cluster.KindFor[registrationv1.ValidatingWebhookConfiguration]():
+	case kind.Kind == "Deployment" && changed.GetNamespace() == e.set.settings.namespace,
+		kind == cluster.KindFor[registrationv1.ValidatingWebhookConfiguration]():
 		e.stale = true
 	}
 }
 
-func (e *Engine) rulebook() *rulebook {
+func (e *Engine) policySet() *policySet {
 	if e.stale {
-		e.book, e.stale = readRulebook(e.cluster, e.book), false
+		e.set, e.stale = readPolicySet(e.cluster, e.set), false
 	}
-	return e.book
+	return e.set
 }
 
 // Webhooks names none, since Kyverno derives its webhooks' rules from the policies, which the input may add to.
@@ -68,7 +70,8 @@ func (e *Engine) Webhooks() (mutating, validating string) { return "", "" }
 // Covers reports whether a webhook is Kyverno's, and policies of the kinds that it enforces are known.
 func (e *Engine) Covers(_ schema.GroupKind, name string) bool {
 	kinds := kindsBehind(name)
-	return kinds != nil && slices.ContainsFunc(e.rulebook().policies, func(p *heldPolicy) bool { return slices.Contains(kinds, p.name.Kind) })
+	ofKind := func(p *heldPolicy) bool { return slices.Contains(kinds, p.name.Kind) }
+	return kinds != nil && slices.ContainsFunc(e.policySet().policies, ofKind)
 }
 
 // Rehearse runs requests without calling the command: what it has not answered yet is taken as admitted unchanged.
@@ -100,12 +103,12 @@ func (e *Engine) ask(ctx context.Context, q *question) (*answer, error) {
 	return e.command.recall(q), err
 }
 
-func (e *Engine) try(ctx context.Context, in *admissionv1.AdmissionRequest, phase phase) (*trial, *answer, error) {
-	book := e.rulebook()
-	if len(book.policies) == 0 {
-		return &trial{}, nil, nil
+func (e *Engine) try(ctx context.Context, in *admissionv1.AdmissionRequest, phase phase) (*evaluation, *answer, error) {
+	set := e.policySet()
+	if len(set.policies) == 0 {
+		return &evaluation{}, nil, nil
 	}
-	t := newTrial(ctx, e.cluster, book, newRequest(e.cluster, in), phase, false)
+	t := newEvaluation(ctx, e.cluster, set, newRequest(e.cluster, in), phase, false)
 	a, err := e.ask(ctx, t.question)
 	return t, a, err
 }
@@ -116,9 +119,10 @@ func (e *Engine) Mutate(ctx context.Context, in *admissionv1.AdmissionRequest) (
 	if err != nil {
 		return nil, policy.Decision{}, err
 	}
-	decision := policy.Decision{Unheard: t.conclude(a).gaps}
+	decision := policy.Decision{ServerChecks: t.conclude(a).gaps}
 	doubted := func(c candidate) bool {
-		return c.doubt != "" && c.obstacle == "" && slices.ContainsFunc(a.outcomes[c.policy.documents[mutating].id], func(o outcome) bool { return c.gave(o) && o.Result == passed })
+		applied := func(o ruleResult) bool { return c.gave(o) && o.Result == passed }
+		return c.doubt != "" && c.obstacle == "" && slices.ContainsFunc(a.results[c.policy.documents[mutating].id], applied)
 	}
 	if a == nil || a.patch == nil || slices.ContainsFunc(t.rules, doubted) {
 		return nil, decision, nil
@@ -157,17 +161,19 @@ func (e *Engine) Validate(ctx context.Context, in *admissionv1.AdmissionRequest)
 			found.Code, found.Message = finding.KyvernoDenies, fmt.Sprintf("%s may deny it: %s", broken.rule, reason)
 			v.leaveOpen(broken.candidate, broken.String(), broken.doubt)
 		default:
-			found.Code, found.Severity, found.Message = finding.KyvernoDenies, finding.Error, fmt.Sprintf("%s denies it: %s", broken.rule, reason)
-			found.Advice = t.book.adviceOnExceptions(broken.policy)
+			found.Code, found.Severity = finding.KyvernoDenies, finding.Error
+			found.Message = fmt.Sprintf("%s denies it: %s", broken.rule, reason)
+			found.Advice = t.set.adviceOnExceptions(broken.policy)
 		}
 		findings = append(findings, found)
 	}
-	return policy.Decision{Findings: findings, Gaps: v.unforeseen, Unheard: v.gaps}, nil
+	return policy.Decision{Findings: findings, Gaps: v.unforeseen, ServerChecks: v.gaps}, nil
 }
 
 // existingViolations judges the old object of an update as Kyverno's validateOldObject does: as if it were created.
 func (e *Engine) existingViolations(ctx context.Context, in *admissionv1.AdmissionRequest, v verdict) ([]violation, error) {
-	if in.OldObject.Raw == nil || !slices.ContainsFunc(v.violations, func(broken violation) bool { return broken.action == Deny && broken.allowsExisting }) {
+	mayBeExcused := func(broken violation) bool { return broken.action == Deny && broken.allowsExisting }
+	if in.OldObject.Raw == nil || !slices.ContainsFunc(v.violations, mayBeExcused) {
 		return nil, nil
 	}
 	creation := *in
@@ -180,7 +186,7 @@ func (e *Engine) existingViolations(ctx context.Context, in *admissionv1.Admissi
 }
 
 // adviceOnExceptions is "" unless Kyverno ignores an exception that was written for the policy, or would ignore any.
-func (b *rulebook) adviceOnExceptions(p *heldPolicy) string {
+func (b *policySet) adviceOnExceptions(p *heldPolicy) string {
 	var ignored []string
 	why := b.settings.refusesException(p.classic, b.settings.exceptionNamespace)
 	for _, e := range b.exceptions[p] {
@@ -190,7 +196,8 @@ func (b *rulebook) adviceOnExceptions(p *heldPolicy) string {
 	}
 	switch {
 	case len(ignored) > 0:
-		return fmt.Sprintf("PolicyException %s has no effect: %s. Change that, or make the object meet the rule.", strings.Join(ignored, ", "), why)
+		return fmt.Sprintf("PolicyException %s has no effect: %s. Change that, or make the object meet the rule.",
+			strings.Join(ignored, ", "), why)
 	case why != "":
 		return fmt.Sprintf("Make the object meet the rule. %s, so a PolicyException would have no effect.", why)
 	}

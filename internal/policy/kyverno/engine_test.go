@@ -69,8 +69,9 @@ func summary(decisions ...policy.Decision) string {
 		for _, found := range decision.Findings {
 			lines = append(lines, fmt.Sprintf("%s: %s", found.Severity, found.Message))
 		}
-		for _, open := range decision.Unheard {
-			lines = append(lines, fmt.Sprintf("%s: %s: %s", map[bool]string{true: "blocking gap", false: "gap"}[open.Gap.Blocking], open.Gap.What, open.Gap.Why))
+		for _, open := range decision.ServerChecks {
+			lines = append(lines, fmt.Sprintf("%s: %s: %s",
+				map[bool]string{true: "blocking gap", false: "gap"}[open.Gap.Blocking], open.Gap.What, open.Gap.Why))
 		}
 	}
 	return strings.Join(lines, "\n")
@@ -125,11 +126,15 @@ func admitAll(t *testing.T, e *Engine, cases []attempt) {
 }
 
 func pod(namespace, name, spec string) string {
-	return fmt.Sprintf("{apiVersion: v1, kind: Pod, metadata: {namespace: %s, name: %s}, spec: {containers: [{name: main, image: 'registry.example/a:1'}], %s}}", namespace, name, spec)
+	return fmt.Sprintf(
+		"{apiVersion: v1, kind: Pod, metadata: {namespace: %s, name: %s}, spec: {containers: [{name: main, image: "+
+			"'registry.example/a:1'}], %s}}", namespace, name, spec)
 }
 
 func deployment(namespace, name, spec string) string {
-	return fmt.Sprintf("{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: %s, name: %s}, spec: {template: {spec: {containers: [{name: main, image: 'registry.example/a:1'}], %s}}}}", namespace, name, spec)
+	return fmt.Sprintf(
+		"{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: %s, name: %s}, spec: {template: {spec: {containers: [{name: "+
+			"main, image: 'registry.example/a:1'}], %s}}}}", namespace, name, spec)
 }
 
 func object(kind, namespace, name, rest string) string {
@@ -148,41 +153,103 @@ func TestValidation(t *testing.T) {
 		{name: "the webhooks' selector", object: pod("unwatched", "a", hostPID), want: ""},
 		{name: "an exception", object: pod("strict", "excepted", hostPID), want: ""},
 		{name: "an exception in the wrong namespace", object: pod("strict", "misplaced", hostPID), want: denies},
-		{name: "an update that brings the violation", object: deployment("strict", "worse", hostPID), old: deployment("strict", "worse", ""), want: denies},
-		{name: "an update that keeps it", object: deployment("strict", "same", hostPID), old: deployment("strict", "same", hostPID), want: "warning: .* only because the old object violates it too.*"},
+		{
+			name: "an update that brings the violation", object: deployment("strict", "worse", hostPID), old: deployment("strict",
+				"worse", ""), want: denies,
+		},
+		{
+			name: "an update that keeps it", object: deployment("strict", "same", hostPID), old: deployment("strict", "same", hostPID),
+			want: "warning: .* only because the old object violates it too.*",
+		},
 		{name: "a ConfigMap's value", object: pod("listed", "a", "priorityClassName: low"), want: ""},
-		{name: "a value that it lacks", object: pod("listed", "b", "priorityClassName: high"), want: `error: Policy listed/classes \(rule listed\) denies it: not listed`},
-		{name: "a call beside a plain rule", object: pod("calls", "a", "hostIPC: true, hostname: counted"), want: `error: .*\(rule plain\) denies it.*\nblocking gap: .*\(rule counts\): it calls the cluster's API`},
+		{
+			name: "a value that it lacks", object: pod("listed", "b", "priorityClassName: high"),
+			want: `error: Policy listed/classes \(rule listed\) denies it: not listed`,
+		},
+		{
+			name: "a call beside a plain rule", object: pod("calls", "a", "hostIPC: true, hostname: counted"),
+			want: `error: .*\(rule plain\) denies it.*\nblocking gap: .*\(rule counts\): it calls the cluster's API`,
+		},
 		{name: "a call behind a precondition", object: pod("calls", "b", ""), want: ""},
-		{name: "a signed registry", object: strings.Replace(pod("calls", "c", ""), "registry.example", "signed.example", 1), want: `blocking gap: .*\(rule signed\): it verifies signatures.*`},
+		{
+			name: "a signed registry", object: strings.Replace(pod("calls", "c", ""), "registry.example", "signed.example", 1),
+			want: `blocking gap: .*\(rule signed\): it verifies signatures.*`,
+		},
 		{name: "a controller that is spared", object: pod("users", "a", ""), controller: "job-controller", want: ""},
 		{name: "one that is not", object: pod("users", "b", ""), controller: "replicaset-controller", want: "error: .*only Jobs"},
-		{name: "an unknown user", object: pod("users", "c", ""), want: "warning: .* may deny it: only Jobs\nblocking gap: .*who sends the request is not known"},
-		{name: "a policy that the command drops", object: pod("broken", "a", ""), want: "blocking gap: Policy broken/newer: the kyverno command does not load it.*"},
-		{name: "one that does not compile", object: pod("broken-cel", "a", ""), want: "blocking gap: NamespacedValidatingPolicy broken-cel/typo: .*failed to compile.*"},
-		{name: "CEL", object: pod("cel", "a", "hostNetwork: true"), want: "error: ValidatingPolicy host-network denies it: not in tier gold"},
-		{name: "CEL for a controller", object: deployment("cel", "a", "hostNetwork: true"), want: "error: ValidatingPolicy host-network denies it: not in tier gold"},
+		{
+			name: "an unknown user", object: pod("users", "c", ""),
+			want: "warning: .* may deny it: only Jobs\nblocking gap: .*who sends the request is not known",
+		},
+		{
+			name: "a policy that the command drops", object: pod("broken", "a", ""),
+			want: "blocking gap: Policy broken/newer: the kyverno command does not load it.*",
+		},
+		{
+			name: "one that does not compile", object: pod("broken-cel", "a", ""),
+			want: "blocking gap: NamespacedValidatingPolicy broken-cel/typo: .*failed to compile.*",
+		},
+		{
+			name: "CEL", object: pod("cel", "a", "hostNetwork: true"),
+			want: "error: ValidatingPolicy host-network denies it: not in tier gold",
+		},
+		{
+			name: "CEL for a controller", object: deployment("cel", "a", "hostNetwork: true"),
+			want: "error: ValidatingPolicy host-network denies it: not in tier gold",
+		},
 		{name: "CEL that is met", object: deployment("cel", "b", ""), want: ""},
 		{name: "an exception in CEL", object: pod("cel", "excepted", "hostNetwork: true"), want: ""},
-		{name: "CEL that calls out", object: object("Service", "cel", "a", ""), want: "gap: ValidatingPolicy asks: it calls a service over HTTP"},
+		{
+			name: "CEL that calls out", object: object("Service", "cel", "a", ""),
+			want: "gap: ValidatingPolicy asks: it calls a service over HTTP",
+		},
 		{name: "a webhook's own condition", object: object("ServiceAccount", "lax", "free", ""), want: ""},
 		{name: "that condition met", object: object("ServiceAccount", "lax", "held", ""), want: "error: .*no accounts"},
-		{name: "a Secret's value", object: object("Secret", "lax", "a", "data: {password: aHVudGVyMg==}"), want: `error: .* denies it: weak: (hunter2|aHVudGVyMg==)`},
-		{name: "a redacted value", object: object("Secret", "lax", "b", "data: {password: d2lsbHJ1bi1yZWRhY3RlZA==}"), want: "blocking gap: .*which a snapshot does not keep.*"},
+		{
+			name: "a Secret's value", object: object("Secret", "lax", "a", "data: {password: aHVudGVyMg==}"),
+			want: `error: .* denies it: weak: (hunter2|aHVudGVyMg==)`,
+		},
+		{
+			name: "a redacted value", object: object("Secret", "lax", "b", "data: {password: d2lsbHJ1bi1yZWRhY3RlZA==}"),
+			want: "blocking gap: .*which a snapshot does not keep.*",
+		},
 	})
 }
 
 func TestMutation(t *testing.T) {
 	generated := strings.Replace(pod("apps", "x", ""), "name: x", "generateName: web-", 1)
 	admitAll(t, New(load(t, "testdata/mutation.yaml", ""), realCommand(t)), []attempt{
-		{name: "policies in turn", object: pod("apps", "a", ""), mutated: [2]string{"[spec.nodeSelector,spec.hostname,spec.securityContext]", `[{"pool":"apps"},"apps",{"runAsUser":1000670000}]`}},
-		{name: "a controller", object: deployment("apps", "a", ""), mutated: [2]string{"spec.template.spec.nodeSelector", `{"pool":"apps"}`}},
-		{name: "a pod with no name yet", object: generated, mutated: [2]string{"[metadata,spec.nodeSelector]", `[{"generateName":"web-","namespace":"apps"},{"pool":"apps"}]`}},
+		{
+			name: "policies in turn", object: pod("apps", "a", ""), mutated: [2]string{
+				"[spec.nodeSelector,spec.hostname,spec.securityContext]", `[{"pool":"apps"},"apps",{"runAsUser":1000670000}]`,
+			},
+		},
+		{
+			name: "a controller", object: deployment("apps", "a", ""), mutated: [2]string{
+				"spec.template.spec.nodeSelector", `{"pool":"apps"}`,
+			},
+		},
+		{
+			name: "a pod with no name yet", object: generated, mutated: [2]string{
+				"[metadata,spec.nodeSelector]", `[{"generateName":"web-","namespace":"apps"},{"pool":"apps"}]`,
+			},
+		},
 		{name: "a namespaced CEL policy", object: pod("own", "a", ""), mutated: [2]string{"spec.priorityClassName", `"own"`}},
 		{name: "another namespace than its own", object: pod("apps", "b", ""), mutated: [2]string{"spec.priorityClassName", ""}},
-		{name: "a Secret keeps its values", object: object("Secret", "apps", "a", "data: {password: aHVudGVyMg==}"), mutated: [2]string{"[metadata.labels,data]", `[{"seen":"yes"},{"password":"aHVudGVyMg=="}]`}},
-		{name: "settings that are not known", object: pod("kube-system", "a", ""), want: "(blocking gap: .*it would change the object, but Kyverno's settings may spare namespace kube-system.*\n?)+", mutated: [2]string{"spec.nodeSelector", ""}},
-		{name: "a generating rule", object: "{apiVersion: v1, kind: Namespace, metadata: {name: new}}", want: "gap: .*it generates objects.*"},
+		{
+			name: "a Secret keeps its values", object: object("Secret", "apps", "a", "data: {password: aHVudGVyMg==}"), mutated: [2]string{
+				"[metadata.labels,data]", `[{"seen":"yes"},{"password":"aHVudGVyMg=="}]`,
+			},
+		},
+		{
+			name: "settings that are not known", object: pod("kube-system", "a", ""),
+			want:    "(blocking gap: .*it would change the object, but Kyverno's settings may spare namespace kube-system.*\n?)+",
+			mutated: [2]string{"spec.nodeSelector", ""},
+		},
+		{
+			name: "a generating rule", object: "{apiVersion: v1, kind: Namespace, metadata: {name: new}}",
+			want: "gap: .*it generates objects.*",
+		},
 	})
 }
 
@@ -208,7 +275,9 @@ func TestACommandThatFailsIsAGap(t *testing.T) {
 		if err := os.WriteFile(path, []byte("#!/bin/sh\n"+script+"\n"), 0o700); err != nil {
 			t.Fatal(err)
 		}
-		admitAll(t, New(load(t, "-", oneRule), &Command{path: path}), []attempt{{name: script, object: pod("apps", "a", ""), want: "blocking gap: ClusterPolicy p: .*" + want}})
+		admitAll(t, New(load(t, "-", oneRule), &Command{path: path}), []attempt{
+			{name: script, object: pod("apps", "a", ""), want: "blocking gap: ClusterPolicy p: .*" + want},
+		})
 		if left, _ := os.ReadDir(temporary); len(left) > 0 {
 			t.Errorf("%s: %s is left behind", script, left[0].Name())
 		}

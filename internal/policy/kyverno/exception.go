@@ -68,13 +68,13 @@ func Except(c *cluster.Cluster, n Need) (*Exception, error) {
 		return nil, fmt.Errorf("%s is not known", n.Policy)
 	}
 	source, classic := c.Get(policyKinds[index], n.Policy.Namespace, n.Policy.Name), policyKinds[index].Group == classicGroup
-	settings, home := readSettings(c), n.Object.Namespace
+	settings, namespace := readSettings(c), n.Object.Namespace
 	if wanted := settings.exceptionNamespace; wanted != "" && wanted != "*" {
-		home = wanted
-	} else if home == "" {
-		home = settings.home
+		namespace = wanted
+	} else if namespace == "" {
+		namespace = settings.namespace
 	}
-	if why := settings.refusesException(classic, home); why != "" {
+	if why := settings.refusesException(classic, namespace); why != "" {
 		return nil, errors.New(why)
 	}
 	bounds, err := n.bounds(ruleText(source, n.Rule))
@@ -90,11 +90,12 @@ func Except(c *cluster.Cluster, n Need) (*Exception, error) {
 	}
 	e := &Exception{Allows: n.describe(bounds), Content: map[string]any{
 		"apiVersion": exceptionsKind(classic).Group + "/" + version, "kind": exceptionKind,
-		"metadata": map[string]any{"name": n.exceptionName(), "namespace": home}, "spec": spec,
+		"metadata": map[string]any{"name": n.exceptionName(), "namespace": namespace}, "spec": spec,
 	}}
 	e.Cost = "Whoever may create objects of that name there gets the same."
 	if !settings.controllerKnown {
-		e.Cost += " Kyverno honours it only if it runs with --enablePolicyException and with an --exceptionNamespace that takes in " + home + ", which is not known."
+		e.Cost += " Kyverno honours it only if it runs with --enablePolicyException and with an --exceptionNamespace that takes in " +
+			namespace + ", which is not known."
 	}
 	return e, nil
 }
@@ -165,10 +166,13 @@ func (n Need) classicSpec(bounds []bound) map[string]any {
 	}
 	slices.Reverse(rules)
 	policy := strings.TrimPrefix(n.Policy.Namespace+"/"+n.Policy.Name, "/")
-	spec := map[string]any{"exceptions": []any{map[string]any{"policyName": policy, "ruleNames": rules}}, "match": map[string]any{"any": filters}}
+	spec := map[string]any{
+		"exceptions": []any{map[string]any{"policyName": policy, "ruleNames": rules}}, "match": map[string]any{"any": filters},
+	}
 	for _, b := range bounds {
 		const pod = "(request.object.spec.jobTemplate.spec.template.spec || request.object.spec.template.spec || request.object.spec)"
-		conditions = append(conditions, map[string]any{"key": "{{ length((" + pod + "." + b.beyond + ") || `[]`) }}", "operator": "Equals", "value": 0})
+		count := "{{ length((" + pod + "." + b.beyond + ") || `[]`) }}"
+		conditions = append(conditions, map[string]any{"key": count, "operator": "Equals", "value": 0})
 	}
 	if len(conditions) > 0 {
 		spec["conditions"] = map[string]any{"all": conditions}
@@ -200,7 +204,8 @@ func (n Need) celSpec(bounds []bound) map[string]any {
 	}
 	add("object", strings.Join(alternatives, " || "))
 	for _, b := range bounds {
-		const pod = "[object.kind == 'Pod' ? object.spec : object.kind == 'CronJob' ? object.spec.jobTemplate.spec.template.spec : object.spec.template.spec]"
+		const pod = "[object.kind == 'Pod' ? object.spec : object.kind == 'CronJob' ? object.spec.jobTemplate.spec.template.spec : " +
+			"object.spec.template.spec]"
 		add(b.name, pod+".all(pod, "+b.within+")")
 	}
 	return map[string]any{"policyRefs": []any{map[string]any{"kind": n.Policy.Kind, "name": n.Policy.Name}}, "matchConditions": conditions}

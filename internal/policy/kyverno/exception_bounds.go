@@ -44,7 +44,8 @@ func (n Need) bounds(rule string) (all []bound, err error) {
 	if strings.Contains(about, "restrictedvolumes") || strings.Contains(about, "volumes") && !strings.Contains(about, "hostpath") {
 		all = append(all, n.volumeTypeBound())
 	}
-	if slices.ContainsFunc([]string{"hostnamespaces", "hostnetwork", "hostpid", "hostipc"}, func(word string) bool { return strings.Contains(about, word) }) {
+	mentioned := func(word string) bool { return strings.Contains(about, word) }
+	if slices.ContainsFunc([]string{"hostnamespaces", "hostnetwork", "hostpid", "hostipc"}, mentioned) {
 		all = append(all, n.hostNamespaceBounds()...)
 	}
 	var capabilities, quoted, ports []string
@@ -66,10 +67,12 @@ func (n Need) bounds(rule string) (all []bound, err error) {
 		b := bound{
 			name: "capabilities", allows: "no added capability",
 			beyond: allContainers + ".securityContext.capabilities.add[]",
-			within: fmt.Sprintf(everyContainer, "c.?securityContext.?capabilities.?add.orValue([]).all(name, name in ["+strings.Join(quoted, ", ")+"])"),
+			within: fmt.Sprintf(everyContainer,
+				"c.?securityContext.?capabilities.?add.orValue([]).all(name, name in ["+strings.Join(quoted, ", ")+"])"),
 		}
 		if len(quoted) > 0 {
-			b.allows, b.beyond = "the capability "+strings.Join(capabilities, ", "), b.beyond+" | [?!contains(["+strings.Join(quoted, ", ")+"], @)]"
+			b.allows = "the capability " + strings.Join(capabilities, ", ")
+			b.beyond += " | [?!contains([" + strings.Join(quoted, ", ") + "], @)]"
 		}
 		all = append(all, b)
 	}
@@ -84,7 +87,9 @@ func (n Need) bounds(rule string) (all []bound, err error) {
 }
 
 // plainVolumes are the keys of a volume that Pod Security's restricted level allows. Admission and controllers add such volumes.
-var plainVolumes = []string{"name", "configMap", "csi", "downwardAPI", "emptyDir", "ephemeral", "persistentVolumeClaim", "projected", "secret"}
+var plainVolumes = []string{
+	"name", "configMap", "csi", "downwardAPI", "emptyDir", "ephemeral", "persistentVolumeClaim", "projected", "secret",
+}
 
 func (n Need) volumeTypeBound() bound {
 	var others []string
@@ -118,7 +123,12 @@ func (n Need) hostNamespaceBounds() []bound {
 	if len(unused) == 0 {
 		return nil
 	}
-	return []bound{{name: "host-namespaces", allows: strings.Join(used, ", "), beyond: "[" + strings.Join(unused, ", ") + "] | [?@]", within: strings.Join(tests, " && ")}}
+	return []bound{
+		{
+			name: "host-namespaces", allows: strings.Join(used, ", "), beyond: "[" + strings.Join(unused, ", ") + "] | [?@]",
+			within: strings.Join(tests, " && "),
+		},
+	}
 }
 
 func (n Need) hostPathBounds(quote func(string) string) []bound {

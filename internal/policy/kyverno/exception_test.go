@@ -32,7 +32,8 @@ spec:
 
 func TestAnExceptionAdmitsWhatIsAskedForAndNoMore(t *testing.T) {
 	command := realCommand(t)
-	const spec = `{hostPID: true, volumes: [{name: logs, hostPath: {path: /var/log}}, {name: share, nfs: {server: a, path: /}}, {name: tmp, emptyDir: {}}],
+	const spec = `{hostPID: true, volumes: [{name: logs, hostPath: {path: /var/log}},
+		{name: share, nfs: {server: a, path: /}}, {name: tmp, emptyDir: {}}],
   containers: [{name: main, image: a, ports: [{containerPort: 80}, {containerPort: 9100, hostPort: 9100}],
     securityContext: {capabilities: {add: [NET_ADMIN]}}, volumeMounts: [{name: logs, mountPath: /logs, readOnly: true}]}]}`
 	var template corev1.PodTemplateSpec
@@ -51,18 +52,27 @@ func TestAnExceptionAdmitsWhatIsAskedForAndNoMore(t *testing.T) {
 		text += "\n---\n" + string(encode(exception.Content))
 	}
 	made := func(name string) string {
-		return fmt.Sprintf("{apiVersion: v1, kind: Pod, metadata: {namespace: addon, name: agent-%s, labels: {app: agent}}, spec: %s}", name, spec)
+		return fmt.Sprintf("{apiVersion: v1, kind: Pod, metadata: {namespace: addon, name: agent-%s, labels: {app: agent}}, spec: %s}",
+			name, spec)
 	}
 	attempts := []attempt{
 		{name: "its pod", object: made("a")},
-		{name: "its Job", object: "{apiVersion: batch/v1, kind: Job, metadata: {namespace: addon, name: agent-1}, spec: {template: {spec: " + spec + "}}}"},
-		{name: "itself", object: "{apiVersion: batch/v1, kind: CronJob, metadata: {namespace: addon, name: agent}, spec: {jobTemplate: {spec: {template: {spec: " + spec + "}}}}}"},
+		{
+			name: "its Job", object: "{apiVersion: batch/v1, kind: Job, metadata: {namespace: addon, name: agent-1}, spec: " +
+				"{template: {spec: " + spec + "}}}",
+		},
+		{
+			name: "itself", object: "{apiVersion: batch/v1, kind: CronJob, metadata: {namespace: addon, name: agent}, spec: " +
+				"{jobTemplate: {spec: {template: {spec: " + spec + "}}}}}",
+		},
 		{name: "a pod that asks for less", object: strings.Replace(made("b"), spec, "{containers: [{name: main, image: a}]}", 1)},
 	}
 	for i, change := range [][2]string{
 		{"namespace: addon", "namespace: other"}, {"name: agent-", "name: agents-"}, {"app: agent", "app: other"}, {"/var/log", "/etc"},
-		{"readOnly: true", "readOnly: false"}, {"emptyDir: {}", "iscsi: {iqn: a}"}, {"hostPID", "hostIPC"}, {"hostPort: 9100", "hostPort: 22"},
-		{"NET_ADMIN", "NET_ADMIN, SYS_ADMIN"}, {"containers:", "initContainers: [{name: first, image: a, volumeMounts: [{name: logs, mountPath: /l}]}], containers:"},
+		{"readOnly: true", "readOnly: false"}, {"emptyDir: {}", "iscsi: {iqn: a}"}, {"hostPID", "hostIPC"}, {"hostPort: 9100",
+			"hostPort: 22"},
+		{"NET_ADMIN", "NET_ADMIN, SYS_ADMIN"}, {"containers:",
+			"initContainers: [{name: first, image: a, volumeMounts: [{name: logs, mountPath: /l}]}], containers:"},
 	} {
 		attempts = append(attempts, attempt{
 			name: change[1], object: strings.Replace(made(fmt.Sprint(i)), change[0], change[1], 1),
@@ -73,8 +83,12 @@ func TestAnExceptionAdmitsWhatIsAskedForAndNoMore(t *testing.T) {
 }
 
 func TestNoExceptionWhereKyvernoWouldIgnoreIt(t *testing.T) {
-	const controller = "\n---\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: k, namespace: kyverno}, spec: {template: {spec: {containers: [{name: kyverno, args: [%s]}]}}}}"
-	need := Need{Policy: finding.Object{Kind: "ClusterPolicy", Name: "all"}, Rule: "all", Object: finding.Object{Kind: "Pod", Namespace: "addon", Name: "a"}}
+	const controller = "\n---\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: k, namespace: kyverno}, spec: {template: " +
+		"{spec: {containers: [{name: kyverno, args: [%s]}]}}}}"
+	need := Need{
+		Policy: finding.Object{Kind: "ClusterPolicy", Name: "all"}, Rule: "all", Object: finding.Object{Kind: "Pod",
+			Namespace: "addon", Name: "a"},
+	}
 	for arguments, want := range map[string]string{
 		"--enablePolicyException=false, '--exceptionNamespace=*'": "Kyverno runs without --enablePolicyException",
 		"--enablePolicyException=true":                            "Kyverno runs without --exceptionNamespace",

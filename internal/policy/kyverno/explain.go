@@ -43,7 +43,8 @@ func (v violation) explain(kind string) (reason, field string) {
 		checks = append(checks, found[1])
 	}
 	if len(checks) > 0 {
-		reason = reason[:w.podSecurity.FindStringIndex(reason)[0]] + strings.Join(slices.Compact(slices.Sorted(slices.Values(checks))), ", ")
+		slices.Sort(checks)
+		reason = reason[:w.podSecurity.FindStringIndex(reason)[0]] + strings.Join(slices.Compact(checks), ", ")
 	}
 	reason = cmp.Or(strings.TrimRight(reason, ".; "), "the object does not meet it")
 	if len(fields) > 0 {

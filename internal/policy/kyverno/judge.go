@@ -15,10 +15,10 @@ import (
 	"github.com/willrun/willrun/internal/prose"
 )
 
-// trial is one request before the rules of one phase.
-type trial struct {
+// evaluation is one request before the rules of one phase.
+type evaluation struct {
 	*request
-	book  *rulebook
+	set   *policySet
 	phase phase
 	// stored marks an audit, in which a rule has its say even where no request would be put to it.
 	stored bool
@@ -32,17 +32,17 @@ type candidate struct {
 	*rule
 	match  match
 	action Action
-	// obstacle says why its outcome for this request is not known, and doubt why a violation may go unpunished.
+	// obstacle says why its result for this request is not known, and doubt why a violation may go unpunished.
 	obstacle, doubt string
 }
 
-func newTrial(ctx context.Context, c *cluster.Cluster, book *rulebook, r *request, phase phase, stored bool) *trial {
-	t := &trial{request: r, book: book, phase: phase, stored: stored}
+func newEvaluation(ctx context.Context, c *cluster.Cluster, set *policySet, r *request, phase phase, stored bool) *evaluation {
+	t := &evaluation{request: r, set: set, phase: phase, stored: stored}
 	seen := match(-1)
 	// inForce names the policies that the command may apply to the object, if it is given them for another's sake.
 	var inForce []*document
-	for _, p := range book.policies {
-		if p.name.Namespace != "" && (p.name.Namespace != r.home() || r.isNamespace()) {
+	for _, p := range set.policies {
+		if p.name.Namespace != "" && (p.name.Namespace != r.namespaceName() || r.isNamespace()) {
 			if p.classic && p.documents[phase] != nil {
 				inForce = append(inForce, p.documents[phase])
 			}
@@ -51,7 +51,7 @@ func newTrial(ctx context.Context, c *cluster.Cluster, book *rulebook, r *reques
 		if p.inBackgroundOnly && !stored || standsIn(c, p) {
 			continue
 		}
-		reached := book.conditions[p].hold(ctx, r)
+		reached := set.conditions[p].hold(ctx, r)
 		if reached != never && p.documents[phase] != nil {
 			inForce = append(inForce, p.documents[phase])
 		}
@@ -64,7 +64,7 @@ func newTrial(ctx context.Context, c *cluster.Cluster, book *rulebook, r *reques
 				continue
 			}
 			if seen < never {
-				seen = book.settings.sees(ctx, c, r)
+				seen = set.settings.sees(ctx, c, r)
 			}
 			next.action, next.obstacle = rule.action(r), t.obstacleTo(rule.needs)
 			switch {
@@ -73,7 +73,7 @@ func newTrial(ctx context.Context, c *cluster.Cluster, book *rulebook, r *reques
 			case min(seen, reached) == never || p.inBackgroundOnly:
 				next.action = DryRun
 			case seen == perhaps:
-				next.doubt = book.settings.doubt(r)
+				next.doubt = set.settings.doubt(r)
 			case reached == perhaps:
 				next.doubt = undecidedCondition
 			default:
@@ -88,7 +88,7 @@ func newTrial(ctx context.Context, c *cluster.Cluster, book *rulebook, r *reques
 
 const dependsOnUser = "it depends on who sends the request"
 
-func (t *trial) obstacleTo(n needs) string {
+func (t *evaluation) obstacleTo(n needs) string {
 	switch {
 	case n.obstacle != "":
 		return n.obstacle
@@ -97,7 +97,7 @@ func (t *trial) obstacleTo(n needs) string {
 	case n.old && t.operation == admissionv1.Update:
 		return "it reads the old object of an update, which the kyverno command cannot be given"
 	case n.namespaceLabels && t.labelsUnknown:
-		return fmt.Sprintf("it depends on the labels of namespace %s, which are not known", t.home())
+		return fmt.Sprintf("it depends on the labels of namespace %s, which are not known", t.namespaceName())
 	}
 	if field := n.fields.Needs(t.object); field != "" {
 		return redact.Explain(field)
@@ -105,16 +105,16 @@ func (t *trial) obstacleTo(n needs) string {
 	return ""
 }
 
-func (t *trial) mayBeSpared(r *rule) string {
+func (t *evaluation) mayBeSpared(r *rule) string {
 	if r.sparesUsers && !t.userKnown() {
 		return "it excludes some users, and who sends the request is not known"
 	}
-	for _, e := range t.book.exceptions[r.policy] {
+	for _, e := range t.set.exceptions[r.policy] {
 		if why := t.obstacleTo(e.needs); why != "" && e.ignored == "" {
 			return fmt.Sprintf("PolicyException %s may apply, but %s", e.id.key, why)
 		}
 	}
-	if why := t.book.unlisted[r.policy.classic]; why != "" {
+	if why := t.set.unlisted[r.policy.classic]; why != "" {
 		return "an exception may apply: " + why
 	}
 	return ""
@@ -123,24 +123,24 @@ func (t *trial) mayBeSpared(r *rule) string {
 // violation is a rule that an object fails.
 type violation struct {
 	candidate
-	outcome
+	ruleResult
 }
 
-// verdict is what the rules of a trial say.
+// verdict is what the rules of an evaluation say.
 type verdict struct {
 	violations []violation
-	gaps       []policy.Unheard
+	gaps       []policy.ServerCheck
 	// unforeseen are the rules that act once the object is stored, so that no dry run closes their gaps.
 	unforeseen []finding.Gap
 }
 
 func (v *verdict) leaveOpen(c candidate, what, why string) {
 	gap := finding.Gap{Code: finding.PolicyNotEvaluated, Subject: c.policy.name, What: what, Why: why, Blocking: c.action == Deny}
-	v.gaps = append(v.gaps, policy.Unheard{Gap: gap, Source: c.policy.source})
+	v.gaps = append(v.gaps, policy.ServerCheck{Gap: gap, Source: c.policy.source})
 }
 
 // conclude reads the command's answer, which is nil if nothing was asked.
-func (t *trial) conclude(a *answer) (v verdict) {
+func (t *evaluation) conclude(a *answer) (v verdict) {
 	for _, c := range t.rules {
 		if c.phase == generating {
 			// What it made for an object that exists is in the cluster already.
@@ -164,14 +164,14 @@ func (t *trial) conclude(a *answer) (v verdict) {
 			}
 			continue
 		}
-		outcomes := slices.DeleteFunc(slices.Clone(a.outcomes[id]), func(o outcome) bool { return !c.gave(o) })
+		results := slices.DeleteFunc(slices.Clone(a.results[id]), func(o ruleResult) bool { return !c.gave(o) })
 		if c.probed && t.obstacleTo(needs{user: c.user, old: c.old, namespaceLabels: c.namespaceLabels}) != "" {
-			outcomes = []outcome{{Result: failed}} // The probe itself cannot be trusted.
+			results = []ruleResult{{Result: failed}} // The probe itself cannot be trusted.
 		}
-		if len(outcomes) == 0 && !c.policy.classic && c.match == surely {
+		if len(results) == 0 && !c.policy.classic && c.match == surely {
 			v.leaveOpen(c, c.String(), "the kyverno command gives no result for it, as when it is older than the policy")
 		}
-		for _, o := range outcomes {
+		for _, o := range results {
 			switch {
 			case o.Result == skipped || o.Result == passed && (t.phase == validating || c.doubt == ""):
 			case c.probed:
@@ -188,8 +188,8 @@ func (t *trial) conclude(a *answer) (v verdict) {
 	return v
 }
 
-func (t *trial) newQuestion(c *cluster.Cluster, inForce []*document) *question {
-	q := &question{setting: setting{phase: t.phase, operation: admissionv1.Create, exceptionsDigest: t.book.digest}}
+func (t *evaluation) newQuestion(c *cluster.Cluster, inForce []*document) *question {
+	q := &question{setting: setting{phase: t.phase, operation: admissionv1.Create, exceptionsDigest: t.set.digest}}
 	var asked needs
 	note := func(n needs) {
 		asked.user, asked.operation = asked.user || n.user || n.sparesUsers, asked.operation || n.operation
@@ -203,7 +203,7 @@ func (t *trial) newQuestion(c *cluster.Cluster, inForce []*document) *question {
 		if given := candidate.policy.documents[t.phase]; !slices.Contains(q.policies, given) {
 			q.policies = append(q.policies, given)
 		}
-		for _, e := range t.book.exceptions[candidate.policy] {
+		for _, e := range t.set.exceptions[candidate.policy] {
 			if e.ignored == "" && e.obstacle == "" && !slices.Contains(q.exceptions, e.document) {
 				note(e.needs)
 				q.exceptions = append(q.exceptions, e.document)

@@ -80,7 +80,7 @@ func (f filter) matches(r *request, kind schema.GroupVersionKind) match {
 		return matchIf(slices.ContainsFunc(d.Kinds, func(selector string) bool { return parseKind(selector).matches(kind) }))
 	})
 	test(len(d.Operations) > 0, func() match { return matchIf(slices.Contains(d.Operations, string(r.operation))) })
-	test(len(d.Namespaces) > 0, func() match { return matchIf(matchesAny(d.Namespaces, r.home())) })
+	test(len(d.Namespaces) > 0, func() match { return matchIf(matchesAny(d.Namespaces, r.namespaceName())) })
 	test(d.Name != "", func() match { return matchIf(wildcard(d.Name, cmp.Or(r.name, r.generateName))) })
 	test(len(d.Names) > 0, func() match { return matchIf(matchesAny(d.Names, cmp.Or(r.name, r.generateName))) })
 	test(d.Selector != nil, func() match { return selects(d.Selector, r.labels) })

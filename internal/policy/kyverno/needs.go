@@ -57,15 +57,19 @@ var patterns = sync.OnceValue(func() (p struct{ user, data, absent, images, exte
 func commonNeeds(content gjson.Result) (n needs) {
 	text := content.Raw
 	n.fields = redact.Reads(text)
-	n.user, n.old, n.secretValues = patterns().user.MatchString(text), strings.Contains(text, "oldObject"), patterns().data.MatchString(text)
-	n.operation, n.namespaceLabels = n.old || strings.Contains(text, ".operation"), strings.Contains(text, "namespaceObject")
+	n.user = patterns().user.MatchString(text)
+	n.old = strings.Contains(text, "oldObject")
+	n.secretValues = patterns().data.MatchString(text)
+	n.operation = n.old || strings.Contains(text, ".operation")
+	n.namespaceLabels = strings.Contains(text, "namespaceObject")
 	walk(content, func(key string, value gjson.Result) {
 		switch key {
 		case "operations":
 			n.operation = n.operation || strings.Contains(value.Raw, "CREATE") != strings.Contains(value.Raw, "UPDATE")
 		case "namespaceSelector":
 			var selector metav1.LabelSelector
-			n.namespaceLabels = n.namespaceLabels || json.Unmarshal([]byte(value.Raw), &selector) != nil || !policy.SelectsByNameAlone(&selector)
+			byName := json.Unmarshal([]byte(value.Raw), &selector) == nil && policy.SelectsByNameAlone(&selector)
+			n.namespaceLabels = n.namespaceLabels || !byName
 		}
 	})
 	return n
@@ -80,7 +84,7 @@ func namesUsers(filters gjson.Result) (found bool) {
 
 const redactedPolicy = "the snapshot does not keep all of it; run this on the live cluster"
 
-func classicNeeds(rule gjson.Result, surroundings surroundings) needs {
+func classicNeeds(rule gjson.Result, policyContext policyContext) needs {
 	n := commonNeeds(rule)
 	n.user, n.sparesUsers = n.user || namesUsers(rule.Get("match")), namesUsers(rule.Get("exclude"))
 	walk(rule, func(key string, value gjson.Result) {
@@ -110,7 +114,7 @@ func classicNeeds(rule gjson.Result, surroundings surroundings) needs {
 		n.obstacle = expressionObstacle(rule)
 	case absent != "":
 		n.obstacle = "it reads " + absent + ", which the kyverno command leaves empty"
-	case surroundings.ownRegistry && patterns().images.MatchString(deciding):
+	case policyContext.ownRegistry && patterns().images.MatchString(deciding):
 		n.obstacle = "it reads images' registries, and the kyverno command cannot be given Kyverno's defaultRegistry"
 	}
 	return n
@@ -181,11 +185,13 @@ func reachOf(expression string) (obstacle string) {
 			}
 		case ast.CallKind:
 			call := e.AsCall()
+			isMacro := slices.Contains([]string{"all", "exists", "exists_one", "map", "filter"}, call.FunctionName())
+			isRequest := slices.Contains([]string{"get", "list", "post"}, strings.ToLower(call.FunctionName()))
 			if strings.EqualFold(call.FunctionName(), "GetMetadata") {
 				obstacle = cmp.Or(obstacle, callsRegistry)
-			} else if slices.Contains([]string{"all", "exists", "exists_one", "map", "filter"}, call.FunctionName()) && len(call.Args()) > 1 {
+			} else if isMacro && len(call.Args()) > 1 {
 				loopsOverResources = loopsOverResources || call.Args()[0].AsIdent() == "resource"
-			} else if slices.Contains([]string{"get", "list", "post"}, strings.ToLower(call.FunctionName())) && call.IsMemberFunction() && call.Target().AsIdent() == "resource" {
+			} else if isRequest && call.IsMemberFunction() && call.Target().AsIdent() == "resource" {
 				obstacle = cmp.Or(obstacle, callsCluster)
 			}
 		}

@@ -30,7 +30,7 @@ func TestWhatReachesBeyondTheRequestIsFound(t *testing.T) {
 		`{validate: {pattern: {value: willrun-redacted-0a}}}`:                               redactedPolicy,
 		`{context: [{variable: {value: 1}}], validate: {message: "{{ request.name }}"}}`:    "",
 	} {
-		if got := classicNeeds(gjson.ParseBytes(toJSON(t, rule)), surroundings{}).obstacle; got != want {
+		if got := classicNeeds(gjson.ParseBytes(toJSON(t, rule)), policyContext{}).obstacle; got != want {
 			t.Errorf("%s: got %q, want %q", rule, got, want)
 		}
 	}

@@ -33,10 +33,13 @@ var canaryRule = map[string]any{
 func (b *batch) canaries() (texts [][]byte) {
 	var namespaces []string
 	for _, d := range b.policies {
-		if namespace := cmp.Or(gjson.GetBytes(d.text, "metadata.namespace").Str, "default"); d.id.classic && !slices.Contains(namespaces, namespace) {
+		namespace := cmp.Or(gjson.GetBytes(d.text, "metadata.namespace").Str, "default")
+		if d.id.classic && !slices.Contains(namespaces, namespace) {
 			namespaces = append(namespaces, namespace)
 			texts = append(texts, encode(map[string]any{
-				"apiVersion": "canary.willrun/v1", "kind": canaryKind, "metadata": map[string]any{"name": canaryName, "namespace": namespace, "uid": canaryName},
+				"apiVersion": "canary.willrun/v1", "kind": canaryKind, "metadata": map[string]any{
+					"name": canaryName, "namespace": namespace, "uid": canaryName,
+				},
 			}))
 		}
 	}
@@ -45,8 +48,8 @@ func (b *batch) canaries() (texts [][]byte) {
 
 // output is what one call has printed.
 type output struct {
-	// outcomes and mutated are by the UID of the object.
-	outcomes map[string]map[documentID][]outcome
+	// results and mutated are by the UID of the object.
+	results  map[string]map[documentID][]ruleResult
 	mutated  map[string][]byte
 	failures map[documentID]string
 	// finished means that it came as far as its report.
@@ -60,7 +63,7 @@ var mutationHeading = regexp.MustCompile(`^policy \S+ applied to .*:$`)
 // parseOutput picks from among the command's remarks its reports, a line of JSON each, and the objects as each
 // mutating policy has left them, in YAML.
 func parseOutput(stdout string) *output {
-	o := &output{outcomes: map[string]map[documentID][]outcome{}, mutated: map[string][]byte{}, failures: map[documentID]string{}}
+	o := &output{results: map[string]map[documentID][]ruleResult{}, mutated: map[string][]byte{}, failures: map[documentID]string{}}
 	var object *strings.Builder
 	for line := range strings.Lines(stdout) {
 		bare := strings.TrimRight(line, "\r\n")
@@ -82,15 +85,15 @@ func parseOutput(stdout string) *output {
 }
 
 func (o *output) addReport(text string) {
-	var report struct{ Results []outcome }
+	var report struct{ Results []ruleResult }
 	o.finished, o.unreadable = true, cmp.Or(o.unreadable, json.Unmarshal([]byte(text), &report))
 	for _, result := range report.Results {
 		id := documentID{result.Source == "kyverno", result.Policy}
 		for _, resource := range result.Resources {
-			if o.outcomes[resource.UID] == nil {
-				o.outcomes[resource.UID] = map[documentID][]outcome{}
+			if o.results[resource.UID] == nil {
+				o.results[resource.UID] = map[documentID][]ruleResult{}
 			}
-			o.outcomes[resource.UID][id] = append(o.outcomes[resource.UID][id], result)
+			o.results[resource.UID][id] = append(o.results[resource.UID][id], result)
 		}
 	}
 }
@@ -99,7 +102,7 @@ func (o *output) noteUnloaded(b *batch, stdout string) {
 	for _, d := range b.policies {
 		if o.unreadable != nil {
 			o.failures[d.id] = "the output of the kyverno command cannot be read: " + o.unreadable.Error()
-		} else if d.id.classic && len(o.outcomes[canaryName][d.id]) == 0 {
+		} else if d.id.classic && len(o.results[canaryName][d.id]) == 0 {
 			o.failures[d.id] = "the kyverno command does not load it, as when it is invalid or the command is older"
 			name := regexp.QuoteMeta(gjson.GetBytes(d.text, "metadata.name").Str)
 			if reason := regexp.MustCompile(`(?m)^\d+\. ` + name + `: (.*)`).FindStringSubmatch(stdout); reason != nil {
@@ -125,7 +128,7 @@ func complaint(stderr string) string {
 }
 
 func (o *output) about(q *question) *answer {
-	a := &answer{outcomes: o.outcomes[q.id], failures: o.failures}
+	a := &answer{results: o.results[q.id], failures: o.failures}
 	if o.mutated[q.id] == nil {
 		return a
 	}

@@ -97,7 +97,7 @@ func reportedAs(name string) []string {
 	return append(names, name)
 }
 
-func (r *rule) gave(o outcome) bool {
+func (r *rule) gave(o ruleResult) bool {
 	return r.name == "" || slices.Contains(reportedAs(r.name), o.Rule)
 }
 
@@ -138,7 +138,7 @@ func namespaceOf(source kube.Object) string {
 }
 
 // newPolicy reads a policy. One that cannot be read has a single rule, which matches everything and has an obstacle.
-func newPolicy(source kube.Object, surroundings surroundings) *heldPolicy {
+func newPolicy(source kube.Object, policyContext policyContext) *heldPolicy {
 	kind := kube.KindOf(source)
 	p := &heldPolicy{
 		name:   finding.Object{Kind: kind.Kind, Namespace: namespaceOf(source), Name: source.GetName()},
@@ -148,7 +148,7 @@ func newPolicy(source kube.Object, surroundings surroundings) *heldPolicy {
 	if p.classic {
 		read = p.readClassic
 	}
-	if err := read(encode(source), surroundings); err != nil {
+	if err := read(encode(source), policyContext); err != nil {
 		why := "it cannot be read: " + err.Error()
 		if wrong := (*json.UnmarshalTypeError)(nil); errors.As(err, &wrong) {
 			why = fmt.Sprintf("it cannot be read: %s is of the wrong type, %s", strings.ToLower(wrong.Field), wrong.Value)

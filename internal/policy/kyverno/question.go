@@ -58,7 +58,8 @@ func (q *question) setObject(text []byte, name string, withSecretValues bool) {
 			(&redact.Redactor{}).Object(blanked, redact.Keep{}) // It changes the two maps in place.
 		}
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%v %x %x %s %s", q.setting, digestOf(q.policies), digestOf(q.exceptions), encode(q.namespace), encode(object.Object)))
+	policies, exceptions := digestOf(q.policies), digestOf(q.exceptions)
+	sum := sha256.Sum256(fmt.Appendf(nil, "%v %x %x %s %s", q.setting, policies, exceptions, encode(q.namespace), encode(object.Object)))
 	q.id = hex.EncodeToString(sum[:16])
 	object.SetUID(types.UID(q.id))
 	// The command puts an object of a kind that it does not know into namespace default.
@@ -71,22 +72,22 @@ func (q *question) setObject(text []byte, name string, withSecretValues bool) {
 
 // answer is what the command has said about one object.
 type answer struct {
-	outcomes map[documentID][]outcome
+	results map[documentID][]ruleResult
 	// failures say why it has not evaluated a policy.
 	failures map[documentID]string
 	// patch is the mutation as a JSON merge patch, or nil.
 	patch []byte
 }
 
-// outcome is a result of a policy report.
-type outcome struct {
+// ruleResult is a result of a policy report.
+type ruleResult struct {
 	Source, Policy, Rule, Result, Message string
 	Resources                             []struct{ UID string }
 	// Controls are the checks of Pod Security that fail, with commas between them.
 	Properties struct{ Controls string }
 }
 
-// The results of an outcome.
+// The values of Result.
 const (
 	passed  = "pass"
 	failed  = "fail"
@@ -113,7 +114,8 @@ func batches(questions []*question) (all []*batch) {
 		seen[q.id] = true
 		index := slices.IndexFunc(all, func(b *batch) bool { return b.takes(q) })
 		if index < 0 {
-			index, all = len(all), append(all, &batch{setting: q.setting, namespaces: map[string]*corev1.Namespace{}, slots: map[string]bool{}})
+			index = len(all)
+			all = append(all, &batch{setting: q.setting, namespaces: map[string]*corev1.Namespace{}, slots: map[string]bool{}})
 		}
 		all[index].add(q)
 	}
@@ -124,7 +126,8 @@ func (b *batch) takes(q *question) bool {
 	if b.setting != q.setting || b.slots[q.slot] {
 		return false
 	}
-	if q.namespace != nil && b.namespaces[q.namespace.Name] != nil && string(encode(b.namespaces[q.namespace.Name])) != string(encode(q.namespace)) {
+	hasNamespace := q.namespace != nil && b.namespaces[q.namespace.Name] != nil
+	if hasNamespace && string(encode(b.namespaces[q.namespace.Name])) != string(encode(q.namespace)) {
 		return false
 	}
 	return !slices.ContainsFunc(q.policies, func(wanted *document) bool {

@@ -56,7 +56,9 @@ func newRequest(c *cluster.Cluster, in *admissionv1.AdmissionRequest) *request {
 	case r.isNamespace():
 		r.namespace = &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: r.name, Labels: r.labels}}
 	case in.Namespace != "":
-		r.namespace = &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: in.Namespace, Labels: map[string]string{corev1.LabelMetadataName: in.Namespace}}}
+		r.namespace = &corev1.Namespace{
+			ObjectMeta: metav1.ObjectMeta{Name: in.Namespace, Labels: map[string]string{corev1.LabelMetadataName: in.Namespace}},
+		}
 		if held := cluster.Get[corev1.Namespace](c, "", in.Namespace); held != nil {
 			r.namespace.Labels, r.namespace.Annotations = held.Labels, held.Annotations
 		}
@@ -69,7 +71,7 @@ func (r *request) isNamespace() bool {
 	return r.kind.GroupKind() == schema.GroupKind{Kind: "Namespace"}
 }
 
-func (r *request) home() string {
+func (r *request) namespaceName() string {
 	if r.namespace == nil {
 		return ""
 	}
@@ -92,8 +94,9 @@ func (r *request) namespaceMatches(selector *metav1.LabelSelector) match {
 }
 
 func (r *request) attributes(object, old runtime.Object) admission.Attributes {
-	return admission.NewAttributesRecord(object, old, r.kind, r.home(), r.name, r.resource, "", admission.Operation(r.operation), nil, false,
-		&user.DefaultInfo{Name: r.user.Username, Groups: r.user.Groups})
+	who := &user.DefaultInfo{Name: r.user.Username, Groups: r.user.Groups}
+	operation := admission.Operation(r.operation)
+	return admission.NewAttributesRecord(object, old, r.kind, r.namespaceName(), r.name, r.resource, "", operation, nil, false, who)
 }
 
 // conditions are a webhook's match conditions, compiled.
@@ -107,7 +110,8 @@ func compileConditions(written []registrationv1.MatchCondition) conditions {
 	for i := range written {
 		expressions = append(expressions, (*matchconditions.MatchCondition)(&written[i]))
 	}
-	compiled := cel.NewConditionCompiler(celpolicy.Environment()).CompileCondition(expressions, cel.OptionalVariableDeclarations{HasAuthorizer: true}, environment.StoredExpressions)
+	compiler := cel.NewConditionCompiler(celpolicy.Environment())
+	compiled := compiler.CompileCondition(expressions, cel.OptionalVariableDeclarations{HasAuthorizer: true}, environment.StoredExpressions)
 	return conditions{matchconditions.NewMatcher(compiled, new(registrationv1.Fail), "webhook", "validate", "kyverno")}
 }
 
@@ -122,7 +126,8 @@ func (c conditions) hold(ctx context.Context, r *request) match {
 		}
 	}
 	versioned := &admission.VersionedAttributes{
-		Attributes: r.attributes(objects[0], objects[1]), VersionedKind: r.kind, VersionedObject: objects[0], VersionedOldObject: objects[1],
+		Attributes: r.attributes(objects[0], objects[1]), VersionedKind: r.kind, VersionedObject: objects[0],
+		VersionedOldObject: objects[1],
 	}
 	var authorizer celpolicy.AbsentAuthorizer
 	result := c.Match(ctx, versioned, nil, &authorizer)
@@ -138,7 +143,10 @@ func (r *request) hasImage(patterns, skipped []string) (found bool) {
 		if key != "image" || value.Type != gjson.String {
 			return
 		}
-		forms := []string{value.Str, "docker.io/" + value.Str, "docker.io/library/" + value.Str, "index.docker.io/" + value.Str, "index.docker.io/library/" + value.Str}
+		forms := []string{
+			value.Str, "docker.io/" + value.Str, "docker.io/library/" + value.Str, "index.docker.io/" + value.Str,
+			"index.docker.io/library/" + value.Str,
+		}
 		if first, _, hasPath := strings.Cut(value.Str, "/"); hasPath && (strings.ContainsAny(first, ".:") || first == "localhost") {
 			forms = forms[:1]
 		}
@@ -176,12 +184,14 @@ func identityOf(c *cluster.Cluster, r *request) identity {
 	if !r.userKnown() {
 		return identity{UserInfo: authenticationv1.UserInfo{Username: "unknown", Groups: []string{user.AllAuthenticated}}}
 	}
-	if controller, isController := strings.CutPrefix(r.user.Username, serviceaccount.MakeUsername(metav1.NamespaceSystem, "")); isController {
+	systemAccounts := serviceaccount.MakeUsername(metav1.NamespaceSystem, "")
+	if controller, isController := strings.CutPrefix(r.user.Username, systemAccounts); isController {
 		id.ClusterRoles = []string{"system:controller:" + controller}
 	}
 	bind := func(namespace string, role rbacv1.RoleRef, subjects []rbacv1.Subject) {
 		switch bound := slices.ContainsFunc(subjects, func(s rbacv1.Subject) bool {
-			return s.Kind == rbacv1.GroupKind && slices.Contains(r.user.Groups, s.Name) || s.Kind == rbacv1.UserKind && s.Name == r.user.Username ||
+			return s.Kind == rbacv1.GroupKind && slices.Contains(r.user.Groups, s.Name) ||
+				s.Kind == rbacv1.UserKind && s.Name == r.user.Username ||
 				s.Kind == rbacv1.ServiceAccountKind && serviceaccount.MatchesUsername(s.Namespace, s.Name, r.user.Username)
 		}); {
 		case bound && role.Kind == "Role":

@@ -22,12 +22,13 @@ import (
 
 // SettingKeys are the keys of Kyverno's ConfigMap that decide which requests it judges, and how.
 var SettingKeys = []string{
-	"resourceFilters", "excludeGroups", "excludeUsernames", "excludeRoles", "excludeClusterRoles", "webhooks", "matchConditions", "defaultRegistry",
+	"resourceFilters", "excludeGroups", "excludeUsernames", "excludeRoles", "excludeClusterRoles", "webhooks", "matchConditions",
+	"defaultRegistry",
 }
 
 // settings are how Kyverno is installed.
 type settings struct {
-	home string
+	namespace string
 	// known is false if its ConfigMap was not found.
 	known   bool
 	data    map[string]string
@@ -69,8 +70,8 @@ func Home(c *cluster.Cluster) string {
 }
 
 func readSettings(c *cluster.Cluster) *settings {
-	s := &settings{home: Home(c), exceptionsEnabled: true, exceptionNamespace: "*"}
-	for _, held := range cluster.List[corev1.ConfigMap](c, s.home) {
+	s := &settings{namespace: Home(c), exceptionsEnabled: true, exceptionNamespace: "*"}
+	for _, held := range cluster.List[corev1.ConfigMap](c, s.namespace) {
 		_, filters := held.Data["resourceFilters"]
 		redacted := slices.ContainsFunc(SettingKeys, func(key string) bool { return redact.Is(held.Data[key]) })
 		if (filters || held.Name == "kyverno") && !redacted && (!s.known || held.Name == "kyverno") {
@@ -94,7 +95,7 @@ func readSettings(c *cluster.Cluster) *settings {
 }
 
 func (s *settings) readFlags(c *cluster.Cluster) {
-	for _, deployment := range cluster.List[appsv1.Deployment](c, s.home) {
+	for _, deployment := range cluster.List[appsv1.Deployment](c, s.namespace) {
 		for _, container := range deployment.Spec.Template.Spec.Containers {
 			if container.Name != "kyverno" {
 				continue
@@ -144,7 +145,7 @@ func parseFilters(text string) (filters []resourceFilter) {
 // chart would spare perhaps does.
 func (s *settings) sees(ctx context.Context, c *cluster.Cluster, r *request) match {
 	if slices.ContainsFunc(s.filters, func(f resourceFilter) bool {
-		return f.kind.matches(r.kind) && wildcard(f.namespace, r.home()) && (r.isNamespace() || wildcard(f.name, r.name))
+		return f.kind.matches(r.kind) && wildcard(f.namespace, r.namespaceName()) && (r.isNamespace() || wildcard(f.name, r.name))
 	}) || s.excludesUser(c, r) {
 		return never
 	}
@@ -153,7 +154,9 @@ func (s *settings) sees(ctx context.Context, c *cluster.Cluster, r *request) mat
 	case s.known:
 	case r.kind.Kind == "ReplicaSet" && r.userKnown():
 		return never // Its Deployment and its pods are judged, whatever the settings.
-	case slices.Contains([]string{metav1.NamespaceSystem, metav1.NamespacePublic, corev1.NamespaceNodeLease, s.home}, r.home()):
+	case slices.Contains([]string{
+		metav1.NamespaceSystem, metav1.NamespacePublic, corev1.NamespaceNodeLease, s.namespace,
+	}, r.namespaceName()):
 		return min(seen, perhaps)
 	}
 	return seen
@@ -163,9 +166,10 @@ func (s *settings) sees(ctx context.Context, c *cluster.Cluster, r *request) mat
 func (s *settings) doubt(r *request) string {
 	switch {
 	case r.namespaceMatches(s.namespaceSelector) == perhaps:
-		return "its webhook selects namespaces by label, and those of " + r.home() + " are not known"
+		return "its webhook selects namespaces by label, and those of " + r.namespaceName() + " are not known"
 	case !s.known:
-		return "Kyverno's settings may spare namespace " + r.home() + ", and its ConfigMap in namespace " + s.home + " is not known"
+		return "Kyverno's settings may spare namespace " + r.namespaceName() + ", and its ConfigMap in namespace " + s.namespace +
+			" is not known"
 	}
 	return undecidedCondition
 }
@@ -195,15 +199,15 @@ func (s *settings) excludesUser(c *cluster.Cluster, r *request) (excluded bool) 
 	return excluded
 }
 
-// surroundings are what reading a policy depends on.
-type surroundings struct {
+// policyContext is what reading a policy depends on.
+type policyContext struct {
 	configMap func(namespace, name string) *corev1.ConfigMap
 	// ownRegistry means that Kyverno completes images' names otherwise than the command does.
 	ownRegistry bool
 }
 
 // withConfigMaps returns a rule with a variable in the place of each ConfigMap of its context whose data is known.
-func (s surroundings) withConfigMaps(rule map[string]any, policyNamespace string) map[string]any {
+func (s policyContext) withConfigMaps(rule map[string]any, policyNamespace string) map[string]any {
 	entries, _ := rule["context"].([]any)
 	if len(entries) == 0 {
 		return rule

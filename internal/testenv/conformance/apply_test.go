@@ -19,12 +19,12 @@ import (
 	"github.com/willrun/willrun/internal/testenv/conformance"
 )
 
-const patience = 3 * time.Minute
+const timeout = 3 * time.Minute
 
 // until polls until try returns nil.
 func until(try func() error) error {
 	for pause, start := 20*time.Millisecond, time.Now(); ; pause = min(2*pause, time.Second) {
-		if err := try(); err == nil || time.Since(start) > patience {
+		if err := try(); err == nil || time.Since(start) > timeout {
 			return err
 		}
 		time.Sleep(pause)
@@ -57,7 +57,8 @@ func (b *batch) apply(ctx context.Context, object *unstructured.Unstructured) er
 func persist(send func() error) (answer error) {
 	_ = until(func() error {
 		answer = send()
-		if apierrors.IsTimeout(answer) || apierrors.IsServerTimeout(answer) || apierrors.IsInternalError(answer) && strings.Contains(answer.Error(), "timed out") {
+		if apierrors.IsTimeout(answer) || apierrors.IsServerTimeout(answer) ||
+			apierrors.IsInternalError(answer) && strings.Contains(answer.Error(), "timed out") {
 			return answer
 		}
 		return nil
@@ -73,7 +74,9 @@ func (b *batch) create(ctx context.Context, object *unstructured.Unstructured) e
 }
 
 // setUp sends objects that must be accepted. Admission may not yet have seen what they refer to, so it tries again.
-func (b *batch) setUp(ctx context.Context, objects []*unstructured.Unstructured, send func(context.Context, *unstructured.Unstructured) error) error {
+func (b *batch) setUp(
+	ctx context.Context, objects []*unstructured.Unstructured, send func(context.Context, *unstructured.Unstructured) error,
+) error {
 	for _, object := range objects {
 		var refusal error
 		err := until(func() error {
@@ -107,7 +110,8 @@ func (b *batch) awaitEffect(ctx context.Context, object *unstructured.Unstructur
 				return errors.Join(errors.New("it is not on offer"), err)
 			}
 		case "ResourceQuota":
-			if quota, err := core.ResourceQuotas(object.GetNamespace()).Get(ctx, name, get); err != nil || len(quota.Status.Used) < len(quota.Spec.Hard) {
+			if quota, err := core.ResourceQuotas(object.GetNamespace()).Get(ctx, name, get); err != nil ||
+				len(quota.Status.Used) < len(quota.Spec.Hard) {
 				return errors.Join(errors.New("its usage is not counted"), err)
 			}
 		case "CustomResourceDefinition":
@@ -190,7 +194,8 @@ func (b *batch) setOff(ctx context.Context, object *unstructured.Unstructured) e
 	})
 	for _, pod := range old.Items {
 		if err == nil && pod.Annotations[conformance.RevisionKey] != revisionOf(object) {
-			if err = pods.Delete(ctx, pod.Name, *metav1.NewPreconditionDeleteOptions(string(pod.UID))); apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
+			if err = pods.Delete(ctx, pod.Name, *metav1.NewPreconditionDeleteOptions(string(pod.UID))); apierrors.IsNotFound(err) ||
+				apierrors.IsConflict(err) {
 				err = nil
 			}
 		}

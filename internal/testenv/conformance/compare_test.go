@@ -87,7 +87,9 @@ func (r *run) compareWorkload(command string, report *finding.Cluster, name find
 		agrees = false
 	}
 	if !agrees {
-		r.disagree("%s: %s says %s, %d of %d placed on %v, %d missed, failing at %v; it is %s, %d of %d placed on %v, %d missed, failing at %v",
-			name, command, w.Verdict, w.Placed, w.Wanted, w.Nodes, len(w.MissedNodes), stages, o.verdict(), o.placed, o.wanted, o.nodes, o.missed, o.stages)
+		r.disagree("%s: %s says %s, %d of %d placed on %v, %d missed, failing at %v; it is %s, %d of %d placed on %v, %d missed, "+
+			"failing at %v",
+			name, command, w.Verdict, w.Placed, w.Wanted, w.Nodes, len(w.MissedNodes), stages, o.verdict(), o.placed,
+			o.wanted, o.nodes, o.missed, o.stages)
 	}
 }

@@ -67,7 +67,9 @@ func TestConformance(t *testing.T) {
 				RetryUnschedulable: true,
 			})}
 			for _, seed := range batches[number] {
-				b.runs = append(b.runs, &run{Scenario: conformance.Generate(seed, b.plane.Version.Minor()), refused: map[finding.Object]string{}})
+				b.runs = append(b.runs, &run{
+					Scenario: conformance.Generate(seed, b.plane.Version.Minor()), refused: map[finding.Object]string{},
+				})
 			}
 			playNodes(t, b.plane)
 			b.run(t, conformance.Defaults(number))
@@ -191,7 +193,8 @@ func (r *run) report(t *testing.T, counts map[string]int) {
 		}
 	}
 	if *showFlag {
-		lines = append(lines, fmt.Sprintf("# cluster\n%s# installed\n%s# later\n%s# input\n%s", stream(r.Cluster), stream(r.Installed), stream(r.Later), stream(r.Input)))
+		lines = append(lines, fmt.Sprintf("# cluster\n%s# installed\n%s# later\n%s# input\n%s",
+			stream(r.Cluster), stream(r.Installed), stream(r.Later), stream(r.Input)))
 	}
 	t.Errorf("seed %d (%s):\n%s", r.Seed, strings.Join(r.Traits, ", "), strings.Join(lines, "\n"))
 }

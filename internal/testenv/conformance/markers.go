@@ -13,7 +13,9 @@ func Markers(minor uint) (markers []Marker) {
 	add := func(kind, name, policy, binding string) {
 		markers = append(markers, Marker{
 			Policy: objectsOf([]tree{
-				newObject(registration+kind, "", name, "spec: {matchConstraints: {objectSelector: {matchLabels: {marker: %s}}, resourceRules: [%s]}, %s}", name, rule("configmaps"), policy),
+				newObject(registration+kind, "", name,
+					"spec: {matchConstraints: {objectSelector: {matchLabels: {marker: %s}}, resourceRules: [%s]}, %s}",
+					name, rule("configmaps"), policy),
 				newObject(registration+kind+"Binding", "", name, "spec: {policyName: %s, %s}", name, binding),
 			}),
 			Refused: newObject("v1/ConfigMap", "default", name, "metadata: {labels: {marker: %s}}", name).object(),
@@ -24,7 +26,8 @@ func Markers(minor uint) (markers []Marker) {
 	}
 	if minor >= 36 {
 		add("MutatingAdmissionPolicy", "mutating",
-			`reinvocationPolicy: Never, mutations: [{patchType: JSONPatch, jsonPatch: {expression: "[JSONPatch{op: 'remove', path: '/absent'}]"}}]`, "")
+			`reinvocationPolicy: Never, mutations: [{patchType: JSONPatch, jsonPatch: {expression: "[JSONPatch{op: 'remove', path: `+
+				`'/absent'}]"}}]`, "")
 	}
 	return markers
 }

@@ -29,13 +29,16 @@ func (g *generator) addNodes() {
 	tainted := g.has("taints", 40)
 	for i := range count {
 		name := g.own(fmt.Sprintf("node%d", i))
-		node := newObject("v1/Node", "", name, `status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.%d.0}}`, g.minor)
-		labels := node.at("metadata.labels").set("scenario: %s, kubernetes.io/hostname: %s, %s: %[2]s, kubernetes.io/os: linux", g.id, name, g.hostKey())
+		node := newObject("v1/Node", "", name, `status: {conditions: [{type: Ready, status: "True"}], nodeInfo: {kubeletVersion: v1.%d.0}}`,
+			g.minor)
+		labels := node.at("metadata.labels").set("scenario: %s, kubernetes.io/hostname: %s, %s: %[2]s, kubernetes.io/os: linux",
+			g.id, name, g.hostKey())
 		labels.set("disk: %s, cores: '%s'", g.pick("ssd", "ssd", "hdd"), g.pick("4", "8", "16"))
 		if g.chance(90) {
 			labels.set("%s: %s", g.zoneKey(), g.pick("a", "b", "c"))
 		}
-		room := node.at("status.allocatable").set("cpu: %s, memory: %s, ephemeral-storage: 10Gi, pods: 110", g.pick("1", "1900m", "2", "4", "4"), g.pick("2Gi", "4Gi", "8G"))
+		room := node.at("status.allocatable").set("cpu: %s, memory: %s, ephemeral-storage: 10Gi, pods: 110",
+			g.pick("1", "1900m", "2", "4", "4"), g.pick("2Gi", "4Gi", "8G"))
 		if g.chance(50) {
 			room.set("example.com/gpu: %d", g.between(1, 3))
 		}
@@ -69,7 +72,8 @@ func (g *generator) addResidents() {
 			namespace = g.id
 		}
 		pod := newObject("v1/Pod", namespace, fmt.Sprintf("resident%d", i), `metadata: {labels: {role: %s}},
-			spec: {nodeName: %s, tolerations: [{operator: Exists}], containers: [{name: main, image: resident}]}`, g.pick("db", "cache"), g.anyNode())
+			spec: {nodeName: %s, tolerations: [{operator: Exists}], containers: [{name: main, image: resident}]}`,
+			g.pick("db", "cache"), g.anyNode())
 		container := pod.at("spec.containers.0")
 		if g.chance(80) {
 			container.at("resources.requests").set("cpu: %s, memory: %s", g.pick("100m", "500m", "1", "1500m"), g.pick("128Mi", "1Gi"))

@@ -34,8 +34,9 @@ type state struct {
 func (b *batch) look(ctx context.Context, nodes []corev1.Node) (*state, error) {
 	core, apps, jobs, all := b.plane.Client.CoreV1(), b.plane.Client.AppsV1(), b.plane.Client.BatchV1(), metav1.ListOptions{}
 	s := &state{
-		nodes: nodes, pods: map[string][]corev1.Pod{}, refusals: map[string][]corev1.Event{}, workloads: map[finding.Object]runtime.Object{},
-		progress: map[string]string{}, busy: map[string]string{},
+		nodes: nodes, pods: map[string][]corev1.Pod{}, refusals: map[string][]corev1.Event{},
+		workloads: map[finding.Object]runtime.Object{},
+		progress:  map[string]string{}, busy: map[string]string{},
 	}
 	var failure error
 	read := func(list runtime.Object, err error) {
@@ -83,7 +84,8 @@ func (s *state) add(object runtime.Object) error {
 		s.progress[namespace] += fmt.Sprintln(object.Status.Used.Pods())
 	case *corev1.Event:
 		// A pod's own FailedBinding is the ephemeral volume controller's failure to create its claim.
-		if object.Reason == "FailedCreate" || object.Reason == "ReplicaSetCreateError" || object.Reason == "FailedBinding" && object.InvolvedObject.Kind == "Pod" {
+		if object.Reason == "FailedCreate" || object.Reason == "ReplicaSetCreateError" ||
+			object.Reason == "FailedBinding" && object.InvolvedObject.Kind == "Pod" {
 			s.refusals[namespace] = append(s.refusals[namespace], *object)
 		}
 	}
@@ -190,16 +192,21 @@ func (s *state) readStatus(o *outcome, stored runtime.Object, old []corev1.Pod) 
 		o.wanted, o.behind = int(*stored.Spec.Replicas), stored.Status.ObservedGeneration < stored.Generation
 	case *appsv1.Deployment:
 		// One whose ReplicaSet is refused never says that it has seen the change.
-		o.wanted, o.behind = int(*stored.Spec.Replicas), stored.Status.ObservedGeneration < stored.Generation && o.stages[finding.Create] == ""
+		o.wanted, o.behind = int(*stored.Spec.Replicas), stored.Status.ObservedGeneration < stored.Generation &&
+			o.stages[finding.Create] == ""
 	case *appsv1.StatefulSet:
-		o.wanted, o.behind = int(*stored.Spec.Replicas), stored.Status.ObservedGeneration < stored.Generation && o.stages[finding.Create] == ""
+		o.wanted, o.behind = int(*stored.Spec.Replicas), stored.Status.ObservedGeneration < stored.Generation &&
+			o.stages[finding.Create] == ""
 		rolling := stored.Spec.UpdateStrategy.RollingUpdate
-		if rolling != nil && *rolling.Partition == 1 && slices.ContainsFunc(old, func(pod corev1.Pod) bool { return pod.Name == stored.Name+"-0" }) {
+		if rolling != nil && *rolling.Partition == 1 &&
+			slices.ContainsFunc(old, func(pod corev1.Pod) bool { return pod.Name == stored.Name+"-0" }) {
 			o.wanted--
 		}
 	case *appsv1.DaemonSet:
-		o.wanted, o.behind = int(stored.Status.DesiredNumberScheduled), stored.Status.ObservedGeneration < stored.Generation && o.stages[finding.Create] == ""
-		if stray := int(stored.Status.NumberMisscheduled); stray > 0 && stored.Spec.Template.Annotations[conformance.RevisionKey] == "first" {
+		o.wanted, o.behind = int(stored.Status.DesiredNumberScheduled), stored.Status.ObservedGeneration < stored.Generation &&
+			o.stages[finding.Create] == ""
+		if stray := int(stored.Status.NumberMisscheduled); stray > 0 &&
+			stored.Spec.Template.Annotations[conformance.RevisionKey] == "first" {
 			o.placed, o.nodes, o.keepsRunning = o.placed-stray, nil, true
 		}
 		if o.uncounted = stored.Status.ObservedGeneration < stored.Generation && !o.behind; o.uncounted {

@@ -50,7 +50,8 @@ func (g *generator) addNeeds() {
 	// What a second apply does to a pod's merged selector depends on the installer.
 	if (g.kind != "Pod" || !g.upgrade.exists) && g.has("runtime class", 8) {
 		g.spec().set("runtimeClassName: %s", g.own("sandbox"))
-		g.provide(newObject("node.k8s.io/v1/RuntimeClass", "", g.own("sandbox"), "handler: sandbox, overhead: {podFixed: {cpu: %s, memory: 256Mi}}, scheduling: {%s}",
+		g.provide(newObject("node.k8s.io/v1/RuntimeClass", "", g.own("sandbox"),
+			"handler: sandbox, overhead: {podFixed: {cpu: %s, memory: 256Mi}}, scheduling: {%s}",
 			g.pick("250m", "600m"), g.pick("", "nodeSelector: {disk: ssd}", "tolerations: [{key: dedicated, operator: Exists}]")))
 	}
 }
@@ -59,9 +60,12 @@ func (g *generator) addNeeds() {
 func (g *generator) addPlacement() {
 	if g.has("tolerations", 35) {
 		for range g.between(1, 2) {
-			g.spec().add("tolerations", "%s", g.pick("{operator: Exists}", "{key: dedicated, operator: Exists}", "{key: dedicated, value: infra}",
-				"{key: dedicated, value: db, effect: NoSchedule}", "{operator: Exists, effect: NoSchedule}", "{operator: Exists, effect: NoExecute, tolerationSeconds: 3600}",
-				"{key: node-role.kubernetes.io/control-plane, effect: NoSchedule}", "{key: node.kubernetes.io/unschedulable, operator: Exists}"))
+			g.spec().add("tolerations", "%s",
+				g.pick("{operator: Exists}", "{key: dedicated, operator: Exists}", "{key: dedicated, value: infra}",
+					"{key: dedicated, value: db, effect: NoSchedule}", "{operator: Exists, effect: NoSchedule}",
+					"{operator: Exists, effect: NoExecute, tolerationSeconds: 3600}",
+					"{key: node-role.kubernetes.io/control-plane, effect: NoSchedule}",
+					"{key: node.kubernetes.io/unschedulable, operator: Exists}"))
 		}
 	}
 	if g.has("node selector", 12) {
@@ -73,12 +77,14 @@ func (g *generator) addPlacement() {
 		}
 	}
 	if g.has("preferred affinity", 6) {
-		g.spec().at("affinity.nodeAffinity").add("preferredDuringSchedulingIgnoredDuringExecution", "{weight: 50, preference: %s}", g.nodeTerm())
+		g.spec().at("affinity.nodeAffinity").add("preferredDuringSchedulingIgnoredDuringExecution", "{weight: 50, preference: %s}",
+			g.nodeTerm())
 	}
 	if g.outranks {
 		g.spec().set("priorityClassName: %s", g.own("high"))
 		g.provide(newObject("scheduling.k8s.io/v1/PriorityClass", "", g.own("high"), "value: %s, preemptionPolicy: %s",
-			g.pick("50", "1000", "1000", "100000"), g.pick("PreemptLowerPriority", "PreemptLowerPriority", "PreemptLowerPriority", "Never")))
+			g.pick("50", "1000", "1000", "100000"), g.pick("PreemptLowerPriority", "PreemptLowerPriority", "PreemptLowerPriority",
+				"Never")))
 	}
 	g.addAffinityToResidents()
 	g.addAffinityToItself()
@@ -97,7 +103,8 @@ func (g *generator) nodeTerm() string {
 
 func (g *generator) addAffinityToResidents() {
 	term := func() string {
-		return "{labelSelector: {matchExpressions: [{key: role, operator: In, values: [" + g.pick("db", "cache", "db, cache") + "]}]}, topologyKey: " +
+		return "{labelSelector: {matchExpressions: [{key: role, operator: In, values: [" + g.pick("db", "cache",
+			"db, cache") + "]}]}, topologyKey: " +
 			g.pick("kubernetes.io/hostname", g.zoneKey()) +
 			g.pick("", ", namespaces: ["+g.id+", "+g.own("other")+"]", ", namespaceSelector: {matchLabels: {neighbour: "+g.id+"}}") + "}"
 	}
@@ -142,10 +149,13 @@ func (g *generator) addCompanion() {
 	if g.limited || g.upgrade.exists || slices.Contains(g.traits, "few pod slots") || !g.has("companion", 10) {
 		return
 	}
-	g.input = append(g.input, newObject("apps/v1/Deployment", g.id, "zookeeper", `spec: {selector: {matchLabels: {app: zookeeper}}, template: {
-		metadata: {labels: {app: zookeeper}}, spec: {nodeSelector: {%s: %s}, containers: [{name: main, image: zookeeper}]}}}`, g.hostKey(), g.anyNode()))
+	g.input = append(g.input,
+		newObject("apps/v1/Deployment", g.id, "zookeeper", `spec: {selector: {matchLabels: {app: zookeeper}}, template: {
+		metadata: {labels: {app: zookeeper}}, spec: {nodeSelector: {%s: %s}, containers: [{name: main, image: zookeeper}]}}}`,
+			g.hostKey(), g.anyNode()))
 	if !g.outranks && g.spec().at("affinity.podAffinity")[required] == nil {
-		g.spec().at("affinity.podAffinity").add(required, "{labelSelector: {matchLabels: {app: zookeeper}}, topologyKey: %s}", g.pick(g.hostKey(), g.zoneKey()))
+		g.spec().at("affinity.podAffinity").add(required, "{labelSelector: {matchLabels: {app: zookeeper}}, topologyKey: %s}",
+			g.pick(g.hostKey(), g.zoneKey()))
 	}
 }
 
@@ -181,9 +191,11 @@ func (g *generator) addSecurity() {
 		g.container().at("securityContext.capabilities").add("add", "%s", g.pick("NET_ADMIN", "NET_BIND_SERVICE", "CHOWN"))
 	case 4:
 		g.spec().at("securityContext").add("sysctls", "{name: %s, value: '1'}",
-			g.pick("kernel.shm_rmid_forced", "net.ipv4.ip_local_reserved_ports", "net.ipv4.tcp_keepalive_time", "net.ipv4.tcp_rmem", "kernel.msgmax"))
+			g.pick("kernel.shm_rmid_forced", "net.ipv4.ip_local_reserved_ports", "net.ipv4.tcp_keepalive_time", "net.ipv4.tcp_rmem",
+				"kernel.msgmax"))
 	case 5:
-		g.container().at("securityContext").set("%s", g.pick("seccompProfile: {type: Unconfined}", "seLinuxOptions: {type: container_engine_t}"))
+		g.container().at("securityContext").set("%s",
+			g.pick("seccompProfile: {type: Unconfined}", "seLinuxOptions: {type: container_engine_t}"))
 	default:
 		g.container().set("livenessProbe: {tcpSocket: {host: 127.0.0.1, port: 80}}")
 	}

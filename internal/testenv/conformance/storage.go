@@ -21,7 +21,11 @@ func (g *generator) addStorage() {
 		g.claimTemplate = tree{"metadata": map[string]any{"name": "data"}, "spec": map[string]any(claim)}
 	case g.has("ephemeral volume", 35):
 		g.addClass(claim, true)
-		g.spec()["volumes"] = []any{map[string]any{"name": "data", "ephemeral": map[string]any{"volumeClaimTemplate": map[string]any{"spec": map[string]any(claim)}}}}
+		g.spec()["volumes"] = []any{
+			map[string]any{
+				"name": "data", "ephemeral": map[string]any{"volumeClaimTemplate": map[string]any{"spec": map[string]any(claim)}},
+			},
+		}
 	default:
 		g.traits = append(g.traits, "shared claim")
 		// Race: which of a DaemonSet's pods, or of a parallel rollout's, gets a claim that only one can have.
@@ -60,7 +64,8 @@ func (g *generator) addClass(claim tree, perPod bool) {
 		if perPod && (g.kind == "DaemonSet" || g.parallel) {
 			mode = "WaitForFirstConsumer"
 		}
-		g.cluster = append(g.cluster, newObject("storage.k8s.io/v1/StorageClass", "", name, "provisioner: kubernetes.io/no-provisioner, volumeBindingMode: %s", mode))
+		g.cluster = append(g.cluster,
+			newObject("storage.k8s.io/v1/StorageClass", "", name, "provisioner: kubernetes.io/no-provisioner, volumeBindingMode: %s", mode))
 		g.addLocalVolumes(claim, perPod)
 	}
 	claim.set("storageClassName: %s", name)
@@ -74,11 +79,14 @@ func (g *generator) addLocalVolumes(claim tree, perPod bool) {
 		count = g.between(0, 6)
 	}
 	for i := range count {
-		volume := newObject("v1/PersistentVolume", "", g.own(fmt.Sprintf("disk%d", i)), `spec: {storageClassName: %s, capacity: {storage: %dGi}, local: {path: /mnt/disk},
-			nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [%s]}]}]}}}`, g.own("disks"), 10+i, g.anyNode())
+		volume := newObject("v1/PersistentVolume", "", g.own(fmt.Sprintf("disk%d", i)),
+			`spec: {storageClassName: %s, capacity: {storage: %dGi}, local: {path: /mnt/disk},
+			nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/hostname, operator: In,
+				values: [%s]}]}]}}}`, g.own("disks"), 10+i, g.anyNode())
 		volume.at("spec")["accessModes"] = slices.Clone(claim["accessModes"].([]any))
 		if g.chance(12) {
-			volume.at("spec").set("%s", g.pick("accessModes: [ReadOnlyMany]", "volumeMode: Block", "claimRef: {namespace: "+g.own("other")+", name: theirs}"))
+			volume.at("spec").set("%s",
+				g.pick("accessModes: [ReadOnlyMany]", "volumeMode: Block", "claimRef: {namespace: "+g.own("other")+", name: theirs}"))
 		}
 		g.cluster = append(g.cluster, volume)
 	}

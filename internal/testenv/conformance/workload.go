@@ -14,7 +14,8 @@ var apiVersions = map[string]string{
 func IsWorkload(kind string) bool { return apiVersions[kind] != "" }
 
 func (g *generator) chooseWorkload() {
-	g.kind = g.pick("Deployment", "Deployment", "Deployment", "Deployment", "Deployment", "StatefulSet", "StatefulSet", "StatefulSet", "StatefulSet",
+	g.kind = g.pick("Deployment", "Deployment", "Deployment", "Deployment", "Deployment", "StatefulSet", "StatefulSet",
+		"StatefulSet", "StatefulSet",
 		"DaemonSet", "DaemonSet", "DaemonSet", "DaemonSet", "Job", "Job", "CronJob", "Pod", "Pod", "ReplicaSet", "ReplicationController")
 	g.traits = append(g.traits, g.kind)
 	g.replicas = g.between(1, 5)
@@ -104,13 +105,15 @@ func (g *generator) spoil(workload tree) {
 	case 2:
 		g.container().set("%s", g.pick("imagePullPolicy: always", "name: Main", "env: [{name: PORT, value: 80}]", "command: run"))
 	case 3:
-		g.spec().set("%s", g.pick("nodeselector: {disk: ssd}", "restartPolicy: Always", "restartPolicy: Never", "priority: 7", "overhead: {cpu: 1}"))
+		g.spec().set("%s",
+			g.pick("nodeselector: {disk: ssd}", "restartPolicy: Always", "restartPolicy: Never", "priority: 7", "overhead: {cpu: 1}"))
 	case 4:
 		g.container().set("image: %s", g.pick("'web:1 '", "''"))
 	case 5:
 		g.template.at("metadata.labels").set("version: %s", g.pick("1.0+build", strings.Repeat("v", 64)))
 	case 6:
-		g.spec().add("tolerations", "%s", g.pick("{key: a, operator: Exists, value: b}", "{key: a, effect: NoSchedule, tolerationSeconds: 5}"))
+		g.spec().add("tolerations", "%s",
+			g.pick("{key: a, operator: Exists, value: b}", "{key: a, effect: NoSchedule, tolerationSeconds: 5}"))
 	default:
 		name := "web" + strings.Repeat("x", g.between(48, 62))
 		workload.at("metadata")["name"] = g.pick(name, name, "web.v2", "Web")

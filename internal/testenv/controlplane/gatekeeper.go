@@ -93,7 +93,8 @@ func (c *ControlPlane) startGatekeeper() (stop func() error, err error) {
 func (c *ControlPlane) admitsWithoutWebhooks(ctx context.Context) error {
 	account, err := c.Client.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{})
 	if err == nil {
-		_, err = c.Client.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Update(ctx, account, metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}})
+		dryRun := metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}}
+		_, err = c.Client.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Update(ctx, account, dryRun)
 	}
 	return err
 }

@@ -21,7 +21,8 @@ func (c *ControlPlane) AuditMemory(t testing.TB, args ...string) (resident, anon
 	must(t, err)
 	health := loopback(ports[0])
 	// GOGC is Go's default, as in the chart, and not the one that the other programs get here.
-	audit, err := c.run("gatekeeper", []string{"POD_NAME=gatekeeper", "POD_NAMESPACE=" + gatekeeperNamespace, "GOGC=100"}, slices.Concat([]string{
+	environment := []string{"POD_NAME=gatekeeper", "POD_NAMESPACE=" + gatekeeperNamespace, "GOGC=100"}
+	audit, err := c.run("gatekeeper", environment, slices.Concat([]string{
 		"--kubeconfig", kubeconfig, "--health-addr", health, "--operation=audit", "--operation=status", "--audit-interval=3",
 		"--api-cache-dir", t.TempDir(), "--cert-dir", c.dir, "--disable-cert-rotation", "--shutdown-delay", "0",
 		"--metrics-addr", "0", "--metrics-backend", "opentelemetry", "--otlp-endpoint", health, "--otlp-metric-interval", "8760h",
@@ -29,7 +30,7 @@ func (c *ControlPlane) AuditMemory(t testing.TB, args ...string) (resident, anon
 	must(t, err)
 	defer audit.kill()
 	ended := regexp.MustCompile(`"event_type":"audit_finished"`)
-	for deadline := time.Now().Add(patience); ; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(timeout); ; time.Sleep(20 * time.Millisecond) {
 		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", audit.cmd.Process.Pid))
 		resident, anonymous = max(resident, statusBytes(status, "VmHWM")), max(anonymous, statusBytes(status, "RssAnon"))
 		if log, _ := os.ReadFile(audit.log); ended.Match(log) {

@@ -144,7 +144,10 @@ var definitions = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Ver
 
 func (c *ControlPlane) mayBeServedSoon(ctx context.Context, kind schema.GroupVersionKind) bool {
 	list, err := c.Dynamic.Resource(definitions).List(ctx, metav1.ListOptions{})
-	return err != nil || kind.Group == "constraints.gatekeeper.sh" || slices.ContainsFunc(list.Items, func(crd unstructured.Unstructured) bool {
+	if err != nil || kind.Group == "constraints.gatekeeper.sh" {
+		return true
+	}
+	return slices.ContainsFunc(list.Items, func(crd unstructured.Unstructured) bool {
 		group, _, _ := unstructured.NestedString(crd.Object, "spec", "group")
 		name, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "kind")
 		return group == kind.Group && name == kind.Kind

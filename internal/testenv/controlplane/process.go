@@ -20,8 +20,8 @@ const BinEnv = "WILLRUN_TEST_BIN"
 
 const (
 	localhost = "127.0.0.1"
-	// patience is long because the tests of several packages share few cores.
-	patience = 2 * time.Minute
+	// timeout is long because the tests of several packages share few cores.
+	timeout = 2 * time.Minute
 )
 
 // Tool returns the path of a file that `make tools` provides, such as gator.
@@ -125,7 +125,7 @@ type final struct{ error }
 
 // poll calls try until it returns nil, and returns its last error if that takes too long.
 func poll(try func(context.Context) error) error {
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(timeout)
 	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 200*time.Millisecond) {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 		err := try(ctx)

@@ -15,7 +15,9 @@ import (
 // Proxy puts a server on 127.0.0.1 in front of the API server, which it calls as the user of kubeconfig, and
 // returns a kubeconfig for it. Each request goes to handle, which may pass it on to server, delay it, or
 // answer it with a fault.
-func (c *ControlPlane) Proxy(t testing.TB, kubeconfig string, handle func(w http.ResponseWriter, r *http.Request, server http.Handler)) string {
+func (c *ControlPlane) Proxy(
+	t testing.TB, kubeconfig string, handle func(w http.ResponseWriter, r *http.Request, server http.Handler),
+) string {
 	t.Helper()
 	target, err := url.Parse(c.Config.Host)
 	must(t, err)

@@ -114,7 +114,8 @@ func ChartRepository(t testing.TB, name string, versions ...string) *Server {
 	for _, version := range versions {
 		file, chart := name+"-"+version+".tgz", Chart(t, name, version)
 		server.Put("/"+file, "application/gzip", chart)
-		index += fmt.Sprintf("  - {apiVersion: v2, name: %s, version: %s, digest: %x, urls: [%s]}\n", name, version, sha256.Sum256(chart), file)
+		index += fmt.Sprintf("  - {apiVersion: v2, name: %s, version: %s, digest: %x, urls: [%s]}\n",
+			name, version, sha256.Sum256(chart), file)
 	}
 	server.Put("/index.yaml", "text/yaml", []byte(index))
 	return server

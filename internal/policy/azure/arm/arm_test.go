@@ -71,11 +71,14 @@ func TestExpressions(t *testing.T) {
 		"[toObject(createArray('a'), lambda('k', lambdaVariables('k')))]":                                  `{"a":"a"}`,
 		"[reduce(range(1, 3), 0, lambda('s', 'n', add(lambdaVariables('s'), lambdaVariables('n'))))]":      "6",
 		"[sort(createArray(2, 3, 1), lambda('a', 'b', less(lambdaVariables('a'), lambdaVariables('b'))))]": "[1,2,3]",
-		"[subscriptionResourceId('A.B/c', 'd')]":                                                           "/subscriptions/‹subscription›/providers/A.B/c/d",
-		"[tenantResourceId('A.B/c', 'd')]":                                                                 "/providers/A.B/c/d",
-		"[resourceId('s', 'g', 'A.B/c/e', 'd', 'f')]":                                                      "/subscriptions/s/resourceGroups/g/providers/A.B/c/d/e/f",
-		"[extensionResourceId(resourceGroup().id, 'A.B/c', 'd')]":                                          "/subscriptions/‹subscription›/resourceGroups/‹resource-group›/providers/A.B/c/d",
-		"[last(split(resourceId('A.B/c', 'd'), '/'))]":                                                     "d",
+
+		"[subscriptionResourceId('A.B/c', 'd')]":      "/subscriptions/‹subscription›/providers/A.B/c/d",
+		"[tenantResourceId('A.B/c', 'd')]":            "/providers/A.B/c/d",
+		"[resourceId('s', 'g', 'A.B/c/e', 'd', 'f')]": "/subscriptions/s/resourceGroups/g/providers/A.B/c/d/e/f",
+		"[extensionResourceId(resourceGroup().id, 'A.B/c', 'd')]": "/subscriptions/‹subscription›" +
+			"/resourceGroups/‹resource-group›/providers/A.B/c/d",
+
+		"[last(split(resourceId('A.B/c', 'd'), '/'))]": "d",
 	} {
 		if got := show(evaluateInTemplate(t, expression)); got != want {
 			t.Errorf("%s = %s, want %s", expression, got, want)
@@ -155,7 +158,8 @@ func TestDeploy(t *testing.T) {
 				{"type": "Microsoft.Resources/deployments", "subscriptionId": "s", "resourceGroup": "g", "properties": {
 					"expressionEvaluationOptions": {"scope": "Inner"}, "parameters": {"p": {"value": "[variables('v')]"}},
 					"template": {"parameters": {"p": {}}, "variables": {"v": "inner"}, "resources": [
-						{"type": "Test.Provider/things", "name": "[variables('v')]", "properties": "[concat(parameters('p'), resourceGroup().name)]"}]}}}]}`,
+						{"type": "Test.Provider/things", "name": "[variables('v')]",
+							"properties": "[concat(parameters('p'), resourceGroup().name)]"}]}}}]}`,
 			`/subscriptions/‹subscription›/resourceGroups/g outer ; /subscriptions/s/resourceGroups/g inner outerg`,
 		},
 		"a module's output, by symbolic name": {
@@ -164,11 +168,13 @@ func TestDeploy(t *testing.T) {
 				"module": {"type": "Microsoft.Resources/deployments", "name": "m", "properties": {"template":
 					{"variables": {"id": "out"}, "outputs": {"id": {"value": "[variables('id')]"}}}}},
 				"thing": {"type": "Test.Provider/things", "name": "[reference('module').outputs.id.value]",
-					"properties": "[reference(tenantResourceId('Microsoft.Resources/deployments', 'm'), '2022-09-01').outputs.id.value]"}}}`,
+					"properties":
+					"[reference(tenantResourceId('Microsoft.Resources/deployments', 'm'), '2022-09-01').outputs.id.value]"}}}`,
 			` out out`,
 		},
 		"a linked template": {
-			`{"resources": [{"type": "Microsoft.Resources/deployments", "name": "far", "properties": {"templateLink": {"relativePath": "x.json"}}}]}`,
+			`{"resources": [{"type": "Microsoft.Resources/deployments", "name": "far", "properties": {"templateLink": ` +
+				`{"relativePath": "x.json"}}}]}`,
 			`link far resources[0]`,
 		},
 	} {

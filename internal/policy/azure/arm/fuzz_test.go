@@ -10,8 +10,10 @@ import (
 func FuzzExpression(f *testing.F) {
 	for _, seed := range []string{
 		"[concat('it''s', -1, parameters('name'))]", "[variables('mixed')['good']]", "[format('{0}{{', my.twice('a'))]", "[[a]",
-		"[map(range(0, 3), lambda('n', mul(lambdaVariables('n'), 2)))]", "[reduce(range(0, 99), 'ab', lambda('a', 'b', concat(lambdaVariables('a'), lambdaVariables('a'))))]",
-		"[padLeft(substring('abc', 1, 2), 9, '0')]", "[take(skip(split('a,b', ','), 1), 1)[0]]", "[json('{\"a\": [1]}').a]", "[replace(base64('a'), 'Y', 'YY')]",
+		"[map(range(0, 3), lambda('n', mul(lambdaVariables('n'), 2)))]",
+		"[reduce(range(0, 99), 'ab', lambda('a', 'b', concat(lambdaVariables('a'), lambdaVariables('a'))))]",
+		"[padLeft(substring('abc', 1, 2), 9, '0')]", "[take(skip(split('a,b', ','), 1), 1)[0]]", "[json('{\"a\": [1]}').a]",
+		"[replace(base64('a'), 'Y', 'YY')]",
 		"[union(createObject('a', 1), createObject('b', createArray(div(4, 2))))]", "[resourceId('a/b', 'c')]", "[my.forever()]",
 	} {
 		f.Add(seed)
@@ -24,9 +26,12 @@ func FuzzExpression(f *testing.F) {
 }
 
 func FuzzDeploy(f *testing.F) {
-	f.Add(`{"parameters": {"a": {"type": "array", "defaultValue": [1]}}, "variables": {"copy": [{"name": "v", "count": 2, "input": "[copyIndex('v')]"}]},
-		"resources": [{"type": "Test.Provider/things", "name": "[string(copyIndex())]", "condition": true, "copy": {"name": "c", "count": "[length(parameters('a'))]"}, "properties": {}}]}`)
-	f.Add(`{"resources": {"inner": {"type": "Microsoft.Resources/deployments", "name": "a", "properties": {"expressionEvaluationOptions": {"scope": "inner"},
+	f.Add(`{"parameters": {"a": {"type": "array", "defaultValue": [1]}},
+		"variables": {"copy": [{"name": "v", "count": 2, "input": "[copyIndex('v')]"}]},
+		"resources": [{"type": "Test.Provider/things", "name": "[string(copyIndex())]", "condition": true,
+			"copy": {"name": "c", "count": "[length(parameters('a'))]"}, "properties": {}}]}`)
+	f.Add(`{"resources": {"inner": {"type": "Microsoft.Resources/deployments", "name": "a",
+		"properties": {"expressionEvaluationOptions": {"scope": "inner"},
 		"parameters": {"p": {"value": 1}}, "template": {"resources": [{"type": "Test.Provider/things", "name": "b", "scope": "c"}]}}}}}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		var template map[string]any

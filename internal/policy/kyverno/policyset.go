@@ -14,8 +14,8 @@ import (
 	"github.com/willrun/willrun/internal/kube"
 )
 
-// rulebook is a cluster's policies, exceptions and settings at one moment.
-type rulebook struct {
+// policySet is a cluster's policies, exceptions and settings at one moment.
+type policySet struct {
 	policies []*heldPolicy
 	// settings is nil if there is no policy.
 	settings   *settings
@@ -35,14 +35,14 @@ type exception struct {
 	ignored string
 }
 
-// readRulebook takes from the earlier book, which may be nil, the policies that have not changed.
-func readRulebook(c *cluster.Cluster, earlier *rulebook) *rulebook {
-	b := &rulebook{conditions: map[*heldPolicy]conditions{}, exceptions: map[*heldPolicy][]*exception{}, unlisted: map[bool]string{}}
+// readPolicySet takes from the earlier set, which may be nil, the policies that have not changed.
+func readPolicySet(c *cluster.Cluster, earlier *policySet) *policySet {
+	b := &policySet{conditions: map[*heldPolicy]conditions{}, exceptions: map[*heldPolicy][]*exception{}, unlisted: map[bool]string{}}
 	if !HasPolicies(c) {
 		return b
 	}
 	b.settings = readSettings(c)
-	around := surroundings{
+	around := policyContext{
 		ownRegistry: cmp.Or(b.settings.data["defaultRegistry"], "docker.io") != "docker.io",
 		configMap: func(namespace, name string) *corev1.ConfigMap {
 			b.configMaps = append(b.configMaps, namespace+"/"+name)
@@ -80,7 +80,7 @@ func exceptionsKind(classic bool) schema.GroupKind {
 	return schema.GroupKind{Group: celGroup, Kind: exceptionKind}
 }
 
-func (b *rulebook) readExceptions(c *cluster.Cluster, classic bool, around surroundings) {
+func (b *policySet) readExceptions(c *cluster.Cluster, classic bool, around policyContext) {
 	kind := exceptionsKind(classic)
 	for _, source := range c.List(kind, "") {
 		content, err := kube.ToUnstructured(source)
@@ -99,9 +99,13 @@ func (b *rulebook) readExceptions(c *cluster.Cluster, classic bool, around surro
 		b.digest = sha256.Sum256(slices.Concat(b.digest[:], e.digest[:], []byte(e.ignored)))
 		for _, p := range b.policies {
 			names := func(reference gjson.Result) bool {
-				return classic && reference.Get("policyName").Str == p.key() || !classic && reference.Get("kind").Str == p.name.Kind && reference.Get("name").Str == p.name.Name
+				if classic {
+					return reference.Get("policyName").Str == p.key()
+				}
+				return reference.Get("kind").Str == p.name.Kind && reference.Get("name").Str == p.name.Name
 			}
-			if p.classic == classic && slices.ContainsFunc(slices.Concat(written.Get("exceptions").Array(), written.Get("policyRefs").Array()), names) {
+			references := slices.Concat(written.Get("exceptions").Array(), written.Get("policyRefs").Array())
+			if p.classic == classic && slices.ContainsFunc(references, names) {
 				b.exceptions[p] = append(b.exceptions[p], e)
 			}
 		}

@@ -15,22 +15,22 @@ import (
 	"strings"
 )
 
-// workshop is the files of one run.
-type workshop struct {
+// workspace is the files of one run.
+type workspace struct {
 	scratch, clusters string
 	// output holds what the last program wrote.
 	output string
 }
 
-func newWorkshop(kept string) (*workshop, error) {
+func newWorkspace(kept string) (*workspace, error) {
 	scratch, err := os.MkdirTemp("", "willrun-bench-")
-	return &workshop{scratch: scratch, clusters: cmp.Or(kept, scratch), output: filepath.Join(scratch, "output")}, err
+	return &workspace{scratch: scratch, clusters: cmp.Or(kept, scratch), output: filepath.Join(scratch, "output")}, err
 }
 
-func (w *workshop) close() error { return os.RemoveAll(w.scratch) }
+func (w *workspace) close() error { return os.RemoveAll(w.scratch) }
 
 // cluster returns the path of a cluster in some form, and writes it if it is not there. Its name is the same in every form.
-func (w *workshop) cluster(s shape, f form) (string, error) {
+func (w *workspace) cluster(s shape, f form) (string, error) {
 	path := filepath.Join(w.clusters, fmt.Sprintf("%d-%d-%d-%d-%s", s.nodes, s.pods, s.replicas, s.secrets, f.name), "cluster"+f.extension)
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
@@ -57,7 +57,8 @@ func (s shape) generate(to io.Writer) error {
 		return s.write(to)
 	}
 	words := append(strings.Fields(*generator),
-		fmt.Sprint("--nodes=", s.nodes), fmt.Sprint("--pods=", s.pods), fmt.Sprint("--replicas=", s.replicas), fmt.Sprint("--secrets=", s.secrets))
+		fmt.Sprint("--nodes=", s.nodes), fmt.Sprint("--pods=", s.pods), fmt.Sprint("--replicas=", s.replicas), fmt.Sprint("--secrets=",
+			s.secrets))
 	command := exec.Command(words[0], words[1:]...)
 	command.Stdout, command.Stderr = to, os.Stderr
 	return command.Run()
