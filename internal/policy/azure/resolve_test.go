@@ -137,7 +137,7 @@ func TestTemplateWithCustomInitiative(t *testing.T) {
 	expect(t, resolve(t, fullLibrary(t), "", customInitiative, file(`"on": {"reference": {"keyVault": {}}}`)), "",
 		"blocking=true", "key vault")
 	expect(t, resolve(t, fullLibrary(t), "", assignmentText(initiativeID, ""), customInitiative, audited), "dryrun",
-		"az policy assignment delete --name guard --scope "+groupScope, "file1.json:10")
+		"az policy assignment delete --name guard --scope "+groupScope, "file1.json:12")
 }
 
 func TestBadInputIsAnError(t *testing.T) {
