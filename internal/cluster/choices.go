@@ -15,15 +15,17 @@ import (
 func misspeltChoice(object kube.Object) (path, allowed string) {
 	switch object := object.(type) {
 	case *corev1.Node:
+		effects := []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute}
 		for i, taint := range object.Spec.Taints {
-			if !slices.Contains([]corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute}, taint.Effect) {
+			if !slices.Contains(effects, taint.Effect) {
 				return fmt.Sprintf("spec.taints[%d].effect", i), "NoSchedule, PreferNoSchedule, NoExecute"
 			}
 		}
 	case *registrationv1.ValidatingAdmissionPolicyBinding:
 		known := []registrationv1.ValidationAction{registrationv1.Deny, registrationv1.Warn, registrationv1.Audit}
 		actions := object.Spec.ValidationActions
-		if len(actions) == 0 || slices.ContainsFunc(actions, func(action registrationv1.ValidationAction) bool { return !slices.Contains(known, action) }) {
+		isUnknown := func(action registrationv1.ValidationAction) bool { return !slices.Contains(known, action) }
+		if len(actions) == 0 || slices.ContainsFunc(actions, isUnknown) {
 			return "spec.validationActions", "Deny, Warn, Audit"
 		}
 	}

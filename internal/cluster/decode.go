@@ -45,7 +45,8 @@ func (d *Decoder) Decode(written *manifest.Object) (kube.Object, error) {
 func asHeld(written *manifest.Object, object kube.Object) (_ kube.Object, err error) {
 	versions := kube.BuiltInVersions(written.GVK.GroupKind())
 	if _, known := kube.LookupBuiltIn(written.GVK); len(versions) > 0 && !known && object.GetResourceVersion() == "" {
-		return nil, fmt.Errorf("%s: %s: no Kubernetes release has this apiVersion; use %s", written.Locate("apiVersion"), written, versions[0].GroupVersion())
+		return nil, fmt.Errorf("%s: %s: no Kubernetes release has this apiVersion; use %s",
+			written.Locate("apiVersion"), written, versions[0].GroupVersion())
 	}
 	if len(versions) == 0 && kube.IsBuiltInGroup(written.GVK.Group) && object.GetResourceVersion() == "" {
 		return nil, fmt.Errorf("%s: %s: Kubernetes has no such kind in %s", written.Locate("kind"), written, written.GVK.GroupVersion())

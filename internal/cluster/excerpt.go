@@ -24,7 +24,8 @@ func Excerpt(document string, paths []string) string {
 	kept := map[string]any{}
 	for _, path := range paths {
 		fields := strings.Split(path, ".")
-		if value, found, _ := unstructured.NestedFieldNoCopy(whole, fields...); found && unstructured.SetNestedField(kept, value, fields...) != nil {
+		value, found, _ := unstructured.NestedFieldNoCopy(whole, fields...)
+		if found && unstructured.SetNestedField(kept, value, fields...) != nil {
 			return ""
 		}
 	}

@@ -67,7 +67,10 @@ func (c *Cluster) FillNamespace(name string) {
 func standardObjects(namespace string) []kube.Object {
 	return []kube.Object{
 		&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "default"}},
-		&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: RootCAConfigMap}, Data: map[string]string{"ca.crt": ""}},
+		&corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: RootCAConfigMap},
+			Data:       map[string]string{"ca.crt": ""},
+		},
 	}
 }
 

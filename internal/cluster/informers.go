@@ -70,7 +70,8 @@ func (c *Cluster) Informers() informers.SharedInformerFactory {
 
 // NewInformer returns an informer that holds the objects and counts as synced.
 func NewInformer(objects []kube.Object) cache.SharedIndexInformer {
-	informer := cache.NewSharedIndexInformer(nil, &metav1.PartialObjectMetadata{}, 0, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc})
+	indexers := cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc}
+	informer := cache.NewSharedIndexInformer(nil, &metav1.PartialObjectMetadata{}, 0, indexers)
 	for _, object := range objects {
 		_ = informer.GetIndexer().Add(object)
 	}

@@ -28,7 +28,9 @@ func ReadPath(path string, stdin io.Reader, skipped func(*manifest.ForeignError)
 }
 
 // ReadPathWith is ReadPath with the caller's reader.
-func ReadPathWith(reader manifest.Reader, path string, stdin io.Reader, skipped func(*manifest.ForeignError), yield func(*manifest.Object) error) (err error) {
+func ReadPathWith(
+	reader manifest.Reader, path string, stdin io.Reader, skipped func(*manifest.ForeignError), yield func(*manifest.Object) error,
+) (err error) {
 	empty := true
 	each := func(object *manifest.Object) error {
 		empty = false
@@ -102,7 +104,8 @@ func (l *Loader) noteSeveralClusters(written *manifest.Object) {
 	if l.files[name] = written.Source.File; earlier != "" && earlier != written.Source.File {
 		l.files = nil
 		l.cluster.Notes = append(l.cluster.Notes, fmt.Sprintf(
-			"%s is in both %s and %s, which are read as one cluster. If they are two, give each its own --snapshot.", name, earlier, written.Source.File))
+			"%s is in both %s and %s, which are read as one cluster. If they are two, give each its own --snapshot.",
+			name, earlier, written.Source.File))
 	}
 }
 

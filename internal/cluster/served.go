@@ -108,10 +108,11 @@ func (c *Cluster) APIVersions() []string {
 
 func definedAPIs(definition *apiextensionsv1.CustomResourceDefinition) []kube.API {
 	var apis []kube.API
+	kind := schema.GroupKind{Group: definition.Spec.Group, Kind: definition.Spec.Names.Kind}
 	for _, version := range definition.Spec.Versions {
 		if version.Served {
 			apis = append(apis, kube.API{
-				GroupVersionKind: schema.GroupVersionKind{Group: definition.Spec.Group, Version: version.Name, Kind: definition.Spec.Names.Kind},
+				GroupVersionKind: kind.WithVersion(version.Name),
 				Resource:         definition.Spec.Names.Plural,
 				Namespaced:       definition.Spec.Scope == apiextensionsv1.NamespaceScoped,
 			})
@@ -126,7 +127,8 @@ func (c *Cluster) impliedAPIs(kind schema.GroupKind) []kube.API {
 	for _, object := range c.held(kind, "") {
 		versioned := object.GetObjectKind().GroupVersionKind()
 		plural, _ := meta.UnsafeGuessKindToResource(versioned)
-		if api := (kube.API{GroupVersionKind: versioned, Resource: plural.Resource, Namespaced: object.GetNamespace() != ""}); !slices.Contains(apis, api) {
+		api := kube.API{GroupVersionKind: versioned, Resource: plural.Resource, Namespaced: object.GetNamespace() != ""}
+		if !slices.Contains(apis, api) {
 			apis = append(apis, api)
 		}
 	}

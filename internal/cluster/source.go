@@ -36,7 +36,9 @@ const Concurrency = 8
 func FromSource(name string, release *version.Version, served []kube.API, source Source) *Cluster {
 	c := New(name)
 	c.Version, c.Discovered, c.Unlisted = release, served, c.unlisted
-	c.fetching = fetching{source: source, answered: map[Query]*UnreadError{}, missed: map[Query]*UnreadError{}, originals: map[Query]kube.Object{}}
+	c.fetching = fetching{
+		source: source, answered: map[Query]*UnreadError{}, missed: map[Query]*UnreadError{}, originals: map[Query]kube.Object{},
+	}
 	// Policy engines find these by ranging over Kinds.
 	var policies []Query
 	for _, api := range served {
@@ -178,7 +180,8 @@ func (c *Cluster) discovered(kind schema.GroupKind) (kube.API, bool) {
 
 // covered reports whether the objects of a query have come, for it or for a wider one.
 func (c *Cluster) covered(query Query) bool {
-	for _, wider := range []Query{{Kind: query.Kind}, {Kind: query.Kind, Namespace: query.Namespace}, {Kind: query.Kind, Labels: query.Labels}, query} {
+	kind := query.Kind
+	for _, wider := range []Query{{Kind: kind}, {Kind: kind, Namespace: query.Namespace}, {Kind: kind, Labels: query.Labels}, query} {
 		if unread, asked := c.answered[wider]; asked && unread == nil {
 			return true
 		}

@@ -40,7 +40,8 @@ func (t NodeTemplate) Validate() error {
 	}
 	faults = append(faults, metavalidation.ValidateLabels(t.Labels, field.NewPath("labels")).ToAggregate())
 	if len(t.Requirements) > 0 {
-		if _, err := nodeaffinity.NewNodeSelector(&corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: t.Requirements}}}); err != nil {
+		selector := &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: t.Requirements}}}
+		if _, err := nodeaffinity.NewNodeSelector(selector); err != nil {
 			faults = append(faults, errors.New(strings.ReplaceAll(err.Error(), "nodeSelectorTerms[0].matchExpressions", "requirements")))
 		}
 	}

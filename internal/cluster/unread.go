@@ -107,7 +107,8 @@ func explainUnread(cause string, resources, namespaces []string) string {
 
 // decides reports whether objects of a kind can refuse or strand a pod that never refers to them.
 func decides(kind schema.GroupKind) bool {
-	return slices.Contains(decidingKinds, kind) || kind == schema.GroupKind{Kind: "Node"} || HoldsRules(kind) && kind.Kind != "PolicyException"
+	isRule := HoldsRules(kind) && kind.Kind != "PolicyException"
+	return isRule || slices.Contains(decidingKinds, kind) || kind == schema.GroupKind{Kind: "Node"}
 }
 
 // HoldsRules reports whether objects of a kind are rules of admission, for Kubernetes or for a policy engine.

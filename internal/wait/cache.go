@@ -201,7 +201,7 @@ func (c *watchCache) apply(l *list, change watch.EventType, content *unstructure
 	if err != nil {
 		return err
 	}
-	if event, isEvent := object.(*corev1.Event); isEvent && !live.IsTelling(event) {
+	if event, isEvent := object.(*corev1.Event); isEvent && !live.ListsEvent(event) {
 		return nil
 	}
 	c.mutex.Lock()

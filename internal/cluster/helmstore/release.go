@@ -86,7 +86,8 @@ func Of(record kube.Object) (*Release, error) {
 	}
 	if err != nil {
 		// The cause is left out, since it can quote the record.
-		return nil, fmt.Errorf("%s %s/%s is no record of a Helm release that can be read", kube.KindOf(record).Kind, record.GetNamespace(), record.GetName())
+		return nil, fmt.Errorf("%s %s/%s is no record of a Helm release that can be read",
+			kube.KindOf(record).Kind, record.GetNamespace(), record.GetName())
 	}
 	release.Namespace = cmp.Or(release.Namespace, record.GetNamespace())
 	return release, nil

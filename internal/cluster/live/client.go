@@ -49,7 +49,7 @@ func Connect(ctx context.Context, name string, config *rest.Config) (*Client, er
 	}
 	// The server's own fairness, through 429, is what limits the rate.
 	c.config.QPS, c.config.WarningHandler, c.config.UserAgent = -1, rest.NoWarnings{}, "willrun"
-	c.config.Wrap(func(next http.RoundTripper) http.RoundTripper { return patientTransport{next} })
+	c.config.Wrap(func(next http.RoundTripper) http.RoundTripper { return retryTransport{next} })
 	client, err := discovery.NewDiscoveryClientForConfig(c.config)
 	if err != nil {
 		return nil, fmt.Errorf("context %s: %w", name, err)
@@ -121,7 +121,8 @@ func (c *Client) learn(lists []*metav1.APIResourceList, err error) error {
 			if strings.Contains(resource.Name, "/") {
 				continue
 			}
-			api := kube.API{GroupVersionKind: groupVersion.WithKind(resource.Kind), Resource: resource.Name, Namespaced: resource.Namespaced}
+			kind := groupVersion.WithKind(resource.Kind)
+			api := kube.API{GroupVersionKind: kind, Resource: resource.Name, Namespaced: resource.Namespaced}
 			c.APIs = append(c.APIs, api)
 			if other, seen := c.listable[api.GroupKind()]; slices.Contains(resource.Verbs, "list") && (!seen || better(api, other)) {
 				c.listable[api.GroupKind()] = api

@@ -60,7 +60,8 @@ func (d *dryRunner) run(ctx context.Context, request cluster.DryRunRequest) (clu
 // ask learns the user's rights first, since a refusal by RBAC and one by admission are both "Forbidden".
 func (d *dryRunner) ask(ctx context.Context, request cluster.DryRunRequest) (result cluster.DryRunResult, err error) {
 	if namespace, name, notAccount := serviceaccount.SplitUsername(request.As); notAccount == nil {
-		may, err := d.may(ctx, "", authorizationv1.ResourceAttributes{Verb: "impersonate", Resource: "serviceaccounts", Namespace: namespace, Name: name})
+		right := authorizationv1.ResourceAttributes{Verb: "impersonate", Resource: "serviceaccounts", Namespace: namespace, Name: name}
+		may, err := d.may(ctx, "", right)
 		if err != nil {
 			return result, err
 		}
@@ -73,7 +74,9 @@ func (d *dryRunner) ask(ctx context.Context, request cluster.DryRunRequest) (res
 	if result.WrongUser != "" {
 		request.As = ""
 	}
-	right := authorizationv1.ResourceAttributes{Verb: "create", Group: request.API.Group, Resource: request.API.Resource, Namespace: request.Object.GetNamespace()}
+	right := authorizationv1.ResourceAttributes{
+		Verb: "create", Group: request.API.Group, Resource: request.API.Resource, Namespace: request.Object.GetNamespace(),
+	}
 	if request.Update {
 		right.Verb, right.Name = "update", request.Object.GetName()
 	}
@@ -119,7 +122,8 @@ func (d *dryRunner) dryRun(api kube.API, namespace, name, as string, object any)
 	}
 	// What fails to encode here has failed in run already.
 	body, _ := json.Marshal(object)
-	request := d.request(method, api, namespace, name).Param("dryRun", metav1.DryRunAll).Param("fieldValidation", metav1.FieldValidationIgnore).
+	request := d.request(method, api, namespace, name).
+		Param("dryRun", metav1.DryRunAll).Param("fieldValidation", metav1.FieldValidationIgnore).
 		SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body)
 	if as != "" {
 		request.SetHeader(transport.ImpersonateUserHeader, as)

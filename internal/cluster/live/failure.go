@@ -27,11 +27,13 @@ func (c *Client) Explain(doing string, err error) error {
 	case errors.Is(err, context.Canceled):
 		return context.Canceled
 	case errors.Is(err, context.DeadlineExceeded), errors.As(err, &network) && network.Timeout(), apierrors.IsTimeout(err):
-		return fmt.Errorf("%s did not answer within %s while %s; check the connection, or raise --request-timeout", c.server(), c.config.Timeout, doing)
+		return fmt.Errorf("%s did not answer within %s while %s; check the connection, or raise --request-timeout",
+			c.server(), c.config.Timeout, doing)
 	case apierrors.IsUnauthorized(err):
 		return fmt.Errorf("%s refused the credentials; log in again, or choose another --context", c.server())
 	case apierrors.IsTooManyRequests(err):
-		return fmt.Errorf("%s is overloaded: it kept answering 429 Too Many Requests while %s; try later, or raise --request-timeout", c.server(), doing)
+		return fmt.Errorf("%s is overloaded: it kept answering 429 Too Many Requests while %s; try later, or raise --request-timeout",
+			c.server(), doing)
 	case errors.As(err, &certificate):
 		return fmt.Errorf("cannot trust %s: %w", c.server(), certificate.Err)
 	case errors.As(err, &operation):
@@ -50,17 +52,17 @@ func (c *Client) server() string {
 	return fmt.Sprintf("the API server at %s (context %s)", host, c.Name)
 }
 
-// patientTransport repeats a request that is answered with 429 until its time is up. client-go alone
+// retryTransport repeats a request that is answered with 429 until its time is up. client-go alone
 // gives up after ten tries, and at once if there is no Retry-After header.
-type patientTransport struct{ next http.RoundTripper }
+type retryTransport struct{ next http.RoundTripper }
 
 // WrappedRoundTripper lets client-go find the transport beneath.
-func (p patientTransport) WrappedRoundTripper() http.RoundTripper { return p.next }
+func (t retryTransport) WrappedRoundTripper() http.RoundTripper { return t.next }
 
-func (p patientTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+func (t retryTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	ctx := request.Context()
 	for backoff := 100 * time.Millisecond; ; backoff = min(2*backoff, 5*time.Second) {
-		response, err := p.next.RoundTrip(request)
+		response, err := t.next.RoundTrip(request)
 		if err != nil || response.StatusCode != http.StatusTooManyRequests {
 			return response, err
 		}

@@ -44,7 +44,8 @@ func (c *Client) List(ctx context.Context, selection Selection, yield func(Item)
 	limit, token := firstLimit(selection.API), ""
 	for expired := 0; ; {
 		request := c.request(http.MethodGet, selection.API, selection.Namespace, "").Param("limit", strconv.Itoa(limit))
-		for name, value := range map[string]string{"continue": token, "labelSelector": selection.Labels, "fieldSelector": selection.Fields} {
+		parameters := map[string]string{"continue": token, "labelSelector": selection.Labels, "fieldSelector": selection.Fields}
+		for name, value := range parameters {
 			if value != "" {
 				request.Param(name, value)
 			}

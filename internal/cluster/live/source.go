@@ -66,16 +66,17 @@ func (s *Source) Fetch(query cluster.Query) ([]kube.Object, error) {
 	return answer.(func() ([]kube.Object, error))()
 }
 
-// tellingEvents select the Warnings, and the Normal events that say why a claim or a pod still waits.
-var tellingEvents = []string{
+// eventSelectors select the Warnings, and the Normal events that say why a claim or a pod still waits.
+var eventSelectors = []string{
 	"type=Warning",
 	"type=Normal,involvedObject.kind=PersistentVolumeClaim",
 	"type=Normal,source=cluster-autoscaler",
 }
 
-// IsTelling reports whether a list of Events would hold this one.
-func IsTelling(event *corev1.Event) bool {
-	return event.Type == corev1.EventTypeWarning || event.InvolvedObject.Kind == "PersistentVolumeClaim" || event.Source.Component == "cluster-autoscaler"
+// ListsEvent reports whether a list of Events would hold this one.
+func ListsEvent(event *corev1.Event) bool {
+	saysWhyPending := event.InvolvedObject.Kind == "PersistentVolumeClaim" || event.Source.Component == "cluster-autoscaler"
+	return event.Type == corev1.EventTypeWarning || saysWhyPending
 }
 
 // Each calls yield for the objects of a query. Of Events it reads only those that can tell of a failure.
@@ -92,7 +93,7 @@ func (c *Client) Each(ctx context.Context, query cluster.Query, yield func(Item)
 	}
 	selectors := []string{""}
 	if query.Kind == (schema.GroupKind{Kind: "Event"}) {
-		selectors = tellingEvents
+		selectors = eventSelectors
 	}
 	for _, fields := range selectors {
 		if err := c.List(ctx, Selection{API: api, Namespace: query.Namespace, Labels: query.Labels, Fields: fields}, yield); err != nil {

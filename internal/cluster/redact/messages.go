@@ -33,7 +33,8 @@ var phrases = []string{
 	`violates PodSecurity( "\w+:[\w.]+": .*)?|unable to validate against any security context constraint`,
 	`exceeded quota(: ` + objectName + `, requested: ` + amounts + `, used: ` + amounts + `, limited: ` + amounts + `)?`,
 	`failed quota(: ` + objectName + `: must specify [a-z0-9.,:; -]+$)?|status unknown for quota`,
-	`(m..imum [a-z./-]+ |[a-z./-]+ max limit to request )?(usage|ratio) per (Container|Pod|PersistentVolumeClaim) is( [0-9.]+[a-zA-Z]{0,2})?`,
+	`(m..imum [a-z./-]+ |[a-z./-]+ max limit to request )?` +
+		`(usage|ratio) per (Container|Pod|PersistentVolumeClaim) is( [0-9.]+[a-zA-Z]{0,2})?`,
 	`, but (limit|request|provided ratio) is [0-9.]+[a-zA-Z]{0,2}|No (limit|request) is specified`,
 	`error looking up service account ` + objectName + `/` + objectName + `|No API token found`,
 	`no PriorityClass with name( ` + objectName + ` was found)?|pod rejected|because it is being terminated`,
@@ -53,7 +54,8 @@ var phrases = []string{
 	`failed to provision volume with StorageClass ` + quotedName,
 
 	// The kubelet and its runtime.
-	`(Failed to pull|Back-off pulling|failed to pull and unpack) image( ` + imageName + `)?|failed to resolve (reference|image) ` + imageName,
+	`(Failed to pull|Back-off pulling|failed to pull and unpack) image( ` + imageName + `)?|` +
+		`failed to resolve (reference|image) ` + imageName,
 	`(?i:unauthorized|(pull access |permission )?denied|forbidden|authentication required|no basic auth|failed to authorize)`,
 	`(?i:not ?found|manifest unknown|name unknown|no such (host|file or directory))|executable file not found in \$PATH`,
 	`exec format error|no match for platform|no matching manifest for|no image found in (manifest list|image index) for architecture`,
@@ -73,12 +75,15 @@ var phrases = []string{
 	`Pod ephemeral local storage usage exceeds the total limit of containers|exceeded its local ephemeral storage limit`,
 	`runc create failed|container init was OOM-killed \(memory limit too low\?\)|error during container init|error mounting`,
 	`failed to construct FQDN from pod hostname and cluster domain|is too long \(\d+ characters is the max, \d+ characters requested\)`,
-	`user group "\d+" is specified without user|forbidden sysctl: "[a-z0-9_.]+" not allowlisted|failed to assign an IP address to container`,
+	`user group "\d+" is specified without user|forbidden sysctl: "[a-z0-9_.]+" not allowlisted|` +
+		`failed to assign an IP address to container`,
 	`(Waiting for detach|AttachVolume\.Attach failed) for volume ` + quotedName + `|Volume is already (used by pod|exclusively attached)`,
-	`no space left on device|not a directory|is a directory|read-only file system|operation not permitted|invalid argument|no route to host`,
+	`no space left on device|not a directory|is a directory|read-only file system|` +
+		`operation not permitted|invalid argument|no route to host`,
 
 	// What may pass.
-	`(?i:(i/o )?timeout|timed out( waiting for the condition)?|(context )?deadline exceeded|context canceled|too ?many ?requests|rate limit)`,
+	`(?i:(i/o )?timeout|timed out( waiting for the condition)?|(context )?deadline exceeded|` +
+		`context canceled|too ?many ?requests|rate limit)`,
 	`(?i:QPS exceeded|connection (refused|reset)|unexpected EOF|temporary failure|server misbehaving|unreachable|RegistryUnavailable)`,
 	`\b(429 Too Many Requests|500 Internal Server Error|502 Bad Gateway|503 Service Unavailable|504 Gateway Time-?out)`,
 

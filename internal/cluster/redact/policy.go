@@ -41,7 +41,8 @@ func Reads(texts ...string) Reader {
 	text := escapes.Replace(strings.Join(texts, " "))
 	reader := Reader{
 		text: text, words: groups(word, text), accessed: groups(access, text), iterated: groups(iteration, text),
-		anyAnnotation: strings.Contains(oneAnnotation.ReplaceAllString(text, ""), "annotations"), everything: wholeObjects.MatchString(text),
+		anyAnnotation: strings.Contains(oneAnnotation.ReplaceAllString(text, ""), "annotations"),
+		everything:    wholeObjects.MatchString(text),
 	}
 	reader.words["data"] = dataField.MatchString(text)
 	return reader

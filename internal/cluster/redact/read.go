@@ -83,7 +83,8 @@ func fieldPattern(fields []string) *regexp.Regexp {
 		if inside != "" {
 			pattern += `\[` + strings.ReplaceAll(regexp.QuoteMeta(inside), `\*`, `.*`)
 		}
-		alternatives = append(alternatives, choice.ReplaceAllStringFunc(pattern, strings.NewReplacer(`\{`, "(?:", `\}`, ")", ",", "|").Replace))
+		asGroup := strings.NewReplacer(`\{`, "(?:", `\}`, ")", ",", "|")
+		alternatives = append(alternatives, choice.ReplaceAllStringFunc(pattern, asGroup.Replace))
 	}
 	return regexp.MustCompile(`^(?:` + strings.Join(alternatives, "|") + `)(?:$|[.\[])`)
 }

@@ -56,7 +56,9 @@ func Capture(ctx context.Context, client *live.Client, options Options) (*Snapsh
 	for i, api := range apis {
 		record := &snapshot.Header.Kinds[i]
 		*record = Record{Group: api.Group, Kind: api.Kind, Resource: api.Resource, State: Skipped}
-		kind := &kindCapture{client: client, options: options, wanted: wanted, redactor: redactor, api: api, record: record, spool: &spool{}}
+		kind := &kindCapture{
+			client: client, options: options, wanted: wanted, redactor: redactor, api: api, record: record, spool: &spool{},
+		}
 		snapshot.spools = append(snapshot.spools, kind.spool)
 		if wanted.kind(api) {
 			group.Go(func() error { return errors.Join(kind.run(ctx), kind.spool.finish()) })
@@ -85,18 +87,18 @@ func (k *kindCapture) run(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	home := whole
+	fallback := whole
 	switch {
 	case k.options.Namespace == "":
 		return nil
 	case k.api.Namespaced:
-		home.Namespace = k.options.Namespace
-	case home.Kind == namespaceKind:
-		home.Name = k.options.Namespace
+		fallback.Namespace = k.options.Namespace
+	case fallback.Kind == namespaceKind:
+		fallback.Name = k.options.Namespace
 	default:
 		return nil
 	}
-	state, err := k.list(ctx, home)
+	state, err := k.list(ctx, fallback)
 	if state == Captured {
 		k.record.Namespaces = []string{k.options.Namespace}
 	} else {
@@ -118,7 +120,8 @@ func (k *kindCapture) list(ctx context.Context, query cluster.Query) (State, err
 		if err != nil {
 			return err
 		}
-		if k.vanished[[2]string{object.Namespace, object.Name}] != nil && gjson.GetBytes(object.JSON, "metadata.deletionTimestamp").Exists() {
+		wasSeen := k.vanished[[2]string{object.Namespace, object.Name}] != nil
+		if wasSeen && gjson.GetBytes(object.JSON, "metadata.deletionTimestamp").Exists() {
 			return nil // It is saved as it was before its removal began.
 		}
 		return k.add(object)

@@ -105,7 +105,8 @@ func (h *Header) Unread(query cluster.Query) *cluster.UnreadError {
 func (h *Header) Served() []kube.API {
 	apis := make([]kube.API, len(h.APIs))
 	for i, api := range h.APIs {
-		apis[i] = kube.API{GroupVersionKind: schema.FromAPIVersionAndKind(api.APIVersion, api.Kind), Resource: api.Resource, Namespaced: api.Namespaced}
+		kind := schema.FromAPIVersionAndKind(api.APIVersion, api.Kind)
+		apis[i] = kube.API{GroupVersionKind: kind, Resource: api.Resource, Namespaced: api.Namespaced}
 	}
 	return apis
 }
@@ -121,5 +122,6 @@ func (h *Header) Note(now time.Time) string {
 	case hours == 1:
 		age = "an hour"
 	}
-	return fmt.Sprintf("The snapshot is %s old: it was taken of %s at %s.", age, h.Metadata.Name, h.Time.UTC().Format("2006-01-02 15:04 UTC"))
+	taken := h.Time.UTC().Format("2006-01-02 15:04 UTC")
+	return fmt.Sprintf("The snapshot is %s old: it was taken of %s at %s.", age, h.Metadata.Name, taken)
 }

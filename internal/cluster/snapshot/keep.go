@@ -33,8 +33,8 @@ var unneeded = []string{
 	"*Request.certificates.k8s.io", "StorageVersion*",
 }
 
-// telling are the custom kinds that show an autoscaler, say what Flux or Argo CD deploys and from where, or will make a Secret.
-var telling = []string{
+// alwaysKept are the custom kinds that show an autoscaler, say what Flux or Argo CD deploys and from where, or will make a Secret.
+var alwaysKept = []string{
 	"NodePool.karpenter.sh", "Provisioner.karpenter.sh", "*.source.toolkit.fluxcd.io",
 	"Kustomization.kustomize.toolkit.fluxcd.io", "HelmRelease.helm.toolkit.fluxcd.io", "ApplicationSet.argoproj.io",
 	"Certificate.cert-manager.io", "ExternalSecret.external-secrets.io", "SealedSecret.bitnami.com",
@@ -70,7 +70,7 @@ type wanted struct {
 
 func whatIsWanted(ctx context.Context, client *live.Client, options Options) (*wanted, error) {
 	w := &wanted{Needs: options.Needs}
-	w.Kinds, w.Reads = slices.Concat(w.Kinds, telling), slices.Clone(w.Reads)
+	w.Kinds, w.Reads = slices.Concat(w.Kinds, alwaysKept), slices.Clone(w.Reads)
 	for _, name := range options.Include {
 		before := len(w.Kinds)
 		for _, api := range client.Listable() {
@@ -96,7 +96,8 @@ func whatIsWanted(ctx context.Context, client *live.Client, options Options) (*w
 }
 
 func isNamed(api kube.API, name string) bool {
-	return slices.ContainsFunc([]string{api.Kind, api.Resource, api.Kind + "." + api.Group, api.Resource + "." + api.Group}, func(spelling string) bool {
+	spellings := []string{api.Kind, api.Resource, api.Kind + "." + api.Group, api.Resource + "." + api.Group}
+	return slices.ContainsFunc(spellings, func(spelling string) bool {
 		return matchesAny([]string{strings.ToLower(name)}, strings.ToLower(spelling))
 	})
 }

@@ -30,7 +30,8 @@ func (w *wanted) forKyverno(c *cluster.Cluster, needs PolicyNeeds) {
 		}
 		for _, policy := range documents(c, kind) {
 			// What a rule sets, it does not read.
-			w.addPolicy(needs.Kinds, policy.Get("spec.[rules.#.[match,exclude,preconditions,validate],matchConditions,variables,validations]").Raw)
+			read := policy.Get("spec.[rules.#.[match,exclude,preconditions,validate],matchConditions,variables,validations]")
+			w.addPolicy(needs.Kinds, read.Raw)
 		}
 	}
 }
@@ -43,9 +44,7 @@ func onlyValidates(object *unstructured.Unstructured) bool {
 		return false
 	}
 	text, err := object.MarshalJSON()
-	spec := gjson.GetBytes(text, "spec").Raw
-	return err == nil && !slices.ContainsFunc([]string{`"mutate":`, `"mutations":`, `"generate":`, `"apiCall":`, `"verifyImages":`, `"manifests":`, "http"},
-		func(mark string) bool {
-			return strings.Contains(strings.NewReplacer("https://", "", "http://", "").Replace(spec), mark)
-		})
+	spec := strings.NewReplacer("https://", "", "http://", "").Replace(gjson.GetBytes(text, "spec").Raw)
+	acts := []string{`"mutate":`, `"mutations":`, `"generate":`, `"apiCall":`, `"verifyImages":`, `"manifests":`, "http"}
+	return err == nil && !slices.ContainsFunc(acts, func(mark string) bool { return strings.Contains(spec, mark) })
 }

@@ -33,7 +33,8 @@ func (r *Reader) Read(path string, read func(each func(*manifest.Object) error) 
 	err := read(func(object *manifest.Object) error {
 		switch {
 		case r.ended:
-			return fmt.Errorf("%s: this follows the end of a snapshot; give each cluster its own --snapshot, and lay changes over one with --assume", object.Source)
+			return fmt.Errorf("%s: this follows the end of a snapshot; "+
+				"give each cluster its own --snapshot, and lay changes over one with --assume", object.Source)
 		case object.GVK.Group == formatGroup:
 			return r.mark(object)
 		}
@@ -57,7 +58,8 @@ func (r *Reader) Read(path string, read func(each func(*manifest.Object) error) 
 func (r *Reader) mark(object *manifest.Object) error {
 	switch {
 	case object.GVK.Version != formatVersion:
-		return fmt.Errorf("%s: the snapshot has format %s, and this willrun reads %s; upgrade willrun", object.Source, object.GVK.Version, formatVersion)
+		return fmt.Errorf("%s: the snapshot has format %s, and this willrun reads %s; upgrade willrun",
+			object.Source, object.GVK.Version, formatVersion)
 	case object.GVK.Kind == endKind && r.Header == nil:
 		return fmt.Errorf("%s: the snapshot is cut off: it has an end mark but no header", object.Source)
 	case object.GVK.Kind == endKind:
@@ -85,7 +87,8 @@ func (r *Reader) checkCounts(path string) error {
 	}
 	for _, record := range r.Header.Kinds {
 		if count := r.counts[record.GroupKind()]; count != record.Count {
-			return fmt.Errorf("%s: the snapshot holds %d of kind %s, but its header says %d; to change a snapshot, use --assume", path, count, record.Kind, record.Count)
+			return fmt.Errorf("%s: the snapshot holds %d of kind %s, but its header says %d; to change a snapshot, use --assume",
+				path, count, record.Kind, record.Count)
 		}
 		extra -= record.Count
 	}

@@ -29,7 +29,8 @@ func kindPatterns(group, kind string) []string {
 
 // readKinds wants the kinds that a policy names. A policy on every kind is no reason to copy every custom resource.
 func (w *wanted) readKinds(patterns []string) {
-	w.read = append(w.read, slices.DeleteFunc(slices.Clone(patterns), func(pattern string) bool { return pattern == "*" || pattern == "" })...)
+	namesNoKind := func(pattern string) bool { return pattern == "*" || pattern == "" }
+	w.read = append(w.read, slices.DeleteFunc(slices.Clone(patterns), namesNoKind)...)
 }
 
 func (w *wanted) forGatekeeper(c *cluster.Cluster) {
@@ -87,7 +88,8 @@ func (w *wanted) forAdmissionPolicies(c *cluster.Cluster) {
 	for _, kind := range []string{"ValidatingAdmissionPolicy", "MutatingAdmissionPolicy"} {
 		takesConfigMaps := map[string]bool{}
 		for _, policy := range documents(c, schema.GroupKind{Group: group, Kind: kind}) {
-			parameters := schema.FromAPIVersionAndKind(policy.Get("spec.paramKind.apiVersion").Str, policy.Get("spec.paramKind.kind").Str).GroupKind()
+			paramKind := policy.Get("spec.paramKind")
+			parameters := schema.FromAPIVersionAndKind(paramKind.Get("apiVersion").Str, paramKind.Get("kind").Str).GroupKind()
 			kinds := kindPatterns(parameters.Group, parameters.Kind)
 			takesConfigMaps[policy.Get("metadata.name").Str] = parameters == schema.GroupKind{Kind: "ConfigMap"}
 			for _, rule := range policy.Get("spec.matchConstraints.resourceRules").Array() {
@@ -108,7 +110,9 @@ func kindsOfRule(c *cluster.Cluster, rule gjson.Result) (kinds []string) {
 	for _, group := range rule.Get("apiGroups").Array() {
 		for _, resource := range rule.Get("resources").Array() {
 			for _, api := range c.Discovered {
-				if group.Str == api.Group && resource.Str == "*" || resource.Str == api.Resource && (group.Str == api.Group || group.Str == "*") {
+				wholeGroup := group.Str == api.Group && resource.Str == "*"
+				named := resource.Str == api.Resource && (group.Str == api.Group || group.Str == "*")
+				if wholeGroup || named {
 					kinds = append(kinds, api.GroupKind().String())
 				}
 			}
