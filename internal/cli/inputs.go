@@ -13,6 +13,7 @@ import (
 	"github.com/willrun/willrun/internal/fleet"
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/helm"
 	"github.com/willrun/willrun/internal/render/source"
 	"github.com/willrun/willrun/internal/report"
 )
@@ -54,9 +55,9 @@ func (t *targetFlags) deliveries(cmd *cobra.Command, arguments []string, options
 	return deliveries, nil
 }
 
-func describesChart(helm render.HelmOptions) bool {
-	helm.Access = source.Access{}
-	return !reflect.ValueOf(helm).IsZero()
+func describesChart(options helm.Options) bool {
+	options.Access = source.Access{}
+	return !reflect.ValueOf(options).IsZero()
 }
 
 func deliveryTo(m *member, settings *config.Config, arguments []string, options render.Options) delivery {
@@ -80,7 +81,7 @@ func deliveryTo(m *member, settings *config.Config, arguments []string, options 
 		return delivery{only(arguments, isSent), options}
 	}
 	sent := delivery{options: options}
-	sent.options.Helm = render.HelmOptions{}
+	sent.options.Helm = helm.Options{}
 	var addons []string
 	add := func(path string, own render.InputOptions) {
 		if strings.HasPrefix(path, profile.AddonPrefix) {
@@ -120,19 +121,19 @@ func pathOf(settings *config.Config, entry config.Input) string {
 }
 
 // helmOptionsOf lays the command line's flags over an input's.
-func helmOptionsOf(settings *config.Config, entry config.Input, flags render.HelmOptions) render.HelmOptions {
-	helm := flags
-	helm.Release = cmp.Or(flags.Release, entry.Release)
-	helm.Repo, helm.Version = cmp.Or(flags.Repo, entry.Repo), cmp.Or(flags.Version, entry.Version)
-	helm.Values.ValueFiles = slices.Concat(settings.Paths(entry.Values), flags.Values.ValueFiles)
-	helm.Values.Values = slices.Concat(entry.Set, flags.Values.Values)
-	helm.CreateNamespace, helm.SkipCRDs = flags.CreateNamespace || entry.CreateNamespace, flags.SkipCRDs || entry.SkipCRDs
-	helm.NoHooks, helm.DependencyUpdate = flags.NoHooks || entry.NoHooks, flags.DependencyUpdate || entry.DependencyUpdate
+func helmOptionsOf(settings *config.Config, entry config.Input, flags helm.Options) helm.Options {
+	merged := flags
+	merged.Release = cmp.Or(flags.Release, entry.Release)
+	merged.Repo, merged.Version = cmp.Or(flags.Repo, entry.Repo), cmp.Or(flags.Version, entry.Version)
+	merged.Values.ValueFiles = slices.Concat(settings.Paths(entry.Values), flags.Values.ValueFiles)
+	merged.Values.Values = slices.Concat(entry.Set, flags.Values.Values)
+	merged.CreateNamespace, merged.SkipCRDs = flags.CreateNamespace || entry.CreateNamespace, flags.SkipCRDs || entry.SkipCRDs
+	merged.NoHooks, merged.DependencyUpdate = flags.NoHooks || entry.NoHooks, flags.DependencyUpdate || entry.DependencyUpdate
 	if _, err := os.Stat(settings.Path(entry.Path)); err == nil && entry.Repo == "" {
 		// Credentials on the command line are for the remote charts.
-		helm.Access = source.Access{}
+		merged.Access = source.Access{}
 	}
-	return helm
+	return merged
 }
 
 // asFlags gives the delivery the form that a command line would, if it has one.

@@ -16,7 +16,6 @@ import (
 
 	"github.com/willrun/willrun/internal/fleet"
 	"github.com/willrun/willrun/internal/limit"
-	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/report"
 	"github.com/willrun/willrun/internal/scrub"
 )
@@ -42,7 +41,7 @@ func Main() int {
 	scrubber := newScrubber(os.Args[1:])
 	root := newRoot(scrubber)
 	root.SetErr(scrub.Writer{Scrubber: scrubber, To: os.Stderr}) // Only the libraries write through the filter.
-	defer render.FilterStderr()()
+	defer filterStderr()()
 	followProgramName(root, os.Args)
 	err := untilCancelled(ctx, func() error { return execute(ctx, root) })
 	err = cmp.Or(limit.Runaway(err), err)

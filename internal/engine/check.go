@@ -92,7 +92,7 @@ func installPlan(ctx context.Context, check *Check) (err error) {
 // traceValues says of each finding which Helm value fills its field.
 func traceValues(_ context.Context, check *Check) error {
 	check.Plan.TraceValues(check.Result)
-	return nil
+	return check.Plan.Exceeded()
 }
 
 // attribute says of each finding which application it belongs to. What an operator makes belongs to the operator's.

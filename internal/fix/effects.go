@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/willrun/willrun/internal/finding"
-	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/helm"
 	"github.com/willrun/willrun/internal/render/values"
 )
 
@@ -18,7 +18,7 @@ type Effect struct {
 }
 
 // addEffects notes the field that a way is for, and what else it changes.
-func (c *Change) addEffects(seen *outcome, chart *render.ChartValues, goal Effect, way values.Way) {
+func (c *Change) addEffects(seen *outcome, chart *helm.ChartValues, goal Effect, way values.Way) {
 	c.goals = appendNew(c.goals, goal)
 	for _, effect := range way.Effects {
 		other := effect.Object

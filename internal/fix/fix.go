@@ -171,6 +171,9 @@ func (f *fixer) converge(d *draft) (*draft, *outcome, error) {
 			stiff = len(f.stiff)
 			next = f.apply(d, seen, f.proposals(seen))
 		}
+		if err := seen.plan.Exceeded(); err != nil {
+			return nil, nil, err
+		}
 		if next == d {
 			break
 		}

@@ -22,6 +22,7 @@ import (
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/flux"
 	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/yamledit"
 )
@@ -59,9 +60,7 @@ func isVendors(object *manifest.Object) bool {
 
 // isDelivered reports whether something would undo a change that is made in the cluster.
 func isDelivered(object kube.Object) bool {
-	labels := object.GetLabels()
-	return install.ReleaseNamedBy(object).Name != "" || metav1.GetControllerOf(object) != nil ||
-		cmp.Or(labels["kustomize.toolkit.fluxcd.io/name"], labels["argocd.argoproj.io/instance"], object.GetAnnotations()["argocd.argoproj.io/tracking-id"]) != ""
+	return metav1.GetControllerOf(object) != nil || render.HasInstaller(object)
 }
 
 // installedObject returns a stored object as one that is sent again, from no file.
@@ -129,7 +128,7 @@ func hasEnded(object kube.Object) bool {
 }
 
 // soleRelease returns the release that all patched workloads and all operators with failing pods belong to, if there is one.
-func soleRelease(result *Result, stored map[finding.Object]kube.Object) (release install.Release, flux finding.Object) {
+func soleRelease(result *Result, stored map[finding.Object]kube.Object) (release install.Release, helmRelease finding.Object) {
 	names := slices.Clone(result.operators)
 	for _, change := range result.Changes {
 		if change.Target != ToCluster {
@@ -140,10 +139,9 @@ func soleRelease(result *Result, stored map[finding.Object]kube.Object) (release
 		if own := install.ReleaseNamedBy(stored[name]); own.Name == "" || release.Name != "" && own != release {
 			return install.Release{}, finding.Object{}
 		}
-		labels := stored[name].GetLabels()
-		release, flux = install.ReleaseNamedBy(stored[name]), finding.Object{Kind: "HelmRelease", Namespace: labels["helm.toolkit.fluxcd.io/namespace"], Name: labels["helm.toolkit.fluxcd.io/name"]}
+		release, helmRelease = install.ReleaseNamedBy(stored[name]), flux.HelmReleaseOf(stored[name])
 	}
-	return release, flux
+	return release, helmRelease
 }
 
 // runRelease returns nil if the chart is not at hand.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/helm"
 	"github.com/willrun/willrun/internal/render/values"
 	"github.com/willrun/willrun/internal/yamledit"
 )
@@ -16,7 +16,7 @@ import (
 func (f *fixer) valuesFile() string { return filepath.Join(f.Out, "values.yaml") }
 
 // writeValues makes the settings win, in the layer that decides each today.
-func (f *fixer) writeValues(d *draft, chart *render.ChartValues, settings []values.Setting, change *Change) error {
+func (f *fixer) writeValues(d *draft, chart *helm.ChartValues, settings []values.Setting, change *Change) error {
 	for _, setting := range settings {
 		fresh, err := d.claim(fmt.Sprint(chart.Owner(), chart.Release(), setting.Path), setting.Value)
 		if err != nil {
@@ -39,7 +39,7 @@ func (f *fixer) writeValues(d *draft, chart *render.ChartValues, settings []valu
 }
 
 // depthIn is how many steps of a path a layer has.
-func depthIn(layer render.Layer, path values.Path) (depth int) {
+func depthIn(layer helm.LayerInfo, path values.Path) (depth int) {
 	for ; depth < len(path); depth++ {
 		if _, found := path[:depth+1].In(layer.Values); !found {
 			break
@@ -48,9 +48,9 @@ func depthIn(layer render.Layer, path values.Path) (depth int) {
 	return depth
 }
 
-func (f *fixer) writeValue(d *draft, chart *render.ChartValues, setting values.Setting, change *Change) error {
+func (f *fixer) writeValue(d *draft, chart *helm.ChartValues, setting values.Setting, change *Change) error {
 	removes := setting.Value == values.Unset
-	var best *render.Layer
+	var best *helm.LayerInfo
 	layers := chart.Layers()
 	for i := len(layers) - 1; i >= 0; i-- {
 		layer := layers[i]
@@ -59,15 +59,15 @@ func (f *fixer) writeValue(d *draft, chart *render.ChartValues, setting values.S
 		switch editable := d.canEdit(layer); {
 		case sets && layer.Secret:
 			return fmt.Errorf("the value %s comes from a Secret, %s, which willrun does not edit", setting.Path, layer.Name)
-		case sets && layer.Form == render.InFlag:
+		case sets && layer.Form == helm.InFlag:
 			d.dropFlag(layer.Name, setting.Path)
-		case sets && layer.Form == render.InParameter:
+		case sets && layer.Form == helm.InParameter:
 			var done bool
 			if done, err = d.editParameter(layer, setting, change); done && err == nil {
 				return nil
 			}
 		case sets && editable && removes:
-			err = d.editLayer(layer.Home, change, func(written any) yamledit.Edit { return yamledit.Delete(outermostOnly(written, setting.Path)) })
+			err = d.editLayer(layer.Location, change, func(written any) yamledit.Edit { return yamledit.Delete(outermostOnly(written, setting.Path)) })
 		case sets && editable:
 			return d.setIn(layer, setting, change)
 		case sets && removes:
@@ -88,23 +88,23 @@ func (f *fixer) writeValue(d *draft, chart *render.ChartValues, setting values.S
 	case best != nil:
 		return d.setIn(*best, setting, change)
 	case chart.Inline().Holder != nil:
-		return d.setIn(render.Layer{Home: chart.Inline()}, setting, change)
+		return d.setIn(helm.LayerInfo{Location: chart.Inline()}, setting, change)
 	}
 	flags := &d.options.Helm.Values
 	if len(layers) > 0 && layers[0].Reused && d.reused == nil {
 		d.reused, flags.ValueFiles = yamledit.Marshal(layers[0].Values), []string{releaseValues}
 	}
 	flags.ValueFiles = appendNew(flags.ValueFiles, f.valuesFile())
-	return d.setIn(render.Layer{Home: render.Home{Form: render.InFile, File: f.valuesFile()}}, setting, change)
+	return d.setIn(helm.LayerInfo{Location: helm.Location{Form: helm.InFile, File: f.valuesFile()}}, setting, change)
 }
 
-func (d *draft) canEdit(layer render.Layer) bool {
+func (d *draft) canEdit(layer helm.LayerInfo) bool {
 	switch {
 	case layer.Secret:
 		return false
-	case layer.Form == render.InFile:
+	case layer.Form == helm.InFile:
 		return d.files.Has(layer.File)
-	case layer.Form == render.InField || layer.Form == render.InText:
+	case layer.Form == helm.InField || layer.Form == helm.InText:
 		return d.files.Has(layer.Holder.Source.File)
 	}
 	return false
@@ -121,8 +121,8 @@ func outermostOnly(written any, path values.Path) yamledit.Path {
 	return yamledit.Path(path)
 }
 
-func (d *draft) setIn(layer render.Layer, setting values.Setting, change *Change) error {
-	return d.editLayer(layer.Home, change, func(written any) yamledit.Edit {
+func (d *draft) setIn(layer helm.LayerInfo, setting values.Setting, change *Change) error {
+	return d.editLayer(layer.Location, change, func(written any) yamledit.Edit {
 		// A list's items stay as they are written, which may be with variables that an installer fills in.
 		old, _ := at(yamledit.Plain(layer.Values), setting.Path...).([]any)
 		items, _ := at(written, setting.Path...).([]any)
@@ -134,25 +134,25 @@ func (d *draft) setIn(layer render.Layer, setting values.Setting, change *Change
 }
 
 // editLayer makes the edit that comes of a layer's values as they are written.
-func (d *draft) editLayer(home render.Home, change *Change, edit func(written any) yamledit.Edit) (err error) {
-	doc, prefix, text := document{file: home.File}, yamledit.Path(home.Field), d.files.Text(home.File)
-	if home.Holder != nil {
-		if doc, err = d.documentOf(home.Holder); err != nil {
+func (d *draft) editLayer(location helm.Location, change *Change, edit func(written any) yamledit.Edit) (err error) {
+	doc, prefix, text := document{file: location.File}, yamledit.Path(location.Field), d.files.Text(location.File)
+	if location.Holder != nil {
+		if doc, err = d.documentOf(location.Holder); err != nil {
 			return err
 		}
-		if len(doc.prefix) > 0 && doc.prefix[0] == "spec" {
-			change.addCost("It holds for every Application that the ApplicationSet generates.")
+		if doc.generator != "" {
+			change.addCost(fmt.Sprintf("It holds for every %s that the %s generates.", location.Holder.GVK.Kind, doc.generator))
 		}
 		inline, _ := at(doc.content, prefix...).(string)
 		text = []byte(inline)
 	}
 	written := at(doc.content, prefix...)
-	if home.Form != render.InField {
+	if location.Form != helm.InField {
 		contents, _ := yamledit.Contents(text) // The edit reports what does not parse.
 		if len(contents) > 0 {
 			written = contents[len(contents)-1]
 		}
-		if home.Form == render.InText {
+		if location.Form == helm.InText {
 			prefix = prefix.To(yamledit.Inside)
 		} else {
 			doc.index = max(len(contents)-1, 0)
@@ -163,7 +163,7 @@ func (d *draft) editLayer(home render.Home, change *Change, edit func(written an
 }
 
 // editParameter changes an Argo CD parameter that can hold the value, and removes one that cannot.
-func (d *draft) editParameter(layer render.Layer, setting values.Setting, change *Change) (done bool, err error) {
+func (d *draft) editParameter(layer helm.LayerInfo, setting values.Setting, change *Change) (done bool, err error) {
 	doc, err := d.documentOf(layer.Holder)
 	if err != nil {
 		return false, err
@@ -240,7 +240,7 @@ func assignments(text string) (parts []string) {
 	return append(parts, text[start:])
 }
 
-func (d *draft) documentOfLayer(layer render.Layer) (document, error) {
+func (d *draft) documentOfLayer(layer helm.LayerInfo) (document, error) {
 	if layer.Holder == nil {
 		return document{}, fmt.Errorf("%s is in no object", layer.Name)
 	}
@@ -248,22 +248,22 @@ func (d *draft) documentOfLayer(layer render.Layer) (document, error) {
 }
 
 // holdsAsGiven reports whether a value of the layer's reaches the chart as it is written in the document.
-func (doc document) holdsAsGiven(layer render.Layer, path values.Path) bool {
+func (doc document) holdsAsGiven(layer helm.LayerInfo, path values.Path) bool {
 	written := at(doc.content, layer.Field...)
 	switch text, _ := written.(string); layer.Form {
-	case render.InParameter:
+	case helm.InParameter:
 		value := at(contentOf(layer.Holder), yamledit.Path(layer.Field).To("value")...)
 		parameters, _ := at(doc.content, layer.Field[:len(layer.Field)-1]...).([]any)
 		return !strings.Contains(fmt.Sprint(value), "$") && slices.ContainsFunc(parameters, func(parameter any) bool { return at(parameter, "value") == value })
-	case render.InText:
+	case helm.InText:
 		_, written, _ = yamledit.Document([]byte(text), 1)
 	}
 	return reflect.DeepEqual(at(written, path...), at(yamledit.Plain(layer.Values), path...))
 }
 
 // rename gives a value another name in its place, and reports whether it could.
-func (d *draft) rename(layer render.Layer, from, to values.Path, change *Change) bool {
-	if layer.Form == render.InParameter {
+func (d *draft) rename(layer helm.LayerInfo, from, to values.Path, change *Change) bool {
+	if layer.Form == helm.InParameter {
 		doc, err := d.documentOf(layer.Holder)
 		name, _ := at(doc.content, yamledit.Path(layer.Field).To("name")...).(string)
 		rest, starts := strings.CutPrefix(name, from.String())
@@ -272,5 +272,5 @@ func (d *draft) rename(layer render.Layer, from, to values.Path, change *Change)
 	}
 	key, isKey := to[len(to)-1].(string)
 	return isKey && len(from) == len(to) && from.HasPrefix(to[:len(to)-1]) && d.canEdit(layer) &&
-		d.editLayer(layer.Home, change, func(any) yamledit.Edit { return yamledit.Rename(yamledit.Path(from), key) }) == nil
+		d.editLayer(layer.Location, change, func(any) yamledit.Edit { return yamledit.Rename(yamledit.Path(from), key) }) == nil
 }

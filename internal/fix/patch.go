@@ -15,55 +15,43 @@ import (
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/remedy"
+	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/yamledit"
 )
 
-// writePatch adds a patch to the kustomization or the Flux resource that the object passes through, or else under Out.
+// writePatch adds a patch to the kustomization or the resource that the object passes through, or else under Out.
 func (f *fixer) writePatch(d *draft, seen *outcome, name finding.Object, goals []remedy.Goal, change *Change) error {
 	object := sent(seen.plan, name)
 	route := seen.plan.RouteOf(object)
-	entry := func(name string) (map[string]any, error) {
-		patch, err := patchFor(object, object, goals)
-		patch["metadata"] = mergeName(patch, name)
-		return map[string]any{"target": map[string]any{"kind": object.GVK.Kind, "name": name}, "patch": string(yamledit.Marshal(patch))}, err
-	}
 	var doc document
-	var edit yamledit.Edit
-	var err error
-	switch installer := route.Installer; {
+	var sources install.Sources
+	target := object.Name
+	switch resource := route.Installer; {
 	case route.Kustomization != "" && d.files.Has(route.Kustomization):
 		// Kustomize patches before it adds its own prefix, and knows an object by its first name too.
-		written := object.Name
 		if source, err := d.documentOf(object); err == nil {
-			written, _ = at(source.content, "metadata", "name").(string)
+			target, _ = at(source.content, "metadata", "name").(string)
 		}
-		var patch any
-		patch, err = entry(written)
-		doc, edit = document{file: route.Kustomization}, yamledit.Append(yamledit.Path{"patches"}, patch)
-	case installer != nil && installer.GVK.Kind != "Application" && d.files.Has(installer.Source.File):
-		patch, failure := entry(object.Name)
-		if doc, err = d.documentOf(installer); failure != nil {
-			return failure
+		doc, sources = document{file: route.Kustomization}, render.SourcesOf(install.SourceNamed(route.Kustomization))
+	case resource != nil && d.files.Has(resource.Source.File) && render.SourcesOf(nameOf(resource)).AddPatch != nil:
+		var err error
+		if doc, err = d.documentOf(resource); err != nil {
+			return err
 		}
-		if edit = yamledit.Append(yamledit.Path{"spec", "patches"}, patch); installer.GVK.Kind == "HelmRelease" {
-			edit = postRenderer(doc.content, patch)
-		}
+		sources = render.SourcesOf(nameOf(resource))
 	default:
 		return f.writeLoosePatch(d, seen, name, goals, change)
 	}
+	patch, err := patchFor(object, object, goals)
 	if err != nil {
 		return err
 	}
+	patch["metadata"] = mergeName(patch, target)
+	entry := map[string]any{"target": map[string]any{"kind": object.GVK.Kind, "name": target}, "patch": string(yamledit.Marshal(patch))}
+	list, item := sources.AddPatch(doc.content, entry)
 	change.record(ToPatch, doc.file)
-	return d.edit(doc, edit)
-}
-
-func postRenderer(release any, patch any) yamledit.Edit {
-	path := yamledit.Path{"spec", "postRenderers"}
-	if renderers, _ := at(release, path...).([]any); len(renderers) > 0 {
-		return yamledit.Append(path.To(len(renderers)-1, "kustomize", "patches"), patch)
-	}
-	return yamledit.Append(path, map[string]any{"kustomize": map[string]any{"patches": []any{patch}}})
+	return d.edit(doc, yamledit.Append(yamledit.Path(list), item))
 }
 
 func mergeName(patch map[string]any, name string) map[string]any {

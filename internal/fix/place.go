@@ -14,6 +14,7 @@ import (
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/remedy"
 	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/values"
 	"github.com/willrun/willrun/internal/yamledit"
 )
@@ -110,7 +111,7 @@ func (f *fixer) writeGoal(d *draft, seen *outcome, name finding.Object, goal rem
 }
 
 // isOwn is false for a file of a base, which other overlays may share.
-func isOwn(file string, route render.Route) bool {
+func isOwn(file string, route install.Route) bool {
 	relative, err := filepath.Rel(filepath.Dir(route.Kustomization), file)
 	return route.Kustomization == "" || err == nil && filepath.IsLocal(relative)
 }
@@ -136,9 +137,11 @@ func editsFor(goal remedy.Goal, have any) (edits []yamledit.Edit) {
 type document struct {
 	file  string
 	index int
-	// prefix leads to the object: in a List, or to the template of the ApplicationSet that generates it.
+	// prefix leads to the object: in a List, or to the template of the resource that generates it.
 	prefix  yamledit.Path
 	content any
+	// generator is the kind of that resource, or "".
+	generator string
 }
 
 // documentOf finds an object by its line in the text that was last checked, which later edits have moved.
@@ -157,10 +160,11 @@ func (d *draft) documentOf(object *manifest.Object) (document, error) {
 		return document{}, fmt.Errorf("%s cannot be edited", file)
 	}
 	found := document{file: file, index: index}
-	switch kind := at(contents[index], "kind"); {
+	kind, _ := at(contents[index], "kind").(string)
+	switch sources := render.SourcesOf(finding.Object{Kind: kind}); {
 	case kind == object.GVK.Kind:
-	case kind == "ApplicationSet" && object.GVK.Kind == "Application":
-		found.prefix = yamledit.Path{"spec", "template"}
+	case sources.Generates == object.GVK.Kind:
+		found.prefix, found.generator = yamledit.Path(sources.Template), kind
 	default:
 		if found.prefix = itemPath(contents[index], object); found.prefix == nil {
 			return document{}, fmt.Errorf("%s is generated, and not written, in %s", object, file)

@@ -17,6 +17,7 @@ import (
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/remedy"
 	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/helm"
 	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/source"
 	"github.com/willrun/willrun/internal/simulate"
@@ -176,12 +177,12 @@ func (f *fixer) installSteps(d *draft, after *outcome, concerned []finding.Objec
 		}
 		object := sent(after.plan, name)
 		chart, _ := after.plan.ChartOf(name)
-		var route render.Route
+		var route install.Route
 		if object != nil {
 			route = after.plan.RouteOf(object)
 		}
 		switch {
-		case name.Kind == "Application" || name.Kind == "HelmRelease":
+		case render.SourcesOf(name).Command != nil:
 			f.syncStep(name, next)
 		case object == nil:
 		case isVendors(object):
@@ -191,14 +192,16 @@ func (f *fixer) installSteps(d *draft, after *outcome, concerned []finding.Objec
 		case route.Kustomization != "" && chart != nil:
 			next.add("Apply it:", command("kustomize", "build", "--enable-helm", filepath.Dir(route.Kustomization))+" | "+f.onCluster(f.Options.Namespace, "kubectl", "apply", "-f", "-"))
 		case route.Kustomization != "":
-			next.add("Apply it:", f.onCluster(f.Options.Namespace, "kubectl", "apply", "-k", filepath.Dir(route.Kustomization)))
+			f.syncStep(install.SourceNamed(route.Kustomization), next)
+		case render.SourcesOf(install.SourceNamed(route.File)).Command != nil:
+			f.syncStep(install.SourceNamed(route.File), next)
 		case chart != nil:
 			usesHelm = true
 		case d.files.Has(object.Source.File):
 			next.add("Apply it:", f.onCluster(f.Options.Namespace, "kubectl", "apply", "-f", object.Source.File))
 		}
 	}
-	charts := slices.DeleteFunc(after.plan.Charts(), func(chart *render.ChartValues) bool { return chart.Owner().Kind != "" })
+	charts := slices.DeleteFunc(after.plan.Charts(), func(chart *helm.ChartValues) bool { return chart.Owner().Kind != "" })
 	if len(d.patches) > 0 {
 		folder := filepath.Join(f.Out, "patches")
 		var commands []string
@@ -228,16 +231,21 @@ func nameOf(object *manifest.Object) finding.Object {
 	return finding.Object{Kind: object.GVK.Kind, Namespace: object.Namespace, Name: object.Name}
 }
 
-func (f *fixer) syncStep(installer finding.Object, next *steps) {
-	if installer.Kind == "Application" {
-		next.add("Commit and push the change (or apply the Application, if nothing syncs it), and sync:", command("argocd", "app", "sync", installer.Name))
+// syncStep has the installer of a resource or a file install the change.
+func (f *fixer) syncStep(name finding.Object, next *steps) {
+	sources := render.SourcesOf(name)
+	if name.Kind == finding.SourceKind {
+		name.Namespace = f.Options.Namespace
+	}
+	if sources.OnCluster {
+		next.add(sources.Advice, f.onCluster(name.Namespace, sources.Command...))
 	} else {
-		next.add("Commit and push the change, and reconcile:", f.onCluster(installer.Namespace, "flux", "reconcile", strings.ToLower(installer.Kind), installer.Name, "--with-source"))
+		next.add(sources.Advice, command(sources.Command...))
 	}
 }
 
 // helm leaves out the --set flags, which may hold passwords.
-func (f *fixer) helm(d *draft, chart *render.ChartValues, verb ...string) string {
+func (f *fixer) helm(d *draft, chart *helm.ChartValues, verb ...string) string {
 	options, input := d.options.Helm, chart.Name()
 	if len(f.Inputs) == 1 {
 		input = source.Redact(f.Inputs[0])

@@ -11,7 +11,7 @@ import (
 	"github.com/willrun/willrun/internal/credential"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/prose"
-	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/helm"
 	"github.com/willrun/willrun/internal/render/values"
 	"github.com/willrun/willrun/internal/yamledit"
 )
@@ -38,7 +38,7 @@ func (f *fixer) valueProposals(seen *outcome) (proposals []proposal) {
 	return proposals
 }
 
-func (f *fixer) correction(chart *render.ChartValues, fault values.Fault) (summary string, settings []values.Setting) {
+func (f *fixer) correction(chart *helm.ChartValues, fault values.Fault) (summary string, settings []values.Setting) {
 	given, _ := chart.Lab.Value(fault.Path)
 	switch text, _ := given.(string); fault.Kind {
 	case values.Mistyped, values.Breaks:
@@ -57,7 +57,7 @@ func (f *fixer) correction(chart *render.ChartValues, fault values.Fault) (summa
 			value, _ := chart.Lab.Value(leaf)
 			to := slices.Concat(fault.Meant[0], leaf[len(fault.Path):])
 			// Which of two values is meant is for the user to say.
-			if slices.ContainsFunc(chart.Layers(), func(layer render.Layer) bool { return depthIn(layer, to) == len(to) }) {
+			if slices.ContainsFunc(chart.Layers(), func(layer helm.LayerInfo) bool { return depthIn(layer, to) == len(to) }) {
 				return "", nil
 			}
 			settings = append(settings, values.Setting{Path: to, Value: value}, values.Setting{Path: leaf, Value: values.Unset})
@@ -72,9 +72,9 @@ func (f *fixer) correction(chart *render.ChartValues, fault values.Fault) (summa
 }
 
 // writeCorrection renames a misspelt key where it stands, so that its comments stay with it.
-func (f *fixer) writeCorrection(d *draft, chart *render.ChartValues, fault values.Fault, settings []values.Setting, change *Change) error {
-	holders := slices.DeleteFunc(chart.Layers(), func(layer render.Layer) bool { return depthIn(layer, fault.Path) < len(fault.Path) })
-	isHidden := func(layer render.Layer) bool {
+func (f *fixer) writeCorrection(d *draft, chart *helm.ChartValues, fault values.Fault, settings []values.Setting, change *Change) error {
+	holders := slices.DeleteFunc(chart.Layers(), func(layer helm.LayerInfo) bool { return depthIn(layer, fault.Path) < len(fault.Path) })
+	isHidden := func(layer helm.LayerInfo) bool {
 		// Helm keeps a release's values in a Secret.
 		text := string(yamledit.Marshal(settings[0].Value))
 		return layer.Secret || layer.File == releaseValues && (fault.Kind == values.Misplaced || credential.Hide(text) != text)
@@ -108,7 +108,7 @@ func spelled(settings []values.Setting) string {
 
 func (f *fixer) checkSwitches() error {
 	for _, name := range f.SwitchOn {
-		awaited := slices.ContainsFunc(f.before.plan.Charts(), func(chart *render.ChartValues) bool {
+		awaited := slices.ContainsFunc(f.before.plan.Charts(), func(chart *helm.ChartValues) bool {
 			on, _ := chart.Lab.Value(values.PathOf(strings.Split(name, ".")...))
 			return on == true || slices.ContainsFunc(chart.Faults, func(fault values.Fault) bool {
 				return slices.ContainsFunc(fault.Switches, func(s values.Setting) bool { return s.Path.String() == name })

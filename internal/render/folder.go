@@ -1,32 +1,18 @@
 package render
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 
 	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/helm"
+	"github.com/willrun/willrun/internal/render/install"
+	"github.com/willrun/willrun/internal/render/kustomize"
 	"github.com/willrun/willrun/internal/render/source"
 )
-
-const chartFile = "Chart.yaml"
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && !info.IsDir()
-}
-
-var fluxKustomizationHead = regexp.MustCompile(`(?m)^apiVersion: *["']?kustomize\.toolkit\.fluxcd\.io/`)
-
-// isFluxKustomization reports whether a file with Kustomize's name holds Flux's resource of the same name.
-func isFluxKustomization(path string) bool {
-	text, _ := manifest.ReadBytes(path)
-	return fluxKustomizationHead.Match(text)
-}
 
 // folderContents are the things at any depth of a folder. A chart's or a kustomization's folder is not entered.
 type folderContents struct {
@@ -52,9 +38,9 @@ func listFolder(folder string) (folderContents, error) {
 			return nil
 		case path != root && manifest.IsToolFolder(entry.Name()):
 			return fs.SkipDir
-		case isFile(filepath.Join(path, chartFile)):
+		case install.IsFile(filepath.Join(path, helm.ChartFile)):
 			found.charts = append(found.charts, filepath.Clean(path))
-		case kustomizationIn(path) != "" && !isFluxKustomization(kustomizationIn(path)):
+		case kustomize.IsKustomization(path):
 			found.kustomizations = append(found.kustomizations, filepath.Clean(path))
 		default:
 			return nil
@@ -77,49 +63,51 @@ func (c *folderContents) addInstallersOf(folder string) {
 	}
 }
 
-// readFolder reads what is in a folder. Itself is set if the user has named its Chart.yaml or its kustomization file.
-func (r *renderer) readFolder(folder string, itself bool, set *inputSet) error {
+// readFolder reads what is in a folder.
+func (r *inputReader) readFolder(folder string) error {
 	found, err := listFolder(folder)
 	if err != nil {
 		return err
 	}
-	if givesValues := r.options.Helm.flagForOneChart() != ""; !itself && (!givesValues || !isFile(filepath.Join(folder, chartFile))) {
-		r.leaveToTools(&found, set)
+	if givesValues := r.options.Helm.FlagForOneChart() != ""; !givesValues || !install.IsFile(filepath.Join(folder, helm.ChartFile)) {
+		r.leaveToTools(&found)
 	}
 	for _, file := range found.files {
-		if err := r.readFolderFile(file, set); err != nil {
+		if err := r.readFolderFile(file); err != nil {
 			return err
 		}
 	}
-	if err := r.readKustomizations(found.kustomizations, set); err != nil {
+	built, err := kustomize.ReadFolders(r.env, found.kustomizations)
+	if err != nil {
 		return err
 	}
+	r.add(built...)
 	for _, path := range found.charts {
 		chart, err := source.LoadChartFolder(path)
 		if err != nil {
 			return err
 		}
 		if chart.IsLibrary() && path != filepath.Clean(folder) {
-			r.addNote("Skipped %s: it is a library chart", path)
+			r.env.Out.AddNote("Skipped %s: it is a library chart", path)
 			continue
 		}
-		set.addChart(chart)
+		r.add(r.charts.Add(chart))
 	}
 	return nil
 }
 
-func (r *renderer) readFolderFile(path string, set *inputSet) error {
+func (r *inputReader) readFolderFile(path string) error {
 	reader := manifest.Reader{Foreign: func(_ manifest.Document, why *manifest.ForeignError) error {
-		r.addNote("Skipped %s", why)
+		r.env.Out.AddNote("Skipped %s", why)
 		return nil
 	}}
-	data, err := r.readFile(path)
+	data, err := r.env.Files.Read(path)
 	if err != nil {
 		return manifest.PathError(err)
 	}
-	err = r.addManifests(reader, path, data, set)
+	err = r.addManifests(reader, path, data)
 	if err != nil && !limit.IsExceeded(err) && !mayHoldObject(path, data) {
-		r.addNote("Skipped %s, which holds no Kubernetes object and does not parse: %v", path, err)
+		r.env.Out.AddNote("Skipped %s, which holds no Kubernetes object and does not parse: %v", path, err)
 		return nil
 	}
 	return err
@@ -131,33 +119,4 @@ var objectKeys = regexp.MustCompile(`\b(apiVersion|kind)["']?\s*:|\x00|git-lfs`)
 func mayHoldObject(path string, data []byte) bool {
 	text, err := manifest.Text(path, data)
 	return err != nil || objectKeys.Match(text)
-}
-
-// readKustomizations builds each folder, but leaves out the bases and components that another of them includes.
-func (r *renderer) readKustomizations(folders []string, set *inputSet) error {
-	builds := make([]*kustomizeBuild, len(folders))
-	results, failures := make([][]*manifest.Object, len(folders)), make([]error, len(folders))
-	for i, folder := range folders {
-		builds[i] = &kustomizeBuild{renderer: r, folder: folder}
-		if results[i], failures[i] = builds[i].run(); limit.IsExceeded(failures[i]) {
-			return failures[i]
-		}
-	}
-	for i, build := range builds {
-		includer := slices.IndexFunc(builds, func(other *kustomizeBuild) bool { return other.includes(build) && !build.includes(other) })
-		var refused *refusal
-		switch {
-		case includer >= 0:
-			r.addNote("%s is checked as a part of %s", build.folder, builds[includer].folder)
-		case build.component && len(builds) > 1:
-			r.addNote("Skipped %s: it is a component, which means nothing by itself", build.folder)
-		case errors.As(failures[i], &refused):
-			set.add(inputItem{path: kustomizationIn(build.folder), refused: refused})
-		case failures[i] != nil:
-			return failures[i]
-		default:
-			set.add(inputItem{path: kustomizationIn(build.folder), objects: results[i]})
-		}
-	}
-	return nil
 }

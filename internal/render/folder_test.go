@@ -1,13 +1,15 @@
-package render
+package render_test
 
 import (
 	"os"
 	"testing"
+
+	. "github.com/willrun/willrun/internal/testenv/plantest"
 )
 
 func TestHiddenFiles(t *testing.T) {
-	tree(t, "-- .a.yaml --\n"+configMap("a"), "-- .deploy/b.yaml --\n"+configMap("b"), "-- c.yaml --\n"+configMap("c"),
-		"-- .github/test.yaml --\n"+configMap("ci"), "-- .git/x.yaml --\n"+configMap("git"), "-- ..data/c.yaml --\n"+configMap("mounted"), `
+	Tree(t, "-- .a.yaml --\n"+ConfigMap("a"), "-- .deploy/b.yaml --\n"+ConfigMap("b"), "-- c.yaml --\n"+ConfigMap("c"),
+		"-- .github/test.yaml --\n"+ConfigMap("ci"), "-- .git/x.yaml --\n"+ConfigMap("git"), "-- ..data/c.yaml --\n"+ConfigMap("mounted"), `
 -- .willrun.yaml --
 version: 1
 -- .sops.yaml --
@@ -36,12 +38,12 @@ colour: red
 	if err := os.Symlink("editor@host.1", ".#c.yaml"); err != nil {
 		t.Fatal(err)
 	}
-	plan := renderClean(t, ".")
-	if wantSteps(t, plan, "ConfigMap/a ConfigMap/b ConfigMap/c"); len(plan.Notes) > 0 {
+	plan := RenderClean(t, ".")
+	if WantSteps(t, plan, "ConfigMap/a ConfigMap/b ConfigMap/c"); len(plan.Notes) > 0 {
 		t.Errorf("notes %q", plan.Notes)
 	}
-	tree(t, "-- .a.yaml --\napiVersion: v1\nkind: [\n", "-- c.yaml --\n"+configMap("c"))
-	wantError(t, ".a.yaml:", ".")
+	Tree(t, "-- .a.yaml --\napiVersion: v1\nkind: [\n", "-- c.yaml --\n"+ConfigMap("c"))
+	WantError(t, ".a.yaml:", ".")
 }
 
 func TestFilesOfOtherTools(t *testing.T) {
@@ -61,17 +63,17 @@ func TestFilesOfOtherTools(t *testing.T) {
 		"main.tf":                {`resource "helm_release" "web" {}`, "Terraform"},
 		"web.yaml.j2":            {"apiVersion: v1", "Jinja"},
 	} {
-		tree(t, "-- all/"+file+" --\n"+want[0]+"\n", "-- all/map.yaml --\n"+configMap("map"))
-		plan := mustRender(t, "all")
-		wantGap(t, plan, file, want[1])
-		wantSteps(t, plan, "ConfigMap/map")
-		wantError(t, want[1], "all/"+file)
+		Tree(t, "-- all/"+file+" --\n"+want[0]+"\n", "-- all/map.yaml --\n"+ConfigMap("map"))
+		plan := MustRender(t, "all")
+		WantGap(t, plan, file, want[1])
+		WantSteps(t, plan, "ConfigMap/map")
+		WantError(t, want[1], "all/"+file)
 	}
 }
 
 func TestFilesThatOnlyLookLikeOtherTools(t *testing.T) {
-	tree(t, "-- fleet.yaml --\n"+configMap("fleet"), "-- helmfile.yaml --\n"+configMap("helmfile"),
-		"-- quoted.yaml --\n"+configMap("quoted")+"data:\n  a: |\n    #@ load(\"@ytt:data\", \"data\")\n", `
+	Tree(t, "-- fleet.yaml --\n"+ConfigMap("fleet"), "-- helmfile.yaml --\n"+ConfigMap("helmfile"),
+		"-- quoted.yaml --\n"+ConfigMap("quoted")+"data:\n  a: |\n    #@ load(\"@ytt:data\", \"data\")\n", `
 -- ci/fleet.yaml --
 {version: 1, clusters: []}
 -- dns.tf --
@@ -79,27 +81,18 @@ resource "dns_record" "web" {}
 -- dashboard.jsonnet --
 {title: "web"}
 `)
-	wantSteps(t, renderClean(t, "."), "ConfigMap/fleet ConfigMap/helmfile ConfigMap/quoted")
-	tree(t, applicationFile(fromConfig+"web"), "-- web/main.jsonnet --\n{apiVersion: 'v1', kind: 'ConfigMap', metadata: {name: 'web'}}\n")
-	wantSteps(t, renderClean(t, localSources(".")...), "ConfigMap/web")
+	WantSteps(t, RenderClean(t, "."), "ConfigMap/fleet ConfigMap/helmfile ConfigMap/quoted")
+	Tree(t, ApplicationFile(FromConfig+"web"), "-- web/main.jsonnet --\n{apiVersion: 'v1', kind: 'ConfigMap', metadata: {name: 'web'}}\n")
+	WantSteps(t, RenderClean(t, LocalSources(".")...), "ConfigMap/web")
 }
 
 func TestChartOfAFleetBundle(t *testing.T) {
-	tree(t, echoChart, "-- echo/fleet.yaml --\nhelm:\n  values: {colour: red}\n")
+	Tree(t, EchoChart, "-- echo/fleet.yaml --\nhelm:\n  values: {colour: red}\n")
 	for _, input := range []string{".", "echo"} {
-		plan := mustRender(t, input)
-		wantGap(t, plan, "echo/fleet.yaml")
-		wantSteps(t, plan)
+		plan := MustRender(t, input)
+		WantGap(t, plan, "echo/fleet.yaml")
+		WantSteps(t, plan)
 	}
-	wantSteps(t, renderClean(t, "echo/Chart.yaml"), "ConfigMap/echo")
-	wantSteps(t, renderClean(t, "echo", "--set", "colour=red"), "ConfigMap/echo")
-}
-
-func TestObjectsOfOtherInstallers(t *testing.T) {
-	for kind := range otherInstallerKinds {
-		tree(t, "-- one.yaml --\n{apiVersion: "+kind.Group+"/v1, kind: "+kind.Kind+", metadata: {name: web, namespace: shop}}\n")
-		plan := mustRender(t, "one.yaml")
-		wantGap(t, plan, kind.Kind+" shop/web")
-		wantDoubt(t, plan, "", widgets, "!"+definitionName+" /"+kind.String(), "!Namespace /shop")
-	}
+	WantSteps(t, RenderClean(t, "echo/Chart.yaml"), "ConfigMap/echo")
+	WantSteps(t, RenderClean(t, "echo", "--set", "colour=red"), "ConfigMap/echo")
 }

@@ -1,4 +1,4 @@
-package render
+package render_test
 
 import (
 	"os"
@@ -7,27 +7,29 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/willrun/willrun/internal/render"
+	. "github.com/willrun/willrun/internal/testenv/plantest"
 	"github.com/willrun/willrun/internal/testenv/rendertest"
 )
 
 func TestPlainInputsSettleInOneStep(t *testing.T) {
-	tree(t, "-- one.txt --\n"+configMap("one")+"-- dir/deep/two.yml --\n# two\n"+configMap("two")+
-		"-- dir/values.yaml --\nreplicas: 2\n-- dir/.git/no.yaml --\n"+configMap("no")+"-- dir/README.md --\ntext\n")
-	plan, err := renderOn(t, testTarget(), configMap("three"), "one.txt", "dir", "-", "-n", "shop")
+	Tree(t, "-- one.txt --\n"+ConfigMap("one")+"-- dir/deep/two.yml --\n# two\n"+ConfigMap("two")+
+		"-- dir/values.yaml --\nreplicas: 2\n-- dir/.git/no.yaml --\n"+ConfigMap("no")+"-- dir/README.md --\ntext\n")
+	plan, err := RenderOn(t, Target(), ConfigMap("three"), "one.txt", "dir", "-", "-n", "shop")
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantSteps(t, plan, "ConfigMap/one ConfigMap/two ConfigMap/three")
-	wantSource(t, plan, "ConfigMap/two", "metadata.name", "dir/deep/two.yml:5")
-	wantSource(t, plan, "ConfigMap/three", "", "<stdin>:1")
-	wantNote(t, plan, "Skipped dir/values.yaml:1")
+	WantSteps(t, plan, "ConfigMap/one ConfigMap/two ConfigMap/three")
+	WantSource(t, plan, "ConfigMap/two", "metadata.name", "dir/deep/two.yml:5")
+	WantSource(t, plan, "ConfigMap/three", "", "<stdin>:1")
+	WantNote(t, plan, "Skipped dir/values.yaml:1")
 	if step := plan.Steps[0]; step.Ordered || step.Namespace != "shop" {
 		t.Errorf("step %+v", step)
 	}
 }
 
 func TestFolderRendersTheChartsAndKustomizationsInIt(t *testing.T) {
-	tree(t, echoChart, `
+	Tree(t, EchoChart, `
 -- lib/Chart.yaml --
 {apiVersion: v2, name: lib, version: 1.0.0, type: library}
 -- base/kustomization.yaml --
@@ -36,31 +38,31 @@ resources: [map.yaml]
 resources: [../base]
 namePrefix: prod-
 -- base/map.yaml --
-`+configMap("map")+"-- crd.yaml --\n"+widgetCRD)
-	plan := renderClean(t, ".")
-	wantSteps(t, plan, "CustomResourceDefinition/widgets.example.com ConfigMap/prod-map", "ConfigMap/echo")
-	wantField(t, plan, "ConfigMap/echo", "data.widgets", "true")
-	wantNote(t, plan, "lib", "library")
-	wantNote(t, plan, "base is checked as a part of prod")
+`+ConfigMap("map")+"-- crd.yaml --\n"+WidgetCRD)
+	plan := RenderClean(t, ".")
+	WantSteps(t, plan, "CustomResourceDefinition/widgets.example.com ConfigMap/prod-map", "ConfigMap/echo")
+	WantField(t, plan, "ConfigMap/echo", "data.widgets", "true")
+	WantNote(t, plan, "lib", "library")
+	WantNote(t, plan, "base is checked as a part of prod")
 }
 
 func TestChartsAndPlainInputsKeepTheirOrder(t *testing.T) {
-	tree(t, echoChart, "-- crd.yaml --\n"+widgetCRD)
-	plan := renderClean(t, "echo/Chart.yaml", "crd.yaml")
-	wantSteps(t, plan, "ConfigMap/echo", "CustomResourceDefinition/widgets.example.com")
-	wantField(t, plan, "ConfigMap/echo", "data.widgets", "false")
+	Tree(t, EchoChart, "-- crd.yaml --\n"+WidgetCRD)
+	plan := RenderClean(t, "echo/Chart.yaml", "crd.yaml")
+	WantSteps(t, plan, "ConfigMap/echo", "CustomResourceDefinition/widgets.example.com")
+	WantField(t, plan, "ConfigMap/echo", "data.widgets", "false")
 }
 
 func TestArchiveIsKnownByItsContent(t *testing.T) {
-	tree(t)
+	Tree(t)
 	if err := os.WriteFile("download", rendertest.Chart(t, "web", "1.2.3"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	wantSource(t, renderClean(t, "download"), "ConfigMap/web", "", "download/templates/version.yaml")
+	WantSource(t, RenderClean(t, "download"), "ConfigMap/web", "", "download/templates/version.yaml")
 }
 
 func TestUnusableInputs(t *testing.T) {
-	tree(t, echoChart, "-- empty.yaml --\n# nothing\n-- only/values.yaml --\na: 1\n-- map.yaml --\n"+configMap("map")+`
+	Tree(t, EchoChart, "-- empty.yaml --\n# nothing\n-- only/values.yaml --\na: 1\n-- map.yaml --\n"+ConfigMap("map")+`
 -- tab.yaml --
 a:
 	b: 1
@@ -94,24 +96,24 @@ a:
 		"--version 2.x: the chart in echo is at 1.0.0":  "echo --version 2.x",
 		"--repo is for a chart's name, and no input is": "./echo --repo http://127.0.0.1:1",
 	} {
-		wantError(t, want, strings.Fields(args)...)
+		WantError(t, want, strings.Fields(args)...)
 	}
 }
 
 func TestStandardInputServesEveryCluster(t *testing.T) {
-	options := Options{Stdin: strings.NewReader(configMap("piped"))}
+	options := render.Options{Stdin: strings.NewReader(ConfigMap("piped"))}
 	options.AddFlags(pflag.NewFlagSet("check", pflag.ContinueOnError))
 	for range 2 {
-		plan, err := Render(t.Context(), []string{"-"}, options, testTarget())
+		plan, err := render.Render(t.Context(), []string{"-"}, options, Target())
 		if err != nil {
 			t.Fatal(err)
 		}
-		wantSteps(t, plan, "ConfigMap/piped")
+		WantSteps(t, plan, "ConfigMap/piped")
 	}
 }
 
 func TestFlagsGiveWayToKubectls(t *testing.T) {
-	var options Options
+	var options render.Options
 	flags := pflag.NewFlagSet("check", pflag.ContinueOnError)
 	cluster := flags.Bool("insecure-skip-tls-verify", false, "")
 	options.AddFlags(flags)

@@ -9,8 +9,11 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/prose"
+	"github.com/willrun/willrun/internal/render/helm"
+	"github.com/willrun/willrun/internal/render/install"
 )
 
 // otherTool is a program that makes manifests from files which willrun cannot follow.
@@ -51,7 +54,7 @@ func pipe(command string) string { return "run `" + command + " | willrun check 
 var (
 	pipeHelmfile = pipe("helmfile template --include-crds")
 	pipeKluctl   = pipe("kluctl render --print-all -t TARGET")
-	pipeTanka    = pipe("tk show --dangerous-allow-redirect ENVIRONMENT")
+	pipeTanka    = pipe("tk show --dangerous-allow-redirect r.envIRONMENT")
 	pipeJsonnet  = pipe("jsonnet FILE") + ", or the same with `tk show` or `kubecfg show`"
 )
 
@@ -64,13 +67,14 @@ var otherTools = []*otherTool{
 	tool("helmfile", `helmfile\.ya?ml(\.gotmpl)?|helmfile\.d/[^/]+\.(ya?ml|gotmpl)`, ``, pipeHelmfile, coversCharts),
 	tool("helmfile", `[^/]*helmfile[^/]*\.(ya?ml|gotmpl)`, `^(releases|helmfiles):`, pipeHelmfile, coversCharts),
 	tool("Helmwave", `helmwave\.ya?ml(\.tpl)?`, ``, "give willrun the manifests that `helmwave build` writes", coversCharts),
-	tool("Helmsman", `[^/]+\.(ya?ml|toml)`, `^\[?helmRepos[:\]]`, checkTheChart, coversCharts),
+	tool("Helmsman", `[^/]+\.(ya?ml|toml)`, `^\[?helmRepos[:\]]`, install.CheckTheChart, coversCharts),
 	typed(tool("Skaffold", `[^/]+\.ya?ml`, `^apiVersion: *["']?skaffold/`, pipe("skaffold render"), coversNothing)),
 	tool("werf", `werf\.ya?ml`, ``, pipe("werf render"), coversCharts),
 	tool("DevSpace", `devspace\.ya?ml`, `^deployments:`, pipe("devspace deploy --render --silent"), coversNothing),
-	tool("Tilt", `Tiltfile`, `\b(k8s_yaml|helm_resource|helm_remote)\(`, checkTheManifests, coversNothing),
-	typed(tool("Garden", `([^/]+\.)?garden\.ya?ml`, `^\s*type: *["']?(helm|kubernetes)`, checkTheManifests, coversCharts)),
-	typed(tool("Zarf", `zarf\.ya?ml`, `ZarfPackageConfig|ZarfInitConfig`, "give willrun what `zarf dev inspect manifests` prints", coversAll)),
+	tool("Tilt", `Tiltfile`, `\b(k8s_yaml|helm_resource|helm_remote)\(`, install.CheckTheManifests, coversNothing),
+	typed(tool("Garden", `([^/]+\.)?garden\.ya?ml`, `^\s*type: *["']?(helm|kubernetes)`, install.CheckTheManifests, coversCharts)),
+	typed(tool("Zarf", `zarf\.ya?ml`, `ZarfPackageConfig|ZarfInitConfig`,
+		"give willrun what `zarf dev inspect manifests` prints", coversAll)),
 	tool("Kluctl", `\.kluctl\.ya?ml`, ``, pipeKluctl, coversAll),
 	tool("Kluctl", `deployment\.ya?ml`, `^deployments:`, pipeKluctl, coversAll),
 	tool("Kluctl", `helm-chart\.ya?ml`, `^helmChart:`, pipeKluctl, coversAll),
@@ -86,7 +90,8 @@ var otherTools = []*otherTool{
 	typed(tool("ytt", `[^/]+\.ya?ml`, `^#@ ?(load\(|def |if |for |data/values|overlay/)`, pipe("ytt -f FOLDER"), coversNothing)),
 	tool("kpt", `Kptfile`, `^\s+mutators:`, pipe("kpt fn render -o unwrap"), coversNothing),
 	tool("cdk8s", `cdk8s\.ya?ml`, ``, pipe("cdk8s synth --stdout"), coversNothing),
-	tool("Terraform", `[^/]+\.(tf|tofu)`, `^resource +"(helm_release|kubectl_manifest|kubernetes_\w+)"`, checkTheManifests, coversNothing),
+	tool("Terraform", `[^/]+\.(tf|tofu)`, `^resource +"(helm_release|kubectl_manifest|kubernetes_\w+)"`,
+		install.CheckTheManifests, coversNothing),
 	tool("Pulumi", `Pulumi\.ya?ml`, `(?i)kubernetes|k8s`, "give willrun what the provider's renderYamlToDirectory writes", coversNothing),
 	tool("Jinja or gomplate", `[^/]+\.ya?ml\.(j2|jinja2?|gotmpl|tmpl|tpl)`, `^apiVersion:`, "render it, and pipe that in", coversNothing),
 }
@@ -152,24 +157,25 @@ func isWithin(path, folder string) bool {
 }
 
 // leaveToTools takes out of a folder's contents what means nothing without another tool's values.
-func (r *renderer) leaveToTools(found *folderContents, set *inputSet) {
+func (r *inputReader) leaveToTools(found *folderContents) {
 	for _, file := range found.toolFiles {
-		set.add(inputItem{path: file.path, tool: file.tool})
+		r.items = append(r.items, inputItem{Input: install.Input{Path: file.path}, tool: file.tool, options: r.options})
 		covered := func(path string) bool { return isWithin(path, file.folder()) }
 		if file.tool.covers == coversAll {
 			found.files, found.kustomizations = slices.DeleteFunc(found.files, covered), slices.DeleteFunc(found.kustomizations, covered)
 		}
 		if file.tool == fleet {
 			// Fleet lays these over the bundle's files for some clusters, so they are parts of objects.
-			found.files = slices.DeleteFunc(found.files, func(path string) bool { return isWithin(path, filepath.Join(file.folder(), "overlays")) })
+			overlays := filepath.Join(file.folder(), "overlays")
+			found.files = slices.DeleteFunc(found.files, func(path string) bool { return isWithin(path, overlays) })
 		}
-		if file.tool.covers == coversNothing || r.options.Helm.flagForOneChart() != "" {
+		if file.tool.covers == coversNothing || r.options.Helm.FlagForOneChart() != "" {
 			continue
 		}
 		for _, chart := range found.charts {
 			if covered(chart) {
-				set.unfetched++
-				r.addNote("Skipped %s: %s gives it its values. To check it as it is, name its %s", chart, file.path, chartFile)
+				r.charts.AddUnread()
+				r.env.Out.AddNote("Skipped %s: %s gives it its values. To check it as it is, name its %s", chart, file.path, helm.ChartFile)
 			}
 		}
 		found.charts = slices.DeleteFunc(found.charts, covered)
@@ -177,7 +183,7 @@ func (r *renderer) leaveToTools(found *folderContents, set *inputSet) {
 }
 
 // reportToolFiles gives one gap for each tool of each input.
-func (r *renderer) reportToolFiles(items []inputItem) {
+func reportToolFiles(out *install.Output, items []inputItem) {
 	type group struct{ input, tool string }
 	var first []inputItem
 	counts := map[group]int{}
@@ -185,17 +191,18 @@ func (r *renderer) reportToolFiles(items []inputItem) {
 		if item.tool == nil {
 			continue
 		}
-		key := group{item.input.Name, item.tool.name}
+		key := group{item.options.Name, item.tool.name}
 		if counts[key]++; counts[key] == 1 {
 			first = append(first, item)
 		}
 	}
 	for _, item := range first {
-		before, what := *r.plan, item.path
-		if others := counts[group{item.input.Name, item.tool.name}] - 1; others > 0 {
+		before, what := out.Mark(), item.Path
+		if others := counts[group{item.options.Name, item.tool.name}] - 1; others > 0 {
 			what = fmt.Sprintf("%s and %s like it", what, prose.Count(others, "more file"))
 		}
-		r.addGapFor(Unseen{}, what, item.tool.why())
-		r.plan.credit(before, item.input.Name)
+		gap := finding.Gap{Code: finding.NotRendered, Subject: install.SourceNamed(item.Path), What: what, Why: item.tool.why()}
+		out.AddUnrenderedPart(install.Unseen{}, gap)
+		out.Credit(before, item.options.Name)
 	}
 }

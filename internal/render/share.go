@@ -44,7 +44,8 @@ type sharedPlan struct {
 }
 
 func (s *Shared) plan(inputs []string, o Options, target install.Target, render func(install.Target) (*Plan, error)) (*Plan, error) {
-	key := digestOf(inputs, o.Namespace, o.Helm, o.Own, o.Offline, o.Sources, o.OfferedSources, o.Destination, target.KubeVersion, target.APIVersions)
+	asked := []any{inputs, o.Namespace, o.Helm, o.Own, o.Offline, o.Sources, o.OfferedSources, o.Destination}
+	key := digestOf(asked, target.KubeVersion, target.APIVersions)
 	var found *sharedPlan
 	s.onceFor(key).Do(func() { found = s.render(key, target, render) })
 	if found == nil {
@@ -86,7 +87,7 @@ func (s *Shared) find(key digest, target install.Target) *sharedPlan {
 }
 
 func (s *Shared) render(key digest, target install.Target, render func(install.Target) (*Plan, error)) *sharedPlan {
-	asked := &interview{target: target}
+	asked := &recorder{target: target}
 	fresh := &sharedPlan{key: key}
 	fresh.plan, fresh.err = render(asked.recording())
 	// The plan holds on to the recording target, which must not keep the cluster in memory.
@@ -108,13 +109,13 @@ type question struct {
 	answer digest
 }
 
-// interview records the questions of one render.
-type interview struct {
+// recorder records the questions of one render.
+type recorder struct {
 	target    install.Target
 	questions []question
 }
 
-func record[T any](i *interview, ask func(install.Target) (T, error)) (T, error) {
+func record[T any](i *recorder, ask func(install.Target) (T, error)) (T, error) {
 	value, err := ask(i.target)
 	i.questions = append(i.questions, question{answer: digestOf(value, fmt.Sprint(err)), ask: func(other install.Target) digest {
 		value, err := ask(other)
@@ -123,13 +124,13 @@ func record[T any](i *interview, ask func(install.Target) (T, error)) (T, error)
 	return value, err
 }
 
-func recordPlain[T any](i *interview, ask func(install.Target) T) T {
+func recordPlain[T any](i *recorder, ask func(install.Target) T) T {
 	value, _ := record(i, func(t install.Target) (T, error) { return ask(t), nil })
 	return value
 }
 
 // recording names every field, so that a question which is added to Target cannot go unrecorded: it is not asked.
-func (i *interview) recording() install.Target {
+func (i *recorder) recording() install.Target {
 	t := install.Target{KubeVersion: i.target.KubeVersion, APIVersions: i.target.APIVersions}
 	if i.target.Lookup != nil {
 		t.Lookup = func(apiVersion, kind, namespace, name string) (map[string]any, error) {
@@ -182,28 +183,4 @@ func withoutBookkeeping(object map[string]any) map[string]any {
 	}
 	object["metadata"] = metadata
 	return object
-}
-
-// fork returns a plan that one cluster may change and experiment on. The objects never change, and stay shared.
-func (p *Plan) fork() *Plan {
-	fork := *p
-	fork.Findings, fork.Gaps, fork.Notes = slices.Clone(p.Findings), slices.Clone(p.Gaps), slices.Clone(p.Notes)
-	fork.Steps, fork.Unseen = slices.Clone(p.Steps), slices.Clone(p.Unseen)
-	for i := range fork.Steps {
-		fork.Steps[i].Objects = slices.Clone(fork.Steps[i].Objects)
-	}
-	forked := map[*ChartValues]*ChartValues{}
-	forkAll := func(charts []*ChartValues) (forks []*ChartValues) {
-		for _, chart := range charts {
-			if forked[chart] == nil {
-				own := *chart
-				own.Lab = chart.Lab.Fork()
-				forked[chart] = &own
-			}
-			forks = append(forks, forked[chart])
-		}
-		return forks
-	}
-	fork.charts, fork.broken = forkAll(p.charts), forkAll(p.broken)
-	return &fork
 }

@@ -1,4 +1,4 @@
-package render
+package render_test
 
 import (
 	"reflect"
@@ -7,7 +7,9 @@ import (
 	"testing"
 
 	"github.com/willrun/willrun/internal/limit"
+	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/render/install"
+	. "github.com/willrun/willrun/internal/testenv/plantest"
 )
 
 const lookingChart = `
@@ -23,13 +25,13 @@ data:
 `
 
 func TestClustersThatAnswerAlikeShareOneRender(t *testing.T) {
-	tree(t, lookingChart)
+	Tree(t, lookingChart)
 	sized := func(size string) install.Target {
-		return holding(t, testTarget(), "{apiVersion: v1, kind: ConfigMap, metadata: {name: size, namespace: default}, data: {size: "+size+"}}")
+		return Holding(t, Target(), "{apiVersion: v1, kind: ConfigMap, metadata: {name: size, namespace: default}, data: {size: "+size+"}}")
 	}
-	shared := &Shared{}
+	shared := &render.Shared{}
 	want := func(target install.Target, size, upgrade string) {
-		plan, err := Render(t.Context(), []string{"web"}, Options{Shared: shared}, target)
+		plan, err := render.Render(t.Context(), []string{"web"}, render.Options{Shared: shared}, target)
 		if err != nil {
 			t.Error(err)
 		} else if text := string(plan.Steps[0].Objects[0].JSON); !strings.Contains(text, `"size":"`+size+`","upgrade":"`+upgrade) {
@@ -41,8 +43,8 @@ func TestClustersThatAnswerAlikeShareOneRender(t *testing.T) {
 	}
 	wantRenders := func(count int) {
 		t.Helper()
-		if shared.renders != count {
-			t.Errorf("%d renders, want %d", shared.renders, count)
+		if shared.Renders() != count {
+			t.Errorf("%d renders, want %d", shared.Renders(), count)
 		}
 	}
 	var clusters sync.WaitGroup
@@ -79,7 +81,7 @@ func TestEveryQuestionOfATargetIsRecorded(t *testing.T) {
 			field.Set(reflect.MakeFunc(field.Type(), nil))
 		}
 	}
-	for field, value := range reflect.ValueOf((&interview{target: target}).recording()).Fields() {
+	for field, value := range reflect.ValueOf(render.Recording(target)).Fields() {
 		if value.Kind() == reflect.Func && value.IsNil() {
 			t.Errorf("a shared render cannot ask %s", field.Name)
 		}
@@ -87,15 +89,15 @@ func TestEveryQuestionOfATargetIsRecorded(t *testing.T) {
 }
 
 func TestEveryClusterIsToldOfTheLimitThatASharedRenderPassed(t *testing.T) {
-	tree(t, `
+	Tree(t, `
 -- web/Chart.yaml --
 {apiVersion: v2, name: web, version: 1.0.0}
 -- web/templates/a.yaml --
 {{ range until 2000000 }}{{ end }}
 `)
-	shared := &Shared{}
+	shared := &render.Shared{}
 	for range 2 {
-		if _, err := Render(t.Context(), []string{"web"}, Options{Shared: shared}, testTarget()); !limit.IsExceeded(err) {
+		if _, err := render.Render(t.Context(), []string{"web"}, render.Options{Shared: shared}, Target()); !limit.IsExceeded(err) {
 			t.Errorf("got %v, want the limit", err)
 		}
 	}

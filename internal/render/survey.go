@@ -1,93 +1,54 @@
 package render
 
 import (
-	"path/filepath"
 	"slices"
 
-	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/install"
 )
 
-// survey is what a first, quick pass over the installers finds out. It fetches no chart.
+// withoutClaimed leaves out the inputs that a resource among the inputs deploys. A first, quick pass finds those.
 //
 // A folder that holds an Application often holds what the Application deploys too. Read on their own, those files
 // would be checked a second time, without their namespace, values and variables.
-type survey struct {
-	// claimed holds the files that installers read.
-	claimed map[string]bool
-	// roots are the installers that deliver themselves, as Flux's bootstrap does.
-	roots map[objectKey]bool
-}
-
-func realPath(path string) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
+func (q *queue) withoutClaimed(items []inputItem) ([]inputItem, error) {
+	all := q.env.Installers
+	deploys := func(object *manifest.Object) bool { return all.Role(object.GVK.GroupKind()) == install.Deploys }
+	if !slices.ContainsFunc(items, func(item inputItem) bool { return slices.ContainsFunc(item.Objects, deploys) }) {
+		return items, nil
 	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return path
-}
-
-func (r *renderer) claim(path string) {
-	if r.survey != nil {
-		r.survey.claimed[realPath(path)] = true
-	}
-}
-
-func (r *renderer) markRoot(key objectKey) {
-	if r.survey != nil {
-		r.survey.roots[key] = true
-	}
-}
-
-// withoutClaimed leaves out the inputs that an installer among the inputs deploys.
-func (r *renderer) withoutClaimed(items []inputItem) []inputItem {
-	holdsInstaller := func(item inputItem) bool {
-		return slices.ContainsFunc(item.objects, func(object *manifest.Object) bool { return isInstaller(object.GVK.GroupKind()) })
-	}
-	if !slices.ContainsFunc(items, holdsInstaller) {
-		return items
-	}
-	scout := newRenderer(r.ctx, r.options, r.target, r.fetcher)
-	scout.survey = &survey{claimed: map[string]bool{}, roots: map[objectKey]bool{}}
+	env := q.env
+	env.Files, env.Cluster, env.Out = env.Files.ForSurvey(), install.NewCluster(env.Cluster.Target), install.NewOutput()
+	survey := newQueue(env)
+	var sent delivery
 	for _, item := range items {
-		scout.addStep(install.Step{Objects: item.objects, Namespace: item.namespace()})
+		sent.steps = append(sent.steps, install.Step{Objects: item.Objects, Namespace: item.namespace()})
 	}
-	scout.settle(Plan{}, "", "", nil)
-	scout.followInstallers()
-	r.destinations.foresee(scout.destinations)
+	if err := survey.accept(sent); err != nil {
+		return nil, err
+	}
+	if err := survey.installResources(); err != nil {
+		return nil, err
+	}
 
 	var kept []inputItem
-	var roots []*installer
+	var roots []*install.Resource
 	for _, item := range items {
-		if !scout.survey.claimed[realPath(item.path)] {
+		if !env.Files.IsClaimed(item.Path) {
 			kept = append(kept, item)
 			continue
 		}
-		for _, object := range item.objects {
-			switch key := keyOf(object, item.namespace()); {
-			case scout.survey.roots[key]:
-				roots = append(roots, &installer{Object: object, key: key, locate: object.Locate})
-			case belongsToInstaller(key.GroupKind) && !isInstaller(key.GroupKind), key.Kind == "ConfigMap" && key.namespace == fluxHome:
+		for _, object := range item.Objects {
+			key := install.KeyOf(object, item.namespace())
+			holdsVariables := key.Kind == "ConfigMap" && slices.Contains(all.Namespaces(), key.Namespace)
+			switch {
+			case survey.roots[key]:
+				roots = append(roots, install.NewResource(object, key, nil))
+			case all.Own(key.GroupKind) && !deploys(object), holdsVariables:
 				// A root reads its source and its variables before it has delivered them.
-				r.known[key] = object
+				q.env.Cluster.Planned[key] = object
 			}
 		}
 	}
-	r.enqueue(roots)
-	return kept
-}
-
-// renderFor renders an installer's chart. A survey needs no findings, and so none of the work behind them.
-func (r *renderer) renderFor(job chartJob) *renderedChart {
-	if r.survey == nil {
-		return r.renderChart(job)
-	}
-	job.skipSchema = true
-	values, _ := mergeLayers(job.layers)
-	rendered, err := job.run(values)
-	limit.Stop(r.ctx, err)
-	return rendered
+	return kept, q.enqueue(roots)
 }

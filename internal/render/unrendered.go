@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/install"
 )
 
 var templateAction = regexp.MustCompile(`\{\{.*\}\}`)
@@ -26,7 +27,7 @@ func refuseUnrendered(objects []*manifest.Object) error {
 		for _, spec := range podSpecs {
 			for _, list := range []string{spec + ".initContainers", spec + ".containers"} {
 				for i := 0; !strings.Contains(object.GVK.Group, ".") && i < int(gjson.GetBytes(object.JSON, list+".#").Int()); i++ {
-					fields = append(fields, indexed(list, i)+".image")
+					fields = append(fields, install.Indexed(list, i)+".image")
 				}
 			}
 		}

@@ -1,4 +1,4 @@
-// Package install holds what all installers share.
+// Package install holds what all installers share: the Installer interface, the plan that they make, and what they read.
 package install
 
 import "github.com/willrun/willrun/internal/manifest"
@@ -48,3 +48,6 @@ const (
 	// Skip sends nothing, whether the object exists or not, and only compares: the crds folder on an upgrade.
 	Skip
 )
+
+// OtherNamespaces ends a NamespaceAdvice.
+const OtherNamespaces = " Any other namespace must be created first."

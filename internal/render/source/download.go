@@ -30,7 +30,9 @@ func (f *Fetcher) get(ctx context.Context, address, owner string, access Access)
 	}
 	// Helm reads a body to its end, so the limit has to be on the connections.
 	var received meter
-	transport := &http.Transport{DisableCompression: true, Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, DialContext: received.dial}
+	transport := &http.Transport{
+		DisableCompression: true, Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, DialContext: received.dial,
+	}
 	return interruptibly(ctx, func() ([]byte, error) {
 		defer transport.CloseIdleConnections()
 		body, err := client.Get(address,
@@ -83,10 +85,10 @@ func (c meteredConnection) Read(p []byte) (int, error) {
 
 // interruptibly stops waiting for a call of Helm's, which takes no context.
 func interruptibly[T any](ctx context.Context, call func() (T, error)) (T, error) {
-	done := make(chan outcome[T], 1)
+	done := make(chan fetched[T], 1)
 	go func() {
 		value, err := call()
-		done <- outcome[T]{value, err}
+		done <- fetched[T]{value, err}
 	}()
 	select {
 	case result := <-done:

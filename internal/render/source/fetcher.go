@@ -16,7 +16,8 @@ import (
 )
 
 // ErrOffline is the reason for which something was not fetched.
-var ErrOffline = errors.New("it is neither local nor cached, and --offline fetches nothing; give a copy with --source URL=PATH, or run once without --offline")
+var ErrOffline = errors.New("it is neither local nor cached, and --offline fetches nothing; " +
+	"give a copy with --source URL=PATH, or run once without --offline")
 
 const requestTimeout = 2 * time.Minute
 
@@ -40,21 +41,21 @@ type Fetcher struct {
 	overrides []*override
 	checkouts []*checkout
 
-	indexes   map[string]outcome[*repo.IndexFile]
-	refs      map[string]outcome[refListing]
-	trees     map[string]outcome[*Tree]
-	files     map[string]outcome[[]byte]
+	indexes   map[string]fetched[*repo.IndexFile]
+	refs      map[string]fetched[refListing]
+	trees     map[string]fetched[*Tree]
+	files     map[string]fetched[[]byte]
 	temporary []string
 	notes     []string
 }
 
-// outcome keeps a failure too, so that a dead server is waited for once.
-type outcome[T any] struct {
+// fetched keeps a failure too, so that a dead server is waited for once.
+type fetched[T any] struct {
 	value T
 	err   error
 }
 
-func once[T any](known map[string]outcome[T], key string, get func() (T, error)) (T, error) {
+func once[T any](known map[string]fetched[T], key string, get func() (T, error)) (T, error) {
 	result, found := known[key]
 	if !found {
 		result.value, result.err = get()
@@ -67,10 +68,10 @@ func once[T any](known map[string]outcome[T], key string, get func() (T, error))
 func NewFetcher(offline bool) *Fetcher {
 	return &Fetcher{
 		offline: offline, cache: userCache(), helm: cli.New(),
-		indexes: map[string]outcome[*repo.IndexFile]{},
-		refs:    map[string]outcome[refListing]{},
-		trees:   map[string]outcome[*Tree]{},
-		files:   map[string]outcome[[]byte]{},
+		indexes: map[string]fetched[*repo.IndexFile]{},
+		refs:    map[string]fetched[refListing]{},
+		trees:   map[string]fetched[*Tree]{},
+		files:   map[string]fetched[[]byte]{},
 	}
 }
 

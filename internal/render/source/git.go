@@ -184,7 +184,8 @@ var repositoryVariables = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE",
 func git(ctx context.Context, dir string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
-	command := exec.CommandContext(ctx, "git", append([]string{"-c", "core.hooksPath=" + os.DevNull, "-c", "maintenance.auto=false"}, args...)...)
+	settings := []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "maintenance.auto=false"}
+	command := exec.CommandContext(ctx, "git", append(settings, args...)...)
 	command.Dir, command.WaitDelay = dir, time.Second
 	command.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")

@@ -20,7 +20,8 @@ func (f *Fetcher) ownTree(ctx context.Context, remote *ownRemote, address, revis
 		tree, err = f.commitTree(ctx, remote, address, commit)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s is not the branch that this change goes into, and the checkout lacks it (`git fetch --tags` may bring it): %w",
+		const format = "%s is not the branch that this change goes into, and the checkout lacks it (`git fetch --tags` may bring it): %w"
+		return nil, fmt.Errorf(format,
 			shortRef(revision), err)
 	}
 	f.note("%s at %s is the commit %.7s, so changes in the working tree do not count for it", Redact(address), shortRef(revision), commit)
@@ -47,7 +48,8 @@ func (f *Fetcher) meansWorkingTree(ctx context.Context, remote *ownRemote, addre
 // fixedCommit resolves in the checkout what does not move: a commit, or a tag that is a version. Else it returns "".
 func (r *ownRemote) fixedCommit(ctx context.Context, revision string) string {
 	tag := strings.TrimPrefix(revision, tagsPrefix)
-	if _, err := semver.StrictNewVersion(strings.TrimPrefix(tag, "v")); err == nil && r.refs[revision] == "" && r.refs[headsPrefix+tag] != "" {
+	isOnlyBranch := r.refs[revision] == "" && r.refs[headsPrefix+tag] != ""
+	if _, err := semver.StrictNewVersion(strings.TrimPrefix(tag, "v")); err == nil && isOnlyBranch {
 		return ""
 	} else if err == nil {
 		return r.refs[tagsPrefix+tag]

@@ -40,11 +40,14 @@ func (f *Fetcher) openRepository(address string, access Access) (*remote.Reposit
 		return nil, err
 	}
 	client := &auth.Client{
-		Client: &http.Client{Timeout: requestTimeout, Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config}},
-		Cache:  auth.NewCache(),
+		Client: &http.Client{Timeout: requestTimeout, Transport: &http.Transport{
+			Proxy: http.ProxyFromEnvironment, TLSClientConfig: config,
+		}},
+		Cache: auth.NewCache(),
 	}
 	if access.Username != "" {
-		client.Credential = auth.StaticCredential(repository.Reference.Registry, auth.Credential{Username: access.Username, Password: access.Password})
+		login := auth.Credential{Username: access.Username, Password: access.Password}
+		client.Credential = auth.StaticCredential(repository.Reference.Registry, login)
 	} else if client.Credential, err = f.storedCredentials(); err != nil {
 		return nil, err
 	}

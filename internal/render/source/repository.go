@@ -40,7 +40,10 @@ func (f *Fetcher) configured(ref ChartRef) (ChartRef, string, error) {
 		alias = ""
 	}
 	for _, entry := range f.repositories() {
-		if entry == nil || named && entry.Name != alias || !named && strings.TrimSuffix(entry.URL, "/") != strings.TrimSuffix(ref.Repository, "/") {
+		if entry == nil || named && entry.Name != alias {
+			continue
+		}
+		if !named && strings.TrimSuffix(entry.URL, "/") != strings.TrimSuffix(ref.Repository, "/") {
 			continue
 		}
 		access := &ref.Access

@@ -169,7 +169,8 @@ func (l *Lab) isUnderScalar(path Path) bool {
 // carriers returns the probes that reach a field.
 func (l *Lab) carriers(field Field, probes []Setting) (carriers []Setting) {
 	for i, reached := range l.Reach(probes, l.listsAround(probes)...) {
-		if slices.ContainsFunc(reached, func(other Field) bool { return other.Object == field.Object && other.Path.HasPrefix(field.Path) }) {
+		isWithin := func(other Field) bool { return other.Object == field.Object && other.Path.HasPrefix(field.Path) }
+		if slices.ContainsFunc(reached, isWithin) {
 			carriers = append(carriers, probes[i])
 		}
 	}

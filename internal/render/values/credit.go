@@ -28,7 +28,8 @@ func (l *Lab) uncredited(group []Setting, changes []Change) []Setting {
 		scores, best := make([]int, len(group)), 0
 		for i, leaf := range group {
 			// A key that the chart does not know is the likeliest fault, and must be in the render letter for letter.
-			if declared[i] || change.Path.last() == leaf.Path.last() && change.Path.key(len(change.Path)-2) == leaf.Path.key(len(leaf.Path)-2) {
+			sameParent := change.Path.key(len(change.Path)-2) == leaf.Path.key(len(leaf.Path)-2)
+			if declared[i] || change.Path.last() == leaf.Path.last() && sameParent {
 				scores[i] = score(words[i], description)
 			}
 			best = max(best, scores[i])

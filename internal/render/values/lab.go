@@ -49,12 +49,12 @@ type Lab struct {
 	// failure is why the given values do not render.
 	failure error
 
-	outcomes map[string]outcome
-	common   *commonResults
-	noise    *noise
-	hints    *hints
-	markers  markers
-	renders  int
+	results map[string]renderResult
+	common  *commonResults
+	noise   *noise
+	hints   *hints
+	markers markers
+	renders int
 	// limit is the count of renders at which the present question is given up, or 0.
 	limit int
 }
@@ -68,7 +68,7 @@ type noise struct {
 	renders int
 }
 
-type outcome struct {
+type renderResult struct {
 	changes []Change
 	err     error
 }
@@ -77,7 +77,7 @@ type outcome struct {
 func NewLab(chart Chart, given map[string]any, rendered []*manifest.Object, failure error) *Lab {
 	return &Lab{
 		chart: chart, given: given, baseline: rendered, failure: failure,
-		outcomes: map[string]outcome{}, common: &commonResults{outcomes: map[string]outcome{}},
+		results: map[string]renderResult{}, common: &commonResults{results: map[string]renderResult{}},
 	}
 }
 
@@ -170,20 +170,20 @@ func (l *Lab) run(t trial) ([]Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, known := l.outcomes[string(key)]
+	result, known := l.results[string(key)]
 	if !known {
 		if l.exhausted() {
 			return nil, errTooManyRenders
 		}
 		l.renders++
-		result = l.common.outcome(string(key), func() outcome {
+		result = l.common.resultOf(string(key), func() renderResult {
 			rendered, err := l.chart.Render(values, t.when)
 			if err != nil {
-				return outcome{err: err}
+				return renderResult{err: err}
 			}
-			return outcome{changes: compare(l.baseline, rendered)}
+			return renderResult{changes: compare(l.baseline, rendered)}
 		})
-		l.outcomes[string(key)] = result
+		l.results[string(key)] = result
 	}
 	return result.changes, result.err
 }

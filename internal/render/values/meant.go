@@ -59,7 +59,8 @@ func (l *Lab) prove(leaf Setting, moves []move) []move {
 		const oneByOne = 3
 		for _, m := range moves[:min(len(moves), oneByOne)] {
 			// The value may be the default there, so its opposite shows whether the key is read.
-			if moved := m.of(leaf); l.changesSomething(moved) || KindOf(leaf.Value) == "boolean" && l.changesSomething(Setting{moved.Path, l.altered(moved)}) {
+			moved, isBoolean := m.of(leaf), KindOf(leaf.Value) == "boolean"
+			if l.changesSomething(moved) || isBoolean && l.changesSomething(Setting{moved.Path, l.altered(moved)}) {
 				return []move{m}
 			}
 		}
@@ -163,7 +164,8 @@ func (l *Lab) namesakes(path Path) []move {
 			}
 			moved := slices.Concat(known, path[end:])
 			// A key such as enabled or name is everywhere, and says nothing by itself.
-			common := run == 1 && (slices.Contains(switchKeys, known.last()) || slices.Contains(commonKeys, known.last())) && len(known) > 1 && !known.HasPrefix(path[:max(1, end-1)])
+			isCommonKey := slices.Contains(switchKeys, known.last()) || slices.Contains(commonKeys, known.last())
+			common := run == 1 && isCommonKey && len(known) > 1 && !known.HasPrefix(path[:max(1, end-1)])
 			if run == 0 || common || end < longest && (l.knownLength(moved) > len(known) || !l.inFreeFormMap(moved)) {
 				continue
 			}

@@ -96,7 +96,8 @@ func (l *Lab) flagSettings(have, want any) (settings []Setting) {
 			continue
 		}
 		var value any
-		index := slices.IndexFunc(l.hint().known, func(path Path) bool { return strings.EqualFold(path.last(), strings.ReplaceAll(flag, "-", "")) })
+		key := strings.ReplaceAll(flag, "-", "")
+		index := slices.IndexFunc(l.hint().known, func(path Path) bool { return strings.EqualFold(path.last(), key) })
 		if index >= 0 && yaml.Unmarshal([]byte(text), &value) == nil {
 			settings = append(settings, Setting{l.hint().known[index], value})
 		}

@@ -31,7 +31,8 @@ func (l *Lab) switchesNear(text string) (switches []Path) {
 	templates := filter(l.chart.Templates, func(template Template) bool { return strings.Contains(template.Text, text) })
 	for _, leaf := range slices.Concat(leaves(l.given, nil, false), leaves(l.chart.Defaults, nil, false)) {
 		named := func(template Template) bool {
-			return leaf.Path.HasPrefix(template.Prefix) && strings.Contains(template.Text, ".Values."+leaf.Path[len(template.Prefix):].Plain())
+			return leaf.Path.HasPrefix(template.Prefix) &&
+				strings.Contains(template.Text, ".Values."+leaf.Path[len(template.Prefix):].Plain())
 		}
 		known := slices.ContainsFunc(switches, func(other Path) bool { return slices.Equal(other, leaf.Path) })
 		if value, _ := l.Value(leaf.Path); value == true && !known && slices.ContainsFunc(templates, named) {

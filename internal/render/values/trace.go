@@ -40,7 +40,8 @@ func (l *Lab) trace(object *manifest.Object, field string, candidates []Setting)
 	text := searchable(Change{Field: Field{object, at}, After: content})
 	candidates = filter(candidates, func(leaf Setting) bool {
 		return slices.ContainsFunc(leaves(leaf.Value, leaf.Path, true), func(part Setting) bool {
-			return part.Value == "" && strings.Contains(content.Raw, `""`) || !isEmpty(part.Value) && containsValue(text, content.Raw, part.Value)
+			bothEmpty := part.Value == "" && strings.Contains(content.Raw, `""`)
+			return bothEmpty || !isEmpty(part.Value) && containsValue(text, content.Raw, part.Value)
 		})
 	})
 	// A false that is marked becomes true, and may hide the field from the others, so those come last.
@@ -101,7 +102,9 @@ func (l *Lab) fillers(field Field, probes []Setting, whole bool) []Path {
 // disturbs reports whether marking the probes changes the field, though no marker arrives in it.
 func (l *Lab) disturbs(field Field, probes []Setting) bool {
 	changes, _ := l.run(trial{settings: each(probes, l.mark)})
-	return slices.ContainsFunc(changes, func(change Change) bool { return change.Object == field.Object && change.Path.HasPrefix(field.Path) })
+	return slices.ContainsFunc(changes, func(change Change) bool {
+		return change.Object == field.Object && change.Path.HasPrefix(field.Path)
+	})
 }
 
 // resolveField follows a field's path into an object. Where only its last step is absent, it gives the parent.

@@ -65,7 +65,9 @@ func (l *Lab) mistyped(open []Setting) []Fault {
 			}
 		}
 		if index >= 0 {
-			faults = append(faults, Fault{Kind: Mistyped, Path: leaf.Path, Leaves: []Path{leaf.Path}, Declared: true, Proper: proper, Field: changes[index].Field})
+			faults = append(faults, Fault{
+				Kind: Mistyped, Path: leaf.Path, Leaves: []Path{leaf.Path}, Declared: true, Proper: proper, Field: changes[index].Field,
+			})
 		}
 	}
 	return faults
@@ -84,7 +86,9 @@ func (l *Lab) miscased(open []Setting) []Fault {
 			continue
 		}
 		if changes, _ := l.Try(Setting{leaf.Path, alike[0].comparedWith}); slices.ContainsFunc(changes, Change.reshapes) {
-			faults = append(faults, Fault{Kind: Miscased, Path: leaf.Path, Leaves: []Path{leaf.Path}, Declared: true, Proper: alike[0].comparedWith})
+			faults = append(faults, Fault{
+				Kind: Miscased, Path: leaf.Path, Leaves: []Path{leaf.Path}, Declared: true, Proper: alike[0].comparedWith,
+			})
 		}
 	}
 	return faults
@@ -107,7 +111,8 @@ func staysText(change Change, text string) bool {
 	return slices.ContainsFunc(leaves(before, Path{""}, true), func(leaf Setting) bool {
 		held, isText := leaf.Value.(string)
 		instead, depth := leaf.Path[1:].follow(after)
-		return isText && strings.TrimSpace(held) == text && depth == len(leaf.Path)-1 && (KindOf(instead) == "list" || KindOf(instead) == "map")
+		isCollection := KindOf(instead) == "list" || KindOf(instead) == "map"
+		return isText && strings.TrimSpace(held) == text && depth == len(leaf.Path)-1 && isCollection
 	})
 }
 
@@ -127,7 +132,9 @@ func (l *Lab) notRemoved(removals []Setting) []Fault {
 	var faults []Fault
 	for i, changes := range l.reach(trial{}, defaults) {
 		if index := slices.IndexFunc(changes, func(change Change) bool { return change.Before.Exists() }); index >= 0 {
-			faults = append(faults, Fault{Kind: NotRemoved, Path: idle[i].Path, Leaves: []Path{idle[i].Path}, Declared: true, Field: changes[index].Field})
+			faults = append(faults, Fault{
+				Kind: NotRemoved, Path: idle[i].Path, Leaves: []Path{idle[i].Path}, Declared: true, Field: changes[index].Field,
+			})
 		}
 	}
 	return faults

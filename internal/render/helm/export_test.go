@@ -1,0 +1,3 @@
+package helm
+
+var FlagLayers = flagLayers

@@ -1,0 +1,3 @@
+package install
+
+var OtherInstallerKinds = otherInstallerKinds

@@ -1,0 +1,88 @@
+package install
+
+import "slices"
+
+// installOrder holds what installers declare of their order, by the names that reports give them.
+type installOrder map[string]position
+
+type position struct {
+	parent    string
+	dependsOn []string
+	// wave is its place among the Applications of its parent.
+	wave int
+	// waits means that it is ready only once its workloads are, and atOnce that it sends all its objects or none.
+	waits, atOnce bool
+}
+
+// Begin makes a resource the part that is being rendered, and records what it declares of its order.
+func (o *Output) Begin(resource *Resource) {
+	name, declared := resource.Key.String(), resource.Declared
+	o.Part = declared.Part
+	o.Part.Application = name
+	at := position{waits: declared.Waits, atOnce: declared.AtOnce}
+	if parent := resource.Parent; parent != nil {
+		at.parent = parent.Key.String()
+		if parent.Declared.WaveOf != nil {
+			at.wave = parent.Declared.WaveOf(resource.Object)
+		}
+	}
+	for _, key := range declared.DependsOn {
+		at.dependsOn = append(at.dependsOn, key.String())
+	}
+	o.order[name] = at
+}
+
+// lineage lists an installer and those that delivered it, the nearest first.
+func (o installOrder) lineage(name string) (names []string) {
+	for ; name != "" && !slices.Contains(names, name); name = o[name].parent {
+		names = append(names, name)
+	}
+	return names
+}
+
+// dependencies gives all that must be ready before an installer starts.
+func (o installOrder) dependencies(name string) map[string]bool {
+	found := map[string]bool{}
+	for open := []string{name}; len(open) > 0; open = open[1:] {
+		for _, member := range o.lineage(open[0]) {
+			for _, dependency := range o[member].dependsOn {
+				if !found[dependency] {
+					found[dependency], open = true, append(open, dependency)
+				}
+			}
+		}
+	}
+	return found
+}
+
+func (o installOrder) inLaterWave(later, earlier string) bool {
+	for _, one := range o.lineage(later) {
+		for _, other := range o.lineage(earlier) {
+			if o[one].parent == o[other].parent && o[one].wave > o[other].wave {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// follows reports whether an installer is meant to come after another, or after one that delivers that.
+func (o installOrder) follows(later, earlier string) bool {
+	dependencies := o.dependencies(later)
+	return o.inLaterWave(later, earlier) || slices.ContainsFunc(o.lineage(earlier), func(name string) bool { return dependencies[name] })
+}
+
+// waitsFor reports whether an installer starts only once another's objects are in, and only once they are healthy.
+func (o installOrder) waitsFor(later, earlier string) (sent, healthy bool) {
+	if later == earlier {
+		return false, false
+	}
+	if o.inLaterWave(later, earlier) {
+		return true, true
+	}
+	dependencies := o.dependencies(later)
+	awaited := slices.ContainsFunc(o.lineage(earlier), func(name string) bool {
+		return dependencies[name] && (name == earlier || o[name].waits)
+	})
+	return awaited || o[earlier].atOnce && slices.Contains(o.lineage(later), earlier), awaited && o[earlier].waits
+}
