@@ -150,7 +150,8 @@ func (d *dryRun) refused(result cluster.DryRunResult) {
 		refuser = slices.IndexFunc(d.serverChecks, func(check serverCheck) bool { return check.gap.Subject == webhook })
 		found.Code, found.Message = finding.WebhookDenied, strings.TrimSuffix(name+" denies it: "+match[3], ": ")
 		if match[2] != "" {
-			found.Code, found.Message = finding.WebhookUnreachable, name+" fails closed, and the API server cannot call it: "+match[3]
+			found.Code, found.Webhook = finding.WebhookUnreachable, webhook.Name
+			found.Message = name + " fails closed, and the API server cannot call it: " + match[3]
 		}
 	}
 	if refuser >= 0 {

@@ -160,6 +160,7 @@ func (r *review) reach(h hook) bool {
 		r.Gaps = append(r.Gaps, h.gap("the input itself installs it", false))
 	case absent != "" && h.failsClosed():
 		r.refuse(finding.WebhookUnreachable, "", "%s fails closed and has no backend: %s", h, absent)
+		r.Findings[len(r.Findings)-1].Webhook = h.GetName()
 		r.advise("Bring its backend up, or delete %s %s if an uninstall left it behind.",
 			kube.KindOf(h.configuration).Kind, h.configuration.GetName())
 		if !policy.SelectsByNameAlone(h.GetNamespaceSelector()) {

@@ -179,7 +179,7 @@ func (a *admissionPolicies) review(ctx context.Context, object *manifest.Object)
 	if err != nil {
 		return nil, nil, err
 	}
-	kind, namespace := object.GVK.GroupKind(), homeOf(object)
+	kind, namespace := object.GVK.GroupKind(), namespaceName(object)
 	a.ensureNamespace(namespace)
 	a.mutex.RLock()
 	defer a.mutex.RUnlock()

@@ -29,7 +29,9 @@ type Source interface {
 }
 
 // eachIn is Each, but lets a source that can do so leave out the objects of other namespaces.
-func eachIn(ctx context.Context, source Source, namespace string, wanted func(schema.GroupKind) bool, visit func(*manifest.Object) error) error {
+func eachIn(
+	ctx context.Context, source Source, namespace string, wanted func(schema.GroupKind) bool, visit func(*manifest.Object) error,
+) error {
 	if narrowing, can := source.(interface {
 		EachIn(context.Context, string, func(schema.GroupKind) bool, func(*manifest.Object) error) error
 	}); can {
@@ -140,7 +142,9 @@ type job struct {
 	checkers []checker
 }
 
-func reviewAll(ctx context.Context, source Source, checkers []checker, wanted func(schema.GroupKind) bool, options Options, collected *collector) error {
+func reviewAll(
+	ctx context.Context, source Source, checkers []checker, wanted func(schema.GroupKind) bool, options Options, collected *collector,
+) error {
 	workers := runtime.GOMAXPROCS(0)
 	jobs := make(chan job, 8*workers)
 	group, ctx := errgroup.WithContext(ctx)
@@ -170,7 +174,7 @@ func reviewAll(ctx context.Context, source Source, checkers []checker, wanted fu
 			if read++; options.Progress != nil {
 				options.Progress(read, total)
 			}
-			if options.Namespace != "" && homeOf(object) != options.Namespace {
+			if options.Namespace != "" && namespaceName(object) != options.Namespace {
 				return nil
 			}
 			select {

@@ -37,12 +37,13 @@ var (
 
 // What is kept of the kinds that are many or large, and serve only as background.
 var backgroundReads = map[schema.GroupKind]*reads.Tree{
-	nodeKind:       reads.Paths("apiVersion", "kind", "metadata.name", "status.nodeInfo.kubeletVersion"),
-	definitionKind: reads.Paths("apiVersion", "kind", "metadata.name", "spec.group", "spec.names", "spec.scope", "spec.versions.*.name", "spec.versions.*.served"),
+	nodeKind: reads.Paths("apiVersion", "kind", "metadata.name", "status.nodeInfo.kubeletVersion"),
+	definitionKind: reads.Paths("apiVersion", "kind", "metadata.name", "spec.group", "spec.names", "spec.scope", "spec.versions.*.name",
+		"spec.versions.*.served"),
 }
 
-// knowledge is what is held in memory while the objects pass.
-type knowledge struct {
+// clusterState is what is held in memory while the objects pass.
+type clusterState struct {
 	// cluster holds namespaces, admission policies and their parameters.
 	cluster  *cluster.Cluster
 	policies []*manifest.Object
@@ -52,8 +53,8 @@ type knowledge struct {
 	notes    []string
 }
 
-func gather(ctx context.Context, source Source, options Options) (*knowledge, error) {
-	k := &knowledge{cluster: cluster.New("")}
+func gather(ctx context.Context, source Source, options Options) (*clusterState, error) {
+	k := &clusterState{cluster: cluster.New("")}
 	k.cluster.SetScrubber(options.Scrubber)
 	if err := k.readPolicies(ctx, source); err != nil {
 		return nil, err
@@ -101,9 +102,10 @@ func gather(ctx context.Context, source Source, options Options) (*knowledge, er
 	return k, nil
 }
 
-func (k *knowledge) readPolicies(ctx context.Context, source Source) error {
+func (k *clusterState) readPolicies(ctx context.Context, source Source) error {
 	wanted := func(kind schema.GroupKind) bool {
-		return gatekeeper.Owns(kind) || kyverno.Owns(kind) || slices.Contains([]schema.GroupKind{namespaceKind, policyKind, bindingKind, webhookKind}, kind)
+		builtIn := []schema.GroupKind{namespaceKind, policyKind, bindingKind, webhookKind}
+		return gatekeeper.Owns(kind) || kyverno.Owns(kind) || slices.Contains(builtIn, kind)
 	}
 	return source.Each(ctx, wanted, func(object *manifest.Object) error {
 		if !gatekeeper.Owns(object.GVK.GroupKind()) {
@@ -117,7 +119,7 @@ func (k *knowledge) readPolicies(ctx context.Context, source Source) error {
 	})
 }
 
-func (k *knowledge) loadGatekeeper(ctx context.Context, options Options) (*gatekeeper.Engine, error) {
+func (k *clusterState) loadGatekeeper(ctx context.Context, options Options) (*gatekeeper.Engine, error) {
 	policies := k.policies
 	if k.policies = nil; len(options.Assignments) > 0 {
 		resolved, err := azure.Resolve(ctx, options.Assignments, policies, options.Azure)
@@ -146,7 +148,9 @@ func (k *knowledge) loadGatekeeper(ctx context.Context, options Options) (*gatek
 		Scrubber: options.Scrubber,
 		Namespace: func(name string) *corev1.Namespace {
 			if namespaces[name] == nil && complete {
-				return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelMetadataName: name}}}
+				return &corev1.Namespace{
+					ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelMetadataName: name}},
+				}
 			}
 			return namespaces[name]
 		},
@@ -164,7 +168,9 @@ func (k *knowledge) loadGatekeeper(ctx context.Context, options Options) (*gatek
 }
 
 // readBackground reads Gatekeeper's inventory, the parameters of admission policies, and a little of other kinds.
-func (k *knowledge) readBackground(ctx context.Context, source Source, auditor *gatekeeper.Auditor, background, parameters []schema.GroupKind) error {
+func (k *clusterState) readBackground(
+	ctx context.Context, source Source, auditor *gatekeeper.Auditor, background, parameters []schema.GroupKind,
+) error {
 	wanted := slices.Concat(auditor.SyncedKinds(), background, parameters)
 	visit := func(object *manifest.Object) error {
 		kind := object.GVK.GroupKind()
@@ -192,7 +198,7 @@ func (k *knowledge) readBackground(ctx context.Context, source Source, auditor *
 }
 
 // report starts the report with all but the violations.
-func (k *knowledge) report(description Description, audited func(schema.GroupKind) bool) *Report {
+func (k *clusterState) report(description Description, audited func(schema.GroupKind) bool) *Report {
 	report := &Report{
 		Cluster: description.Name, Findings: k.findings,
 		Gaps:    slices.Concat(description.Gaps, k.gaps),

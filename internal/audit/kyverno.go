@@ -36,19 +36,20 @@ type kyvernoPolicies struct {
 }
 
 // loadKyverno reads what the policies need besides themselves, and returns nil if none validates.
-func (k *knowledge) loadKyverno(ctx context.Context, source Source, command *kyverno.Command) (*kyvernoPolicies, error) {
+func (k *clusterState) loadKyverno(ctx context.Context, source Source, command *kyverno.Command) (*kyvernoPolicies, error) {
 	if !kyverno.HasPolicies(k.cluster) {
 		return nil, nil
 	}
 	// Another checker changes the cluster while the objects pass.
 	c, background := k.cluster.Clone(), kyverno.BackgroundOf(k.cluster)
-	home := background.Home
-	if slices.ContainsFunc(background.ConfigMaps, func(name types.NamespacedName) bool { return name.Namespace != home }) {
-		home = ""
+	namespace := background.Namespace
+	if slices.ContainsFunc(background.ConfigMaps, func(name types.NamespacedName) bool { return name.Namespace != namespace }) {
+		namespace = ""
 	}
-	err := eachIn(ctx, source, home, func(kind schema.GroupKind) bool { return kind == configMapKind || kind == deploymentKind }, func(object *manifest.Object) error {
+	wanted := func(kind schema.GroupKind) bool { return kind == configMapKind || kind == deploymentKind }
+	err := eachIn(ctx, source, namespace, wanted, func(object *manifest.Object) error {
 		read := slices.Contains(background.ConfigMaps, types.NamespacedName{Namespace: object.Namespace, Name: object.Name})
-		if object.Namespace == background.Home || read && object.GVK.GroupKind() == configMapKind {
+		if object.Namespace == background.Namespace || read && object.GVK.GroupKind() == configMapKind {
 			return c.Add(object)
 		}
 		return nil

@@ -19,21 +19,21 @@ import (
 // Live is a Source that lists a running cluster, a page at a time.
 type Live struct {
 	client *live.Client
-	// home is where a kind is listed that may not be listed across the cluster.
-	home string
+	// defaultNamespace is where a kind is listed that may not be listed across the cluster.
+	defaultNamespace string
 	// audited is the one namespace whose objects are judged, or "".
 	audited string
 
 	mutex  sync.Mutex
 	unread map[cluster.Query]*cluster.UnreadError
-	// partial holds the kinds that were read in home alone.
+	// partial holds the kinds that were read in defaultNamespace alone.
 	partial map[schema.GroupKind]*cluster.UnreadError
 }
 
 // NewLive takes the context's namespace, and the one that the audit is limited to, if any.
-func NewLive(client *live.Client, home, audited string) *Live {
+func NewLive(client *live.Client, defaultNamespace, audited string) *Live {
 	return &Live{
-		client: client, home: cmp.Or(audited, home), audited: audited,
+		client: client, defaultNamespace: cmp.Or(audited, defaultNamespace), audited: audited,
 		unread: map[cluster.Query]*cluster.UnreadError{}, partial: map[schema.GroupKind]*cluster.UnreadError{},
 	}
 }
@@ -118,9 +118,9 @@ func (l *Live) list(ctx context.Context, api kube.API, namespace string, visit f
 		return nil, err
 	}
 	unread, err := read(namespace)
-	inHome := unread
+	inDefault := unread
 	if unread != nil && !visited && namespace == "" && (api.Namespaced || kind == namespaceKind) {
-		inHome, err = read(l.home)
+		inDefault, err = read(l.defaultNamespace)
 	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
@@ -128,7 +128,7 @@ func (l *Live) list(ctx context.Context, api kube.API, namespace string, visit f
 		l.partial[kind] = unread
 	}
 	// An audit of one namespace loses nothing by seeing no other Namespace.
-	if unread != nil && (kind != namespaceKind || inHome != nil || l.audited == "") {
+	if unread != nil && (kind != namespaceKind || inDefault != nil || l.audited == "") {
 		l.unread[cluster.Query{Kind: kind, Namespace: namespace}] = unread
 	}
 	return err

@@ -36,8 +36,8 @@ func namespaceOf(object *manifest.Object) string {
 	return object.Namespace
 }
 
-// homeOf is the namespace that an object is in, or is.
-func homeOf(object *manifest.Object) string {
+// namespaceName is the namespace that an object is in, or is.
+func namespaceName(object *manifest.Object) string {
 	if object.GVK.GroupKind() == namespaceKind {
 		return object.Name
 	}

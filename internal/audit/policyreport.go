@@ -39,7 +39,7 @@ func (r *Report) WritePolicyReports(to io.Writer) error {
 	out := &policyWriter{out: bufio.NewWriterSize(to, 64<<10), counts: map[string]int{}}
 	namespaces := map[string]bool{"": true}
 	for _, c := range r.Constraints {
-		for namespace := range c.ledgers {
+		for namespace := range c.byNamespace {
 			namespaces[namespace] = true
 		}
 		if c.Total() == 0 && r.doubt(c) == "" {
@@ -61,10 +61,10 @@ func (r *Report) WritePolicyReports(to io.Writer) error {
 			out.namespace, out.written = namespace, 0
 		}
 		for _, c := range r.Constraints {
-			if c.ledgers[namespace] == nil {
+			if c.byNamespace[namespace] == nil {
 				continue
 			}
-			for _, e := range c.ledgers[namespace].entries() {
+			for _, e := range c.byNamespace[namespace].entries() {
 				result := c.policyResult("warn", cmp.Or(e.explanation, e.message))
 				if e.action == gatekeeper.Deny {
 					result.Result = "fail"

@@ -33,8 +33,8 @@ type Constraint struct {
 	Action  string
 	Azure   *gatekeeper.AzureOrigin
 
-	// ledgers hold the violations by namespace. The collector has scrubbed each, while it had the object.
-	ledgers map[string]*ledger `scrub:"-"`
+	// byNamespace hold the violations by namespace. The collector has scrubbed each, while it had the object.
+	byNamespace map[string]*violationList `scrub:"-"`
 	// total counts them, and denied those that would refuse their object.
 	total, denied int
 }
@@ -64,8 +64,8 @@ func (c *Constraint) Total() int { return c.total }
 // Violations yields them by namespace, kind and name.
 func (c *Constraint) Violations() iter.Seq[Violation] {
 	return func(yield func(Violation) bool) {
-		for _, namespace := range slices.Sorted(maps.Keys(c.ledgers)) {
-			for _, e := range c.ledgers[namespace].entries() {
+		for _, namespace := range slices.Sorted(maps.Keys(c.byNamespace)) {
+			for _, e := range c.byNamespace[namespace].entries() {
 				v := Violation{
 					Object:  finding.Object{Kind: e.kind, Namespace: namespace, Name: e.name},
 					Message: e.message, Explanation: e.explanation,
@@ -83,13 +83,13 @@ func (c *Constraint) Violations() iter.Seq[Violation] {
 }
 
 func (c *Constraint) add(namespace string, e entry) {
-	if c.ledgers == nil {
-		c.ledgers = map[string]*ledger{}
+	if c.byNamespace == nil {
+		c.byNamespace = map[string]*violationList{}
 	}
-	if c.ledgers[namespace] == nil {
-		c.ledgers[namespace] = &ledger{}
+	if c.byNamespace[namespace] == nil {
+		c.byNamespace[namespace] = &violationList{}
 	}
-	c.ledgers[namespace].add(e)
+	c.byNamespace[namespace].add(e)
 	if c.total++; e.action == gatekeeper.Deny {
 		c.denied++
 	}
@@ -97,9 +97,9 @@ func (c *Constraint) add(namespace string, e entry) {
 
 // drop removes the violations of the objects with these sequences.
 func (c *Constraint) drop(sequences map[int]bool) {
-	ledgers := c.ledgers
-	c.ledgers, c.total, c.denied = nil, 0, 0
-	for namespace, l := range ledgers {
+	byNamespace := c.byNamespace
+	c.byNamespace, c.total, c.denied = nil, 0, 0
+	for namespace, l := range byNamespace {
 		for _, e := range l.entries() {
 			if !sequences[e.sequence] {
 				c.add(namespace, e)

@@ -21,13 +21,13 @@ type workloadSummary struct {
 
 // namespaces returns those with violations, the most affected first.
 func (c *Constraint) namespaces() []string {
-	return slices.SortedFunc(maps.Keys(c.ledgers), func(a, b string) int {
-		return cmp.Or(c.ledgers[b].count-c.ledgers[a].count, cmp.Compare(a, b))
+	return slices.SortedFunc(maps.Keys(c.byNamespace), func(a, b string) int {
+		return cmp.Or(c.byNamespace[b].count-c.byNamespace[a].count, cmp.Compare(a, b))
 	})
 }
 
-// workloads groups a ledger's entries, the most affected workload first.
-func (l *ledger) workloads() (workloads []*workloadSummary) {
+// workloads groups a violationList's entries, the most affected workload first.
+func (l *violationList) workloads() (workloads []*workloadSummary) {
 	byOwner, firstObject, previous := map[finding.Object]*workloadSummary{}, -1, -1
 	for _, e := range l.entries() {
 		owner := finding.Object{Kind: cmp.Or(e.ownerKind, e.kind), Name: cmp.Or(e.ownerName, e.name)}

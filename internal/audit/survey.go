@@ -10,7 +10,7 @@ import (
 
 const advice = "Change what the message names, in the object or in the workload that owns it, or exempt the object from the policy."
 
-// Survey is the audit in the form from which the report package writes its formats. The violations stay in their ledgers.
+// Survey is the audit in the form from which the report package writes its formats. The violations stay in their byNamespace.
 func (r *Report) Survey(options report.Options) report.Survey {
 	survey := report.Survey{
 		Options: options, Cluster: r.Cluster, Summary: r.summary(), Verdict: r.Verdict(), GroupedBy: "namespace",

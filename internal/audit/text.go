@@ -80,9 +80,9 @@ func (p *page) constraint(c *Constraint) {
 	}
 	namespaces, others := cut(p, c.namespaces(), p.namespaces)
 	for _, namespace := range namespaces {
-		count := prose.Count(c.ledgers[namespace].count, "violation")
+		count := prose.Count(c.byNamespace[namespace].count, "violation")
 		p.Line("  ", p.Painted(report.Bold, cmp.Or(namespace, "no namespace")), p.Painted(report.Faint, ": "+count))
-		workloads, more := cut(p, c.ledgers[namespace].workloads(), p.workloads)
+		workloads, more := cut(p, c.byNamespace[namespace].workloads(), p.workloads)
 		for _, workload := range workloads {
 			p.workload(workload)
 		}
@@ -92,7 +92,7 @@ func (p *page) constraint(c *Constraint) {
 	}
 	violations := 0
 	for _, namespace := range others {
-		violations += c.ledgers[namespace].count
+		violations += c.byNamespace[namespace].count
 	}
 	if violations > 0 {
 		p.Line("  and ", prose.Count(violations, "violation"), " in ", prose.Count(len(others), "more namespace"))

@@ -31,7 +31,7 @@ func (r *Report) groupControls() {
 	// A remediation names the node's own files, so one control may have several texts.
 	byText, byID := map[unique.Handle[control]]*Control{}, map[[2]string]*Control{}
 	for _, node := range r.Nodes {
-		for _, o := range node.outcomes {
+		for _, o := range node.results {
 			c := byText[o.control]
 			if text := o.control.Value(); c == nil {
 				if c = byID[[2]string{text.benchmark, text.id}]; c == nil {
@@ -56,7 +56,7 @@ func (r *Report) groupControls() {
 	}
 }
 
-func (c *Control) record(node string, o outcome) {
+func (c *Control) record(node string, o controlResult) {
 	switch {
 	case o.state == warn || o.state == info:
 		c.undecided++
@@ -75,7 +75,7 @@ func (c *Control) record(node string, o outcome) {
 func (r *Report) unrunControls() []finding.Gap {
 	ids, nodes := map[string]bool{}, map[string]bool{}
 	for _, node := range r.Nodes {
-		for _, o := range node.outcomes {
+		for _, o := range node.results {
 			if o.lacksProgram {
 				ids[o.control.Value().id], nodes[node.Name] = true, true
 			}

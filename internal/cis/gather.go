@@ -107,7 +107,7 @@ func Gather(ctx context.Context, t *target.Target, options ReportOptions) (*Repo
 		r.Nodes = append(r.Nodes, g.resultOf(g.evidence[h.Name]))
 	}
 	if options.OnePerPool {
-		g.letSamplesStand(r.Nodes)
+		g.markSampled(r.Nodes)
 	}
 	if err := g.explain(r.Nodes, latestJobs(c, hosts)); err != nil {
 		return nil, err
@@ -130,7 +130,8 @@ func (g *gatherer) resultOf(e *evidence) *NodeResult {
 		}
 		return cause != nil
 	}
-	sections := slices.DeleteFunc(slices.SortedFunc(maps.Values(e.sections), func(a, b section) int { return cmp.Compare(a.target, b.target) }), unusable)
+	byTarget := func(a, b section) int { return cmp.Compare(a.target, b.target) }
+	sections := slices.DeleteFunc(slices.SortedFunc(maps.Values(e.sections), byTarget), unusable)
 	if len(sections) == 0 && e.trivy != nil && !unusable(*e.trivy) {
 		sections = []section{*e.trivy}
 	}
@@ -141,7 +142,8 @@ func (g *gatherer) resultOf(e *evidence) *NodeResult {
 	var missing []string
 	// Whether etcd runs on a node cannot always be seen, and the target controlplane is mostly manual.
 	for _, target := range []string{targetMaster, targetNode} {
-		if result.Benchmark != trivyOperator && slices.Contains(e.targets(), target) && !lacks(result.Benchmark, target) && !slices.Contains(result.Targets, target) {
+		expected := result.Benchmark != trivyOperator && slices.Contains(e.targets(), target) && !lacks(result.Benchmark, target)
+		if expected && !slices.Contains(result.Targets, target) {
 			missing = append(missing, target)
 		}
 	}
@@ -169,15 +171,15 @@ func (g *gatherer) staleness(e *evidence, s section) *Cause {
 // clockSkew allows for a node whose clock is behind the API server's.
 const clockSkew = time.Minute
 
-func (g *gatherer) letSamplesStand(results []*NodeResult) {
+func (g *gatherer) markSampled(results []*NodeResult) {
 	samples := map[string]string{}
 	for _, result := range slices.Backward(results) {
 		if result.Status == Scanned {
-			samples[g.evidence[result.Name].stratum()] = result.Name
+			samples[g.evidence[result.Name].sampleGroup()] = result.Name
 		}
 	}
 	for _, result := range results {
-		if sample := samples[g.evidence[result.Name].stratum()]; result.Status == Unscanned && sample != "" {
+		if sample := samples[g.evidence[result.Name].sampleGroup()]; result.Status == Unscanned && sample != "" {
 			result.Status, result.StandIn = Sampled, sample
 		}
 	}
@@ -185,20 +187,20 @@ func (g *gatherer) letSamplesStand(results []*NodeResult) {
 
 // explain gives each node without a result its cause, and warns where a newer attempt than the result has gone wrong.
 func (g *gatherer) explain(results []*NodeResult, jobs map[string]*batchv1.Job) error {
-	standstills, err := examineJobs(g.ctx, g.target, jobs, g.Diagnose)
+	causes, err := examineJobs(g.ctx, g.target, jobs, g.Diagnose)
 	if err != nil {
 		return err
 	}
 	var unplanned []*NodeResult
 	for _, result := range results {
 		e := g.evidence[result.Name]
-		standstill, isOpen := standstills[result.Name]
+		jobCause, isOpen := causes[result.Name]
 		// An older result says nothing of what the log that cannot be read would.
 		unread := e.unread != nil && (result.Status != Scanned || result.Time.Before(finishedAt(e.pod)))
 		var cause *Cause
 		switch {
 		case isOpen:
-			cause = &standstill.Cause
+			cause = &jobCause.Cause
 		case unread:
 			cause = e.unread
 		case len(e.faults) > 0:

@@ -59,7 +59,9 @@ func (o PlanOptions) jobFor(h *host, namespace, name string) *batchv1.Job {
 		Command: []string{"kube-bench", "run", "--benchmark", h.benchmark, "--targets", strings.Join(h.targets(), ","), "--json"},
 		Resources: corev1.ResourceRequirements{
 			Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: resource.MustParse("32Mi")},
-			Limits:   corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("500m"), corev1.ResourceMemory: resource.MustParse("256Mi")},
+			Limits: corev1.ResourceList{
+				corev1.ResourceCPU: resource.MustParse("500m"), corev1.ResourceMemory: resource.MustParse("256Mi"),
+			},
 		},
 		// It stays root with the runtime's capabilities, as in kube-bench's own Jobs: an audit that cannot read a file fails.
 		SecurityContext: &corev1.SecurityContext{
@@ -85,7 +87,9 @@ func (o PlanOptions) jobFor(h *host, namespace, name string) *batchv1.Job {
 		container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: volume, MountPath: at, ReadOnly: true})
 	}
 	for _, taint := range h.taints() {
-		pod.Tolerations = append(pod.Tolerations, corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpEqual, Value: taint.Value, Effect: taint.Effect})
+		pod.Tolerations = append(pod.Tolerations, corev1.Toleration{
+			Key: taint.Key, Operator: corev1.TolerationOpEqual, Value: taint.Value, Effect: taint.Effect,
+		})
 	}
 	for _, secret := range o.PullSecrets {
 		pod.ImagePullSecrets = append(pod.ImagePullSecrets, corev1.LocalObjectReference{Name: secret})
@@ -98,9 +102,12 @@ func (o PlanOptions) jobFor(h *host, namespace, name string) *batchv1.Job {
 		TypeMeta:   metav1.TypeMeta{APIVersion: "batch/v1", Kind: "Job"},
 		ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: namespace, Labels: jobLabels},
 		Spec: batchv1.JobSpec{
-			BackoffLimit: new(int32(1)), ActiveDeadlineSeconds: new(int64(o.Deadline / time.Second)), TTLSecondsAfterFinished: new(int32(o.TTL / time.Second)),
+			BackoffLimit: new(int32(1)), ActiveDeadlineSeconds: new(int64(o.Deadline / time.Second)),
+			TTLSecondsAfterFinished: new(int32(o.TTL / time.Second)),
 			Template: corev1.PodTemplateSpec{
-				ObjectMeta: metav1.ObjectMeta{Labels: podLabels, Annotations: map[string]string{"linkerd.io/inject": "disabled"}}, Spec: pod,
+				ObjectMeta: metav1.ObjectMeta{
+					Labels: podLabels, Annotations: map[string]string{"linkerd.io/inject": "disabled"},
+				}, Spec: pod,
 			},
 		},
 	}

@@ -46,8 +46,8 @@ func isNewer(job, other *batchv1.Job) bool {
 	return other.CreationTimestamp.Before(&job.CreationTimestamp)
 }
 
-// standstill is why a Job has not succeeded.
-type standstill struct {
+// jobCause is why a Job has not succeeded.
+type jobCause struct {
 	Cause
 	// lasting means that waiting will not help.
 	lasting     bool
@@ -60,7 +60,7 @@ const mostExamined = 100
 // examineJobs asks `why` about those of the Jobs that have not succeeded, and answers by node.
 func examineJobs(
 	ctx context.Context, t *target.Target, jobs map[string]*batchv1.Job, options diagnose.Options,
-) (map[string]standstill, error) {
+) (map[string]jobCause, error) {
 	jobs = maps.Clone(jobs)
 	maps.DeleteFunc(jobs, func(_ string, job *batchv1.Job) bool { return jobutil.IsJobSucceeded(job) })
 	if len(jobs) <= mostExamined {
@@ -86,7 +86,7 @@ func examineJobs(
 	if err != nil {
 		return nil, err
 	}
-	all := map[string]standstill{}
+	all := map[string]jobCause{}
 	for node, example := range exampleOf {
 		answer := answers[example]
 		// What admission says holds for all alike. The details of any other cause may be the example's own.
@@ -102,7 +102,7 @@ func jobObject(namespace, name string) finding.Object {
 	return finding.Object{Kind: "Job", Namespace: namespace, Name: name}
 }
 
-// symptomOf is what can be seen of a Job's trouble without examining it.
+// symptomOf is what can be seen of a Job's failure without examining it.
 func symptomOf(job *batchv1.Job, pods []*corev1.Pod, node *host) string {
 	template := job.Spec.Template.Spec
 	signs := []any{job.Namespace, node.unhealthy(), node.taintNames(), template.Tolerations, len(template.Volumes)}
@@ -127,11 +127,11 @@ var unfinished = Cause{Code: finding.NotReadyYet, Message: "its Job has not fini
 
 func examineEach(
 	ctx context.Context, t *target.Target, jobs map[string]*batchv1.Job, options diagnose.Options,
-) (map[string]standstill, error) {
-	nodes, answers := map[finding.Object]string{}, map[string]standstill{}
+) (map[string]jobCause, error) {
+	nodes, answers := map[finding.Object]string{}, map[string]jobCause{}
 	var subjects []diagnose.Subject
 	for node, job := range jobs {
-		nodes[jobObject(job.Namespace, job.Name)], answers[node] = node, standstill{Cause: unfinished, lasting: jobutil.IsJobFinished(job)}
+		nodes[jobObject(job.Namespace, job.Name)], answers[node] = node, jobCause{Cause: unfinished, lasting: jobutil.IsJobFinished(job)}
 		subjects = append(subjects, diagnose.Subject{Kind: "Job", Namespace: job.Namespace, Name: job.Name})
 	}
 	if len(subjects) == 0 {
@@ -166,7 +166,7 @@ func examineEach(
 		if len(found.Log) > 0 {
 			cause.Message += "; its log ends: " + strings.TrimSpace(found.Log[len(found.Log)-1])
 		}
-		answers[node] = standstill{cause, answers[node].lasting || found.IsError() && found.MayClear == "", isAdmissions(found)}
+		answers[node] = jobCause{cause, answers[node].lasting || found.IsError() && found.MayClear == "", isFromAdmission(found)}
 	}
 	return answers, nil
 }

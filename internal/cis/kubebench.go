@@ -28,8 +28,8 @@ const (
 	info state = "INFO"
 )
 
-// outcome holds nothing of what the audit has read on the node, which may be a credential in a command line.
-type outcome struct {
+// controlResult holds nothing of what the audit has read on the node, which may be a credential in a command line.
+type controlResult struct {
 	control unique.Handle[control]
 	state   state
 	// auditFailed marks a control whose audit command ended in an error.
@@ -42,7 +42,7 @@ type outcome struct {
 type section struct {
 	target, benchmark, source string
 	time                      time.Time
-	outcomes                  []outcome
+	results                   []controlResult
 }
 
 // benchSection is kube-bench's check.Controls.
@@ -99,7 +99,7 @@ func readKubeBench(log []byte) (sections []section, err error) {
 		for _, w := range written {
 			if s, err := w.read(); err != nil {
 				return nil, err
-			} else if len(s.outcomes) > 0 {
+			} else if len(s.results) > 0 {
 				sections = append(sections, s)
 			}
 		}
@@ -125,7 +125,8 @@ func decodeSections(text []byte) (sections []benchSection, length int, err error
 	}
 	var syntax *json.SyntaxError
 	switch {
-	case errors.Is(err, io.ErrUnexpectedEOF), errors.As(err, &syntax) && bytes.ContainsAny(text[max(syntax.Offset-1, 0):syntax.Offset], "\r\n"):
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.As(err, &syntax) &&
+		bytes.ContainsAny(text[max(syntax.Offset-1, 0):syntax.Offset], "\r\n"):
 		return nil, 0, errCutOff
 	case syntax != nil:
 		return nil, 0, fmt.Errorf("%w or damaged: %w", errCutOff, err)
@@ -149,14 +150,14 @@ func (w benchSection) read() (section, error) {
 			default:
 				return s, fmt.Errorf("gives control %.20s the unknown status %.20q", check.ID, check.State)
 			}
-			o := outcome{
+			o := controlResult{
 				control: unique.Make(control{w.Version, check.ID, check.Title, strings.TrimSpace(check.Remediation)}),
 				state:   check.State, auditFailed: strings.HasPrefix(check.Reason, "failed to run"),
 			}
 			if o.state == fail && o.auditFailed && missingProgram.MatchString(check.Reason) {
 				o.state, o.lacksProgram = warn, true
 			}
-			s.outcomes = append(s.outcomes, o)
+			s.results = append(s.results, o)
 		}
 	}
 	if w.Failed != nil && *w.Failed != failed {

@@ -13,9 +13,11 @@ import (
 
 const (
 	masterSection = `{"id":"1","version":"cis-1.12","node_type":"master","tests":[{"section":"1.1","results":[` +
-		`{"test_number":"1.1.1","status":"PASS"},{"test_number":"1.1.2","status":"FAIL","reason":"failed to run: \"stat\""}]}],"total_pass":1,"total_fail":1}`
+		`{"test_number":"1.1.1","status":"PASS"},{"test_number":"1.1.2","status":"FAIL","reason":"failed to run: ` +
+		`\"stat\""}]}],"total_pass":1,"total_fail":1}`
 	nodeSection = `{"id":"4","version":"cis-1.12","node_type":"node","tests":[{"section":"4.2","results":[` +
-		`{"test_number":"4.2.1","status":"WARN","actual_value":"{\"id\": 1}"},{"test_number":"4.2.2","status":"INFO"}]}],"total_pass":0,"total_fail":0}`
+		`{"test_number":"4.2.1","status":"WARN","actual_value":"{\"id\": ` +
+		`1}"},{"test_number":"4.2.2","status":"INFO"}]}],"total_pass":0,"total_fail":0}`
 	withoutTotals = "[" + masterSection + "," + nodeSection + "]"
 	withTotals    = `{"Controls":` + withoutTotals + `,"Totals":{"total_pass":1,"total_fail":1}}`
 )
@@ -23,7 +25,7 @@ const (
 func described(sections []section) string {
 	var words []string
 	for _, s := range sections {
-		for _, o := range s.outcomes {
+		for _, o := range s.results {
 			words = append(words, fmt.Sprintf("%s/%s=%s,%t", s.target, o.control.Value().id, o.state, o.auditFailed))
 		}
 	}

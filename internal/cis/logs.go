@@ -75,7 +75,9 @@ func (g *gatherer) readLog(ctx context.Context, e *evidence) error {
 	case apierrors.IsForbidden(err):
 		e.unread = &Cause{Message: "no permission to get pods/log in namespace " + e.pod.Namespace, Advice: bindRole}
 	case err != nil:
-		e.unread = &Cause{Message: "its log cannot be read: " + lastCause(err), Advice: "Try again once the API server reaches the node's kubelet."}
+		e.unread = &Cause{
+			Message: "its log cannot be read: " + lastCause(err), Advice: "Try again once the API server reaches the node's kubelet.",
+		}
 	default:
 		if err := e.add(log, "Pod "+e.pod.Namespace+"/"+e.pod.Name, at); err != nil {
 			e.faults = append(e.faults, Cause{Message: "its log " + err.Error(), Advice: scanAgain})

@@ -114,14 +114,15 @@ func (h *host) paths() []string {
 	return paths
 }
 
-// stratum is what the nodes share that one of them may stand for.
-func (h *host) stratum() string {
+// sampleGroup is what the nodes share that one of them may stand for.
+func (h *host) sampleGroup() string {
 	return strings.Join(append(h.targets(), h.pool, h.benchmark, kube.SystemOf(h.Node), h.Labels["eks.amazonaws.com/compute-type"]), " ")
 }
 
 // taints are those that keep a pod off the node. A cordon counts before its controller has made it one.
 func (h *host) taints() []corev1.Taint {
-	taints := slices.DeleteFunc(slices.Clone(h.Spec.Taints), func(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectPreferNoSchedule })
+	isPreference := func(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectPreferNoSchedule }
+	taints := slices.DeleteFunc(slices.Clone(h.Spec.Taints), isPreference)
 	cordon := corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
 	if h.Spec.Unschedulable && !slices.ContainsFunc(taints, func(t corev1.Taint) bool { return t.MatchTaint(&cordon) }) {
 		taints = append(taints, cordon)
@@ -150,9 +151,15 @@ func (h *host) obstacle() *Cause {
 	const leaveOut = "Leave such nodes out with --selector "
 	switch {
 	case kube.SystemOf(h.Node) != string(corev1.Linux):
-		return &Cause{Message: "kube-bench examines only Linux, and the node runs " + kube.SystemOf(h.Node), Advice: leaveOut + "kubernetes.io/os=linux."}
+		return &Cause{
+			Message: "kube-bench examines only Linux, and the node runs " + kube.SystemOf(h.Node),
+			Advice:  leaveOut + "kubernetes.io/os=linux.",
+		}
 	case h.Labels["eks.amazonaws.com/compute-type"] == "fargate":
-		return &Cause{Message: "a Fargate node takes no other pod, and shows none its host", Advice: leaveOut + "eks.amazonaws.com/compute-type!=fargate."}
+		return &Cause{
+			Message: "a Fargate node takes no other pod, and shows none its host",
+			Advice:  leaveOut + "eks.amazonaws.com/compute-type!=fargate.",
+		}
 	case h.Labels["type"] == "virtual-kubelet":
 		return &Cause{Message: "a virtual node has no host to examine", Advice: leaveOut + "type!=virtual-kubelet."}
 	case h.benchmark == "":

@@ -22,7 +22,11 @@ func nodeWith(t *testing.T, name, version, labelled string) *corev1.Node {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: set}, Status: corev1.NodeStatus{NodeInfo: corev1.NodeSystemInfo{KubeletVersion: version}}}
+	return &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: set}, Status: corev1.NodeStatus{
+			NodeInfo: corev1.NodeSystemInfo{KubeletVersion: version},
+		},
+	}
 }
 
 func hostOf(t *testing.T, node *corev1.Node, staticPods ...string) *host {
@@ -32,8 +36,10 @@ func hostOf(t *testing.T, node *corev1.Node, staticPods ...string) *host {
 	c.Put(node)
 	for _, component := range staticPods {
 		c.Put(&corev1.Pod{
-			ObjectMeta: metav1.ObjectMeta{Name: component, Namespace: metav1.NamespaceSystem, Labels: map[string]string{"component": component}},
-			Spec:       corev1.PodSpec{NodeName: node.Name, HostNetwork: true},
+			ObjectMeta: metav1.ObjectMeta{
+				Name: component, Namespace: metav1.NamespaceSystem, Labels: map[string]string{"component": component},
+			},
+			Spec: corev1.PodSpec{NodeName: node.Name, HostNetwork: true},
 		})
 	}
 	hosts, err := hostsIn(c, Scope{})

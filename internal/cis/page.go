@@ -30,7 +30,8 @@ type page struct {
 }
 
 func headingOf(c *cluster.Cluster) string {
-	return fmt.Sprintf("%s · Kubernetes %d.%d · %s", c.Name, c.Version.Major(), c.Version.Minor(), prose.Count(len(cluster.List[corev1.Node](c, "")), "node"))
+	nodes := prose.Count(len(cluster.List[corev1.Node](c, "")), "node")
+	return fmt.Sprintf("%s · Kubernetes %d.%d · %s", c.Name, c.Version.Major(), c.Version.Minor(), nodes)
 }
 
 // excerpt wraps text after a lead of the indent's width, and cuts it at most lines.
@@ -84,9 +85,9 @@ type causeGroup struct {
 }
 
 // grouped puts the cause of the most nodes first.
-func grouped(troubles []trouble) (groups []*causeGroup) {
+func grouped(nodeCauses []nodeCause) (groups []*causeGroup) {
 	byCause := map[Cause]*causeGroup{}
-	for _, t := range troubles {
+	for _, t := range nodeCauses {
 		group := byCause[t.Cause]
 		if group == nil {
 			group = &causeGroup{Cause: t.Cause}
@@ -100,18 +101,18 @@ func grouped(troubles []trouble) (groups []*causeGroup) {
 	return groups
 }
 
-// troubles writes a section whose headline takes the count of its nodes.
-func (p *page) troubles(paint report.Paint, mark, headline string, troubles []trouble, advise bool) {
-	if len(troubles) == 0 {
+// nodeCauses writes a section whose headline takes the count of its nodes.
+func (p *page) nodeCauses(paint report.Paint, mark, headline string, nodeCauses []nodeCause, advise bool) {
+	if len(nodeCauses) == 0 {
 		return
 	}
 	nodes := map[string]bool{}
-	for _, t := range troubles {
+	for _, t := range nodeCauses {
 		nodes[t.node] = true
 	}
 	p.Line()
 	p.Line(p.Painted(paint, mark), " ", p.Painted(report.Bold, fmt.Sprintf(headline, prose.Count(len(nodes), "node"))))
-	groups := grouped(troubles)
+	groups := grouped(nodeCauses)
 	shown := p.shown(len(groups), mostCauses)
 	for i, group := range groups[:shown] {
 		text := p.nodes(group.nodes) + ": " + group.Message

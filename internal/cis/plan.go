@@ -47,7 +47,7 @@ type Plan struct {
 	bringsNamespace bool
 	scans           []*scan
 	// skipped are the nodes that get no Job, and standIns counts those that another of their pool stands for.
-	skipped  []trouble
+	skipped  []nodeCause
 	standIns int
 	gaps     []finding.Gap
 	notes    []string
@@ -64,8 +64,8 @@ type scan struct {
 	findings []finding.Finding
 }
 
-// trouble is a node with one cause.
-type trouble struct {
+// nodeCause is a node with one cause.
+type nodeCause struct {
 	node string
 	Cause
 }
@@ -104,18 +104,18 @@ func (p *Plan) choose(hosts []*host, options PlanOptions) {
 	sampled := map[string]bool{}
 	for _, h := range hosts {
 		h.benchmark = cmp.Or(options.Benchmark, h.benchmark)
-		if h.obstacle() != nil || options.OnePerPool && sampled[h.stratum()] {
+		if h.obstacle() != nil || options.OnePerPool && sampled[h.sampleGroup()] {
 			continue
 		}
-		sampled[h.stratum()] = true
+		sampled[h.sampleGroup()] = true
 		p.scans = append(p.scans, &scan{host: h})
 		if caveat := h.platform.caveat; caveat != "" && options.Benchmark == "" && !slices.Contains(p.notes, caveat) {
 			p.notes = append(p.notes, caveat)
 		}
 	}
 	for _, h := range hosts {
-		if cause := h.obstacle(); cause != nil && (!options.OnePerPool || !sampled[h.stratum()]) {
-			p.skipped = append(p.skipped, trouble{h.Name, *cause})
+		if cause := h.obstacle(); cause != nil && (!options.OnePerPool || !sampled[h.sampleGroup()]) {
+			p.skipped = append(p.skipped, nodeCause{h.Name, *cause})
 		}
 	}
 	p.standIns = len(hosts) - len(p.scans) - len(p.skipped)
@@ -225,6 +225,7 @@ func causeOf(found finding.Finding, node string) Cause {
 		entry, _ := finding.Lookup(found.Code)
 		cause.Advice = entry.Advice
 	}
-	cause.Message, cause.Advice = jobNames.ReplaceAllString(cause.Message, "kube-bench-*"), jobNames.ReplaceAllString(cause.Advice, "kube-bench-*")
+	cause.Message = jobNames.ReplaceAllString(cause.Message, "kube-bench-*")
+	cause.Advice = jobNames.ReplaceAllString(cause.Advice, "kube-bench-*")
 	return cause
 }

@@ -33,7 +33,8 @@ func (p *Plan) check(ctx context.Context, e *engine.Engine, t *target.Target) er
 		said := slices.Clone(example.findings)
 		for _, s := range alike[example] {
 			s.findings = slices.DeleteFunc(s.findings, func(found finding.Finding) bool {
-				return isAdmissions(found) && slices.ContainsFunc(said, func(other finding.Finding) bool { return other.Code == found.Code })
+				sameCode := func(other finding.Finding) bool { return other.Code == found.Code }
+				return isFromAdmission(found) && slices.ContainsFunc(said, sameCode)
 			})
 		}
 	}
@@ -69,7 +70,7 @@ func (p *Plan) judge(ctx context.Context, e *engine.Engine, t *target.Target, sc
 		switch s := byJob[found.Object.Name]; {
 		case found.Severity == finding.Info:
 			continue
-		case alike[s] != nil && isAdmissions(found):
+		case alike[s] != nil && isFromAdmission(found):
 			about = alike[s]
 		case s != nil:
 			about = []*scan{s}
@@ -118,15 +119,16 @@ func (p *Plan) refusedByPodSecurity() bool {
 	})
 }
 
-func isAdmissions(found finding.Finding) bool {
+func isFromAdmission(found finding.Finding) bool {
 	return found.Stage == finding.Apply || found.Stage == finding.Create
 }
 
-func isRefusal(found finding.Finding) bool { return found.IsError() && isAdmissions(found) }
+func isRefusal(found finding.Finding) bool { return found.IsError() && isFromAdmission(found) }
 
 // findException asks fix for a change to the rules alone: a pod that was hardened to meet them would see nothing of its node.
 func (p *Plan) findException(ctx context.Context, t *target.Target, options PlanOptions) error {
-	refused, _ := examplesOf(slices.DeleteFunc(slices.Clone(p.scans), func(s *scan) bool { return !slices.ContainsFunc(s.findings, isRefusal) }))
+	admitted := func(s *scan) bool { return !slices.ContainsFunc(s.findings, isRefusal) }
+	refused, _ := examplesOf(slices.DeleteFunc(slices.Clone(p.scans), admitted))
 	if len(refused) == 0 {
 		return nil
 	}

@@ -17,20 +17,20 @@ func (p *Plan) WriteSummary(w io.Writer, style report.Style, all bool) error {
 	out := &page{Page: report.NewPage(w, style), all: all}
 	out.Line(out.Painted(report.Bold, p.heading))
 	p.writeShapes(out)
-	var errors, warnings []trouble
+	var errors, warnings []nodeCause
 	for _, s := range p.scans {
 		for _, found := range s.findings {
-			if t := (trouble{s.Name, causeOf(found, s.Name)}); found.IsError() {
+			if t := (nodeCause{s.Name, causeOf(found, s.Name)}); found.IsError() {
 				errors = append(errors, t)
 			} else {
 				warnings = append(warnings, t)
 			}
 		}
 	}
-	out.troubles(report.Red, "✗", "The Job will not run on %s", errors, p.Exception == nil)
+	out.nodeCauses(report.Red, "✗", "The Job will not run on %s", errors, p.Exception == nil)
 	p.writeException(out)
-	out.troubles(report.Yellow, "!", "Warnings for %s", warnings, false)
-	out.troubles(report.Yellow, "!", "No Job can scan %s", p.skipped, false)
+	out.nodeCauses(report.Yellow, "!", "Warnings for %s", warnings, false)
+	out.nodeCauses(report.Yellow, "!", "No Job can scan %s", p.skipped, false)
 	verdict := p.Verdict()
 	out.conclude(p.gaps, p.notes, verdict, string(verdict), p.conclusion())
 	return out.Flush()
@@ -49,7 +49,8 @@ func (p *Plan) writeShapes(out *page) {
 			names = append(names, s.Name)
 		}
 		rows = append(rows, []string{
-			fmt.Sprint(len(names)), report.NodeList(names), example.benchmark, strings.Join(example.targets(), ","), strings.Join(example.taintNames(), " "),
+			fmt.Sprint(len(names)), report.NodeList(names), example.benchmark, strings.Join(example.targets(), ","),
+			strings.Join(example.taintNames(), " "),
 		})
 	}
 	out.Line()

@@ -10,19 +10,19 @@ import (
 // DefaultImage is the release of kube-bench whose benchmarks and paths the platforms below follow.
 const DefaultImage = "docker.io/aquasec/kube-bench:v0.15.6"
 
-// edition is the benchmark for Kubernetes 1.since and later.
-type edition struct {
+// benchmarkVersion is the benchmark for Kubernetes 1.since and later.
+type benchmarkVersion struct {
 	since     uint
 	benchmark string
 }
 
-// platform is how a distribution lays out a node. The editions follow kube-bench's cfg/config.yaml and
+// platform is how a distribution lays out a node. The versions follow kube-bench's cfg/config.yaml and
 // getPlatformBenchmarkVersion, and the paths its job-*.yaml and what each benchmark's audits read.
 type platform struct {
 	name string
 	is   func(node *corev1.Node, version string) bool
-	// editions are in ascending order.
-	editions []edition
+	// versions are in ascending order.
+	versions []benchmarkVersion
 	// paths are mounted on every node, and the other two by its role. A runtime makes a path that is missing, so there are few.
 	paths, controlPaths, etcdPaths []string
 	// hosted means that the provider runs the control plane, and the benchmark has no checks for one.
@@ -34,7 +34,7 @@ type platform struct {
 }
 
 var (
-	generalEditions = []edition{
+	generalVersions = []benchmarkVersion{
 		{15, "cis-1.5"}, {16, "cis-1.6"}, {19, "cis-1.20"}, {22, "cis-1.23"}, {24, "cis-1.24"}, {25, "cis-1.7"},
 		{26, "cis-1.8"}, {27, "cis-1.9"}, {28, "cis-1.10"}, {29, "cis-1.11"}, {32, "cis-1.12"},
 	}
@@ -46,24 +46,27 @@ var (
 	etcdPaths    = []string{"/var/lib/etcd"}
 	rancherPaths = []string{"/etc/rancher", "/var/lib/kubelet", "/var/lib/rancher"}
 
-	general = &platform{editions: generalEditions, paths: systemdPaths, controlPaths: controlPaths, etcdPaths: etcdPaths}
+	general = &platform{versions: generalVersions, paths: systemdPaths, controlPaths: controlPaths, etcdPaths: etcdPaths}
 )
 
 var platforms = []*platform{
 	{
 		name: "OpenShift", is: labelled("node.openshift.io/os_id"),
 		paths: kubeletPaths, etcdPaths: etcdPaths,
-		obstacle: "kube-bench's OpenShift benchmarks work through `oc debug` with an administrator's credentials, which these Jobs do not carry",
+		obstacle: "kube-bench's OpenShift benchmarks work through `oc debug` with an administrator's credentials, " +
+			"which these Jobs do not carry",
 	},
 	{
 		name: "k3s", is: versioned("+k3s"), labelsEtcd: true,
-		editions: []edition{{0, "k3s-cis-1.23"}, {24, "k3s-cis-1.24"}, {25, "k3s-cis-1.7"}, {26, "k3s-cis-1.8"}, {27, "k3s-cis-1.9"}},
-		paths:    append(slices.Clone(rancherPaths), "/run/log", "/var/log"), controlPaths: []string{"/var/lib/cni"},
+		versions: []benchmarkVersion{
+			{0, "k3s-cis-1.23"}, {24, "k3s-cis-1.24"}, {25, "k3s-cis-1.7"}, {26, "k3s-cis-1.8"}, {27, "k3s-cis-1.9"},
+		},
+		paths: append(slices.Clone(rancherPaths), "/run/log", "/var/log"), controlPaths: []string{"/var/lib/cni"},
 		caveat: "Many k3s checks read the journal with journalctl, which kube-bench's own image lacks: give --image one that has it.",
 	},
 	{
 		name: "RKE2", is: versioned("+rke2"), labelsEtcd: true,
-		editions: []edition{{0, "rke2-cis-1.23"}, {24, "rke2-cis-1.24"}, {25, "rke2-cis-1.7"}, {26, "rke2-cis-1.8"}},
+		versions: []benchmarkVersion{{0, "rke2-cis-1.23"}, {24, "rke2-cis-1.24"}, {25, "rke2-cis-1.7"}, {26, "rke2-cis-1.8"}},
 		paths:    rancherPaths, controlPaths: controlPaths,
 	},
 	{
@@ -71,40 +74,42 @@ var platforms = []*platform{
 		is: func(node *corev1.Node, _ string) bool {
 			return node.Annotations["rke.cattle.io/internal-ip"]+node.Annotations["rke.cattle.io/external-ip"] != ""
 		},
-		editions: []edition{{0, "rke-cis-1.23"}, {24, "rke-cis-1.24"}, {25, "rke-cis-1.7"}},
+		versions: []benchmarkVersion{{0, "rke-cis-1.23"}, {24, "rke-cis-1.24"}, {25, "rke-cis-1.7"}},
 		paths:    kubeletPaths, controlPaths: controlPaths, etcdPaths: []string{"/var/lib/etcd", "/var/lib/etcd:/node/var/lib/etcd"},
 	},
 	{
 		name: "EKS", is: either(versioned("-eks-"), labelled("eks.amazonaws.com/nodegroup")), hosted: true,
-		editions: []edition{{0, "eks-1.0.1"}, {20, "eks-1.5.0"}, {29, "eks-1.7.0"}, {32, "eks-1.8.0"}},
+		versions: []benchmarkVersion{{0, "eks-1.0.1"}, {20, "eks-1.5.0"}, {29, "eks-1.7.0"}, {32, "eks-1.8.0"}},
 		paths:    kubeletPaths,
 	},
 	{
 		name: "GKE", is: either(versioned("-gke."), labelled("cloud.google.com/gke-nodepool")), hosted: true,
-		editions: []edition{{0, "gke-1.0"}, {20, "gke-1.2.0"}, {28, "gke-1.6.0"}, {30, "gke-1.8.0"}, {31, "gke-1.9.0"}},
+		versions: []benchmarkVersion{{0, "gke-1.0"}, {20, "gke-1.2.0"}, {28, "gke-1.6.0"}, {30, "gke-1.8.0"}, {31, "gke-1.9.0"}},
 		paths:    append(slices.Clone(kubeletPaths), "/home/kubernetes"),
 	},
 	{
 		name: "AKS", is: either(labelled("kubernetes.azure.com/cluster"), labelled("kubernetes.azure.com/agentpool")), hosted: true,
-		editions: []edition{{0, "aks-1.0"}, {25, "aks-1.8"}, {29, "aks-1.7"}, {32, "aks-1.8"}},
+		versions: []benchmarkVersion{{0, "aks-1.0"}, {25, "aks-1.8"}, {29, "aks-1.7"}, {32, "aks-1.8"}},
 		paths:    append(slices.Clone(kubeletPaths), "/etc/default"),
 	},
 	{
-		name: "ACK", is: versioned("-aliyun"), editions: []edition{{0, "ack-1.0"}},
+		name: "ACK", is: versioned("-aliyun"), versions: []benchmarkVersion{{0, "ack-1.0"}},
 		paths: kubeletPaths, controlPaths: accountFiles, etcdPaths: etcdPaths,
 	},
 	{
 		// Other VMware distributions share the version's suffix, and are laid out by kubeadm.
-		name: "TKGI", is: labelled("bosh.id"), editions: []edition{{0, "tkgi-1.2.53"}},
-		paths:     []string{"/etc/kubernetes", "/var/vcap/data/jobs", "/var/vcap/data/sys", "/var/vcap/jobs", "/var/vcap/packages", "/var/vcap/sys"},
+		name: "TKGI", is: labelled("bosh.id"), versions: []benchmarkVersion{{0, "tkgi-1.2.53"}},
+		paths: []string{
+			"/etc/kubernetes", "/var/vcap/data/jobs", "/var/vcap/data/sys", "/var/vcap/jobs", "/var/vcap/packages", "/var/vcap/sys",
+		},
 		etcdPaths: []string{"/var/vcap/store/etcd"},
 	},
 	{
-		name: "MicroK8s", is: labelled("microk8s.io/cluster"), labelsEtcd: true, editions: []edition{{0, "cis-1.24-microk8s"}},
+		name: "MicroK8s", is: labelled("microk8s.io/cluster"), labelsEtcd: true, versions: []benchmarkVersion{{0, "cis-1.24-microk8s"}},
 		paths: []string{"/etc/systemd", "/var/snap/microk8s"},
 	},
 	{
-		name: "Talos", hidesEtcd: true, editions: generalEditions,
+		name: "Talos", hidesEtcd: true, versions: generalVersions,
 		is: func(node *corev1.Node, _ string) bool {
 			return strings.HasPrefix(node.Status.NodeInfo.OSImage, "Talos")
 		},
@@ -112,12 +117,12 @@ var platforms = []*platform{
 		caveat: "kube-bench has no benchmark for Talos, so its checks of files that Talos does not have say little.",
 	},
 	{
-		name: "k0s", is: versioned("+k0s"), hidesEtcd: true, editions: generalEditions,
+		name: "k0s", is: versioned("+k0s"), hidesEtcd: true, versions: generalVersions,
 		paths:  []string{"/etc/systemd", "/var/lib/k0s"},
 		caveat: "kube-bench has no benchmark for k0s, so its checks of files that k0s keeps elsewhere say little.",
 	},
 	{
-		name: "kOps", is: labelled("kops.k8s.io/instancegroup"), editions: generalEditions, hidesEtcd: true,
+		name: "kOps", is: labelled("kops.k8s.io/instancegroup"), versions: generalVersions, hidesEtcd: true,
 		paths:        append(slices.Clone(systemdPaths), "/srv/kubernetes"),
 		controlPaths: append(slices.Clone(controlPaths), "/var/lib/kube-controller-manager", "/var/lib/kube-scheduler"),
 	},
@@ -150,7 +155,7 @@ func platformOf(node *corev1.Node, version string, isControlPlane bool) *platfor
 
 // benchmarkFor gives a release that is newer than kube-bench the newest benchmark.
 func (p *platform) benchmarkFor(minor uint) (benchmark string) {
-	for _, e := range p.editions {
+	for _, e := range p.versions {
 		if benchmark == "" || e.since <= minor {
 			benchmark = e.benchmark
 		}

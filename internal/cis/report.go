@@ -77,7 +77,7 @@ type NodeResult struct {
 	AgeSeconds *int64    `json:"ageSeconds,omitempty"`
 	Counts     *Counts   `json:"counts,omitempty"`
 
-	outcomes []outcome
+	results []controlResult
 }
 
 // Counts are a node's controls by how they came out.
@@ -101,16 +101,20 @@ func (n *NodeResult) take(sections []section, now time.Time) {
 		if s.time.Before(n.Time) {
 			n.Time = s.time
 		}
-		benchmarks, n.Sources, n.outcomes = append(benchmarks, s.benchmark), append(n.Sources, s.source), append(n.outcomes, s.outcomes...)
+		benchmarks = append(benchmarks, s.benchmark)
+		n.Sources = append(n.Sources, s.source)
+		n.results = append(n.results, s.results...)
 	}
 	slices.Sort(benchmarks)
 	slices.Sort(n.Sources)
-	n.Benchmark, n.Sources, n.Time = strings.Join(slices.Compact(benchmarks), ", "), slices.Compact(n.Sources), n.Time.UTC().Truncate(time.Second)
+	n.Benchmark = strings.Join(slices.Compact(benchmarks), ", ")
+	n.Sources = slices.Compact(n.Sources)
+	n.Time = n.Time.UTC().Truncate(time.Second)
 	if !n.Time.IsZero() {
 		n.AgeSeconds = new(int64(max(now.Sub(n.Time), 0) / time.Second))
 	}
 	tally := map[state]int{}
-	for _, o := range n.outcomes {
+	for _, o := range n.results {
 		tally[o.state]++
 	}
 	n.Counts = &Counts{Fail: tally[fail], Warn: tally[warn], Info: tally[info]}
@@ -127,7 +131,7 @@ func (r *Report) finish(gaps []finding.Gap) {
 		gap.Blocking = false
 		r.Gaps = append(r.Gaps, gap)
 	}
-	for _, group := range grouped(r.troubles(Unread)) {
+	for _, group := range grouped(r.nodeCauses(Unread)) {
 		r.Gaps = append(r.Gaps, finding.Gap{
 			Code: finding.ResultUnknown, Subject: finding.Object{Kind: "Node", Name: group.nodes[0]},
 			What: "the result of " + prose.Count(len(group.nodes), "node"), Why: group.Message, Blocking: true,
@@ -164,36 +168,37 @@ func (r *Report) count(statuses ...Status) (count int) {
 	return count
 }
 
-func (r *Report) troubles(statuses ...Status) (troubles []trouble) {
+func (r *Report) nodeCauses(statuses ...Status) (nodeCauses []nodeCause) {
 	for _, node := range r.Nodes {
 		if slices.Contains(statuses, node.Status) {
-			troubles = append(troubles, trouble{node.Name, *node.Cause})
+			nodeCauses = append(nodeCauses, nodeCause{node.Name, *node.Cause})
 		}
 	}
-	return troubles
+	return nodeCauses
 }
 
-func (r *Report) warnings() (troubles []trouble) {
+func (r *Report) warnings() (nodeCauses []nodeCause) {
 	for _, node := range r.Nodes {
 		if node.Warning != nil {
-			troubles = append(troubles, trouble{node.Name, *node.Warning})
+			nodeCauses = append(nodeCauses, nodeCause{node.Name, *node.Warning})
 		}
 	}
-	return troubles
+	return nodeCauses
 }
 
 // coverageFindings has one finding for each cause, with its nodes.
 func (r *Report) coverageFindings() []finding.Finding {
 	findings := []finding.Finding{}
-	add := func(severity finding.Severity, what string, troubles []trouble) {
-		for _, group := range grouped(troubles) {
+	add := func(severity finding.Severity, what string, nodeCauses []nodeCause) {
+		for _, group := range grouped(nodeCauses) {
 			findings = append(findings, finding.Finding{
-				Code: finding.NodeUnscanned, Severity: severity, Stage: finding.Run, Nodes: group.nodes, Advice: cmp.Or(group.Advice, scanAgain),
+				Code: finding.NodeUnscanned, Severity: severity, Stage: finding.Run, Nodes: group.nodes, Advice: cmp.Or(group.Advice,
+					scanAgain),
 				Message: fmt.Sprintf("%s (%s): %s", what, report.NodeList(group.nodes), group.Message),
 			})
 		}
 	}
-	add(finding.Error, "no result", r.troubles(Unscanned, Incomplete))
+	add(finding.Error, "no result", r.nodeCauses(Unscanned, Incomplete))
 	add(finding.Warning, "another result cannot be used", r.warnings())
 	return findings
 }

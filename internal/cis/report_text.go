@@ -18,9 +18,9 @@ import (
 func (r *Report) WriteText(w io.Writer, style report.Style, all bool) error {
 	out := &page{Page: report.NewPage(w, style), all: all}
 	out.Line(out.Painted(report.Bold, r.heading))
-	out.troubles(report.Red, "✗", "No result for %s", r.troubles(Unscanned, Incomplete), true)
-	out.troubles(report.Yellow, "?", "The result cannot be read for %s", r.troubles(Unread), true)
-	out.troubles(report.Yellow, "!", "Beside the result below, another cannot be used for %s", r.warnings(), false)
+	out.nodeCauses(report.Red, "✗", "No result for %s", r.nodeCauses(Unscanned, Incomplete), true)
+	out.nodeCauses(report.Yellow, "?", "The result cannot be read for %s", r.nodeCauses(Unread), true)
+	out.nodeCauses(report.Yellow, "!", "Beside the result below, another cannot be used for %s", r.warnings(), false)
 	r.writeCounts(out)
 	r.writeControls(out)
 	out.conclude(slices.DeleteFunc(slices.Clone(r.Gaps), isBlocking), r.Notes, r.pipelineVerdict(), string(r.Verdict), r.summary())

@@ -54,7 +54,9 @@ func (g *gatherer) readFolder(node, folder string) error {
 		switch {
 		case err != nil:
 			return manifest.PathError(err)
-		case entry.IsDir() || strings.HasPrefix(entry.Name(), ".") || !slices.Contains(savedExtensions, filepath.Ext(strings.TrimSuffix(path, ".gz"))):
+		case entry.IsDir() || strings.HasPrefix(entry.Name(), "."):
+			return nil
+		case !slices.Contains(savedExtensions, filepath.Ext(strings.TrimSuffix(path, ".gz"))):
 			return nil
 		}
 		from := node
@@ -116,7 +118,9 @@ func (g *gatherer) addSaved(node, name string, log []byte, at time.Time) {
 	}
 	if err != nil {
 		// The path would keep nodes with one cause apart.
-		e.faults = append(e.faults, Cause{Message: "its saved result " + err.Error(), Advice: "Save kube-bench's whole --json output again."})
+		e.faults = append(e.faults, Cause{
+			Message: "its saved result " + err.Error(), Advice: "Save kube-bench's whole --json output again.",
+		})
 	}
 }
 

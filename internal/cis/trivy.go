@@ -41,16 +41,18 @@ func (g *gatherer) readTrivyReports() {
 		var content trivyReport
 		text, err := json.Marshal(object)
 		if err != nil || json.Unmarshal(text, &content) != nil || content.Report == nil {
-			e.faults = append(e.faults, Cause{Message: "its " + trivyReports.Kind + " holds no readable report", Advice: "Delete it, and restart trivy-operator."})
+			e.faults = append(e.faults, Cause{
+				Message: "its " + trivyReports.Kind + " holds no readable report", Advice: "Delete it, and restart trivy-operator.",
+			})
 			continue
 		}
 		s := section{benchmark: trivyOperator, source: trivyReports.Kind + " " + object.GetName(), time: object.GetCreationTimestamp().Time}
 		for _, check := range content.Report.Checks {
-			o := outcome{control: unique.Make(control{trivyOperator, check.ID, check.Title, check.Remediation}), state: fail}
+			o := controlResult{control: unique.Make(control{trivyOperator, check.ID, check.Title, check.Remediation}), state: fail}
 			if check.Success {
 				o.state = pass
 			}
-			s.outcomes = append(s.outcomes, o)
+			s.results = append(s.results, o)
 		}
 		e.trivy = &s
 	}
@@ -74,7 +76,8 @@ func (g *gatherer) trivyCauses() (map[string]Cause, error) {
 	c := t.Cluster
 	var subjects []diagnose.Subject
 	for _, deployment := range cluster.List[appsv1.Deployment](c, "") {
-		if slices.ContainsFunc(deployment.Spec.Template.Spec.Containers, func(c corev1.Container) bool { return strings.Contains(c.Image, trivyOperator) }) {
+		isOperator := func(c corev1.Container) bool { return strings.Contains(c.Image, trivyOperator) }
+		if slices.ContainsFunc(deployment.Spec.Template.Spec.Containers, isOperator) {
 			subjects = append(subjects, diagnose.Subject{Kind: "Deployment", Namespace: deployment.Namespace, Name: deployment.Name})
 		}
 	}
@@ -86,8 +89,8 @@ func (g *gatherer) trivyCauses() (map[string]Cause, error) {
 		return nil, err
 	}
 	causes := map[string]Cause{}
-	for _, outcome := range result.Outcomes {
-		for _, node := range outcome.Missing {
+	for _, progress := range result.Outcomes {
+		for _, node := range progress.Missing {
 			index := slices.IndexFunc(result.Findings, func(found finding.Finding) bool {
 				return found.IsError() && found.Code != finding.OutcomeMissing && (found.Nodes == nil || slices.Contains(found.Nodes, node))
 			})

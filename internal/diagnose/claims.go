@@ -104,7 +104,7 @@ func (e *examination) explainIdleClaims(selection *Selection) []finding.Finding 
 		if !stuck {
 			continue
 		}
-		if found.Object = nameOf(claim); i >= len(selection.claims) {
+		if found.Object = cluster.ObjectOf(claim); i >= len(selection.claims) {
 			found.Severity, found.Message = finding.Warning, found.Message+"; no pod mounts it"
 		}
 		findings = append(findings, found)

@@ -9,6 +9,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/simulate"
@@ -106,7 +107,7 @@ func (w *installedWorkload) explainFailure() error {
 			return err
 		}
 	}
-	effect := strings.TrimSuffix(fmt.Sprintf("%s failed%s: %s", nameOf(w.object), since("at", at), failure), ": ")
+	effect := strings.TrimSuffix(fmt.Sprintf("%s failed%s: %s", cluster.ObjectOf(w.object), since("at", at), failure), ": ")
 	if root := w.rootCause(); root == nil {
 		w.add(finding.Finding{Code: finding.JobFailed, Severity: finding.Error, Stage: finding.Run, Message: effect}, nil)
 	} else if w.summary.Kind != podKind.Kind {

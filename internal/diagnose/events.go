@@ -23,7 +23,7 @@ func (x *eventIndex) of(object kube.Object, reasons ...string) []*corev1.Event {
 	if x.byNamespace[namespace] == nil {
 		x.read(namespace)
 	}
-	return slices.DeleteFunc(slices.Clone(x.byNamespace[namespace][nameOf(object)]), func(event *corev1.Event) bool {
+	return slices.DeleteFunc(slices.Clone(x.byNamespace[namespace][cluster.ObjectOf(object)]), func(event *corev1.Event) bool {
 		uid := event.InvolvedObject.UID
 		invented := object.GetUID() == cluster.UIDFor(kube.KindOf(object), namespace, object.GetName())
 		return !slices.Contains(reasons, event.Reason) || uid != "" && !invented && uid != object.GetUID()
@@ -58,8 +58,4 @@ func lastSeen(event *corev1.Event) time.Time {
 		times = append(times, event.Series.LastObservedTime.Time)
 	}
 	return slices.MaxFunc(times, time.Time.Compare)
-}
-
-func nameOf(object kube.Object) finding.Object {
-	return finding.Object{Kind: kube.KindOf(object).Kind, Namespace: object.GetNamespace(), Name: object.GetName()}
 }

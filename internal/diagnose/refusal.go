@@ -99,6 +99,7 @@ func (w *installedWorkload) explainRefusal() {
 		!finding.HasBlocking(w.cluster.UnreadGaps())
 	found := finding.Finding{Code: code, Severity: finding.Error, Stage: finding.Create}
 	found.Message = "the API server refuses its pods: " + message
+	found.Webhook, _ = w.backendOf(message)
 	switch {
 	case message == "", same == nil && recomputed != nil && (gone || code == finding.PodsRefused):
 	case same != nil:

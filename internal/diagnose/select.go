@@ -29,7 +29,7 @@ type Workload struct {
 }
 
 // Name returns the workload's name in a report.
-func (w Workload) Name() finding.Object { return nameOf(w.Object) }
+func (w Workload) Name() finding.Object { return cluster.ObjectOf(w.Object) }
 
 // Selection is what some subjects come to in a cluster.
 type Selection struct {
@@ -251,7 +251,7 @@ func (s *Selection) workloadsIn(namespace string) []Workload {
 			claimUnowned(s.cluster, workloads, roots)
 		}
 		for _, object := range s.cluster.List(kind, namespace) {
-			root, owned := roots[nameOf(object)]
+			root, owned := roots[cluster.ObjectOf(object)]
 			if owner := metav1.GetControllerOf(object); owner != nil && !owned && isBuiltIn(owner) {
 				root, owned = roots[finding.Object{Kind: owner.Kind, Namespace: object.GetNamespace(), Name: owner.Name}]
 			}
@@ -260,7 +260,7 @@ func (s *Selection) workloadsIn(namespace string) []Workload {
 				workloads = append(workloads, Workload{Object: object})
 			}
 			workload := &workloads[root]
-			roots[nameOf(object)] = root
+			roots[cluster.ObjectOf(object)] = root
 			workload.Members = append(workload.Members, object)
 			job, isJob := object.(*batchv1.Job)
 			if isJob && owned && (workload.run == nil || !job.CreationTimestamp.Before(&workload.run.CreationTimestamp)) {
@@ -283,7 +283,7 @@ func claimUnowned(c *cluster.Cluster, workloads []Workload, roots map[finding.Ob
 	}
 	for i, workload := range workloads {
 		for _, pod := range simulate.PodsOf(c, workload.Object) {
-			roots[nameOf(pod)] = i
+			roots[cluster.ObjectOf(pod)] = i
 		}
 	}
 }

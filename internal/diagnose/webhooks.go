@@ -2,8 +2,8 @@ package diagnose
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
-	"strings"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -22,7 +22,7 @@ func (e *examination) traceWebhooks(examined []*installedWorkload) {
 			if found.Code != finding.WebhookUnreachable {
 				continue
 			}
-			name, service := e.backendOf(found.Message)
+			name, service := found.Webhook, e.serviceOf(found.Webhook)
 			index := slices.IndexFunc(examined, func(other *installedWorkload) bool { return other != w && other.failsToServe(service) })
 			if index < 0 {
 				continue
@@ -37,8 +37,19 @@ func (e *examination) traceWebhooks(examined []*installedWorkload) {
 	}
 }
 
-// backendOf returns the webhook that a message names, and its Service or nil.
+var failedCall = regexp.MustCompile(`failed calling webhook "([^"]+)"`)
+
+// backendOf returns the webhook that the API server says it could not call, and its Service or nil.
 func (e *examination) backendOf(message string) (string, *corev1.Service) {
+	match := failedCall.FindStringSubmatch(message)
+	if match == nil {
+		return "", nil
+	}
+	return match[1], e.serviceOf(match[1])
+}
+
+// serviceOf returns a webhook's Service, or nil.
+func (e *examination) serviceOf(webhook string) *corev1.Service {
 	clients := map[string]registrationv1.WebhookClientConfig{}
 	for _, configuration := range cluster.List[registrationv1.ValidatingWebhookConfiguration](e.cluster, "") {
 		for _, hook := range configuration.Webhooks {
@@ -50,13 +61,10 @@ func (e *examination) backendOf(message string) (string, *corev1.Service) {
 			clients[hook.Name] = hook.ClientConfig
 		}
 	}
-	for word := range strings.FieldsSeq(message) {
-		name := strings.Trim(word, `":`)
-		if service := clients[name].Service; service != nil {
-			return name, cluster.Get[corev1.Service](e.cluster, service.Namespace, service.Name)
-		}
+	if service := clients[webhook].Service; service != nil {
+		return cluster.Get[corev1.Service](e.cluster, service.Namespace, service.Name)
 	}
-	return "", nil
+	return nil
 }
 
 func (w *installedWorkload) failsToServe(service *corev1.Service) bool {

@@ -8,6 +8,8 @@ type Facts struct {
 	Selected []NodeTaints
 	// Fitting are the platforms of the pod's nodes that an image is built for, and Lacking the others.
 	Fitting, Lacking []Platform
+	// Webhook is the name of the admission webhook that cannot be called.
+	Webhook string
 	// Enforced is the level of Pod Security that refuses the pod, as LEVEL:VERSION. It may be a platform's default.
 	Enforced string
 	// Controls are the checks of Pod Security that fail within a Kyverno rule.

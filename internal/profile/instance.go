@@ -138,7 +138,7 @@ func (o *Operator) recognise(w *World, workload kube.Object) *Instance {
 		if !o.image.MatchString(name) {
 			continue
 		}
-		instance := &Instance{Profile: o, Object: nameOf(workload), world: w, pod: pod}
+		instance := &Instance{Profile: o, Object: cluster.ObjectOf(workload), world: w, pod: pod}
 		instance.bind(workload, container)
 		r := reading{scope: instance.scope}
 		if !r.holds(o.Detect.When) && r.err == nil {

@@ -110,7 +110,7 @@ func (s *Site) recognise() {
 				continue
 			}
 			if s.evidence == "" {
-				s.evidence = "recognised by " + nameOf(object).String()
+				s.evidence = "recognised by " + cluster.ObjectOf(object).String()
 			}
 			if kind == nodeKind {
 				s.nodes[object.GetName()] = true

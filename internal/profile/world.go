@@ -51,10 +51,10 @@ func NewWorld(c *cluster.Cluster) *World {
 
 // Send records an object of the input. Old is nil if it is new.
 func (w *World) Send(object, old kube.Object) {
-	if earlier, again := w.sent[nameOf(object)]; again {
+	if earlier, again := w.sent[cluster.ObjectOf(object)]; again {
 		old = earlier.old
 	}
-	w.sent[nameOf(object)] = sent{object, old}
+	w.sent[cluster.ObjectOf(object)] = sent{object, old}
 }
 
 // changes reports whether the input changes an object at a path.
@@ -66,10 +66,6 @@ func (w *World) changes(name finding.Object, fields ...string) bool {
 	before, _, _ := unstructured.NestedFieldNoCopy(w.content(s.old), fields...)
 	after, _, _ := unstructured.NestedFieldNoCopy(w.content(s.object), fields...)
 	return !equality.Semantic.DeepEqual(before, after)
-}
-
-func nameOf(object kube.Object) finding.Object {
-	return finding.Object{Kind: kube.KindOf(object).Kind, Namespace: object.GetNamespace(), Name: object.GetName()}
 }
 
 func nameIn(content map[string]any) finding.Object {

@@ -61,8 +61,8 @@ func mainWebhook(c *cluster.Cluster) (found *registrationv1.ValidatingWebhook, s
 	return found, false
 }
 
-// Home returns the namespace that Kyverno runs in.
-func Home(c *cluster.Cluster) string {
+// installNamespace returns the namespace that Kyverno runs in.
+func installNamespace(c *cluster.Cluster) string {
 	if webhook, _ := mainWebhook(c); webhook != nil && webhook.ClientConfig.Service != nil {
 		return webhook.ClientConfig.Service.Namespace
 	}
@@ -70,7 +70,7 @@ func Home(c *cluster.Cluster) string {
 }
 
 func readSettings(c *cluster.Cluster) *settings {
-	s := &settings{namespace: Home(c), exceptionsEnabled: true, exceptionNamespace: "*"}
+	s := &settings{namespace: installNamespace(c), exceptionsEnabled: true, exceptionNamespace: "*"}
 	for _, held := range cluster.List[corev1.ConfigMap](c, s.namespace) {
 		_, filters := held.Data["resourceFilters"]
 		redacted := slices.ContainsFunc(SettingKeys, func(key string) bool { return redact.Is(held.Data[key]) })

@@ -6,9 +6,9 @@ import (
 	"testing"
 )
 
-func TestLedgerGivesBackWhatItTook(t *testing.T) {
+func TestViolationListGivesBackWhatItTook(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	var l ledger
+	var l violationList
 	var added []entry
 	for _, sequence := range random.Perm(2000) {
 		next := entry{sequence: sequence}

@@ -22,15 +22,15 @@ func (e *entry) fields() [7]*string {
 	return [...]*string{&e.kind, &e.name, &e.ownerKind, &e.ownerName, &e.action, &e.message, &e.explanation}
 }
 
-// ledger holds entries in a few bytes each, since a large cluster has hundreds of thousands. Of each field it
+// violationList holds entries in a few bytes each, since a large cluster has hundreds of thousands. Of each field it
 // keeps only what differs from the entry before, which is mostly a replica's.
-type ledger struct {
+type violationList struct {
 	encoded []byte
 	count   int
 	last    entry
 }
 
-func (l *ledger) add(next entry) {
+func (l *violationList) add(next entry) {
 	l.encoded = append(binary.AppendVarint(l.encoded, int64(next.sequence-l.last.sequence)), 0)
 	changed, before := len(l.encoded)-1, l.last.fields()
 	for i, field := range next.fields() {
@@ -56,7 +56,7 @@ func (l *ledger) add(next entry) {
 }
 
 // entries returns them in an order that does not depend on which worker was faster.
-func (l *ledger) entries() []entry {
+func (l *violationList) entries() []entry {
 	all := make([]entry, 0, l.count)
 	var current entry
 	rest := l.encoded
