@@ -3,9 +3,12 @@ package admission
 import (
 	"fmt"
 	"math"
+	"net/netip"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/kubernetes/pkg/api/service"
 	"k8s.io/kubernetes/pkg/apis/core"
 
@@ -27,6 +30,7 @@ func (r *review) allocate(wanted *core.Service) (release func()) {
 	if addressHolder != "" {
 		r.refuse(finding.ServiceAddressTaken, "spec.clusterIP", "cluster IP %s belongs to Service %s", spec.ClusterIP, addressHolder)
 	}
+	r.checkServiceRange(spec.ClusterIP)
 	r.asksServer = namesAddress(spec)
 	if why := r.cluster.Unlisted(cluster.KindFor[corev1.Service](), ""); why != "" && r.asksServer && r.old == nil {
 		r.leaveToServer(finding.Gap{
@@ -62,6 +66,27 @@ func (r *review) allocate(wanted *core.Service) (release func()) {
 		old.Spec.HealthCheckNodePort = lastNodePort
 	}
 	return func() { spec.HealthCheckNodePort = 0 }
+}
+
+// checkServiceRange refuses a new Service's address outside every ServiceCIDR. Before Kubernetes 1.33 no object shows the range.
+func (r *review) checkServiceRange(clusterIP string) {
+	address, err := netip.ParseAddr(clusterIP)
+	if err != nil || r.old != nil {
+		return
+	}
+	var ranges []string
+	for _, declared := range cluster.List[networkingv1.ServiceCIDR](r.cluster, "") {
+		ranges = append(ranges, declared.Spec.CIDRs...)
+	}
+	holdsAddress := func(cidr string) bool {
+		prefix, err := netip.ParsePrefix(cidr)
+		return err == nil && prefix.Contains(address)
+	}
+	if len(ranges) > 0 && !slices.ContainsFunc(ranges, holdsAddress) {
+		r.refuse(finding.InvalidField, "spec.clusterIP",
+			"cluster IP %s is outside the cluster's range for Services, %s", clusterIP, strings.Join(ranges, ", "))
+		r.advise("Choose an address in that range, or leave clusterIP out.")
+	}
 }
 
 // namesAddress reports whether a Service chooses a node port or a cluster IP itself.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -69,9 +70,12 @@ func summary(decisions ...policy.Decision) string {
 		for _, found := range decision.Findings {
 			lines = append(lines, fmt.Sprintf("%s: %s", found.Severity, found.Message))
 		}
+		gaps := slices.Clone(decision.Gaps)
 		for _, open := range decision.ServerChecks {
-			lines = append(lines, fmt.Sprintf("%s: %s: %s",
-				map[bool]string{true: "blocking gap", false: "gap"}[open.Gap.Blocking], open.Gap.What, open.Gap.Why))
+			gaps = append(gaps, open.Gap)
+		}
+		for _, gap := range gaps {
+			lines = append(lines, fmt.Sprintf("%s: %s: %s", map[bool]string{true: "blocking gap", false: "gap"}[gap.Blocking], gap.What, gap.Why))
 		}
 	}
 	return strings.Join(lines, "\n")
