@@ -28,7 +28,8 @@ func frozenResult(t *testing.T) *finding.Cluster {
 	for i, found := range report.Clusters[0].Findings {
 		result.Findings[i].Fingerprint = found.Fingerprint
 	}
-	result.Gaps[0].Code, result.Gaps[0].Subject = finding.WebhookNotCalled, finding.Object{Kind: finding.WebhookKind, Name: "policy.example.com"}
+	result.Gaps[0].Code, result.Gaps[0].Subject = finding.WebhookNotCalled, finding.Object{Kind: finding.WebhookKind,
+		Name: "policy.example.com"}
 	return result
 }
 
@@ -57,7 +58,8 @@ func TestBaselineExcusesOnlyWhatItHad(t *testing.T) {
 	}{
 		"moved and reworded": {func(c *finding.Cluster) {
 			first := &c.Findings[0]
-			first.Location, first.Message, first.Field = finding.Location{File: "b.yaml"}, "new words", "spec.template.spec.containers[3].resources"
+			first.Location, first.Message = finding.Location{File: "b.yaml"}, "new words"
+			first.Field = "spec.template.spec.containers[3].resources"
 			c.Findings[1].Nodes = []string{"z"}
 		}, ""},
 		"another constraint": {func(c *finding.Cluster) { c.Findings[0].Constraint.Name = "other" }, "container main has no limit"},

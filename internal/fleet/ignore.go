@@ -35,7 +35,8 @@ func (g *Ignores) Mark(result *finding.Cluster) {
 		if !ignore.Covers(result.Name) || !ignore.IsFor(g.command) {
 			continue
 		} else if ignore.Expired(g.now) {
-			expired = append(expired, aboutEntry(finding.IgnoreExpired, at, "the ignore of %s expired on %s (%s)", describe(ignore), ignore.Expires, ignore.Reason))
+			message := fmt.Sprintf("the ignore of %s expired on %s (%s)", describe(ignore), ignore.Expires, ignore.Reason)
+			expired = append(expired, aboutEntry(finding.IgnoreExpired, at, message))
 			continue
 		}
 		suppress := func(suppression *finding.Suppression) {
@@ -61,7 +62,11 @@ func (g *Ignores) Mark(result *finding.Cluster) {
 func (g *Ignores) Drop(result *finding.Cluster) {
 	g.Mark(result)
 	for _, found := range result.Findings {
-		note := fmt.Sprintf("%s ignores %s: %s.", g.config.File, strings.TrimSuffix(string(found.Code)+" of "+found.Object.String(), " of  "), strings.TrimSuffix(found.Suppressed.Reason, "."))
+		name := string(found.Code)
+		if found.Object != (finding.Object{}) {
+			name += " of " + found.Object.String()
+		}
+		note := fmt.Sprintf("%s ignores %s: %s.", g.config.File, name, strings.TrimSuffix(found.Suppressed.Reason, "."))
 		if !found.Stands() && !slices.Contains(result.Notes, note) {
 			result.Notes = append(result.Notes, note)
 		}
@@ -74,7 +79,8 @@ func (g *Ignores) Drop(result *finding.Cluster) {
 func (g *Ignores) ReportUnused(results []*finding.Cluster, omitted []string, severity finding.Severity) {
 	report := func(scope config.Scope, found finding.Finding) {
 		covered := slices.DeleteFunc(slices.Clone(results), func(result *finding.Cluster) bool { return !scope.Covers(result.Name) })
-		if slices.ContainsFunc(omitted, scope.Covers) || slices.ContainsFunc(covered, func(result *finding.Cluster) bool { return result.Error != "" }) {
+		isUnchecked := func(result *finding.Cluster) bool { return result.Error != "" }
+		if slices.ContainsFunc(omitted, scope.Covers) || slices.ContainsFunc(covered, isUnchecked) {
 			return
 		}
 		if len(covered) == 0 && len(g.config.Clusters) > 0 {
@@ -90,15 +96,19 @@ func (g *Ignores) ReportUnused(results []*finding.Cluster, omitted []string, sev
 	}
 	for index, ignore := range g.config.Ignore {
 		if !g.used[index] && ignore.IsFor(g.command) && !ignore.Expired(g.now) {
-			report(ignore.Scope, aboutEntry(finding.SettingUnused, g.config.Locate("ignore", index), "the ignore of %s matches nothing", describe(ignore)))
+			message := fmt.Sprintf("the ignore of %s matches nothing", describe(ignore))
+			report(ignore.Scope, aboutEntry(finding.SettingUnused, g.config.Locate("ignore", index), message))
 		}
 	}
 	for index, required := range g.config.EveryNode {
-		if !slices.ContainsFunc(results, func(result *finding.Cluster) bool {
-			return required.Covers(result.Name) && slices.ContainsFunc(result.Workloads, func(w finding.Workload) bool { return required.Matches(w.Object) })
-		}) {
+		matches := func(w finding.Workload) bool { return required.Matches(w.Object) }
+		hasMatch := func(result *finding.Cluster) bool {
+			return required.Covers(result.Name) && slices.ContainsFunc(result.Workloads, matches)
+		}
+		if !slices.ContainsFunc(results, hasMatch) {
 			name := strings.TrimPrefix(required.Namespace+"/"+required.Name, "/")
-			report(required.Scope, aboutEntry(finding.SettingUnused, g.config.Locate("everyNode", index), "everyNode names %s, which matches no DaemonSet of the inputs", name))
+			message := fmt.Sprintf("everyNode names %s, which matches no DaemonSet of the inputs", name)
+			report(required.Scope, aboutEntry(finding.SettingUnused, g.config.Locate("everyNode", index), message))
 		}
 	}
 }
@@ -106,11 +116,11 @@ func (g *Ignores) ReportUnused(results []*finding.Cluster, omitted []string, sev
 // isIncomplete reports whether something that an entry might match has not been seen.
 func isIncomplete(result *finding.Cluster) bool {
 	return slices.ContainsFunc(result.Gaps, func(gap finding.Gap) bool { return gap.Blocking && gap.Application != "" }) ||
-		slices.ContainsFunc(result.Findings, func(f finding.Finding) bool { return f.Stage == finding.Render && f.Severity == finding.Error })
+		slices.ContainsFunc(result.Findings, func(f finding.Finding) bool { return f.Stage == finding.Render && f.IsError() })
 }
 
-func aboutEntry(code finding.Code, at finding.Location, format string, args ...any) finding.Finding {
-	return finding.Finding{Code: code, Severity: finding.Warning, Stage: finding.Render, Location: at, Message: fmt.Sprintf(format, args...)}
+func aboutEntry(code finding.Code, at finding.Location, message string) finding.Finding {
+	return finding.Finding{Code: code, Severity: finding.Warning, Stage: finding.Render, Location: at, Message: message}
 }
 
 func describe(ignore config.Ignore) string {
@@ -119,7 +129,8 @@ func describe(ignore config.Ignore) string {
 	}
 	words := []string{cmp.Or(ignore.Code, "everything")}
 	if o := ignore.Object; o != nil && *o != (config.Objects{}) {
-		words = append(words, "in", strings.TrimSpace(finding.Object{Kind: o.Kind, Namespace: o.Namespace, Name: cmp.Or(o.Name, "*")}.String()))
+		objects := finding.Object{Kind: o.Kind, Namespace: o.Namespace, Name: cmp.Or(o.Name, "*")}
+		words = append(words, "in", strings.TrimSpace(objects.String()))
 	}
 	if ignore.Message != "" {
 		words = append(words, fmt.Sprintf("with %q", ignore.Message))

@@ -49,7 +49,8 @@ func TestRunWorksConcurrentlyAndKeepsFailuresApart(t *testing.T) {
 		func() (int64, func() error, error) { return 2, func() error { panic("boom") }, nil },
 		meet, meet,
 	})
-	if failures[0].Error() != "unreachable" || !strings.HasPrefix(failures[1].Error(), "internal error: boom") || errors.Join(failures[2:]...) != nil {
+	if failures[0].Error() != "unreachable" || !strings.HasPrefix(failures[1].Error(), "internal error: boom") ||
+		errors.Join(failures[2:]...) != nil {
 		t.Errorf("got %v", failures)
 	}
 }
@@ -59,7 +60,8 @@ func TestCompressedSnapshotCountsAsItsText(t *testing.T) {
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
 	_, err := writer.Write(text)
-	err = errors.Join(err, writer.Close(), os.WriteFile(filepath.Join(folder, "a.gz"), packed.Bytes(), 0o600), os.WriteFile(filepath.Join(folder, "b"), text, 0o600))
+	err = errors.Join(err, writer.Close(), os.WriteFile(filepath.Join(folder, "a.gz"), packed.Bytes(), 0o600),
+		os.WriteFile(filepath.Join(folder, "b"), text, 0o600))
 	if want := int64(memoryPerCluster + 2*len(text)*memoryPerByte); err != nil || SnapshotMemory(folder) != want {
 		t.Errorf("got %d (%v), want %d", SnapshotMemory(folder), err, want)
 	}

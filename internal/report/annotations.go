@@ -28,7 +28,8 @@ func (d *digest) annotations(w io.Writer) error {
 	}
 	for _, c := range d.clusters {
 		if c.Error != "" {
-			annotate(finding.Error, "cluster not checked", finding.Location{}, clip(c.Name+": "+c.Error))
+			title := "not checked (" + string(finding.ClusterUnavailable) + ")"
+			annotate(finding.Error, title, finding.Location{}, clip(c.Name+": "+c.Error))
 		}
 	}
 	for _, rule := range d.rules {
@@ -50,7 +51,7 @@ func (d *digest) annotations(w io.Writer) error {
 		if gap.Doubts {
 			severity = finding.Warning
 		}
-		annotate(severity, "not checked", finding.Location{}, clip(gap.Text))
+		annotate(severity, "not checked ("+gap.Code+")", gap.Location, clip(gap.Text))
 	}
 	fmt.Fprintf(&out, "%s: %s\n", d.title(), d.summary)
 	_, err := io.WriteString(w, out.String())

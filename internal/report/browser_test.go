@@ -44,8 +44,10 @@ func startBrowser(t *testing.T) *browser {
 	if testing.Short() {
 		t.Skip("it starts a browser")
 	}
-	command := exec.Command(findChromium(t), "--headless", "--remote-debugging-pipe", "--user-data-dir="+t.TempDir(), "--host-resolver-rules=MAP * ~NOTFOUND",
-		"--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage")
+	command := exec.Command(findChromium(t), "--headless", "--remote-debugging-pipe", "--user-data-dir="+t.TempDir(),
+		"--host-resolver-rules=MAP * ~NOTFOUND",
+		"--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update",
+		"--disable-sync", "--disable-dev-shm-usage")
 	if os.Geteuid() == 0 {
 		command.Args = append(command.Args, "--no-sandbox")
 	}
@@ -132,7 +134,8 @@ func (b *browser) open(page string) {
 	}
 	for _, event := range b.events {
 		method := event.Get("method").Str
-		if method == "Runtime.exceptionThrown" || method == "Log.entryAdded" || method == "Network.requestWillBeSent" && event.Get("params.type").Str != "Document" {
+		if method == "Runtime.exceptionThrown" || method == "Log.entryAdded" || method == "Network.requestWillBeSent" &&
+			event.Get("params.type").Str != "Document" {
 			b.t.Errorf("the page caused %s", event.Raw)
 		}
 	}
@@ -141,9 +144,11 @@ func (b *browser) open(page string) {
 // click presses the mouse on the middle of an element, which something else may be covering.
 func (b *browser) click(selector string) {
 	b.t.Helper()
-	at := b.evaluate(`{ const e = document.querySelector("` + selector + `"); e.scrollIntoView({block: "nearest"}); e.getBoundingClientRect().toJSON() }`)
+	at := b.evaluate(`{ const e = document.querySelector("` + selector +
+		`"); e.scrollIntoView({block: "nearest"}); e.getBoundingClientRect().toJSON() }`)
 	for _, kind := range []string{"mousePressed", "mouseReleased"} {
-		b.call("Input.dispatchMouseEvent", "type", kind, "button", "left", "clickCount", 1, "x", at.Get("x").Num+at.Get("width").Num/2, "y", at.Get("y").Num+at.Get("height").Num/2)
+		b.call("Input.dispatchMouseEvent", "type", kind, "button", "left", "clickCount", 1, "x",
+			at.Get("x").Num+at.Get("width").Num/2, "y", at.Get("y").Num+at.Get("height").Num/2)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/willrun/willrun/internal/finding"
@@ -27,10 +28,28 @@ type subject struct {
 	clusters []*finding.Cluster
 }
 
-var (
-	nodeNames = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` \(on [^)]*\)`) })
-	figures   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[ (])\d[\d.]*[A-Za-z]{0,2}\b`) })
-)
+var figures = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[ (])\d[\d.]*[A-Za-z]{0,2}\b`) })
+
+// withoutNodes is what a finding about some nodes says, whichever they are: their reasons, or else the message without their names.
+// The reasons are on one of the object's findings.
+func withoutNodes(found finding.Finding, reasons []finding.NodeReasons) string {
+	isOwn := map[string]bool{}
+	for _, node := range found.Nodes {
+		isOwn[node] = true
+	}
+	var texts []string
+	for _, group := range reasons {
+		if slices.ContainsFunc(group.Nodes, func(node string) bool { return isOwn[node] }) {
+			texts = append(texts, group.Reasons...)
+		}
+	}
+	if texts != nil && found.Stage == finding.Schedule {
+		slices.Sort(texts)
+		return strings.Join(slices.Compact(texts), "\n")
+	}
+	words := strings.FieldsFunc(found.Message, func(r rune) bool { return strings.ContainsRune(" ,;()", r) })
+	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return isOwn[word] }), " ")
+}
 
 // causesOf groups the findings of all clusters: what stands first, then the worst, then the most widespread.
 func causesOf(clusters []*finding.Cluster) []*cause {
@@ -43,14 +62,19 @@ func causesOf(clusters []*finding.Cluster) []*cause {
 	byKey, byLikeness := map[causeKey]*cause{}, map[alike]*cause{}
 	for _, c := range clusters {
 		roots := rootCauses(c.Findings)
+		reasons := map[finding.Object][]finding.NodeReasons{}
+		for _, found := range roots {
+			reasons[found.Object] = append(reasons[found.Object], found.Reasons...)
+		}
 		for i := range roots {
 			found := occurrence{&roots[i], c}
 			key := keyOf(roots[i])
 			if len(found.Nodes) > 0 {
-				key.message = nodeNames().ReplaceAllString(key.message, "")
+				key.message = withoutNodes(roots[i], reasons[found.Object])
 			}
 			likeness := alike{key, found.Fingerprint}
-			likeness.message, likeness.advice = figures().ReplaceAllString(key.message, "$1"), figures().ReplaceAllString(key.advice, "$1")
+			likeness.message = figures().ReplaceAllString(key.message, "$1")
+			likeness.advice = figures().ReplaceAllString(key.advice, "$1")
 			shared := byKey[key]
 			if like := byLikeness[likeness]; shared == nil && like != nil && like.all[len(like.all)-1].cluster != c {
 				shared = like
@@ -64,7 +88,11 @@ func causesOf(clusters []*finding.Cluster) []*cause {
 		}
 	}
 	slices.SortStableFunc(causes, func(a, b *cause) int {
-		return cmp.Or(cmp.Compare(a.Suppressed.By, b.Suppressed.By), finding.CompareSeverities(a.Severity, b.Severity), len(b.clusters())-len(a.clusters()))
+		return cmp.Or(
+			cmp.Compare(a.Suppressed.By, b.Suppressed.By),
+			finding.CompareSeverities(a.Severity, b.Severity),
+			len(b.clusters())-len(a.clusters()),
+		)
 	})
 	return causes
 }

@@ -58,31 +58,62 @@ func (g *gathering[K]) sentence(key K, text string, all []*finding.Cluster) stri
 
 // sharedGap is one reason, with everything that it left unchecked.
 type sharedGap struct {
-	Text string
+	Code, Text string
 	// Doubts marks one that could refuse the pods, and is not suppressed.
 	Doubts bool
+	// Location is set if all of it is in one place.
+	Location finding.Location
+}
+
+// Place is the file and line. A file alone is left out, since the text names it.
+func (g sharedGap) Place() string {
+	if g.Location.Line == 0 {
+		return ""
+	}
+	return Plain(placeOf(g.Location))
+}
+
+// line is the gap for a text report.
+func (g sharedGap) line() string {
+	switch {
+	case g.Code == "":
+		return g.Text
+	case g.Place() == "":
+		return g.Text + " [" + g.Code + "]"
+	}
+	return g.Text + " [" + g.Code + " at " + g.Place() + "]"
 }
 
 func gapsOf(clusters []*finding.Cluster) (shared []sharedGap) {
 	var reasons gathering[finding.Gap]
+	locations := map[finding.Gap]finding.Location{}
 	for _, doubts := range []bool{true, false} {
 		for _, c := range clusters {
 			for _, gap := range c.Gaps {
-				if doubts == (gap.Blocking && gap.Stands()) {
-					reasons.add(finding.Gap{Why: gap.Why, Blocking: doubts, Suppressed: gap.Suppressed}, gap.What, c)
+				if doubts != (gap.Blocking && gap.Stands()) {
+					continue
+				}
+				reason := finding.Gap{Code: gap.Code, Why: gap.Why, Blocking: doubts, Suppressed: gap.Suppressed}
+				reasons.add(reason, gap.What, c)
+				if first, seen := locations[reason]; !seen {
+					locations[reason] = gap.Location
+				} else if first != gap.Location {
+					locations[reason] = finding.Location{}
 				}
 			}
 		}
 	}
 	for _, reason := range reasons.keys {
 		text := someOf(reasons.names[reason], mostSubjects) + ": " + reason.Why
-		if reason.Why != reasons.clusters[reason][0].Error {
+		// Such a gap names its cluster already.
+		if reason.Code != finding.ClusterUnavailable {
 			text = reasons.sentence(reason, text, clusters)
 		}
 		if !reason.Stands() {
 			text += " — " + excuse(reason.Suppressed)
 		}
-		shared = append(shared, sharedGap{Plain(text), reason.Blocking})
+		code := Plain(string(reason.Code))
+		shared = append(shared, sharedGap{Code: code, Text: Plain(text), Doubts: reason.Blocking, Location: locations[reason]})
 	}
 	return shared
 }

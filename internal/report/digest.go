@@ -40,7 +40,9 @@ func digestOf(clusters []*finding.Cluster, options Options) *digest {
 	case failing == 0:
 		lead = string(finding.Unknown)
 	}
-	d.summary = Plain(lead + ": " + strings.TrimPrefix(tally(clusters), "no new finding, "))
+	counted := tally(clusters)
+	counted.nothingNew = false // The lead says it.
+	d.summary = Plain(lead + ": " + counted.String())
 	return d
 }
 
@@ -83,7 +85,8 @@ func (r *talliedRule) state() state {
 }
 
 func digestOfSurvey(survey Survey) *digest {
-	rest := &finding.Cluster{Name: survey.Cluster, Findings: slices.Clone(survey.Findings), Gaps: slices.Clone(survey.Gaps), Notes: survey.Notes}
+	rest := &finding.Cluster{Name: survey.Cluster, Notes: survey.Notes}
+	rest.Findings, rest.Gaps = slices.Clone(survey.Findings), slices.Clone(survey.Gaps)
 	rest.Finish()
 	survey.Options.Command = cmp.Or(survey.Command, survey.Options.Command)
 	d := digestOf([]*finding.Cluster{rest}, survey.Options)

@@ -6,6 +6,8 @@ import (
 	"github.com/tidwall/gjson"
 )
 
+const policyReportStart = `\A---\napiVersion: wgpolicyk8s.io/.*\n.*\nmetadata: .*"app.kubernetes.io/managed-by":"willrun"`
+
 // marks are what only a report of willrun's has, by format. Text and annotations have none.
 var marks = map[string]func(text []byte) bool{
 	"json": func(text []byte) bool {
@@ -16,7 +18,7 @@ var marks = map[string]func(text []byte) bool{
 	"junit":        regexp.MustCompile(`\A<\?xml.*\?>\s*<testsuites name="willrun`).Match,
 	"markdown":     regexp.MustCompile(`\A<!-- willrun`).Match,
 	"html":         regexp.MustCompile(`(?s)\A\s*<!DOCTYPE html>.*?<title>willrun`).Match,
-	"policyreport": regexp.MustCompile(`\A---\napiVersion: wgpolicyk8s.io/.*\n.*\nmetadata: .*"app.kubernetes.io/managed-by":"willrun"`).Match,
+	"policyreport": regexp.MustCompile(policyReportStart).Match,
 }
 
 // IsEarlier reports whether a text is a report of willrun's in a format, and whether that format lets one tell.

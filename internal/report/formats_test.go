@@ -84,7 +84,8 @@ func TestPodsThatWaitForNewNodes(t *testing.T) {
 
 func TestMarkdownLeadsWithWhatIsNew(t *testing.T) {
 	inOrder(t, written(t, "markdown", fleet()...), "<!-- willrun check -->\n### ❌ willrun check: fails on 2 of 5 clusters: 2 new errors",
-		"**DaemonSet `monitoring/agent` will run only in part**", "`charts/agent/values.yaml:12` · on eu, us", "**Fix:** Lower the cpu request.",
+		"**DaemonSet `monitoring/agent` will run only in part**", "`charts/agent/values.yaml:12` · on eu, us",
+		"**Fix:** Lower the cpu request.",
 		"#### Not checked", "| `release monitoring/agent` | 🟠 | 🟠 | ✅ | ✅ | 🚫 |", "<summary>Known or ignored", "gatekeeper-denies")
 }
 
@@ -95,7 +96,8 @@ func TestMarkdownFitsAComment(t *testing.T) {
 		c := healthy(fmt.Sprint(strings.Repeat("c", 200), i), 2)
 		for j := range 20 {
 			name := fmt.Sprint(string(rune('a'+j)), long[:400])
-			found := finding.Finding{Code: finding.GatekeeperDenies, Severity: finding.Error, Object: finding.Object{Kind: "Job", Name: name}, Application: name, Message: name + long, Advice: long}
+			found := finding.Finding{Code: finding.GatekeeperDenies, Severity: finding.Error,
+				Object: finding.Object{Kind: "Job", Name: name}, Application: name, Message: name + long, Advice: long}
 			c.Findings = append(c.Findings, found)
 			found.Message, found.Suppressed = long, finding.Suppression{By: finding.ByIgnore, Reason: name}
 			c.Findings, c.Notes = append(c.Findings, found), append(c.Notes, name)
@@ -112,9 +114,11 @@ func TestMarkdownFitsAComment(t *testing.T) {
 }
 
 func TestAnnotations(t *testing.T) {
-	want := `::error title=willrun check%3A cluster not checked::down: the connection was refused
-::error title=willrun check%3A insufficient-resources,file=charts/agent/values.yaml,line=12::DaemonSet monitoring/agent will run only in part (on eu, us; the nodes and figures are those of eu)%0Aeu-gpu-1: needs 200m cpu, and 150m is free%0AFix: Lower the cpu request.
-::warning title=willrun check%3A not checked::webhook policy.example.com: a snapshot cannot call it (on edge)
+	want := `::error title=willrun check%3A not checked (cluster-unavailable)::down: the connection was refused
+::error title=willrun check%3A insufficient-resources,file=charts/agent/values.yaml,line=12::` +
+		`DaemonSet monitoring/agent will run only in part (on eu, us; the nodes and figures are those of eu)` +
+		`%0Aeu-gpu-1: needs 200m cpu, and 150m is free%0AFix: Lower the cpu request.
+::warning title=willrun check%3A not checked (webhook-not-called)::webhook policy.example.com: a snapshot cannot call it (on edge)
 willrun check: fails on 2 of 5 clusters: 2 new errors, 1 cluster not checked, 1 gap, 1 known, 1 ignored
 `
 	if got := written(t, "github", fleet()...); got != want {
@@ -137,10 +141,12 @@ func outcomesOf(t *testing.T, document string) string {
 
 func TestJUnitCountsTestsFailuresErrorsAndSkipped(t *testing.T) {
 	document := written(t, "junit", fleet()...)
-	if got := outcomesOf(t, document); got != "all {10 2 2 3}\neu {2 1 0 1}\nus {2 1 0 0}\nlab {2 0 0 1}\nedge {3 0 1 1}\ndown {1 0 1 0}\n" {
+	if got := outcomesOf(t,
+		document); got != "all {10 2 2 3}\neu {2 1 0 1}\nus {2 1 0 0}\nlab {2 0 0 1}\nedge {3 0 1 1}\ndown {1 0 1 0}\n" {
 		t.Errorf("got:\n%s", got)
 	}
-	inOrder(t, document, `name="DaemonSet monitoring/agent" classname="us / release monitoring/agent" file="charts/agent/values.yaml" line="12"`, "20m is free", "Fix: Lower")
+	inOrder(t, document, `name="DaemonSet monitoring/agent" classname="us / release monitoring/agent"`,
+		`file="charts/agent/values.yaml" line="12"`, "20m is free", "Fix: Lower")
 	audited := survey(1000)
 	document = writtenSurvey(t, "junit", audited)
 	inOrder(t, outcomesOf(t, document), "all {5 1 1 1}")
@@ -151,12 +157,14 @@ func TestJUnitCountsTestsFailuresErrorsAndSkipped(t *testing.T) {
 
 func TestSurveyInMarkdownAndAnnotations(t *testing.T) {
 	comment := writtenSurvey(t, "markdown", survey(1000))
-	inOrder(t, comment, "### ❌ willrun audit: some violations", "`Denies/rule`: 1000 violations", "Pod team-0/pod-0: it is privileged", "and 992 more violations",
+	inOrder(t, comment, "### ❌ willrun audit: some violations", "`Denies/rule`: 1000 violations",
+		"Pod team-0/pod-0: it is privileged", "and 992 more violations",
 		"**Fix:** Drop the privilege.", "`Warns/rule`: 1 violation", "Not checked", "Broken/rule", "Passed", "Clean/rule")
 	if _, passed, _ := strings.Cut(comment, "Passed"); strings.Contains(passed, "Broken") {
 		t.Error("a rule that was not checked has passed")
 	}
-	inOrder(t, writtenSurvey(t, "github", survey(1000)), "::error title=willrun audit%3A Denies/rule::", "\n::warning title=willrun audit%3A Warns/rule::", "\n::warning title=willrun audit%3A not checked::")
+	inOrder(t, writtenSurvey(t, "github", survey(1000)), "::error title=willrun audit%3A Denies/rule::",
+		"\n::warning title=willrun audit%3A Warns/rule::", "\n::warning title=willrun audit%3A not checked (policy-not-evaluated)::")
 }
 
 func TestNoFormatHoldsASurveysResults(t *testing.T) {

@@ -8,51 +8,61 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 )
 
-// headline says what becomes of the object that a finding is about.
-func headline(c *finding.Cluster, found finding.Finding) string {
-	if found.Object == (finding.Object{}) {
-		entry, _ := finding.Lookup(found.Code)
-		return strings.TrimSuffix(entry.Summary, ".")
-	}
-	name := found.Object.String()
-	index := slices.IndexFunc(c.Workloads, func(w finding.Workload) bool { return isAbout(found, w) })
-	if index < 0 {
-		if found.Severity == finding.Error && found.Stage == finding.Apply {
-			return name + " is refused"
-		}
-		return name
-	}
-	return workloadHeadline(c, c.Workloads[index])
+// headline says what becomes of an object. Counts, which may be empty, are of its pods.
+type headline struct {
+	outcome, counts string
 }
 
-func workloadHeadline(c *finding.Cluster, workload finding.Workload) string {
+func (h headline) String() string {
+	if h.counts == "" {
+		return h.outcome
+	}
+	return h.outcome + ": " + h.counts
+}
+
+// headlineOf is that of the object that a finding is about.
+func headlineOf(c *finding.Cluster, found finding.Finding) headline {
+	if found.Object == (finding.Object{}) {
+		entry, _ := finding.Lookup(found.Code)
+		return headline{outcome: strings.TrimSuffix(entry.Summary, ".")}
+	}
+	if index := slices.IndexFunc(c.Workloads, func(w finding.Workload) bool { return isAbout(found, w) }); index >= 0 {
+		return workloadHeadline(c, c.Workloads[index])
+	}
+	if found.IsError() && found.Stage == finding.Apply {
+		return headline{outcome: found.Object.String() + " is refused"}
+	}
+	return headline{outcome: found.Object.String()}
+}
+
+var predictions = map[finding.Verdict]string{
+	finding.Blocked: "will not run", finding.Partial: "will run only in part", finding.Unknown: "may run", finding.Runs: "will run",
+}
+
+func workloadHeadline(c *finding.Cluster, w finding.Workload) headline {
 	if c.Observed {
-		return observedHeadline(workload)
+		return observedHeadline(w)
 	}
-	name := title(workload)
-	outcomes := map[finding.Verdict]string{
-		finding.Blocked: "will not run", finding.Partial: "will run only in part", finding.Unknown: "may run", finding.Runs: "will run",
-	}
-	headline := fmt.Sprintf("%s %s: %d of %d pods placed", name, outcomes[workload.Verdict], workload.Placed, workload.Wanted) + awaiting(workload)
+	name, prediction := title(w), predictions[w.Verdict]
+	counts := fmt.Sprintf("%d of %d pods placed", w.Placed, w.Wanted) + awaiting(w)
 	switch {
-	case workload.Wanted == 0 && len(workload.NodePools) > 0:
-		return name + " makes no pod until there are nodes of " + poolList(workload.NodePools)
-	case workload.Wanted == 0:
-		return name + " makes no pod"
-	case workload.CreatedBy != "" && workload.Verdict == finding.Runs && workload.Placed+workload.AwaitingNodes < workload.Wanted:
-		return strings.Replace(headline, " will run:", " may not run:", 1)
-	case workload.Verdict == finding.Blocked && workload.Placed > 0 && hangs(c, workload):
-		return strings.Replace(headline, " will not run:", " will not finish:", 1)
-	case workload.Verdict == finding.Blocked && workload.Placed > 0:
-		return headline + ", and none starts"
-	default:
-		return headline
+	case w.Wanted == 0 && len(w.NodePools) > 0:
+		return headline{outcome: name + " makes no pod until there are nodes of " + poolList(w.NodePools)}
+	case w.Wanted == 0:
+		return headline{outcome: name + " makes no pod"}
+	case w.CreatedBy != "" && w.Verdict == finding.Runs && w.Placed+w.AwaitingNodes < w.Wanted:
+		prediction = "may not run"
+	case w.Verdict == finding.Blocked && w.Placed > 0 && hangs(c, w):
+		prediction = "will not finish"
+	case w.Verdict == finding.Blocked && w.Placed > 0:
+		counts += ", and none starts"
 	}
+	return headline{name + " " + prediction, counts}
 }
 
 // hangs reports whether a workload's only error is that its pods do not end.
 func hangs(c *finding.Cluster, workload finding.Workload) bool {
-	failures := slices.DeleteFunc(slices.Clone(c.Findings), func(f finding.Finding) bool { return f.Severity != finding.Error || !isAbout(f, workload) })
+	failures := slices.DeleteFunc(slices.Clone(c.Findings), func(f finding.Finding) bool { return !f.IsError() || !isAbout(f, workload) })
 	return len(failures) == 1 && failures[0].Code == finding.SidecarOutlivesJob
 }
 
@@ -83,5 +93,6 @@ func title(workload finding.Workload) string {
 
 // isAbout allows for two applications that have an object of the same name.
 func isAbout(found finding.Finding, workload finding.Workload) bool {
-	return workload.Object == found.Object && (found.Application == "" || workload.Application == "" || workload.Application == found.Application)
+	sameApplication := found.Application == "" || workload.Application == "" || workload.Application == found.Application
+	return workload.Object == found.Object && sameApplication
 }

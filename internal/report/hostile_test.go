@@ -17,8 +17,10 @@ import (
 var hostilePieces = []string{
 	"\x1b[2J", "\x1b]8;;x\a", "\u009b31m", "\u202e", "\x00", "\xff", "\ufffe", "\u2028",
 	"\n::error::forged", "\r::stop-commands::x", " ::add-mask::x", "##[error]forged", "##vso[task.complete]", "%0A::error::x", ",line=9",
-	"<script>document.title='forged'</script>", `"><img src=x onerror="document.title='forged'">`, "</template>", "</details>", "<!--", "]]>", "&lt;",
-	"[link](https://example.invalid)", "![x](y)", "www.example.invalid", "@someone", "#12", "**bold**", "_x_", "`", "```", "\n```\n", "~~~", "|", `\`, "\n# heading", "{0}",
+	"<script>document.title='forged'</script>", `"><img src=x onerror="document.title='forged'">`, "</template>", "</details>",
+	"<!--", "]]>", "&lt;",
+	"[link](https://example.invalid)", "![x](y)", "www.example.invalid", "@someone", "#12", "**bold**", "_x_", "`", "```",
+	"\n```\n", "~~~", "|", `\`, "\n# heading", "{0}",
 }
 
 var hostile = strings.Join(hostilePieces, " ")
@@ -29,18 +31,23 @@ func hostileFleet(text string) []*finding.Cluster {
 	for _, name := range []string{text, "other"} {
 		object, some := finding.Object{Kind: text, Namespace: text, Name: text}, []string{text}
 		found := finding.Finding{
-			Code: finding.GatekeeperDenies, Severity: finding.Error, Object: object, Application: text, Message: text, Advice: text, Location: finding.Location{File: text, Line: 1},
+			Code: finding.GatekeeperDenies, Severity: finding.Error, Object: object, Application: text, Message: text, Advice: text,
+			Location:    finding.Location{File: text, Line: 1},
 			Observation: finding.Observation{Evidence: some, Log: some, Effects: some, MayClear: text},
 		}
 		onNodes, excused := found, found
-		onNodes.Code, onNodes.Fix, onNodes.Nodes, onNodes.Reasons = finding.TaintNotTolerated, text, some, []finding.NodeReasons{{Nodes: some, Reasons: some}}
+		onNodes.Code, onNodes.Fix = finding.TaintNotTolerated, text
+		onNodes.Nodes, onNodes.Reasons = some, []finding.NodeReasons{{Nodes: some, Reasons: some}}
 		excused.Code, excused.Suppressed = finding.GatekeeperWarns, finding.Suppression{By: finding.ByIgnore, Reason: text, Expires: text}
 		c := &finding.Cluster{
-			Name: name, KubernetesVersion: text, Pools: []finding.Pool{{Name: text, Nodes: some}}, Findings: []finding.Finding{found, onNodes, excused},
-			Gaps: []finding.Gap{{What: text, Why: text, Blocking: true}}, Notes: some,
+			Name: name, KubernetesVersion: text, Pools: []finding.Pool{{Name: text, Nodes: some}},
+			Findings: []finding.Finding{found, onNodes, excused},
+			Gaps:     []finding.Gap{{Code: finding.NotRendered, What: text, Why: text, Blocking: true, Location: found.Location}},
+			Notes:    some,
 			Workloads: []finding.Workload{
 				{Object: object, Application: text, CreatedBy: text, Verdict: finding.Blocked, Wanted: 1},
-				{Object: finding.Object{Kind: "Job", Name: text}, Application: text, Verdict: finding.Runs, Wanted: 1, Placed: 1, Nodes: some},
+				{Object: finding.Object{Kind: "Job", Name: text}, Application: text, Verdict: finding.Runs, Wanted: 1, Placed: 1,
+					Nodes: some},
 			},
 		}
 		c.Finish()
@@ -51,9 +58,10 @@ func hostileFleet(text string) []*finding.Cluster {
 
 func hostileSurvey(text string) Survey {
 	result := Result{Object: finding.Object{Kind: text, Namespace: text, Name: text}, Group: text, Severity: finding.Error, Message: text}
-	return Survey{Command: "audit", Cluster: text, Summary: text, Verdict: finding.Blocked, GroupedBy: "namespace", Notes: []string{text}, Rules: []Rule{
-		{ID: text, Summary: text, Advice: text, Unchecked: text, Results: slices.Values([]Result{result})}, {ID: "clean " + text},
-	}}
+	return Survey{Command: "audit", Cluster: text, Summary: text, Verdict: finding.Blocked, GroupedBy: "namespace",
+		Notes: []string{text}, Rules: []Rule{
+			{ID: text, Summary: text, Advice: text, Unchecked: text, Results: slices.Values([]Result{result})}, {ID: "clean " + text},
+		}}
 }
 
 func everyShape(t *testing.T, format, text string) []string {
@@ -76,7 +84,8 @@ func rendered(markdown string) string {
 	const extensions = blackfriday.Tables | blackfriday.FencedCode | blackfriday.Autolink | blackfriday.Strikethrough
 	// This renderer would leave Markdown within a fold as it is, where a code host renders it.
 	markdown = strings.NewReplacer("<details><summary>", "fold ", "</summary>", "", "\n</details>\n", "\nend of fold\n").Replace(markdown)
-	return string(blackfriday.Run([]byte(markdown), blackfriday.WithExtensions(extensions), blackfriday.WithRenderer(blackfriday.NewHTMLRenderer(blackfriday.HTMLRendererParameters{}))))
+	return string(blackfriday.Run([]byte(markdown), blackfriday.WithExtensions(extensions),
+		blackfriday.WithRenderer(blackfriday.NewHTMLRenderer(blackfriday.HTMLRendererParameters{}))))
 }
 
 // markup is the names of the tags in a document, but for those that depend on what words a text has.
@@ -120,7 +129,8 @@ func faultOf(format, document, harmless string, isShort bool) string {
 		if format == "github" && ownCommand.MatchString(line) {
 			continue
 		}
-		if strings.HasPrefix(strings.TrimSpace(line), "::") && workflowCommand().MatchString(line) || strings.Contains(line, "##[") || strings.Contains(line, "##vso[") {
+		if strings.HasPrefix(strings.TrimSpace(line), "::") && workflowCommand().MatchString(line) ||
+			strings.Contains(line, "##[") || strings.Contains(line, "##vso[") {
 			return "it has a runner's command: " + line
 		}
 	}
@@ -135,7 +145,8 @@ func faultOf(format, document, harmless string, isShort bool) string {
 		}
 	case "markdown":
 		document, harmless = rendered(document), rendered(harmless)
-		if link := linked.FindString(codeElement.ReplaceAllString(document, "")); link != "" || strings.Contains(document, "<a ") || strings.Contains(document, "<img") {
+		if link := linked.FindString(codeElement.ReplaceAllString(document, "")); link != "" || strings.Contains(document, "<a ") ||
+			strings.Contains(document, "<img") {
 			return "a code host would link " + link
 		}
 		fallthrough

@@ -85,12 +85,13 @@ type gridCell struct {
 func (d *digest) html(w io.Writer) error {
 	// A checkout may have changed the line ends, and a browser hashes a script after it has undone that.
 	script := strings.ReplaceAll(pageScript, "\r\n", "\n")
+	const policy = "default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'unsafe-inline'; script-src 'sha256-%s'"
 	hash := sha256.Sum256([]byte(script))
 	p := &htmlPage{
 		Title: d.title(), Scope: d.scope(), Summary: d.summary, State: d.state,
 		Stories: d.stories(), Suppressed: suppressions(d.clusters), Gaps: gapsOf(d.clusters), Notes: notesOf(d.clusters),
 		indexes: map[string]int{}, Style: template.CSS(pageStyle), Script: template.JS(script),
-		Policy: "default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'unsafe-inline'; script-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'",
+		Policy: fmt.Sprintf(policy, base64.StdEncoding.EncodeToString(hash[:])),
 	}
 	if p.Untold = max(len(p.Stories)-mostOnPage, 0); p.Untold > 0 {
 		p.Stories = p.Stories[:mostOnPage]

@@ -20,9 +20,14 @@ func (p *htmlPage) fleetGrid(d *digest) *grid {
 		return nil
 	}
 	rows, rest := m.firstRows(mostOnPage, mostOnPage)
-	g := &grid{Title: prose.Capitalized(m.unit) + "s by cluster", Corner: m.unit, Rest: rest, Legend: statesIn(rows), Dense: len(d.clusters) > mostRoomyColumns}
+	g := &grid{Title: prose.Capitalized(m.unit) + "s by cluster", Corner: m.unit, Rest: rest, Legend: statesIn(rows)}
+	g.Dense = len(d.clusters) > mostRoomyColumns
 	for i, c := range d.clusters {
-		g.Columns = append(g.Columns, gridHeading{Name: Plain(c.Name), About: Plain(strings.TrimPrefix(strings.Join(facts(c), " · "), "Kubernetes ")), Link: mapID(i)})
+		column := gridHeading{Name: Plain(c.Name), Link: mapID(i)}
+		if c.KubernetesVersion != "" {
+			column.About = Plain(minorRelease(c) + " · " + prose.Count(c.NodeCount, "node"))
+		}
+		g.Columns = append(g.Columns, column)
 	}
 	for _, row := range rows {
 		shown := gridRow{gridHeading: gridHeading{Name: Plain(row.name)}}
@@ -63,7 +68,8 @@ func (p *htmlPage) attachAll(cell *gridCell, c *finding.Cluster, findings []find
 		}
 	}
 	for _, gap := range gaps {
-		s := story{State: unknown, Headlines: []storyHeadline{{Text: clip("Not checked: " + gap.What)}}, Message: clip(gap.Why)}
+		s := story{State: unknown, Code: Plain(string(gap.Code)), Message: clip(gap.Why)}
+		s.Headlines = []storyHeadline{{clip("Not checked: " + gap.What), clip(placeOf(gap.Location))}}
 		if !gap.Stands() {
 			s.State, s.Excuse = stateOfSuppression(gap.Suppressed.By), clip(excuse(gap.Suppressed))
 		}

@@ -107,25 +107,31 @@ func (p *htmlPage) addMaps(d *digest) {
 
 func (p *htmlPage) clusterGrid(c *finding.Cluster) *grid {
 	m := newPoolMap(c)
-	g := &grid{Title: Plain(c.Name), State: stateOfCluster(c), Corner: "workload", Totals: true, Columns: []gridHeading{{Name: "All pods", About: "placed / wanted"}}}
-	g.About = Plain(cmp.Or(c.Error, strings.Join(append(facts(c), tally([]*finding.Cluster{c})), " · ")))
+	g := &grid{Title: Plain(c.Name), State: stateOfCluster(c), Corner: "workload", Totals: true}
+	g.Columns = []gridHeading{{Name: "All pods", About: "placed / wanted"}}
+	g.About = Plain(cmp.Or(c.Error, strings.Join(append(facts(c), tally([]*finding.Cluster{c}).String()), " · ")))
 	for _, pool := range m.pools {
-		g.Columns = append(g.Columns, gridHeading{Name: Plain(pool.Name), About: map[bool]string{true: prose.Count(len(pool.Nodes), "node"), false: "new nodes"}[len(pool.Nodes) > 0]})
+		column := gridHeading{Name: Plain(pool.Name), About: "new nodes"}
+		if len(pool.Nodes) > 0 {
+			column.About = prose.Count(len(pool.Nodes), "node")
+		}
+		g.Columns = append(g.Columns, column)
 	}
 	byObject := map[finding.Object][]finding.Finding{}
 	for _, found := range c.Findings {
 		byObject[found.Object] = append(byObject[found.Object], found)
 	}
-	var all []standingOf
+	var all []workloadView
 	for _, workload := range c.Workloads {
-		w := standingOf{Workload: workload, findings: slices.DeleteFunc(slices.Clone(byObject[workload.Object]), func(f finding.Finding) bool { return !isAbout(f, workload) })}
+		isOthers := func(f finding.Finding) bool { return !isAbout(f, workload) }
+		w := workloadView{Workload: workload, findings: slices.DeleteFunc(slices.Clone(byObject[workload.Object]), isOthers)}
 		if workload.Verdict == finding.Unknown {
 			w.gaps = clusterGaps(c)
 		}
 		w.state = stateOf(workload.Verdict, w.findings, w.gaps)
 		all = append(all, w)
 	}
-	slices.SortStableFunc(all, func(a, b standingOf) int { return compareStates(a.state, b.state) })
+	slices.SortStableFunc(all, func(a, b workloadView) int { return compareStates(a.state, b.state) })
 	for i, w := range all {
 		if i == mostOnPage || i >= mostUntroubled && !w.state.troubled() {
 			g.Rest = "and " + prose.Count(len(all)-i, "more workload") + map[bool]string{false: " with nothing to mend"}[w.state.troubled()]
@@ -137,8 +143,8 @@ func (p *htmlPage) clusterGrid(c *finding.Cluster) *grid {
 	return g
 }
 
-// standingOf is a workload with all that bears on it.
-type standingOf struct {
+// workloadView is a workload with all that bears on it.
+type workloadView struct {
 	finding.Workload
 	state    state
 	findings []finding.Finding
@@ -155,11 +161,11 @@ type inPool struct {
 	reasons           []finding.NodeReasons
 }
 
-func (p *htmlPage) workloadRow(m *poolMap, w standingOf) gridRow {
-	row := gridRow{gridHeading: gridHeading{Name: Plain(strings.TrimPrefix(w.String(), w.Kind+" ")), About: Plain(w.Kind)}}
+func (p *htmlPage) workloadRow(m *poolMap, w workloadView) gridRow {
+	row := gridRow{gridHeading: gridHeading{Name: Plain(strings.TrimPrefix(w.Namespace+"/"+w.Name, "/")), About: Plain(w.Kind)}}
 	whole := gridCell{State: w.state, Label: fmt.Sprintf("%d / %d", w.Placed, w.Wanted)}
 	if len(w.findings) == 0 {
-		whole.Note = clip(workloadHeadline(m.cluster, w.Workload) + ".")
+		whole.Note = clip(workloadHeadline(m.cluster, w.Workload).String() + ".")
 	}
 	if w.AwaitingNodes > 0 {
 		whole.Label = fmt.Sprintf("%d + %d / %d", w.Placed, w.AwaitingNodes, w.Wanted)
@@ -168,7 +174,8 @@ func (p *htmlPage) workloadRow(m *poolMap, w standingOf) gridRow {
 	row.Cells = append(row.Cells, whole)
 
 	parts := make([]inPool, len(m.pools))
-	placed, missed := m.split(slices.Concat(w.Nodes, comingNodes(w.NodePools))), m.split(slices.Concat(w.MissedNodes, comingNodes(w.MissedNodePools)))
+	placed := m.split(slices.Concat(w.Nodes, comingNodes(w.NodePools)))
+	missed := m.split(slices.Concat(w.MissedNodes, comingNodes(w.MissedNodePools)))
 	for _, found := range w.findings {
 		nodes, reasons := m.split(found.Nodes), m.splitReasons(found.Reasons)
 		for column := range parts {
@@ -183,13 +190,14 @@ func (p *htmlPage) workloadRow(m *poolMap, w standingOf) gridRow {
 	}
 	for column, part := range parts {
 		slices.Sort(part.affected)
-		part.size, part.placed, part.missed, part.affected = len(m.pools[column].Nodes), placed[column], missed[column], slices.Compact(part.affected)
+		part.size, part.affected = len(m.pools[column].Nodes), slices.Compact(part.affected)
+		part.placed, part.missed = placed[column], missed[column]
 		row.Cells = append(row.Cells, p.poolCell(m.cluster, w, part))
 	}
 	return row
 }
 
-func (p *htmlPage) poolCell(c *finding.Cluster, w standingOf, part inPool) (cell gridCell) {
+func (p *htmlPage) poolCell(c *finding.Cluster, w workloadView, part inPool) (cell gridCell) {
 	findings := slices.Concat(part.findings, part.general)
 	switch {
 	case len(part.findings) > 0 || len(part.placed) > 0:

@@ -17,7 +17,8 @@ func cellAt(table string, row, column int) string {
 // huge has 5,000 nodes in 40 pools, and 300 workloads. The agent lacks room on each node by another amount.
 func huge() *finding.Cluster {
 	c := &finding.Cluster{Name: "huge", KubernetesVersion: "1.36.2", NodeCount: 5000}
-	found := finding.Finding{Code: finding.InsufficientResources, Severity: finding.Error, Object: agent, Message: "too little cpu", Advice: "Lower the cpu request."}
+	found := finding.Finding{Code: finding.InsufficientResources, Severity: finding.Error, Object: agent, Message: "too little cpu",
+		Advice: "Lower the cpu request."}
 	set := finding.Workload{Object: agent, Verdict: finding.Partial, Wanted: 5000}
 	for pool := range 40 {
 		name := fmt.Sprintf("pool-%02d", pool)
@@ -28,13 +29,15 @@ func huge() *finding.Cluster {
 				continue
 			}
 			found.Nodes = append(found.Nodes, node)
-			found.Reasons = append(found.Reasons, finding.NodeReasons{Nodes: []string{node}, Reasons: []string{fmt.Sprintf("cpu is %dm short", i+1)}})
+			found.Reasons = append(found.Reasons,
+				finding.NodeReasons{Nodes: []string{node}, Reasons: []string{fmt.Sprintf("cpu is %dm short", i+1)}})
 		}
 	}
 	c.Findings, c.Workloads = []finding.Finding{found}, []finding.Workload{set}
 	for i := range 299 {
 		object := finding.Object{Kind: "Deployment", Namespace: "shop", Name: fmt.Sprint("service-", i)}
-		c.Workloads = append(c.Workloads, finding.Workload{Object: object, Verdict: finding.Runs, Wanted: 3, Placed: 3, Nodes: c.Pools[i%7].Nodes[:3]})
+		c.Workloads = append(c.Workloads,
+			finding.Workload{Object: object, Verdict: finding.Runs, Wanted: 3, Placed: 3, Nodes: c.Pools[i%7].Nodes[:3]})
 	}
 	c.Finish()
 	return c
@@ -53,7 +56,8 @@ func TestPageInABrowser(t *testing.T) {
 	if panel := b.text("#panel"); strings.Contains(panel, "Fix") {
 		t.Errorf("a pool on which it runs has a fix: %s", panel)
 	}
-	panelAfter(cellAt("#cluster-1", 1, 3), "monitoring/agent › lab › gpu", "values.yaml:12", "lab-gpu-1", "150m is free", "Fix Lower the cpu request.")
+	panelAfter(cellAt("#cluster-1", 1, 3), "monitoring/agent › lab › gpu", "values.yaml:12", "lab-gpu-1", "150m is free",
+		"Fix Lower the cpu request.")
 	b.screenshot("6-nodes")
 	if b.click("#close"); b.text("#panel") != "" {
 		t.Error("the panel did not close")

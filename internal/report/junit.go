@@ -47,17 +47,17 @@ type junitSuite struct {
 }
 
 type junitCase struct {
-	Name    string        `xml:"name,attr"`
-	Class   string        `xml:"classname,attr"`
-	File    string        `xml:"file,attr,omitempty"`
-	Line    int           `xml:"line,attr,omitempty"`
-	Failure *junitOutcome `xml:"failure"`
-	Error   *junitOutcome `xml:"error"`
-	Skipped *junitOutcome `xml:"skipped"`
-	Out     string        `xml:"system-out,omitempty"`
+	Name    string       `xml:"name,attr"`
+	Class   string       `xml:"classname,attr"`
+	File    string       `xml:"file,attr,omitempty"`
+	Line    int          `xml:"line,attr,omitempty"`
+	Failure *junitResult `xml:"failure"`
+	Error   *junitResult `xml:"error"`
+	Skipped *junitResult `xml:"skipped"`
+	Out     string       `xml:"system-out,omitempty"`
 }
 
-type junitOutcome struct {
+type junitResult struct {
 	Message string `xml:"message,attr"`
 	Type    string `xml:"type,attr,omitempty"`
 	Text    string `xml:",chardata"`
@@ -69,7 +69,7 @@ func (d *digest) junit(w io.Writer) error {
 	document := junitSuites{Name: d.title()}
 	for _, c := range d.clusters {
 		suite := junitSuite{Name: Plain(c.Name), Out: strings.Join(notesOf([]*finding.Cluster{c}), "\n")}
-		suite.Cases = slices.Concat(d.ruleCases(), d.objectCases(c), gapCases(c))
+		suite.Cases = slices.Concat(d.ruleCases(), d.objectCases(c), d.gapCases(c))
 		for i := range suite.Cases {
 			test := &suite.Cases[i]
 			test.Class = strings.TrimSuffix(suite.Name+" / "+Plain(test.Class), " / ")
@@ -100,11 +100,12 @@ func (d *digest) objectCases(c *finding.Cluster) (cases []junitCase) {
 		return &cases[indexes[key]]
 	}
 	for _, workload := range c.Workloads {
-		test, outcome := caseOf(identity{workload.Application, workload.String()}), &junitOutcome{Message: clip(workloadHeadline(c, workload))}
+		test := caseOf(identity{workload.Application, workload.String()})
+		result := &junitResult{Message: clip(workloadHeadline(c, workload).String())}
 		if isUnknown(workload) && !finding.HasBlocking(c.Gaps) {
-			test.Error = outcome
+			test.Error = result
 		} else if workload.Verdict != finding.Runs {
-			test.Skipped = outcome
+			test.Skipped = result
 		}
 	}
 	for i, found := range c.Findings {
@@ -112,15 +113,16 @@ func (d *digest) objectCases(c *finding.Cluster) (cases []junitCase) {
 		if found.Object != (finding.Object{}) {
 			name = found.Object.String()
 		}
-		test, text := caseOf(identity{found.Application, name}), Plain(strings.TrimSpace(placeOf(found.Location)+" "+string(found.Code)))+"\n"+account(occurrence{&c.Findings[i], c})+"\n"
+		test := caseOf(identity{found.Application, name})
+		text := placeAndCode(found.Location, found.Code) + "\n" + account(occurrence{&c.Findings[i], c}) + "\n"
 		switch {
 		case !d.fails(found.Severity):
 			test.Out += string(found.Severity) + ": " + text
 		case !found.Stands():
-			test.Skipped, test.Out = &junitOutcome{Message: clip(excuse(found.Suppressed))}, test.Out+text
+			test.Skipped, test.Out = &junitResult{Message: clip(excuse(found.Suppressed))}, test.Out+text
 		case test.Failure == nil:
 			test.File, test.Line = Plain(d.path(found.Location.File)), found.Location.Line
-			test.Failure = &junitOutcome{Message: clip(found.Message), Type: Plain(string(found.Code)), Text: text}
+			test.Failure = &junitResult{Message: clip(found.Message), Type: Plain(string(found.Code)), Text: text}
 		default:
 			test.Failure.Text += "\n" + text
 		}
@@ -133,13 +135,19 @@ func (d *digest) objectCases(c *finding.Cluster) (cases []junitCase) {
 	return cases
 }
 
-func gapCases(c *finding.Cluster) (cases []junitCase) {
+func placeAndCode(at finding.Location, code finding.Code) string {
+	return Plain(strings.TrimSpace(placeOf(at) + " " + string(code)))
+}
+
+func (d *digest) gapCases(c *finding.Cluster) (cases []junitCase) {
 	for _, gap := range c.Gaps {
-		test, outcome := junitCase{Name: Plain("not checked: " + gap.What), Class: gap.Application}, &junitOutcome{Message: clip(gap.Why)}
+		test := junitCase{Name: Plain("not checked: " + gap.What), Class: gap.Application}
+		test.File, test.Line = Plain(d.path(gap.Location.File)), gap.Location.Line
+		result := &junitResult{Message: clip(gap.Why), Text: placeAndCode(gap.Location, gap.Code)}
 		if gap.Blocking && gap.Stands() {
-			test.Error, outcome.Type = outcome, "gap"
+			test.Error, result.Type = result, Plain(string(gap.Code))
 		} else {
-			test.Skipped = outcome
+			test.Skipped = result
 		}
 		cases = append(cases, test)
 	}
@@ -160,11 +168,11 @@ func (d *digest) ruleCases() (cases []junitCase) {
 		}
 		switch told := storyOfRule(rule.Rule, listed); {
 		case d.fails(rule.severity):
-			test.Failure = &junitOutcome{Message: prose.Count(rule.total, "violation"), Type: "violation", Text: told.text()}
+			test.Failure = &junitResult{Message: prose.Count(rule.total, "violation"), Type: "violation", Text: told.text()}
 		case rule.total > 0:
 			test.Out = string(rule.severity) + ": " + prose.Count(rule.total, "violation") + "\n" + told.text()
 		case rule.Unchecked != "":
-			test.Skipped = &junitOutcome{Message: clip(rule.Unchecked)}
+			test.Skipped = &junitResult{Message: clip(rule.Unchecked)}
 		}
 		cases = append(cases, test)
 	}

@@ -24,7 +24,8 @@ const (
 // markdown writes a pull request's comment: what stands first and in full, and the rest folded.
 func (d *digest) markdown(w io.Writer) error {
 	// The first line lets a later run find the comment and replace it.
-	parts := []string{fmt.Sprintf("<!-- %s -->\n### %s %s: %s\n\n%s\n", d.title(), looks[d.state].emoji, d.title(), markdownText(d.summary), markdownText(d.scope()))}
+	heading := fmt.Sprintf("### %s %s: %s", looks[d.state].emoji, d.title(), markdownText(d.summary))
+	parts := []string{fmt.Sprintf("<!-- %s -->\n%s\n\n%s\n", d.title(), heading, markdownText(d.scope()))}
 	var told []string
 	for _, s := range d.stories() {
 		told = append(told, s.markdown())
@@ -37,9 +38,9 @@ func (d *digest) markdown(w io.Writer) error {
 	var doubts, otherGaps []string
 	for _, gap := range gapsOf(d.clusters) {
 		if gap.Doubts {
-			doubts = append(doubts, gap.Text)
+			doubts = append(doubts, gap.markdown())
 		} else {
-			otherGaps = append(otherGaps, gap.Text)
+			otherGaps = append(otherGaps, gap.markdown())
 		}
 	}
 	if len(doubts) > 0 {
@@ -53,9 +54,9 @@ func (d *digest) markdown(w io.Writer) error {
 		state state
 		lines []string
 	}{
-		{"Known or ignored", known, suppressions(d.clusters)},
-		{"Passed", runs, d.passed()},
-		{"Notes, and gaps that decide nothing", absent, append(otherGaps, notesOf(d.clusters)...)},
+		{"Known or ignored", known, markdownTexts(suppressions(d.clusters))},
+		{"Passed", runs, markdownTexts(d.passed())},
+		{"Notes, and gaps that decide nothing", absent, append(otherGaps, markdownTexts(notesOf(d.clusters))...)},
 	} {
 		if len(list.lines) > 0 {
 			parts = append(parts, folded(list.title, bullets(list.state, list.lines)))
@@ -75,7 +76,7 @@ func (d *digest) passed() (lines []string) {
 	if len(d.clusters) == 1 {
 		for _, workload := range d.clusters[0].Workloads {
 			if state(workload.Verdict) == runs {
-				lines = append(lines, workloadHeadline(d.clusters[0], workload))
+				lines = append(lines, workloadHeadline(d.clusters[0], workload).String())
 			}
 		}
 	}
@@ -84,14 +85,17 @@ func (d *digest) passed() (lines []string) {
 
 func (s story) markdown() string {
 	var out strings.Builder
+	emoji := looks[s.State].emoji
+	if s.State == absent {
+		emoji = "ℹ️"
+	}
 	for i, headline := range s.Headlines {
 		if i > 0 {
 			out.WriteString("<br>\n")
 		}
-		fmt.Fprintf(&out, "%s **%s**", map[bool]string{true: looks[s.State].emoji, false: "ℹ️"}[s.State != absent], markdownText(headline.Text))
+		fmt.Fprintf(&out, "%s **%s**", emoji, markdownText(headline.Text))
 	}
-	about := slices.DeleteFunc([]string{code(s.Code), code(s.Headlines[0].Place), markdownText(s.Where)}, func(part string) bool { return part == "" })
-	fmt.Fprintf(&out, "<br>\n%s\n\n", strings.Join(about, " · "))
+	fmt.Fprintf(&out, "<br>\n%s\n\n", dotted(code(s.Code), code(s.Headlines[0].Place), markdownText(s.Where)))
 	lines := s.lines()
 	if s.Aside != "" {
 		lines = append(lines, s.Aside)
@@ -142,10 +146,27 @@ func (d *digest) markdownMatrix() string {
 	return strings.Join(parts, "\n")
 }
 
+func (g sharedGap) markdown() string {
+	return dotted(markdownText(g.Text), code(g.Code), code(g.Place()))
+}
+
+// dotted joins the parts that are not empty.
+func dotted(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")
+}
+
+func markdownTexts(texts []string) (safe []string) {
+	for _, text := range texts {
+		safe = append(safe, markdownText(text))
+	}
+	return safe
+}
+
+// bullets takes lines of Markdown.
 func bullets(s state, lines []string) string {
 	var items []string
 	for _, line := range lines {
-		items = append(items, "- "+looks[s].emoji+" "+markdownText(line)+"\n")
+		items = append(items, "- "+looks[s].emoji+" "+line+"\n")
 	}
 	return bounded(items, listBudget, "")
 }

@@ -41,9 +41,11 @@ const closers = ").,;:"
 func proseWord(word string) string {
 	opened := strings.TrimPrefix(word, "(")
 	core := strings.TrimRight(opened, closers)
-	isPlain := core == "" || !strings.HasPrefix(core, "-") && !strings.HasPrefix(strings.ToUpper(core), "GH-") && !strings.ContainsFunc(core, func(r rune) bool {
+	isMarkup := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(`-'"—·→…`, r)
-	})
+	}
+	startsMarkup := strings.HasPrefix(core, "-") || strings.HasPrefix(strings.ToUpper(core), "GH-")
+	isPlain := !startsMarkup && !strings.ContainsFunc(core, isMarkup)
 	if isPlain || strings.Trim(core, "0123456789.") == "" {
 		return word
 	}

@@ -16,33 +16,34 @@ func rootCauses(findings []finding.Finding) []finding.Finding {
 		before, seen := untold[found.Object]
 		untold[found.Object] = !found.Stands() && (before || !seen)
 	}
-	return slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return f.CausedBy != finding.Object{} && !untold[f.CausedBy] })
+	isEffect := func(f finding.Finding) bool { return f.CausedBy != finding.Object{} && !untold[f.CausedBy] }
+	return slices.DeleteFunc(slices.Clone(findings), isEffect)
 }
 
-func observedHeadline(w finding.Workload) string {
+func observedHeadline(w finding.Workload) headline {
 	counts := fmt.Sprintf("%d of %s placed", w.Placed, prose.Count(w.Wanted, "pod"))
 	if w.Ready != nil && w.Placed > 0 {
 		counts += fmt.Sprintf(", %d ready", *w.Ready)
 	}
 	switch name := w.String(); {
 	case w.State == finding.Complete:
-		return name + " is complete"
+		return headline{outcome: name + " is complete"}
 	case w.State == finding.Failed:
-		return name + " has failed"
+		return headline{outcome: name + " has failed"}
 	case w.Wanted == 0:
-		return name + " makes no pod now"
+		return headline{outcome: name + " makes no pod now"}
 	case w.Verdict == finding.Blocked && w.Placed == 0:
-		return name + " does not run: " + counts
+		return headline{name + " does not run", counts}
 	case w.Verdict == finding.Blocked:
-		return name + " is failing: " + counts
+		return headline{name + " is failing", counts}
 	case w.Verdict == finding.Partial:
-		return name + " runs only in part: " + counts
+		return headline{name + " runs only in part", counts}
 	case w.State != finding.Ready:
-		return name + " is not ready: " + counts
+		return headline{name + " is not ready", counts}
 	case len(w.Nodes) == 0:
-		return name + " runs: " + prose.Count(w.Placed, "pod")
+		return headline{name + " runs", prose.Count(w.Placed, "pod")}
 	default:
-		return fmt.Sprintf("%s runs: %s on %s", name, prose.Count(w.Placed, "pod"), NodeList(w.Nodes))
+		return headline{name + " runs", prose.Count(w.Placed, "pod") + " on " + NodeList(w.Nodes)}
 	}
 }
 

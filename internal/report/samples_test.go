@@ -24,10 +24,12 @@ func nodesNamed(prefix string, count int) (nodes []string) {
 // healthy is a cluster of three pools, on which an agent and a shop run.
 func healthy(name string, workers int) *finding.Cluster {
 	c := &finding.Cluster{Name: name, KubernetesVersion: "1.36.2", NodeCount: workers + 4, Pools: []finding.Pool{
-		{Name: "control-plane", Nodes: nodesNamed(name+"-control", 3)}, {Name: "gpu", Nodes: nodesNamed(name+"-gpu", 1)}, {Name: "worker", Nodes: nodesNamed(name+"-worker", workers)},
+		{Name: "control-plane", Nodes: nodesNamed(name+"-control", 3)}, {Name: "gpu", Nodes: nodesNamed(name+"-gpu", 1)},
+		{Name: "worker", Nodes: nodesNamed(name+"-worker", workers)},
 	}}
 	c.Workloads = []finding.Workload{
-		{Object: agent, Application: "release monitoring/agent", Verdict: finding.Runs, Wanted: workers + 1, Placed: workers + 1, Nodes: slices.Concat(c.Pools[1].Nodes, c.Pools[2].Nodes)},
+		{Object: agent, Application: "release monitoring/agent", Verdict: finding.Runs, Wanted: workers + 1, Placed: workers + 1,
+			Nodes: slices.Concat(c.Pools[1].Nodes, c.Pools[2].Nodes)},
 		{Object: web, Application: "Application argocd/shop", Verdict: finding.Runs, Wanted: 2, Placed: 2, Nodes: c.Pools[2].Nodes[:2]},
 	}
 	c.Finish()
@@ -41,9 +43,11 @@ func crowded(name string, workers, free int) *finding.Cluster {
 	workload.Verdict, workload.Placed, workload.Nodes = finding.Partial, workers, c.Pools[2].Nodes
 	reason := fmt.Sprintf("needs 200m cpu, and %dm is free", free)
 	c.Findings = []finding.Finding{{
-		Code: finding.InsufficientResources, Severity: finding.Error, Stage: finding.Schedule, Object: agent, Application: workload.Application,
-		Message: reason + " (on " + c.Pools[1].Nodes[0] + ")", Advice: "Lower the cpu request.", Location: finding.Location{File: "charts/agent/values.yaml", Line: 12},
-		Nodes: c.Pools[1].Nodes, Reasons: []finding.NodeReasons{{Nodes: c.Pools[1].Nodes, Reasons: []string{reason}}},
+		Code: finding.InsufficientResources, Severity: finding.Error, Stage: finding.Schedule, Object: agent,
+		Application: workload.Application,
+		Message:     reason + " (on " + c.Pools[1].Nodes[0] + ")", Advice: "Lower the cpu request.",
+		Location: finding.Location{File: "charts/agent/values.yaml", Line: 12},
+		Nodes:    c.Pools[1].Nodes, Reasons: []finding.NodeReasons{{Nodes: c.Pools[1].Nodes, Reasons: []string{reason}}},
 	}}
 	c.Finish()
 	return c
@@ -55,7 +59,8 @@ func refuseShop(c *finding.Cluster, by finding.Suppression) *finding.Cluster {
 	workload.Verdict, workload.Placed, workload.Nodes = finding.Blocked, 0, nil
 	c.Findings = append(c.Findings, finding.Finding{
 		Code: finding.GatekeeperDenies, Severity: finding.Error, Stage: finding.Create, Object: web, Application: workload.Application,
-		Message: "the image is from a registry that is not allowed", Advice: "Mirror the image.", Location: finding.Location{File: "shop/my web.yaml", Line: 7}, Suppressed: by,
+		Message: "the image is from a registry that is not allowed", Advice: "Mirror the image.",
+		Location: finding.Location{File: "shop/my web.yaml", Line: 7}, Suppressed: by,
 	})
 	c.Finish()
 	return c
@@ -64,7 +69,10 @@ func refuseShop(c *finding.Cluster, by finding.Suppression) *finding.Cluster {
 // fleet has one of everything: a shared cause, a known one, an ignored one, a gap, and a cluster that did not answer.
 func fleet() []*finding.Cluster {
 	doubtful := healthy("edge", 2)
-	doubtful.Gaps, doubtful.Workloads[1].Verdict = []finding.Gap{{What: "webhook policy.example.com", Why: "a snapshot cannot call it", Blocking: true}}, finding.Unknown
+	doubtful.Workloads[1].Verdict = finding.Unknown
+	doubtful.Gaps = []finding.Gap{
+		{Code: finding.WebhookNotCalled, What: "webhook policy.example.com", Why: "a snapshot cannot call it", Blocking: true},
+	}
 	doubtful.Finish()
 	return []*finding.Cluster{
 		refuseShop(crowded("eu", 2, 150), finding.Suppression{By: finding.ByBaseline}),
@@ -79,7 +87,8 @@ func podsFailing(count int, severity finding.Severity) func(func(Result) bool) {
 	return func(yield func(Result) bool) {
 		for i := range count {
 			namespace := fmt.Sprint("team-", i%40)
-			if !yield(Result{Object: finding.Object{Kind: "Pod", Namespace: namespace, Name: fmt.Sprint("pod-", i)}, Group: namespace, Severity: severity, Message: "it is privileged"}) {
+			if !yield(Result{Object: finding.Object{Kind: "Pod", Namespace: namespace, Name: fmt.Sprint("pod-", i)},
+				Group: namespace, Severity: severity, Message: "it is privileged"}) {
 				return
 			}
 		}
@@ -87,12 +96,15 @@ func podsFailing(count int, severity finding.Severity) func(func(Result) bool) {
 }
 
 func survey(violations int) Survey {
-	return Survey{Command: "audit", Cluster: "prod", Summary: "some violations", Verdict: finding.Blocked, GroupedBy: "namespace", Rules: []Rule{
-		{ID: "Clean/rule"},
-		{ID: "Warns/rule", Results: podsFailing(1, finding.Warning)},
-		{ID: "Denies/rule", Advice: "Drop the privilege.", Results: podsFailing(violations, finding.Error)},
-		{ID: "Broken/rule", Unchecked: "its template does not compile"},
-	}, Gaps: []finding.Gap{{What: "constraint Broken/rule", Why: "its template does not compile", Blocking: true}}}
+	return Survey{Command: "audit", Cluster: "prod", Summary: "some violations", Verdict: finding.Blocked, GroupedBy: "namespace",
+		Rules: []Rule{
+			{ID: "Clean/rule"},
+			{ID: "Warns/rule", Results: podsFailing(1, finding.Warning)},
+			{ID: "Denies/rule", Advice: "Drop the privilege.", Results: podsFailing(violations, finding.Error)},
+			{ID: "Broken/rule", Unchecked: "its template does not compile"},
+		}, Gaps: []finding.Gap{
+			{Code: finding.PolicyNotEvaluated, What: "constraint Broken/rule", Why: "its template does not compile", Blocking: true},
+		}}
 }
 
 func written(t *testing.T, format string, clusters ...*finding.Cluster) string {

@@ -72,17 +72,29 @@ type sarifLogicalLocation struct {
 }
 
 type sarifNotification struct {
-	Level   string    `json:"level"`
-	Message sarifText `json:"message"`
+	Level      string          `json:"level"`
+	Message    sarifText       `json:"message"`
+	Descriptor sarifDescriptor `json:"descriptor,omitzero"`
+	Locations  []sarifLocation `json:"locations,omitempty"`
+}
+
+// sarifDescriptor has a gap's code.
+type sarifDescriptor struct {
+	ID string `json:"id"`
 }
 
 // sarif writes SARIF 2.1.0 as one run, a result at a time.
 func (d *digest) sarif(w io.Writer) error {
 	rules, indexes := d.sarifRules()
-	run, err := JSONLine(map[string]any{
-		"tool":        map[string]any{"driver": map[string]any{"name": "willrun", "version": d.Version, "rules": rules}},
-		"invocations": []any{map[string]any{"executionSuccessful": countClusters(d.clusters, unreachable) == 0, "toolExecutionNotifications": d.sarifNotifications()}},
-	})
+	notifications := d.sarifNotifications()
+	driver := map[string]any{"name": "willrun", "version": d.Version, "rules": rules}
+	if described := sarifGapCodes(notifications); described != nil {
+		driver["notifications"] = described
+	}
+	invocation := map[string]any{
+		"executionSuccessful": countClusters(d.clusters, unreachable) == 0, "toolExecutionNotifications": notifications,
+	}
+	run, err := JSONLine(map[string]any{"tool": map[string]any{"driver": driver}, "invocations": []any{invocation}})
 	if err != nil {
 		return err
 	}
@@ -113,38 +125,70 @@ func sarifMessage(text string) sarifText {
 	return sarifText{strings.ReplaceAll(strings.ReplaceAll(strings.ReplaceAll(text, "{", "{{"), "}", "}}"), "](", "] (")}
 }
 
+func newSarifRule(id, short, full, help string) sarifRule {
+	short = cmp.Or(short, id)
+	text := func(own string) sarifText { return sarifMessage(Plain(cmp.Or(own, short))) }
+	return sarifRule{ID: Plain(id), Short: text(short), Full: text(full), Help: text(help)}
+}
+
+func sarifRuleOf(code finding.Code) sarifRule {
+	entry, _ := finding.Lookup(code)
+	firstParagraph, _, _ := strings.Cut(entry.Explanation, "\n\n")
+	return newSarifRule(string(code), entry.Summary, firstParagraph, entry.Advice)
+}
+
 func (d *digest) sarifRules() ([]sarifRule, map[string]int) {
 	rules, indexes := []sarifRule{}, map[string]int{}
-	add := func(id, short, full, help string) {
-		if _, seen := indexes[Plain(id)]; !seen {
-			indexes[Plain(id)] = len(rules)
-			short = cmp.Or(short, id)
-			rules = append(rules, sarifRule{Plain(id), sarifMessage(Plain(short)), sarifMessage(Plain(cmp.Or(full, short))), sarifMessage(Plain(cmp.Or(help, short)))})
+	add := func(rule sarifRule) {
+		if _, seen := indexes[rule.ID]; !seen {
+			indexes[rule.ID] = len(rules)
+			rules = append(rules, rule)
 		}
 	}
 	for _, rule := range d.rules {
-		add(rule.ID, rule.Summary, "", rule.Advice)
+		add(newSarifRule(rule.ID, rule.Summary, "", rule.Advice))
 	}
 	for _, c := range d.causes {
-		entry, _ := finding.Lookup(c.Code)
-		first, _, _ := strings.Cut(entry.Explanation, "\n\n")
-		add(string(c.Code), entry.Summary, first, entry.Advice)
+		add(sarifRuleOf(c.Code))
 	}
 	return rules, indexes
+}
+
+// sarifGapCodes describes the codes that the notifications have.
+func sarifGapCodes(notifications []sarifNotification) (described []sarifRule) {
+	for _, notification := range notifications {
+		id := notification.Descriptor.ID
+		if id != "" && !slices.ContainsFunc(described, func(rule sarifRule) bool { return rule.ID == id }) {
+			described = append(described, sarifRuleOf(finding.Code(id)))
+		}
+	}
+	return described
 }
 
 func (d *digest) sarifNotifications() []sarifNotification {
 	notifications := []sarifNotification{}
 	for _, c := range d.clusters {
 		if c.Error != "" {
-			notifications = append(notifications, sarifNotification{"error", sarifMessage(Plain("Not checked: cluster " + c.Name + ": " + c.Error))})
+			notifications = append(notifications, sarifNotification{
+				Level: "error", Descriptor: sarifDescriptor{string(finding.ClusterUnavailable)},
+				Message: sarifMessage(Plain("Not checked: cluster " + c.Name + ": " + c.Error)),
+			})
 		}
 	}
 	for _, gap := range gapsOf(d.checkedClusters()) {
-		notifications = append(notifications, sarifNotification{map[bool]string{true: "warning", false: "note"}[gap.Doubts], sarifMessage("Not checked: " + gap.Text)})
+		notification := sarifNotification{Level: "note", Message: sarifMessage("Not checked: " + gap.Text)}
+		notification.Descriptor.ID = gap.Code
+		if gap.Doubts {
+			notification.Level = "warning"
+		}
+		if gap.Location.File != "" {
+			locations := d.sarifLocations(d.clusters[0], finding.Object{}, gap.Location)
+			notification.Locations = locations[:]
+		}
+		notifications = append(notifications, notification)
 	}
 	for _, note := range notesOf(d.clusters) {
-		notifications = append(notifications, sarifNotification{"note", sarifMessage(note)})
+		notifications = append(notifications, sarifNotification{Level: "note", Message: sarifMessage(note)})
 	}
 	return notifications
 }
@@ -170,7 +214,8 @@ func (d *digest) sarifResults() iter.Seq[sarifResult] {
 			for result := range rule.Results {
 				sum := sha256.Sum256([]byte(rule.ID + "\x00" + result.Object.String() + "\x00" + result.Message))
 				if !yield(sarifResult{
-					Rule: Plain(rule.ID), Level: sarifLevel(result.Severity), Message: sarifMessage(Plain(result.Object.String() + ": " + result.Message)),
+					Rule: Plain(rule.ID), Level: sarifLevel(result.Severity),
+					Message:      sarifMessage(Plain(result.Object.String() + ": " + result.Message)),
 					Locations:    d.sarifLocations(d.clusters[0], result.Object, finding.Location{}),
 					Fingerprints: map[string]string{fingerprintName: hex.EncodeToString(sum[:12])},
 				}) {

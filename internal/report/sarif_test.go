@@ -39,7 +39,8 @@ func TestSARIFValidates(t *testing.T) {
 		return schema.Validate(document)
 	}
 	for name, text := range map[string]string{
-		"fleet": written(t, "sarif", fleet()...), "clean": written(t, "sarif", healthy("prod", 2)), "survey": writtenSurvey(t, "sarif", survey(3)),
+		"fleet": written(t, "sarif", fleet()...), "clean": written(t, "sarif", healthy("prod", 2)),
+		"survey":  writtenSurvey(t, "sarif", survey(3)),
 		"hostile": written(t, "sarif", hostileFleet(hostile)...), "hostile survey": writtenSurvey(t, "sarif", hostileSurvey(hostile)),
 	} {
 		if err := validate(text); err != nil {

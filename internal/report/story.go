@@ -22,9 +22,9 @@ type story struct {
 	Message string
 	Rows    []storyRow
 	More    string
-	// Seen is what the cluster has said, and what follows from the cause.
-	Seen, Log []string
-	Fix       string
+	// Evidence is what the cluster has said, and what follows from the cause.
+	Evidence, Log []string
+	Fix           string
 	// Excuse is set for what is suppressed.
 	Excuse string
 }
@@ -53,7 +53,7 @@ func (d *digest) storyOfCause(c *cause) story {
 
 func storyOfFinding(c *finding.Cluster, found finding.Finding) story {
 	s := story{State: stateOfSeverity(found.Severity), Code: Plain(string(found.Code))}
-	s.Headlines = []storyHeadline{{clip(headline(c, found)), clip(placeOf(found.Location))}}
+	s.Headlines = []storyHeadline{{clip(headlineOf(c, found).String()), clip(placeOf(found.Location))}}
 	if !found.Stands() {
 		s.State, s.Excuse = stateOfSuppression(found.Suppressed.By), clip(excuse(found.Suppressed))
 	}
@@ -73,19 +73,19 @@ func (s *story) tell(found finding.Finding, subjects []finding.Finding) {
 		evidence, effects = appendNew(evidence, subject.Evidence), appendNew(effects, subject.Effects)
 	}
 	if found.AtNextRestart {
-		s.Seen = append(s.Seen, "It holds from the next restart.")
+		s.Evidence = append(s.Evidence, "It holds from the next restart.")
 	}
 	for _, said := range evidence[:min(len(evidence), mostRows)] {
-		s.Seen = append(s.Seen, clip("seen: "+said))
+		s.Evidence = append(s.Evidence, clip("seen: "+said))
 	}
 	for _, effect := range effects[:min(len(effects), mostRows)] {
-		s.Seen = append(s.Seen, clip("→ "+effect))
+		s.Evidence = append(s.Evidence, clip("→ "+effect))
 	}
 	if found.MayClear != "" {
-		s.Seen = append(s.Seen, clip("It may clear by itself: "+found.MayClear+"."))
+		s.Evidence = append(s.Evidence, clip("It may clear by itself: "+found.MayClear+"."))
 	}
 	if found.LogLeftOut != "" {
-		s.Seen = append(s.Seen, clip(found.LogLeftOut))
+		s.Evidence = append(s.Evidence, clip(found.LogLeftOut))
 	}
 	for _, line := range found.Log {
 		s.Log = append(s.Log, clip(line))
@@ -115,19 +115,17 @@ func (s *story) addReasons(groups []finding.NodeReasons) {
 
 // headline leaves out the counts of pods, or the outcome, where the clusters do not agree on them.
 func (s *subject) headline() string {
-	text := headline(s.cluster, *s.Finding)
+	shared := headlineOf(s.cluster, *s.Finding)
 	for _, other := range s.clusters[1:] {
-		theirs := headline(other, *s.Finding)
-		if theirs == text {
-			continue
+		theirs := headlineOf(other, *s.Finding)
+		if theirs.outcome != shared.outcome {
+			return s.Object.String()
 		}
-		text, _, _ = strings.Cut(text, ": ")
-		if theirs, _, _ = strings.Cut(theirs, ": "); theirs != text {
-			text = s.Object.String()
-			break
+		if theirs.counts != shared.counts {
+			shared.counts = ""
 		}
 	}
-	return text
+	return shared.String()
 }
 
 func (d *digest) headlineOf(c *cause, s *subject) string {
@@ -163,7 +161,7 @@ func storyOfRule(rule Rule, results sample) story {
 		s.More = "and " + prose.Count(others, "more violation")
 	}
 	if rule.Unchecked != "" {
-		s.Seen = []string{clip("There may be more: " + rule.Unchecked)}
+		s.Evidence = []string{clip("There may be more: " + rule.Unchecked)}
 	}
 	return s
 }
@@ -195,7 +193,7 @@ func (s story) lines() (lines []string) {
 	if s.More != "" {
 		lines = append(lines, s.More)
 	}
-	lines = append(lines, s.Seen...)
+	lines = append(lines, s.Evidence...)
 	for _, line := range s.Log {
 		lines = append(lines, "| "+line)
 	}

@@ -66,7 +66,10 @@ func Plain(text string) string {
 var workflowCommand = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^| )::([A-Za-z-]+(?: |::|$))`) })
 
 func isUnprintable(r rune) bool {
-	return unicode.IsControl(r) || r > unicode.MaxASCII && (unicode.Is(unicode.Bidi_Control, r) || r == 0xFEFF || r == 0xFFFE || r == 0xFFFF)
+	if r <= unicode.MaxASCII {
+		return unicode.IsControl(r)
+	}
+	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || r == 0xFEFF || r == 0xFFFE || r == 0xFFFF
 }
 
 // clip is Plain, and cuts what is too long to be read.

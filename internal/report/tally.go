@@ -9,8 +9,27 @@ import (
 	"github.com/willrun/willrun/internal/prose"
 )
 
+// totals are the counts of a report's last line.
+type totals struct {
+	counts []string
+	// nothingNew means that the baseline has every error and warning.
+	nothingNew bool
+}
+
+func (t totals) String() string {
+	switch {
+	case t.nothingNew:
+		return "no new finding, " + t.list()
+	case len(t.counts) == 0:
+		return "no problem found"
+	}
+	return t.list()
+}
+
+func (t totals) list() string { return strings.Join(t.counts, ", ") }
+
 // tally counts what was found on the clusters.
-func tally(clusters []*finding.Cluster) string {
+func tally(clusters []*finding.Cluster) totals {
 	standing, suppressed := map[finding.Severity]int{}, map[finding.Suppressor]int{}
 	var gaps []finding.Gap
 	for _, c := range clusters {
@@ -35,20 +54,14 @@ func tally(clusters []*finding.Cluster) string {
 			counts = append(counts, prose.Count(standing[severity], adjective+string(severity)))
 		}
 	}
-	if len(counts) == 0 && adjective != "" {
-		counts = append(counts, "no new finding")
-	}
+	nothingNew := len(counts) == 0 && suppressed[finding.ByBaseline] > 0
 	if failed := countClusters(clusters, unreachable); failed > 0 {
 		counts = append(counts, prose.Count(failed, "cluster")+" not checked")
 	}
 	if len(gaps) > 0 {
 		counts = append(counts, tallyGaps(gaps))
 	}
-	counts = append(counts, tallySuppressed(suppressed)...)
-	if len(counts) == 0 {
-		return "no problem found"
-	}
-	return strings.Join(counts, ", ")
+	return totals{append(counts, tallySuppressed(suppressed)...), nothingNew}
 }
 
 // tallyGaps says how many are suppressed, since that is why a verdict of unknown can come with exit 0.

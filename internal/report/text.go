@@ -47,7 +47,7 @@ func (p page) write() {
 	p.suppressed(alone)
 	p.caveats(gapsOf(alone), p.cluster.Notes)
 	p.Line()
-	p.Line(p.Painted(stateOfCluster(p.cluster).paint(), string(p.cluster.Verdict)), ": ", tally(alone))
+	p.Line(p.Painted(stateOfCluster(p.cluster).paint(), string(p.cluster.Verdict)), ": ", tally(alone).String())
 }
 
 // facts are a cluster's release and size, which are not known of one that could not be checked.
@@ -55,8 +55,12 @@ func facts(c *finding.Cluster) []string {
 	if c.KubernetesVersion == "" {
 		return nil
 	}
-	release := strings.Split(c.KubernetesVersion, ".")
-	return []string{"Kubernetes " + strings.Join(release[:min(2, len(release))], "."), prose.Count(c.NodeCount, "node")}
+	return []string{"Kubernetes " + minorRelease(c), prose.Count(c.NodeCount, "node")}
+}
+
+func minorRelease(c *finding.Cluster) string {
+	numbers := strings.Split(c.KubernetesVersion, ".")
+	return strings.Join(numbers[:min(2, len(numbers))], ".")
 }
 
 // Caveats returns the part of a text report that tells gaps and notes.
@@ -78,7 +82,7 @@ func (p page) caveats(gaps []sharedGap, notes []string) {
 		if gap.Doubts {
 			mark = p.Painted(Yellow, "?")
 		}
-		p.Paragraph("  "+mark+" ", 4, gap.Text)
+		p.Paragraph("  "+mark+" ", 4, gap.line())
 	}
 	if len(notes) > 0 {
 		p.Line()
@@ -107,7 +111,7 @@ func (p page) section(s *section) {
 			p.Line(p.mark(s.severity()), fmt.Sprintf(" and %d more objects", len(s.subjects)-i))
 			break
 		}
-		p.Line(p.mark(s.severity()), " ", p.Painted(Bold, headline(p.cluster, subject)))
+		p.Line(p.mark(s.severity()), " ", p.Painted(Bold, headlineOf(p.cluster, subject).String()))
 	}
 	for i, found := range s.findings {
 		if i > 0 {
@@ -204,12 +208,13 @@ func NodeList(nodes []string) string {
 }
 
 // untroubled lists the workloads of a verdict that no section has shown.
-func (p page) untroubled(verdict finding.Verdict, mark, outcome string) {
+func (p page) untroubled(verdict finding.Verdict, mark, prediction string) {
 	shown := map[finding.Object]bool{}
 	for _, found := range standing(p.cluster.Findings) {
 		shown[found.Object] = true
 	}
-	workloads := slices.DeleteFunc(slices.Clone(p.cluster.Workloads), func(w finding.Workload) bool { return w.Verdict != verdict || shown[w.Object] })
+	isLeftOut := func(w finding.Workload) bool { return w.Verdict != verdict || shown[w.Object] }
+	workloads := slices.DeleteFunc(slices.Clone(p.cluster.Workloads), isLeftOut)
 	for i, workload := range workloads {
 		if i == 0 {
 			p.Line()
@@ -220,13 +225,14 @@ func (p page) untroubled(verdict finding.Verdict, mark, outcome string) {
 		}
 		switch {
 		case p.cluster.Observed:
-			p.Line(mark, " ", Plain(observedHeadline(workload)))
+			p.Line(mark, " ", Plain(observedHeadline(workload).String()))
 		case workload.Wanted == 0 || workload.AwaitingNodes > 0:
-			p.Line(mark, " ", Plain(workloadHeadline(p.cluster, workload)))
+			p.Line(mark, " ", Plain(workloadHeadline(p.cluster, workload).String()))
 		case len(workload.Nodes) == 0 || verdict == finding.Unknown:
-			p.Line(mark, " ", Plain(title(workload)), " ", outcome)
+			p.Line(mark, " ", Plain(title(workload)), " ", prediction)
 		default:
-			p.Line(mark, " ", Plain(title(workload)), " ", outcome, p.Painted(Faint, fmt.Sprintf(": %s on %s", prose.Count(workload.Placed, "pod"), NodeList(workload.Nodes))))
+			placed := fmt.Sprintf(": %s on %s", prose.Count(workload.Placed, "pod"), NodeList(workload.Nodes))
+			p.Line(mark, " ", Plain(title(workload)), " ", prediction, p.Painted(Faint, placed))
 		}
 	}
 }

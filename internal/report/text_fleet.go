@@ -128,10 +128,10 @@ func (p page) clusters(clusters []*finding.Cluster, numbered bool) {
 		nameWidth, detailWidth = max(nameWidth, width(names[i])), max(detailWidth, width(details[i]))
 	}
 	for i, c := range clusters {
-		outcome := p.Painted(stateOfCluster(c).paint(), string(c.Verdict)) + ": " + tally(clusters[i:i+1])
+		summary := p.Painted(stateOfCluster(c).paint(), string(c.Verdict)) + ": " + tally(clusters[i:i+1]).String()
 		if c.Error != "" {
-			outcome = p.Painted(Yellow, "not checked")
+			summary = p.Painted(Yellow, "not checked")
 		}
-		p.Line(names[i], padding(names[i], nameWidth+2), p.Painted(Faint, details[i]), padding(details[i], detailWidth+2), outcome)
+		p.Line(names[i], padding(names[i], nameWidth+2), p.Painted(Faint, details[i]), padding(details[i], detailWidth+2), summary)
 	}
 }

@@ -22,11 +22,13 @@ func largeCluster() *finding.Cluster {
 	object := finding.Object{Kind: "DaemonSet", Namespace: "addon", Name: "agent"}
 	found := finding.Finding{Code: finding.InsufficientResources, Severity: finding.Error, Stage: finding.Schedule, Object: object}
 	for i := range 5000 {
-		found.Reasons = append(found.Reasons, finding.NodeReasons{Nodes: []string{fmt.Sprint("node-", i)}, Reasons: []string{fmt.Sprintf("cpu is %dm short", i)}})
+		found.Reasons = append(found.Reasons,
+			finding.NodeReasons{Nodes: []string{fmt.Sprint("node-", i)}, Reasons: []string{fmt.Sprintf("cpu is %dm short", i)}})
 	}
 	cluster := &finding.Cluster{Name: "big", KubernetesVersion: "1.36.0", NodeCount: 5000, Findings: []finding.Finding{found}}
 	for i := range 300 {
-		cluster.Workloads = append(cluster.Workloads, finding.Workload{Object: finding.Object{Kind: "Job", Name: fmt.Sprint("job-", i)}, Verdict: finding.Runs})
+		cluster.Workloads = append(cluster.Workloads,
+			finding.Workload{Object: finding.Object{Kind: "Job", Name: fmt.Sprint("job-", i)}, Verdict: finding.Runs})
 	}
 	return cluster
 }

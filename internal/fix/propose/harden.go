@@ -220,14 +220,16 @@ func (h *hardening) user(acceptable test[int64], id int64) {
 // idRule is a rule for users or groups, as PodSecurityPolicy had it and the policy libraries still do.
 type idRule struct {
 	Rule   string
-	Ranges []struct{ Min, Max int64 }
+	Ranges []idRange
 }
+
+type idRange struct{ Min, Max int64 }
 
 func (r idRule) allows(id *int64) bool {
 	if r.Rule != "MustRunAs" && (r.Rule != "MayRunAs" || id == nil) || len(r.Ranges) == 0 {
 		return true
 	}
-	return id != nil && slices.ContainsFunc(r.Ranges, func(span struct{ Min, Max int64 }) bool { return span.Min <= *id && *id <= span.Max })
+	return id != nil && slices.ContainsFunc(r.Ranges, func(span idRange) bool { return span.Min <= *id && *id <= span.Max })
 }
 
 // choice is an id that the rule allows.

@@ -106,10 +106,8 @@ func (w *workload) grant(constraint string) []remedy.Remedy {
 	}
 	account, namespace := w.account(), w.Name.Namespace
 	name := account + "-scc-" + constraint
-	exception := &remedy.Exception{
-		Namespace: namespace,
-		Allows:    fmt.Sprintf("whatever %s %s allows, to the pods of service account %s/%s", scc.Kind.Kind, constraint, namespace, account),
-	}
+	allows := fmt.Sprintf("whatever %s %s allows, to the pods of service account %s/%s", scc.Kind.Kind, constraint, namespace, account)
+	exception := &remedy.Exception{Namespace: namespace, Allows: allows}
 	add := func(kind string, fields map[string]any) {
 		fields["apiVersion"], fields["kind"] = rbacv1.SchemeGroupVersion.String(), kind
 		fields["metadata"] = map[string]any{"name": name, "namespace": namespace}

@@ -55,21 +55,30 @@ func TestConstraints(t *testing.T) {
 		{"K8sPSPReadOnlyRootFilesystem", "{}", plain, "set readOnlyRootFilesystem: true"},
 		{"K8sPSPAllowPrivilegeEscalationContainer", "{}", plain, "set allowPrivilegeEscalation: false"},
 		{"K8sPSPCapabilities", "{requiredDropCapabilities: [NET_RAW]}", plain, "set capabilities.drop: NET_RAW"},
-		{"K8sPSPCapabilities", "{allowedCapabilities: [CHOWN]}", secured("{capabilities: {add: [CHOWN, NET_ADMIN]}}"), "default, the capability NET_ADMIN"},
-		{"K8sPSPAllowedUsers", "{runAsUser: {rule: MustRunAs, ranges: [{min: 100, max: 200}]}, fsGroup: {rule: MayRunAs, ranges: [{min: 1, max: 9}]}}", plain, "set runAsUser: 100, for"},
-		{"K8sAzureV3AllowedUsersGroups", "{runAsUser: {rule: MustRunAsNonRoot}, excludedImages: []}", "{securityContext: {runAsUser: 0}, containers: [{name: c, image: i}]}", "root too for the image i"},
+		{"K8sPSPCapabilities", "{allowedCapabilities: [CHOWN]}", secured("{capabilities: {add: [CHOWN, NET_ADMIN]}}"),
+			"default, the capability NET_ADMIN"},
+		{"K8sPSPAllowedUsers",
+			"{runAsUser: {rule: MustRunAs, ranges: [{min: 100, max: 200}]}, fsGroup: {rule: MayRunAs, ranges: [{min: 1, max: 9}]}}",
+			plain, "set runAsUser: 100, for"},
+		{"K8sAzureV3AllowedUsersGroups", "{runAsUser: {rule: MustRunAsNonRoot}, excludedImages: []}",
+			"{securityContext: {runAsUser: 0}, containers: [{name: c, image: i}]}", "root too for the image i"},
 		{"K8sAzureV3AllowedSeccomp", "{}", plain, "set seccompProfile: RuntimeDefault"},
 		{"K8sPSPPrivilegedContainer", "{exemptImages: []}", secured("{privileged: true}"), "default, privileged mode for the image i"},
 		{"K8sPSPHostNamespace", "{}", "{hostPID: true, containers: [{name: c, image: i}]}", "for pods labelled app=p"},
-		{"K8sPSPHostNetworkingPorts", "{}", "{hostNetwork: true, containers: [{name: c, image: i, ports: [{containerPort: 9100}]}]}", "the host's network and host ports 9100 to 9100"},
-		{"K8sPSPVolumeTypes", "{volumes: [projected]}", "{volumes: [{name: v, hostPath: {path: /a}}], containers: [{name: c, image: i}]}", "default, volumes of type hostPath"},
-		{"K8sContainerLimits", "{cpu: 200m, memory: 1Gi}", plain, "a cpu limit of 200m, a memory request of 128Mi and a memory limit of 512Mi"},
+		{"K8sPSPHostNetworkingPorts", "{}", "{hostNetwork: true, containers: [{name: c, image: i, ports: [{containerPort: 9100}]}]}",
+			"the host's network and host ports 9100 to 9100"},
+		{"K8sPSPVolumeTypes", "{volumes: [projected]}",
+			"{volumes: [{name: v, hostPath: {path: /a}}], containers: [{name: c, image: i}]}", "default, volumes of type hostPath"},
+		{"K8sContainerLimits", "{cpu: 200m, memory: 1Gi}", plain,
+			"a cpu limit of 200m, a memory request of 128Mi and a memory limit of 512Mi"},
 		{"K8sRequiredResources", "{requests: [cpu]}", plain, "set a cpu request of 100m, for"},
 		{"K8sAzureV1DisallowHostFilesystem", "{}", "{volumes: [{name: v, hostPath: {path: /a}}], containers: [{name: c, image: i}]}", ""},
 		{"K8sAllowedRepos", "{repos: [registry.example/]}", plain, ""},
 	} {
-		constraint := "apiVersion: constraints.gatekeeper.sh/v1beta1\nkind: " + test.kind + "\nmetadata: {name: rule}\nspec: {parameters: " + test.parameters + "}"
-		got := summaries(t, constraint, test.spec, finding.Finding{Code: finding.GatekeeperDenies, Constraint: finding.Object{Kind: test.kind, Name: "rule"}})
+		constraint := "apiVersion: constraints.gatekeeper.sh/v1beta1\nkind: " + test.kind +
+			"\nmetadata: {name: rule}\nspec: {parameters: " + test.parameters + "}"
+		got := summaries(t, constraint, test.spec,
+			finding.Finding{Code: finding.GatekeeperDenies, Constraint: finding.Object{Kind: test.kind, Name: "rule"}})
 		if !strings.Contains(got, test.want) || test.want == "" && got != "" || strings.Contains(got, "image other") {
 			t.Errorf("%s: got %q, want %q", test.kind, got, test.want)
 		}
@@ -77,7 +86,8 @@ func TestConstraints(t *testing.T) {
 }
 
 func node(name, labels, taint string) string {
-	return "---\napiVersion: v1\nkind: Node\nmetadata: {name: " + name + ", labels: {" + labels + "}}\nspec: {taints: [{key: " + taint + ", effect: NoSchedule}]}\n"
+	return "---\napiVersion: v1\nkind: Node\nmetadata: {name: " + name + ", labels: {" + labels + "}}\nspec: {taints: [{key: " +
+		taint + ", effect: NoSchedule}]}\n"
 }
 
 func TestWhichTaintIsTolerated(t *testing.T) {
@@ -109,8 +119,10 @@ func TestLimitRanges(t *testing.T) {
 		{"min: {cpu: 50m}", "{requests: {cpu: 1m}}", "set a cpu request of 50m,"},
 		{"maxLimitRequestRatio: {memory: 4}", "{requests: {memory: 10Mi}, limits: {memory: 1Gi}}", "set a memory request of 256Mi,"},
 	} {
-		limits := "apiVersion: v1\nkind: LimitRange\nmetadata: {name: l, namespace: default}\nspec: {limits: [{type: Container, " + test.item + "}]}"
-		got := summaries(t, limits, "{containers: [{name: c, image: i, resources: "+test.resources+"}]}", finding.Finding{Code: finding.LimitRangeViolated})
+		limits := "apiVersion: v1\nkind: LimitRange\nmetadata: {name: l, namespace: default}\nspec: {limits: [{type: Container, " +
+			test.item + "}]}"
+		got := summaries(t, limits, "{containers: [{name: c, image: i, resources: "+test.resources+"}]}",
+			finding.Finding{Code: finding.LimitRangeViolated})
 		if !strings.HasPrefix(got, test.want) {
 			t.Errorf("%s: got %q, want %q", test.item, got, test.want)
 		}

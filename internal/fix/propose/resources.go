@@ -147,7 +147,8 @@ func (w *workload) resized(reason string, narrow func(corev1.ResourceName, *boun
 			guessedRequest, guessedLimit := resource.MustParse(size.request), resource.MustParse(size.limit)
 			for _, container := range containers(&pod.Spec) {
 				own := &container.Resources
-				request, limit := b.fit(quantityIn(own.Requests, size.name), quantityIn(own.Limits, size.name), &guessedRequest, &guessedLimit)
+				request, limit := quantityIn(own.Requests, size.name), quantityIn(own.Limits, size.name)
+				request, limit = b.fit(request, limit, &guessedRequest, &guessedLimit)
 				write(&own.Requests, "request", size.name, request)
 				write(&own.Limits, "limit", size.name, limit)
 			}

@@ -171,5 +171,7 @@ func (w *workload) isDaemonSet() bool { return w.Name.Kind == "DaemonSet" }
 
 // missesNodes is also true of a Job that an operator makes for each node.
 func (w *workload) missesNodes() bool {
-	return slices.ContainsFunc(w.Workloads, func(other finding.Workload) bool { return other.Object == w.Name && len(other.MissedNodes) > 0 })
+	return slices.ContainsFunc(w.Workloads, func(other finding.Workload) bool {
+		return other.Object == w.Name && len(other.MissedNodes) > 0
+	})
 }

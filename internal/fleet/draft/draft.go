@@ -161,12 +161,13 @@ func (d *Draft) placeDestinations(destinations []string) {
 		if slices.Contains(remote, c.Name) {
 			continue
 		}
-		likest := c.likest(open)
+		closest := c.closest(open)
 		rivalled := slices.ContainsFunc(d.Clusters, func(other Cluster) bool {
-			return other.Name != c.Name && likeness(likest, other.Name) >= max(likeness(likest, c.Name), likeness(likest, c.Context))
+			return other.Name != c.Name && likeness(closest, other.Name) >= max(likeness(closest, c.Name), likeness(closest, c.Context))
 		})
-		if likest != "" && !rivalled {
-			d.Clusters[i].destination, open = source.Redact(likest), slices.DeleteFunc(open, func(other string) bool { return other == likest })
+		if closest != "" && !rivalled {
+			d.Clusters[i].destination = source.Redact(closest)
+			open = slices.DeleteFunc(open, func(other string) bool { return other == closest })
 		}
 	}
 	for _, destination := range open {

@@ -20,7 +20,8 @@ func flux(path string) string {
 }
 
 func argo(path, destination string) string {
-	return "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a}, spec: {source: {path: " + path + "}, destination: {" + destination + "}}}"
+	return "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a}, spec: {source: {path: " + path +
+		"}, destination: {" + destination + "}}}"
 }
 
 func TestDraft(t *testing.T) {
@@ -31,8 +32,10 @@ func TestDraft(t *testing.T) {
 	}{
 		"Flux with a bootstrap, and tenants that it deploys": {
 			map[string]string{
-				"clusters/production/flux-system/sync.yaml": flux("./clusters/production"), "clusters/production/flux-system/kustomization.yaml": "resources: [sync.yaml]",
-				"clusters/production/apps.yaml": flux("./tenants"), "clusters/staging/apps.yaml": flux("./tenants"), "tenants/a/sync.yaml": flux("./apps"), "apps/a.yaml": plain,
+				"clusters/production/flux-system/sync.yaml":          flux("./clusters/production"),
+				"clusters/production/flux-system/kustomization.yaml": "resources: [sync.yaml]",
+				"clusters/production/apps.yaml":                      flux("./tenants"), "clusters/staging/apps.yaml": flux("./tenants"),
+				"tenants/a/sync.yaml": flux("./apps"), "apps/a.yaml": plain,
 			},
 			[]string{"prod-eu", "prod-us", "lab"}, "clusters/production[prod-eu prod-us]", "No cluster is named like clusters/staging",
 		},
@@ -41,16 +44,21 @@ func TestDraft(t *testing.T) {
 			[]string{"a", "on", "1.5"}, "clusters/blue[a 1.5] clusters/green[on]", "is a guess",
 		},
 		"an app of apps": {
-			map[string]string{"root.yaml": argo("apps", "name: in-cluster"), "apps/web.yaml": argo("web", "server: 'https://prod.k8s.example'"), "web/Chart.yaml": chart},
+			map[string]string{"root.yaml": argo("apps", "name: in-cluster"),
+				"apps/web.yaml": argo("web", "server: 'https://prod.k8s.example'"), "web/Chart.yaml": chart},
 			[]string{"hub", "prod"}, "root.yaml[] prod=https://prod.k8s.example", "Argo CD's own cluster",
 		},
 		"charts, overlays and manifests": {
 			map[string]string{
-				"charts/web/Chart.yaml": chart, "charts/web/values-prod.yaml": "{}", "charts/web/templates/a.yaml": "{{ a }}", "charts/lib/Chart.yaml": "type: library",
-				"db/base/kustomization.yaml": "resources: [a.yaml]", "db/base/a.yaml": plain, "db/overlays/dev/kustomization.yaml": "resources: [../../base]",
-				"extra/a.yaml": plain, "extra/more/b.yaml": plain, "broken.yaml": "a: [", ".github/a.yaml": plain, "mkdocs.yml": "site_name: a",
+				"charts/web/Chart.yaml": chart, "charts/web/values-prod.yaml": "{}", "charts/web/templates/a.yaml": "{{ a }}",
+				"charts/lib/Chart.yaml":      "type: library",
+				"db/base/kustomization.yaml": "resources: [a.yaml]", "db/base/a.yaml": plain,
+				"db/overlays/dev/kustomization.yaml": "resources: [../../base]",
+				"extra/a.yaml":                       plain, "extra/more/b.yaml": plain, "broken.yaml": "a: [", ".github/a.yaml": plain,
+				"mkdocs.yml": "site_name: a",
 			},
-			[]string{"dev", "prod"}, "charts/web[dev] charts/web[prod]charts/web/values-prod.yaml db/overlays/dev[dev] extra[]", "broken.yaml",
+			[]string{"dev", "prod"}, "charts/web[dev] charts/web[prod]charts/web/values-prod.yaml db/overlays/dev[dev] extra[]",
+			"broken.yaml",
 		},
 		"nothing": {nil, nil, "", "No snapshot was found"},
 	} {
@@ -86,8 +94,10 @@ func TestDraft(t *testing.T) {
 }
 
 func TestTheExamplesAreValidOnceUncommented(t *testing.T) {
-	read, err := config.Parse(config.FileName, []byte(strings.ReplaceAll((&Draft{remotes: []string{"oci://a"}, webhooks: []string{"a"}}).Text(), "  # ", "  ")))
-	if err != nil || len(read.Ignore)*len(read.EveryNode)*len(read.NodePools)*len(read.APIServer)*len(read.Sources)*len(read.TrustedWebhooks) != 1 {
+	read, err := config.Parse(config.FileName,
+		[]byte(strings.ReplaceAll((&Draft{remotes: []string{"oci://a"}, webhooks: []string{"a"}}).Text(), "  # ", "  ")))
+	if err != nil || len(read.Ignore)*len(read.EveryNode)*len(read.NodePools) != 1 ||
+		len(read.APIServer)*len(read.Sources)*len(read.TrustedWebhooks) != 1 {
 		t.Errorf("got %+v, %v", read, err)
 	}
 }

@@ -44,7 +44,8 @@ func (r *repository) folderOrFile(file string, others []string) string {
 // fluxRoots prefers Flux's own convention of a folder for each cluster, where the repository follows it.
 func (r *repository) fluxRoots() []string {
 	roots := r.roots(r.flux)
-	conventional := slices.DeleteFunc(slices.Clone(roots), func(root string) bool { return !slices.Contains(strings.Split(root, "/"), "clusters") })
+	isElsewhere := func(root string) bool { return !slices.Contains(strings.Split(root, "/"), "clusters") }
+	conventional := slices.DeleteFunc(slices.Clone(roots), isElsewhere)
 	if len(conventional) > 0 {
 		return conventional
 	}
@@ -65,7 +66,8 @@ func (r *repository) roots(files []string) (roots []string) {
 	}
 	return slices.DeleteFunc(roots, func(root string) bool {
 		for file, folders := range r.deploys {
-			if !within(file, root) && slices.ContainsFunc(folders, func(folder string) bool { return within(root, folder) && !within(file, folder) }) {
+			holdsOnlyRoot := func(folder string) bool { return within(root, folder) && !within(file, folder) }
+			if !within(file, root) && slices.ContainsFunc(folders, holdsOnlyRoot) {
 				return true
 			}
 		}
@@ -85,7 +87,8 @@ func (r *repository) kustomizationAround(file string) string {
 }
 
 func (r *repository) includers(part string) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.includes)), func(folder string) bool { return !slices.Contains(r.includes[folder], part) })
+	lacksPart := func(folder string) bool { return !slices.Contains(r.includes[folder], part) }
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.includes)), lacksPart)
 }
 
 // topmost follows a base up to the overlays that nothing includes.

@@ -22,7 +22,9 @@ type input struct {
 }
 
 var (
-	synonyms       = map[string]string{"production": "prod", "prd": "prod", "stage": "staging", "stg": "staging", "development": "dev", "testing": "test"}
+	synonyms = map[string]string{
+		"production": "prod", "prd": "prod", "stage": "staging", "stg": "staging", "development": "dev", "testing": "test",
+	}
 	environments   = []string{"prod", "staging", "dev", "test", "qa", "uat"}
 	variantFolders = []string{"clusters", "overlays", "envs", "env", "environments"}
 )
@@ -49,8 +51,8 @@ func likeness(a, b string) int {
 	return 100*len(few) - min(len(many)-len(few), 99)
 }
 
-// likest returns the name that is most like a cluster's, or "".
-func (c Cluster) likest(names []string) (found string) {
+// closest returns the name that is most like a cluster's, or "".
+func (c Cluster) closest(names []string) (found string) {
 	best := 0
 	for _, name := range names {
 		if like := max(likeness(name, c.Name), likeness(name, c.Context)); like > best {
@@ -66,7 +68,9 @@ func variantOf(entry string, clusters []Cluster) (group, variant string) {
 	for i := len(parts) - 1; i >= 0; i-- {
 		name := strings.TrimSuffix(strings.TrimSuffix(parts[i], ".yaml"), ".yml")
 		isCluster := func(c Cluster) bool { return slices.Equal(words(c.Name), words(name)) }
-		if i > 0 && slices.Contains(variantFolders, parts[i-1]) || slices.Contains(environments, strings.Join(words(name), "-")) || slices.ContainsFunc(clusters, isCluster) {
+		isVariant := i > 0 && slices.Contains(variantFolders, parts[i-1])
+		isEnvironment := slices.Contains(environments, strings.Join(words(name), "-"))
+		if isVariant || isEnvironment || slices.ContainsFunc(clusters, isCluster) {
 			return path.Join(parts[:i]...), name
 		}
 	}
@@ -100,9 +104,9 @@ func share(group []*input, clusters []Cluster) {
 	for _, one := range group {
 		variants = appendNew(variants, one.variant)
 	}
-	guessed := !slices.ContainsFunc(clusters, func(c Cluster) bool { return c.likest(variants) != "" })
+	guessed := !slices.ContainsFunc(clusters, func(c Cluster) bool { return c.closest(variants) != "" })
 	for i, c := range clusters {
-		chosen := c.likest(variants)
+		chosen := c.closest(variants)
 		if guessed {
 			chosen = variants[i%len(variants)]
 		}
@@ -127,7 +131,7 @@ func withValues(top, chart string, clusters []Cluster) (inputs []*input) {
 	}
 	byVariant := map[string][]string{}
 	for _, c := range clusters {
-		variant := c.likest(slices.Sorted(maps.Keys(files)))
+		variant := c.closest(slices.Sorted(maps.Keys(files)))
 		byVariant[variant] = append(byVariant[variant], c.Name)
 	}
 	if len(byVariant[""]) == len(clusters) {

@@ -98,7 +98,8 @@ func (r *repository) addFile(file, name string) {
 	reader := manifest.Reader{Foreign: func(manifest.Document, *manifest.ForeignError) error { return nil }}
 	err := reader.ReadFile(file, func(object *manifest.Object) error {
 		// Nobody installs a Node, so a file that has one describes a cluster.
-		if object.GVK.Group == "snapshot.willrun" || object.GVK.Group == "" && object.GVK.Kind == "Node" && gjson.GetBytes(object.JSON, "status").Exists() {
+		isDumpedNode := object.GVK.Group == "" && object.GVK.Kind == "Node" && gjson.GetBytes(object.JSON, "status").Exists()
+		if object.GVK.Group == "snapshot.willrun" || isDumpedNode {
 			return errSnapshot
 		}
 		holdsObjects = true
