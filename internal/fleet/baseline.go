@@ -128,30 +128,37 @@ func (c *comparison) goneErrors() (gone int) {
 	return gone
 }
 
-// markGaps excuses a blocking gap if the baseline has one with its identity. An application's gap excuses no other application's,
-// unless the first is gone: that is how a renamed file or release looks.
+// markGaps excuses a blocking gap if the baseline has one with its identity.
 func (c *comparison) markGaps() {
-	applications := map[string]bool{}
-	for _, application := range c.today.Applications {
-		applications[application.Name] = true
-	}
-	earlier := map[finding.GapIdentity][]finding.Gap{}
+	earlier, names := map[finding.GapIdentity][]finding.Gap{}, map[string]bool{}
 	for _, old := range adoptCodes(c.earlier.Gaps, c.today.Gaps) {
 		if old.Blocking && old.Suppressed.By != finding.ByIgnore {
 			earlier[old.Identity()] = append(earlier[old.Identity()], old)
 		}
 	}
+	for _, gap := range c.today.Gaps {
+		names[gap.What] = true
+	}
 	for i := range c.today.Gaps {
 		gap := &c.today.Gaps[i]
 		excuses := func(old finding.Gap) bool {
-			if old.Application == "" || gap.Application == "" {
-				// A gap about the whole cluster, such as a webhook, may now leave another workload in doubt.
-				return !c.newlyUnknown
-			}
-			return old.Application == gap.Application || !applications[old.Application]
+			// One subject may have two gaps of a code. An earlier one that is still there does not excuse the other as well.
+			isTaken := old.What != gap.What && names[old.What]
+			return !isTaken && c.reachesNoFurther(old, *gap)
 		}
 		if gap.Blocking && gap.Stands() && slices.ContainsFunc(earlier[gap.Identity()], excuses) {
 			gap.Suppressed.By = finding.ByBaseline
 		}
 	}
+}
+
+// reachesNoFurther reports whether a gap leaves nothing in doubt that the earlier one did not.
+func (c *comparison) reachesNoFurther(old, gap finding.Gap) bool {
+	if old.Application == "" || gap.Application == "" {
+		// A gap about the whole cluster, such as a webhook, holds for each new workload.
+		return !c.newlyUnknown
+	}
+	// An application that is gone may be this one, under the new name of its file or release.
+	isOld := func(a finding.Application) bool { return a.Name == old.Application }
+	return old.Application == gap.Application || !slices.ContainsFunc(c.today.Applications, isOld)
 }

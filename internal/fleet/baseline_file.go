@@ -28,7 +28,7 @@ func LoadBaseline(path string) (*Baseline, error) {
 	baseline := &Baseline{}
 	for _, one := range stored.Clusters {
 		result := storedCluster(one)
-		migrate(result)
+		migrateFindings(result)
 		// This makes the fingerprints, which the first reports did not have.
 		result.Finish()
 		baseline.clusters = append(baseline.clusters, result)

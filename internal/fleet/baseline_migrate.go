@@ -18,13 +18,14 @@ func migrateMarks(report []byte) []byte {
 var (
 	// missingInMessage has the kind, the namespace, the name and the key.
 	missingInMessage = regexp.MustCompile(
-		`(?:^|: |, |image pull |it requires )([A-Z]\w*) (?:([^\s/]+)/)?([^\s/,]+)` +
+		`(?:^|: |, |image pull |it requires |it waits for )([A-Z]\w*) (?:([^\s/]+)/)?([^\s/,]+)` +
 			`(?:,? (?:which )?does not exist| is needed| has no key ([\w.-]*[\w-]))`)
-	lineInWhat = regexp.MustCompile(`(?i)(\.(?:ya?ml|json)):\d+`)
+	lineInName     = regexp.MustCompile(`:\d+($|[ ,:)])`)
+	lineOfManifest = regexp.MustCompile(`(?i)\.(?:ya?ml|json):\d+`)
 )
 
-// migrate puts in typed fields what a stored result says only in words.
-func migrate(stored *finding.Cluster) {
+// migrateFindings names what is missing, where a stored finding says it only in words.
+func migrateFindings(stored *finding.Cluster) {
 	for i := range stored.Findings {
 		found := &stored.Findings[i]
 		match := missingInMessage.FindStringSubmatch(found.Message)
@@ -32,31 +33,29 @@ func migrate(stored *finding.Cluster) {
 			found.Missing = finding.Reference{Object: finding.Object{Kind: match[1], Namespace: match[2], Name: match[3]}, Key: match[4]}
 		}
 	}
-	for i := range stored.Gaps {
-		if gap := &stored.Gaps[i]; gap.Code == "" {
-			gap.What = lineInWhat.ReplaceAllString(gap.What, "$1")
-		}
-	}
 }
 
-// adoptCodes gives each stored gap that has no code those of today's gap of the same name. Names never change, and so no table
-// of them is needed. A stored gap that matches none stays without a code, and excuses nothing.
-func adoptCodes(stored, today []finding.Gap) []finding.Gap {
-	byName := map[string][]finding.Gap{}
+// adoptCodes gives each stored gap that has no code the identity of today's gap of the same name. Names never change, and so no
+// table of them is needed. A stored gap that matches none is left out.
+func adoptCodes(stored, today []finding.Gap) (adopted []finding.Gap) {
+	byName := map[string]finding.Gap{}
 	for _, gap := range today {
-		name := lineInWhat.ReplaceAllString(gap.What, "$1")
-		byName[name] = append(byName[name], gap)
+		byName[gap.What] = gap
 	}
-	var adopted []finding.Gap
 	for _, old := range stored {
-		if old.Code != "" {
-			adopted = append(adopted, old)
-			continue
-		}
-		for _, gap := range byName[old.What] {
+		if old.Code == "" {
+			gap, found := byName[old.What]
+			if !found {
+				// The line has moved from the name to the location. Without a location, the number is an image's tag or a port.
+				gap, found = byName[lineInName.ReplaceAllString(old.What, "$1")]
+				found = found && (gap.Location.File != "" || lineOfManifest.MatchString(old.What))
+			}
+			if !found {
+				continue
+			}
 			old.Code, old.Subject, old.What = gap.Code, gap.Subject, gap.What
-			adopted = append(adopted, old)
 		}
+		adopted = append(adopted, old)
 	}
 	return adopted
 }

@@ -29,7 +29,8 @@ Application argocd/shop    ○   ✓   ○    ?     ∅
 
 func TestCausesThatDifferInMoreThanFiguresStayApart(t *testing.T) {
 	other := crowded("us", 2, 20)
-	other.Findings[0].Message = "needs 200Mi memory, and 20Mi is free (on us-gpu-1)"
+	const reason = "needs 200Mi memory, and 20Mi is free"
+	other.Findings[0].Message, other.Findings[0].Reasons[0].Reasons[0] = reason+" (on us-gpu-1)", reason
 	if causes := causesOf([]*finding.Cluster{crowded("eu", 2, 150), other}); len(causes) != 2 {
 		t.Errorf("%d causes, want cpu and memory", len(causes))
 	}
