@@ -21,10 +21,11 @@ var (
 	qualified = regexp.MustCompile(`(?:^|[^A-Za-z])(?:(?i:passwords?|passwd|passphrase|api[-_.]?keys?)|` +
 		`PASS|TOKENS?|SECRETS?|PAT|SALT|LOGIN|WEBHOOK_URL)((?:[-_.]\w+)*)$`)
 	// aboutOne are the words after which a name is that of a reference or a setting.
-	aboutOne = regexp.MustCompile(`(?i)[-_.](?:name|namespace|file|path|dir|ref|key|field|from|env|stdin|header|ur[il]|endpoint|host|port|type|` +
-		`mode|method|provider|source|store|backend|engine|manager|policy|label|annotation|selector|prefix|suffix|format|algorithm|` +
-		`encryption|length|size|min|max|count|limit|ttl|age|expir\w*|lifetime|timeout|interval|period|duration|second|day|audience|` +
-		`issuer|scope|version|enabled?|required|reset|rotation|update|scanner|account)s?(?:$|[-_.])`)
+	aboutOne = regexp.MustCompile(
+		`(?i)[-_.](?:name|namespace|file|path|dir|ref|key|field|from|env|stdin|header|ur[il]|endpoint|host|port|type|` +
+			`mode|method|provider|source|store|backend|engine|manager|policy|label|annotation|selector|prefix|suffix|format|algorithm|` +
+			`encryption|length|size|min|max|count|limit|ttl|age|expir\w*|lifetime|timeout|interval|period|duration|second|day|audience|` +
+			`issuer|scope|version|enabled?|required|reset|rotation|update|scanner|account)s?(?:$|[-_.])`)
 	wordBoundary = regexp.MustCompile(`([a-z0-9])([A-Z])`)
 	// harmless are switches, references to variables, paths of files, and what is redacted already.
 	harmless = regexp.MustCompile(`^(?i:true|false|none|null|yes|no|on|off|\$[({]?\w+[)}]?|\$\(.*|` +

@@ -5,11 +5,13 @@ import "testing"
 func TestWhichNamesSayCredential(t *testing.T) {
 	for want, names := range map[bool][]string{
 		true: {
-			"password", "DB_PASSWORD_PROD", "PASSWORD_ADMIN", "passwordForAdmin", "--password-ro", "API_TOKENS", "TOKEN_GITHUB", "SECRET_ACCESS",
+			"password", "DB_PASSWORD_PROD", "PASSWORD_ADMIN", "passwordForAdmin", "--password-ro", "API_TOKENS", "TOKEN_GITHUB",
+			"SECRET_ACCESS",
 			"GITHUB_PAT", "ENCRYPTION_SALT", "SLACK_WEBHOOK_URL", "API_KEY_EU",
 		},
 		false: {
-			"DB_PASSWORD_FILE", "passwordSecretName", "adminPasswordKey", "--password-stdin", "TOKEN_TTL_SECONDS", "TOKEN_URL", "SECRET_NAME",
+			"DB_PASSWORD_FILE", "passwordSecretName", "adminPasswordKey", "--password-stdin", "TOKEN_TTL_SECONDS",
+			"TOKEN_URL", "SECRET_NAME",
 			"SECRETS_NAMESPACE", "secretTemplate", "tokenRequests", "PATH", "PASSTHROUGH", "PASSWORD_MIN_LENGTH",
 		},
 	} {
