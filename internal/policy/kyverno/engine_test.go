@@ -75,7 +75,8 @@ func summary(decisions ...policy.Decision) string {
 			gaps = append(gaps, open.Gap)
 		}
 		for _, gap := range gaps {
-			lines = append(lines, fmt.Sprintf("%s: %s: %s", map[bool]string{true: "blocking gap", false: "gap"}[gap.Blocking], gap.What, gap.Why))
+			lines = append(lines,
+				fmt.Sprintf("%s: %s: %s", map[bool]string{true: "blocking gap", false: "gap"}[gap.Blocking], gap.What, gap.Why))
 		}
 	}
 	return strings.Join(lines, "\n")
