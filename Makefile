@@ -47,6 +47,6 @@ lint: tools-lint
 
 ## docs: write docs/findings.md from the catalogue, and the other generated files
 docs:
+	go test ./internal/cli -run 'TestFindingsPageIsTheCatalogue|TestWhatScriptsRelyOn|TestTheReadRole' -update-docs -add-promises
 	cp deploy/read.yaml charts/willrun/files/read.yaml
-	go test ./internal/cli -run 'TestFindingsPageIsTheCatalogue|TestWhatScriptsRelyOn' -update-docs -add-promises
 	go test ./internal/profile ./internal/config -run PublishedSchema -update-docs

@@ -74,10 +74,6 @@ rules:
 - apiGroups: [karpenter.sh]
   resources: [nodepools, provisioners]
   verbs: [get, list, watch]
-# Whether a missing Secret is about to be made. None of these holds a value in the clear.
-- apiGroups: [cert-manager.io, external-secrets.io, bitnami.com, secrets-store.csi.x-k8s.io, secrets.hashicorp.com]
-  resources: [certificates, externalsecrets, sealedsecrets, secretproviderclasses, vaultdynamicsecrets, vaultstaticsecrets]
-  verbs: [get, list, watch]
 # What the profiles of operators read.
 - apiGroups: [aquasecurity.github.io, cert-manager.io, longhorn.io, monitoring.coreos.com]
   resources: [clusterinfraassessmentreports, issuers, clusterissuers, settings, prometheuses, alertmanagers]
@@ -93,3 +89,10 @@ rules:
 - apiGroups: [source.toolkit.fluxcd.io, kustomize.toolkit.fluxcd.io, helm.toolkit.fluxcd.io]
   resources: ["*"]
   verbs: [get, list, watch]
+# What willrun's rules read besides. `make docs` writes the rest of this file.
+- {apiGroups: ["bitnami.com"], resources: [sealedsecrets], verbs: [get, list, watch]}
+- {apiGroups: ["cert-manager.io"], resources: [certificates], verbs: [get, list, watch]}
+- {apiGroups: ["external-secrets.io"], resources: [externalsecrets], verbs: [get, list, watch]}
+- {apiGroups: ["secrets-store.csi.x-k8s.io"], resources: [secretproviderclasses], verbs: [get, list, watch]}
+- {apiGroups: ["secrets.hashicorp.com"], resources: [vaultdynamicsecrets], verbs: [get, list, watch]}
+- {apiGroups: ["secrets.hashicorp.com"], resources: [vaultstaticsecrets], verbs: [get, list, watch]}

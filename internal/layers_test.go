@@ -17,9 +17,11 @@ import (
 // layers are those of docs/architecture.md, the lowest first. A package may import the layers below its own.
 var layers = [][]string{
 	{"prose", "atomicfile", "inputfile", "limit", "finding", "kube", "pins", "credential", "scrub"},
-	{"manifest", "yamledit", "cluster", "config"},
+	{"manifest", "yamledit", "cluster", "config", "remedy"},
 	{"render", "admission", "policy", "schedule", "images", "profile"},
+	{"rules"},
 	{"simulate"},
+	{"engine"},
 	{"report", "audit", "diagnose", "wait", "fix", "cis", "fleet", "demo"},
 	{"cli"},
 }
@@ -29,6 +31,7 @@ var beside = map[string][]string{
 	"scrub":     {"credential", "prose"},
 	"yamledit":  {"manifest"},
 	"cluster":   {"manifest"},
+	"remedy":    {"yamledit"},
 	"config":    {"manifest", "cluster"},
 	"admission": {"policy", "profile"},
 	"audit":     {"report"},
@@ -43,6 +46,9 @@ var only = map[string][]string{
 	"report":         {"report", "finding", "prose"},
 	"demo":           {},
 	"cluster/redact": {"prose", "credential", "kube"},
+	// The controllers and the rules know nothing of installers, nor of the loop that runs them.
+	"simulate/workload": {"rules", "admission", "schedule", "profile", "cluster", "manifest", "finding", "kube", "prose"},
+	"rules":             {"rules", "remedy", "schedule", "cluster", "manifest", "finding", "kube", "prose"},
 	// A render learns of its cluster through a Target, which is what lets clusters share it.
 	"render": {"render", "prose", "atomicfile", "inputfile", "limit", "finding", "kube", "manifest", "credential", "scrub", "cluster/redact"},
 }
@@ -51,7 +57,7 @@ var only = map[string][]string{
 const forTests = "testenv"
 
 // connecting are the packages that may import cluster/live. All others see a cluster.Cluster, wherever it is from.
-var connecting = []string{"cluster/snapshot", "audit", "wait", "cli"}
+var connecting = []string{"cluster/snapshot", "engine/target", "audit", "wait", "cli"}
 
 func top(name string) string {
 	first, _, _ := strings.Cut(name, "/")
@@ -131,6 +137,8 @@ func TestEachRuleObjects(t *testing.T) {
 	for _, pair := range [][2]string{
 		{"cli", "testenv/controlplane"}, {"simulate", "cluster/live"}, {"report", "cluster"}, {"render/values", "cluster"},
 		{"cluster/redact", "cluster"}, {"schedule", "simulate"}, {"diagnose", "report"},
+		{"rules/start", "simulate"}, {"rules", "simulate/workload"}, {"rules", "render"},
+		{"simulate/workload", "simulate"}, {"simulate/workload", "render/install"},
 	} {
 		if objection(pair[0], pair[1]) == "" {
 			t.Errorf("%s may import %s", pair[0], pair[1])

@@ -14,11 +14,16 @@ import (
 	"github.com/willrun/willrun/internal/config"
 	"github.com/willrun/willrun/internal/policy/kyverno"
 	"github.com/willrun/willrun/internal/profile"
+	"github.com/willrun/willrun/internal/rules"
 )
 
-// snapshotNeeds is what a snapshot must hold for the profiles and the configuration.
+// snapshotNeeds is what a snapshot must hold for the rules, the profiles and the configuration.
 func snapshotNeeds(profiles *profile.Set, settings *config.Config) (needs snapshot.Needs) {
 	needs.Kinds, needs.Reads, needs.Excerpts = profiles.Kept()
+	needs.Reads = append(needs.Reads, rules.Text()...)
+	for _, kind := range rules.Kinds() {
+		needs.Kinds = append(needs.Kinds, kind.String())
+	}
 	var keys []string
 	for _, entry := range settings.Clusters {
 		if entry.ArgoCD != nil {

@@ -7,13 +7,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/engine"
 	"github.com/willrun/willrun/internal/engine/target"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/prose"
-	"github.com/willrun/willrun/internal/simulate"
 )
 
 // addon is a selected workload that has a profile.
@@ -32,7 +32,7 @@ func AddOutcomes(ctx context.Context, e *engine.Engine, t *target.Target, select
 	defer stop()
 	c := t.Cluster
 	view := profile.NewWorld(c)
-	view.PodsOf = func(workload kube.Object) []*corev1.Pod { return simulate.PodsOf(c, workload) }
+	view.PodsOf = func(workload kube.Object) []*corev1.Pod { return cluster.PodsOf(c, workload) }
 	for _, workload := range selection.Workloads {
 		for _, instance := range e.Profiles.Recognise(view, workload.Object) {
 			if err := (addon{instance, ctx, e, t, result}).examine(); err != nil {

@@ -8,21 +8,27 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
-	"github.com/willrun/willrun/internal/simulate"
+	"github.com/willrun/willrun/internal/rules/start"
 )
 
-// examineNames reports a name that cannot resolve, which leaves no trace in a pod's status.
-func (w *installedWorkload) examineNames() {
+// checkRunning runs the rules about pods that run, whose faults leave no trace in a pod's status.
+func (w *installedWorkload) checkRunning() error {
 	template := kube.TemplateOf(w.object)
 	if template == nil {
-		return
+		return nil
 	}
-	for _, found := range simulate.WrongClusterDomain(w.cluster, &template.Spec) {
-		found.Stage, found.Field = finding.Run, w.field(found.Field)
+	pod := &start.Pod{Pod: &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}, Workload: cluster.IDOf(w.object)}
+	pod.Namespace = pod.Workload.Namespace
+	said, err := start.Rules.Check(w.ctx, w.cluster, nil, finding.Run, pod)
+	for _, found := range said.Findings {
+		found.Field = w.field(found.Field)
 		w.add(found, nil)
 	}
+	w.gaps = append(w.gaps, said.Gaps...)
+	return err
 }
 
 var calledPort = regexp.MustCompile(`\.svc:(\d+)`)

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/rules/start"
 )
 
 var (
@@ -38,7 +39,7 @@ func (w *installedWorkload) failedPull(pod *corev1.Pod, c container) {
 	}
 	found.Evidence = []string{withDetail(c.waiting().Reason, said)}
 	cause := strings.ReplaceAll(said, c.spec.Image, "")
-	lacksSecret := slices.IndexFunc(w.findings, func(f finding.Finding) bool { return f.Code == finding.PullSecretMissing })
+	lacksSecret := slices.IndexFunc(w.findings, func(f finding.Finding) bool { return f.Code == start.PullSecretMissing })
 	switch {
 	case transientPull.MatchString(cause + c.waiting().Reason):
 		found.MayClear, found.Advice = "the registry may answer the next try", "Let the node reach the registry, or pull from a mirror."

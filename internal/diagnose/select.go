@@ -14,7 +14,6 @@ import (
 	"github.com/willrun/willrun/internal/cluster/helmstore"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
-	"github.com/willrun/willrun/internal/simulate"
 )
 
 // Workload is an object that makes pods and that no other such object controls, or a bare Pod.
@@ -282,7 +281,7 @@ func claimUnowned(c *cluster.Cluster, workloads []Workload, roots map[finding.Ob
 		return // A running cluster's controllers have adopted their pods.
 	}
 	for i, workload := range workloads {
-		for _, pod := range simulate.PodsOf(c, workload.Object) {
+		for _, pod := range cluster.PodsOf(c, workload.Object) {
 			roots[cluster.ObjectOf(pod)] = i
 		}
 	}

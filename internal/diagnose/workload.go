@@ -11,7 +11,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/prose"
-	"github.com/willrun/willrun/internal/simulate"
+	"github.com/willrun/willrun/internal/simulate/workload"
 )
 
 // installedWorkload is one workload of the cluster, with its pods and what has been found about it.
@@ -20,7 +20,7 @@ type installedWorkload struct {
 	workload Workload
 	// object is what makes the pods: the workload, or a CronJob's Job.
 	object kube.Object
-	simulate.Standing
+	workload.Status
 	summary  finding.Workload
 	findings []finding.Finding
 	gaps     []finding.Gap
@@ -28,12 +28,12 @@ type installedWorkload struct {
 	podsUnread bool
 }
 
-func (e *examination) examine(workload Workload) (*installedWorkload, error) {
-	w := &installedWorkload{examination: e, workload: workload, object: workload.Object, summary: finding.Workload{Object: workload.Name()}}
-	if workload.run != nil {
-		w.object = workload.run
+func (e *examination) examine(selected Workload) (*installedWorkload, error) {
+	w := &installedWorkload{examination: e, workload: selected, object: selected.Object, summary: finding.Workload{Object: selected.Name()}}
+	if selected.run != nil {
+		w.object = selected.run
 	}
-	w.Standing, _ = simulate.StandingOf(e.cluster, w.object)
+	w.Status, _ = workload.StatusOf(e.cluster, w.object)
 	w.count()
 	var err error
 	switch {
@@ -60,7 +60,9 @@ func (w *installedWorkload) explainUnfinished() error {
 	w.examineEnded()
 	w.examineOutdated()
 	w.explainProgress()
-	w.examineNames()
+	if err := w.checkRunning(); err != nil {
+		return err
+	}
 	w.addEffects()
 	return nil
 }
@@ -71,7 +73,7 @@ func (w *installedWorkload) count() {
 	if _, isCron := w.object.(*batchv1.CronJob); isCron || state == finding.Complete {
 		w.Wanted = 0
 	} else if job, isJob := w.object.(*batchv1.Job); isJob && state == finding.Failed {
-		fresh, _ := simulate.StandingOf(w.cluster, withoutStatus(job))
+		fresh, _ := workload.StatusOf(w.cluster, withoutStatus(job))
 		w.Wanted = max(fresh.Wanted, 1)
 	}
 	ready := 0

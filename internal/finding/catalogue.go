@@ -9,7 +9,7 @@ import (
 // Code names a kind of finding or of gap. A released code keeps its spelling and its meaning.
 type Code string
 
-// Entry is a code's page in the catalogue. The entries are in the codes_*.go files.
+// Entry is a code's page in the catalogue. The entries are in the codes_*.go files, and in the files of rules.
 type Entry struct {
 	Code Code
 	// Summary is one line that says what is wrong.
@@ -31,6 +31,9 @@ func define(entry Entry) Code {
 	catalogue[entry.Code] = entry
 	return entry.Code
 }
+
+// Define adds the entry of a code that only one rule gives. It is for a package's variables.
+func Define(entry Entry) Code { return define(entry) }
 
 func defineGap(entry Entry) Code {
 	entry.IsGap = true

@@ -1,6 +1,6 @@
 package finding
 
-// The codes of the stage start: why a kubelet cannot start a pod.
+// The codes of the stage start: why a kubelet cannot start a pod. One that only a rule gives is in that rule's file.
 var (
 	ConfigMissing = define(Entry{
 		Code:    "config-missing",
@@ -8,12 +8,6 @@ var (
 		Explanation: `The pod is placed and then waits, in ContainerCreating for a volume and in CreateContainerConfigError for a variable. Where
 a Job, an operator or a custom resource may yet create the object, this is no error.`,
 		Advice: "Create it, correct the name, or mark the reference optional.",
-	})
-	PullSecretMissing = define(Entry{
-		Code:        "pull-secret-missing",
-		Summary:     "An image pull Secret does not exist.",
-		Explanation: `The kubelet goes on without it, so the pull fails only if the registry needs those credentials.`,
-		Advice:      "Create the Secret in the pod's namespace, or remove it from imagePullSecrets.",
 	})
 	RootWithRunAsNonRoot = define(Entry{
 		Code:        "root-with-run-as-non-root",

@@ -21,6 +21,7 @@ import (
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/render/install"
+	"github.com/willrun/willrun/internal/rules"
 	"github.com/willrun/willrun/internal/simulate"
 )
 
@@ -91,7 +92,7 @@ func (f *fixer) deleteChangedJobs(d *draft, seen *outcome) {
 			if name.Kind != "Job" || a.Target == ToCluster || job == nil || sent(seen.plan, name) == nil {
 				continue
 			}
-			for _, pod := range simulate.PodsOf(seen.cluster, job) {
+			for _, pod := range cluster.PodsOf(seen.cluster, job) {
 				seen.cluster.Delete(cluster.KindFor[corev1.Pod](), pod.Namespace, pod.Name)
 			}
 			seen.cluster.Delete(cluster.KindFor[batchv1.Job](), name.Namespace, name.Name)
@@ -121,14 +122,15 @@ func sent(plan *render.Plan, name finding.Object) *manifest.Object {
 // alsoFixed are the codes of findings that are worth a fix whatever their severity: a refusal that is still to come,
 // and a selector that misses.
 var alsoFixed = []finding.Code{
-	finding.GatekeeperDenies, finding.PodSecurityViolated, finding.NodeRejectsPod, finding.NoNodeSelected, finding.OOMKilled, finding.PlatformRule,
-	finding.ImageWrongPlatform, finding.SidecarOutlivesJob, finding.ConstraintRefuses, finding.KyvernoDenies,
+	finding.GatekeeperDenies, finding.PodSecurityViolated, finding.NodeRejectsPod, finding.NoNodeSelected, finding.OOMKilled,
+	finding.PlatformRule, finding.SidecarOutlivesJob, finding.ConstraintRefuses, finding.KyvernoDenies,
 }
 
 func sceneOf(c *cluster.Cluster, plan *render.Plan, result *finding.Cluster, allNodes bool) propose.Input {
 	scene := propose.Input{Cluster: c, Workloads: result.Workloads, AllNodes: allNodes}
 	for _, found := range result.Findings {
-		if found.Severity == finding.Error || slices.Contains(alsoFixed, found.Code) || allNodes && found.Code == finding.NodesMissed {
+		isWorthFixing := slices.Contains(alsoFixed, found.Code) || found.Severity == finding.Warning && len(rules.RemediesFor(found.Code)) > 0
+		if found.Severity == finding.Error || isWorthFixing || allNodes && found.Code == finding.NodesMissed {
 			scene.Findings = append(scene.Findings, found)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/helmstore"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
@@ -20,7 +21,6 @@ import (
 	"github.com/willrun/willrun/internal/render/helm"
 	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/source"
-	"github.com/willrun/willrun/internal/simulate"
 )
 
 // Step is something for the user to do once the files are written.
@@ -138,7 +138,7 @@ func (f *fixer) freeingSteps(after *outcome, concerned []finding.Object, next *s
 			continue
 		}
 		patch, _ := json.Marshal(operations) // It is plain content.
-		for _, pod := range simulate.PodsOf(f.Target.Cluster, stored) {
+		for _, pod := range cluster.PodsOf(f.Target.Cluster, stored) {
 			if pod.Spec.NodeName == "" && pod.Status.Phase == corev1.PodPending {
 				next.add("To free the Pending pods now, ahead of the lasting change below:", f.onCluster(pod.Namespace, "kubectl", "patch", "pod/"+pod.Name, "--type=json", "-p", string(patch)))
 			}

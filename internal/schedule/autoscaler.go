@@ -110,7 +110,8 @@ func (s *Scheduler) clusterAutoscaler(pools nodepool.Pools) autoscaler {
 		scaler.spareNodes = unlimited
 	}
 	// Nothing ties a group to a template, but each empty template accounts for one.
-	declared := len(slices.DeleteFunc(slices.Clone(pools), func(pool *nodepool.Pool) bool { return isKarpenters(pool) || len(pool.Nodes) > 0 }))
+	isAccountedFor := func(pool *nodepool.Pool) bool { return isKarpenters(pool) || len(pool.Nodes) > 0 }
+	declared := len(slices.DeleteFunc(slices.Clone(pools), isAccountedFor))
 	for _, group := range groups {
 		target, _ := strconv.Atoi(group[1])
 		maximum, _ := strconv.Atoi(group[2])
@@ -194,7 +195,8 @@ func (s *Scheduler) ignores(maker string, pod *corev1.Pod) *Reason {
 	if priority := int(corev1helpers.PodPriority(pod)); priority < cutoff {
 		return &Reason{
 			Code: finding.PoolCannotGrow, Field: "spec.priorityClassName",
-			Text: fmt.Sprintf("the cluster autoscaler adds no node for a pod of priority %d, which is below its cutoff of %d", priority, cutoff),
+			Text: fmt.Sprintf("the cluster autoscaler adds no node for a pod of priority %d, which is below its cutoff of %d",
+				priority, cutoff),
 		}
 	}
 	return nil

@@ -28,7 +28,9 @@ type batch struct {
 
 // join adds a pod to the run, or starts another.
 func (b *batch) join(pod *corev1.Pod) {
-	if like := b.example; like == nil || like.Namespace != pod.Namespace || !maps.Equal(like.Labels, pod.Labels) || !reflect.DeepEqual(&like.Spec, &pod.Spec) {
+	like := b.example
+	sameMetadata := like != nil && like.Namespace == pod.Namespace && maps.Equal(like.Labels, pod.Labels)
+	if !sameMetadata || !reflect.DeepEqual(&like.Spec, &pod.Spec) {
 		*b = batch{example: pod}
 	}
 	b.length++

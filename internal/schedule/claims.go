@@ -77,16 +77,18 @@ func (s *Scheduler) settleClaim(namespace, name string, into *Claims) bool {
 	}
 	s.offerVolumes()
 	volume := cluster.Get[corev1.PersistentVolume](s.cluster, "", claim.Spec.VolumeName)
+	isBound := claim.Status.Phase == corev1.ClaimBound
 	switch {
 	case claim.DeletionTimestamp != nil || claim.Status.Phase == corev1.ClaimLost:
 		s.cannotBind(claim, into, "it is being deleted, or has lost its volume", "Wait until the claim is gone, then create it again.")
 	case volume != nil && metav1.HasAnnotation(claim.ObjectMeta, storagehelpers.AnnBindCompleted):
 		return true
-	case volume != nil && (claim.Status.Phase == corev1.ClaimBound || s.match(claim, []*corev1.PersistentVolume{volume}, nil, false) != nil):
+	case volume != nil && (isBound || s.match(claim, []*corev1.PersistentVolume{volume}, nil, false) != nil):
 		s.bind(claim, volume)
 		return true
-	case claim.Status.Phase == corev1.ClaimBound:
+	case isBound:
 		into.Gaps = append(into.Gaps, finding.Gap{
+			Code: finding.NotRead, Subject: cluster.IDOf(claim).Object(),
 			What: "the volume of claim " + namespace + "/" + name, Why: "it is not in the snapshot, and may tie the pod to some nodes",
 			Blocking: s.cluster.Unlisted(cluster.KindFor[corev1.PersistentVolume](), "") != "",
 		})
@@ -134,7 +136,8 @@ func (s *Scheduler) settleUnbound(claim *corev1.PersistentVolumeClaim, into *Cla
 
 // cannotBind gives an error, or a warning if what the claim needs may just be missing from the snapshot.
 func (s *Scheduler) cannotBind(claim *corev1.PersistentVolumeClaim, into *Claims, why, advice string) {
-	found := finding.Finding{Code: finding.ClaimCannotBind, Severity: finding.Error, Advice: advice, Message: fmt.Sprintf("claim %s cannot bind: %s", claim.Name, why)}
+	found := finding.Finding{Code: finding.ClaimCannotBind, Severity: finding.Error, Advice: advice}
+	found.Message = fmt.Sprintf("claim %s cannot bind: %s", claim.Name, why)
 	needs := cluster.KindFor[storagev1.StorageClass]()
 	className := storagehelpers.GetPersistentVolumeClaimClass(claim)
 	if claim.Spec.VolumeName != "" || s.cluster.Get(needs, "", className) != nil || className == "" && claim.Spec.StorageClassName != nil {
@@ -144,8 +147,12 @@ func (s *Scheduler) cannotBind(claim *corev1.PersistentVolumeClaim, into *Claims
 		found.Missing.Object = finding.Object{Kind: needs.Kind, Name: className}
 	}
 	if unlisted := s.cluster.MayAppear(needs, "", className); unlisted != "" && claim.DeletionTimestamp == nil {
-		found.Severity, found.Message = finding.Warning, fmt.Sprintf("claim %s may not bind: as far as the snapshot shows, %s", claim.Name, why)
-		into.Gaps = append(into.Gaps, finding.Gap{What: "claim " + claim.Namespace + "/" + claim.Name, Why: unlisted, Blocking: true})
+		found.Severity = finding.Warning
+		found.Message = fmt.Sprintf("claim %s may not bind: as far as the snapshot shows, %s", claim.Name, why)
+		into.Gaps = append(into.Gaps, finding.Gap{
+			Code: finding.NotRead, Subject: cluster.IDOf(claim).Object(),
+			What: "claim " + claim.Namespace + "/" + claim.Name, Why: unlisted, Blocking: true,
+		})
 	}
 	into.Findings = append(into.Findings, found)
 }

@@ -26,13 +26,15 @@ var cordoned = Reason{Code: finding.NodeUnavailable, Text: "the node is cordoned
 func UntoleratedTaints(pod *corev1.Pod, node *corev1.Node, effects ...corev1.TaintEffect) []Reason {
 	var reasons []Reason
 	for _, taint := range node.Spec.Taints {
-		if !slices.Contains(effects, taint.Effect) || corev1helpers.TolerationsTolerateTaint(klog.Background(), pod.Spec.Tolerations, &taint, false) {
+		if !slices.Contains(effects, taint.Effect) {
+			continue
+		} else if corev1helpers.TolerationsTolerateTaint(klog.Background(), pod.Spec.Tolerations, &taint, false) {
 			continue
 		}
 		reason := Reason{
 			Code: finding.TaintNotTolerated, Field: "spec.tolerations",
 			Taint: corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: taint.Effect},
-			Text:  "taint " + taint.ToString() + " is not tolerated" + nearToleration(pod, taint), Advice: "tolerate " + taint.ToString(),
+			Text:  "taint " + taint.ToString() + " is not tolerated" + nearToleration(pod, taint),
 		}
 		if taint.Key == corev1.TaintNodeUnschedulable {
 			reason = cordoned
@@ -62,7 +64,7 @@ func Selects(pod *corev1.Pod) func(*corev1.Node) bool {
 func nearToleration(pod *corev1.Pod, taint corev1.Taint) (respelt string) {
 	for _, toleration := range pod.Spec.Tolerations {
 		switch {
-		case toleration.Key != taint.Key && spelling.Replace(strings.ToLower(toleration.Key)) == spelling.Replace(strings.ToLower(taint.Key)):
+		case toleration.Key != taint.Key && strings.EqualFold(spelling.Replace(toleration.Key), spelling.Replace(taint.Key)):
 			respelt = fmt.Sprintf(" (the toleration spells it %s)", toleration.Key)
 		case toleration.Key != taint.Key:
 		case toleration.Operator != corev1.TolerationOpExists && toleration.Value != taint.Value:
@@ -89,7 +91,7 @@ func (s *Scheduler) unmetSelectors(pod *corev1.Pod, node *corev1.Node) []Reason 
 		}
 	}
 	affinity := pod.Spec.Affinity
-	if matches, _ := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: corev1.PodSpec{Affinity: affinity}}).Match(node); matches {
+	if Selects(&corev1.Pod{Spec: corev1.PodSpec{Affinity: affinity}})(node) {
 		return reasons
 	}
 	reason := Reason{Code: finding.NodeNotSelected, Field: "spec.affinity.nodeAffinity"}
@@ -108,7 +110,8 @@ func (s *Scheduler) unmetSelectors(pod *corev1.Pod, node *corev1.Node) []Reason 
 func unmetRequirements(term corev1.NodeSelectorTerm, node *corev1.Node) string {
 	var unmet []string
 	check := func(requirement corev1.NodeSelectorRequirement, alone corev1.NodeSelectorTerm) {
-		if matches, _ := corev1helpers.MatchNodeSelectorTerms(node, &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{alone}}); matches {
+		selector := &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{alone}}
+		if matches, _ := corev1helpers.MatchNodeSelectorTerms(node, selector); matches {
 			return
 		}
 		switch requirement.Operator {
@@ -195,7 +198,8 @@ func portField(pod *corev1.Pod, port corev1.ContainerPort) string {
 
 func (s *Scheduler) shortResources(pod *corev1.Pod, node fwk.NodeInfo) []Reason {
 	var reasons []Reason
-	shortages := noderesources.Fits(pod, node, s.framework.SharedDRAManager(), noderesources.ResourceRequestsOptions{EnablePodLevelResources: true})
+	options := noderesources.ResourceRequestsOptions{EnablePodLevelResources: true}
+	shortages := noderesources.Fits(pod, node, s.framework.SharedDRAManager(), options)
 	slices.SortFunc(shortages, func(a, b noderesources.InsufficientResource) int {
 		return strings.Compare(string(a.ResourceName), string(b.ResourceName))
 	})

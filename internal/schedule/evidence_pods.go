@@ -32,16 +32,19 @@ func (s *Scheduler) unmetPodAffinity(status *fwk.Status, pod *corev1.Pod, node *
 	if slices.Contains(status.Reasons(), interpodaffinity.ErrReasonAffinityRulesNotMatch) {
 		var needs []string
 		for _, term := range fwk.GetPodAffinityTerms(pod.Spec.Affinity) {
-			needs = append(needs, fmt.Sprintf("a pod with %s in the same %s", metav1.FormatLabelSelector(term.LabelSelector), term.TopologyKey))
+			selector := metav1.FormatLabelSelector(term.LabelSelector)
+			needs = append(needs, fmt.Sprintf("a pod with %s in the same %s", selector, term.TopologyKey))
 		}
 		reasons = append(reasons, Reason{
-			Code: finding.PodAffinityUnmet, Field: "spec.affinity.podAffinity", Text: "its pod affinity needs " + strings.Join(needs, " and "),
+			Code: finding.PodAffinityUnmet, Field: "spec.affinity.podAffinity",
+			Text: "its pod affinity needs " + strings.Join(needs, " and "),
 		})
 	}
 	// The plugin stops at the first kind of rule that fails, so the others are looked for whatever it said.
 	own, _ := fwk.GetAffinityTerms(pod, fwk.GetPodAntiAffinityTerms(pod.Spec.Affinity))
 	for _, term := range own {
-		if other := s.firstNear(node, term.TopologyKey, func(other fwk.PodInfo) bool { return s.termMatches(term, other.GetPod()) }); other != nil {
+		matches := func(other fwk.PodInfo) bool { return s.termMatches(term, other.GetPod()) }
+		if other := s.firstNear(node, term.TopologyKey, matches); other != nil {
 			return append(reasons, Reason{
 				Code: finding.PodAntiAffinity, Field: "spec.affinity.podAntiAffinity",
 				Text: fmt.Sprintf("its anti-affinity keeps it from %s in the same %s", DescribePod(other), term.TopologyKey),
@@ -106,7 +109,8 @@ func unmetSpread(status *fwk.Status, pod *corev1.Pod, node *corev1.Node) []Reaso
 		case !unlabelled && constraint.TopologyKey == corev1.LabelHostname:
 			texts = append(texts, fmt.Sprintf("one more pod on the node would pass maxSkew %d", constraint.MaxSkew))
 		case !unlabelled:
-			texts = append(texts, fmt.Sprintf("one more pod in %s=%s would pass maxSkew %d", constraint.TopologyKey, domain, constraint.MaxSkew))
+			where := constraint.TopologyKey + "=" + domain
+			texts = append(texts, fmt.Sprintf("one more pod in %s would pass maxSkew %d", where, constraint.MaxSkew))
 		}
 	}
 	return []Reason{{Code: finding.TopologySpreadUnmet, Field: "spec.topologySpreadConstraints", Text: strings.Join(texts, ", or ")}}

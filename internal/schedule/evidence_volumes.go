@@ -49,5 +49,6 @@ func (s *Scheduler) volumeConflict(said volumebinding.ConflictReason, claim *cor
 	} else if provisions(class) {
 		return ""
 	}
-	return fmt.Sprintf("no free volume of class %s and %s is here for claim %s", class.Name, claim.Spec.Resources.Requests.Storage(), claim.Name)
+	size := claim.Spec.Resources.Requests.Storage()
+	return fmt.Sprintf("no free volume of class %s and %s is here for claim %s", class.Name, size, claim.Name)
 }

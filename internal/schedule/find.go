@@ -38,15 +38,16 @@ func (s *Scheduler) Find(ctx context.Context, pod *corev1.Pod) (Placement, error
 		return Placement{}, status.AsError()
 	}
 	s.batch.join(pod)
+	fits := func(node fwk.NodeInfo) bool { return s.framework.RunFilterPlugins(ctx, state, pod, node).IsSuccess() }
 	if !narrowed.AllNodes() {
 		nodes = s.named(sets.List(narrowed.NodeNames))
 	} else if len(s.Vacated) > 0 {
 		first := s.named(s.Vacated[:1])
-		if s.Vacated = s.Vacated[1:]; len(first) > 0 && s.framework.RunFilterPlugins(ctx, state, pod, first[0]).IsSuccess() {
+		if s.Vacated = s.Vacated[1:]; len(first) > 0 && fits(first[0]) {
 			return Placement{Node: first[0].Node().Name}, nil
 		}
 	}
-	if node, found := s.batch.take(func(node fwk.NodeInfo) bool { return s.framework.RunFilterPlugins(ctx, state, pod, node).IsSuccess() }); found {
+	if node, found := s.batch.take(fits); found {
 		return Placement{Node: node}, nil
 	}
 	var feasible, crowded []fwk.NodeInfo

@@ -93,7 +93,9 @@ func (s *Scheduler) amongWaiting(pod *corev1.Pod) *corev1.Pod {
 
 // PoolCoverage returns the titles of the pools whose next node would run a DaemonSet's pod, and the pools that it selects
 // in vain. It leaves out a pool of which the DaemonSet selects a node today, since that node speaks for it.
-func (s *Scheduler) PoolCoverage(ctx context.Context, set *appsv1.DaemonSet, admitted *corev1.Pod) (reached []string, missed []Refusal, err error) {
+func (s *Scheduler) PoolCoverage(
+	ctx context.Context, set *appsv1.DaemonSet, admitted *corev1.Pod,
+) (reached []string, missed []Refusal, err error) {
 	// The controller chooses nodes by the template, before admission has changed the pod.
 	pod, template := *withoutClaims(admitted), daemon.NewPod(set, "")
 	pod.Spec.NodeSelector, pod.Spec.Tolerations, pod.Spec.Affinity = template.Spec.NodeSelector, template.Spec.Tolerations, nil
@@ -104,7 +106,8 @@ func (s *Scheduler) PoolCoverage(ctx context.Context, set *appsv1.DaemonSet, adm
 	defer trial.undo()
 	for _, pool := range trial.pools {
 		shapes, _ := pool.Shapes(&pod.Spec, nil)
-		if set.Spec.Template.Spec.NodeName != "" || pool.Closed != "" || len(shapes) == 0 || shapes[0].Doubt != "" || slices.ContainsFunc(pool.Nodes, Selects(&pod)) {
+		addsNode := pool.Closed == "" && len(shapes) > 0 && shapes[0].Doubt == ""
+		if set.Spec.Template.Spec.NodeName != "" || !addsNode || slices.ContainsFunc(pool.Nodes, Selects(&pod)) {
 			continue
 		}
 		reasons, _, err := trial.judge(ctx, s.asSeen(&pod), trial.add(pool, shapes[0], set.Namespace+"/"+set.Name))
@@ -139,7 +142,8 @@ func (s *Scheduler) Candidates(pod *corev1.Pod) []*corev1.Node {
 		byArchitecture := map[string]*corev1.Node{}
 		shapes, _ := pool.Shapes(&pod.Spec, nil)
 		for _, shape := range shapes {
-			if architecture := shape.Labels[corev1.LabelArchStable]; pool.Closed == "" && byArchitecture[architecture] == nil && shape.Doubt == shapes[0].Doubt {
+			architecture := shape.Labels[corev1.LabelArchStable]
+			if pool.Closed == "" && byArchitecture[architecture] == nil && shape.Doubt == shapes[0].Doubt {
 				byArchitecture[architecture] = pool.Node(pool.Title(), shape)
 			}
 		}

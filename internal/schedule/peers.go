@@ -60,7 +60,10 @@ type thinNode struct {
 func (n *thinNode) GetPods() []fwk.PodInfo { return n.pods }
 
 func newPeers(pod *corev1.Pod, selectors []labels.Selector, nodes []fwk.NodeInfo) *peers {
-	p := &peers{example: pod, selectors: selectors, all: make(map[string]fwk.NodeInfo, len(nodes)), hosts: map[look]*thinNode{}, vacant: map[domain][]fwk.NodeInfo{}}
+	p := &peers{
+		example: pod, selectors: selectors,
+		all: make(map[string]fwk.NodeInfo, len(nodes)), hosts: map[look]*thinNode{}, vacant: map[domain][]fwk.NodeInfo{},
+	}
 	p.required = nodeaffinity.GetRequiredNodeAffinity(pod)
 	for _, constraint := range pod.Spec.TopologySpreadConstraints {
 		if isHard(constraint) {

@@ -126,7 +126,8 @@ func (t *trial) place(ctx context.Context, pod *corev1.Pod) (bool, error) {
 		}
 	}
 	today, err := t.Explain(ctx, pod, nil, nil)
-	t.Refusals = append(slices.DeleteFunc(today, func(r Refusal) bool { return strings.HasPrefix(r.Node, nodepool.Prefix) }), refusals...)
+	today = slices.DeleteFunc(today, func(r Refusal) bool { return strings.HasPrefix(r.Node, nodepool.Prefix) })
+	t.Refusals = append(today, refusals...)
 	return false, err
 }
 
@@ -153,7 +154,8 @@ func (t *trial) placeOnComing(ctx context.Context, pod *corev1.Pod) (bool, error
 		}
 		requests := nodepool.Sum(node.requests, asked)
 		short, doubt := node.size.Fit(requests, node.daemons)
-		if charge := t.chargeWith(node, requests); len(short) == 0 && node.pool.Exceeded(charge) == "" && (doubt == "" || node.pool.Limited() && t.isLast(node)) {
+		hasRoom := len(short) == 0 && node.pool.Exceeded(t.chargeWith(node, requests)) == ""
+		if hasRoom && (doubt == "" || node.pool.Limited() && t.isLast(node)) {
 			t.settle(pod, node, requests, doubt)
 			return true, nil
 		}
@@ -192,16 +194,20 @@ func (t *trial) use(pool *nodepool.Pool, doubt string) {
 }
 
 // placeOnNew returns, if no shape takes the pod, the reasons of the one that has the fewest.
-func (t *trial) placeOnNew(ctx context.Context, pod *corev1.Pod, pool *nodepool.Pool, doubtful bool) (placed bool, fewest []Reason, err error) {
+func (t *trial) placeOnNew(
+	ctx context.Context, pod *corev1.Pod, pool *nodepool.Pool, doubtful bool,
+) (placed bool, fewest []Reason, err error) {
 	shapes, conflicts := pool.Shapes(&pod.Spec, t.varyingLabels(pod))
 	if ignored := t.ignores(pool.Maker, pod); ignored != nil {
 		return false, []Reason{*ignored}, nil
 	}
 	for _, conflict := range conflicts {
-		fewest = append(fewest, Reason{Code: finding.NodeNotSelected, Field: selectorField(pod), Text: "not selected: it needs " + conflict})
+		text := "not selected: it needs " + conflict
+		fewest = append(fewest, Reason{Code: finding.NodeNotSelected, Field: selectorField(pod), Text: text})
 	}
 	if len(shapes) == 0 {
-		return false, append(fewest, UntoleratedTaints(pod, pool.Node(pool.Title(), nodepool.Shape{}), corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute)...), nil
+		node := pool.Node(pool.Title(), nodepool.Shape{})
+		return false, append(fewest, UntoleratedTaints(pod, node, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute)...), nil
 	}
 	for _, shape := range shapes {
 		mark := len(t.undoing)
@@ -274,7 +280,8 @@ func (t *trial) extrapolate(total int) {
 			charge[name] = amount
 		}
 		if pool.Exceeded(charge) != "" {
-			t.Doubt = cmp.Or(t.Doubt, fmt.Sprintf("only %d of the %d pods were tried, and at that rate they pass the limits of %s", t.Taken, total, pool))
+			doubt := fmt.Sprintf("only %d of the %d pods were tried, and at that rate they pass the limits of %s", t.Taken, total, pool)
+			t.Doubt = cmp.Or(t.Doubt, doubt)
 		}
 	}
 	t.Taken = total

@@ -34,7 +34,9 @@ func (s *Scheduler) narrowedSpread(build frameworkruntime.PluginFactory) framewo
 	}
 }
 
-func (p *spreadPlugin) PreFilter(ctx context.Context, state fwk.CycleState, pod *corev1.Pod, nodes []fwk.NodeInfo) (*fwk.PreFilterResult, *fwk.Status) {
+func (p *spreadPlugin) PreFilter(
+	ctx context.Context, state fwk.CycleState, pod *corev1.Pod, nodes []fwk.NodeInfo,
+) (*fwk.PreFilterResult, *fwk.Status) {
 	if slices.ContainsFunc(pod.Spec.TopologySpreadConstraints, isHard) {
 		nodes = p.scheduler.nodesThatCount(pod, nodes)
 	}
@@ -88,7 +90,8 @@ func (s *Scheduler) nodesThatCount(pod *corev1.Pod, all []fwk.NodeInfo) []fwk.No
 func (s *Scheduler) spreadSelectors(pod *corev1.Pod) (selectors []labels.Selector, err error) {
 	if len(pod.Spec.TopologySpreadConstraints) == 0 {
 		core, apps := s.cluster.Informers().Core().V1(), s.cluster.Informers().Apps().V1()
-		selector := helper.DefaultSelector(pod, core.Services().Lister(), core.ReplicationControllers().Lister(), apps.ReplicaSets().Lister(), apps.StatefulSets().Lister())
+		selector := helper.DefaultSelector(pod,
+			core.Services().Lister(), core.ReplicationControllers().Lister(), apps.ReplicaSets().Lister(), apps.StatefulSets().Lister())
 		if !selector.Empty() {
 			selectors = append(selectors, selector)
 		}

@@ -22,7 +22,8 @@ func schedulerOf(t *testing.T, nodes int, edit func(int, *corev1.Node)) *Schedul
 	c.Version = kube.Embedded
 	for i := range nodes {
 		name := fmt.Sprint("node-", i)
-		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelHostname: name, corev1.LabelTopologyZone: fmt.Sprint(i % 3)}}}
+		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}
+		node.Labels = map[string]string{corev1.LabelHostname: name, corev1.LabelTopologyZone: fmt.Sprint(i % 3)}
 		node.Status.Allocatable = corev1.ResourceList{corev1.ResourcePods: resource.MustParse("4")}
 		edit(i, node)
 		c.Put(node)
@@ -56,11 +57,13 @@ func randomSpread(dice *rand.Rand) *corev1.Pod {
 	for range dice.IntN(4) {
 		pod.Spec.TopologySpreadConstraints = append(pod.Spec.TopologySpreadConstraints, corev1.TopologySpreadConstraint{
 			MaxSkew: 1 + dice.Int32N(2), MinDomains: pick(dice, nil, new(int32(3)), new(int32(5))),
-			TopologyKey:        pick(dice, corev1.LabelHostname, corev1.LabelTopologyZone, "rack"),
-			WhenUnsatisfiable:  pick(dice, corev1.DoNotSchedule, corev1.DoNotSchedule, corev1.ScheduleAnyway),
-			LabelSelector:      pick(dice, nil, &metav1.LabelSelector{}, metav1.SetAsLabelSelector(pod.Labels), metav1.SetAsLabelSelector(pod.Labels), metav1.SetAsLabelSelector(podOf("y").Labels)),
+			TopologyKey:       pick(dice, corev1.LabelHostname, corev1.LabelTopologyZone, "rack"),
+			WhenUnsatisfiable: pick(dice, corev1.DoNotSchedule, corev1.DoNotSchedule, corev1.ScheduleAnyway),
+			LabelSelector: pick(dice, nil, &metav1.LabelSelector{},
+				metav1.SetAsLabelSelector(pod.Labels), metav1.SetAsLabelSelector(pod.Labels), metav1.SetAsLabelSelector(podOf("y").Labels)),
 			MatchLabelKeys:     pick(dice, nil, []string{"app"}),
-			NodeAffinityPolicy: pick(dice, nil, new(corev1.NodeInclusionPolicyIgnore)), NodeTaintsPolicy: pick(dice, nil, new(corev1.NodeInclusionPolicyHonor)),
+			NodeAffinityPolicy: pick(dice, nil, new(corev1.NodeInclusionPolicyIgnore)),
+			NodeTaintsPolicy:   pick(dice, nil, new(corev1.NodeInclusionPolicyHonor)),
 		})
 	}
 	return pod
@@ -109,7 +112,9 @@ func TestNarrowedSpreadAgreesWithThePlugin(t *testing.T) {
 			}
 		})
 		pod, narrowed := randomSpread(dice), s.plugins[names.PodTopologySpread].(*spreadPlugin)
-		s.cluster.Put(&corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: "a", Name: "x"}, Spec: corev1.ServiceSpec{Selector: pod.Labels}})
+		s.cluster.Put(&corev1.Service{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "a", Name: "x"}, Spec: corev1.ServiceSpec{Selector: pod.Labels},
+		})
 		var bound []*corev1.Pod
 		for step := range 40 {
 			nodes, err := s.nodes()
@@ -159,12 +164,16 @@ func placeAll(t *testing.T, s *Scheduler, pod *corev1.Pod, replicas int, placed 
 func TestABatchFillsTheClusterWithinItsSkew(t *testing.T) {
 	s, pod := schedulerOf(t, 150, func(int, *corev1.Node) {}), podOf("x")
 	pod.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{
-		{MaxSkew: 1, TopologyKey: corev1.LabelTopologyZone, WhenUnsatisfiable: corev1.DoNotSchedule, LabelSelector: metav1.SetAsLabelSelector(pod.Labels)},
+		{
+			MaxSkew: 1, TopologyKey: corev1.LabelTopologyZone, WhenUnsatisfiable: corev1.DoNotSchedule,
+			LabelSelector: metav1.SetAsLabelSelector(pod.Labels),
+		},
 	}
 	zones, batched := map[string]int{}, false
 	count := placeAll(t, s, pod, 1000, func(node *corev1.Node) {
 		zones[node.Labels[corev1.LabelTopologyZone]]++
-		if batched = batched || len(s.batch.spare) > 0; max(zones["0"], zones["1"], zones["2"])-min(zones["0"], zones["1"], zones["2"]) > 1 {
+		batched = batched || len(s.batch.spare) > 0
+		if max(zones["0"], zones["1"], zones["2"])-min(zones["0"], zones["1"], zones["2"]) > 1 {
 			t.Fatalf("the zones have %v", zones)
 		}
 	})

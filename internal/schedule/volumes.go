@@ -24,7 +24,7 @@ func (s *Scheduler) BindClaims(pod *corev1.Pod, nodeName string) {
 		if volume := s.match(claim, cluster.List[corev1.PersistentVolume](s.cluster, ""), node, true); volume != nil {
 			s.bind(claim, volume)
 		} else if provisions(class) {
-			s.bind(claim, newVolume(claim, class, s.reach(class, node)))
+			s.bind(claim, newVolume(claim, class, s.topologyOf(class, node)))
 		}
 	}
 }
@@ -44,8 +44,11 @@ func (s *Scheduler) offerVolumes() {
 	}
 }
 
-func (s *Scheduler) match(claim *corev1.PersistentVolumeClaim, volumes []*corev1.PersistentVolume, node *corev1.Node, waitsForPod bool) *corev1.PersistentVolume {
-	volumes = slices.DeleteFunc(volumes, func(volume *corev1.PersistentVolume) bool { return !storagehelpers.CheckAccessModes(claim, volume) })
+func (s *Scheduler) match(
+	claim *corev1.PersistentVolumeClaim, volumes []*corev1.PersistentVolume, node *corev1.Node, waitsForPod bool,
+) *corev1.PersistentVolume {
+	lacksMode := func(volume *corev1.PersistentVolume) bool { return !storagehelpers.CheckAccessModes(claim, volume) }
+	volumes = slices.DeleteFunc(volumes, lacksMode)
 	// It fails only on a selector that validation has refused.
 	volume, _ := storagehelpers.FindMatchingVolume(claim, volumes, node, nil, waitsForPod, true)
 	return volume
@@ -62,20 +65,21 @@ func (s *Scheduler) bind(claim *corev1.PersistentVolumeClaim, volume *corev1.Per
 }
 
 // newVolume is what a provisioner would make.
-func newVolume(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass, reach *corev1.VolumeNodeAffinity) *corev1.PersistentVolume {
+func newVolume(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass, at *corev1.VolumeNodeAffinity) *corev1.PersistentVolume {
 	name := "pvc-" + string(claim.UID)
+	source := &corev1.CSIPersistentVolumeSource{Driver: class.Provisioner, VolumeHandle: name}
 	return &corev1.PersistentVolume{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Spec: corev1.PersistentVolumeSpec{
 			Capacity: claim.Spec.Resources.Requests, AccessModes: claim.Spec.AccessModes, VolumeMode: claim.Spec.VolumeMode,
-			StorageClassName: class.Name, NodeAffinity: reach,
-			PersistentVolumeSource: corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: class.Provisioner, VolumeHandle: name}},
+			StorageClassName: class.Name, NodeAffinity: at,
+			PersistentVolumeSource: corev1.PersistentVolumeSource{CSI: source},
 		},
 	}
 }
 
-// reach ties a new volume to the node's topology, by the keys that its CSI driver reports there.
-func (s *Scheduler) reach(class *storagev1.StorageClass, node *corev1.Node) *corev1.VolumeNodeAffinity {
+// topologyOf ties a new volume to the node's topology, by the keys that its CSI driver reports there.
+func (s *Scheduler) topologyOf(class *storagev1.StorageClass, node *corev1.Node) *corev1.VolumeNodeAffinity {
 	csiNode := cluster.Get[storagev1.CSINode](s.cluster, "", node.Name)
 	if csiNode == nil {
 		return nil
@@ -84,7 +88,8 @@ func (s *Scheduler) reach(class *storagev1.StorageClass, node *corev1.Node) *cor
 	for _, driver := range csiNode.Spec.Drivers {
 		for _, key := range driver.TopologyKeys {
 			if value, labelled := node.Labels[key]; labelled && driver.Name == class.Provisioner {
-				term.MatchExpressions = append(term.MatchExpressions, corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{value}})
+				in := corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{value}}
+				term.MatchExpressions = append(term.MatchExpressions, in)
 			}
 		}
 	}

@@ -18,7 +18,9 @@ import (
 func isAddon(input string) bool { return strings.HasPrefix(input, profile.AddonPrefix) }
 
 // Plan renders the inputs for a cluster. An input addon:NAME brings the objects of that profile, after all others.
-func Plan(ctx context.Context, c *cluster.Cluster, inputs []string, options render.Options, profiles *profile.Set) (plan *render.Plan, err error) {
+func Plan(ctx context.Context, c *cluster.Cluster, inputs []string, options render.Options, profiles *profile.Set) (*render.Plan, error) {
+	var plan *render.Plan
+	var err error
 	options.Scrubber = c.Scrubber()
 	if others := slices.DeleteFunc(slices.Clone(inputs), isAddon); len(others) > 0 || len(inputs) == 0 {
 		if plan, err = render.Render(ctx, others, options, Target(c)); err != nil {
@@ -49,26 +51,30 @@ func Plan(ctx context.Context, c *cluster.Cluster, inputs []string, options rend
 			}
 		}
 		plan.Steps = append(plan.Steps,
-			install.Step{Objects: namespaces, IfExists: install.Keep, Application: input}, install.Step{Objects: others, IfExists: install.Recreate, Application: input})
-		plan.Gaps = append(plan.Gaps, finding.Gap{What: "the real manifests of " + addon.Name, Why: "its objects here are " + addon.Basis})
+			install.Step{Objects: namespaces, IfExists: install.Keep, Application: input},
+			install.Step{Objects: others, IfExists: install.Recreate, Application: input})
+		plan.Gaps = append(plan.Gaps, finding.Gap{
+			Code: finding.PodsUnknown, Subject: finding.Object{Kind: finding.ProfileKind, Name: addon.Name},
+			What: "the real manifests of " + addon.Name, Why: "its objects here are " + addon.Basis,
+		})
 	}
 	return plan, nil
 }
 
 // qualifyAddons marks what was found of the objects of an addon:NAME.
-func (s *simulation) qualifyAddons() {
+func (s *Simulation) qualifyAddons() {
 	for _, step := range s.plan.Steps {
 		for _, written := range step.Objects {
 			if !isAddon(written.Source.File) {
 				continue
 			} else if addon, err := s.profiles.Addon(written.Source.File); err == nil {
-				s.qualify(addon, origin{written, s.identify(written, step.Namespace)}.object())
+				s.qualify(addon, s.originOf(written, step.Namespace).Name())
 			}
 		}
 	}
 }
 
-func (s *simulation) qualify(addon *profile.Addon, object finding.Object) {
+func (s *Simulation) qualify(addon *profile.Addon, object finding.Object) {
 	failed := false
 	for i, found := range s.result.Findings {
 		if found.Object == object {

@@ -8,30 +8,38 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/willrun/willrun/internal/admission"
+	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
-	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/install"
+	"github.com/willrun/willrun/internal/simulate/workload"
 )
 
 // attempt is one try at sending an object.
 type attempt struct {
-	origin
-	admission.Response
-	// old is the object that it updates, as the cluster held it.
-	old kube.Object
+	workload.Applied
 	// stored is also true of an object whose only fault is a missing namespace, so that its dependants are not blamed.
 	stored bool
-	// mayHave is the old pod template if its credentials, which a snapshot hides, are the input's. It may be nil.
-	mayHave *corev1.PodTemplateSpec
 }
 
-func (s *simulation) applyStep(step install.Step) error {
+func (s *Simulation) newAttempt(written *manifest.Object, step install.Step) *attempt {
+	a := &attempt{Applied: workload.Applied{Origin: s.originOf(written, step.Namespace)}}
+	switch {
+	case a.ID.Kind == "CronJob":
+	case step.Hook != "":
+		a.AwaitedAs = step.Hook + " hook"
+	case step.Wait:
+		a.AwaitedAs = "wave"
+	}
+	return a
+}
+
+func (s *Simulation) applyStep(step install.Step) error {
 	apply := s.applyUnordered
 	if step.Ordered {
 		apply = s.applyOrdered
 	}
-	homeless := step.RecordedIn != "" && s.server.Existing(namespaceKind, "", step.RecordedIn) == nil
+	lacksNamespace := step.RecordedIn != "" && s.server.Existing(namespaceKind, "", step.RecordedIn) == nil
 	attempts, err := apply(step)
 	if err != nil {
 		return err
@@ -44,14 +52,14 @@ func (s *simulation) applyStep(step install.Step) error {
 		}
 		s.record(a)
 	}
-	if homeless {
-		s.explainHomeless(step)
+	if lacksNamespace {
+		s.explainReleaseNamespace(step)
 	}
 	s.prune(step)
 	return nil
 }
 
-func (s *simulation) applyOrdered(step install.Step) ([]*attempt, error) {
+func (s *Simulation) applyOrdered(step install.Step) ([]*attempt, error) {
 	// Helm maps every kind to a resource before it sends the first object.
 	unserved := map[*manifest.Object]bool{}
 	for _, written := range step.Objects {
@@ -73,12 +81,13 @@ func (s *simulation) applyOrdered(step install.Step) ([]*attempt, error) {
 	return attempts, nil
 }
 
-func (s *simulation) definedTooLate(written *manifest.Object, step install.Step) *attempt {
-	a := &attempt{origin: origin{written, s.identify(written, step.Namespace)}}
+func (s *Simulation) definedTooLate(written *manifest.Object, step install.Step) *attempt {
+	a := s.newAttempt(written, step)
 	a.Findings = []finding.Finding{{
 		Code: finding.KindNotServed, Severity: finding.Error, Field: "kind",
-		Message: fmt.Sprintf("the CRD for %s comes in the same step, and the installer looks up every kind before it sends anything", written.GVK.Kind),
-		Advice:  "Install the CRD first: from the chart's crds/ folder, or in a release of its own.",
+		Message: fmt.Sprintf("the CRD for %s comes in the same step, and the installer looks up every kind before it sends anything",
+			written.GVK.Kind),
+		Advice: "Install the CRD first: from the chart's crds/ folder, or in a release of its own.",
 	}}
 	return a
 }
@@ -93,14 +102,15 @@ func settlingRank(written *manifest.Object) int {
 	if rank := slices.Index(settlingOrder, written.GVK.Kind); rank >= 0 {
 		return rank
 	}
-	if group := written.GVK.Group; group == "admissionregistration.k8s.io" || strings.HasSuffix(group, ".gatekeeper.sh") || strings.HasSuffix(group, "kyverno.io") {
+	group := written.GVK.Group
+	if group == "admissionregistration.k8s.io" || strings.HasSuffix(group, ".gatekeeper.sh") || strings.HasSuffix(group, "kyverno.io") {
 		return len(settlingOrder)
 	}
 	return len(settlingOrder) + 1
 }
 
 // applyUnordered sends refused objects again for as long as others get through, as a repeated apply would.
-func (s *simulation) applyUnordered(step install.Step) ([]*attempt, error) {
+func (s *Simulation) applyUnordered(step install.Step) ([]*attempt, error) {
 	objects := slices.Clone(step.Objects)
 	slices.SortStableFunc(objects, func(a, b *manifest.Object) int { return settlingRank(a) - settlingRank(b) })
 	attempts := make([]*attempt, len(objects))
@@ -120,27 +130,27 @@ func (s *simulation) applyUnordered(step install.Step) ([]*attempt, error) {
 	return attempts, nil
 }
 
-func (s *simulation) apply(written *manifest.Object, step install.Step) (*attempt, error) {
+func (s *Simulation) apply(written *manifest.Object, step install.Step) (*attempt, error) {
 	if err := s.ctx.Err(); err != nil {
 		return nil, err
 	}
-	a := &attempt{origin: origin{written, s.identify(written, step.Namespace)}}
+	a := s.newAttempt(written, step)
 	var request admission.Request
 	if request, a.Response = s.server.Decode(written, step.Namespace); request.Object == nil {
 		return a, nil
 	}
-	revealed := s.cluster.Reveal(written, a.id.namespace)
-	a.old = s.server.Existing(a.id.kind, a.id.namespace, a.id.name)
+	revealed := s.cluster.Reveal(written, a.ID.Namespace)
+	a.Old = s.server.Existing(a.ID.GroupKind, a.ID.Namespace, a.ID.Name)
 	if !s.resolveExisting(a, request.Object, step) {
 		a.Object, a.stored = nil, true
 		return a, nil
 	}
-	if a.old != nil {
-		if a.mayHave = revealed.Template; !step.Force {
+	if a.Old != nil {
+		if a.Revealed = revealed.Template; !step.Force {
 			a.Gaps = append(a.Gaps, revealed.Gaps...)
 		}
 		var err error
-		if request.Object, request.Old, err = updateOf(written, request.Object, a.old); err != nil {
+		if request.Object, request.Old, err = updateOf(written, request.Object, a.Old); err != nil {
 			return nil, fmt.Errorf("%s: %s: %w", written.Source, written, err)
 		}
 	}
@@ -149,13 +159,13 @@ func (s *simulation) apply(written *manifest.Object, step install.Step) (*attemp
 		return nil, fmt.Errorf("%s: %s: %w", written.Source, written, err)
 	}
 	if i := slices.IndexFunc(response.Findings, func(f finding.Finding) bool { return f.Code == finding.ImmutableField }); i >= 0 {
-		if hook := s.deletingHook(written, a.id); step.Force || hook != "" {
+		if hook := s.deletingHook(written, a.ID); step.Force || hook != "" {
 			return s.recreate(written, step, response.Findings[i], hook)
 		}
 	}
 	a.Object = response.Object
 	a.Merge(response)
-	a.Merge(s.server.CheckQuota(a.Object, a.old))
+	a.Merge(s.server.CheckQuota(a.Object, a.Old))
 	a.stored = !slices.ContainsFunc(a.Findings, func(f finding.Finding) bool {
 		return f.Severity == finding.Error && f.Code != finding.NamespaceMissing
 	})
@@ -166,17 +176,35 @@ func (s *simulation) apply(written *manifest.Object, step install.Step) (*attemp
 }
 
 // recreate sends an object anew that cannot be updated, since the installer or a hook deletes the old one.
-func (s *simulation) recreate(written *manifest.Object, step install.Step, refusal finding.Finding, hook string) (*attempt, error) {
+func (s *Simulation) recreate(written *manifest.Object, step install.Step, refusal finding.Finding, hook string) (*attempt, error) {
 	step.IfExists = install.Recreate
 	a, err := s.apply(written, step)
 	if err == nil && !step.Force {
 		refusal.Advice = "Make sure that the hook deletes it."
-		a.Findings = append(a.Findings, asWarnings([]finding.Finding{refusal}, "unless hook "+hook+" deletes it first, as it seems to, ")...)
+		unless := "unless hook " + hook + " deletes it first, as it seems to, "
+		a.Findings = append(a.Findings, finding.AsWarnings([]finding.Finding{refusal}, unless)...)
 	}
 	return a, err
 }
 
-func (s *simulation) store(a *attempt, step install.Step) {
+// deletingHook returns a hook that runs before an object is sent, and whose command speaks of deleting one of its kind.
+func (s *Simulation) deletingHook(sent *manifest.Object, target cluster.ID) string {
+	isSentIn := func(step install.Step) bool { return slices.Contains(step.Objects, sent) }
+	for _, earlier := range s.input() {
+		if !earlier.IsHook {
+			continue
+		} else if slices.ContainsFunc(s.plan.Steps[:earlier.Step+1], isSentIn) {
+			break
+		}
+		commands := strings.ToLower(earlier.Commands())
+		if strings.Contains(commands, "delete") && strings.Contains(commands, strings.ToLower(target.Kind)) {
+			return earlier.Name().String()
+		}
+	}
+	return ""
+}
+
+func (s *Simulation) store(a *attempt, step install.Step) {
 	if _, isPod := a.Object.(*corev1.Pod); isPod {
 		return // Its workload stores it, when it is its turn to be scheduled.
 	}
@@ -184,26 +212,20 @@ func (s *simulation) store(a *attempt, step install.Step) {
 	if namespace, ok := a.Object.(*corev1.Namespace); ok {
 		s.cluster.FillNamespace(namespace.Name)
 	}
-	if a.old == nil && step.Release == nil {
-		s.unowned[a.id] = true
+	if a.Old == nil && step.Release == nil {
+		s.unowned[a.ID] = true
 	}
 }
 
 // record hands a workload to its controller, and reports on any other object.
-func (s *simulation) record(a *attempt) {
+func (s *Simulation) record(a *attempt) {
 	if a.Object != nil && s.world != nil {
-		s.world.Send(a.Object, a.old)
+		s.world.Send(a.Object, a.Old)
 	}
-	if w := s.newWorkload(a); w != nil {
-		s.replace(w)
+	if w := s.manager.New(a.Applied); w != nil {
+		s.manager.Add(w)
 		return
 	}
-	s.result.Findings = append(s.result.Findings, a.attribute(finding.Apply, "", a.Findings)...)
+	s.result.Findings = append(s.result.Findings, a.Attribute(finding.Apply, "", a.Findings)...)
 	s.result.Gaps = append(s.result.Gaps, a.Gaps...)
-}
-
-// replace makes w active, in the place of a workload that the input gave earlier under the same name.
-func (s *simulation) replace(w *workload) {
-	s.active = slices.DeleteFunc(s.active, func(earlier *workload) bool { return w.id.name != "" && earlier.id == w.id && !w.refused() })
-	s.active = append(s.active, w)
 }

@@ -15,45 +15,52 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/render/install"
+	"github.com/willrun/willrun/internal/simulate/workload"
 )
 
 // resolveExisting does what the installer does about an object that may exist, and reports whether it is still sent.
-func (s *simulation) resolveExisting(a *attempt, wanted kube.Object, step install.Step) bool {
+func (s *Simulation) resolveExisting(a *attempt, wanted kube.Object, step install.Step) bool {
 	report := func(severity finding.Severity, code finding.Code, advice, format string, args ...any) {
-		a.Findings = append(a.Findings, finding.Finding{Code: code, Severity: severity, Advice: advice, Message: fmt.Sprintf(format, args...)})
+		message := fmt.Sprintf(format, args...)
+		a.Findings = append(a.Findings, finding.Finding{Code: code, Severity: severity, Advice: advice, Message: message})
 	}
 	switch {
-	case step.IfExists == install.Skip && a.old == nil:
-		if a.id.kind == definitionKind && s.cluster.Unlisted(definitionKind, "") == "" {
-			report(finding.Warning, finding.CRDNotUpgraded, "", "the cluster lacks this CRD, and Helm installs crds/ only on a first install")
+	case step.IfExists == install.Skip && a.Old == nil:
+		if a.ID.GroupKind == definitionKind && s.cluster.Unlisted(definitionKind, "") == "" {
+			report(finding.Warning, finding.CRDNotUpgraded, "",
+				"the cluster lacks this CRD, and Helm installs crds/ only on a first install")
 		}
 		return false
-	case a.old == nil:
+	case a.Old == nil:
 	case step.IfExists == install.Keep || step.IfExists == install.Skip:
-		if definitionsDiffer(a.old, wanted) {
-			report(finding.Warning, finding.CRDNotUpgraded, "", "the cluster's CRD differs from the chart's, and Helm does not upgrade crds/")
+		if definitionsDiffer(a.Old, wanted) {
+			report(finding.Warning, finding.CRDNotUpgraded, "",
+				"the cluster's CRD differs from the chart's, and Helm does not upgrade crds/")
 		}
 		return false
 	case step.IfExists == install.Recreate:
-		s.uninstall(a.id)
-		a.old = nil
+		s.uninstall(a.ID)
+		a.Old = nil
 	case step.IfExists == install.Fail:
 		report(finding.Warning, finding.OwnedByAnother, "Delete it, or add before-hook-creation to its helm.sh/hook-delete-policy.",
 			"the hook exists already, and has no policy to delete it first: Helm 3 stops there, and Helm 4 applies over it")
-	case step.Release != nil && !step.TakeOwnership && !s.unowned[a.id] && install.ReleaseOwning(a.old) != *step.Release && s.cluster.Unlisted(a.id.kind, a.id.namespace) == "":
+	case step.Release == nil || step.TakeOwnership || s.unowned[a.ID]:
+	case install.ReleaseOwning(a.Old) != *step.Release && s.cluster.Unlisted(a.ID.GroupKind, a.ID.Namespace) == "":
 		owner := "no Helm release"
-		if release := install.ReleaseOwning(a.old); release.Name != "" {
+		if release := install.ReleaseOwning(a.Old); release.Name != "" {
 			owner = "release " + release.Namespace + "/" + release.Name
 		}
-		report(finding.Error, finding.OwnedByAnother, "", "it exists already and belongs to %s, so release %s/%s cannot have it", owner, step.Release.Namespace, step.Release.Name)
+		report(finding.Error, finding.OwnedByAnother, "", "it exists already and belongs to %s, so release %s/%s cannot have it",
+			owner, step.Release.Namespace, step.Release.Name)
 	}
 	return true
 }
 
 var namespaceKind = cluster.KindFor[corev1.Namespace]()
 
-// explainHomeless reports a missing release namespace that no object has run into: the chart has none there, or renders the Namespace itself.
-func (s *simulation) explainHomeless(step install.Step) {
+// explainReleaseNamespace reports a missing release namespace that no object has run into:
+// the chart has none there, or renders the Namespace itself.
+func (s *Simulation) explainReleaseNamespace(step install.Step) {
 	namespace := step.RecordedIn
 	if s.cluster.Get(namespaceKind, "", namespace) != nil && s.server.Existing(namespaceKind, "", namespace) == nil {
 		return
@@ -80,30 +87,30 @@ var releasedKinds = []schema.GroupKind{
 func releasedObjects(c *cluster.Cluster, release install.Release) []kube.Object {
 	var objects []kube.Object
 	for _, kind := range releasedKinds {
-		objects = append(objects, slices.DeleteFunc(c.List(kind, release.Namespace), func(object kube.Object) bool { return install.ReleaseOwning(object) != release })...)
+		objects = append(objects, c.List(kind, release.Namespace)...)
 	}
-	return objects
+	return slices.DeleteFunc(objects, func(object kube.Object) bool { return install.ReleaseOwning(object) != release })
 }
 
 // prune removes what an upgrade no longer renders, as Helm does after it has sent the rest.
-func (s *simulation) prune(step install.Step) {
+func (s *Simulation) prune(step install.Step) {
 	if step.Release == nil || step.Hook != "" {
 		return
 	}
 	for _, object := range releasedObjects(s.cluster, *step.Release) {
-		id := identityOf(object)
-		if !s.server.Installing(id.kind, id.namespace, id.name) && object.GetAnnotations()["helm.sh/resource-policy"] != "keep" {
+		id := cluster.IDOf(object)
+		if !s.server.Installing(id.GroupKind, id.Namespace, id.Name) && object.GetAnnotations()["helm.sh/resource-policy"] != "keep" {
 			s.uninstall(id)
 		}
 	}
 }
 
 // uninstall deletes an object, and its pods as the garbage collector would.
-func (s *simulation) uninstall(id identity) {
-	if object := s.server.Existing(id.kind, id.namespace, id.name); object != nil {
-		for _, pod := range unfinishedPodsOf(s.cluster, object) {
+func (s *Simulation) uninstall(id cluster.ID) {
+	if object := s.server.Existing(id.GroupKind, id.Namespace, id.Name); object != nil {
+		for _, pod := range workload.UnfinishedPodsOf(s.cluster, object) {
 			s.cluster.Delete(podKind, pod.Namespace, pod.Name)
 		}
-		s.cluster.Delete(id.kind, id.namespace, id.name)
+		s.cluster.Delete(id.GroupKind, id.Namespace, id.Name)
 	}
 }

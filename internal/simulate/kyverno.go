@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 
-	appsv1 "k8s.io/api/apps/v1"
-
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/policy/kyverno"
@@ -38,21 +36,15 @@ func rehearseOnce(ctx context.Context, c *cluster.Cluster, plan *render.Plan, pr
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	c.Images = nil
-	s, err := newSimulation(ctx, c, plan)
+	s, err := New(ctx, c, plan, profiles)
 	if err != nil {
 		return false, err
 	}
-	s.follow(profiles)
-	if err := s.evictTainted(); err != nil {
-		return false, err
-	}
 	return s.kyverno.Rehearse(ctx, func() error {
-		for _, step := range plan.Steps {
-			if err := s.run(step); err != nil {
-				return err
-			}
+		if err := s.Install(); err != nil {
+			return err
 		}
-		_, err := s.concludeWithOperators()
+		_, err := s.CheckWorkloads()
 		return err
 	})
 }
@@ -93,21 +85,18 @@ func askedOnce(dryRun cluster.DryRunner) cluster.DryRunner {
 // Rehearse has the kyverno command judge the pods of many workloads together, before they are recomputed one by one.
 // A workload that fails here fails again in its turn, and is reported then.
 func (r *Recomputer) Rehearse(objects []kube.Object) error {
-	if !kyverno.CommandOf(r.ctx).Exists() || !kyverno.HasPolicies(r.cluster) {
+	s := r.simulation
+	if !kyverno.CommandOf(s.ctx).Exists() || !kyverno.HasPolicies(s.cluster) {
 		return nil
 	}
 	admitAll := func() error {
 		for _, object := range objects {
-			if _, differ := object.(*appsv1.StatefulSet); differ {
-				_, _ = r.AtRestart(object)
-			} else if w, _ := r.installed(object); w != nil {
-				_ = r.journal.try(w.prepare)
-			}
+			_ = s.manager.Admit(object)
 		}
-		return r.ctx.Err()
+		return s.ctx.Err()
 	}
 	for range mostRehearsals {
-		if learned, err := r.kyverno.Rehearse(r.ctx, admitAll); err != nil || !learned {
+		if learned, err := s.kyverno.Rehearse(s.ctx, admitAll); err != nil || !learned {
 			return err
 		}
 	}

@@ -89,11 +89,11 @@ func unserved(c *cluster.Cluster, by asker, kind schema.GroupVersionKind, namesp
 	if why == "" {
 		return nil
 	}
-	subject := strings.TrimRight(finding.Object{Kind: kind.Kind, Namespace: namespace, Name: name}.String(), "/ ")
+	subject, what := finding.Object{Kind: kind.Kind, Namespace: namespace, Name: name}, "the lookup of "
 	if by == byInstaller {
-		return &finding.Gap{What: "the content of " + subject, Why: why}
+		what = "the content of "
 	}
-	return &finding.Gap{What: "the lookup of " + subject, Why: why}
+	return &finding.Gap{Code: finding.ValueUnknown, Subject: subject, What: what + strings.TrimRight(subject.String(), "/ "), Why: why}
 }
 
 func isRedacted(object kube.Object) bool {

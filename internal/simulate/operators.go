@@ -9,6 +9,8 @@ import (
 	"github.com/willrun/willrun/internal/admission"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/profile"
+	"github.com/willrun/willrun/internal/rules"
+	"github.com/willrun/willrun/internal/simulate/workload"
 )
 
 // Predicted is a workload that an operator will make, with what was found of it.
@@ -18,14 +20,14 @@ type Predicted struct {
 	Findings []finding.Finding
 }
 
-// concludeWithOperators lets the operators act on what was installed, and reports on all workloads.
-func (s *simulation) concludeWithOperators() ([]Predicted, error) {
+// CheckWorkloads lets the operators act on what was installed, and reports on all workloads.
+func (s *Simulation) CheckWorkloads() ([]Predicted, error) {
 	instances := s.profiles.Concerned(s.world)
 	var predictions []*profile.Prediction
 	for _, instance := range instances {
 		predictions = append(predictions, instance.Predict()...)
 	}
-	predicted, err := s.concludeWith(predictions)
+	predicted, err := s.checkWith(predictions)
 	if err != nil {
 		return nil, err
 	}
@@ -38,54 +40,55 @@ func (s *simulation) concludeWithOperators() ([]Predicted, error) {
 	return predicted, nil
 }
 
-// concludeWith adds predicted workloads to the active ones. Those that end by themselves come one at a time,
+// checkWith adds predicted workloads to the active ones, and checks all. Those that end by themselves come one at a time,
 // so each is judged alone and takes no room.
-func (s *simulation) concludeWith(predictions []*profile.Prediction) (all []Predicted, err error) {
-	written := slices.Clone(s.active)
-	var lasting, passing []*workload
+func (s *Simulation) checkWith(predictions []*profile.Prediction) (all []Predicted, err error) {
+	var longRunning, finishing []*workload.Workload
 	for _, p := range predictions {
 		w, err := s.newPredicted(p)
 		switch {
 		case err != nil:
 			return nil, err
 		case w == nil:
-		case w.finishes() || w.Object == nil:
-			passing = append(passing, w)
+		case w.Finishes() || w.Object == nil:
+			finishing = append(finishing, w)
 		default:
-			lasting = append(lasting, w)
+			longRunning = append(longRunning, w)
 		}
 	}
-	if len(lasting) > 0 {
-		if err := s.settle(slices.Concat(written, lasting)); err != nil {
+	if len(longRunning) > 0 {
+		if err := s.manager.Settle(slices.Concat(s.manager.Active(), longRunning)...); err != nil {
 			return nil, err
 		}
 	}
-	if err := s.conclude(written); err != nil {
+	if err := s.check(s.manager.Active()); err != nil {
 		return nil, err
 	}
-	for _, w := range slices.Concat(lasting, passing) {
-		workloads, findings := len(s.result.Workloads), len(s.result.Findings)
-		if err := s.journal.try(w.concludePredicted); err != nil {
+	for _, w := range slices.Concat(longRunning, finishing) {
+		result, err := s.manager.CheckPredicted(w)
+		if err != nil {
 			return nil, err
 		}
-		s.credit(w, &s.result.Workloads[workloads], s.result.Findings[findings:])
-		all = append(all, Predicted{w.prediction, s.result.Workloads[workloads], slices.Clone(s.result.Findings[findings:])})
+		s.attributeToOperator(w.Prediction, &result.Summary, result.Findings)
+		s.addResult(result)
+		all = append(all, Predicted{w.Prediction, result.Summary, result.Findings})
 	}
 	return all, nil
 }
 
 // newPredicted sends a workload as its operator would. It returns nil if there is nothing to judge.
-func (s *simulation) newPredicted(p *profile.Prediction) (*workload, error) {
+func (s *Simulation) newPredicted(p *profile.Prediction) (*workload.Workload, error) {
 	namespace, account := p.Instance.User()
-	a := &attempt{origin: origin{p.Object, s.identify(p.Object, namespace)}}
-	if !makesPods(a.id) || p.Pin != "" && !(&workload{attempt: a}).finishes() {
-		return nil, fmt.Errorf("%s: a profile cannot predict %s: it must be a workload, and with perNode a Job or a Pod", p.Object.Source, p.Object)
+	a := workload.Applied{Origin: s.originOf(p.Object, namespace), Prediction: p}
+	if !rules.MakesPods(a.ID) || p.Pin != "" && !rules.Finishes(a.ID) {
+		return nil, fmt.Errorf("%s: a profile cannot predict %s: it must be a workload, and with perNode a Job or a Pod",
+			p.Object.Source, p.Object)
 	}
-	if s.server.Installing(a.id.kind, a.id.namespace, a.id.name) || p.Pin != "" && len(p.Nodes) == 0 {
+	if s.server.Installing(a.ID.GroupKind, a.ID.Namespace, a.ID.Name) || p.Pin != "" && len(p.Nodes) == 0 {
 		return nil, nil
 	}
 	// An operator deletes and recreates what it cannot update, so no field is immutable.
-	existed := s.server.Existing(a.id.kind, a.id.namespace, a.id.name) != nil
+	existed := s.server.Existing(a.ID.GroupKind, a.ID.Namespace, a.ID.Name) != nil
 	if existed && p.Unchanged && p.Doubt == "" {
 		p.Doubt = "it exists, and the input changes nothing that it is made from"
 	}
@@ -93,7 +96,7 @@ func (s *simulation) newPredicted(p *profile.Prediction) (*workload, error) {
 	if len(p.Unreadable) > 0 {
 		a.Findings = unreadable(p)
 	} else if request, a.Response = s.server.Decode(p.Object, namespace); request.Object != nil {
-		s.uninstall(a.id)
+		s.uninstall(a.ID)
 		request.User = serviceaccount.UserInfo(namespace, account, "")
 		response, err := s.server.Admit(s.ctx, request)
 		if err != nil {
@@ -103,11 +106,7 @@ func (s *simulation) newPredicted(p *profile.Prediction) (*workload, error) {
 		a.Merge(response)
 		a.Merge(s.server.CheckQuota(a.Object, nil))
 	}
-	w := s.newWorkload(a)
-	if w != nil {
-		w.prediction = p
-	}
-	return w, nil
+	return s.manager.New(a), nil
 }
 
 func unreadable(p *profile.Prediction) (findings []finding.Finding) {
@@ -120,21 +119,8 @@ func unreadable(p *profile.Prediction) (findings []finding.Finding) {
 	return findings
 }
 
-func (w *workload) concludePredicted() error {
-	if w.prediction.Pin != "" {
-		return w.concludePerNode()
-	}
-	if w.finishes() {
-		if err := w.settle([]*workload{w}); err != nil {
-			return err
-		}
-	}
-	return w.conclude([]*workload{w})
-}
-
-// credit marks what was found of a predicted workload as its operator's, and points it at what the user can change.
-func (s *simulation) credit(w *workload, summary *finding.Workload, findings []finding.Finding) {
-	p := w.prediction
+// attributeToOperator marks what was found of a predicted workload as its operator's, and points it at what the user can change.
+func (s *Simulation) attributeToOperator(p *profile.Prediction, summary *finding.Workload, findings []finding.Finding) {
 	summary.CreatedBy = p.Instance.Profile.Name
 	for i := range findings {
 		found := &findings[i]
@@ -156,7 +142,7 @@ func (s *simulation) credit(w *workload, summary *finding.Workload, findings []f
 }
 
 // checked returns the findings of an add-on's own checks.
-func (s *simulation) checked(instance *profile.Instance, command string) []finding.Finding {
+func (s *Simulation) checked(instance *profile.Instance, command string) []finding.Finding {
 	findings := instance.Check(command)
 	for i := range findings {
 		findings[i].Location = s.locate(instance.Object, findings[i].Field)

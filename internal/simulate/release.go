@@ -39,6 +39,7 @@ func storedValues(c *cluster.Cluster, release install.Release) map[string]any {
 	}
 	if current.HasValues && current.Values == nil {
 		c.Gaps = append(c.Gaps, finding.Gap{
+			Code: finding.ValueUnknown, Subject: finding.Object{Kind: "Release", Namespace: release.Namespace, Name: release.Name},
 			What: "the values of release " + release.Namespace + "/" + release.Name, Blocking: true,
 			Why: "Helm uses them again when it is given none, and a snapshot does not hold them; give them with -f",
 		})
@@ -47,7 +48,7 @@ func storedValues(c *cluster.Cluster, release install.Release) map[string]any {
 }
 
 // checkRelease finds what makes Helm refuse an upgrade before it sends anything.
-func (s *simulation) checkRelease(step install.Step) {
+func (s *Simulation) checkRelease(step install.Step) {
 	if step.Release == nil || step.Hook != "" {
 		return
 	}
@@ -64,7 +65,7 @@ func (s *simulation) checkRelease(step install.Step) {
 		current, err = currentRevision(s.cluster, release)
 	}
 	if err != nil {
-		s.result.Gaps = append(s.result.Gaps, finding.Gap{What: object.String(), Why: err.Error()})
+		s.result.Gaps = append(s.result.Gaps, finding.Gap{Code: finding.NotRead, Subject: object, What: object.String(), Why: err.Error()})
 	}
 	if current == nil || latest.Status == "uninstalled" {
 		return
@@ -83,7 +84,8 @@ func (s *simulation) checkRelease(step install.Step) {
 	}
 	if len(unserved) > 0 {
 		slices.Sort(unserved)
-		refuse(finding.ReleaseManifestUnserved, "the manifest of its revision %d holds what the cluster no longer serves: %s", current.Revision, strings.Join(unserved, ", "))
+		refuse(finding.ReleaseManifestUnserved, "the manifest of its revision %d holds what the cluster no longer serves: %s",
+			current.Revision, strings.Join(unserved, ", "))
 	}
 }
 

@@ -29,12 +29,15 @@ import (
 
 const twoNodes = `
 {"apiVersion": "v1", "kind": "Node", "metadata": {"name": "a", "labels": {"a": "a"}}, "status": {"allocatable": {"cpu": "4", "pods": "9"}}}
-{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "b"}, "spec": {"taints": [{"key": "a", "effect": "NoExecute"}]}, "status": {"allocatable": {"pods": "9"}}}
+{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "b"},
+ "spec": {"taints": [{"key": "a", "effect": "NoExecute"}]}, "status": {"allocatable": {"pods": "9"}}}
 {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "a"}, "spec": {"hard": {"pods": "3"}}}`
 
 // nonsense returns an object that decodes, and whose fields make no sense together.
 func nonsense(t *testing.T, random *rand.Rand, kind schema.GroupVersionKind) *manifest.Object {
-	words := []string{"", "a", "b", "default-scheduler", "RollingUpdate", "Exists", "In", "DoNotSchedule", "NoExecute", "Never", "Parallel", "Indexed"}
+	words := []string{
+		"", "a", "b", "default-scheduler", "RollingUpdate", "Exists", "In", "DoNotSchedule", "NoExecute", "Never", "Parallel", "Indexed",
+	}
 	filler := randfill.New().RandSource(random).NilChance(0.7).NumElements(1, 2).Funcs(
 		func(s *string, _ randfill.Continue) { *s = words[random.Intn(len(words))] },
 		func(n *int32, _ randfill.Continue) { *n = random.Int31n(6) - 1 },
@@ -65,9 +68,10 @@ func nonsense(t *testing.T, random *rand.Rand, kind schema.GroupVersionKind) *ma
 var schedulerName = regexp.MustCompile(`"schedulerName":"[^"]*"`)
 
 func TestNonsenseIsAFindingAndAlwaysTheSame(t *testing.T) {
+	names := strings.Fields("Deployment DaemonSet StatefulSet ReplicaSet ReplicationController Job CronJob Pod Service PersistentVolumeClaim")
 	var kinds []schema.GroupVersionKind
 	for _, api := range kube.DefaultAPIs(kube.Embedded) {
-		if slices.Contains(strings.Fields("Deployment DaemonSet StatefulSet ReplicaSet ReplicationController Job CronJob Pod Service PersistentVolumeClaim"), api.Kind) {
+		if slices.Contains(names, api.Kind) {
 			kinds = append(kinds, api.GroupVersionKind)
 		}
 	}
@@ -87,7 +91,8 @@ func TestNonsenseIsAFindingAndAlwaysTheSame(t *testing.T) {
 					t.Fatal(err)
 				}
 				c.FillIn()
-				result, _, err := simulate.Check(t.Context(), c, render.NewPlan(install.Step{Objects: []*manifest.Object{input}}), profile.BuiltIn())
+				plan := render.NewPlan(install.Step{Objects: []*manifest.Object{input}})
+				result, _, err := simulate.Check(t.Context(), c, plan, profile.BuiltIn())
 				if err != nil {
 					t.Fatalf("%v\n%s", err, input.JSON)
 				}

@@ -3,7 +3,6 @@
 package simulate
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -21,31 +20,23 @@ import (
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/render/install"
-	"github.com/willrun/willrun/internal/schedule"
+	"github.com/willrun/willrun/internal/simulate/workload"
 )
 
-type simulation struct {
-	ctx       context.Context
-	cluster   *cluster.Cluster
-	plan      *render.Plan
-	server    *admission.Server
-	kyverno   *kyverno.Engine
-	scheduler *schedule.Scheduler
-	journal   *journal
-	result    *finding.Cluster
-	profiles  *profile.Set
-	world     *profile.World
-	sites     profile.Sites
-	// active are the workloads whose controllers still act.
-	active []*workload
+// Simulation is the install of one plan into one cluster. Its steps are New, Install, CheckWorkloads and Result.
+type Simulation struct {
+	ctx      context.Context
+	cluster  *cluster.Cluster
+	plan     *render.Plan
+	server   *admission.Server
+	kyverno  *kyverno.Engine
+	manager  *workload.Manager
+	result   *finding.Cluster
+	profiles *profile.Set
+	world    *profile.World
+	sites    profile.Sites
 	// unowned are the objects that this run made outside a release, which no release then stumbles over.
-	unowned map[identity]bool
-	// senders gives the application of each object of the plan. It is nil until it is needed.
-	senders map[*manifest.Object]string
-	// charges are what the new nodes of the concluded workloads count against their pools' limits.
-	charges schedule.Charges
-	// evictedFrom has the former node of each pod that stands for the replacement of an evicted one.
-	evictedFrom map[identity]string
+	unowned map[cluster.ID]bool
 }
 
 // Check installs the plan into the cluster, which it changes. The caller finishes the result.
@@ -70,32 +61,33 @@ func runInstall(ctx context.Context, c *cluster.Cluster, plan *render.Plan, prof
 	if err := rehearse(ctx, c, plan, profiles); err != nil {
 		return nil, nil, err
 	}
-	s, err := newSimulation(ctx, c, plan)
+	s, err := New(ctx, c, plan, profiles)
 	if err != nil {
 		return nil, nil, err
 	}
-	s.follow(profiles)
-	if err := s.evictTainted(); err != nil {
+	if err := s.Install(); err != nil {
 		return nil, nil, err
 	}
-	for _, step := range plan.Steps {
-		if err := s.run(step); err != nil {
-			return nil, nil, err
-		}
-	}
-	s.actFor("")
-	predicted, err := s.concludeWithOperators()
+	predicted, err := s.CheckWorkloads()
 	if err != nil {
 		return nil, nil, err
 	}
-	plan.DoubtStandIns(s.result)
-	s.addContext()
-	return s.result, predicted, nil
+	return s.Result(), predicted, nil
 }
 
-func newSimulation(ctx context.Context, c *cluster.Cluster, plan *render.Plan) (*simulation, error) {
+// New starts a simulation, whose goroutines end with ctx. The cluster first does what it is about to do by itself.
+func New(ctx context.Context, c *cluster.Cluster, plan *render.Plan, profiles *profile.Set) (*Simulation, error) {
+	s, err := newSimulation(ctx, c, plan)
+	if err != nil {
+		return nil, err
+	}
+	s.follow(profiles)
+	return s, s.manager.EvictTainted()
+}
+
+func newSimulation(ctx context.Context, c *cluster.Cluster, plan *render.Plan) (*Simulation, error) {
 	prefetch(c, plan)
-	s := &simulation{ctx: ctx, cluster: c, plan: plan, unowned: map[identity]bool{}, journal: newJournal(c)}
+	s := &Simulation{ctx: ctx, cluster: c, plan: plan, unowned: map[cluster.ID]bool{}}
 	s.result = &finding.Cluster{
 		Name: c.Name, KubernetesVersion: c.Version.String(), NodeCount: len(cluster.List[corev1.Node](c, "")), Pools: c.Pools(),
 		Findings: slices.Clone(plan.Findings), Gaps: slices.Clone(plan.Gaps),
@@ -113,96 +105,73 @@ func newSimulation(ctx context.Context, c *cluster.Cluster, plan *render.Plan) (
 		}
 		return gatekeeperAPI(c, kind)
 	}
-	s.scheduler, err = schedule.New(ctx, c)
-	return s, err
+	if s.manager, err = workload.NewManager(ctx, c, s.server); err != nil {
+		return nil, err
+	}
+	senders := sendersOf(plan)
+	s.manager.Input = s.input
+	s.manager.ActFor = func(written *manifest.Object) { s.actFor(senders[written]) }
+	return s, nil
 }
 
-func (s *simulation) run(step install.Step) error {
-	earlier := slices.Clone(s.active)
+// Install sends the plan's steps, and lets the controllers settle after each.
+func (s *Simulation) Install() error {
+	defer s.actFor("")
+	for _, step := range s.plan.Steps {
+		if err := s.installStep(step); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Simulation) installStep(step install.Step) error {
+	earlier := s.manager.Active()
 	s.actFor(step.Application)
 	s.checkRelease(step)
 	if err := s.applyStep(step); err != nil {
 		return err
 	}
-	for _, w := range s.active {
-		// What this step brought may change what admission says.
-		w.admitted, w.claims = nil, admission.Response{}
-	}
-	if err := s.settle(s.active); err != nil {
+	if err := s.manager.Resync(); err != nil {
 		return err
 	}
-	if step.Hook != "" {
-		hooks := slices.DeleteFunc(slices.Clone(s.active), func(w *workload) bool { return slices.Contains(earlier, w) || !w.finishes() })
-		if err := s.conclude(hooks); err != nil {
-			return err
-		}
-		for _, hook := range hooks {
-			s.retire(hook)
-		}
-	}
-	if step.Wait {
-		// The next wave cannot help these workloads, since it comes only once they are healthy.
-		awaited := slices.DeleteFunc(slices.Clone(s.active), func(w *workload) bool { return slices.Contains(earlier, w) || w.id.kind.Kind == "CronJob" })
-		if err := s.conclude(awaited); err != nil {
-			return err
-		}
-		s.active = slices.DeleteFunc(s.active, func(w *workload) bool { return slices.Contains(awaited, w) })
-		for _, w := range awaited {
-			if w.finishes() {
-				s.retire(w)
-			}
-		}
-	}
-	for _, written := range step.Delete {
-		s.uninstall(s.identify(written, step.Namespace))
-	}
-	return nil
-}
-
-// settle lets the controllers act until nothing changes. Where real ones would race for room, the pods
-// with the fewest choices go first, so that a failure is one that no luck would avoid.
-func (s *simulation) settle(workloads []*workload) error {
-	workloads = slices.Clone(workloads)
-	for _, w := range workloads {
-		s.actForSenderOf(w.written)
-		if err := w.prepare(); err != nil {
-			return w.failed(err)
-		}
-	}
-	slices.SortStableFunc(workloads, func(a, b *workload) int {
-		return cmp.Or(cmp.Compare(b.priority(), a.priority()), cmp.Compare(a.freedom(), b.freedom()))
+	// The next step cannot help the workloads that the installer waits for, since it comes only once they are done or healthy.
+	awaited := slices.DeleteFunc(s.manager.Active(), func(w *workload.Workload) bool {
+		isAwaited := step.Hook != "" && w.Finishes() || step.Wait && w.ID.Kind != "CronJob"
+		return !isAwaited || slices.Contains(earlier, w)
 	})
-	for revision := -1; revision != s.cluster.Revision(); {
-		revision = s.cluster.Revision()
-		for _, w := range workloads {
-			s.actForSenderOf(w.written)
-			if err := w.sync(); err != nil {
-				return w.failed(err)
-			}
-		}
+	if err := s.check(awaited); err != nil {
+		return err
+	}
+	s.manager.Retire(awaited...)
+	for _, written := range step.Delete {
+		s.uninstall(s.originOf(written, step.Namespace).ID)
 	}
 	return nil
 }
 
-// retire removes a hook's pods, which have finished by the next step.
-func (s *simulation) retire(hook *workload) {
-	for _, r := range hook.replicas {
-		hook.deletePod(r.pod)
+func (s *Simulation) check(workloads []*workload.Workload) error {
+	results, err := s.manager.Check(workloads...)
+	for _, result := range results {
+		s.addResult(result)
 	}
-	s.active = slices.DeleteFunc(s.active, func(w *workload) bool { return w == hook })
+	return err
 }
 
-// addContext adds what holds for the whole cluster.
-func (s *simulation) addContext() {
-	for i, gap := range s.result.Gaps {
-		if gap == noNodes && s.cluster.Fetches() {
-			s.result.Gaps[i].Why = "no Node is known"
-		}
-	}
+func (s *Simulation) addResult(result workload.Result) {
+	s.result.Workloads = append(s.result.Workloads, result.Summary)
+	s.result.Findings = append(s.result.Findings, result.Findings...)
+	s.result.Gaps = append(s.result.Gaps, result.Gaps...)
+}
+
+// Result adds what holds for the whole cluster to what was found. The caller finishes it.
+func (s *Simulation) Result() *finding.Cluster {
+	s.plan.DoubtStandIns(s.result)
 	gaps := slices.Concat(s.cluster.Gaps, s.cluster.UnreadGaps())
 	// A lookup that has stopped a chart is among the plan's gaps already.
 	gaps = slices.DeleteFunc(gaps, func(gap finding.Gap) bool {
-		return slices.ContainsFunc(s.plan.Gaps, func(own finding.Gap) bool { return own.What == gap.What && own.Why == gap.Why })
+		isSame := func(own finding.Gap) bool { return own.Code == gap.Code && own.Subject == gap.Subject }
+		return gap.Code == finding.ValueUnknown && slices.ContainsFunc(s.plan.Gaps, isSame)
 	})
 	s.result.Gaps = append(s.result.Gaps, gaps...)
 	if finding.HasBlocking(gaps) {
@@ -215,6 +184,8 @@ func (s *simulation) addContext() {
 	s.result.Notes = slices.Concat(s.cluster.Notes, s.plan.Notes, s.sites.Note())
 	if s.cluster.Version.Minor() != kube.Embedded.Minor() {
 		s.result.Notes = append(s.result.Notes, fmt.Sprintf(
-			"Served kinds and Pod Security follow Kubernetes 1.%d; defaults, validation and scheduling are those of %s.", s.cluster.Version.Minor(), kube.Embedded))
+			"Served kinds and Pod Security follow Kubernetes 1.%d; defaults, validation and scheduling are those of %s.",
+			s.cluster.Version.Minor(), kube.Embedded))
 	}
+	return s.result
 }

@@ -15,7 +15,7 @@ import (
 var describingGroups = []string{"gatekeeper.sh", "kyverno.io", "kubewarden.io", "jspolicy.com", "toolkit.fluxcd.io"}
 
 // noteUnknownOperators gives a gap for each custom resource that seems to make pods which nobody has predicted.
-func (s *simulation) noteUnknownOperators(instances []*profile.Instance) {
+func (s *Simulation) noteUnknownOperators(instances []*profile.Instance) {
 	for _, step := range s.plan.Steps {
 		for _, written := range step.Objects {
 			kind := written.GVK.GroupKind()
@@ -25,7 +25,8 @@ func (s *simulation) noteUnknownOperators(instances []*profile.Instance) {
 				slices.ContainsFunc(instances, func(instance *profile.Instance) bool { return instance.Profile.ReadsKind(kind) }) {
 				continue
 			}
-			gap := finding.Gap{What: "the pods of " + origin{written, s.identify(written, step.Namespace)}.object().String()}
+			name := s.originOf(written, step.Namespace).Name()
+			gap := finding.Gap{Code: finding.PodsUnknown, Subject: name, What: "the pods of " + name.String()}
 			if operator := s.profiles.OperatorOf(kind); operator != nil {
 				gap.Why = "neither the input nor the cluster shows " + operator.Name + ", which would make them"
 			} else {

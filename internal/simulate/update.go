@@ -3,7 +3,6 @@ package simulate
 import (
 	"cmp"
 	"encoding/json"
-	"maps"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -12,9 +11,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
+	"k8s.io/utils/ptr"
 
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/simulate/workload"
 )
 
 // updateOf returns what an apply makes of an object that exists, and the old one in the same version.
@@ -37,8 +38,8 @@ func updateOf(written *manifest.Object, wanted, held kube.Object) (updated, old 
 			return updated, old, nil
 		}
 	}
-	wanted.SetLabels(merged(old.GetLabels(), wanted.GetLabels()))
-	wanted.SetAnnotations(merged(old.GetAnnotations(), wanted.GetAnnotations()))
+	wanted.SetLabels(kube.Merged(old.GetLabels(), wanted.GetLabels()))
+	wanted.SetAnnotations(kube.Merged(old.GetAnnotations(), wanted.GetAnnotations()))
 	if len(wanted.GetFinalizers()) == 0 {
 		wanted.SetFinalizers(old.GetFinalizers())
 	}
@@ -63,15 +64,6 @@ func patched(written *manifest.Object, old kube.Object) (kube.Object, error) {
 	return updated, nil
 }
 
-func merged[V any](under, over map[string]V) map[string]V {
-	if len(under) == 0 {
-		return over
-	}
-	result := maps.Clone(under)
-	maps.Copy(result, over)
-	return result
-}
-
 func carryOver(wanted, held kube.Object, omits func(path string) bool) {
 	switch wanted := wanted.(type) {
 	case *appsv1.Deployment:
@@ -91,11 +83,11 @@ func carryOver(wanted, held kube.Object, omits func(path string) bool) {
 	case *batchv1.Job:
 		old := held.(*batchv1.Job)
 		if old.Spec.Selector == nil { // It was written by hand.
-			old.Spec.Template.Labels = merged(generatedJobLabels(old), old.Spec.Template.Labels)
+			old.Spec.Template.Labels = kube.Merged(workload.GeneratedJobLabels(old), old.Spec.Template.Labels)
 			old.Spec.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{batchv1.ControllerUidLabel: string(old.UID)}}
 		}
 		wanted.Spec.Selector = cmp.Or(wanted.Spec.Selector, old.Spec.Selector)
-		wanted.Spec.Template.Labels = merged(old.Spec.Template.Labels, wanted.Spec.Template.Labels)
+		wanted.Spec.Template.Labels = kube.Merged(old.Spec.Template.Labels, wanted.Spec.Template.Labels)
 	case *corev1.Service:
 		carryAllocations(&wanted.Spec, held.(*corev1.Service).Spec)
 	case *corev1.PersistentVolumeClaim:
@@ -105,11 +97,11 @@ func carryOver(wanted, held kube.Object, omits func(path string) bool) {
 	case *corev1.PersistentVolume:
 		wanted.Spec.ClaimRef = cmp.Or(held.(*corev1.PersistentVolume).Spec.ClaimRef, wanted.Spec.ClaimRef)
 	case *corev1.Secret: // A chart often ships it empty, for its operator to fill.
-		if old := held.(*corev1.Secret); len(wanted.Data)+len(wanted.StringData) == 0 && !isSet(old.Immutable) {
+		if old := held.(*corev1.Secret); len(wanted.Data)+len(wanted.StringData) == 0 && !ptr.Deref(old.Immutable, false) {
 			wanted.Data = old.Data
 		}
 	case *corev1.ConfigMap:
-		if old := held.(*corev1.ConfigMap); len(wanted.Data) == 0 && !isSet(old.Immutable) {
+		if old := held.(*corev1.ConfigMap); len(wanted.Data) == 0 && !ptr.Deref(old.Immutable, false) {
 			wanted.Data = old.Data
 		}
 	}
@@ -119,7 +111,7 @@ func carryOver(wanted, held kube.Object, omits func(path string) bool) {
 func carryRestart(wanted *corev1.PodTemplateSpec, old corev1.PodTemplateSpec) {
 	const restartedAt = "kubectl.kubernetes.io/restartedAt"
 	if at, restarted := old.Annotations[restartedAt]; restarted {
-		wanted.Annotations = merged(map[string]string{restartedAt: at}, wanted.Annotations)
+		wanted.Annotations = kube.Merged(map[string]string{restartedAt: at}, wanted.Annotations)
 	}
 }
 

@@ -61,11 +61,11 @@ func (v Verdict) Admitted() bool { return v.Nearest != nil && len(v.Nearest.Viol
 // Judge follows computeSecurityContext for a new pod. It may use what its service account may, and what its creator may, who can be nil.
 func Judge(ctx context.Context, c *cluster.Cluster, pod *corev1.Pod, namespace *corev1.Namespace, creator user.Info) (verdict Verdict) {
 	account := serviceaccount.UserInfo(namespace.Name, cmp.Or(pod.Spec.ServiceAccountName, "default"), "")
-	access := &roles{cluster: c}
+	authorizer := newAuthorizer(c)
 	var others []*provider
 	for _, p := range verdict.providers(c, pod, namespace) {
 		// Authentication adds this group to a request's user, but the plugin makes the account's user itself. The creator has it.
-		mayUse := func(who user.Info) bool { return access.mayUse(ctx, &p.constraint, who, namespace.Name) }
+		mayUse := func(who user.Info) bool { return p.appliesTo(ctx, authorizer, who, namespace.Name) }
 		if !mayUse(account) && !mayUse(cmp.Or(creator, anyone)) {
 			others = append(others, p)
 			continue
@@ -79,7 +79,7 @@ func Judge(ctx context.Context, c *cluster.Cluster, pod *corev1.Pod, namespace *
 			break
 		}
 	}
-	verdict.UnseenGrants = access.unseen
+	verdict.UnseenGrants = authorizer.Unread
 	if !verdict.Admitted() {
 		verdict.Wider = narrowest(others, pod)
 	}

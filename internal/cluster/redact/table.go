@@ -1,6 +1,6 @@
 package redact
 
-// stages is all the text that willrun's own code reads of a cluster's objects. Profiles and the cluster's policies add to it.
+// stages is all the text that willrun's own code reads of a cluster's objects. Rules, profiles and policies add to it.
 // Numbers, quantities, times and enumerations of Kubernetes' own types need no entry, and nor do switches.
 var stages = Compile([]Read{
 	{By: "every stage", As: Names, Fields: []string{
@@ -67,8 +67,6 @@ var stages = Compile([]Read{
 	{By: "OpenShift's constraints", Kinds: []string{"SecurityContextConstraints.security.openshift.io"}, As: Names, Fields: []string{".*"}},
 	{By: "Azure Policy", Fields: annotations("azure-policy-*-id", "metadata.gatekeeper.sh/requires-sync-data")},
 
-	{By: "the check of the cluster's domain", Kinds: []string{"ConfigMap"}, Object: "kube-system/coredns",
-		Fields: []string{"ConfigMap.data[Corefile]"}, Only: []string{`^\s*kubernetes\s+[a-z0-9.-]+`, `cluster\.local`}},
 	{By: "the cluster autoscaler", Kinds: []string{"ConfigMap"}, Object: "kube-system/cluster-autoscaler-status",
 		Fields: []string{"ConfigMap.data[status]"}, Only: []string{
 			`(cloudProviderTarget|m..Size)[=:] ?\d+`, `(?i:(status|scaleUp|health): +(Backoff|Unhealthy))`,
@@ -109,10 +107,6 @@ var stages = Compile([]Read{
 	}},
 	{By: "Flux's sources", Kinds: []string{"ArtifactGenerator.source.extensions.fluxcd.io"}, Fields: []string{".spec.{sources,artifacts}"}},
 	{By: "Flux's substitution", Image: "kustomize-controller", Fields: []string{"Container.args[feature-gates]"}},
-	{By: "the search for what will make a Secret", Kinds: []string{
-		"Certificate.cert-manager.io", "ExternalSecret.external-secrets.io", "SealedSecret.bitnami.com",
-		"SecretProviderClass.secrets-store.csi.x-k8s.io", "Vault*Secret.secrets.hashicorp.com",
-	}, As: Names, Fields: []string{".spec{,.secretObjects}.secretName", ".spec.{target,destination,template.metadata}.name"}},
 
 	{By: "cis", Kinds: []string{"ClusterInfraAssessmentReport.aquasecurity.github.io"},
 		Fields: append(annotations("trivy-operator.resource.name"), ".report.checks.{checkID,title,remediation}")},

@@ -33,12 +33,10 @@ var unneeded = []string{
 	"*Request.certificates.k8s.io", "StorageVersion*",
 }
 
-// alwaysKept are the custom kinds that show an autoscaler, say what Flux or Argo CD deploys and from where, or will make a Secret.
+// alwaysKept are the custom kinds that show an autoscaler, or say what Flux or Argo CD deploys and from where.
 var alwaysKept = []string{
 	"NodePool.karpenter.sh", "Provisioner.karpenter.sh", "*.source.toolkit.fluxcd.io",
 	"Kustomization.kustomize.toolkit.fluxcd.io", "HelmRelease.helm.toolkit.fluxcd.io", "ApplicationSet.argoproj.io",
-	"Certificate.cert-manager.io", "ExternalSecret.external-secrets.io", "SealedSecret.bitnami.com",
-	"SecretProviderClass.secrets-store.csi.x-k8s.io", "Vault*Secret.secrets.hashicorp.com",
 }
 
 // shared are the namespaced kinds through which other namespaces bear on a pod.

@@ -9,9 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/remedy"
-	"github.com/willrun/willrun/internal/simulate"
 )
 
 const (
@@ -86,7 +86,7 @@ func (w *workload) killedAt(name string) (highest *resource.Quantity) {
 	isKill := func(state corev1.ContainerState) bool {
 		return state.Terminated != nil && state.Terminated.Reason == "OOMKilled"
 	}
-	for _, pod := range simulate.PodsOf(w.Installed, stored) {
+	for _, pod := range cluster.PodsOf(w.Installed, stored) {
 		killed := slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool {
 			return status.Name == name && (isKill(status.State) || isKill(status.LastTerminationState))
 		})

@@ -11,6 +11,7 @@ import (
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/remedy"
+	"github.com/willrun/willrun/internal/rules"
 )
 
 // Input is what remedies are worked out from.
@@ -50,6 +51,11 @@ func Remedies(in Input) []remedy.Remedy {
 }
 
 func (w *workload) remediesFor(found finding.Finding) []remedy.Remedy {
+	for _, propose := range rules.RemediesFor(found.Code) {
+		if remedies := propose(w.Workload, found); len(remedies) > 0 {
+			return remedies
+		}
+	}
 	switch found.Code {
 	case finding.TaintNotTolerated, finding.NodesMissed:
 		return w.tolerate(found)
@@ -65,8 +71,6 @@ func (w *workload) remediesFor(found finding.Finding) []remedy.Remedy {
 		return w.freeRollout(found)
 	case finding.ClaimCannotBind:
 		return w.chooseClass()
-	case finding.ImageWrongPlatform:
-		return selectPlatform(w.Workload, found)
 	case finding.SidecarOutlivesJob:
 		return setPodMetadata(w.Workload, found)
 	}

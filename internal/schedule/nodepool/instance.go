@@ -155,7 +155,8 @@ func (all requirements) gpus() (asked, excluded bool) {
 			asked, excluded = asked || !allows(r, absent), excluded || r.Operator == corev1.NodeSelectorOpDoesNotExist
 		}
 	}
-	for _, key := range slices.Concat(aws("instance-category"), aws("instance-family"), []string{"karpenter.azure.com/sku-family", corev1.LabelInstanceTypeStable}) {
+	families := slices.Concat(aws("instance-category"), aws("instance-family"))
+	for _, key := range append(families, "karpenter.azure.com/sku-family", corev1.LabelInstanceTypeStable) {
 		values, listed := about(all, key).listed()
 		foreign := key == corev1.LabelInstanceTypeStable && slices.ContainsFunc(values, func(name string) bool {
 			return !awsType.MatchString(name) && !strings.HasPrefix(name, "Standard_")

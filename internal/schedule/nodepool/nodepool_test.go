@@ -28,7 +28,8 @@ func poolOf(t *testing.T, kind, spec string) *nodepool.Pool {
 	t.Helper()
 	c := cluster.New("test")
 	c.Put(new(decode[corev1.Node](t, "metadata: {name: one, labels: {topology.kubernetes.io/zone: a, topology.kubernetes.io/region: r}}")))
-	c.Put(new(decode[unstructured.Unstructured](t, fmt.Sprintf("{apiVersion: karpenter.sh/v1, kind: %s, metadata: {name: p}, spec: %s}", kind, spec))))
+	text := fmt.Sprintf("{apiVersion: karpenter.sh/v1, kind: %s, metadata: {name: p}, spec: %s}", kind, spec)
+	c.Put(new(decode[unstructured.Unstructured](t, text)))
 	return nodepool.Of(c)[0]
 }
 
@@ -118,7 +119,8 @@ func TestWhatOtherFieldsPromise(t *testing.T) {
 
 func requiring(requirements []corev1.NodeSelectorRequirement) *corev1.Pod {
 	selector := &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: requirements}}}
-	return &corev1.Pod{Spec: corev1.PodSpec{Affinity: &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: selector}}}}
+	required := &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: selector}
+	return &corev1.Pod{Spec: corev1.PodSpec{Affinity: &corev1.Affinity{NodeAffinity: required}}}
 }
 
 // The scheduler's own matching, over every value of a label, is the oracle.

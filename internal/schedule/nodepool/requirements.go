@@ -94,7 +94,8 @@ func allows(r corev1.NodeSelectorRequirement, value string) bool {
 
 // edgeOf returns the number that only just meets a comparison.
 func edgeOf(r corev1.NodeSelectorRequirement) (int64, bool) {
-	step, compares := map[corev1.NodeSelectorOperator]int64{corev1.NodeSelectorOpGt: 1, corev1.NodeSelectorOpLt: -1, atLeast: 0, atMost: 0}[r.Operator]
+	steps := map[corev1.NodeSelectorOperator]int64{corev1.NodeSelectorOpGt: 1, corev1.NodeSelectorOpLt: -1, atLeast: 0, atMost: 0}
+	step, compares := steps[r.Operator]
 	if !compares || len(r.Values) != 1 {
 		return 0, false
 	}

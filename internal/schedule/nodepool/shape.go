@@ -170,12 +170,18 @@ func isTopology(key string) bool {
 }
 
 // cloudPrefixes start the labels that Karpenter's providers know: those for AWS, EKS Auto Mode, Azure and Google Cloud.
-var cloudPrefixes = []string{"karpenter.k8s.aws/", "eks.amazonaws.com/instance-", "karpenter.azure.com/", "kubernetes.azure.com/", "karpenter.k8s.gcp/"}
+var cloudPrefixes = []string{
+	"karpenter.k8s.aws/", "eks.amazonaws.com/instance-", "karpenter.azure.com/", "kubernetes.azure.com/", "karpenter.k8s.gcp/",
+}
 
 // setByCloud reports whether a label is among Karpenter's WellKnownLabels, whose values come with the instance type.
 func setByCloud(key string) bool {
-	known := []string{corev1.LabelOSStable, corev1.LabelArchStable, corev1.LabelInstanceTypeStable, corev1.LabelWindowsBuild, "eks.amazonaws.com/compute-type"}
-	return isTopology(key) || slices.Contains(known, key) || slices.ContainsFunc(cloudPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+	known := []string{
+		corev1.LabelOSStable, corev1.LabelArchStable, corev1.LabelInstanceTypeStable, corev1.LabelWindowsBuild,
+		"eks.amazonaws.com/compute-type",
+	}
+	hasPrefix := func(prefix string) bool { return strings.HasPrefix(key, prefix) }
+	return isTopology(key) || slices.Contains(known, key) || slices.ContainsFunc(cloudPrefixes, hasPrefix)
 }
 
 func distinct(texts []string) (kept []string) {

@@ -34,7 +34,8 @@ func Sum(lists ...corev1.ResourceList) corev1.ResourceList {
 
 // Requests returns what a pod takes of a node, its place among the node's pods included.
 func Requests(pod *corev1.Pod) corev1.ResourceList {
-	return Sum(quota.RemoveZeros(resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})), corev1.ResourceList{corev1.ResourcePods: resource.MustParse("1")})
+	requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
+	return Sum(quota.RemoveZeros(requests), corev1.ResourceList{corev1.ResourcePods: resource.MustParse("1")})
 }
 
 // Size is what is known of the room on a pool's nodes of one shape.
@@ -70,14 +71,17 @@ func (p *Pool) Size(shape Shape) Size {
 	size := Size{pool: p, assured: overlay(ample, usual), largest: corev1.ResourceList{}, isCapacity: true, devices: true}
 	size.gpus, size.noGPUs = shape.required.gpus()
 	cores, memory := shape.required.cores(), shape.required.mebibytes()
-	size.smallest = corev1.ResourceList{corev1.ResourceCPU: millicores(max(cores.least, 1) * 1000), corev1.ResourceMemory: mebibytes(memory.least)}
+	size.smallest = corev1.ResourceList{
+		corev1.ResourceCPU: millicores(max(cores.least, 1) * 1000), corev1.ResourceMemory: mebibytes(memory.least),
+	}
 	if shape.required.namesTypes() {
 		size.assured = overlay(modest, usual)
 	}
 	// The system keeps up to a tenth of the cores and a fifth of the memory, of which a type has at least 2 GiB a core.
 	if cores.most < unbounded {
 		size.largest[corev1.ResourceCPU] = millicores(cores.most * 1000)
-		size.assured[corev1.ResourceCPU], size.assured[corev1.ResourceMemory] = millicores(min(cores.most, 96)*900), mebibytes(min(cores.most, 96)*2048*4/5)
+		size.assured[corev1.ResourceCPU] = millicores(min(cores.most, 96) * 900)
+		size.assured[corev1.ResourceMemory] = mebibytes(min(cores.most, 96) * 2048 * 4 / 5)
 	}
 	if shape.required.tiny() {
 		size.assured[corev1.ResourceMemory] = mebibytes(256)
@@ -121,7 +125,7 @@ func (s Size) Fit(requests, daemons corev1.ResourceList) (short []string, doubt 
 		switch {
 		case need.Cmp(assured) <= 0:
 		case bounded && s.isCapacity && need.Cmp(largest) >= 0:
-			short = append(short, fmt.Sprintf("%s, and the pool's largest machine has %s, of which the system keeps a part", asks, largest.String()))
+			short = append(short, asks+", and the pool's largest machine has "+largest.String()+", of which the system keeps a part")
 		case bounded && need.Cmp(largest) > 0:
 			short = append(short, fmt.Sprintf("%s, and the pool's nodes have %s", asks, largest.String()))
 		case !ordinary && !s.devices || isGPU && s.noGPUs:
@@ -151,7 +155,8 @@ func (p *Pool) Exceeded(charge corev1.ResourceList) string {
 		case used.Cmp(limit) > 0 || used.Cmp(limit) == 0 && (!more.IsZero() || name == corev1.ResourceMemory):
 			return fmt.Sprintf("the pool is at its limit: it has %s of %s %s", used.String(), limit.String(), name)
 		case wanted.Cmp(limit) > 0:
-			return fmt.Sprintf("the pool would pass its limit of %s %s: it has %s, and the new pods need at least %s more", limit.String(), name, used.String(), more.String())
+			return fmt.Sprintf("the pool would pass its limit of %s %s: it has %s, and the new pods need at least %s more",
+				limit.String(), name, used.String(), more.String())
 		}
 	}
 	return ""

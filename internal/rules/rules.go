@@ -1,0 +1,76 @@
+// Package rules runs small checks against a read-only view of a cluster and of what is installed into it.
+// Each subpackage holds the rules about one kind of subject, one rule to a file.
+package rules
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/remedy"
+)
+
+// Rule is one check of a subject, such as a workload's pods.
+type Rule[Subject any] struct {
+	// Code and Stage are those of its findings.
+	Code  finding.Code
+	Stage finding.Stage
+	// Reads is all that Check asks of the cluster.
+	Reads []Read
+	Check func(*View, Subject)
+	// Remedy may be nil. It is given every finding with the rule's code, and passes over those that it cannot mend.
+	Remedy remedy.Func
+}
+
+// Set holds the rules about one kind of subject.
+type Set[Subject any] struct{ rules []Rule[Subject] }
+
+// allReads and remedies are those of every Set. They do not change once the program has started.
+var (
+	allReads []Read
+	remedies = map[finding.Code][]remedy.Func{}
+)
+
+// Add is for the init function of a rule's file.
+func (s *Set[Subject]) Add(rule Rule[Subject]) {
+	s.rules = append(s.rules, rule)
+	allReads = append(allReads, rule.Reads...)
+	if rule.Remedy != nil {
+		remedies[rule.Code] = append(remedies[rule.Code], rule.Remedy)
+	}
+}
+
+// RemediesFor returns the remedies of the rules that give a code.
+func RemediesFor(code finding.Code) []remedy.Func { return slices.Clone(remedies[code]) }
+
+// Result is what rules have said. The findings' fields are relative to the subject, and the caller attributes them.
+type Result struct {
+	Findings []finding.Finding
+	Gaps     []finding.Gap
+}
+
+// Check runs the rules of one stage. It fails if one of them reads what it has not declared.
+func (s *Set[Subject]) Check(ctx context.Context, c *cluster.Cluster, input Input, stage finding.Stage, subject Subject) (Result, error) {
+	var all Result
+	for _, rule := range s.rules {
+		if rule.Stage != stage {
+			continue
+		}
+		fresh := View{ctx: ctx, cluster: c, input: input, code: rule.Code, stage: stage, reads: rule.Reads}
+		view := fresh
+		rule.Check(&view, subject)
+		// It doubles the work, so only the tests pay for it.
+		if testing.Testing() && view.err == nil {
+			view.err = sameOnSnapshot(view.result, &fresh, func(v *View) { rule.Check(v, subject) })
+		}
+		if view.err != nil {
+			return Result{}, fmt.Errorf("the rule %s: %w", rule.Code, view.err)
+		}
+		all.Findings = append(all.Findings, view.result.Findings...)
+		all.Gaps = append(all.Gaps, view.result.Gaps...)
+	}
+	return all, nil
+}

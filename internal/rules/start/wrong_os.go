@@ -1,0 +1,51 @@
+package start
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/rules"
+	"github.com/willrun/willrun/internal/schedule"
+)
+
+func init() {
+	Rules.Add(rule{Code: finding.NodeRejectsPod, Stage: finding.Start, Reads: []rules.Read{nodeRead}, Check: wrongOS})
+}
+
+// wrongOS finds pods on nodes of another operating system than spec.os names, which the scheduler does not read.
+func wrongOS(v *rules.View, pod *Pod) {
+	if pod.Spec.OS == nil {
+		return
+	}
+	wanted := string(pod.Spec.OS.Name)
+	var refusals []schedule.Refusal
+	for _, name := range pod.NewOn {
+		node := rules.Get[corev1.Node](v, "", name)
+		if node == nil {
+			continue
+		}
+		if runs := node.Labels[corev1.LabelOSStable]; runs != "" && runs != wanted {
+			text := fmt.Sprintf("the pod is for %s, and the node runs %s", wanted, runs)
+			refusals = append(refusals, schedule.Refusal{Node: name, Reasons: []schedule.Reason{{Text: text}}})
+		}
+	}
+	if len(refusals) == 0 {
+		return
+	}
+	found := finding.Finding{
+		Severity: finding.Error, Field: "spec.os", Nodes: schedule.NodesOf(refusals, ""),
+		Message: "the node rejects or evicts it: " + schedule.Describe(refusals, ""),
+	}
+	nodes, _ := rules.List[corev1.Node](v, "")
+	fits := func(node *corev1.Node) bool { return node.Labels[corev1.LabelOSStable] == wanted }
+	// Where the scheduler has a choice, this is only a risk.
+	if !pod.PerNode && pod.Spec.NodeName == "" && slices.ContainsFunc(nodes, fits) {
+		found.Severity = finding.Warning
+		found.Message = "it may land on a node that rejects it: " + schedule.Describe(refusals[:1], "")
+		found.Advice = fmt.Sprintf("Add the node selector %s: %s.", corev1.LabelOSStable, wanted)
+	}
+	v.Add(found)
+}

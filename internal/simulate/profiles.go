@@ -1,0 +1,34 @@
+package simulate
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	psa "k8s.io/pod-security-admission/api"
+
+	"github.com/willrun/willrun/internal/admission"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/profile"
+	"github.com/willrun/willrun/internal/simulate/workload"
+)
+
+// follow brings the profiles in: the platforms' rules now, and the operators' once the input is installed.
+func (s *Simulation) follow(profiles *profile.Set) {
+	s.profiles, s.world = profiles, profile.NewWorld(s.cluster)
+	s.world.Gives = func(about finding.Object, path string) bool {
+		value, _ := s.plan.FindValue(about, path)
+		return value.Given
+	}
+	s.world.PodsOf = func(owner kube.Object) []*corev1.Pod { return workload.UnfinishedPodsOf(s.cluster, owner) }
+	s.server.Meshes = profiles.Meshes(s.world)
+	if s.sites = profiles.Sites(s.world); len(s.sites) > 0 {
+		s.server.Platform.Admit, s.server.Platform.Default = s.sites.Admit, s.sites.Default
+	}
+	s.manager.Sites = s.sites
+	for _, site := range s.sites {
+		if defaults := site.PodSecurity; defaults != nil {
+			s.server.Platform.PodSecurity = admission.PodSecurityDefaults{
+				Enforce: psa.Level(defaults.Enforce), Exempt: defaults.Exempt, Title: site.Title, Rule: site.Name + "/pod-security",
+			}
+		}
+	}
+}
