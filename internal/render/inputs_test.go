@@ -117,7 +117,8 @@ func TestFlagsGiveWayToKubectls(t *testing.T) {
 	flags := pflag.NewFlagSet("check", pflag.ContinueOnError)
 	cluster := flags.Bool("insecure-skip-tls-verify", false, "")
 	options.AddFlags(flags)
-	if err := flags.Parse([]string{"--repo-insecure-skip-tls-verify"}); err != nil || *cluster || !options.Helm.Access.InsecureSkipTLSVerify {
+	if err := flags.Parse([]string{"--repo-insecure-skip-tls-verify"}); err != nil || *cluster ||
+		!options.Helm.Access.InsecureSkipTLSVerify {
 		t.Errorf("error %v, cluster %v, access %+v", err, *cluster, options.Helm.Access)
 	}
 }

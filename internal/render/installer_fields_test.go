@@ -38,9 +38,11 @@ func TestAKeyInAnotherLetterCaseIsNotRead(t *testing.T) {
 }
 
 func TestInlineNumbersAreFloatsAsInAFile(t *testing.T) {
-	const chart = "-- echo/templates/size.yaml --\n{apiVersion: v1, kind: ConfigMap, metadata: {name: size}, data: {size: '{{ .Values.size }}'}}\n"
+	const chart = "-- echo/templates/size.yaml --\n{apiVersion: v1, kind: ConfigMap, metadata: {name: size}, " +
+		"data: {size: '{{ .Values.size }}'}}\n"
 	for _, text := range []string{
-		ApplicationText("demo", FromConfig+"echo\n  helm: {valuesObject: {size: 20000000}}"), HelmRelease("demo", "values: {size: 20000000}"),
+		ApplicationText("demo", FromConfig+"echo\n  helm: {valuesObject: {size: 20000000}}"),
+		HelmRelease("demo", "values: {size: 20000000}"),
 	} {
 		Tree(t, EchoChart, chart, "-- app.yaml --\n"+text)
 		WantField(t, RenderFlux(t, "app.yaml"), "ConfigMap/size", "data.size", "2e+07")

@@ -42,13 +42,17 @@ func withOneFieldReplaced(value, replacement any) iter.Seq[any] {
 // so that the resources beside it are still checked.
 func TestNoFieldOfAnInstallerStopsTheCheck(t *testing.T) {
 	set := rendertest.Files(ApplicationSet("- matrix: {generators: [{list: {elements: [{name: a}]}}, {git: {repoURL: '"+ConfigURL+
-		"', files: [{path: v.yaml}], values: {a: b}}}]}", "{{.name}}", "", "goTemplate: true\ntemplatePatch: 'spec: {project: p}'"))["set.yaml"]
+		"', files: [{path: v.yaml}], values: {a: b}}}]}", "{{.name}}", "",
+		"goTemplate: true\ntemplatePatch: 'spec: {project: p}'"))["set.yaml"]
 	Tree(t, EchoChart, "-- v.yaml --\n{}\n-- dir/kustomization.yaml --\nresources: [map.yaml]\n-- dir/map.yaml --\n"+InShop("map-${a}"))
 	for _, text := range []string{
 		set,
-		ApplicationText("helm", FromConfig+"echo\n  helm: {valueFiles: [/v.yaml], fileParameters: [{name: a, path: /v.yaml}], valuesObject: {'': {a: null}}, '': 1}"),
-		ApplicationText("kustomize", FromConfig+"dir\n  kustomize: {images: [a=b], replicas: [], components: [], patches: [{target: {kind: A}, patch: '[]'}]}"),
-		FluxKustomization("apps", "dir", "dependsOn: [{name: x}]\npostBuild: {substitute: {a: b}, substituteFrom: [{kind: Secret, name: s, optional: true}]}"),
+		ApplicationText("helm", FromConfig+"echo\n  helm: {valueFiles: [/v.yaml], fileParameters: [{name: a, path: /v.yaml}], "+
+			"valuesObject: {'': {a: null}}, '': 1}"),
+		ApplicationText("kustomize", FromConfig+
+			"dir\n  kustomize: {images: [a=b], replicas: [], components: [], patches: [{target: {kind: A}, patch: '[]'}]}"),
+		FluxKustomization("apps", "dir",
+			"dependsOn: [{name: x}]\npostBuild: {substitute: {a: b}, substituteFrom: [{kind: Secret, name: s, optional: true}]}"),
 		HelmRelease("web", "valuesFrom: [{kind: Secret, name: s, optional: true}]\npostRenderers: [{kustomize: {images: [{name: a}]}}]"),
 	} {
 		objects := Must(manifest.Reader{}.Parse("sample", []byte(text)))(t)
@@ -59,7 +63,8 @@ func TestNoFieldOfAnInstallerStopsTheCheck(t *testing.T) {
 		}
 		for _, replacement := range []any{nil, "", "..", 1, []any{nil}, map[string]any{}} {
 			for content["spec"] = range withOneFieldReplaced(spec, replacement) {
-				plan, err := RenderOn(t, Target(), install.JSONOf(content)+others+"\n"+`{"apiVersion":"v1","kind":"Service","metadata":{"name":"beside"}}`, LocalSources("-")...)
+				plan, err := RenderOn(t, Target(), install.JSONOf(content)+others+"\n"+
+					`{"apiVersion":"v1","kind":"Service","metadata":{"name":"beside"}}`, LocalSources("-")...)
 				if err != nil {
 					t.Fatalf("%s: %v", install.JSONOf(content), err)
 				}

@@ -33,7 +33,8 @@ func testWorld(t *testing.T) World {
 		Repository: func(string, string) (*source.Tree, error) { return source.LocalTree(dir), nil },
 		Clusters: func() []Cluster {
 			return []Cluster{
-				{Name: "East_1", Server: "https://east", Labels: map[string]string{"tier": "gold"}, Annotations: map[string]string{"zone": "a"}},
+				{Name: "East_1", Server: "https://east", Labels: map[string]string{"tier": "gold"},
+					Annotations: map[string]string{"zone": "a"}},
 				{Name: "west", Server: "https://west", Project: "shop", Labels: map[string]string{"tier": "iron"}},
 			}
 		},
@@ -146,7 +147,8 @@ func TestGitGenerator(t *testing.T) {
 	const web = "git: {directories: [{path: apps/web}]"
 	wantRows(t, plain,
 		row{"folders, but no hidden one", "git: {directories: [{path: 'apps/*'}]}", "{{path}}", gives("apps/Old_DB", "apps/web")},
-		row{"an exclusion wins", "git: {directories: [{path: apps/web, exclude: true}, {path: 'apps/*'}]}", "{{path}}", gives("apps/Old_DB")},
+		row{"an exclusion wins", "git: {directories: [{path: apps/web, exclude: true}, {path: 'apps/*'}]}", "{{path}}",
+			gives("apps/Old_DB")},
 		row{"parts of a path", "git: {directories: [{path: 'apps/O*'}]}", "{{path[0]}} {{path.basenameNormalized}}", gives("apps old-db")},
 		row{"a prefix", web + ", pathParamPrefix: app}", "{{app.path}} {{app.path.basename}}", gives("apps/web web")},
 		row{"values", web + ", values: {a: 'in {{path}}'}}", "{{values.a}}", gives("in apps/web")},

@@ -23,7 +23,8 @@ func TestParametersAsArgoCDPassesThem(t *testing.T) {
 		`value: '$ARGOCD_APP_NAME-${ARGOCD_APP_NAMESPACE}$HOME'`: `"demo-shop"`,
 		`value: '$$HOME at $ARGOCD_APP_REVISION'`:                `"$HOME at 1.0.0"`,
 	} {
-		Tree(t, EchoChart, ApplicationFile(FromCharts+"  helm:\n    parameters: [{name: colour, value: first}, {name: colour, "+parameter+"}]"))
+		Tree(t, EchoChart, ApplicationFile(FromCharts+"  helm:\n    parameters: [{name: colour, value: first}, {name: colour, "+parameter+
+			"}]"))
 		WantField(t, RenderLocal(t, "app.yaml"), "ConfigMap/demo", "data.values", `{"colour":`+want+`}`)
 	}
 }
@@ -58,7 +59,8 @@ file
 `)
 	plan := RenderLocal(t, "app.yaml")
 	WantClean(t, plan)
-	WantField(t, plan, "ConfigMap/release", "data.values", `{"a":"own","b":"named","c":"inline","colour":"grey","d":"typed","e":"string","f":"file\n","g":"matched"}`)
+	WantField(t, plan, "ConfigMap/release", "data.values",
+		`{"a":"own","b":"named","c":"inline","colour":"grey","d":"typed","e":"string","f":"file\n","g":"matched"}`)
 }
 
 func TestApplicationRendersWithoutRelease(t *testing.T) {
@@ -74,7 +76,8 @@ func TestApplicationRendersWithoutRelease(t *testing.T) {
 	WantNote(t, plan, "Argo CD is taken to be installed")
 
 	target.APIVersions = append(target.APIVersions, "argoproj.io/v1alpha1/Application")
-	WantSteps(t, MustRenderOn(t, target, LocalSources("app.yaml")...), "Application/demo", "CustomResourceDefinition/widgets.example.com ConfigMap/demo")
+	WantSteps(t, MustRenderOn(t, target, LocalSources("app.yaml")...), "Application/demo",
+		"CustomResourceDefinition/widgets.example.com ConfigMap/demo")
 }
 
 func TestValuesThatArgoCDDrops(t *testing.T) {
@@ -105,7 +108,8 @@ func TestApplicationValuesAreLocated(t *testing.T) {
 		Tree(t, EchoChart, schema, "-- env.yaml --\n\nsize: big\n", ApplicationFile(FromConfig+"echo\n  helm:\n    "+helm))
 		WantFinding(t, RenderLocal(t, "app.yaml"), finding.ChartValuesInvalid, at, "size")
 	}
-	Tree(t, EchoChart, schema, ApplicationFile(FromConfig+"echo"), "-- echo/.argocd-source-demo.yaml --\nhelm:\n  parameters:\n    - {name: size, value: big}\n")
+	Tree(t, EchoChart, schema, ApplicationFile(FromConfig+"echo"),
+		"-- echo/.argocd-source-demo.yaml --\nhelm:\n  parameters:\n    - {name: size, value: big}\n")
 	WantFinding(t, RenderLocal(t, "app.yaml"), finding.ChartValuesInvalid, "echo/.argocd-source-demo.yaml:3", "size")
 }
 
@@ -131,13 +135,16 @@ resources: [map.yaml]
 `+ConfigMap("map")+"-- web/web.yaml --\n"+WebDeployment)
 	plan := RenderLocal(t, "app.yaml")
 	WantSteps(t, plan, "Deployment/my-web ConfigMap/my-map")
-	WantField(t, plan, "Deployment/my-web", "[metadata.namespace,metadata.annotations.note,spec.replicas,spec.paused,spec.selector.matchLabels.app,spec.template.spec.containers.0.image]",
+	WantField(t, plan, "Deployment/my-web",
+		"[metadata.namespace,metadata.annotations.note,spec.replicas,spec.paused,"+
+			"spec.selector.matchLabels.app,spec.template.spec.containers.0.image]",
 		`["other","$ARGOCD_APP_NAME",4,true,"demo","mirror/web:2"]`)
 	WantSource(t, plan, "Deployment/my-web", "spec.replicas", "web/web.yaml:6")
 }
 
 func TestDirectorySource(t *testing.T) {
-	files := "-- dir/a.yaml --\n" + ConfigMap("a") + "-- dir/deep/b.yml --\n" + ConfigMap("b") + "-- dir/deep/old.yaml --\n" + ConfigMap("old") +
+	files := "-- dir/a.yaml --\n" + ConfigMap("a") + "-- dir/deep/b.yml --\n" + ConfigMap("b") + "-- dir/deep/old.yaml --\n" +
+		ConfigMap("old") +
 		"-- dir/skip.yaml --\n# +argocd:skip-file-rendering\n" + ConfigMap("skip") + `
 -- dir/values.yaml --
 {{ not: [yaml
@@ -160,7 +167,8 @@ function(name) {apiVersion: 'v1', kind: 'ConfigMap', metadata: {name: name}}
 func TestSyncOrder(t *testing.T) {
 	const wave, hook = "argocd.argoproj.io/sync-wave: ", "argocd.argoproj.io/hook: "
 	Tree(t, ApplicationFile(FromConfig+"dir\nsyncPolicy: {syncOptions: [CreateNamespace=true]}"), "-- dir/all.yaml --\n"+
-		Annotated("Service", "late", wave+"'2'")+Annotated("Service", "plain", "")+Annotated("Service", "early", "helm.sh/hook-weight: '-1'")+
+		Annotated("Service", "late", wave+"'2'")+Annotated("Service", "plain", "")+
+		Annotated("Service", "early", "helm.sh/hook-weight: '-1'")+
 		Annotated("Pod", "after", "helm.sh/hook: post-upgrade, helm.sh/hook-delete-policy: hook-succeeded")+
 		Annotated("Pod", "before", "helm.sh/hook: post-install, "+hook+"PreSync")+
 		Annotated("ServiceAccount", "before", "helm.sh/hook: 'pre-install,pre-upgrade'")+
@@ -215,10 +223,13 @@ func TestApplicationsThatCannotSync(t *testing.T) {
 		{FromConfig + "echo\n  helm: {valueFiles: [../../x.yaml]}", finding.SourcePathMissing, "app.yaml:11", "outside its repository"},
 		{FromCharts + "  helm: {valueFiles: [../app.yaml]}", finding.SourcePathMissing, "app.yaml:11", "outside the chart"},
 		{FromCharts + "  helm: {valueFiles: [$values/a.yaml]}", finding.InstallerSpecInvalid, "app.yaml:11", "ref: values"},
-		{FromCharts + "  helm:\n    parameters:\n      - name: a\n        value: true", finding.InstallerSpecInvalid, "app.yaml:14", "parameters[0].value must be a string, not a boolean"},
+		{FromCharts + "  helm:\n    parameters:\n      - name: a\n        value: true", finding.InstallerSpecInvalid, "app.yaml:14",
+			"parameters[0].value must be a string, not a boolean"},
 		{FromCharts + "  helm:\n    values: {a: b}", finding.InstallerSpecInvalid, "app.yaml:12", "helm.values cannot be a mapping"},
-		{FromCharts + "  helm:\n    values: |\n      a: b\n      c: d: e", finding.ManifestUnreadable, "app.yaml:12", "app.yaml:14: invalid YAML"},
-		{FromConfig + "echo\n  helm: {releaseName: a}\n  directory: {recurse: true}", finding.InstallerSpecInvalid, "app.yaml:7", "both helm and directory"},
+		{FromCharts + "  helm:\n    values: |\n      a: b\n      c: d: e", finding.ManifestUnreadable, "app.yaml:12",
+			"app.yaml:14: invalid YAML"},
+		{FromConfig + "echo\n  helm: {releaseName: a}\n  directory: {recurse: true}", finding.InstallerSpecInvalid, "app.yaml:7",
+			"both helm and directory"},
 		{FromConfig + "broken", finding.ManifestUnreadable, "broken/map.yaml", "broken/map.yaml:5"},
 		{"syncPolicy: {}", finding.InstallerSpecInvalid, "app.yaml:4", "neither source nor sources"},
 	} {
@@ -285,7 +296,8 @@ func TestApplicationThatDeliversItself(t *testing.T) {
 
 func TestDestinations(t *testing.T) {
 	to := func(cluster string) string {
-		return "---\n" + strings.Replace(ApplicationText(cluster, FromConfig+"echo"), "server: 'https://kubernetes.default.svc'", "name: "+cluster, 1)
+		return "---\n" + strings.Replace(ApplicationText(cluster, FromConfig+"echo"), "server: 'https://kubernetes.default.svc'",
+			"name: "+cluster, 1)
 	}
 	Tree(t, EchoChart, ApplicationFile(FromConfig+"apps"), "-- apps/all.yaml --\n"+to("east"))
 	WantSteps(t, RenderClean(t, LocalSources("app.yaml")...), "ConfigMap/east")
@@ -296,7 +308,8 @@ func TestDestinations(t *testing.T) {
 }
 
 func TestValuesObjectOfFalseValues(t *testing.T) {
-	Tree(t, EchoChart, ApplicationFile(FromConfig+"echo\n  helm: {valuesObject: {colour: false}}\n  directory: {recurse: false, jsonnet: {}}"))
+	Tree(t, EchoChart, ApplicationFile(FromConfig+
+		"echo\n  helm: {valuesObject: {colour: false}}\n  directory: {recurse: false, jsonnet: {}}"))
 	WantField(t, RenderLocal(t, "app.yaml"), "ConfigMap/demo", "data.values", `{"colour":false}`)
 }
 

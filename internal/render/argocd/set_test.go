@@ -33,25 +33,34 @@ func TestGenerators(t *testing.T) {
 	}{
 		"list": {"- list: {elements: [{name: a, values: {c: red}}], elementsYaml: '[{name: b}]'}", "{{name}}", "{{ values.c }}", "",
 			map[string]string{"a": "red", "b": "{{ values.c }}"}},
-		"selector": {"- list: {elements: [{name: a, url: 'https://a'}, {name: b}]}\n  selector: {matchLabels: {url: 'https://a'}}", "{{name}}", "", "",
+		"selector": {"- list: {elements: [{name: a, url: 'https://a'}, {name: b}]}\n  selector: {matchLabels: {url: 'https://a'}}",
+			"{{name}}", "", "",
 			map[string]string{"a": ""}},
-		"directories": {"- git: {" + git + ", directories: [{path: envs/old, exclude: true}, {path: envs/*}]}", "{{path.basenameNormalized}}", "{{path[0]}} {{path}}", "",
+		"directories": {"- git: {" + git + ", directories: [{path: envs/old, exclude: true}, {path: envs/*}]}",
+			"{{path.basenameNormalized}}", "{{path[0]}} {{path}}", "",
 			map[string]string{"dev": "envs envs/dev", "prod-eu": "envs envs/Prod_EU"}},
-		"files": {"- git: {" + git + ", files: [{path: 'envs/*/config.json'}], values: {v: 'size {{env.size}}'}}", "{{path.basenameNormalized}}", "{{values.v}}", "",
+		"files": {"- git: {" + git + ", files: [{path: 'envs/*/config.json'}], values: {v: 'size {{env.size}}'}}",
+			"{{path.basenameNormalized}}", "{{values.v}}", "",
 			map[string]string{"dev": "size 1", "prod-eu": "size 9", "deep": "size 0"}},
 		"files in Go": {"- git: {" + git + ", pathParamPrefix: p, files: [{path: 'envs/**/config.json'}, {path: envs/old, exclude: true}]}",
-			"{{ .p.path.basename | slugify 4 }}", "{{ .env.size }} {{ index .p.path.segments 0 }}", goTemplate, map[string]string{"dev": "1 envs", "prod": "9 envs"}},
+			"{{ .p.path.basename | slugify 4 }}", "{{ .env.size }} {{ index .p.path.segments 0 }}", goTemplate,
+			map[string]string{"dev": "1 envs", "prod": "9 envs"}},
 		"clusters": {"- clusters: {}", "{{nameNormalized}}", "{{server}}", "",
 			map[string]string{"east-1": "https://east.example.com", "in-cluster": "https://kubernetes.default.svc"}},
-		"chosen clusters": {"- clusters: {selector: {matchExpressions: [{key: tier, operator: Exists}]}}", "{{.nameNormalized}}", "{{.metadata.labels.tier}}", goTemplate,
+		"chosen clusters": {"- clusters: {selector: {matchExpressions: [{key: tier, operator: Exists}]}}", "{{.nameNormalized}}",
+			"{{.metadata.labels.tier}}", goTemplate,
 			map[string]string{"east-1": "gold"}},
-		"matrix": {"- matrix:\n    generators:\n    - list: {elements: [{dir: dev}]}\n    - git: {" + git + ", files: [{path: 'envs/{{.dir}}/*'}], values: {a: '{{.dir}}', b: '{{.env.size}}'}}",
+		"matrix": {"- matrix:\n    generators:\n    - list: {elements: [{dir: dev}]}\n    - git: {" + git +
+			", files: [{path: 'envs/{{.dir}}/*'}], values: {a: '{{.dir}}', b: '{{.env.size}}'}}",
 			"{{.dir}}", "{{.values.a}} {{.values.b}}", goTemplate, map[string]string{"dev": "dev 1"}},
-		"merge": {"- merge: {mergeKeys: [name], generators: [" + list + ", {list: {elements: [{name: b, c: green}, {name: z}]}}]}", "{{name}}", "{{c}}", "",
+		"merge": {"- merge: {mergeKeys: [name], generators: [" + list + ", {list: {elements: [{name: b, c: green}, {name: z}]}}]}",
+			"{{name}}", "{{c}}", "",
 			map[string]string{"a": "red", "b": "green"}},
-		"own template": {"- list: {elements: [{name: a}], template: {metadata: {name: 'own-{{name}}'}, spec: {source: {path: ''}}}}", "{{name}}", "x", "",
+		"own template": {"- list: {elements: [{name: a}], template: {metadata: {name: 'own-{{name}}'}, spec: {source: {path: ''}}}}",
+			"{{name}}", "x", "",
 			map[string]string{"own-a": "x"}},
-		"patch": {"- " + list, "{{.name}}", "x", goTemplate + `templatePatch: '{{ if eq .name "b" }}spec: {source: {helm: {parameters: [{name: colour, value: ={{.c}} }]}}}{{ end }}'`,
+		"patch": {"- " + list, "{{.name}}", "x", goTemplate +
+			`templatePatch: '{{ if eq .name "b" }}spec: {source: {helm: {parameters: [{name: colour, value: ={{.c}} }]}}}{{ end }}'`,
 			map[string]string{"a": "x", "b": "blue"}},
 	} {
 		t.Run(title, func(t *testing.T) {
@@ -60,7 +69,8 @@ func TestGenerators(t *testing.T) {
 			for name, colour := range test.want {
 				WantField(t, plan, "ConfigMap/"+name, "data.values", `{"colour":"=`+colour+`"}`)
 			}
-			if charts := slices.DeleteFunc(plan.Steps, func(step install.Step) bool { return step.Namespace != "shop" }); len(charts) != len(test.want) {
+			if charts := slices.DeleteFunc(plan.Steps,
+				func(step install.Step) bool { return step.Namespace != "shop" }); len(charts) != len(test.want) {
 				t.Errorf("%d Applications", len(charts))
 			}
 		})

@@ -19,7 +19,7 @@ type dataReference struct {
 	Literal    bool   `json:"literal"`
 }
 
-// referenced returns the object that an installer's field refers to, or nil if it is optional and absent.
+// referenced returns the object that a resource's field refers to, or nil if it is optional and absent.
 // The error is a gap if the object may well be there when Flux looks.
 func (r *reconciler) referenced(field string, ref dataReference) (*manifest.Object, error) {
 	if ref.Kind != "ConfigMap" && ref.Kind != "Secret" {
@@ -42,7 +42,8 @@ func (r *reconciler) referenced(field string, ref dataReference) (*manifest.Obje
 	if why := r.env.Out.MayBring(r.resource.Key.String(), key.GroupKind, key.Namespace, key.Name); why != "" {
 		return nil, install.CannotCheck(finding.ValueUnknown, key.String(), "it was not found, but %s", why)
 	}
-	return nil, r.refuseMissing(field, finding.Reference{Object: key.Object()}, key.String()+" is neither among the inputs nor in the cluster")
+	message := key.String() + " is neither among the inputs nor in the cluster"
+	return nil, r.refuseMissing(field, finding.Reference{Object: key.Object()}, message)
 }
 
 func (r *reconciler) refuseMissing(field string, missing finding.Reference, message string) error {

@@ -32,8 +32,11 @@ func TestReleaseInstallAndUpgrade(t *testing.T) {
 	const crd, main = "CustomResourceDefinition/widgets.example.com", "ServiceAccount/web ConfigMap/web Service/web"
 	WantSteps(t, RenderFlux(t, "release.yaml"), "keep "+crd, "keep Namespace/new", main)
 	target := FluxTarget(t, "")
-	target.Installed = func(release install.Release) bool { return release == install.Release{"web", "flux-system"} }
-	WantSteps(t, MustRenderOn(t, target, LocalSources("release.yaml")...), crd, "pre-upgrade recreate Pod/a -a", main, "post-upgrade recreate Pod/migrate")
+	target.Installed = func(release install.Release) bool {
+		return release == install.Release{Name: "web", Namespace: "flux-system"}
+	}
+	WantSteps(t, MustRenderOn(t, target, LocalSources("release.yaml")...), crd, "pre-upgrade recreate Pod/a -a", main,
+		"post-upgrade recreate Pod/migrate")
 }
 
 func TestValuesFrom(t *testing.T) {
@@ -54,7 +57,8 @@ values: {c: inline, top: inline, deep: {set: inline, kept: inline}}`)+
 	plan := MustRenderOn(t, target, LocalSources("release.yaml")...)
 	WantClean(t, plan)
 	WantField(t, plan, "ConfigMap/web", "data.values",
-		`{"a":"base","b":"hunter2","c":"inline","colour":"grey","deep":{"kept":"inline","set":"1"},"literal":"{1,x}","top":"inline","typed":[1,"x"]}`)
+		`{"a":"base","b":"hunter2","c":"inline","colour":"grey","deep":{"kept":"inline","set":"1"},"literal":"{1,x}","top":"inline",`+
+			`"typed":[1,"x"]}`)
 }
 
 func TestMissingValuesFrom(t *testing.T) {
@@ -90,9 +94,11 @@ spec:
 resources: [release.yaml, map.yaml]
 -- base/map.yaml --
 `+ConfigMap("written")+"  namespace: flux-system\ndata:\n  values.yaml: |\n    colour: red\n    written: 1\n",
-		"-- base/release.yaml --\n"+HelmRelease("web", "values:\n  inline: 1\nvaluesFrom: [{kind: ConfigMap, name: generated}, {kind: ConfigMap, name: written}]"))
+		"-- base/release.yaml --\n"+HelmRelease("web",
+			"values:\n  inline: 1\nvaluesFrom: [{kind: ConfigMap, name: generated}, {kind: ConfigMap, name: written}]"))
 	plan := RenderFlux(t, "prod")
-	for value, at := range map[string]string{"inline": "base/release.yaml:8", "patched": "prod/patch.yaml:6", "generated": "prod/own.yaml:2", "written": "base/map.yaml:9"} {
+	for value, at := range map[string]string{"inline": "base/release.yaml:8", "patched": "prod/patch.yaml:6",
+		"generated": "prod/own.yaml:2", "written": "base/map.yaml:9"} {
 		WantFinding(t, plan, finding.ChartValuesInvalid, at, value)
 	}
 }
@@ -113,12 +119,14 @@ postRenderers:
 	WantField(t, plan, "Pod/z", "spec.priority", "1")
 	WantField(t, plan, "Deployment/web", "spec.template.spec.containers.0.image", "registry.example.com:5000/web:7")
 	WantField(t, plan, "Deployment/web", "metadata.labels",
-		`{"app.kubernetes.io/managed-by":"Helm","helm.toolkit.fluxcd.io/name":"web","helm.toolkit.fluxcd.io/namespace":"flux-system","team":"a"}`)
+		`{"app.kubernetes.io/managed-by":"Helm","helm.toolkit.fluxcd.io/name":"web","helm.toolkit.fluxcd.io/namespace":"flux-system",`+
+			`"team":"a"}`)
 	WantSource(t, plan, "Deployment/web", "", "echo/templates/web.yaml")
 	if _, step := Planned(t, plan, "Deployment/web"); len(step.Objects) != 3 {
 		t.Errorf("objects %v", step.Objects)
 	}
-	rendertest.Write(t, ".", "-- release.yaml --\n"+HelmRelease("web", "postRenderers:\n  - kustomize: {patches: [{patch: '{apiVersion: v1, kind: Secret, metadata: {name: no-such}}'}]}"))
+	rendertest.Write(t, ".", "-- release.yaml --\n"+HelmRelease("web",
+		"postRenderers:\n  - kustomize: {patches: [{patch: '{apiVersion: v1, kind: Secret, metadata: {name: no-such}}'}]}"))
 	WantFinding(t, RenderFlux(t, "release.yaml"), finding.KustomizeBuildFailed, "release.yaml:8", "no-such")
 }
 
@@ -139,7 +147,8 @@ func TestChartsOfEverySource(t *testing.T) {
 	WantField(t, release("chartRef: {kind: HelmChart, name: web}"), "ConfigMap/web", "data.version", "2.0.0")
 	WantField(t, release("chart: {spec: {chart: ./echo, valuesFiles: [small.yaml], sourceRef: {kind: GitRepository, name: flux-system}}}"),
 		"ConfigMap/demo", "data.values", `{"size":"small"}`)
-	WantGap(t, release("chart: {spec: {chart: web, version: 3.x, sourceRef: {kind: HelmRepository, name: oci}}}"), "chart web 3.x", "no version matches")
+	WantGap(t, release("chart: {spec: {chart: web, version: 3.x, sourceRef: {kind: HelmRepository, name: oci}}}"), "chart web 3.x",
+		"no version matches")
 	WantGap(t, release("chart: {spec: {chart: web, sourceRef: {kind: HelmRepository, name: other}}}"), "HelmRepository flux-system/other")
 	WantGap(t, release("chartRef: {kind: OCIRepository, name: web}\nkubeConfig: {}"), "another cluster")
 	WantFinding(t, release("interval: 1m"), finding.InstallerSpecInvalid, "release.yaml:5", "either chart or chartRef")
@@ -155,7 +164,8 @@ patches: [{target: {kind: Deployment}, patch: '[{"op": "replace", "path": "/spec
 		"-- shared.yaml --\n"+ConfigMap("shared")+Annotated("Service", "off", "kustomize.toolkit.fluxcd.io/reconcile: disabled"))
 	plan := RenderFlux(t, "cluster")
 	WantSteps(t, plan, "Deployment/web-x ConfigMap/shared-x")
-	WantField(t, plan, "Deployment/web-x", "[metadata.namespace,spec.replicas,spec.template.spec.containers.0.image]", `["shop",2,"mirror/web:1"]`)
+	WantField(t, plan, "Deployment/web-x", "[metadata.namespace,spec.replicas,spec.template.spec.containers.0.image]",
+		`["shop",2,"mirror/web:1"]`)
 	WantSource(t, plan, "Deployment/web-x", "spec.replicas", "apps/deep/web.yml:6")
 	WantNote(t, plan, "GitRepository flux-system", "the folder . is")
 
@@ -168,12 +178,15 @@ patches: [{target: {kind: Deployment}, patch: '[{"op": "replace", "path": "/spec
 }
 
 func TestPostBuild(t *testing.T) {
-	const from = "postBuild:\n  substitute: {b: inline}\n  substituteFrom: [{kind: ConfigMap, name: one}, {kind: ConfigMap, name: two}, {kind: Secret, name: no-such, optional: true}]\n"
+	const from = "postBuild:\n  substitute: {b: inline}\n  substituteFrom: [{kind: ConfigMap, name: one}, {kind: ConfigMap, name: two}, " +
+		"{kind: Secret, name: no-such, optional: true}]\n"
 	variables := func(name, data string) string {
 		return "---\n" + ConfigMap(name) + "  namespace: flux-system\ndata: " + data + "\n"
 	}
-	Tree(t, "-- cluster/apps.yaml --\n"+FluxKustomization("apps", "apps", from)+variables("one", "{a: one, count: '3'}")+variables("two", `{a: "t\nwo", b: two}`),
-		"-- apps/maps.yaml --\n"+InShop("on-map")+"data:\n  text: ${a} ${b} $a $${a} ${c:=default}\n  count: ${count}\n  lost: x${undefined}\n---\n"+
+	Tree(t, "-- cluster/apps.yaml --\n"+FluxKustomization("apps", "apps", from)+variables("one", "{a: one, count: '3'}")+
+		variables("two", `{a: "t\nwo", b: two}`),
+		"-- apps/maps.yaml --\n"+InShop("on-map")+
+			"data:\n  text: ${a} ${b} $a $${a} ${c:=default}\n  count: ${count}\n  lost: x${undefined}\n---\n"+
 			InShop("off-map")+"  labels: {kustomize.toolkit.fluxcd.io/substitute: disabled}\ndata: {text: '${a}'}\n")
 	plan := RenderFlux(t, "cluster")
 	WantField(t, plan, "ConfigMap/on-map", "data", `{"count":3,"lost":"x","text":"two inline $a ${a} default"}`)
@@ -199,10 +212,12 @@ const (
 )
 
 func TestEncryptedFilesAreGaps(t *testing.T) {
-	Tree(t, EchoChart, "-- secret.yaml --\n"+encryptedSecret, "-- whole/all.yaml --\n"+encryptedFile, "-- release.yaml --\n"+HelmRelease("web", "valuesFrom: [{kind: Secret, name: vars}]"),
+	Tree(t, EchoChart, "-- secret.yaml --\n"+encryptedSecret, "-- whole/all.yaml --\n"+encryptedFile,
+		"-- release.yaml --\n"+HelmRelease("web", "valuesFrom: [{kind: Secret, name: vars}]"),
 		"-- cluster/all.yaml --\n"+FluxKustomization("whole", "whole", ""))
 	plan := RenderFlux(t, "secret.yaml")
-	if object, _ := Planned(t, plan, "Secret/vars"); install.IsEncrypted(object.JSON) || len(install.DataOf(object)) != 2 || len(plan.Gaps) != 1 || plan.Gaps[0].Blocking {
+	if object, _ := Planned(t, plan, "Secret/vars"); install.IsEncrypted(object.JSON) || len(install.DataOf(object)) != 2 ||
+		len(plan.Gaps) != 1 || plan.Gaps[0].Blocking {
 		t.Errorf("%s, gaps %+v", object.JSON, plan.Gaps)
 	}
 	for _, args := range []string{"whole/all.yaml", "whole", "cluster", "echo -f whole/all.yaml"} {
@@ -212,7 +227,8 @@ func TestEncryptedFilesAreGaps(t *testing.T) {
 }
 
 func TestEncryptedVariables(t *testing.T) {
-	Tree(t, "-- cluster/all.yaml --\n"+strings.Replace(encryptedSecret, "values.yaml", "other", 1)+FluxKustomization("apps", "apps", "targetNamespace: shop\npostBuild: {substituteFrom: [{kind: Secret, name: vars}]}"), `
+	Tree(t, "-- cluster/all.yaml --\n"+strings.Replace(encryptedSecret, "values.yaml", "other", 1)+
+		FluxKustomization("apps", "apps", "targetNamespace: shop\npostBuild: {substituteFrom: [{kind: Secret, name: vars}]}"), `
 -- apps/all.yaml --
 {apiVersion: v1, kind: Service, metadata: {name: part}, spec: {externalName: "web.${domain}"}}
 ---
@@ -231,10 +247,12 @@ func TestOrderOfKustomizations(t *testing.T) {
 		return RenderFlux(t, "cluster")
 	}
 	const crd = "CustomResourceDefinition/widgets.example.com"
-	WantSteps(t, cluster(FluxKustomization("a", "a", "dependsOn: [{name: b}]")+FluxKustomization("b", "b", "")), "ConfigMap/b", "ConfigMap/a")
+	WantSteps(t, cluster(FluxKustomization("a", "a", "dependsOn: [{name: b}]")+FluxKustomization("b", "b", "")), "ConfigMap/b",
+		"ConfigMap/a")
 	// Flux tries again, so what merely comes too early goes later. What dependsOn puts too early stays there.
 	WantSteps(t, cluster(FluxKustomization("widget", "widget", "")+FluxKustomization("crd", "crd", "")), crd, "Widget/w")
-	WantSteps(t, cluster(FluxKustomization("widget", "widget", "")+FluxKustomization("crd", "crd", "dependsOn: [{name: widget}]")), "Widget/w", crd)
+	WantSteps(t, cluster(FluxKustomization("widget", "widget", "")+FluxKustomization("crd", "crd", "dependsOn: [{name: widget}]")),
+		"Widget/w", crd)
 
 	plan := cluster(FluxKustomization("a", "a", "dependsOn: [{name: b}]") + FluxKustomization("b", "b", "dependsOn: [{name: a}]"))
 	WantFinding(t, plan, finding.FluxDependencyUnmet, "cluster/all.yaml:8", "a waits for b waits for a")
@@ -256,7 +274,8 @@ func TestReleaseThatNeedsAnotherGoesLater(t *testing.T) {
 
 func TestBootstrappedRepository(t *testing.T) {
 	Tree(t, "-- clusters/prod/flux-system/kustomization.yaml --\nresources: [sync.yaml]\n",
-		"-- clusters/prod/flux-system/sync.yaml --\n"+FluxObject("source.toolkit", "GitRepository", "flux-system", "url: ssh://git@git.example.com/team/config\nref: {branch: main}")+
+		"-- clusters/prod/flux-system/sync.yaml --\n"+FluxObject("source.toolkit", "GitRepository", "flux-system",
+			"url: ssh://git@git.example.com/team/config\nref: {branch: main}")+
 			FluxKustomization("flux-system", "./clusters/prod", "postBuild: {substitute: {env: prod}}"),
 		"-- clusters/prod/apps.yaml --\n"+FluxKustomization("apps", "./apps/${env}", ""),
 		"-- clusters/prod/settings.yaml --\n"+ConfigMap("settings-${env}")+"  namespace: flux-system\n",
@@ -271,7 +290,8 @@ func TestBootstrappedRepository(t *testing.T) {
 }
 
 func TestTwoClustersInOneFolder(t *testing.T) {
-	Tree(t, "-- clusters/a/apps.yaml --\n"+FluxKustomization("apps", "one", ""), "-- clusters/b/apps.yaml --\n"+FluxKustomization("apps", "two", ""),
+	Tree(t, "-- clusters/a/apps.yaml --\n"+FluxKustomization("apps", "one", ""),
+		"-- clusters/b/apps.yaml --\n"+FluxKustomization("apps", "two", ""),
 		"-- one/map.yaml --\n"+InShop("one"), "-- two/map.yaml --\n"+InShop("two"))
 	WantGap(t, RenderFlux(t, "clusters"), "clusters/b/apps.yaml", "one cluster's folder")
 }
@@ -280,7 +300,8 @@ func TestComposedArtifacts(t *testing.T) {
 	from := func(kind, name string) string {
 		return FluxObject("kustomize.toolkit", "Kustomization", name, "sourceRef: {kind: "+kind+", name: "+name+"}\npath: .")
 	}
-	Tree(t, "-- apps/base/a.yaml --\n"+InShop("a"), "-- apps/base/old/b.yaml --\n"+InShop("b"), "-- env/c.yaml --\n"+InShop("c"), "-- own/d.yaml --\n"+InShop("d"),
+	Tree(t, "-- apps/base/a.yaml --\n"+InShop("a"), "-- apps/base/old/b.yaml --\n"+InShop("b"), "-- env/c.yaml --\n"+InShop("c"),
+		"-- own/d.yaml --\n"+InShop("d"),
 		"-- cluster/generated.yaml --\n"+from("ExternalArtifact", "apps")+FluxObject("source.extensions", "ArtifactGenerator", "all", `
 sources: [{alias: repo, kind: GitRepository, name: flux-system}]
 artifacts:
@@ -290,7 +311,8 @@ artifacts:
       - {from: "@repo/env/c.yaml", to: "@artifact/renamed.yaml"}
       - {from: "@repo/absent", to: "@artifact/", optional: true}`),
 		"-- cluster/included.yaml --\n"+from("GitRepository", "own")+
-			FluxObject("source.toolkit", "GitRepository", "own", "url: https://git.example.com/own\ninclude: [{repository: {name: flux-system}, fromPath: env, toPath: more}]"),
+			FluxObject("source.toolkit", "GitRepository", "own",
+				"url: https://git.example.com/own\ninclude: [{repository: {name: flux-system}, fromPath: env, toPath: more}]"),
 		"-- cluster/bucket.yaml --\n"+from("Bucket", "files")+FluxObject("source.toolkit", "Bucket", "files", "bucketName: files"))
 	plan := RenderFlux(t, "cluster/generated.yaml")
 	WantSteps(t, plan, "ConfigMap/a ConfigMap/c")

@@ -18,7 +18,7 @@ type TemplateBounds struct {
 	Exceeded error
 }
 
-// On puts the bounded functions among those of templateFuncs.
+// On puts the bounded functions among those of TemplateFuncs.
 func (b *TemplateBounds) On(funcs template.FuncMap) template.FuncMap {
 	untilStep := sprigFuncs()["untilStep"].(func(start, stop, step int) []int)
 	until := sprigFuncs()["until"].(func(count int) []int)

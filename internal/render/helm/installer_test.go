@@ -25,10 +25,12 @@ func TestInstallOrder(t *testing.T) {
 	WantField(t, plan, "ConfigMap/demo", "data.namespace", "shop")
 	WantField(t, plan, "ConfigMap/demo", "data.kubernetes", "v1.34.3")
 	WantField(t, plan, "ConfigMap/demo", "metadata.labels", `{"app.kubernetes.io/managed-by":"Helm"}`)
-	WantField(t, plan, "ConfigMap/demo", "metadata.annotations", `{"meta.helm.sh/release-name":"demo","meta.helm.sh/release-namespace":"shop"}`)
+	WantField(t, plan, "ConfigMap/demo", "metadata.annotations",
+		`{"meta.helm.sh/release-name":"demo","meta.helm.sh/release-namespace":"shop"}`)
 	WantSource(t, plan, "ConfigMap/demo", "data", "echo/templates/echo.yaml")
 	WantSource(t, plan, "CustomResourceDefinition/widgets.example.com", "spec.group", "echo/crds/widget.yaml:5")
-	if _, step := Planned(t, plan, "ConfigMap/demo"); !step.Ordered || *step.Release != (install.Release{"demo", "shop"}) || step.TakeOwnership {
+	if _, step := Planned(t, plan, "ConfigMap/demo"); !step.Ordered ||
+		*step.Release != (install.Release{Name: "demo", Namespace: "shop"}) || step.TakeOwnership {
 		t.Errorf("step %+v", step)
 	}
 }
@@ -36,7 +38,9 @@ func TestInstallOrder(t *testing.T) {
 func TestUpgradeOrder(t *testing.T) {
 	Tree(t, HookedChart)
 	target := Target()
-	target.Installed = func(release install.Release) bool { return release == install.Release{"echo", "default"} }
+	target.Installed = func(release install.Release) bool {
+		return release == install.Release{Name: "echo", Namespace: "default"}
+	}
 	plan := MustRenderOn(t, target, "echo")
 	WantSteps(t, plan,
 		"skip CustomResourceDefinition/widgets.example.com",
@@ -120,7 +124,8 @@ func TestWhatStopsHelm(t *testing.T) {
 			code: finding.ChartTemplateFailed, at: "echo/templates/bad.yaml:2", words: "chart echo: set a token"},
 		"fail in the notes": {files: "-- echo/templates/NOTES.txt --\n{{ fail \"removed in 2.0\" }}\n",
 			code: finding.ChartTemplateFailed, at: "echo/templates/NOTES.txt:1", words: "removed in 2.0"},
-		"nil in a helper": {files: template + "{{ include \"h\" . }}\n-- echo/templates/_h.tpl --\n{{ define \"h\" }}\n{{ .Values.a.b }}{{ end }}\n",
+		"nil in a helper": {files: template +
+			"{{ include \"h\" . }}\n-- echo/templates/_h.tpl --\n{{ define \"h\" }}\n{{ .Values.a.b }}{{ end }}\n",
 			code: finding.ChartTemplateFailed, at: "echo/templates/_h.tpl:2", words: "at <.Values.a.b>: nil pointer"},
 		"syntax": {files: template + "{{ nothing }}\n",
 			code: finding.ChartTemplateFailed, at: "echo/templates/bad.yaml:1", words: `function "nothing" not defined`},
@@ -135,7 +140,8 @@ func TestWhatStopsHelm(t *testing.T) {
 		"kubeVersion": {files: metadata + "kubeVersion: '>=1.35'\n", stillChecks: true,
 			code: finding.ChartKubeVersion, at: "echo/Chart.yaml:4", words: "v1.34.3"},
 		"release name": {args: "--release Not_Valid", code: finding.ReleaseNameInvalid, words: "Not_Valid"},
-		"unknown key": {files: "-- echo/values.schema.json --\n{\"additionalProperties\": false, \"properties\": {\"colour\": {}}}\n-- v.yaml --\n\ncolor: red\n",
+		"unknown key": {files: "-- echo/values.schema.json --\n{\"additionalProperties\": false, \"properties\": {\"colour\": {}}}\n" +
+			"-- v.yaml --\n\ncolor: red\n",
 			args: "-f v.yaml", stillChecks: true, code: finding.ChartValuesInvalid, at: "v.yaml:2", words: "color: no such key"},
 		"pattern": {files: "-- echo/values.schema.json --\n{\"properties\": {\"colour\": {\"pattern\": \"^#\"}}}\n",
 			stillChecks: true, code: finding.ChartValuesInvalid, at: "echo/values.schema.json", words: "colour: it does not match"},

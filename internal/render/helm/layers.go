@@ -25,7 +25,7 @@ type Layer struct {
 	// Assignment is the text that Helm parses, such as a.b[0]=c.
 	Assignment string
 	Syntax     SetSyntax
-	// ReadFile gives the content of each path in an assignment of the syntax setFile.
+	// ReadFile gives the content of each path in an assignment of the syntax SetFile.
 	ReadFile func(path string) ([]byte, error)
 }
 
@@ -66,7 +66,7 @@ func MergeLayers(layers []Layer) (map[string]any, error) {
 	for _, layer := range layers {
 		var err error
 		if merged, err = layer.Over(merged); err != nil {
-			return nil, &layerError{origin: layer.Origin, cause: err}
+			return nil, &layerError{origin: layer.Origin, syntax: layer.Syntax, cause: err}
 		}
 	}
 	return merged, nil
@@ -74,6 +74,7 @@ func MergeLayers(layers []Layer) (map[string]any, error) {
 
 type layerError struct {
 	origin Origin
+	syntax SetSyntax
 	cause  error
 }
 
@@ -83,10 +84,11 @@ func (e *layerError) Error() string {
 	if e.origin.Secret {
 		return e.origin.Name + ": Helm cannot parse the value"
 	}
+	isFlag := e.origin.Location.Form == InFlag
 	// A flag's value may be a password, and a comma in it makes the rest look like a key.
-	if key, _, assigns := strings.Cut(e.origin.Name, "="); assigns && strings.HasPrefix(key, "--set") {
+	if key, _, assigns := strings.Cut(e.origin.Name, "="); assigns && isFlag {
 		return key + "=...: " + quotedKey.ReplaceAllString(e.cause.Error(), "a key")
-	} else if strings.HasPrefix(key, string(SetJSON)) {
+	} else if isFlag && e.syntax == SetJSON {
 		return string(SetJSON) + ": " + e.cause.Error()
 	}
 	return e.origin.Name + ": " + e.cause.Error()
@@ -190,7 +192,7 @@ func InlineLayer(name string, text []byte, key manifest.Source) (Layer, error) {
 	return layer, nil
 }
 
-// FieldLayer holds values that are a mapping in an installer's spec.
+// FieldLayer holds values that are a mapping in a resource's spec.
 func FieldLayer(name, field string, locate func(string) manifest.Source, values map[string]any) Layer {
 	// They reach Helm as a file does, in which every number is a float.
 	var document map[string]any

@@ -19,12 +19,14 @@ import (
 
 // TestRenderAgreesWithHelm compares the imitated parts, from flags to sorted manifests, with Helm's own install action.
 func TestRenderAgreesWithHelm(t *testing.T) {
-	Tree(t, HookedChart, umbrellaChart, "-- one.yaml --\n{a: {b: 1, list: [1, 2]}, right: {enabled: false}}\n-- two.yaml --\n{a: {b: null, c: 2}}\n")
+	Tree(t, HookedChart, umbrellaChart,
+		"-- one.yaml --\n{a: {b: 1, list: [1, 2]}, right: {enabled: false}}\n-- two.yaml --\n{a: {b: null, c: 2}}\n")
 	for _, path := range []string{"echo", "top"} {
 		for _, flags := range []values.Options{
 			{},
 			{ValueFiles: []string{"one.yaml", "two.yaml"}, Values: []string{"a.list[3]=x,colour=null"}},
-			{JSONValues: []string{`a={"b":[1]}`, `{"a":{"c":1}}`}, StringValues: []string{"a.c=2"}, FileValues: []string{"f=one.yaml"}, LiteralValues: []string{"l=a,b"}},
+			{JSONValues: []string{`a={"b":[1]}`, `{"a":{"c":1}}`}, StringValues: []string{"a.c=2"}, FileValues: []string{"f=one.yaml"},
+				LiteralValues: []string{"l=a,b"}},
 		} {
 			if got, want := ownTemplate(t, path, flags), helmTemplate(t, path, flags); !slices.Equal(got, want) {
 				t.Errorf("%s with %+v:\n%q\nHelm gives:\n%q", path, flags, got, want)

@@ -35,7 +35,8 @@ func TestChartFromRepository(t *testing.T) {
 	wantVersion(t, "1.4.0", "web", "--repo", server.URL, "--version", "1.4.0")
 	WantNote(t, wantVersion(t, "2.0.0", "web", "--repo", server.URL, "--offline"), "cached version 2.0.0")
 	wantVersion(t, "1.0.0", server.URL+"/web-1.0.0.tgz", "--offline")
-	WantGap(t, MustRender(t, "web", "--repo", server.URL, "--version", "1.0.0", "--offline", "--set", "a=b"), "chart web 1.0.0", "--offline")
+	WantGap(t, MustRender(t, "web", "--repo", server.URL, "--version", "1.0.0", "--offline", "--set", "a=b"), "chart web 1.0.0",
+		"--offline")
 	if server.Requests.Load() != before {
 		t.Error("the server was asked for what is cached, or under --offline")
 	}
@@ -114,7 +115,8 @@ func TestSchemaReferences(t *testing.T) {
 	server := rendertest.ChartRepository(t, "web")
 	server.Put("/schema.json", "application/json", []byte(`{"required": ["absent"]}`))
 	schema := func(reference string) string {
-		return "-- echo/values.schema.json --\n{\"$schema\": \"http://json-schema.org/draft-07/schema#\", \"$ref\": \"" + reference + "\"}\n"
+		return "-- echo/values.schema.json --\n{\"$schema\": \"http://json-schema.org/draft-07/schema#\", \"$ref\": \"" + reference +
+			"\"}\n"
 	}
 	wantUnchecked := func(plan *render.Plan, why string) {
 		t.Helper()

@@ -79,7 +79,8 @@ spec:
 apiVersion: v1
 kind: Secret
 metadata: {name: agent}
-data: {password: {{ b64enc .Values.password | quote }}, ca: {{ (genCAWithKey "ca" (int .Values.days) (genPrivateKey "ed25519")).Cert | b64enc }}}
+data: {password: {{ b64enc .Values.password | quote }}, ca: {{
+  (genCAWithKey "ca" (int .Values.days) (genPrivateKey "ed25519")).Cert | b64enc }}}
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -124,26 +125,34 @@ func TestValuesThatMiss(t *testing.T) {
 		text, want string
 		words      []string
 	}{
-		"typo":               {"replicas: 2\ntoleration: [{key: a}]", "warning value-unused toleration:2", []string{"reads tolerations"}},
-		"typo of a switch":   {"ingress:\n  enable: true", "warning value-unused ingress.enable:2", []string{"reads ingress.enabled"}},
-		"letter case":        {"hostnetwork: true", "warning value-unused hostnetwork:1", []string{"reads hostNetwork"}},
-		"another chart's":    {"controller:\n  nodeSelector: {a/b.c: d}", "warning value-unused controller.nodeSelector:2", []string{"reads nodeSelector"}},
-		"dotted":             {"image.tag: '2'", `warning value-unused image\.tag:1`, []string{"one key with dots"}},
-		"a subchart's":       {"evictionPolicy: lfu", "warning value-unused evictionPolicy:1", []string{"store.evictionPolicy"}},
-		"not by its alias":   {"cache: {evictionPolicy: lfu}", "warning value-unused cache.evictionPolicy:1", []string{"store.evictionPolicy"}},
-		"unknown":            {"zebra: {a: 1, b: true}", "warning value-unused zebra:1", []string{"zebra.a and zebra.b", "no such key"}},
-		"unknown global":     {"global: {zebra: 1}", "info value-unused global.zebra:1", nil},
-		"far switch":         {"storage: {size: 5Gi}", "warning value-switched-off storage.size:1", []string{"operator.server is true"}},
-		"own switch":         {"ingress: {host: a}", "warning value-switched-off ingress.host:1", []string{"ingress.enabled is true"}},
-		"switched off":       {"store: {enabled: false, evictionPolicy: lfu}", "info value-switched-off store.evictionPolicy:1", []string{"store.enabled"}},
-		"mode":               {"service: {nodePort: 30080}", "warning value-switched-off service.nodePort:1", []string{"service.type is NodePort"}},
-		"API":                {"serviceMonitor: {enabled: true}", "warning value-switched-off serviceMonitor.enabled:1", []string{"serves monitoring.example.com/v1"}},
-		"quoted false":       {`serviceAccount: {create: "false"}`, "warning value-wrong-type serviceAccount.create:1", []string{"is true"}},
+		"typo":             {"replicas: 2\ntoleration: [{key: a}]", "warning value-unused toleration:2", []string{"reads tolerations"}},
+		"typo of a switch": {"ingress:\n  enable: true", "warning value-unused ingress.enable:2", []string{"reads ingress.enabled"}},
+		"letter case":      {"hostnetwork: true", "warning value-unused hostnetwork:1", []string{"reads hostNetwork"}},
+		"another chart's": {"controller:\n  nodeSelector: {a/b.c: d}", "warning value-unused controller.nodeSelector:2",
+			[]string{"reads nodeSelector"}},
+		"dotted":       {"image.tag: '2'", `warning value-unused image\.tag:1`, []string{"one key with dots"}},
+		"a subchart's": {"evictionPolicy: lfu", "warning value-unused evictionPolicy:1", []string{"store.evictionPolicy"}},
+		"not by its alias": {"cache: {evictionPolicy: lfu}", "warning value-unused cache.evictionPolicy:1",
+			[]string{"store.evictionPolicy"}},
+		"unknown":        {"zebra: {a: 1, b: true}", "warning value-unused zebra:1", []string{"zebra.a and zebra.b", "no such key"}},
+		"unknown global": {"global: {zebra: 1}", "info value-unused global.zebra:1", nil},
+		"far switch":     {"storage: {size: 5Gi}", "warning value-switched-off storage.size:1", []string{"operator.server is true"}},
+		"own switch":     {"ingress: {host: a}", "warning value-switched-off ingress.host:1", []string{"ingress.enabled is true"}},
+		"switched off": {"store: {enabled: false, evictionPolicy: lfu}", "info value-switched-off store.evictionPolicy:1",
+			[]string{"store.enabled"}},
+		"mode": {"service: {nodePort: 30080}", "warning value-switched-off service.nodePort:1",
+			[]string{"service.type is NodePort"}},
+		"API": {"serviceMonitor: {enabled: true}", "warning value-switched-off serviceMonitor.enabled:1",
+			[]string{"serves monitoring.example.com/v1"}},
+		"quoted false": {`serviceAccount: {create: "false"}`, "warning value-wrong-type serviceAccount.create:1",
+			[]string{"is true"}},
 		"its default quoted": {`hostNetwork: "false"`, "warning value-wrong-type hostNetwork:1", nil},
-		"list as text":       {`scan: {tolerations: '[{"key": "a"}]'}`, "warning value-wrong-type scan.tolerations:1", []string{"expects a list"}},
-		"null":               {"user: null", "warning value-not-removed user:1", []string{"securityContext.runAsUser"}},
-		"empty map":          {"resources: {}", "warning value-not-removed resources:1", []string{"limits.cpu"}},
-		"breaks the chart":   {"replicas: 2\nlogLevel: loud\nuser: 1", "error chart-template-failed logLevel:17", []string{"bad level", "mine.yaml:2"}},
+		"list as text": {`scan: {tolerations: '[{"key": "a"}]'}`, "warning value-wrong-type scan.tolerations:1",
+			[]string{"expects a list"}},
+		"null":      {"user: null", "warning value-not-removed user:1", []string{"securityContext.runAsUser"}},
+		"empty map": {"resources: {}", "warning value-not-removed resources:1", []string{"limits.cpu"}},
+		"breaks the chart": {"replicas: 2\nlogLevel: loud\nuser: 1", "error chart-template-failed logLevel:17",
+			[]string{"bad level", "mine.yaml:2"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			plan := renderAgent(t, test.text)
@@ -151,7 +160,8 @@ func TestValuesThatMiss(t *testing.T) {
 				t.Fatalf("findings %+v", plan.Findings)
 			}
 			found := plan.Findings[0]
-			if got := fmt.Sprintf("%s %s %s:%d", found.Severity, found.Code, found.Value, found.Location.Line); got != test.want || !ContainsAll(found.Message, test.words) {
+			if got := fmt.Sprintf("%s %s %s:%d", found.Severity, found.Code, found.Value, found.Location.Line); got != test.want ||
+				!ContainsAll(found.Message, test.words) {
 				t.Errorf("got %s %q, want %s %q", got, found.Message, test.want, test.words)
 			}
 		})
@@ -208,7 +218,8 @@ func TestAFlagIsNamedWithoutItsText(t *testing.T) {
 
 func TestTraceValues(t *testing.T) {
 	const pod = "spec.template.spec."
-	plan := renderAgent(t, "hostNetwork: true\nreplicas: -1\nresources:\n  limit: {cpu: 1}\ntolerations:\n  - key: a\n  - key: a\n    value: true",
+	plan := renderAgent(t, "hostNetwork: true\nreplicas: -1\nresources:\n  limit: {cpu: 1}\ntolerations:\n  - key: a\n  - key: a\n"+
+		"    value: true",
 		"--set", "nodeSelector.a\\.b/c=true")
 	for field, want := range map[string]string{
 		"spec.replicas":                       "replicas:2",
@@ -220,7 +231,8 @@ func TestTraceValues(t *testing.T) {
 		pod + "nowhere.at.all":                ":0",
 	} {
 		result := &finding.Cluster{Findings: []finding.Finding{{
-			Code: finding.WrongType, Severity: finding.Error, Field: field, Object: finding.Object{Kind: "Deployment", Namespace: "default", Name: "agent"},
+			Code: finding.WrongType, Severity: finding.Error, Field: field,
+			Object: finding.Object{Kind: "Deployment", Namespace: "default", Name: "agent"},
 		}}}
 		plan.TraceValues(result)
 		found := result.Findings[0]
@@ -240,11 +252,13 @@ func TestWhichValueReachesWhichField(t *testing.T) {
 	sample := []any{map[string]any{"key": "sample"}}
 	var got []string
 	for _, fields := range chart.Lab.Reach([]values.Setting{
-		{Path: values.PathOf("tolerations"), Value: sample}, {Path: values.PathOf("scan", "tolerations"), Value: sample}, {Path: values.PathOf("nothing"), Value: sample},
+		{Path: values.PathOf("tolerations"), Value: sample}, {Path: values.PathOf("scan", "tolerations"), Value: sample},
+		{Path: values.PathOf("nothing"), Value: sample},
 	}) {
 		got = append(got, fmt.Sprint(fields))
 	}
-	if want := []string{"[spec.template.spec.tolerations[0].key of Deployment agent]", "[data.tolerations of ConfigMap agent]", "[]"}; !slices.Equal(got, want) {
+	if want := []string{"[spec.template.spec.tolerations[0].key of Deployment agent]", "[data.tolerations of ConfigMap agent]",
+		"[]"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -265,7 +279,8 @@ func TestNoteOfWhatHelmTemplateLeavesOut(t *testing.T) {
 	Tree(t, agentChart)
 	target := Target()
 	target.APIVersions = append(target.APIVersions, "monitoring.example.com/v1")
-	WantNote(t, MustRenderOn(t, target, "agent", "--set", "serviceMonitor.enabled=true"), "ServiceMonitor agent", "--api-versions monitoring.example.com/v1")
+	WantNote(t, MustRenderOn(t, target, "agent", "--set", "serviceMonitor.enabled=true"), "ServiceMonitor agent",
+		"--api-versions monitoring.example.com/v1")
 }
 
 func TestWordsThatTheChartCompares(t *testing.T) {
@@ -291,7 +306,8 @@ spec: {replicas: {{ .Values.count }}}
 	Tree(t, chart)
 	WantFinding(t, MustRender(t, "logs", "--set", "kind=daemonset"), finding.ValueMiscased, "", `"DaemonSet"`)
 	WantFinding(t, MustRender(t, "logs", "--set", "logs.kind=Deployment"), finding.ValueUnused, "", "which reads kind")
-	WantFinding(t, MustRender(t, "logs", "--set", "kind=Deployment,autoscaling=true,count=2"), finding.ValueSwitchedOff, "", "unless autoscaling is false")
+	WantFinding(t, MustRender(t, "logs", "--set", "kind=Deployment,autoscaling=true,count=2"), finding.ValueSwitchedOff, "",
+		"unless autoscaling is false")
 	if plan := MustRender(t, "logs", "--set", "kind=Deployment"); len(plan.Findings) > 0 {
 		t.Errorf("findings %+v", plan.Findings)
 	}

@@ -75,7 +75,8 @@ func TestDoubtInFlux(t *testing.T) {
 	wantDoubt(t, cluster(first+FluxKustomization("b", "absent", "kubeConfig: {secretRef: {name: far}}")), a, "!"+widgets, "!Secret shop/a")
 	wantDoubt(t, cluster(first+later), a, "!"+widgets, "!Namespace /shop", "Secret shop/a")
 	wantDoubt(t, cluster(FluxKustomization("a", "a", "wait: true")+later), a, "!Secret shop/a")
-	wantDoubt(t, cluster(first+FluxKustomization("b", "b", ""), "-- b/kustomization.yaml --\n{namespace: data, resources: [absent.yaml]}\n"),
+	wantDoubt(t, cluster(first+FluxKustomization("b", "b", ""),
+		"-- b/kustomization.yaml --\n{namespace: data, resources: [absent.yaml]}\n"),
 		a, "Secret data/a", "!Secret shop/a")
 
 	plan := cluster(first + FluxKustomization("b", "a", "dependsOn: [{name: gone}]"))
@@ -100,7 +101,8 @@ func TestDoubtOfAChartThatFails(t *testing.T) {
 
 func TestDoubtOfOneObject(t *testing.T) {
 	encrypted := func(head string) *render.Plan {
-		Tree(t, "-- one.yaml --\n{"+head+", metadata: {name: a, namespace: shop}, spec: 'ENC[AES256_GCM,data:x]', sops: {version: 3.9.0}}\n")
+		Tree(t, "-- one.yaml --\n{"+head+
+			", metadata: {name: a, namespace: shop}, spec: 'ENC[AES256_GCM,data:x]', sops: {version: 3.9.0}}\n")
 		return MustRender(t, "one.yaml")
 	}
 	wantDoubt(t, encrypted("apiVersion: v1, kind: ServiceAccount"), "",

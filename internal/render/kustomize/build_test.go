@@ -71,7 +71,8 @@ func TestRemoteBases(t *testing.T) {
 	git, files := rendertest.NewGitServer(t), rendertest.ChartRepository(t, "web")
 	commit := git.Commit(t, "-- deploy/kustomization.yaml --\nresources: [map.yaml]\n-- deploy/map.yaml --\n"+ConfigMap("from-git"))
 	files.Put("/install.yaml", "text/plain", []byte("\n"+ConfigMap("from-url")))
-	rendertest.Write(t, ".", "-- app/kustomization.yaml --\nresources:\n- "+git.Repository+"//deploy?ref=main\n- "+files.URL+"/install.yaml\n")
+	rendertest.Write(t, ".", "-- app/kustomization.yaml --\nresources:\n- "+git.Repository+"//deploy?ref=main\n- "+files.URL+
+		"/install.yaml\n")
 
 	WantGap(t, MustRender(t, "app", "--offline"), git.Repository, "kustomization app includes", "--offline")
 	if git.Requests.Load()+files.Requests.Load() > 0 {
@@ -110,13 +111,16 @@ helmCharts:
 }
 
 func TestRemoteBaseStaysInItsRepository(t *testing.T) {
-	Tree(t, "-- app/kustomization.yaml --\nresources: ['"+ConfigURL+"//base']\n", "-- clone/base/kustomization.yaml --\nresources: [../../private]\n",
+	Tree(t, "-- app/kustomization.yaml --\nresources: ['"+ConfigURL+"//base']\n",
+		"-- clone/base/kustomization.yaml --\nresources: [../../private]\n",
 		"-- private/kustomization.yaml --\nresources: []\n")
-	WantFinding(t, MustRender(t, "app", "--offline", "--source", ConfigURL+"=clone"), finding.KustomizeBuildFailed, "clone/base", "leads outside")
+	WantFinding(t, MustRender(t, "app", "--offline", "--source", ConfigURL+"=clone"), finding.KustomizeBuildFailed, "clone/base",
+		"leads outside")
 }
 
 func TestFilesThatOnlyLookLikeKustomizations(t *testing.T) {
-	Tree(t, "-- part/kustomization.yaml --\nkind: Component\npatches: [{patch: '{apiVersion: v1, kind: Secret, metadata: {name: other}}'}]\n",
+	Tree(t, "-- part/kustomization.yaml --\nkind: Component\npatches: [{patch: '{apiVersion: v1, kind: Secret, "+
+		"metadata: {name: other}}'}]\n",
 		"-- app/kustomization.yaml --\nresources: [map.yaml]\n-- app/map.yaml --\n"+InShop("map"),
 		"-- flux/kustomization.yaml --\n"+FluxKustomization("app", "app", ""))
 	WantSteps(t, RenderClean(t, "flux/kustomization.yaml"), "ConfigMap/map")

@@ -59,7 +59,8 @@ func wantWords(t *testing.T, server *rendertest.GitServer, offline bool, words m
 	before, fetcher := contentOf(t, "checkout"), newTestFetcher(t, offline)
 	fetcher.AddCheckoutOf("checkout")
 	for revision, want := range words {
-		if got := word(fetcher.Git(t.Context(), server.Repository, revision)); got != want && (want != lacking || !strings.Contains(got, want)) {
+		if got := word(fetcher.Git(t.Context(), server.Repository, revision)); got != want &&
+			(want != lacking || !strings.Contains(got, want)) {
 			t.Errorf("offline %v, %q: %s, want %s", offline, revision, got, want)
 		}
 	}
@@ -96,7 +97,8 @@ func TestShallowAndPartialClones(t *testing.T) {
 		rendertest.Git(t, server.Folder, "tag", "v0.1.0")
 		clone(t, server, flag)
 		wantWords(t, server, true, map[string]string{"main": "edited", "v0.1.0": "third", "v1.0.0": lacking, "*": lacking, first: lacking})
-		wantWords(t, server, false, map[string]string{"main": "edited", "v1.0.0": "first", "*": "second", "staging": "staged", first: "first"})
+		wantWords(t, server, false, map[string]string{"main": "edited", "v1.0.0": "first", "*": "second", "staging": "staged",
+			first: "first"})
 	}
 }
 

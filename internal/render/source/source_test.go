@@ -84,11 +84,13 @@ func TestGitUsesTheUsersCredentials(t *testing.T) {
 	server.RequireLogin("reader", "hunter2")
 	wrong := strings.Replace(server.Repository, "//", "//reader:wrong-word@", 1)
 	for _, address := range []string{server.Repository, wrong} {
-		if got := word(newTestFetcher(t, false).Git(t.Context(), address, "main")); !strings.HasPrefix(got, "git: ") || strings.Contains(got, "wrong-word") {
+		if got := word(newTestFetcher(t, false).Git(t.Context(), address, "main")); !strings.HasPrefix(got, "git: ") ||
+			strings.Contains(got, "wrong-word") {
 			t.Errorf("got %s", got)
 		}
 	}
-	rendertest.Write(t, os.Getenv("HOME"), "-- .gitconfig --\n[credential]\nhelper = store\n-- .git-credentials --\nhttp://reader:hunter2@"+server.Host()+"\n")
+	rendertest.Write(t, os.Getenv("HOME"),
+		"-- .gitconfig --\n[credential]\nhelper = store\n-- .git-credentials --\nhttp://reader:hunter2@"+server.Host()+"\n")
 	if got := word(newTestFetcher(t, false).Git(t.Context(), server.Repository, "main")); got != "private" {
 		t.Errorf("got %s", got)
 	}
@@ -166,7 +168,8 @@ func TestArtifacts(t *testing.T) {
 	filtered.Version, filtered.TagFilter = "1.x", regexp.MustCompile(`\.0\.`)
 	for _, offline := range []bool{false, true} {
 		fetcher := newTestFetcher(t, offline)
-		for version, want := range map[string]string{"": "newest", "1.x": "two", digest: "one", "escapes": "../word leads outside its archive"} {
+		for version, want := range map[string]string{"": "newest", "1.x": "two", digest: "one",
+			"escapes": "../word leads outside its archive"} {
 			if ref.Version = version; word(fetcher.Artifact(t.Context(), ref)) != want {
 				t.Errorf("offline %v, %q: %s", offline, version, word(fetcher.Artifact(t.Context(), ref)))
 			}
@@ -188,9 +191,12 @@ func TestArtifactsPastTheLimit(t *testing.T) {
 		t.Fatal(err)
 	}
 	registry.Push(t, "apps", "unpacked", "application/gzip", archive.Bytes())
-	registry.Put("/v2/apps/manifests/layer", ocispec.MediaTypeImageManifest, fmt.Appendf(nil, `{"layers": [{"size": %d}]}`, limit.Artifact+1))
-	for tag, want := range map[string]string{"unpacked": "unpacks to more than the limit of 512 MiB", "layer": "layer is larger than the limit of 512 MiB"} {
-		_, err := newTestFetcher(t, false).Artifact(t.Context(), ArtifactRef{URL: "oci://" + registry.Host() + "/apps", Version: tag, Access: Access{PlainHTTP: true}})
+	registry.Put("/v2/apps/manifests/layer", ocispec.MediaTypeImageManifest,
+		fmt.Appendf(nil, `{"layers": [{"size": %d}]}`, limit.Artifact+1))
+	for tag, want := range map[string]string{"unpacked": "unpacks to more than the limit of 512 MiB",
+		"layer": "layer is larger than the limit of 512 MiB"} {
+		_, err := newTestFetcher(t, false).Artifact(t.Context(),
+			ArtifactRef{URL: "oci://" + registry.Host() + "/apps", Version: tag, Access: Access{PlainHTTP: true}})
 		if !limit.IsExceeded(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", tag, err, want)
 		}
@@ -198,7 +204,8 @@ func TestArtifactsPastTheLimit(t *testing.T) {
 }
 
 func TestChartArchiveCannotLeaveItself(t *testing.T) {
-	archive := rendertest.Tarball(t, map[string]string{"web/Chart.yaml": "{apiVersion: v2, name: web, version: 1.0.0}", "web/../../outside": ""})
+	archive := rendertest.Tarball(t, map[string]string{"web/Chart.yaml": "{apiVersion: v2, name: web, version: 1.0.0}",
+		"web/../../outside": ""})
 	if _, err := LoadChartArchive("web.tgz", archive); err == nil || !strings.Contains(err.Error(), "web.tgz: not a valid chart") {
 		t.Errorf("error %v", err)
 	}
@@ -230,7 +237,8 @@ func TestSourcePicksAChartByNameAndVersion(t *testing.T) {
 		var chart *Chart
 		err := fetcher.Override(test.flag)
 		if err == nil {
-			chart, err = fetcher.Chart(t.Context(), ChartRef{Repository: "https://charts.example.com/stable", Name: test.name, Version: test.version})
+			chart, err = fetcher.Chart(t.Context(),
+				ChartRef{Repository: "https://charts.example.com/stable", Name: test.name, Version: test.version})
 		}
 		if err == nil && chart.Path != test.want || err != nil && !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%+v: chart %+v, error %v", test, chart, err)

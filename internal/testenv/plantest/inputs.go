@@ -79,7 +79,8 @@ spec:
 
 // ApplicationSet makes an Application of the echo chart with the name and the colour. Its generators start on line 6.
 func ApplicationSet(generators, name, colour, more string) string {
-	return "-- set.yaml --\napiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: set, namespace: argocd}\nspec:\n  generators:\n" +
+	return "-- set.yaml --\napiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: set, namespace: argocd}\nspec:\n" +
+		"  generators:\n" +
 		Indented(generators) + `  template:
     metadata: {name: '` + name + `'}
     spec:
@@ -92,17 +93,20 @@ func ApplicationSet(generators, name, colour, more string) string {
 }
 
 func FluxObject(group, kind, name, spec string) string {
-	return "---\napiVersion: " + group + ".fluxcd.io/v1\nkind: " + kind + "\nmetadata: {name: " + name + ", namespace: flux-system}\nspec:\n" + Indented(spec)
+	return "---\napiVersion: " + group + ".fluxcd.io/v1\nkind: " + kind + "\nmetadata: {name: " + name +
+		", namespace: flux-system}\nspec:\n" + Indented(spec)
 }
 
 // FluxKustomization has its path on line 7.
 func FluxKustomization(name, path, more string) string {
-	return FluxObject("kustomize.toolkit", "Kustomization", name, "sourceRef: {kind: GitRepository, name: flux-system}\npath: "+path+"\n"+more)
+	return FluxObject("kustomize.toolkit", "Kustomization", name,
+		"sourceRef: {kind: GitRepository, name: flux-system}\npath: "+path+"\n"+more)
 }
 
 // HelmRelease has the rest of its spec from line 7.
 func HelmRelease(name, more string) string {
-	return FluxObject("helm.toolkit", "HelmRelease", name, "chart: {spec: {chart: echo, sourceRef: {kind: HelmRepository, name: charts}}}\n"+more) +
+	return FluxObject("helm.toolkit", "HelmRelease", name,
+		"chart: {spec: {chart: echo, sourceRef: {kind: HelmRepository, name: charts}}}\n"+more) +
 		FluxObject("source.toolkit", "HelmRepository", "charts", "url: "+ChartsURL)
 }
 
@@ -118,5 +122,6 @@ var HookedChart = EchoChart + "-- echo/crds/widget.yaml --\n" + WidgetCRD +
 	HookFile("Service", "web", "") + HookFile("ServiceAccount", "web", "")
 
 func HookFile(kind, name, annotations string) string {
-	return fmt.Sprintf("-- echo/templates/%s-%s.yaml --\napiVersion: v1\nkind: %[1]s\nmetadata:\n  name: %[2]s\n  annotations: {%s}\n", kind, name, annotations)
+	return fmt.Sprintf("-- echo/templates/%s-%s.yaml --\napiVersion: v1\nkind: %[1]s\nmetadata:\n  name: %[2]s\n  annotations: {%s}\n",
+		kind, name, annotations)
 }

@@ -41,7 +41,16 @@ func RenderOn(t *testing.T, target install.Target, stdin string, args ...string)
 	if err := flags.Parse(args); err != nil {
 		t.Fatal(err)
 	}
-	return render.Render(t.Context(), flags.Args(), options, target)
+	plan, err := render.Render(t.Context(), flags.Args(), options, target)
+	if err != nil {
+		return nil, err
+	}
+	for _, gap := range plan.Gaps {
+		if gap.Code == "" || gap.Subject.Kind == "" {
+			t.Errorf("a gap lacks its code or its subject: %+v", gap)
+		}
+	}
+	return plan, nil
 }
 
 func MustRenderOn(t *testing.T, target install.Target, args ...string) *render.Plan {
@@ -113,9 +122,12 @@ func ContainsAll(text string, words []string) bool {
 // WantSteps compares the plan with one line a step: its hook, what it does with existing objects, its objects, and its deletions.
 func WantSteps(t *testing.T, plan *render.Plan, want ...string) {
 	t.Helper()
+	existing := map[install.Existing]string{
+		install.Keep: "keep", install.Recreate: "recreate", install.Fail: "fail", install.Skip: "skip",
+	}
 	var got []string
 	for _, step := range plan.Steps {
-		line := step.Hook + " " + map[install.Existing]string{install.Keep: "keep", install.Recreate: "recreate", install.Fail: "fail", install.Skip: "skip"}[step.IfExists]
+		line := step.Hook + " " + existing[step.IfExists]
 		for _, object := range step.Objects {
 			line += fmt.Sprintf(" %s/%s", object.GVK.Kind, object.Name)
 		}
@@ -125,7 +137,8 @@ func WantSteps(t *testing.T, plan *render.Plan, want ...string) {
 		got = append(got, prose.OneLine(line))
 	}
 	if !slices.Equal(got, want) {
-		t.Errorf("steps:\n%s\nwant:\n%s\nfindings %+v, gaps %+v", strings.Join(got, "\n"), strings.Join(want, "\n"), plan.Findings, plan.Gaps)
+		t.Errorf("steps:\n%s\nwant:\n%s\nfindings %+v, gaps %+v", strings.Join(got, "\n"), strings.Join(want, "\n"), plan.Findings,
+			plan.Gaps)
 	}
 }
 
