@@ -12,7 +12,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/snapshot"
 	"github.com/willrun/willrun/internal/manifest"
-	"github.com/willrun/willrun/internal/render/appset"
+	"github.com/willrun/willrun/internal/render/argocd/appset"
 	"github.com/willrun/willrun/internal/render/source"
 )
 

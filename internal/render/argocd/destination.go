@@ -9,7 +9,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
-	"github.com/willrun/willrun/internal/render/appset"
+	"github.com/willrun/willrun/internal/render/argocd/appset"
 	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/source"
 )

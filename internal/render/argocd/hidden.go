@@ -5,7 +5,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster/redact"
 	"github.com/willrun/willrun/internal/finding"
-	"github.com/willrun/willrun/internal/render/appset"
+	"github.com/willrun/willrun/internal/render/argocd/appset"
 	"github.com/willrun/willrun/internal/render/install"
 )
 

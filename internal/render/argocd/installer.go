@@ -14,7 +14,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
-	"github.com/willrun/willrun/internal/render/appset"
+	"github.com/willrun/willrun/internal/render/argocd/appset"
 	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/source"
 	"github.com/willrun/willrun/internal/render/values"

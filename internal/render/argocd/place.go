@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/willrun/willrun/internal/render/appset"
+	"github.com/willrun/willrun/internal/render/argocd/appset"
 	"github.com/willrun/willrun/internal/render/install"
 )
 
