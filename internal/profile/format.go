@@ -55,6 +55,7 @@ type Operator struct {
 	Settings  map[string]Setting  `yaml:"settings" doc:"Variables that the operator decodes from text. A workload that uses one that does not decode is never made."`
 	Workloads []Workload          `yaml:"workloads" doc:"What the operator creates."`
 	Checks    []Check             `yaml:"checks" doc:"Further findings about the add-on."`
+	Remedies  []Remedy            `yaml:"remedies" doc:"What willrun fix changes in the add-on's container."`
 	Outcome   *Outcome            `yaml:"outcome" doc:"What shows that the add-on does its work."`
 
 	image    *regexp.Regexp

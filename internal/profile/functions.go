@@ -31,6 +31,7 @@ func functions() []cel.EnvOption {
 		function("merge", merge),
 		function("patchContainers", patchContainers),
 		function("amount", amount),
+		function("scale", scale),
 		function("hidden", redact.Is),
 		function("few", few),
 		function("set", set),

@@ -40,9 +40,10 @@ type Instance struct {
 	// Gaps grow with what its methods could not work out.
 	Gaps []finding.Gap
 
-	world *World
-	pod   *corev1.PodSpec
-	scope *scope
+	world     *World
+	pod       *corev1.PodSpec
+	container corev1.Container
+	scope     *scope
 }
 
 // Recognise returns the add-ons that a workload runs.
@@ -138,7 +139,7 @@ func (o *Operator) recognise(w *World, workload kube.Object) *Instance {
 		if !o.image.MatchString(name) {
 			continue
 		}
-		instance := &Instance{Profile: o, Object: cluster.ObjectOf(workload), world: w, pod: pod}
+		instance := &Instance{Profile: o, Object: cluster.ObjectOf(workload), world: w, pod: pod, container: container}
 		instance.bind(workload, container)
 		r := reading{scope: instance.scope}
 		if !r.holds(o.Detect.When) && r.err == nil {

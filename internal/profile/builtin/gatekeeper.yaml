@@ -47,6 +47,17 @@ variables:
   low: ${20 + largest[0].low}
   high: ${190 + 2 * size(cluster.list('ConstraintTemplate.templates.gatekeeper.sh', '')) + largest[0].high}
   tooLittle: ${limit != '' && high * 1048576 > amount(limit)}
+  # The limits at which the pods were killed, and the highest of them.
+  fatal: >-
+    ${pods.map(p, p.spec.containers.filter(c, c.name == container.name && c.?resources.?limits.?memory.hasValue() &&
+    p.?status.?containerStatuses.orValue([]).exists(s, s.name == c.name &&
+    'OOMKilled' in [s.?state.?terminated.?reason.orValue(''), s.?lastState.?terminated.?reason.orValue('')])))
+    .flatten().map(c, c.resources.limits.memory)}
+  killedAt: ${fatal.filter(a, fatal.all(b, amount(b) <= amount(a)))[0]}
+  # Gatekeeper publishes no formula for the memory that it needs.
+  raised: ${scale(killedAt, 4)}
+  # An audit decodes one chunk of objects at a time, and 0 means no chunks at all.
+  largeChunks: ${cel.bind(chunk, int(flags.get('audit-chunk-size', '0')), chunk <= 0 || chunk > 100)}
 
 checks:
   - name: request-is-no-ceiling
@@ -92,6 +103,18 @@ checks:
     value: auditInterval
     message: --audit-interval is 0, so no constraint gets a count
     advice: Set auditInterval, or run `willrun audit`.
+
+remedies:
+  - source: audit
+    when: ${limit != '' && fatal.exists(at, amount(limit) <= amount(at))}
+    answers: [oom-killed]
+    summary: >-
+      raise the audit's memory limit to ${raised}, since it was killed at ${killedAt}${largeChunks ?
+      ', and have it list 100 objects at a time' : ''}
+    cost: No check can tell how much an audit needs, so watch the first one. Smaller chunks mean more requests to the API server.
+    container:
+      resources: {requests: {memory: "${request}"}, limits: {memory: "${raised}"}}
+    flags: "${largeChunks ? {'audit-chunk-size': '100'} : {}}"
 
 outcome:
   source: audit
