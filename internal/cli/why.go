@@ -91,6 +91,6 @@ func (f *whyFlags) why(ctx context.Context, run clusterRun, arguments []string) 
 	if err != nil {
 		return nil, err
 	}
-	fix.HintInstalled(run.target, result)
+	fix.HintInstalled(run.target, run.engine.Profiles, result)
 	return result, nil
 }

@@ -25,8 +25,8 @@ import (
 	"github.com/willrun/willrun/internal/simulate"
 )
 
-// outcome is one check of a draft.
-type outcome struct {
+// checked is one check of a draft.
+type checked struct {
 	// cluster is as the install leaves it.
 	cluster   *cluster.Cluster
 	plan      *render.Plan
@@ -41,17 +41,17 @@ type outcome struct {
 // clusterError is a failure to read the cluster, which no edit can have caused.
 type clusterError struct{ error }
 
-func (f *fixer) check(d *draft) (*outcome, error) {
+func (f *fixer) check(d *draft) (*checked, error) {
 	trial := f.Target.Clone()
-	seen := &outcome{cluster: trial.Cluster, unpatched: map[finding.Object]*manifest.Object{}}
-	err := f.run(d, trial, seen)
+	last := &checked{cluster: trial.Cluster, unpatched: map[finding.Object]*manifest.Object{}}
+	err := f.run(d, trial, last)
 	if failure := trial.Cluster.Err(); failure != nil && limit.Runaway(err) == nil {
 		return nil, clusterError{failure}
 	}
-	return seen, err
+	return last, err
 }
 
-func (f *fixer) run(d *draft, trial *target.Target, seen *outcome) error {
+func (f *fixer) run(d *draft, trial *target.Target, last *checked) error {
 	if len(d.rules) > 0 {
 		objects, documents, err := d.readRules()
 		if err == nil {
@@ -69,35 +69,35 @@ func (f *fixer) run(d *draft, trial *target.Target, seen *outcome) error {
 		return d.files.Read(path)
 	}
 	request.Amend = func(_ context.Context, check *engine.Check) error {
-		seen.plan = check.Plan
-		if err := d.applyPatches(seen); err != nil {
+		last.plan = check.Plan
+		if err := d.applyPatches(last); err != nil {
 			return err
 		}
-		f.deleteChangedJobs(d, seen)
+		f.deleteChangedJobs(d, last)
 		return nil
 	}
 	check, err := f.Engine.Check(f.ctx, trial, request)
 	if err != nil {
 		return err
 	}
-	seen.result, seen.predicted = check.Result, check.Predicted
+	last.result, last.predicted = check.Result, check.Predicted
 	return nil
 }
 
 // deleteChangedJobs does what the user will have to: a Job's pod template cannot be changed.
-func (f *fixer) deleteChangedJobs(d *draft, seen *outcome) {
+func (f *fixer) deleteChangedJobs(d *draft, last *checked) {
 	for _, a := range d.applied {
 		for _, name := range a.Objects {
-			job := cluster.Get[batchv1.Job](seen.cluster, name.Namespace, name.Name)
-			if name.Kind != "Job" || a.Target == ToCluster || job == nil || sent(seen.plan, name) == nil {
+			job := cluster.Get[batchv1.Job](last.cluster, name.Namespace, name.Name)
+			if name.Kind != "Job" || a.Target == ToCluster || job == nil || sent(last.plan, name) == nil {
 				continue
 			}
-			for _, pod := range cluster.PodsOf(seen.cluster, job) {
-				seen.cluster.Delete(cluster.KindFor[corev1.Pod](), pod.Namespace, pod.Name)
+			for _, pod := range cluster.PodsOf(last.cluster, job) {
+				last.cluster.Delete(cluster.KindFor[corev1.Pod](), pod.Namespace, pod.Name)
 			}
-			seen.cluster.Delete(cluster.KindFor[batchv1.Job](), name.Namespace, name.Name)
-			asNewJob(seen.plan, name)
-			seen.recreated = append(seen.recreated, name)
+			last.cluster.Delete(cluster.KindFor[batchv1.Job](), name.Namespace, name.Name)
+			asNewJob(last.plan, name)
+			last.recreated = append(last.recreated, name)
 		}
 	}
 }
@@ -126,22 +126,23 @@ var alsoFixed = []finding.Code{
 	finding.PlatformRule, finding.SidecarOutlivesJob, finding.ConstraintRefuses, finding.KyvernoDenies,
 }
 
-func sceneOf(c *cluster.Cluster, plan *render.Plan, result *finding.Cluster, allNodes bool) propose.Input {
-	scene := propose.Input{Cluster: c, Workloads: result.Workloads, AllNodes: allNodes}
+func inputOf(c *cluster.Cluster, plan *render.Plan, result *finding.Cluster, allNodes bool) propose.Input {
+	input := propose.Input{Cluster: c, Workloads: result.Workloads, AllNodes: allNodes}
 	for _, found := range result.Findings {
-		isWorthFixing := slices.Contains(alsoFixed, found.Code) || found.Severity == finding.Warning && len(rules.RemediesFor(found.Code)) > 0
+		hasRemedy := len(rules.RemediesFor(found.Code)) > 0
+		isWorthFixing := slices.Contains(alsoFixed, found.Code) || found.Severity == finding.Warning && hasRemedy
 		if found.Severity == finding.Error || isWorthFixing || allNodes && found.Code == finding.NodesMissed {
-			scene.Findings = append(scene.Findings, found)
+			input.Findings = append(input.Findings, found)
 		}
 	}
-	scene.Object = func(name finding.Object) *manifest.Object { return sent(plan, name) }
-	scene.IsManaged = func(name finding.Object) bool { return isVendors(scene.Object(name)) }
-	return scene
+	input.Object = func(name finding.Object) *manifest.Object { return sent(plan, name) }
+	input.IsManaged = func(name finding.Object) bool { return isManaged(input.Object(name)) }
+	return input
 }
 
 // reveals reports whether the edits from one draft to the next write a value that an installer or a chart has read from
 // a Secret, or what a snapshot has in the place of one.
-func (seen *outcome) reveals(before, after *draft) bool {
+func (last *checked) reveals(before, after *draft) bool {
 	return slices.ContainsFunc(after.files.Changes(), func(change files.Change) bool {
 		old, added := string(before.files.Text(change.Path)), ""
 		for line := range strings.Lines(string(change.After)) {
@@ -149,6 +150,6 @@ func (seen *outcome) reveals(before, after *draft) bool {
 				added += line
 			}
 		}
-		return seen.cluster.Scrubber().HoldsLent(added) || strings.Contains(added, redact.Marker)
+		return last.cluster.Scrubber().HoldsLent(added) || strings.Contains(added, redact.Marker)
 	})
 }

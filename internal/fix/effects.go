@@ -18,16 +18,16 @@ type Effect struct {
 }
 
 // addEffects notes the field that a way is for, and what else it changes.
-func (c *Change) addEffects(seen *outcome, chart *helm.ChartValues, goal Effect, way values.Way) {
+func (c *Change) addEffects(last *checked, chart *helm.ChartValues, goal Effect, way values.Way) {
 	c.goals = appendNew(c.goals, goal)
 	for _, effect := range way.Effects {
 		other := effect.Object
 		name := finding.Object{Kind: other.GVK.Kind, Namespace: cmp.Or(other.Namespace, chart.Release().Namespace), Name: other.Name}
 		// Hooks of other events are rendered, but not sent.
-		if effect.Field != "" && sent(seen.plan, name) == nil {
+		if effect.Field != "" && sent(last.plan, name) == nil {
 			continue
 		}
-		if api, served := seen.cluster.API(other.GVK); served && !api.Namespaced {
+		if api, served := last.cluster.API(other.GVK); served && !api.Namespaced {
 			name.Namespace = ""
 		}
 		c.Objects = appendNew(c.Objects, name)

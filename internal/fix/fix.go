@@ -73,8 +73,10 @@ type applied struct {
 	answers    []finding.Finding
 	leaves     []string
 	hasOutcome bool
-	// seen is the check that it was proposed after.
-	seen *finding.Cluster
+	// corrects are the Helm values that it puts right.
+	corrects []string
+	// proposedAfter is the check that it followed.
+	proposedAfter *finding.Cluster
 }
 
 func (d *draft) clone() *draft {
@@ -105,13 +107,13 @@ type proposal struct {
 type fixer struct {
 	Job
 	ctx    context.Context
-	before *outcome
+	before *checked
 	// refused holds the proposals that could not be written or did not pass the proof, by key.
 	refused map[string]refusal
 	// exact holds the keys of the proposals whose values have failed the proof, perhaps by their other effects.
 	exact map[string]bool
-	// stiff are the workloads that have turned out to have no setting for their security.
-	stiff map[finding.Object]bool
+	// unconfigurable are the workloads that have turned out to have no setting for their security.
+	unconfigurable map[finding.Object]bool
 }
 
 type refusal struct {
@@ -124,7 +126,8 @@ const maxRounds = 24
 
 // Run returns the proved change, which may be none. It writes nothing.
 func Run(ctx context.Context, job Job) (*Result, error) {
-	f := &fixer{Job: job, ctx: ctx, refused: map[string]refusal{}, exact: map[string]bool{}, stiff: map[finding.Object]bool{}}
+	f := &fixer{Job: job, ctx: ctx, refused: map[string]refusal{}, exact: map[string]bool{}}
+	f.unconfigurable = map[finding.Object]bool{}
 	start := &draft{files: files.New(), options: job.Options, patches: map[finding.Object]map[string]any{}}
 	if job.Release != nil {
 		start.reused = job.Release.Values
@@ -162,16 +165,17 @@ func (f *fixer) takeBack(r refusal) {
 }
 
 // converge applies remedies and checks again until no new one turns up.
-func (f *fixer) converge(d *draft) (*draft, *outcome, error) {
-	seen := f.before
+func (f *fixer) converge(d *draft) (*draft, *checked, error) {
+	last := f.before
 	for range maxRounds {
 		// Values that miss come first, since they may be the user's own attempt at the fix.
-		next := f.apply(d, seen, slices.Concat(f.valueProposals(seen), f.settingProposals(seen), f.switchProposals(seen)))
-		for stiff := -1; next == d && stiff < len(f.stiff); {
-			stiff = len(f.stiff)
-			next = f.apply(d, seen, f.proposals(seen))
+		next := f.apply(d, last, slices.Concat(f.valueProposals(last), f.settingProposals(last), f.switchProposals(last)))
+		// An attempt may show that a workload cannot be configured, and then an exception is proposed for it.
+		for known := -1; next == d && known < len(f.unconfigurable); {
+			known = len(f.unconfigurable)
+			next = f.apply(d, last, f.proposals(last))
 		}
-		if err := seen.plan.Exceeded(); err != nil {
+		if err := last.plan.Exceeded(); err != nil {
 			return nil, nil, err
 		}
 		if next == d {
@@ -180,28 +184,28 @@ func (f *fixer) converge(d *draft) (*draft, *outcome, error) {
 		after, err := f.check(next)
 		if err != nil && f.ctx.Err() == nil && limit.Runaway(err) == nil && !errors.As(err, new(clusterError)) {
 			// The inputs were readable, so an edit is at fault.
-			last := next.applied[len(next.applied)-1]
-			f.takeBack(refusal{last, "with it, " + err.Error()})
+			newest := next.applied[len(next.applied)-1]
+			f.takeBack(refusal{newest, "with it, " + err.Error()})
 			continue
 		} else if err != nil {
 			return nil, nil, err
 		}
-		d, seen = next, after
+		d, last = next, after
 	}
-	return d, seen, nil
+	return d, last, nil
 }
 
 // apply returns a draft with the proposals that can be written, or the same draft if none can.
-func (f *fixer) apply(d *draft, seen *outcome, proposals []proposal) *draft {
+func (f *fixer) apply(d *draft, last *checked, proposals []proposal) *draft {
 	d.base, d.claims = d.files, map[string]string{}
 	for _, p := range proposals {
 		if _, refused := f.refused[p.key]; refused || slices.ContainsFunc(d.applied, func(a applied) bool { return a.key == p.key }) {
 			continue
 		}
 		next := d.clone()
-		p.seen, p.exact = seen.result, f.exact[p.key]
+		p.proposedAfter, p.exact = last.result, f.exact[p.key]
 		err := p.write(next, &p.Change)
-		if err == nil && seen.reveals(d, next) {
+		if err == nil && last.reveals(d, next) {
 			err = errors.New("that would copy a value that is secret, or redacted, into a file")
 		}
 		if err == nil {
@@ -213,14 +217,18 @@ func (f *fixer) apply(d *draft, seen *outcome, proposals []proposal) *draft {
 	return d
 }
 
-func (f *fixer) proposals(seen *outcome) (proposals []proposal) {
-	scene := sceneOf(seen.cluster, seen.plan, seen.result, f.AllNodes)
-	scene.Installed, scene.Unconfigurable, scene.Object = f.Target.Cluster, f.stiff, seen.object
+func (f *fixer) proposals(last *checked) (proposals []proposal) {
+	input := inputOf(last.cluster, last.plan, last.result, f.AllNodes)
+	input.Installed, input.Profiles = f.Target.Cluster, f.Engine.Profiles
+	input.Unconfigurable, input.Object = f.unconfigurable, last.object
 	if f.RulesOnly {
-		scene.IsManaged = func(finding.Object) bool { return true }
+		input.IsManaged = func(finding.Object) bool { return true }
 	}
-	for _, r := range propose.Remedies(scene) {
-		p := proposal{applied: applied{Change: Change{Summary: r.Summary, Cost: r.Cost}, key: fmt.Sprint(r.Object, r.Summary), answers: r.Answers, leaves: r.Leaves, hasOutcome: r.HasOutcome}}
+	for _, r := range propose.Remedies(input) {
+		p := proposal{applied: applied{
+			Change: Change{Summary: r.Summary, Cost: r.Cost}, key: fmt.Sprint(r.Object, r.Summary),
+			answers: r.Answers, leaves: r.Leaves, hasOutcome: r.HasOutcome,
+		}}
 		for _, found := range r.Answers {
 			p.Objects = appendNew(p.Objects, found.Object)
 		}
@@ -229,9 +237,9 @@ func (f *fixer) proposals(seen *outcome) (proposals []proposal) {
 		}
 		p.write = func(d *draft, change *Change) error {
 			if r.Exception != nil {
-				return f.writeRule(d, seen, r.Exception, change)
+				return f.writeRule(d, last, r.Exception, change)
 			}
-			return f.writeRemedy(d, seen, r, change)
+			return f.writeRemedy(d, last, r, change)
 		}
 		proposals = append(proposals, p)
 	}

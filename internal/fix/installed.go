@@ -46,8 +46,8 @@ var vendorMarks = []string{
 	"clusterconfig.azure.com/is-managed", "eks.amazonaws.com/component", "components.gke.io/component-name",
 }
 
-// isVendors reports whether an object is one that its user neither writes nor can keep changed.
-func isVendors(object *manifest.Object) bool {
+// isManaged reports whether an object is one that its user neither writes nor can keep changed.
+func isManaged(object *manifest.Object) bool {
 	if object == nil {
 		return false
 	}
@@ -111,11 +111,14 @@ func RunInstalled(ctx context.Context, job Job, subjects []diagnose.Subject, cha
 	}
 	if release.Name == "" && chart != "" {
 		return nil, errors.New("--chart is for one Helm release; name it as release/NAME")
-	} else if release.Name == "" || slices.ContainsFunc(objects, isVendors) {
+	} else if release.Name == "" || slices.ContainsFunc(objects, isManaged) {
 		return result, nil
 	}
 	byValues, err := runRelease(ctx, job, release, chart, flux)
-	if err != nil || byValues != nil && (chart != "" || byValues.Errors() <= result.Errors() && (len(byValues.Changes) > 0 || len(result.Changes) == 0)) {
+	isAsGood := func() bool {
+		return byValues.Errors() <= result.Errors() && (len(byValues.Changes) > 0 || len(result.Changes) == 0)
+	}
+	if err != nil || byValues != nil && (chart != "" || isAsGood()) {
 		return byValues, err
 	}
 	return result, nil
@@ -154,13 +157,15 @@ func runRelease(ctx context.Context, job Job, name install.Release, chart string
 	if chart == "" && helm.Repo != "" && record != nil {
 		chart = record.Chart
 	}
-	job.Release, job.Inputs, job.Options.Namespace, helm.Release = &Release{Chart: chart, Flux: flux, Version: helm.Version}, []string{chart}, name.Namespace, name.Name
+	job.Release, job.Inputs = &Release{Chart: chart, Flux: flux, Version: helm.Version}, []string{chart}
+	job.Options.Namespace, helm.Release = name.Namespace, name.Name
 	if record != nil {
 		job.Release.Version = cmp.Or(helm.Version, record.ChartVersion)
 	}
 	if record != nil && record.HasValues && len(helm.Values.ValueFiles) == 0 {
 		if record.Values == nil && chart != "" {
-			return nil, fmt.Errorf("a snapshot does not hold the values of release %s; give them with -f, as `helm get values %[1]s -n %s -o yaml` prints them", name.Name, name.Namespace)
+			return nil, fmt.Errorf("a snapshot does not hold the values of release %s; "+
+				"give them with -f, as `helm get values %[1]s -n %s -o yaml` prints them", name.Name, name.Namespace)
 		}
 		job.Release.Values, helm.Values.ValueFiles = yamledit.Marshal(record.Values), []string{releaseValues}
 	}
@@ -194,7 +199,8 @@ func asNewJob(plan *render.Plan, name finding.Object) {
 	}
 	content = with(content, yamledit.Delete(yamledit.Path{"spec", "selector"}))
 	for _, label := range []string{batchv1.ControllerUidLabel, "controller-uid"} {
-		content = with(content, yamledit.Delete(yamledit.Path{"metadata", "labels", label}), yamledit.Delete(yamledit.Path{"spec", "template", "metadata", "labels", label}))
+		content = with(content, yamledit.Delete(yamledit.Path{"metadata", "labels", label}))
+		content = with(content, yamledit.Delete(yamledit.Path{"spec", "template", "metadata", "labels", label}))
 	}
 	fresh, err := object.WithContent(content.(map[string]any))
 	for i, step := range plan.Steps {

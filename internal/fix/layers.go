@@ -67,7 +67,8 @@ func (f *fixer) writeValue(d *draft, chart *helm.ChartValues, setting values.Set
 				return nil
 			}
 		case sets && editable && removes:
-			err = d.editLayer(layer.Location, change, func(written any) yamledit.Edit { return yamledit.Delete(outermostOnly(written, setting.Path)) })
+			unset := func(written any) yamledit.Edit { return yamledit.Delete(outermostOnly(written, setting.Path)) }
+			err = d.editLayer(layer.Location, change, unset)
 		case sets && editable:
 			return d.setIn(layer, setting, change)
 		case sets && removes:
@@ -126,7 +127,8 @@ func (d *draft) setIn(layer helm.LayerInfo, setting values.Setting, change *Chan
 		// A list's items stay as they are written, which may be with variables that an installer fills in.
 		old, _ := at(yamledit.Plain(layer.Values), setting.Path...).([]any)
 		items, _ := at(written, setting.Path...).([]any)
-		if list, _ := yamledit.Plain(setting.Value).([]any); len(old) > 0 && len(items) == len(old) && len(list) > len(old) && reflect.DeepEqual(list[:len(old)], old) {
+		list, _ := yamledit.Plain(setting.Value).([]any)
+		if len(old) > 0 && len(items) == len(old) && len(list) > len(old) && reflect.DeepEqual(list[:len(old)], old) {
 			return yamledit.Set(yamledit.Path(setting.Path), slices.Concat(items, list[len(old):]))
 		}
 		return yamledit.Set(yamledit.Path(setting.Path), setting.Value)
@@ -197,7 +199,8 @@ var plainParameter = regexp.MustCompile(`^\d+[A-Za-z]+$|^[A-Za-z]+[-./][\w./-]*$
 func (d *draft) dropFlag(flag string, path values.Path) {
 	flags := &d.options.Helm.Values
 	texts := map[string]*[]string{
-		"--set": &flags.Values, "--set-string": &flags.StringValues, "--set-json": &flags.JSONValues, "--set-file": &flags.FileValues, "--set-literal": &flags.LiteralValues,
+		"--set": &flags.Values, "--set-string": &flags.StringValues, "--set-json": &flags.JSONValues,
+		"--set-file": &flags.FileValues, "--set-literal": &flags.LiteralValues,
 	}[flag]
 	var kept []string
 	for _, text := range *texts {
@@ -254,7 +257,8 @@ func (doc document) holdsAsGiven(layer helm.LayerInfo, path values.Path) bool {
 	case helm.InParameter:
 		value := at(contentOf(layer.Holder), yamledit.Path(layer.Field).To("value")...)
 		parameters, _ := at(doc.content, layer.Field[:len(layer.Field)-1]...).([]any)
-		return !strings.Contains(fmt.Sprint(value), "$") && slices.ContainsFunc(parameters, func(parameter any) bool { return at(parameter, "value") == value })
+		givesValue := func(parameter any) bool { return at(parameter, "value") == value }
+		return !strings.Contains(fmt.Sprint(value), "$") && slices.ContainsFunc(parameters, givesValue)
 	case helm.InText:
 		_, written, _ = yamledit.Document([]byte(text), 1)
 	}

@@ -16,8 +16,8 @@ import (
 )
 
 // prediction returns how an operator makes a workload, or nil for one that is sent.
-func (seen *outcome) prediction(name finding.Object) *profile.Prediction {
-	for _, p := range seen.predicted {
+func (last *checked) prediction(name finding.Object) *profile.Prediction {
+	for _, p := range last.predicted {
 		if p.Summary.Object == name {
 			return p.Prediction
 		}
@@ -26,11 +26,11 @@ func (seen *outcome) prediction(name finding.Object) *profile.Prediction {
 }
 
 // object returns an object as it is sent, or as an operator will make it.
-func (seen *outcome) object(name finding.Object) *manifest.Object {
-	if p := seen.prediction(name); p != nil {
+func (last *checked) object(name finding.Object) *manifest.Object {
+	if p := last.prediction(name); p != nil {
 		return p.Object
 	}
-	return sent(seen.plan, name)
+	return sent(last.plan, name)
 }
 
 // driverField names a field of a pod as profiles do: from its spec, and without indexes.
@@ -41,13 +41,14 @@ func driverField(kind string, field yamledit.Path) string {
 }
 
 // writeDriver changes what the profile says that the operator takes a field from: a Helm value, or its custom resource.
-func (f *fixer) writeDriver(d *draft, seen *outcome, name finding.Object, p *profile.Prediction, goal remedy.Goal, change *Change) error {
+func (f *fixer) writeDriver(d *draft, last *checked, name finding.Object, p *profile.Prediction, goal remedy.Goal, change *Change) error {
 	field, operator := driverField(name.Kind, goal.Field), p.Instance.Profile.Name
-	index := slices.IndexFunc(p.Drivers, func(driver profile.Driver) bool { return driver.Field == field && driver.Value+driver.From != "" })
+	setsField := func(driver profile.Driver) bool { return driver.Field == field && driver.Value+driver.From != "" }
+	index := slices.IndexFunc(p.Drivers, setsField)
 	if index < 0 {
 		// Only where a container's own context cannot be set either must the cluster's rules give way.
 		if field == "containers.securityContext" {
-			f.stiff[name] = true
+			f.unconfigurable[name] = true
 		}
 		return fmt.Errorf("%s has no setting for the %s of these pods that willrun can write", operator, field)
 	}
@@ -65,9 +66,9 @@ func (f *fixer) writeDriver(d *draft, seen *outcome, name finding.Object, p *pro
 	if driver.From != "" {
 		renders = p.Owner
 	}
-	chart, _ := seen.plan.ChartOf(renders)
-	value, known := seen.plan.FindValue(renders, driver.Value)
-	switch owner := sent(seen.plan, p.Owner); {
+	chart, _ := last.plan.ChartOf(renders)
+	value, known := last.plan.FindValue(renders, driver.Value)
+	switch owner := sent(last.plan, p.Owner); {
 	case known && (driver.Syntax == "" || isSidecars):
 		return f.writeValues(d, chart, chart.Lab.Mirror(value.Path, have, goal.Want), change)
 	case known && field == "tolerations":
@@ -76,7 +77,8 @@ func (f *fixer) writeDriver(d *draft, seen *outcome, name finding.Object, p *pro
 		return fmt.Errorf("%s takes that from %s (%s), which willrun cannot write", operator, driver.Value+driver.From, driver.Syntax)
 	case driver.From != "" && owner != nil:
 		from := yamledit.Path(values.PathOf(strings.Split(driver.From, ".")...))
-		written, err := f.writeGoal(d, seen, p.Owner, remedy.Goal{Field: from, Want: rebased(at(contentOf(owner), from...), have, goal.Want)}, change)
+		want := rebased(at(contentOf(owner), from...), have, goal.Want)
+		written, err := f.writeGoal(d, last, p.Owner, remedy.Goal{Field: from, Want: want}, change)
 		if err == nil && !written {
 			err = fmt.Errorf("no value or file of yours reaches %s of %s", driver.From, p.Owner)
 		}
@@ -89,21 +91,25 @@ func (f *fixer) writeDriver(d *draft, seen *outcome, name finding.Object, p *pro
 
 // settingProposals mend the values that a chart passes on and its operator cannot decode: JSON in a string, and a
 // toleration's value that is no string.
-func (f *fixer) settingProposals(seen *outcome) (proposals []proposal) {
-	for _, found := range seen.result.Findings {
-		p := seen.prediction(found.Object)
+func (f *fixer) settingProposals(last *checked) (proposals []proposal) {
+	for _, found := range last.result.Findings {
+		p := last.prediction(found.Object)
 		if found.Code != finding.SettingUnreadable || found.Value == "" || p == nil {
 			continue
 		}
-		chart, _ := seen.plan.ChartOf(p.Instance.Object)
+		chart, _ := last.plan.ChartOf(p.Instance.Object)
 		fault := values.Fault{Kind: values.Mistyped, Path: values.PathOf(strings.Split(found.Value, ".")...)}
-		if chart == nil || slices.ContainsFunc(chart.Faults, func(other values.Fault) bool { return slices.Equal(other.Path, fault.Path) }) {
+		isKnown := func(other values.Fault) bool { return slices.Equal(other.Path, fault.Path) }
+		if chart == nil || slices.ContainsFunc(chart.Faults, isKnown) {
 			continue
 		}
 		given, _ := chart.Lab.Value(fault.Path)
 		mended := yamledit.Plain(given)
-		if text, isText := given.(string); isText && (json.Unmarshal([]byte(text), &mended) != nil || values.KindOf(mended) != "list" && values.KindOf(mended) != "map") {
-			continue
+		if text, isText := given.(string); isText {
+			err := json.Unmarshal([]byte(text), &mended)
+			if kind := values.KindOf(mended); err != nil || kind != "list" && kind != "map" {
+				continue
+			}
 		}
 		items, _ := mended.([]any)
 		for _, item := range items {
@@ -116,7 +122,10 @@ func (f *fixer) settingProposals(seen *outcome) (proposals []proposal) {
 		}
 		summary := fmt.Sprintf("write the value %s in the types that %s reads", fault.Path, p.Instance.Profile.Name)
 		proposals = append(proposals, proposal{
-			applied{Change: Change{Summary: summary, Objects: []finding.Object{found.Object}}, key: fmt.Sprint(p.Instance.Object, summary)},
+			applied{
+				Change: Change{Summary: summary, Objects: []finding.Object{found.Object}},
+				key:    fmt.Sprint(p.Instance.Object, summary), corrects: []string{found.Value},
+			},
 			func(d *draft, change *Change) error {
 				return f.writeCorrection(d, chart, fault, []values.Setting{{Path: fault.Path, Value: mended}}, change)
 			},
@@ -147,13 +156,14 @@ func asTaints(tolerations any) string {
 }
 
 // restartSteps are for operators that read their settings only when they start.
-func (f *fixer) restartSteps(d *draft, after *outcome, next *steps) {
+func (f *fixer) restartSteps(d *draft, after *checked, next *steps) {
 	if !slices.ContainsFunc(d.applied, func(a applied) bool { return len(a.Values) > 0 }) {
 		return
 	}
 	for _, p := range after.predicted {
 		if operator := p.Instance; len(operator.Profile.ReadOnce) > 0 {
-			next.add(fmt.Sprintf("If %s was running before, restart it, since it reads ConfigMap %s only when it starts:", operator.Profile.Name, operator.Profile.ReadOnce[0].ConfigMap),
+			const text = "If %s was running before, restart it, since it reads ConfigMap %s only when it starts:"
+			next.add(fmt.Sprintf(text, operator.Profile.Name, operator.Profile.ReadOnce[0].ConfigMap),
 				f.onCluster(operator.Object.Namespace, "kubectl", "rollout", "restart", reference(operator.Object)))
 		}
 	}

@@ -21,9 +21,9 @@ import (
 )
 
 // writePatch adds a patch to the kustomization or the resource that the object passes through, or else under Out.
-func (f *fixer) writePatch(d *draft, seen *outcome, name finding.Object, goals []remedy.Goal, change *Change) error {
-	object := sent(seen.plan, name)
-	route := seen.plan.RouteOf(object)
+func (f *fixer) writePatch(d *draft, last *checked, name finding.Object, goals []remedy.Goal, change *Change) error {
+	object := sent(last.plan, name)
+	route := last.plan.RouteOf(object)
 	var doc document
 	var sources install.Sources
 	target := object.Name
@@ -41,7 +41,7 @@ func (f *fixer) writePatch(d *draft, seen *outcome, name finding.Object, goals [
 		}
 		sources = render.SourcesOf(nameOf(resource))
 	default:
-		return f.writeLoosePatch(d, seen, name, goals, change)
+		return f.writeLoosePatch(d, last, name, goals, change)
 	}
 	patch, err := patchFor(object, object, goals)
 	if err != nil {
@@ -69,10 +69,10 @@ func (f *fixer) patchFile(name finding.Object) string {
 }
 
 // writeLoosePatch keeps one patch for each object, and a kustomization that applies them all.
-func (f *fixer) writeLoosePatch(d *draft, seen *outcome, name finding.Object, goals []remedy.Goal, change *Change) error {
-	original := seen.unpatched[name]
+func (f *fixer) writeLoosePatch(d *draft, last *checked, name finding.Object, goals []remedy.Goal, change *Change) error {
+	original := last.unpatched[name]
 	if original == nil {
-		original = sent(seen.plan, name)
+		original = sent(last.plan, name)
 	}
 	current, err := patched(original, d.patches[name])
 	if err != nil {
@@ -91,7 +91,8 @@ func (f *fixer) writeLoosePatch(d *draft, seen *outcome, name finding.Object, go
 	}
 	var entries []any
 	for _, other := range d.patched() {
-		entries = append(entries, map[string]any{"path": filepath.Base(f.patchFile(other)), "target": map[string]any{"kind": other.Kind, "name": other.Name}})
+		target := map[string]any{"kind": other.Kind, "name": other.Name}
+		entries = append(entries, map[string]any{"path": filepath.Base(f.patchFile(other)), "target": target})
 	}
 	return d.files.Put(filepath.Join(f.Out, "patches", "kustomization.yaml"), yamledit.Marshal(map[string]any{
 		"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization", "resources": []any{renderedFile}, "patches": entries,
@@ -167,16 +168,16 @@ func patched(object *manifest.Object, patch map[string]any) (*manifest.Object, e
 }
 
 // applyPatches does to a plan what the loose patches will do.
-func (d *draft) applyPatches(seen *outcome) (err error) {
+func (d *draft) applyPatches(last *checked) (err error) {
 	for name, patch := range d.patches {
-		for i := range seen.plan.Steps {
-			step := &seen.plan.Steps[i]
+		for i := range last.plan.Steps {
+			step := &last.plan.Steps[i]
 			step.Objects = slices.Clone(step.Objects)
 			for j, object := range step.Objects {
 				if !isNamed(object, *step, name) {
 					continue
 				}
-				seen.unpatched[name] = object
+				last.unpatched[name] = object
 				if step.Objects[j], err = patched(object, patch); err != nil {
 					return err
 				}

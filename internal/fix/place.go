@@ -34,13 +34,13 @@ func at(content any, path ...any) any {
 }
 
 // writeRemedy takes the first of a remedy's ways that needs the fewest patches.
-func (f *fixer) writeRemedy(d *draft, seen *outcome, r remedy.Remedy, change *Change) error {
+func (f *fixer) writeRemedy(d *draft, last *checked, r remedy.Remedy, change *Change) error {
 	var best *draft
 	var failure error
 	fewest, start := 0, *change
 	for _, way := range r.Ways {
 		attempt, record := d.clone(), start
-		patched, err := f.writeWay(attempt, seen, r.Object, way, &record)
+		patched, err := f.writeWay(attempt, last, r.Object, way, &record)
 		switch {
 		case errors.Is(err, errNextRound):
 			return err
@@ -61,7 +61,7 @@ func (f *fixer) writeRemedy(d *draft, seen *outcome, r remedy.Remedy, change *Ch
 }
 
 // writeWay puts each goal in the user's own source where it can, and returns how many it has left to a patch.
-func (f *fixer) writeWay(d *draft, seen *outcome, name finding.Object, way []remedy.Goal, change *Change) (int, error) {
+func (f *fixer) writeWay(d *draft, last *checked, name finding.Object, way []remedy.Goal, change *Change) (int, error) {
 	var rest []remedy.Goal
 	for _, goal := range way {
 		if fresh, err := d.claim(fmt.Sprint(name, goal.Field), goal.Want); err != nil {
@@ -69,7 +69,7 @@ func (f *fixer) writeWay(d *draft, seen *outcome, name finding.Object, way []rem
 		} else if !fresh {
 			continue
 		}
-		if written, err := f.writeGoal(d, seen, name, goal, change); err != nil {
+		if written, err := f.writeGoal(d, last, name, goal, change); err != nil {
 			return 0, err
 		} else if !written {
 			rest = append(rest, goal)
@@ -78,18 +78,19 @@ func (f *fixer) writeWay(d *draft, seen *outcome, name finding.Object, way []rem
 	if len(rest) == 0 {
 		return 0, nil
 	}
-	return len(rest), f.writePatch(d, seen, name, rest, change)
+	return len(rest), f.writePatch(d, last, name, rest, change)
 }
 
-func (f *fixer) writeGoal(d *draft, seen *outcome, name finding.Object, goal remedy.Goal, change *Change) (written bool, err error) {
-	if p := seen.prediction(name); p != nil {
-		return true, f.writeDriver(d, seen, name, p, goal, change)
+func (f *fixer) writeGoal(d *draft, last *checked, name finding.Object, goal remedy.Goal, change *Change) (written bool, err error) {
+	if p := last.prediction(name); p != nil {
+		return true, f.writeDriver(d, last, name, p, goal, change)
 	}
-	object := sent(seen.plan, name)
+	object := sent(last.plan, name)
 	have := at(contentOf(object), goal.Field...)
-	if chart, rendered := seen.plan.ChartOf(name); chart != nil {
+	if chart, rendered := last.plan.ChartOf(name); chart != nil {
 		// A field that a patch has set would be set again, whatever the values say.
-		if !reflect.DeepEqual(have, at(contentOf(rendered), goal.Field...)) || chart.Owner().Kind == "" && seen.plan.RouteOf(object).Kustomization != "" {
+		isKustomized := chart.Owner().Kind == "" && last.plan.RouteOf(object).Kustomization != ""
+		if !reflect.DeepEqual(have, at(contentOf(rendered), goal.Field...)) || isKustomized {
 			return false, nil
 		}
 		field := values.Field{Object: rendered, Path: values.Path(goal.Field)}
@@ -99,11 +100,11 @@ func (f *fixer) writeGoal(d *draft, seen *outcome, name finding.Object, goal rem
 		if !found {
 			return false, nil
 		}
-		change.addEffects(seen, chart, Effect{name, field.Name()}, way)
+		change.addEffects(last, chart, Effect{name, field.Name()}, way)
 		return true, f.writeValues(d, chart, way.Settings, change)
 	}
 	document, err := d.documentOf(object)
-	if err != nil || !document.mirrors(object, goal.Field) || !isOwn(document.file, seen.plan.RouteOf(object)) {
+	if err != nil || !document.mirrors(object, goal.Field) || !isOwn(document.file, last.plan.RouteOf(object)) {
 		return false, nil //nolint:nilerr // What is in no file of the user's gets a patch.
 	}
 	change.record(ToSource, document.file)
@@ -198,7 +199,8 @@ func itemPath(list any, object *manifest.Object) yamledit.Path {
 func (doc document) mirrors(object *manifest.Object, field yamledit.Path) bool {
 	content := contentOf(object)
 	for length := range field {
-		if _, isIndex := field[length].(int); isIndex && at(doc.content, field[:length+1].To("name")...) != at(content, field[:length+1].To("name")...) {
+		name := field[:length+1].To("name")
+		if _, isIndex := field[length].(int); isIndex && at(doc.content, name...) != at(content, name...) {
 			return false
 		}
 	}

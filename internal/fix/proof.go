@@ -13,11 +13,10 @@ func sameCause(a, b finding.Finding) bool {
 		(a.Code != finding.KyvernoDenies || a.Constraint == b.Constraint && a.PolicyRule == b.PolicyRule)
 }
 
-func workloadIn(result *finding.Cluster, name finding.Object) (finding.Workload, bool) {
-	if index := slices.IndexFunc(result.Workloads, func(w finding.Workload) bool { return w.Object == name }); index >= 0 {
-		return result.Workloads[index], true
-	}
-	return finding.Workload{}, false
+// sameFault also tells apart the findings of one cause in an object.
+func sameFault(a, b finding.Finding) bool {
+	return sameCause(a, b) && a.Severity == b.Severity && a.Field == b.Field && a.Constraint == b.Constraint && a.Rule == b.Rule &&
+		a.Missing == b.Missing
 }
 
 // harm is something that a draft makes worse.
@@ -27,7 +26,7 @@ type harm struct {
 }
 
 // objections returns the remedies to take back: those that made something worse or, if none did, those that did not help.
-func (f *fixer) objections(d *draft, after *outcome) (objections []refusal) {
+func (f *fixer) objections(d *draft, after *checked) (objections []refusal) {
 	if len(d.applied) == 0 {
 		return nil
 	}
@@ -51,36 +50,44 @@ func (f *fixer) objections(d *draft, after *outcome) (objections []refusal) {
 		return []refusal{{d.applied[suspect], harms[0].why}}
 	}
 	for _, a := range d.applied {
-		if len(harms) == 0 && len(a.answers) > 0 && !slices.ContainsFunc(a.answers, func(found finding.Finding) bool { return helped(found, a.seen, after.result) }) {
+		isHelped := func(found finding.Finding) bool { return helped(found, a.proposedAfter, after.result) }
+		if len(harms) == 0 && len(a.answers) > 0 && !slices.ContainsFunc(a.answers, isHelped) {
 			objections = append(objections, refusal{a, "that is not enough"})
 		}
 	}
 	return objections
 }
 
-// helped reports whether a finding is gone, or holds for fewer pods.
+// helped reports whether a finding is gone, or holds for fewer pods or nodes.
 func helped(answered finding.Finding, before, after *finding.Cluster) bool {
-	was, _ := workloadIn(before, answered.Object)
-	is, _ := workloadIn(after, answered.Object)
-	return is.Placed+is.AwaitingNodes > was.Placed+was.AwaitingNodes || !slices.ContainsFunc(after.Findings, func(found finding.Finding) bool {
-		return sameCause(found, answered) && (found.IsError() || found.Message == answered.Message)
-	})
+	was, _ := before.Workload(answered.Object)
+	is, _ := after.Workload(answered.Object)
+	remains := func(found finding.Finding) bool {
+		if found.IsError() {
+			return sameCause(found, answered)
+		}
+		return sameFault(found, answered) && len(found.Nodes) >= len(answered.Nodes)
+	}
+	return is.Placed+is.AwaitingNodes > was.Placed+was.AwaitingNodes || !slices.ContainsFunc(after.Findings, remains)
 }
 
 func (f *fixer) harms(d *draft, after *finding.Cluster) (harms []harm) {
 	before := f.before.result
 	for _, found := range after.Findings {
-		if found.IsError() && !slices.ContainsFunc(before.Findings, func(old finding.Finding) bool { return old.IsError() && sameCause(old, found) }) {
-			harms = append(harms, harm{found.Object, fmt.Sprintf("then %s would fail with %s: %s", found.Object, found.Code, found.Message)})
+		isIt := func(old finding.Finding) bool { return old.IsError() && sameCause(old, found) }
+		if found.IsError() && !slices.ContainsFunc(before.Findings, isIt) {
+			why := fmt.Sprintf("then %s would fail with %s: %s", found.Object, found.Code, found.Message)
+			harms = append(harms, harm{found.Object, why})
 		}
 	}
 	for _, gap := range after.Gaps {
-		if gap.Blocking && !slices.ContainsFunc(before.Gaps, func(old finding.Gap) bool { return old.Blocking && old.What == gap.What }) {
+		isIt := func(old finding.Gap) bool { return old.Blocking && old.Identity() == gap.Identity() }
+		if gap.Blocking && !slices.ContainsFunc(before.Gaps, isIt) {
 			harms = append(harms, harm{why: fmt.Sprintf("then %s could not be checked: %s", gap.What, gap.Why)})
 		}
 	}
 	for _, was := range before.Workloads {
-		is, kept := workloadIn(after, was.Object)
+		is, kept := after.Workload(was.Object)
 		var left []string
 		for _, a := range d.applied {
 			if slices.Contains(a.Objects, was.Object) {

@@ -112,7 +112,7 @@ func (r *Result) Write() error {
 	return err
 }
 
-func (f *fixer) result(d *draft, after *outcome) *Result {
+func (f *fixer) result(d *draft, after *checked) *Result {
 	r := &Result{
 		Cluster: after.result.Name, Verdict: after.result.Verdict, Before: f.before.result.Verdict, Gaps: after.result.Gaps,
 		Changes: merged(d.applied), Offers: f.offers(after), NextSteps: f.nextSteps(d, after),
@@ -123,7 +123,7 @@ func (f *fixer) result(d *draft, after *outcome) *Result {
 	}
 	for _, is := range after.result.Workloads {
 		progress := Progress{Workload: is}
-		if was, existed := workloadIn(f.before.result, is.Object); existed {
+		if was, existed := f.before.result.Workload(is.Object); existed {
 			progress.Before = &was
 		}
 		r.Workloads = append(r.Workloads, progress)
@@ -144,7 +144,8 @@ func merged(all []applied) []Change {
 	changes := []Change{}
 	for _, a := range all {
 		a.Summary = prose.Sentence(a.Summary)
-		index := slices.IndexFunc(changes, func(c Change) bool { return c.Summary == a.Summary && (c.Target == a.Target || a.Target == "") })
+		isSame := func(c Change) bool { return c.Summary == a.Summary && (c.Target == a.Target || a.Target == "") }
+		index := slices.IndexFunc(changes, isSame)
 		if index < 0 {
 			changes = append(changes, a.Change)
 			continue
@@ -158,11 +159,11 @@ func merged(all []applied) []Change {
 	return changes
 }
 
-func (f *fixer) whyUnfixed(found finding.Finding, after *outcome) (why string, tried bool) {
+func (f *fixer) whyUnfixed(found finding.Finding, after *checked) (why string, tried bool) {
 	var reasons []string
 	for _, key := range slices.Sorted(maps.Keys(f.refused)) {
 		r := f.refused[key]
-		isItsValue := len(r.answers) == 0 && found.Value != "" && strings.Contains(r.Summary, found.Value)
+		isItsValue := slices.Contains(r.corrects, found.Value)
 		if isItsValue || slices.ContainsFunc(r.answers, func(answer finding.Finding) bool { return sameCause(answer, found) }) {
 			reasons = appendNew(reasons, fmt.Sprintf("It would help to %s, but %s.", r.Summary, strings.TrimSuffix(r.why, ".")))
 		}
@@ -170,16 +171,16 @@ func (f *fixer) whyUnfixed(found finding.Finding, after *outcome) (why string, t
 	switch {
 	case len(reasons) > 0:
 		return strings.Join(reasons, " "), true
-	case isVendors(sent(after.plan, found.Object)):
+	case isManaged(sent(after.plan, found.Object)):
 		return "Its vendor sets its pods, and no narrow change to the cluster's rules removes this.", false
 	}
 	return "willrun has no change for this that is safe without knowing what you intend.", false
 }
 
-func (f *fixer) missedNodeRemedies(after *outcome) []remedy.Remedy {
-	scene := sceneOf(after.cluster, after.plan, after.result, true)
-	scene.Findings = slices.DeleteFunc(scene.Findings, func(found finding.Finding) bool {
+func (f *fixer) missedNodeRemedies(after *checked) []remedy.Remedy {
+	input := inputOf(after.cluster, after.plan, after.result, true)
+	input.Findings = slices.DeleteFunc(input.Findings, func(found finding.Finding) bool {
 		return f.AllNodes || found.Code != finding.NodesMissed || found.IsError()
 	})
-	return propose.Remedies(scene)
+	return propose.Remedies(input)
 }

@@ -63,7 +63,8 @@ func (r *ruleFile) heading() string { return "Newly allows: " + strings.Join(r.a
 
 func (f *fixer) putObject(d *draft, content any, allows string, change *Change) error {
 	namespace, _ := at(content, "metadata", "namespace").(string)
-	rule, err := f.ruleFile(d, fileName(fmt.Sprint(at(content, "kind")), namespace, fmt.Sprint(at(content, "metadata", "name")))+".yaml", allows, change)
+	name := fileName(fmt.Sprint(at(content, "kind")), namespace, fmt.Sprint(at(content, "metadata", "name")))
+	rule, err := f.ruleFile(d, name+".yaml", allows, change)
 	if err != nil {
 		return err
 	}
@@ -94,7 +95,7 @@ func asWritten(object kube.Object) (any, error) {
 	return yamledit.Plain(written.Object), nil
 }
 
-func (f *fixer) writeRule(d *draft, seen *outcome, rule *remedy.Exception, change *Change) error {
+func (f *fixer) writeRule(d *draft, last *checked, rule *remedy.Exception, change *Change) error {
 	for _, object := range rule.Objects {
 		if err := f.putObject(d, object, rule.Allows, change); err != nil {
 			return err
@@ -126,7 +127,7 @@ func (f *fixer) writeRule(d *draft, seen *outcome, rule *remedy.Exception, chang
 		selector, _ = at(narrow, "spec", "match", "labelSelector").(map[string]any)
 	}
 	if _, byAzure := azure.Installed(old); byAzure {
-		return f.writeAssignment(d, seen, rule, selector, change)
+		return f.writeAssignment(d, last, rule, selector, change)
 	}
 	if isDelivered(old) {
 		change.addCost("The constraint is installed by Helm, Argo CD or Flux, so make the change in its source too.")
@@ -134,17 +135,20 @@ func (f *fixer) writeRule(d *draft, seen *outcome, rule *remedy.Exception, chang
 	if reflect.DeepEqual(at(content, "spec", "match", "namespaces"), []any{rule.Namespace}) {
 		return f.putObject(d, narrow, rule.Allows, change)
 	}
-	// Constraints only add up, so the general one must leave the namespace to its copy. The copy goes first, and no moment is without a rule.
+	// Constraints only add up, so the general one must leave the namespace to its copy.
+	// The copy goes first, and no moment is without a rule.
 	name := copyName(old.GetName(), rule.Namespace)
-	if seen.cluster.Get(kube.KindOf(old), "", name) != nil {
+	if last.cluster.Get(kube.KindOf(old), "", name) != nil {
 		return fmt.Errorf("the name %s, which its copy would get, is taken", name)
 	}
-	narrow = with(narrow, yamledit.Set(yamledit.Path{"metadata"}, map[string]any{"name": name}), yamledit.Delete(yamledit.Path{"spec", "match", "excludedNamespaces"}))
+	narrow = with(narrow, yamledit.Set(yamledit.Path{"metadata"}, map[string]any{"name": name}))
+	narrow = with(narrow, yamledit.Delete(yamledit.Path{"spec", "match", "excludedNamespaces"}))
 	if err := f.putObject(d, narrow, rule.Allows, change); err != nil {
 		return err
 	}
 	general := with(content, yamledit.Append(yamledit.Path{"spec", "match", "excludedNamespaces"}, rule.Namespace))
-	return f.putObject(d, general, fmt.Sprintf("whatever constraint %s allows, to which this one leaves namespace %s", name, rule.Namespace), change)
+	allows := fmt.Sprintf("whatever constraint %s allows, to which this one leaves namespace %s", name, rule.Namespace)
+	return f.putObject(d, general, allows, change)
 }
 
 // with makes edits that fit any constraint that Gatekeeper has loaded. One that does not is left to fail the proof.
@@ -166,7 +170,7 @@ func copyName(constraint, namespace string) string {
 	return name
 }
 
-func (f *fixer) writeAssignment(d *draft, seen *outcome, rule *remedy.Exception, selector map[string]any, change *Change) error {
+func (f *fixer) writeAssignment(d *draft, last *checked, rule *remedy.Exception, selector map[string]any, change *Change) error {
 	constraint, err := manifest.FromContent(rule.Constraint.Object, manifest.Source{})
 	if err != nil {
 		return err
@@ -176,7 +180,7 @@ func (f *fixer) writeAssignment(d *draft, seen *outcome, rule *remedy.Exception,
 	if err != nil {
 		return err
 	}
-	installed, err := target.GatekeeperObjects(seen.cluster)
+	installed, err := target.GatekeeperObjects(last.cluster)
 	if err != nil {
 		return err
 	}
@@ -184,7 +188,10 @@ func (f *fixer) writeAssignment(d *draft, seen *outcome, rule *remedy.Exception,
 	if err != nil {
 		return err
 	}
-	exception := azure.Exception{Constraint: constraint, Namespace: rule.Namespace, Parameters: rule.Parameters, LabelSelector: selector, Description: file.heading()}
+	exception := azure.Exception{
+		Constraint: constraint, Namespace: rule.Namespace, Parameters: rule.Parameters, LabelSelector: selector,
+		Description: file.heading(),
+	}
 	assumed := f.Target.Assumptions
 	replacement, err := azure.Except(exception, slices.Concat(assumed.AzureDocuments, documents), installed, assumed.Azure)
 	if err != nil {

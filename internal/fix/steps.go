@@ -66,7 +66,7 @@ func (s *steps) add(text string, commands ...string) {
 	}
 }
 
-func (f *fixer) nextSteps(d *draft, after *outcome) []Step {
+func (f *fixer) nextSteps(d *draft, after *checked) []Step {
 	if len(d.applied) == 0 {
 		return nil
 	}
@@ -81,7 +81,8 @@ func (f *fixer) nextSteps(d *draft, after *outcome) []Step {
 	f.freeingSteps(after, concerned, &next)
 	for _, job := range after.recreated {
 		if !f.Installed {
-			next.add("Delete the Job, since its pod template cannot be changed:", f.onCluster(job.Namespace, "kubectl", "delete", reference(job)))
+			remove := f.onCluster(job.Namespace, "kubectl", "delete", reference(job))
+			next.add("Delete the Job, since its pod template cannot be changed:", remove)
 		}
 	}
 	if f.Installed {
@@ -97,28 +98,33 @@ func (f *fixer) nextSteps(d *draft, after *outcome) []Step {
 func (f *fixer) ruleSteps(d *draft, next *steps) {
 	for _, rule := range d.rules {
 		if rule.assignment == nil {
-			next.add("Have the cluster's administrator review and apply its new rules, in this order:", f.onCluster("", "kubectl", "apply", "-f", rule.path))
+			apply := f.onCluster("", "kubectl", "apply", "-f", rule.path)
+			next.add("Have the cluster's administrator review and apply its new rules, in this order:", apply)
 			continue
 		}
 		// To deploy it would lose what the constraints do not show, such as the clusters that the assignment leaves out.
 		if rule.assignment.Recovered {
-			const text = "Do not deploy this template, which is a preview. Save the assignment, and run fix again with --assume assignment.json:"
+			const text = "Do not deploy this template, which is a preview. " +
+				"Save the assignment, and run fix again with --assume assignment.json:"
 			next.add(text, command(rule.assignment.ShowCommand()...)+" > assignment.json")
 			continue
 		}
 		remove, deploy := rule.assignment.Commands(rule.path)
 		if rule.assignment.Repoints {
-			next.add("Delete the old assignment, since Azure does not point one at another initiative. Its exemptions go with it, and its rules are off until the next step is done:", command(remove...))
+			const text = "Delete the old assignment, since Azure does not point one at another initiative. " +
+				"Its exemptions go with it, and its rules are off until the next step is done:"
+			next.add(text, command(remove...))
 		}
 		next.add("Deploy the custom initiative and its assignment:", command(deploy...))
 	}
 	if slices.ContainsFunc(d.rules, func(rule ruleFile) bool { return rule.assignment != nil && !rule.assignment.Recovered }) {
-		next.add("Wait until the add-on has installed the new constraints, which takes up to 15 minutes:", f.onCluster("", "kubectl", "get", "constraints"))
+		list := f.onCluster("", "kubectl", "get", "constraints")
+		next.add("Wait until the add-on has installed the new constraints, which takes up to 15 minutes:", list)
 	}
 }
 
 // freeingSteps give the pods that are Pending now their tolerations: the one part of a pod's placement that may be added to.
-func (f *fixer) freeingSteps(after *outcome, concerned []finding.Object, next *steps) {
+func (f *fixer) freeingSteps(after *checked, concerned []finding.Object, next *steps) {
 	for _, name := range concerned {
 		was, is := sent(f.before.plan, name), sent(after.plan, name)
 		if was == nil || is == nil || name.Kind == "Pod" {
@@ -140,36 +146,44 @@ func (f *fixer) freeingSteps(after *outcome, concerned []finding.Object, next *s
 		patch, _ := json.Marshal(operations) // It is plain content.
 		for _, pod := range cluster.PodsOf(f.Target.Cluster, stored) {
 			if pod.Spec.NodeName == "" && pod.Status.Phase == corev1.PodPending {
-				next.add("To free the Pending pods now, ahead of the lasting change below:", f.onCluster(pod.Namespace, "kubectl", "patch", "pod/"+pod.Name, "--type=json", "-p", string(patch)))
+				free := f.onCluster(pod.Namespace, "kubectl", "patch", "pod/"+pod.Name, "--type=json", "-p", string(patch))
+				next.add("To free the Pending pods now, ahead of the lasting change below:", free)
 			}
 		}
 	}
 }
 
 // patchingSteps are for objects that no file stands behind.
-func (f *fixer) patchingSteps(d *draft, after *outcome, concerned []finding.Object, next *steps) {
+func (f *fixer) patchingSteps(d *draft, after *checked, concerned []finding.Object, next *steps) {
 	for _, name := range d.patched() {
 		text := "Patch what is installed, and make the same change wherever it is installed from:"
-		if stored := f.Target.Cluster.Get(sent(after.plan, name).GVK.GroupKind(), name.Namespace, name.Name); stored != nil && isDelivered(stored) {
-			text = "Patch what is installed. Its installer will undo that, so also run `willrun fix` on the chart, Application or Flux resource that it comes from:"
+		stored := f.Target.Cluster.Get(sent(after.plan, name).GVK.GroupKind(), name.Namespace, name.Name)
+		if stored != nil && isDelivered(stored) {
+			text = "Patch what is installed. Its installer will undo that, " +
+				"so also run `willrun fix` on the chart, Application or Flux resource that it comes from:"
 		}
-		if release := install.ReleaseNamedBy(f.Target.Cluster.Get(sent(after.plan, name).GVK.GroupKind(), name.Namespace, name.Name)); release.Name != "" {
-			text = fmt.Sprintf("Patch what is installed. The next upgrade of Helm release %s undoes that; for values that last, run `willrun fix release/%[1]s` with --chart and -f:", release.Name)
+		if release := install.ReleaseNamedBy(stored); release.Name != "" {
+			text = fmt.Sprintf("Patch what is installed. The next upgrade of Helm release %s undoes that; "+
+				"for values that last, run `willrun fix release/%[1]s` with --chart and -f:", release.Name)
 		}
 		if slices.Contains(after.recreated, name) {
-			next.add(fmt.Sprintf("The pod template of %s cannot be changed. Make the change of %s in whatever creates it, and have it created again.", name, f.patchFile(name)))
+			const text = "The pod template of %s cannot be changed. " +
+				"Make the change of %s in whatever creates it, and have it created again."
+			next.add(fmt.Sprintf(text, name, f.patchFile(name)))
 		} else {
 			next.add(text, f.onCluster(name.Namespace, "kubectl", "patch", reference(name), "--patch-file", f.patchFile(name)))
 		}
 	}
 	for _, name := range concerned {
-		if _, isPatched := d.patches[name]; !isPatched && len(d.rules) > 0 && slices.Contains([]string{"Deployment", "DaemonSet", "StatefulSet"}, name.Kind) {
-			next.add("Its controller tries again by itself, at ever longer intervals. To have it try now:", f.onCluster(name.Namespace, "kubectl", "rollout", "restart", reference(name)))
+		restarts := slices.Contains([]string{"Deployment", "DaemonSet", "StatefulSet"}, name.Kind)
+		if _, isPatched := d.patches[name]; !isPatched && len(d.rules) > 0 && restarts {
+			restart := f.onCluster(name.Namespace, "kubectl", "rollout", "restart", reference(name))
+			next.add("Its controller tries again by itself, at ever longer intervals. To have it try now:", restart)
 		}
 	}
 }
 
-func (f *fixer) installSteps(d *draft, after *outcome, concerned []finding.Object, next *steps) {
+func (f *fixer) installSteps(d *draft, after *checked, concerned []finding.Object, next *steps) {
 	usesHelm := len(concerned) == 0
 	for _, name := range concerned {
 		if p := after.prediction(name); p != nil {
@@ -185,12 +199,13 @@ func (f *fixer) installSteps(d *draft, after *outcome, concerned []finding.Objec
 		case render.SourcesOf(name).Command != nil:
 			f.syncStep(name, next)
 		case object == nil:
-		case isVendors(object):
+		case isManaged(object):
 			next.add("Install the add-on, or let its installer try again.")
 		case route.Installer != nil:
 			f.syncStep(nameOf(route.Installer), next)
 		case route.Kustomization != "" && chart != nil:
-			next.add("Apply it:", command("kustomize", "build", "--enable-helm", filepath.Dir(route.Kustomization))+" | "+f.onCluster(f.Options.Namespace, "kubectl", "apply", "-f", "-"))
+			build := command("kustomize", "build", "--enable-helm", filepath.Dir(route.Kustomization))
+			next.add("Apply it:", build+" | "+f.onCluster(f.Options.Namespace, "kubectl", "apply", "-f", "-"))
 		case route.Kustomization != "":
 			f.syncStep(install.SourceNamed(route.Kustomization), next)
 		case render.SourcesOf(install.SourceNamed(route.File)).Command != nil:
@@ -208,11 +223,14 @@ func (f *fixer) installSteps(d *draft, after *outcome, concerned []finding.Objec
 		if usesHelm && len(charts) > 0 {
 			commands = []string{f.helm(d, charts[0], "template") + " > " + command(filepath.Join(folder, renderedFile))}
 		}
-		next.add(fmt.Sprintf("No value or file of yours reaches what the patches set. Have your installer run the kustomization in %s over its output, as %s; by hand:", folder, renderedFile),
+		const text = "No value or file of yours reaches what the patches set. " +
+			"Have your installer run the kustomization in %s over its output, as %s; by hand:"
+		next.add(fmt.Sprintf(text, folder, renderedFile),
 			append(commands, f.onCluster(f.Options.Namespace, "kubectl", "apply", "-k", folder))...)
 	} else if usesHelm && len(charts) > 0 {
 		text := "Install it:"
-		if flags := d.options.Helm.Values; len(flags.Values)+len(flags.StringValues)+len(flags.JSONValues)+len(flags.FileValues)+len(flags.LiteralValues) > 0 {
+		flags := d.options.Helm.Values
+		if len(slices.Concat(flags.Values, flags.StringValues, flags.JSONValues, flags.FileValues, flags.LiteralValues)) > 0 {
 			text = "Install it, with your --set flags too:"
 		}
 		if len(d.dropped) > 0 {
@@ -255,7 +273,8 @@ func (f *fixer) helm(d *draft, chart *helm.ChartValues, verb ...string) string {
 		words[len(words)-1], options.Version = cmp.Or(f.Release.Chart, "REPO/"+chart.Name()), f.Release.Version
 	}
 	// Helm drops a release's values once it is given any, and the user has given none.
-	record, _ := helmstore.Latest(f.Target.Cluster, chart.Release().Namespace, chart.Release().Name) // The check has reported one that is unreadable.
+	// The check has reported a record that is unreadable.
+	record, _ := helmstore.Latest(f.Target.Cluster, chart.Release().Namespace, chart.Release().Name)
 	if verb[0] == "upgrade" && (d.reused != nil || record != nil && record.HasValues && reflect.ValueOf(f.Options.Helm.Values).IsZero()) {
 		words = append(words, "--reuse-values")
 	}
@@ -275,19 +294,21 @@ func (f *fixer) helm(d *draft, chart *helm.ChartValues, verb ...string) string {
 	return f.onCluster(chart.Release().Namespace, words...)
 }
 
-func (f *fixer) waitSteps(d *draft, after *outcome, concerned []finding.Object, next *steps) {
+func (f *fixer) waitSteps(d *draft, after *checked, concerned []finding.Object, next *steps) {
 	const text = "See it run:"
 	byNamespace := map[string][]finding.Object{}
 	var namespaces []string
 	for _, w := range after.result.Workloads {
-		if slices.Contains(concerned, w.Object) || !slices.ContainsFunc(concerned, func(name finding.Object) bool { _, is := workloadIn(after.result, name); return is }) {
+		isWorkload := func(name finding.Object) bool { _, is := after.result.Workload(name); return is }
+		if slices.Contains(concerned, w.Object) || !slices.ContainsFunc(concerned, isWorkload) {
 			namespaces, byNamespace[w.Namespace] = appendNew(namespaces, w.Namespace), append(byNamespace[w.Namespace], w.Object)
 		}
 	}
 	for _, namespace := range namespaces {
 		words := []string{"willrun", "wait"}
 		// A hook may be gone by then, and what an operator makes has no fixed name.
-		if names := byNamespace[namespace]; len(names) == 1 && sent(after.plan, names[0]) != nil && sent(after.plan, names[0]).Annotation("helm.sh/hook") == "" {
+		names := byNamespace[namespace]
+		if object := sent(after.plan, names[0]); len(names) == 1 && object != nil && object.Annotation("helm.sh/hook") == "" {
 			words = append(words, reference(names[0]))
 		}
 		next.add(text, f.onCluster(namespace, words...))

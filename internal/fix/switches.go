@@ -8,12 +8,12 @@ import (
 )
 
 // switchProposals turn off what a chart brings by default and the cluster has no kind for. What the user has asked for stays.
-func (f *fixer) switchProposals(seen *outcome) (proposals []proposal) {
-	for _, found := range seen.result.Findings {
+func (f *fixer) switchProposals(last *checked) (proposals []proposal) {
+	for _, found := range last.result.Findings {
 		if found.Code != finding.KindNotServed || !found.IsError() || found.Value == "" {
 			continue
 		}
-		chart, object := seen.plan.ChartOf(found.Object)
+		chart, object := last.plan.ChartOf(found.Object)
 		if chart == nil {
 			continue
 		}
@@ -26,8 +26,9 @@ func (f *fixer) switchProposals(seen *outcome) (proposals []proposal) {
 			Summary: "set " + spelled(settings), Objects: []finding.Object{found.Object},
 			Cost: fmt.Sprintf("The chart then brings no %s, nor what else that value turns on.", found.Object.Kind),
 		}
+		key := fmt.Sprint(chart.Owner(), chart.Release(), change.Summary)
 		proposals = append(proposals, proposal{
-			applied: applied{Change: change, key: fmt.Sprint(chart.Owner(), chart.Release(), change.Summary), answers: []finding.Finding{found}},
+			applied: applied{Change: change, key: key, answers: []finding.Finding{found}},
 			write:   func(d *draft, change *Change) error { return f.writeValues(d, chart, settings, change) },
 		})
 	}

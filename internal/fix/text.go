@@ -26,7 +26,11 @@ func Text(w io.Writer, r *Result, style report.Style, terminal bool) error {
 	}
 	p.proof(r)
 	for _, unfixed := range r.Unfixed {
-		p.Line(p.Painted(report.Red, "✗ "), p.Painted(report.Bold, strings.TrimSuffix("No safe fix for "+unfixed.Object.String(), " for  ")+": "+string(unfixed.Code)))
+		heading := "No safe fix"
+		if unfixed.Object != (finding.Object{}) {
+			heading += " for " + unfixed.Object.String()
+		}
+		p.Line(p.Painted(report.Red, "✗ "), p.Painted(report.Bold, heading+": "+string(unfixed.Code)))
 		p.Paragraph("    ", 4, unfixed.Message)
 		p.Paragraph("    ", 4, unfixed.Why+" "+unfixed.Advice)
 		p.Line()
@@ -64,15 +68,15 @@ func (p *printer) change(number int, change Change) {
 	} else if change.Target == ToPatch {
 		where += ", as a patch"
 	}
-	rows := [][2]string{{"For: ", listed(names)}, {"In:  ", where}, {"Also:", spelledEffects(change.AlsoChanges)}, {"Cost:", change.Cost}}
-	for _, row := range rows {
-		if paint := report.Faint; row[1] != "" {
-			if row[0] == "Cost:" {
-				paint = report.Yellow
-			}
-			p.Paragraph("    "+p.Painted(paint, row[0])+" ", 10, row[1])
+	row := func(paint report.Paint, label, text string) {
+		if text != "" {
+			p.Paragraph("    "+p.Painted(paint, label)+" ", 10, text)
 		}
 	}
+	row(report.Faint, "For: ", listed(names))
+	row(report.Faint, "In:  ", where)
+	row(report.Faint, "Also:", spelledEffects(change.AlsoChanges))
+	row(report.Yellow, "Cost:", change.Cost)
 	p.Line()
 }
 
@@ -171,11 +175,14 @@ func (r *Result) Errors() (count int) {
 }
 
 func conclusion(r *Result) string {
-	done := prose.Count(len(r.Changes), "change") + " in " + prose.Count(len(r.Files), "file") + ", not yet written"
-	if r.Written {
-		done = strings.Replace(done, "not yet ", "", 1)
-	} else if len(r.Files) == 0 {
+	done := prose.Count(len(r.Changes), "change") + " in " + prose.Count(len(r.Files), "file")
+	switch {
+	case r.Written:
+		done += ", written"
+	case len(r.Files) == 0:
 		done = "the files hold the change already"
+	default:
+		done += ", not yet written"
 	}
 	switch {
 	case r.Errors() > 0 && len(r.Changes) > 0:

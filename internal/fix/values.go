@@ -17,14 +17,18 @@ import (
 )
 
 // valueProposals put right the values that do not do what was meant, where it is plain what that was.
-func (f *fixer) valueProposals(seen *outcome) (proposals []proposal) {
-	for _, chart := range seen.plan.Charts() {
+func (f *fixer) valueProposals(last *checked) (proposals []proposal) {
+	for _, chart := range last.plan.Charts() {
 		for _, fault := range chart.Faults {
 			summary, settings := f.correction(chart, fault)
 			if settings == nil {
 				continue
 			}
 			p := proposal{applied: applied{Change: Change{Summary: summary}, key: fmt.Sprint(chart.Owner(), chart.Release(), summary)}}
+			p.corrects = []string{fault.Path.String()}
+			for _, setting := range settings {
+				p.corrects = append(p.corrects, setting.Path.String())
+			}
 			if owner := chart.Owner(); owner.Kind != "" {
 				p.Objects = []finding.Object{owner}
 			}
@@ -45,7 +49,8 @@ func (f *fixer) correction(chart *helm.ChartValues, fault values.Fault) (summary
 		// For a text that is no YAML of the right kind, Proper is only a sample.
 		var parsed any
 		if fault.Proper != nil && yaml.Unmarshal([]byte(text), &parsed) == nil && reflect.DeepEqual(parsed, fault.Proper) {
-			return fmt.Sprintf("write the value %s as a %s, not as a string", fault.Path, values.KindOf(parsed)), []values.Setting{{Path: fault.Path, Value: parsed}}
+			summary = fmt.Sprintf("write the value %s as a %s, not as a string", fault.Path, values.KindOf(parsed))
+			return summary, []values.Setting{{Path: fault.Path, Value: parsed}}
 		}
 	case values.Miscased:
 		return fmt.Sprintf("write the value %s as %v", fault.Path, fault.Proper), []values.Setting{{Path: fault.Path, Value: fault.Proper}}
@@ -122,7 +127,7 @@ func (f *fixer) checkSwitches() error {
 }
 
 // offers are the changes that are the user's to choose.
-func (f *fixer) offers(after *outcome) (offers []Offer) {
+func (f *fixer) offers(after *checked) (offers []Offer) {
 	for _, chart := range after.plan.Charts() {
 		waiting := map[string][]string{}
 		var switches [][]values.Setting
@@ -138,7 +143,8 @@ func (f *fixer) offers(after *outcome) (offers []Offer) {
 		}
 		for _, settings := range switches {
 			offer := Offer{
-				Summary: fmt.Sprintf("Set %s, for %s to count.", spelled(settings), listed(waiting[spelled(settings)])), Flag: "--switch-on " + settings[0].Path.String(),
+				Summary: fmt.Sprintf("Set %s, for %s to count.", spelled(settings), listed(waiting[spelled(settings)])),
+				Flag:    "--switch-on " + settings[0].Path.String(),
 			}
 			changes, _ := chart.Lab.Try(settings...)
 			for _, change := range changes {
@@ -150,7 +156,8 @@ func (f *fixer) offers(after *outcome) (offers []Offer) {
 		}
 	}
 	for _, r := range f.missedNodeRemedies(after) {
-		offers = append(offers, Offer{Summary: fmt.Sprintf("Let %s %s, to reach the nodes that it misses.", r.Object, r.Summary), Flag: "--all-nodes"})
+		summary := fmt.Sprintf("Let %s %s, to reach the nodes that it misses.", r.Object, r.Summary)
+		offers = append(offers, Offer{Summary: summary, Flag: "--all-nodes"})
 	}
 	return offers
 }

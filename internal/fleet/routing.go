@@ -73,12 +73,14 @@ func (c Clusters) strand(left install.LeftApplication) (gap finding.Gap, strande
 	}
 	switch {
 	case len(claimants) == 0:
-		gap.Why = "no cluster of this run is that destination; add it, or say which one it is with argocd in the configuration or with --destination"
+		gap.Why = "no cluster of this run is that destination; add it, " +
+			"or say which one it is with argocd in the configuration or with --destination"
 	case !omitted:
 		gap.Why = fmt.Sprintf("that is %s, to which the configuration does not send their input", strings.Join(claimants, " and "))
 	case left.Unseen:
 		gap.Code, gap.Subject = finding.NotRendered, left.Object
-		gap.What, gap.Why = left.String(), "it could not be rendered, and may deliver Applications for this cluster; check "+claimants[0]+" to see why"
+		gap.What = left.String()
+		gap.Why = "it could not be rendered, and may deliver Applications for this cluster; check " + claimants[0] + " to see why"
 	default:
 		return gap, false
 	}

@@ -36,7 +36,8 @@ func (i *Instance) Changes() (changes []Change) {
 	for _, remedy := range i.Profile.Remedies {
 		r := reading{scope: i.scope}
 		if r.holds(remedy.When) {
-			change := Change{Summary: r.text(remedy.Summary), Cost: r.text(remedy.Cost), Before: i.container, After: *i.container.DeepCopy()}
+			change := Change{Summary: r.text(remedy.Summary), Cost: r.text(remedy.Cost)}
+			change.Before, change.After = i.container, *i.container.DeepCopy()
 			for _, code := range remedy.Answers {
 				change.Answers = append(change.Answers, finding.Code(code))
 			}

@@ -9,6 +9,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/remedy"
 	"github.com/willrun/willrun/internal/rules"
@@ -18,6 +19,8 @@ import (
 type Input struct {
 	// Cluster is as the install leaves it, and Installed, unless it is nil, as it is today.
 	Cluster, Installed *cluster.Cluster
+	// Profiles are needed with Installed.
+	Profiles *profile.Set
 	// Findings are those to remove, and Workloads how each workload fares.
 	Findings  []finding.Finding
 	Workloads []finding.Workload
@@ -37,7 +40,7 @@ func (in Input) canHarden(name finding.Object) bool {
 
 // Remedies returns those that are known for the input's findings.
 func Remedies(in Input) []remedy.Remedy {
-	remedies := slices.Concat(in.podSecurity(), in.constraints(), in.securityConstraints(), in.kyvernoPolicies(), in.killedAudits())
+	remedies := slices.Concat(in.podSecurity(), in.constraints(), in.securityConstraints(), in.kyvernoPolicies(), in.profileRemedies())
 	for _, found := range in.Findings {
 		if in.IsManaged(found.Object) {
 			continue
