@@ -36,7 +36,7 @@ func TestEveryCodeHasAFailingAndAPassingExample(t *testing.T) {
 		}
 	}
 	for _, entry := range finding.Catalogue() {
-		if !entry.IsGap && !slices.Contains(shown, string(entry.Code)) {
+		if !slices.Contains(shown, string(entry.Code)) {
 			t.Errorf("no script has the line `mended %s`, after a run that reports it and a nearly identical run that passes", entry.Code)
 		}
 	}

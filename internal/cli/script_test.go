@@ -38,6 +38,7 @@ func TestMain(m *testing.M) {
 //	[!] kyverno-cli                        put the real kyverno command on PATH, or take any off it
 //	registry FILE                          serve the images that FILE lists at $REGISTRY, as imagestest.Start does
 //
+// A JSON report fails the script if a finding or a gap lacks its code from the catalogue, or a gap lacks its subject.
 // $SHARED is testdata/shared, which holds clusters that many scripts use.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{Dir: scripts, Setup: setUpScript, Cmds: scriptCommands()})
@@ -83,6 +84,7 @@ func execute(ts *testscript.TestScript, args []string) int {
 	if stdout := ts.ReadFile("stdout"); gjson.Valid(stdout) && gjson.Get(stdout, "schemaVersion").Exists() {
 		run.report = gjson.Parse(stdout)
 	}
+	ts.Check(run.checkCodes())
 	runs := runsOf(ts)
 	*runs = append(*runs, run)
 	return run.exitCode
