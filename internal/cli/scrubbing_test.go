@@ -151,8 +151,8 @@ func TestNoFieldOfAResultShowsASecretInAnyFormat(t *testing.T) {
 			})
 		}
 	}
-	// The script secrets.txtar covers an audit's ledgers. The others are files and manifests, which stay whole.
-	want := []string{"audit.Constraint.ledgers", "cis.scan.host", "cis.scan.job", "fix.Result.changed"}
+	// The script secrets.txtar covers an audit's violations. The others are files and manifests, which stay whole.
+	want := []string{"audit.Constraint.byNamespace", "cis.scan.host", "cis.scan.job", "fix.Result.changed"}
 	if got := slices.Sorted(maps.Keys(exempt)); !slices.Equal(got, want) {
 		t.Errorf("the scrubber passes over %v, want %v", got, want)
 	}
