@@ -14,13 +14,13 @@ import (
 
 // Control is one control across the nodes.
 type Control struct {
-	ID          string `json:"id"`
-	Benchmark   string `json:"benchmark"`
-	Title       string `json:"title"`
-	Remediation string `json:"remediation"`
+	ID          string
+	Benchmark   string
+	Title       string
+	Remediation string
 	// Nodes are those on which it fails. On AuditFailed of them its audit command ended in an error.
-	Nodes       []string `json:"nodes"`
-	AuditFailed int      `json:"auditFailed"`
+	Nodes       []string
+	AuditFailed int
 
 	// undecided counts the nodes on which it neither passes nor fails.
 	undecided int

@@ -12,19 +12,18 @@ import (
 	"github.com/willrun/willrun/internal/report"
 )
 
-// Report is the benchmark's result for a cluster. It is the JSON contract, so a field is only ever added.
+// Report is the benchmark's result for a cluster.
 type Report struct {
-	SchemaVersion int     `json:"schemaVersion"`
-	Cluster       string  `json:"cluster"`
-	Verdict       Verdict `json:"verdict"`
+	Cluster string
+	Verdict Verdict
 	// Scanned counts the Nodes that have a whole result of their own.
-	Scanned int           `json:"scanned"`
-	Nodes   []*NodeResult `json:"nodes"`
+	Scanned int
+	Nodes   []*NodeResult
 	// Controls are those that fail on any node, the one on the most nodes first.
-	Controls []*Control        `json:"failedControls"`
-	Findings []finding.Finding `json:"findings"`
-	Gaps     []finding.Gap     `json:"gaps"`
-	Notes    []string          `json:"notes"`
+	Controls []*Control
+	Findings []finding.Finding
+	Gaps     []finding.Gap
+	Notes    []string
 
 	heading string
 	// others are the controls that fail nowhere.
@@ -61,21 +60,21 @@ const (
 
 // NodeResult is one node's part of a report.
 type NodeResult struct {
-	Name   string `json:"name"`
-	Pool   string `json:"pool"`
-	Status Status `json:"status"`
+	Name   string
+	Pool   string
+	Status Status
 	// Cause says why it has no whole result, and Warning what has gone wrong beside the one that is shown.
-	Cause   *Cause `json:"cause,omitempty"`
-	Warning *Cause `json:"warning,omitempty"`
-	StandIn string `json:"standIn,omitempty"`
+	Cause   *Cause
+	Warning *Cause
+	StandIn string
 
-	Benchmark string   `json:"benchmark,omitempty"`
-	Targets   []string `json:"targets,omitempty"`
-	Sources   []string `json:"sources,omitempty"`
+	Benchmark string
+	Targets   []string
+	Sources   []string
 	// Time is that of the oldest part of the result.
-	Time       time.Time `json:"time,omitzero"`
-	AgeSeconds *int64    `json:"ageSeconds,omitempty"`
-	Counts     *Counts   `json:"counts,omitempty"`
+	Time       time.Time
+	AgeSeconds *int64
+	Counts     *Counts
 
 	results []controlResult
 }
@@ -83,10 +82,10 @@ type NodeResult struct {
 // Counts are a node's controls by how they came out.
 type Counts struct {
 	// Pass is nil where the scanner records only failures.
-	Pass *int `json:"pass"`
-	Fail int  `json:"fail"`
-	Warn int  `json:"warn"`
-	Info int  `json:"info"`
+	Pass *int
+	Fail int
+	Warn int
+	Info int
 }
 
 func (n *NodeResult) lacksResult() bool { return n.Status != Scanned && n.Status != Sampled }

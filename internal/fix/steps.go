@@ -25,8 +25,8 @@ import (
 
 // Step is something for the user to do once the files are written.
 type Step struct {
-	Text     string   `json:"text"`
-	Commands []string `json:"commands,omitempty"`
+	Text     string
+	Commands []string
 }
 
 var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)

@@ -43,11 +43,11 @@ type Constraint struct {
 
 // AzureOrigin holds the ids of what an Azure-managed constraint was made from.
 type AzureOrigin struct {
-	Assignment string `json:"assignment"`
-	Initiative string `json:"initiative,omitempty"`
+	Assignment string
+	Initiative string
 	// Reference is the definition's name within the initiative.
-	Reference  string `json:"reference,omitempty"`
-	Definition string `json:"definition,omitempty"`
+	Reference  string
+	Definition string
 }
 
 func (o *AzureOrigin) String() string {
