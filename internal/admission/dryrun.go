@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/credential"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
@@ -49,18 +49,18 @@ func (s *Server) askServer(ctx context.Context, request Request, local Response)
 	s.learnQuoted(request, local)
 	isPod := request.API.Kind == "Pod" && request.API.Group == "" && request.Old == nil
 	d := &dryRun{Server: s, Response: local, request: request, isPod: isPod}
-	if s.cluster.Live && s.cluster.DryRun == nil && len(local.serverChecks) > 0 {
+	if s.surroundings.Live && s.surroundings.DryRun == nil && len(local.serverChecks) > 0 {
 		d.cannotTell("server-side dry runs are off")
 		return d.Response, nil
 	}
-	if s.cluster.DryRun == nil || !d.isPod && (len(local.serverChecks) == 0 && !local.asksServer || local.Refused()) {
+	if s.surroundings.DryRun == nil || !d.isPod && (len(local.serverChecks) == 0 && !local.asksServer || local.Refused()) {
 		return local, nil
 	}
 	if why := d.obstacle(); why != "" {
 		d.cannotTell(why)
 		return d.Response, nil
 	}
-	result, err := s.cluster.DryRun(ctx, d.dryRunRequest())
+	result, err := s.surroundings.DryRun(ctx, d.dryRunRequest())
 	switch {
 	case err != nil:
 		return Response{}, err
@@ -81,15 +81,15 @@ func (s *Server) askServer(ctx context.Context, request Request, local Response)
 // learnQuoted shows the scrubber the objects of a request about which something is said: a policy may quote any part of them.
 func (s *Server) learnQuoted(request Request, response Response) {
 	if len(response.Findings)+len(response.Gaps) > 0 {
-		s.cluster.Learn(request.Object, request.Old)
+		s.surroundings.Learn(request.Object, request.Old)
 	}
 }
 
-func (d *dryRun) dryRunRequest() cluster.DryRunRequest {
+func (d *dryRun) dryRunRequest() surroundings.DryRunRequest {
 	object := d.request.Object.DeepCopyObject().(kube.Object)
 	object.SetResourceVersion("")
 	object.SetUID("")
-	request := cluster.DryRunRequest{API: d.request.API, Object: object}
+	request := surroundings.DryRunRequest{API: d.request.API, Object: object}
 	if d.request.User != Installer {
 		request.As = d.request.User.GetName()
 	}
@@ -136,7 +136,7 @@ var (
 	quotaMessage   = regexp.MustCompile(`exceeded quota: |failed quota: |status unknown for quota: `)
 )
 
-func (d *dryRun) refused(result cluster.DryRunResult) {
+func (d *dryRun) refused(result surroundings.DryRunResult) {
 	message := prose.OneLine(credential.Hide(result.Refusal))
 	found := finding.Finding{Code: finding.DryRunRefused, Severity: finding.Error}
 	found.Message = "the API server refuses it: " + withoutOpening(message)
@@ -205,7 +205,7 @@ func withoutOpening(message string) string {
 }
 
 // admitted judges the server's own result again, so that the input's policies see what webhooks have injected.
-func (d *dryRun) admitted(ctx context.Context, result cluster.DryRunResult) error {
+func (d *dryRun) admitted(ctx context.Context, result surroundings.DryRunResult) error {
 	if why := d.injectsByOldNamespace(result.Object); why != "" {
 		d.cannotTell(why)
 		return nil

@@ -31,6 +31,7 @@ import (
 	"k8s.io/kubernetes/plugin/pkg/admission/storage/storageobjectinuseprotection"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/finding"
 )
 
@@ -79,12 +80,12 @@ var defaultPlugins = []plugin{
 	},
 }
 
-func newPlugins(c *cluster.Cluster) ([]plugin, error) {
+func newPlugins(c *cluster.Cluster, settings surroundings.Settings) ([]plugin, error) {
 	registry := admission.NewPlugins()
 	initialize := initializer.New(cluster.EmptyClient(), nil, c.Informers(), nil, utilfeature.DefaultFeatureGate, nil, nil, nil)
 	var plugins []plugin
 	for _, p := range defaultPlugins {
-		if !p.isOn(c) {
+		if !p.isOn(settings) {
 			continue
 		}
 		p.register(registry)

@@ -46,7 +46,8 @@ func (r *review) checkNamespace() {
 
 // missing reports a reference to an object that the cluster does not hold.
 func (r *review) missing(code finding.Code, kind schema.GroupKind, namespace, name, field string) {
-	found, gaps := r.cluster.Missing(code, kind, namespace, name)
+	object := finding.Object{Kind: kind.Kind, Namespace: namespace, Name: name}
+	found, gaps := finding.Missing(code, object, r.cluster.MayAppear(kind, namespace, name))
 	found.Field = field
 	if found.Severity == finding.Error && r.Installing(kind, namespace, name) {
 		found.Message = fmt.Sprintf("%s does not exist when it is needed: the input's own is refused, or comes in a later step",

@@ -14,6 +14,7 @@ import (
 	podsecurity "k8s.io/pod-security-admission/policy"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/policy"
@@ -23,13 +24,14 @@ import (
 
 // Server judges requests against a cluster as it stands at each call.
 type Server struct {
-	cluster     *cluster.Cluster
-	engines     []policy.Engine
-	plugins     []plugin
-	podSecurity podsecurity.Evaluator
-	cel         *celpolicy.Evaluator
-	quota       *quotaUsage
-	schemas     map[schemaKey]*customSchema
+	cluster      *cluster.Cluster
+	surroundings *surroundings.Surroundings
+	engines      []policy.Engine
+	plugins      []plugin
+	podSecurity  podsecurity.Evaluator
+	cel          *celpolicy.Evaluator
+	quota        *quotaUsage
+	schemas      map[schemaKey]*customSchema
 	// missingNamespaces were added to the cluster only so that the checks after the first can go on.
 	missingNamespaces sets.Set[string]
 	openShiftNodes    *bool
@@ -43,15 +45,15 @@ type Server struct {
 }
 
 // New returns a server for the cluster. The engines stand in for their webhooks.
-func New(c *cluster.Cluster, engines ...policy.Engine) (*Server, error) {
+func New(c *cluster.Cluster, around *surroundings.Surroundings, engines ...policy.Engine) (*Server, error) {
 	s := &Server{
-		cluster: c, engines: engines, cel: celpolicy.New(c),
+		cluster: c, surroundings: around, engines: engines, cel: celpolicy.New(c, around),
 		schemas: map[schemaKey]*customSchema{}, missingNamespaces: sets.New[string](),
 		Installing: func(schema.GroupKind, string, string) bool { return false },
 		Implied:    func(schema.GroupVersionKind) (kube.API, bool) { return kube.API{}, false },
 	}
 	var err error
-	if s.plugins, err = newPlugins(c); err != nil {
+	if s.plugins, err = newPlugins(c, around.Settings); err != nil {
 		return nil, fmt.Errorf("setting up the admission plugins: %w", err)
 	}
 	if s.podSecurity, err = NewPodSecurityEvaluator(c.Version); err != nil {

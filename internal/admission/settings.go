@@ -6,7 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	psa "k8s.io/pod-security-admission/api"
 
-	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/finding"
 )
 
@@ -24,8 +24,8 @@ func SwitchablePlugins() (off, on []string) {
 	return off, append(on, podSecurityPlugin)
 }
 
-func (p plugin) isOn(c *cluster.Cluster) bool {
-	if on, stated := c.Settings.Plugins[p.name]; stated {
+func (p plugin) isOn(settings surroundings.Settings) bool {
+	if on, stated := settings.Plugins[p.name]; stated {
 		return on
 	}
 	return !p.offByDefault
@@ -33,20 +33,20 @@ func (p plugin) isOn(c *cluster.Cluster) bool {
 
 // uncalledGap is that of a webhook which willrun cannot call.
 func (r *review) uncalledGap(h hook) finding.Gap {
-	if r.cluster.Settings.Trusts(h.GetName()) {
+	if r.surroundings.Settings.Trusts(h.GetName()) {
 		return h.gap("the configuration trusts it", false)
 	}
 	return h.gap("a snapshot cannot call it", true)
 }
 
 func (r *review) podSecurityIsOff() bool {
-	on, stated := r.cluster.Settings.Plugins[podSecurityPlugin]
+	on, stated := r.surroundings.Settings.Plugins[podSecurityPlugin]
 	return stated && !on
 }
 
 // judgedBySettings judges a pod where the user has stated the plugin's configuration, which replaces a platform's.
 func (r *review) judgedBySettings(pod *corev1.Pod, labels map[string]string) (policy psa.Policy, stated, settled bool) {
-	settings := r.cluster.Settings.PodSecurity
+	settings := r.surroundings.Settings.PodSecurity
 	if settings == nil {
 		return policy, false, false
 	}
@@ -62,7 +62,7 @@ func (r *review) judgedBySettings(pod *corev1.Pod, labels map[string]string) (po
 
 // checkStatedPortRange reports whether the range of node ports is known, and refuses a port outside it.
 func (r *review) checkStatedPortRange(port int32, path string) (stated bool) {
-	first, last := r.cluster.Settings.FirstNodePort, r.cluster.Settings.LastNodePort
+	first, last := r.surroundings.Settings.FirstNodePort, r.surroundings.Settings.LastNodePort
 	if last != 0 && port != 0 && (port < first || port > last) {
 		r.refuse(finding.NodePortOutOfRange, path, "node port %d is outside the API server's configured range, %d to %d", port, first, last)
 		r.advise("Choose a port in that range, or leave it out and let the API server choose.")

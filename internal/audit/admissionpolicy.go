@@ -18,6 +18,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
@@ -47,8 +48,10 @@ type boundPolicy struct {
 	mentions       redact.Reader
 }
 
-func newAdmissionPolicies(c *cluster.Cluster, engine *gatekeeper.Engine, redacted bool) *admissionPolicies {
-	a := &admissionPolicies{cluster: c, evaluator: celpolicy.New(c)}
+func newAdmissionPolicies(
+	c *cluster.Cluster, around *surroundings.Surroundings, engine *gatekeeper.Engine, redacted bool,
+) *admissionPolicies {
+	a := &admissionPolicies{cluster: c, evaluator: celpolicy.New(c, around)}
 	for _, bound := range a.evaluator.Bindings() {
 		if !engine.Covers(policyKind, bound.Policy.Name) {
 			a.add(bound, redacted)

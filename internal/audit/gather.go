@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
@@ -45,17 +46,18 @@ var backgroundReads = map[schema.GroupKind]*reads.Tree{
 // clusterState is what is held in memory while the objects pass.
 type clusterState struct {
 	// cluster holds namespaces, admission policies and their parameters.
-	cluster  *cluster.Cluster
-	policies []*manifest.Object
-	checkers []checker
-	findings []finding.Finding
-	gaps     []finding.Gap
-	notes    []string
+	cluster      *cluster.Cluster
+	surroundings surroundings.Surroundings
+	policies     []*manifest.Object
+	checkers     []checker
+	findings     []finding.Finding
+	gaps         []finding.Gap
+	notes        []string
 }
 
 func gather(ctx context.Context, source Source, options Options) (*clusterState, error) {
 	k := &clusterState{cluster: cluster.New("")}
-	k.cluster.SetScrubber(options.Scrubber)
+	k.surroundings.SetScrubber(k.cluster, options.Scrubber)
 	if err := k.readPolicies(ctx, source); err != nil {
 		return nil, err
 	}
@@ -66,7 +68,7 @@ func gather(ctx context.Context, source Source, options Options) (*clusterState,
 	if err != nil {
 		return nil, err
 	}
-	auditor, admission := engine.Auditor(), newAdmissionPolicies(k.cluster, engine, description.Redacted)
+	auditor, admission := engine.Auditor(), newAdmissionPolicies(k.cluster, &k.surroundings, engine, description.Redacted)
 	background := admission.background()
 	if kyverno.HasPolicies(k.cluster) {
 		background = append(background, definitionKind)
@@ -77,8 +79,8 @@ func gather(ctx context.Context, source Source, options Options) (*clusterState,
 	if err := k.readBackground(ctx, source, auditor, background, admission.parameterKinds()); err != nil {
 		return nil, err
 	}
-	if k.cluster.FillIn(); options.PodSecurity != "" {
-		k.notes = k.cluster.Notes
+	if notes := k.cluster.FillIn(); options.PodSecurity != "" {
+		k.notes = notes
 	}
 	if len(auditor.Constraints()) > 0 {
 		k.checkers, k.gaps = append(k.checkers, newConstraints(auditor)), append(k.gaps, auditor.Gaps()...)
@@ -209,7 +211,7 @@ func (k *clusterState) report(description Description, audited func(schema.Group
 		report.Constraints = append(report.Constraints, c.constraints()...)
 	}
 	for _, c := range report.Constraints {
-		k.cluster.Scrubber().Public(report.Cluster, c.Kind, c.Name, c.Binding)
+		k.surroundings.Scrubber.Public(report.Cluster, c.Kind, c.Name, c.Binding)
 	}
 	if description.Dump {
 		report.Gaps = append(report.Gaps, leftOut(description, k.cluster.Version, audited)...)

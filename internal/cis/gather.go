@@ -85,7 +85,7 @@ func Gather(ctx context.Context, t *target.Target, options ReportOptions) (*Repo
 	if err != nil {
 		return nil, err
 	}
-	c.AddHomes(options.Namespace, OwnNamespace)
+	c.FallBackTo(options.Namespace, OwnNamespace)
 	g := &gatherer{ReportOptions: options, ctx: ctx, target: t, cluster: c, names: map[string]bool{}, evidence: map[string]*evidence{}}
 	for _, node := range cluster.List[corev1.Node](c, "") {
 		g.names[node.Name] = true

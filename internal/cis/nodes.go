@@ -17,6 +17,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/schedule/nodepool"
 )
 
 // kube-bench's targets that are about a node. Its others are about the cluster, and need rights in the API.
@@ -58,7 +59,7 @@ func hostsIn(c *cluster.Cluster, scope Scope) ([]*host, error) {
 		if scope.Selector != nil && !scope.Selector.Matches(labels.Set(node.Labels)) {
 			continue
 		}
-		h := &host{Node: node, pool: cluster.PoolOf(node)}
+		h := &host{Node: node, pool: nodepool.NameOf(node)}
 		h.controlPlane = apiServers[node.Name] || kube.IsControlPlane(node) ||
 			metav1.HasLabel(node.ObjectMeta, "node.kubernetes.io/microk8s-controlplane")
 		written := cmp.Or(node.Status.NodeInfo.KubeletVersion, c.GitVersion)

@@ -123,7 +123,7 @@ func (p *Plan) choose(hosts []*host, options PlanOptions) {
 
 func (p *Plan) tryIn(ctx context.Context, t *target.Target, namespace string, options PlanOptions) (err error) {
 	c := t.Cluster
-	c.AddHomes(namespace)
+	c.FallBackTo(namespace)
 	// A namespace that may exist unseen is someone else's, whose level is not ours to set.
 	held := cluster.Get[corev1.Namespace](c, "", namespace)
 	absent := held == nil && c.Unlisted(cluster.KindFor[corev1.Namespace](), "") == ""

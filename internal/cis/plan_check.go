@@ -23,9 +23,9 @@ func (p *Plan) check(ctx context.Context, e *engine.Engine, t *target.Target) er
 	examples, alike := examplesOf(p.scans)
 	all := t.Clone()
 	if len(examples) < len(p.scans) {
-		all.Cluster.DryRun = nil
+		all.Surroundings.DryRun = nil
 	}
-	if err := p.judge(ctx, e, all, p.scans, nil); err != nil || all.Cluster.DryRun != nil || t.Cluster.DryRun == nil {
+	if err := p.judge(ctx, e, all, p.scans, nil); err != nil || all.Surroundings.DryRun != nil || t.Surroundings.DryRun == nil {
 		return err
 	}
 	// The server has the last word on what admission says of a whole shape.

@@ -34,7 +34,7 @@ func (w Waiter) Wait(ctx context.Context) (*target.Target, error) {
 			return nil, err
 		}
 		c := t.Cluster
-		c.AddHomes(OwnNamespace)
+		c.FallBackTo(OwnNamespace)
 		hosts, err := hostsIn(c, w.Scope)
 		if err != nil {
 			return nil, cmp.Or(c.Err(), err)

@@ -71,7 +71,7 @@ func (t *targetFlags) workloadNames(cmd *cobra.Command, _ string) []string {
 		if chosen != "" {
 			namespace = chosen
 		}
-		c.AddHomes(namespace)
+		c.FallBackTo(namespace)
 		for group, kinds := range map[string][]string{"apps": {"DaemonSet", "Deployment", "StatefulSet"}, "batch": {"CronJob", "Job"}} {
 			for _, kind := range kinds {
 				for _, workload := range c.List(schema.GroupKind{Group: group, Kind: kind}, namespace) {
@@ -122,7 +122,7 @@ func (t *targetFlags) peek(cmd *cobra.Command, m *member) (_ *cluster.Cluster, n
 	if info, err := os.Stat(m.Snapshot); err != nil || !info.IsDir() && !info.Mode().IsRegular() {
 		return nil, ""
 	}
-	c, err := snapshot.Load(m.Snapshot, strings.NewReader(""))
+	c, _, err := snapshot.Load(m.Snapshot, strings.NewReader(""))
 	if err != nil {
 		return nil, ""
 	}

@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/live"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/report"
 )
@@ -15,10 +15,9 @@ func addMeasureFlag(cmd *cobra.Command, measure *bool) {
 }
 
 // printEstimates says on standard error what the profiles make of the sizes that a snapshot has taken.
-func printEstimates(cmd *cobra.Command, client *live.Client, pages *cluster.PageSizes, profiles *profile.Set) error {
+func printEstimates(cmd *cobra.Command, client *live.Client, pages *surroundings.PageSizes, profiles *profile.Set) error {
 	c := client.Source(cmd.Context()).Cluster()
-	c.Pages = pages
-	for _, instance := range profiles.Measured(profile.NewWorld(c)) {
+	for _, instance := range profiles.Measured(profile.NewWorld(c, pages)) {
 		for _, found := range instance.Check(profile.ForCheck) {
 			cmd.PrintErrln(report.Plain(string(found.Severity) + ": " + found.Object.String() + ": " + found.Message + ". " + found.Advice))
 		}

@@ -18,7 +18,6 @@ func (c *Cluster) Clone() *Cluster {
 	}
 	clone := *c
 	clone.watchers, clone.informers, clone.indexers, clone.podIndexes = nil, nil, nil, nil
-	clone.Notes, clone.Gaps = slices.Clone(c.Notes), slices.Clone(c.Gaps)
 	clone.objects = make(map[schema.GroupKind]map[string]map[string]kube.Object, len(c.objects))
 	for kind, namespaces := range c.objects {
 		clone.objects[kind] = make(map[string]map[string]kube.Object, len(namespaces))
@@ -28,7 +27,7 @@ func (c *Cluster) Clone() *Cluster {
 	}
 	if c.source != nil {
 		clone.answered, clone.missed, clone.originals = maps.Clone(c.answered), maps.Clone(c.missed), maps.Clone(c.originals)
-		clone.homes, clone.Unlisted = slices.Clone(c.homes), clone.unlisted
+		clone.namespaces, clone.Unlisted = slices.Clone(c.namespaces), clone.unlisted
 	}
 	return &clone
 }

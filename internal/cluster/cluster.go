@@ -17,7 +17,6 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/willrun/willrun/internal/cluster/redact"
-	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 )
 
@@ -36,27 +35,13 @@ type Cluster struct {
 	Unlisted func(kind schema.GroupKind, namespace string) (why string)
 	// Awaited, unless it is nil, says which part of the input that was not rendered may yet make an object, or "".
 	Awaited func(kind schema.GroupKind, namespace, name string) (why string)
-	// Pages is nil unless the user has had them measured.
-	Pages *PageSizes
-	// Settings are those of the configuration.
-	Settings Settings
-	// Notes and Gaps go into every report on this cluster.
-	Notes []string
-	Gaps  []finding.Gap
 	// Taken is when a snapshot was taken, if it says so.
 	Taken time.Time
 	// Redactor is set if the objects come from a snapshot in which it has replaced values.
 	Redactor *redact.Redactor
-	// Live marks a running cluster. DryRun is set if its API server is to judge requests too.
-	Live   bool
-	DryRun DryRunner
-	// NodeTemplates are the pools that the user has declared, since no object shows them.
-	NodeTemplates []NodeTemplate
-	// Images is nil unless the user lets willrun ask registries.
-	Images ImageReader
 
 	fetching
-	scrubbing
+	observer   *Observer
 	objects    map[schema.GroupKind]map[string]map[string]kube.Object // by kind, namespace and name
 	revision   int
 	watchers   []func(old, changed kube.Object)
@@ -80,8 +65,18 @@ func (c *Cluster) Get(kind schema.GroupKind, namespace, name string) kube.Object
 		c.need(Query{Kind: kind, Namespace: namespace, Name: name})
 	}
 	object := c.objects[kind][namespace][name]
-	c.learnData(kind, object)
+	if c.observer != nil && object != nil {
+		c.observer.Read(kind, object)
+	}
 	return object
+}
+
+// MayAppear says why an object that is not held may be there when it is needed, or "". The name "" stands for any.
+func (c *Cluster) MayAppear(kind schema.GroupKind, namespace, name string) string {
+	if why := c.Unlisted(kind, namespace); why != "" || c.Awaited == nil {
+		return why
+	}
+	return c.Awaited(kind, namespace, name)
 }
 
 // List returns the objects of a kind by namespace and name. The namespace "" means all.

@@ -17,13 +17,16 @@ import (
 // RootCAConfigMap is the ConfigMap that the controller manager puts in every namespace.
 const RootCAConfigMap = "kube-root-ca.crt"
 
-// FillIn adds what every cluster has and a snapshot may leave out, and settles the version.
-func (c *Cluster) FillIn() {
+// FillIn adds what every cluster has and a snapshot may leave out, and settles the version. The notes say what it had to guess.
+func (c *Cluster) FillIn() (notes []string) {
 	if c.Fetches() {
 		c.fillAssumedNamespaces()
-		return
+		return nil
 	}
-	c.fillVersion()
+	if c.fillVersion(); c.Version == nil {
+		c.Version = kube.Embedded
+		notes = []string{fmt.Sprintf("No node gives a version, so Kubernetes %s is assumed; set it with --kube-version.", kube.Embedded)}
+	}
 	namespaces := []string{metav1.NamespaceDefault, metav1.NamespaceSystem, metav1.NamespacePublic, corev1.NamespaceNodeLease}
 	for _, kind := range c.Kinds() {
 		for namespace := range c.objects[kind] {
@@ -40,6 +43,7 @@ func (c *Cluster) FillIn() {
 		c.putIfAbsent(class)
 	}
 	c.fillPriorities()
+	return notes
 }
 
 // fillAssumedNamespaces does for a fetched cluster, which lacks nothing else, what controllers would do for what was assumed.
@@ -98,17 +102,14 @@ func (c *Cluster) putIfAbsent(object kube.Object) {
 
 // fillVersion takes the newest kubelet's, since no kubelet may be newer than its API server.
 func (c *Cluster) fillVersion() {
-	if c.Version == nil {
-		for _, node := range List[corev1.Node](c, "") {
-			kubelet, err := version.ParseGeneric(node.Status.NodeInfo.KubeletVersion)
-			if err == nil && (c.Version == nil || kubelet.GreaterThan(c.Version)) {
-				c.Version = kubelet
-			}
-		}
+	if c.Version != nil {
+		return
 	}
-	if c.Version == nil {
-		c.Version = kube.Embedded
-		c.Notes = append(c.Notes, fmt.Sprintf("No node gives a version, so Kubernetes %s is assumed; set it with --kube-version.", kube.Embedded))
+	for _, node := range List[corev1.Node](c, "") {
+		kubelet, err := version.ParseGeneric(node.Status.NodeInfo.KubeletVersion)
+		if err == nil && (c.Version == nil || kubelet.GreaterThan(c.Version)) {
+			c.Version = kubelet
+		}
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
 )
@@ -69,6 +70,7 @@ type Loader struct {
 	decoder Decoder
 	extent  dump
 	dumped  bool
+	notes   []string
 	// files has the file of each Node and Namespace, until one has come from two.
 	files map[string]string
 }
@@ -103,7 +105,7 @@ func (l *Loader) noteSeveralClusters(written *manifest.Object) {
 	earlier := l.files[name]
 	if l.files[name] = written.Source.File; earlier != "" && earlier != written.Source.File {
 		l.files = nil
-		l.cluster.Notes = append(l.cluster.Notes, fmt.Sprintf(
+		l.notes = append(l.notes, fmt.Sprintf(
 			"%s is in both %s and %s, which are read as one cluster. If they are two, give each its own --snapshot.",
 			name, earlier, written.Source.File))
 	}
@@ -111,19 +113,23 @@ func (l *Loader) noteSeveralClusters(written *manifest.Object) {
 
 // Skip notes a document in a folder that is no Kubernetes object.
 func (l *Loader) Skip(foreign *manifest.ForeignError) {
-	l.cluster.Notes = append(l.cluster.Notes, foreign.Note())
+	l.notes = append(l.notes, foreign.Note())
 }
 
 // Cluster returns what was added: complete if it was written by hand, and partial if it is a dump.
 func (l *Loader) Cluster() *Cluster {
-	c := l.cluster
-	if !l.dumped {
-		c.HandWritten = true
-		c.Notes = append(c.Notes, "The snapshot was written by hand, and is taken as complete.")
-		return c
+	if l.cluster.HandWritten = !l.dumped; l.dumped {
+		l.cluster.Unlisted = l.extent.unlisted
 	}
-	c.Unlisted, c.Gaps = l.extent.unlisted, append(c.Gaps, l.extent.gaps()...)
-	return c
+	return l.cluster
+}
+
+// Caveats returns what a report must say of the files.
+func (l *Loader) Caveats() (notes []string, gaps []finding.Gap) {
+	if l.dumped {
+		return l.notes, l.extent.gaps()
+	}
+	return append(l.notes, "The snapshot was written by hand, and is taken as complete."), nil
 }
 
 // Add decodes an object and puts it in the cluster, in place of any of the same identity.

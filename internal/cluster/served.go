@@ -135,15 +135,14 @@ func (c *Cluster) impliedAPIs(kind schema.GroupKind) []kube.API {
 	return apis
 }
 
-// SupposeVersion takes the cluster to run another release. A live one then serves that release's built-in kinds,
-// and its API server, which is of the old release, is no longer asked.
+// SupposeVersion takes the cluster to run another release. A live one then serves that release's built-in kinds.
 func (c *Cluster) SupposeVersion(release *version.Version) {
 	if c.Discovered != nil && release.Minor() != c.Version.Minor() {
 		served := slices.DeleteFunc(slices.Clone(c.Discovered), func(api kube.API) bool {
 			builtIn, known := kube.LookupBuiltIn(api.GroupVersionKind)
 			return known && !builtIn.ExistsIn(release)
 		})
-		c.Discovered, c.DryRun = append(served, kube.DefaultAPIs(release)...), nil
+		c.Discovered = append(served, kube.DefaultAPIs(release)...)
 	}
 	c.Version, c.GitVersion = release, ""
 }

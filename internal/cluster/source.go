@@ -63,8 +63,9 @@ type fetching struct {
 	missed map[Query]*UnreadError
 	// originals holds what the source had, or nil, in each place where an object was put or deleted.
 	originals map[Query]kube.Object
-	homes     []string
-	err       error
+	// namespaces are those of FallBackTo.
+	namespaces []string
+	err        error
 }
 
 func (c *Cluster) keepOriginal(kind schema.GroupKind, namespace, name string) {
@@ -80,18 +81,18 @@ func (c *Cluster) Fetches() bool { return c.source != nil }
 // Err returns the first failure of the source. From then on nothing is fetched, so no result may be reported.
 func (c *Cluster) Err() error { return c.err }
 
-// AddHomes names namespaces that the work is about. A kind that may not be listed across the cluster is
+// FallBackTo names namespaces that the work is about. A kind that may not be listed across the cluster is
 // listed in these, which gives a user with rights in one namespace an answer.
-func (c *Cluster) AddHomes(namespaces ...string) {
+func (c *Cluster) FallBackTo(namespaces ...string) {
 	var queries []Query
 	for _, namespace := range namespaces {
-		if namespace == "" || slices.Contains(c.homes, namespace) {
+		if namespace == "" || slices.Contains(c.namespaces, namespace) {
 			continue
 		}
-		c.homes = append(c.homes, namespace)
+		c.namespaces = append(c.namespaces, namespace)
 		for query, unread := range c.answered {
 			if unread != nil && query == (Query{Kind: query.Kind, Labels: query.Labels}) {
-				queries = append(queries, c.inHome(query, namespace)...)
+				queries = append(queries, c.narrowedTo(query, namespace)...)
 			}
 		}
 	}
@@ -134,7 +135,9 @@ func (c *Cluster) Prefetch(queries ...Query) {
 		}
 		c.answered[query] = unread
 		for _, object := range objects[i] {
-			c.publish(object)
+			if c.observer != nil {
+				c.observer.Loaded(object)
+			}
 			// What a simulation has put or deleted stays so.
 			key := Query{Kind: query.Kind, Namespace: object.GetNamespace(), Name: object.GetName()}
 			if _, replaced := c.originals[key]; replaced {
@@ -153,14 +156,14 @@ func (c *Cluster) fallbacks(query Query) (others []Query) {
 		return []Query{{Kind: query.Kind, Namespace: query.Namespace}}
 	}
 	if query.Namespace == "" {
-		for _, namespace := range c.homes {
-			others = append(others, c.inHome(query, namespace)...)
+		for _, namespace := range c.namespaces {
+			others = append(others, c.narrowedTo(query, namespace)...)
 		}
 	}
 	return others
 }
 
-func (c *Cluster) inHome(query Query, namespace string) []Query {
+func (c *Cluster) narrowedTo(query Query, namespace string) []Query {
 	if query.Kind == (schema.GroupKind{Kind: "Namespace"}) {
 		return []Query{{Kind: query.Kind, Name: namespace}}
 	}

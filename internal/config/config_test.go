@@ -11,7 +11,6 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 )
 
@@ -28,25 +27,23 @@ func frozen(t *testing.T) *Config {
 
 func TestFrozenSampleMeansWhatItDid(t *testing.T) {
 	config := frozen(t)
-	prod, lab := cluster.New("prod-eu"), cluster.New("lab")
-	config.Apply(prod)
-	config.Apply(lab)
+	prod, lab := config.SettingsFor("prod-eu"), config.SettingsFor("lab")
 	logger := finding.Object{Kind: "DaemonSet", Namespace: "logging", Name: "fluent-bit"}
-	pool, security := prod.NodeTemplates[0], prod.Settings.PodSecurity
+	pool, security := prod.NodeTemplates[0], prod.PodSecurity
 	for name, holds := range map[string]bool{
 		"paths are from the file": config.Path(config.Clusters[0].Snapshot) == filepath.Join("testdata", "snapshots", "prod-eu.yaml.gz"),
 		"sources":                 config.SourceFlags()[0] == "https://charts.example="+filepath.Join("testdata", "charts"),
 		"inputs":                  config.Inputs[0].Covers("prod-eu") && !config.Inputs[0].Covers("lab") && config.Inputs[0].SkipCRDs,
 		"a date without quotes":   config.Ignore[0].Expires == "2027-03-31",
-		"webhooks": prod.Settings.Trusts("webhook.cert-manager.io") && !prod.Settings.Trusts("other") &&
-			!lab.Settings.Trusts("webhook.cert-manager.io"),
-		"everyNode": prod.Settings.MustReach(logger)[0].String() == "kubernetes.io/os=linux" && lab.Settings.MustReach(logger) == nil,
+		"webhooks": prod.Trusts("webhook.cert-manager.io") && !prod.Trusts("other") &&
+			!lab.Trusts("webhook.cert-manager.io"),
+		"everyNode": prod.MustReach(logger)[0].String() == "kubernetes.io/os=linux" && lab.MustReach(logger) == nil,
 		"pools": pool.Allocatable.Cpu().MilliValue() == 7500 && *pool.MaxNodes == 4 && pool.Taints[0].Value == "present" &&
 			lab.NodeTemplates == nil,
-		"ports":   lab.Settings.FirstNodePort == 20000 && prod.Settings.LastNodePort == 22767,
-		"plugins": prod.Settings.Plugins["PodNodeSelector"] && len(prod.Settings.Plugins) == 3 && len(lab.Settings.Plugins) == 2,
+		"ports":   lab.FirstNodePort == 20000 && prod.LastNodePort == 22767,
+		"plugins": prod.Plugins["PodNodeSelector"] && len(prod.Plugins) == 3 && len(lab.Plugins) == 2,
 		"Pod Security": security.Defaults.Enforce.String() == "baseline:v1.30" && security.ExemptRuntimeClasses[0] == "kata" &&
-			lab.Settings.PodSecurity == nil,
+			lab.PodSecurity == nil,
 	} {
 		if !holds {
 			t.Error(name)
@@ -163,7 +160,7 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte("version: 1\nignore: [null]\nnodePools: [{allocatable: {cpu: 1e999}}]"))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		if config, err := Parse("file", text); err == nil {
-			config.Apply(cluster.New("prod-eu"))
+			config.SettingsFor("prod-eu")
 		} else if !strings.HasPrefix(err.Error(), "file") {
 			t.Errorf("the message names no file: %v", err)
 		}

@@ -110,7 +110,7 @@ type EveryNode struct {
 	Scope
 }
 
-// NodePool is a cluster.NodeTemplate.
+// NodePool is a surroundings.NodeTemplate.
 type NodePool struct {
 	Name string `json:"name" required:"" doc:"What reports call the pool."`
 	Scope

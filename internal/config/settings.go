@@ -8,14 +8,13 @@ import (
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	psa "k8s.io/pod-security-admission/api"
 
-	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/finding"
 )
 
-// Apply gives a cluster what the configuration says of one with its name.
-func (c *Config) Apply(to *cluster.Cluster) {
-	name := to.Name
-	to.Settings = cluster.Settings{
+// SettingsFor returns what the configuration says of the cluster with a name.
+func (c *Config) SettingsFor(name string) surroundings.Settings {
+	settings := surroundings.Settings{
 		TrustsWebhook: func(webhook string) bool {
 			return slices.ContainsFunc(c.TrustedWebhooks, func(t TrustedWebhook) bool { return t.Covers(name) && Matches(t.Name, webhook) })
 		},
@@ -31,18 +30,19 @@ func (c *Config) Apply(to *cluster.Cluster) {
 	}
 	for _, server := range c.APIServer {
 		if server.Covers(name) {
-			server.layOver(&to.Settings)
+			server.layOver(&settings)
 		}
 	}
 	for _, pool := range c.NodePools {
 		if pool.Covers(name) {
-			sameName := func(earlier cluster.NodeTemplate) bool { return earlier.Name == pool.Name }
-			to.NodeTemplates = append(slices.DeleteFunc(to.NodeTemplates, sameName), pool.template())
+			sameName := func(earlier surroundings.NodeTemplate) bool { return earlier.Name == pool.Name }
+			settings.NodeTemplates = append(slices.DeleteFunc(settings.NodeTemplates, sameName), pool.template())
 		}
 	}
+	return settings
 }
 
-func (s APIServer) layOver(settings *cluster.Settings) {
+func (s APIServer) layOver(settings *surroundings.Settings) {
 	for _, plugin := range s.EnableAdmissionPlugins {
 		settings.Plugins[plugin] = true
 	}
@@ -54,7 +54,7 @@ func (s APIServer) layOver(settings *cluster.Settings) {
 	}
 	if stated := s.PodSecurity; stated != nil {
 		defaults, _ := stated.Defaults.policy() // The file has been validated.
-		settings.PodSecurity = &cluster.PodSecuritySettings{
+		settings.PodSecurity = &surroundings.PodSecuritySettings{
 			Defaults: defaults, ExemptNamespaces: stated.Exemptions.Namespaces, ExemptRuntimeClasses: stated.Exemptions.RuntimeClasses,
 		}
 	}
@@ -90,8 +90,8 @@ func (d PodSecurityDefaults) policy() (psa.Policy, error) {
 	return policy, invalid.ToAggregate()
 }
 
-func (p NodePool) template() cluster.NodeTemplate {
-	template := cluster.NodeTemplate{
+func (p NodePool) template() surroundings.NodeTemplate {
+	template := surroundings.NodeTemplate{
 		Name: p.Name, Labels: p.Labels, Allocatable: corev1.ResourceList(p.Allocatable).DeepCopy(), MaxNodes: p.MaxNodes,
 	}
 	for _, r := range p.Requirements {

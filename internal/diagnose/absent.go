@@ -24,7 +24,7 @@ func (w *installedWorkload) explainAbsent() error {
 	missing := len(w.Current) < w.Wanted && !w.podsUnread
 	waiting := missing || slices.ContainsFunc(w.Current, isUnplaced)
 	unstarted := waiting || slices.ContainsFunc(w.Current, isPending)
-	mustReach := len(w.cluster.Settings.MustReach(w.summary.Object)) > 0
+	mustReach := len(w.target.Surroundings.Settings.MustReach(w.summary.Object)) > 0
 	selectsNoNode := isDaemon && w.Wanted == 0 && len(w.Lingering) == 0
 	if unstarted || len(w.MissedNodes) > 0 || mustReach || selectsNoNode {
 		causes, err := w.recompute((*simulate.Recomputer).Now, w.object)

@@ -13,6 +13,7 @@ import (
 	"github.com/willrun/willrun/internal/engine/target"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/schedule/nodepool"
 	"github.com/willrun/willrun/internal/simulate"
 )
 
@@ -81,8 +82,8 @@ func Examine(ctx context.Context, t *target.Target, selection *Selection, option
 		e.Now = presentOf(c)
 	}
 	result := &finding.Cluster{
-		Name: c.Name, KubernetesVersion: c.Version.String(), NodeCount: len(c.List(nodeKind, "")), Pools: c.Pools(), Observed: true,
-		Gaps: slices.Clone(selection.Gaps), Notes: slices.Concat(c.Notes, selection.Notes),
+		Name: c.Name, KubernetesVersion: c.Version.String(), NodeCount: len(c.List(nodeKind, "")), Pools: nodepool.Group(c),
+		Observed: true, Gaps: slices.Clone(selection.Gaps), Notes: slices.Concat(t.Surroundings.Notes, selection.Notes),
 	}
 	for _, workload := range selection.Workloads {
 		e.workloads = append(e.workloads, workload.Object)
@@ -99,14 +100,14 @@ func Examine(ctx context.Context, t *target.Target, selection *Selection, option
 	result.Findings = slices.Concat(e.explainReleases(selection, examined), e.explainIdleClaims(selection))
 	for _, w := range examined {
 		result.Workloads = append(result.Workloads, w.summary)
-		c.Scrubber().Public(w.summary.Name)
+		t.Surroundings.Scrubber.Public(w.summary.Name)
 		if len(w.findings)+len(w.gaps) > 0 {
 			// An event may quote anything of it.
 			e.learn(w.object)
 		}
 		result.Findings, result.Gaps = append(result.Findings, w.findings...), append(result.Gaps, w.gaps...)
 	}
-	for _, gap := range slices.Concat(c.Gaps, c.UnreadGaps()) {
+	for _, gap := range slices.Concat(t.Surroundings.Gaps, c.UnreadGaps()) {
 		gap.Blocking = false
 		result.Gaps = append(result.Gaps, gap)
 	}

@@ -22,7 +22,7 @@ func (w *installedWorkload) checkRunning() error {
 	}
 	pod := &start.Pod{Pod: &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}, Workload: cluster.IDOf(w.object)}
 	pod.Namespace = pod.Workload.Namespace
-	said, err := start.Rules.Check(w.ctx, w.cluster, nil, finding.Run, pod)
+	said, err := start.Rules.Check(w.ctx, w.cluster, &w.target.Surroundings, nil, finding.Run, pod)
 	for _, found := range said.Findings {
 		found.Field = w.field(found.Field)
 		w.add(found, nil)

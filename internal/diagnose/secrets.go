@@ -98,9 +98,9 @@ func (e *examination) learnPodSecrets(pod *corev1.Pod) (unread unreadValues) {
 
 // learn shows the scrubber an installed object, whose names are public.
 func (e *examination) learn(object kube.Object) {
-	e.cluster.Learn(object)
+	e.target.Surroundings.Learn(object)
 	if document, err := json.Marshal(object); err == nil {
-		e.cluster.Scrubber().PublicNames(document)
+		e.target.Surroundings.Scrubber.PublicNames(document)
 	}
 }
 
@@ -132,7 +132,7 @@ func externalSecretSource(pod *corev1.Pod) string {
 }
 
 // scrubbed hides the known secrets of a text that is about to be cut, and searched by patterns, which could leave a part of one.
-func (e *examination) scrubbed(text string) string { return e.cluster.Scrubber().Text(text) }
+func (e *examination) scrubbed(text string) string { return e.target.Surroundings.Scrubber.Text(text) }
 
 // withhold keeps a container's words for a terminal.
 func withhold(found *finding.Finding, unread string, lines ...string) {

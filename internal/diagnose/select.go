@@ -56,7 +56,7 @@ func Select(c *cluster.Cluster, subjects []Subject) (*Selection, error) {
 		Unlisted: map[schema.GroupKind]finding.Gap{}, cluster: c, found: map[string][]Workload{}, added: map[kube.Object]bool{},
 	}
 	for _, subject := range subjects {
-		c.AddHomes(subject.Namespace)
+		c.FallBackTo(subject.Namespace)
 		var err error
 		if subject.Kind == "" {
 			s.addNamespace(subject)

@@ -33,7 +33,7 @@ func (e *examination) examine(selected Workload) (*installedWorkload, error) {
 	if selected.run != nil {
 		w.object = selected.run
 	}
-	w.Status, _ = workload.StatusOf(e.cluster, w.object)
+	w.Status, _ = workload.StatusOf(e.cluster, &e.target.Surroundings, w.object)
 	w.count()
 	var err error
 	switch {
@@ -73,7 +73,7 @@ func (w *installedWorkload) count() {
 	if _, isCron := w.object.(*batchv1.CronJob); isCron || state == finding.Complete {
 		w.Wanted = 0
 	} else if job, isJob := w.object.(*batchv1.Job); isJob && state == finding.Failed {
-		fresh, _ := workload.StatusOf(w.cluster, withoutStatus(job))
+		fresh, _ := workload.StatusOf(w.cluster, &w.target.Surroundings, withoutStatus(job))
 		w.Wanted = max(fresh.Wanted, 1)
 	}
 	ready := 0

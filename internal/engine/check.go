@@ -7,7 +7,7 @@ import (
 
 	"github.com/willrun/willrun/internal/engine/target"
 	"github.com/willrun/willrun/internal/finding"
-	"github.com/willrun/willrun/internal/policy/kyverno"
+	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/simulate"
@@ -37,6 +37,11 @@ type Check struct {
 	Result *finding.Cluster
 	// Predicted are the workloads that operators will make.
 	Predicted []simulate.Predicted
+
+	simulation *simulate.Simulation
+	// simulating ends with the check, or with the error of a policy that has passed a limit. The plan outlives it.
+	simulating context.Context
+	stop       context.CancelCauseFunc
 }
 
 // Stage is one step of a check. Its error means that willrun could not do its job, and ends the check.
@@ -47,7 +52,9 @@ func stages(request Request) []Stage {
 	return []Stage{
 		renderInputs(request),
 		request.Amend,
+		startSimulation,
 		installPlan,
+		checkWorkloads,
 		traceValues,
 		attribute,
 		addTargetResults,
@@ -59,11 +66,14 @@ func stages(request Request) []Stage {
 // Check installs a request into the target, which it changes. To check a target again, give each check a clone.
 func (e *Engine) Check(ctx context.Context, t *target.Target, request Request) (*Check, error) {
 	check := &Check{Engine: e, Target: t}
+	check.simulating, check.stop = context.WithCancelCause(ctx)
+	defer check.stop(nil)
 	for _, stage := range stages(request) {
 		if stage == nil {
 			continue
 		}
-		if err := t.RootCause(cmp.Or(stage(ctx, check), ctx.Err())); err != nil {
+		err := stage(ctx, check)
+		if err = t.RootCause(cmp.Or(limit.Runaway(err), context.Cause(check.simulating), err)); err != nil {
 			return nil, err
 		}
 	}
@@ -73,7 +83,8 @@ func (e *Engine) Check(ctx context.Context, t *target.Target, request Request) (
 func renderInputs(request Request) Stage {
 	return func(ctx context.Context, check *Check) (err error) {
 		if request.Steps == nil {
-			check.Plan, err = simulate.Plan(ctx, check.Target.Cluster, request.Inputs, request.Options, check.Engine.Profiles)
+			t := check.Target
+			check.Plan, err = simulate.Plan(ctx, t.Cluster, &t.Surroundings, request.Inputs, request.Options, check.Engine.Profiles)
 			return err
 		}
 		check.Plan = render.NewPlan(slices.Clone(request.Steps)...)
@@ -82,11 +93,23 @@ func renderInputs(request Request) Stage {
 	}
 }
 
-// installPlan sends the plan's objects, and lets the controllers, the scheduler and the kubelet's checks act on them.
-func installPlan(ctx context.Context, check *Check) (err error) {
-	ctx = kyverno.WithCommand(ctx, cmp.Or(check.Engine.Kyverno, &kyverno.Command{}))
-	check.Result, check.Predicted, err = simulate.Check(ctx, check.Target.Cluster, check.Plan, check.Engine.Profiles)
+func startSimulation(_ context.Context, check *Check) (err error) {
+	options := check.Engine.simulation(check.Target)
+	options.OnLimit = check.stop
+	check.simulation, err = simulate.New(check.simulating, check.Target.Cluster, check.Plan, options)
 	return err
+}
+
+// installPlan sends the plan's objects step by step, and lets the controllers and the scheduler settle after each.
+func installPlan(_ context.Context, check *Check) error { return check.simulation.Install() }
+
+// checkWorkloads says whether the pods are created, placed and started, also those that operators will make.
+func checkWorkloads(_ context.Context, check *Check) (err error) {
+	if check.Predicted, err = check.simulation.CheckWorkloads(); err != nil {
+		return err
+	}
+	check.Result = check.simulation.Result()
+	return nil
 }
 
 // traceValues says of each finding which Helm value fills its field.

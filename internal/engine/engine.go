@@ -2,11 +2,10 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/engine/target"
-	"github.com/willrun/willrun/internal/images"
 	"github.com/willrun/willrun/internal/policy/kyverno"
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/scrub"
@@ -23,20 +22,24 @@ type Engine struct {
 	// Kyverno evaluates Kyverno's policies. Without it they are gaps.
 	Kyverno *kyverno.Command
 	// Images is nil unless the user lets willrun ask registries.
-	Images *images.Reader
+	Images surroundings.ImageReader
 }
 
 // Open reads a cluster for this engine's checks.
 func (e *Engine) Open(ctx context.Context, options target.Options) (*target.Target, error) {
-	return target.Open(ctx, options, e.Scrubber)
+	t, err := target.Open(ctx, options, e.Scrubber)
+	if err != nil {
+		return nil, err
+	}
+	t.Surroundings.Images = e.Images
+	return t, nil
 }
 
 // Recomputer answers for a target's installed workloads what Check answers for an input. Its goroutines end with ctx.
 func (e *Engine) Recomputer(ctx context.Context, t *target.Target) (*simulate.Recomputer, error) {
-	recomputer, err := simulate.NewRecomputer(kyverno.WithCommand(ctx, cmp.Or(e.Kyverno, &kyverno.Command{})), t.Cluster)
-	if err != nil {
-		return nil, err
-	}
-	recomputer.Follow(e.Profiles)
-	return recomputer, nil
+	return simulate.NewRecomputer(ctx, t.Cluster, e.simulation(t))
+}
+
+func (e *Engine) simulation(t *target.Target) simulate.Options {
+	return simulate.Options{Surroundings: &t.Surroundings, Profiles: e.Profiles, Kyverno: e.Kyverno}
 }

@@ -27,7 +27,8 @@ import (
 
 // checked is one check of a draft.
 type checked struct {
-	// cluster is as the install leaves it.
+	// target and its cluster are as the install leaves them.
+	target    *target.Target
 	cluster   *cluster.Cluster
 	plan      *render.Plan
 	result    *finding.Cluster
@@ -43,19 +44,19 @@ type clusterError struct{ error }
 
 func (f *fixer) check(d *draft) (*checked, error) {
 	trial := f.Target.Clone()
-	last := &checked{cluster: trial.Cluster, unpatched: map[finding.Object]*manifest.Object{}}
-	err := f.run(d, trial, last)
+	last := &checked{target: trial, cluster: trial.Cluster, unpatched: map[finding.Object]*manifest.Object{}}
+	err := f.run(d, last)
 	if failure := trial.Cluster.Err(); failure != nil && limit.Runaway(err) == nil {
 		return nil, clusterError{failure}
 	}
 	return last, err
 }
 
-func (f *fixer) run(d *draft, trial *target.Target, last *checked) error {
+func (f *fixer) run(d *draft, last *checked) error {
 	if len(d.rules) > 0 {
 		objects, documents, err := d.readRules()
 		if err == nil {
-			err = trial.Assume(f.ctx, objects, documents)
+			err = last.target.Assume(f.ctx, objects, documents)
 		}
 		if err != nil {
 			return err
@@ -76,7 +77,7 @@ func (f *fixer) run(d *draft, trial *target.Target, last *checked) error {
 		f.deleteChangedJobs(d, last)
 		return nil
 	}
-	check, err := f.Engine.Check(f.ctx, trial, request)
+	check, err := f.Engine.Check(f.ctx, last.target, request)
 	if err != nil {
 		return err
 	}
@@ -126,8 +127,8 @@ var alsoFixed = []finding.Code{
 	finding.PlatformRule, finding.SidecarOutlivesJob, finding.ConstraintRefuses, finding.KyvernoDenies,
 }
 
-func inputOf(c *cluster.Cluster, plan *render.Plan, result *finding.Cluster, allNodes bool) propose.Input {
-	input := propose.Input{Cluster: c, Workloads: result.Workloads, AllNodes: allNodes}
+func inputOf(t *target.Target, plan *render.Plan, result *finding.Cluster, allNodes bool) propose.Input {
+	input := propose.Input{Cluster: t.Cluster, Surroundings: t.Surroundings, Workloads: result.Workloads, AllNodes: allNodes}
 	for _, found := range result.Findings {
 		hasRemedy := len(rules.RemediesFor(found.Code)) > 0
 		isWorthFixing := slices.Contains(alsoFixed, found.Code) || found.Severity == finding.Warning && hasRemedy
@@ -150,6 +151,6 @@ func (last *checked) reveals(before, after *draft) bool {
 				added += line
 			}
 		}
-		return last.cluster.Scrubber().HoldsLent(added) || strings.Contains(added, redact.Marker)
+		return last.target.Surroundings.Scrubber.HoldsLent(added) || strings.Contains(added, redact.Marker)
 	})
 }

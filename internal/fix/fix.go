@@ -218,7 +218,7 @@ func (f *fixer) apply(d *draft, last *checked, proposals []proposal) *draft {
 }
 
 func (f *fixer) proposals(last *checked) (proposals []proposal) {
-	input := inputOf(last.cluster, last.plan, last.result, f.AllNodes)
+	input := inputOf(last.target, last.plan, last.result, f.AllNodes)
 	input.Installed, input.Profiles = f.Target.Cluster, f.Engine.Profiles
 	input.Unconfigurable, input.Object = f.unconfigurable, last.object
 	if f.RulesOnly {

@@ -22,14 +22,14 @@ import (
 
 // Hint is a stage that gives each finding that has a remedy its summary. It renders nothing, and so proves nothing.
 func Hint(_ context.Context, check *engine.Check) error {
-	hint(inputOf(check.Target.Cluster, check.Plan, check.Result, false), check.Result)
+	hint(inputOf(check.Target, check.Plan, check.Result, false), check.Result)
 	return nil
 }
 
 // HintInstalled is Hint for findings about what is in the cluster.
 func HintInstalled(t *target.Target, profiles *profile.Set, result *finding.Cluster) {
 	c := t.Cluster
-	input := inputOf(c, &render.Plan{}, result, false)
+	input := inputOf(t, &render.Plan{}, result, false)
 	input.Installed, input.Profiles = c, profiles
 	input.Workloads = slices.DeleteFunc(slices.Clone(result.Workloads), func(w finding.Workload) bool {
 		return !slices.ContainsFunc(input.Findings, func(found finding.Finding) bool { return found.Object == w.Object })

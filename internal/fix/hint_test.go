@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/engine/target"
 	"github.com/willrun/willrun/internal/finding"
 )
 
@@ -33,7 +34,7 @@ func TestWhichFindingsGetAHint(t *testing.T) {
 		result := &finding.Cluster{Findings: test.findings}
 		c := cluster.New("test")
 		c.FillIn()
-		hint(inputOf(c, planOf(t, "web.yaml", webText), result, false), result)
+		hint(inputOf(&target.Target{Cluster: c}, planOf(t, "web.yaml", webText), result, false), result)
 		var got []string
 		for _, found := range result.Findings {
 			got = append(got, found.Fix)

@@ -94,8 +94,8 @@ func RunInstalled(ctx context.Context, job Job, subjects []diagnose.Subject, cha
 		if err != nil {
 			return nil, err
 		}
-		job.Target.Cluster.Scrubber().Learn(object.JSON)
-		job.Target.Cluster.Scrubber().PublicNames(object.JSON)
+		job.Target.Surroundings.Scrubber.Learn(object.JSON)
+		job.Target.Surroundings.Scrubber.PublicNames(object.JSON)
 		objects, stored[workload.Name()] = append(objects, object), workload.Object
 	}
 	asIs := job

@@ -119,7 +119,7 @@ func (f *fixer) result(d *draft, after *checked) *Result {
 		changed: d.files.Changes(), inTheWay: f.inTheWay(d),
 	}
 	for _, change := range r.changed {
-		r.Files = append(r.Files, fileOf(change, f.Target.Cluster.Scrubber()))
+		r.Files = append(r.Files, fileOf(change, f.Target.Surroundings.Scrubber))
 	}
 	for _, is := range after.result.Workloads {
 		progress := Progress{Workload: is}
@@ -178,7 +178,7 @@ func (f *fixer) whyUnfixed(found finding.Finding, after *checked) (why string, t
 }
 
 func (f *fixer) missedNodeRemedies(after *checked) []remedy.Remedy {
-	input := inputOf(after.cluster, after.plan, after.result, true)
+	input := inputOf(after.target, after.plan, after.result, true)
 	input.Findings = slices.DeleteFunc(input.Findings, func(found finding.Finding) bool {
 		return f.AllNodes || found.Code != finding.NodesMissed || found.IsError()
 	})

@@ -19,7 +19,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/kubernetes/pkg/util/parsers"
 
-	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 )
 
 // Options say how images are read.
@@ -40,7 +40,7 @@ const (
 	largestConfig = 8 << 20
 )
 
-// Reader is a cluster.ImageReader that asks about each image once.
+// Reader is a surroundings.ImageReader that asks about each image once.
 type Reader struct {
 	options Options
 	puller  *remote.Puller
@@ -61,14 +61,14 @@ func NewReader(options Options) (*Reader, error) {
 }
 
 // Read answers for each reference, in order.
-func (r *Reader) Read(ctx context.Context, references ...string) []cluster.Image {
-	images := make([]cluster.Image, len(references))
+func (r *Reader) Read(ctx context.Context, references ...string) []surroundings.Image {
+	images := make([]surroundings.Image, len(references))
 	var group errgroup.Group
 	group.SetLimit(concurrency)
 	for i, reference := range references {
-		answer, _ := r.answers.LoadOrStore(reference, sync.OnceValue(func() cluster.Image { return r.read(ctx, reference) }))
+		answer, _ := r.answers.LoadOrStore(reference, sync.OnceValue(func() surroundings.Image { return r.read(ctx, reference) }))
 		group.Go(func() error {
-			images[i] = answer.(func() cluster.Image)()
+			images[i] = answer.(func() surroundings.Image)()
 			return nil
 		})
 	}
@@ -76,10 +76,10 @@ func (r *Reader) Read(ctx context.Context, references ...string) []cluster.Image
 	return images
 }
 
-func (r *Reader) read(ctx context.Context, written string) (image cluster.Image) {
+func (r *Reader) read(ctx context.Context, written string) (image surroundings.Image) {
 	repository, tag, digest, err := parsers.ParseImageName(written)
 	if err != nil {
-		return cluster.Image{Missing: "that is not a valid reference: " + innermost(err).Error()}
+		return surroundings.Image{Missing: "that is not a valid reference: " + innermost(err).Error()}
 	}
 	// With a digest, the tag is not looked at.
 	source := rewrite(r.options.Mirrors, repository)
@@ -127,7 +127,7 @@ func (r *Reader) get(ctx context.Context, reference name.Reference, use func(*re
 	return err
 }
 
-func (r *Reader) builds(ctx context.Context, reference name.Reference) (builds []cluster.ImageBuild, err error) {
+func (r *Reader) builds(ctx context.Context, reference name.Reference) (builds []surroundings.ImageBuild, err error) {
 	err = r.get(ctx, reference, func(descriptor *remote.Descriptor) error {
 		if !descriptor.MediaType.IsIndex() {
 			config, err := configOf(descriptor)
@@ -162,9 +162,9 @@ func (r *Reader) builds(ctx context.Context, reference name.Reference) (builds [
 // spellings are the other names of architectures that container runtimes accept.
 var spellings = map[string]string{"x86_64": "amd64", "x86-64": "amd64", "aarch64": "arm64", "i386": "386", "armhf": "arm", "armel": "arm"}
 
-func build(platform *v1.Platform, user func(context.Context) (string, error)) cluster.ImageBuild {
+func build(platform *v1.Platform, user func(context.Context) (string, error)) surroundings.ImageBuild {
 	architecture := cmp.Or(spellings[platform.Architecture], platform.Architecture)
-	return cluster.ImageBuild{OS: platform.OS, Architecture: architecture, OSVersion: platform.OSVersion, User: user}
+	return surroundings.ImageBuild{OS: platform.OS, Architecture: architecture, OSVersion: platform.OSVersion, User: user}
 }
 
 // userOf fetches a build only when its user is asked for, since registries count each manifest as a pull.
@@ -209,7 +209,7 @@ func configOf(descriptor *remote.Descriptor) (*v1.ConfigFile, error) {
 }
 
 // explain takes an image for missing only on the registry's own word. A bare 404 may be a proxy's.
-func (r *Reader) explain(ctx context.Context, reference name.Reference, err error, image *cluster.Image) {
+func (r *Reader) explain(ctx context.Context, reference name.Reference, err error, image *surroundings.Image) {
 	var answer *transport.Error
 	if errors.As(err, &answer) && answer.StatusCode == http.StatusNotFound {
 		for _, diagnostic := range answer.Errors {

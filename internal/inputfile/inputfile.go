@@ -21,7 +21,8 @@ type record struct {
 	use  Use
 }
 
-// records is a set. It belongs to the process, as the files and the working folder do.
+// records is a set. It belongs to the process, and not to an engine: an output must not replace what any of them has read.
+// No result depends on it.
 var records sync.Map
 
 // Open opens a file and records that it is read.

@@ -4,13 +4,11 @@ package kube
 import (
 	"fmt"
 
-	"github.com/go-logr/logr"
 	apiextensionsinstall "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/install"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/version"
-	"k8s.io/klog/v2"
 	apiregistrationinstall "k8s.io/kube-aggregator/pkg/apis/apiregistration/install"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 	"k8s.io/kubernetes/pkg/capabilities"
@@ -48,7 +46,6 @@ func init() {
 	apiregistrationinstall.Install(Scheme)
 	// Without this, validation refuses every privileged container.
 	capabilities.Initialize(capabilities.Capabilities{AllowPrivileged: true})
-	klog.SetLogger(logr.Discard())
 }
 
 // Object is a Kubernetes object: of its Go type if its kind is built in, and else unstructured.

@@ -1,8 +1,7 @@
 package limit
 
 import (
-	"context"
-	"errors"
+	"fmt"
 	"testing"
 	"time"
 )
@@ -20,11 +19,13 @@ func TestWaitingDoesNotCountAsRenderTime(t *testing.T) {
 	}
 }
 
-func TestOnlyALimitStopsTheWork(t *testing.T) {
-	for cause, want := range map[error]int{errors.New("a fault in the input"): 7, Exceeded("a limit"): 0} {
-		got, err := Within(t.Context(), func(ctx context.Context) (int, error) { Stop(ctx, cause); return 7, nil })
-		if got != want || errors.Is(err, cause) != (want == 0) {
-			t.Errorf("%v: got %d, %v", cause, got, err)
-		}
+func TestOnlyWorkThatIsLeftBehindIsARunaway(t *testing.T) {
+	t.Setenv(RenderTime.Variable, "1ms")
+	_, err := Run(&Watch{What: "the work"}, func() (int, error) { <-t.Context().Done(); return 7, nil })
+	if got := Runaway(fmt.Errorf("a caller: %w", err)); got == nil || got.Error() != err.Error() {
+		t.Errorf("got %v for %v", got, err)
+	}
+	if got := Runaway(Exceeded("a file is too large")); got != nil {
+		t.Errorf("got %v", got)
 	}
 }

@@ -21,7 +21,7 @@ func (w *World) document(namespace, name, key string) (map[string]any, error) {
 	}
 	text, where := configMap.Data[key], fmt.Sprintf("%s in ConfigMap %s/%s", key, namespace, name)
 	if redact.Is(text) {
-		if text = configMap.Annotations[cluster.ExcerptAnnotation+key]; text == "" {
+		if text = configMap.Annotations[redact.ExcerptAnnotation+key]; text == "" {
 			return nil, fmt.Errorf("the snapshot hides %s", where)
 		}
 	}

@@ -67,7 +67,7 @@ func (s *Set) Concerned(w *World) (instances []*Instance) {
 			}
 		}
 		reads := func(name finding.Object) bool { return operator.reads(w, w.sent[name].object) }
-		justMeasured := operator.UsesPages && w.cluster.Pages != nil && w.cluster.Taken.IsZero()
+		justMeasured := operator.UsesPages && w.pageSizes != nil && w.cluster.Taken.IsZero()
 		if len(instances) == before && (justMeasured || len(operator.Workloads) > 0 && slices.ContainsFunc(names, reads)) {
 			instances = append(instances, operator.installed(w)...)
 		}

@@ -58,7 +58,7 @@ func must[T any](value T, err error) T {
 
 func sample(t *testing.T) (*Set, *World, *Instance) {
 	t.Helper()
-	set, w := must(Load([]string{"testdata/v1"}, nil)), NewWorld(must(cluster.Load("-", strings.NewReader(sampleCluster))))
+	set, w := must(Load([]string{"testdata/v1"}, nil)), NewWorld(must(cluster.Load("-", strings.NewReader(sampleCluster))), nil)
 	instances := set.Recognise(w, cluster.Get[appsv1.Deployment](w.cluster, "default", "backup"))
 	if len(instances) != 1 {
 		t.Fatalf("%d instances, want 1", len(instances))
@@ -214,9 +214,9 @@ func TestVersionOneInjectorKeepsItsMeaning(t *testing.T) {
 		strings.HasPrefix(mesh.Inject(Call{Pod: pod}).Doubt, "the snapshot hides settings in ConfigMap default/tracer"), true)
 	_, _, excerpts := set.Kept()
 	settings.Annotations = map[string]string{
-		cluster.ExcerptAnnotation + "settings": cluster.Excerpt("{image: agent:2, token: hunter2}", excerpts["tracer/settings"]),
+		redact.ExcerptAnnotation + "settings": redact.Excerpt("{image: agent:2, token: hunter2}", excerpts["tracer/settings"]),
 	}
 	expect(t, "the injected container", bytes.Contains(mesh.Inject(Call{Pod: pod}).Pod, []byte(`{"image":"agent:2","name":"agent"}`)), true)
-	expect(t, "an excerpt with a credential", cluster.Excerpt("{token: hunter2}", []string{"token"}), "")
+	expect(t, "an excerpt with a credential", redact.Excerpt("{token: hunter2}", []string{"token"}), "")
 	expect(t, "the cure", must(toJSON(mesh.Guide(pod, nil).Finish)), `{"labels":{"traced":"no"}}`)
 }

@@ -37,7 +37,7 @@ func TestTheRemedyOfAKilledAudit(t *testing.T) {
 		"no limit any more":  {auditContainer(""), []string{"512Mi"}, ""},
 		"killed by its node": {auditContainer("512Mi"), []string{""}, ""},
 	} {
-		world := NewWorld(cluster.New("test"))
+		world := NewWorld(cluster.New("test"), nil)
 		world.PodsOf = func(kube.Object) (pods []*corev1.Pod) {
 			for _, limit := range test.killedAt {
 				status := corev1.ContainerStatus{Name: "manager"}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 )
@@ -25,7 +26,8 @@ var (
 
 // World is what expressions can see: a cluster, and the input that is being installed into it, if any.
 type World struct {
-	cluster *cluster.Cluster
+	cluster   *cluster.Cluster
+	pageSizes *surroundings.PageSizes
 	// Gives reports whether the user sets a value of the chart that renders an object.
 	Gives func(about finding.Object, value string) bool
 	// PodsOf returns a workload's pods.
@@ -40,10 +42,11 @@ type World struct {
 // sent is an object of the input, and what the cluster had in its place.
 type sent struct{ object, old kube.Object }
 
-// NewWorld returns a world with no input.
-func NewWorld(c *cluster.Cluster) *World {
+// NewWorld returns a world with no input. The sizes of its pages may be nil.
+func NewWorld(c *cluster.Cluster, pageSizes *surroundings.PageSizes) *World {
 	return &World{
-		cluster: c, sent: map[finding.Object]sent{}, contents: map[kube.Object]map[string]any{}, documents: map[string]map[string]any{},
+		cluster: c, pageSizes: pageSizes,
+		sent: map[finding.Object]sent{}, contents: map[kube.Object]map[string]any{}, documents: map[string]map[string]any{},
 		Gives:  func(finding.Object, string) bool { return false },
 		PodsOf: func(kube.Object) []*corev1.Pod { return nil },
 	}
@@ -142,17 +145,17 @@ func (w *World) complete(kind, namespace string) bool {
 
 // pages returns each kind's largest page for a limit, or null if they were not measured.
 func (w *World) pages(limit int64) any {
-	if w.cluster.Pages == nil {
+	if w.pageSizes == nil {
 		return nil
 	}
 	kinds := []any{}
-	for _, kind := range w.cluster.Pages.Kinds {
+	for _, kind := range w.pageSizes.Kinds {
 		page := kind.At(limit)
 		kinds = append(kinds, map[string]any{
 			"group": kind.Group, "kind": kind.Kind, "objects": page.Objects, "bytes": page.Bytes, "values": page.Values,
 		})
 	}
-	return map[string]any{"kinds": kinds, "unread": append([]string{}, w.cluster.Pages.Unread...)}
+	return map[string]any{"kinds": kinds, "unread": append([]string{}, w.pageSizes.Unread...)}
 }
 
 // input is the variable of that name.

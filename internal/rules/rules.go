@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/remedy"
 )
@@ -53,13 +54,15 @@ type Result struct {
 }
 
 // Check runs the rules of one stage. It fails if one of them reads what it has not declared.
-func (s *Set[Subject]) Check(ctx context.Context, c *cluster.Cluster, input Input, stage finding.Stage, subject Subject) (Result, error) {
+func (s *Set[Subject]) Check(
+	ctx context.Context, c *cluster.Cluster, around *surroundings.Surroundings, input Input, stage finding.Stage, subject Subject,
+) (Result, error) {
 	var all Result
 	for _, rule := range s.rules {
 		if rule.Stage != stage {
 			continue
 		}
-		fresh := View{ctx: ctx, cluster: c, input: input, code: rule.Code, stage: stage, reads: rule.Reads}
+		fresh := View{ctx: ctx, cluster: c, surroundings: around, input: input, code: rule.Code, stage: stage, reads: rule.Reads}
 		view := fresh
 		rule.Check(&view, subject)
 		// It doubles the work, so only the tests pay for it.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/rules"
@@ -49,7 +50,7 @@ func run(t *testing.T, c *cluster.Cluster, check func(*rules.View, struct{}), re
 	var set rules.Set[struct{}]
 	set.Add(rules.Rule[struct{}]{Code: finding.ConfigMissing, Stage: finding.Start, Reads: reads, Check: check})
 	set.Add(rules.Rule[struct{}]{Stage: finding.Run, Check: func(*rules.View, struct{}) { t.Error("a rule of another stage has run") }})
-	return set.Check(t.Context(), c, nil, finding.Start, struct{}{})
+	return set.Check(t.Context(), c, &surroundings.Surroundings{}, nil, finding.Start, struct{}{})
 }
 
 func TestARuleReadsOnlyWhatItDeclares(t *testing.T) {

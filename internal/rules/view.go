@@ -11,6 +11,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/access"
 	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 )
@@ -18,12 +19,13 @@ import (
 // View is what one rule sees of the cluster, as the install has left it so far, and takes what the rule finds.
 // The objects that it returns are shared, and must not be changed.
 type View struct {
-	ctx     context.Context
-	cluster *cluster.Cluster
-	input   Input
-	code    finding.Code
-	stage   finding.Stage
-	reads   []Read
+	ctx          context.Context
+	cluster      *cluster.Cluster
+	surroundings *surroundings.Surroundings
+	input        Input
+	code         finding.Code
+	stage        finding.Stage
+	reads        []Read
 	// asSnapshot redacts each object as a snapshot would.
 	asSnapshot bool
 	result     Result
@@ -53,7 +55,7 @@ func (v *View) Input() Input { return v.input }
 func (v *View) Minor() uint { return v.cluster.Version.Minor() }
 
 // Images is nil unless the user lets willrun ask registries.
-func (v *View) Images() cluster.ImageReader { return v.cluster.Images }
+func (v *View) Images() surroundings.ImageReader { return v.surroundings.Images }
 
 // Get returns an object, or nil. Before a rule says that it is missing, it asks Missing or MayExist.
 func (v *View) Get(kind schema.GroupKind, namespace, name string) kube.Object {
@@ -90,7 +92,8 @@ func (v *View) MayExist(id cluster.ID) bool {
 // Missing words a reference to an object that Get has not found: an error, or a warning if it may exist.
 func (v *View) Missing(id cluster.ID) finding.Finding {
 	v.declared(id.GroupKind, id.Namespace, id.Name)
-	found, _ := v.cluster.Missing(v.code, id.GroupKind, id.Namespace, id.Name) // Get has given the gap.
+	object := finding.Object{Kind: id.Kind, Namespace: id.Namespace, Name: id.Name}
+	found, _ := finding.Missing(v.code, object, v.cluster.MayAppear(id.GroupKind, id.Namespace, id.Name)) // Get has given the gap.
 	return found
 }
 

@@ -57,7 +57,7 @@ func (v *poolView) follow(old, changed kube.Object) {
 // NodePools returns the pools that can add nodes to the cluster as it stands.
 func (s *Scheduler) NodePools() nodepool.Pools {
 	if !s.pools.current {
-		s.pools.pools, s.pools.current = nodepool.Of(s.cluster), true
+		s.pools.pools, s.pools.current = nodepool.Of(s.cluster, s.templates), true
 	}
 	return s.pools.pools
 }

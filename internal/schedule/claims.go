@@ -71,7 +71,9 @@ func (s *Scheduler) SettleClaims(pod *corev1.Pod) Claims {
 func (s *Scheduler) settleClaim(namespace, name string, into *Claims) bool {
 	claim := cluster.Get[corev1.PersistentVolumeClaim](s.cluster, namespace, name)
 	if claim == nil {
-		found, gaps := s.cluster.Missing(finding.ClaimMissing, cluster.KindFor[corev1.PersistentVolumeClaim](), namespace, name)
+		kind := cluster.KindFor[corev1.PersistentVolumeClaim]()
+		object := finding.Object{Kind: kind.Kind, Namespace: namespace, Name: name}
+		found, gaps := finding.Missing(finding.ClaimMissing, object, s.cluster.MayAppear(kind, namespace, name))
 		into.Findings, into.Gaps = append(into.Findings, found), append(into.Gaps, gaps...)
 		return false
 	}

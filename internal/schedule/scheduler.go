@@ -22,12 +22,14 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/util/assumecache"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/kube"
 )
 
 // Scheduler is the default scheduler profile over a cluster, whose changes it follows.
 type Scheduler struct {
 	cluster   *cluster.Cluster
+	templates []surroundings.NodeTemplate
 	logger    klog.Logger
 	cache     cache.Cache
 	snapshot  *cache.Snapshot
@@ -46,11 +48,11 @@ type Scheduler struct {
 	usedLabels map[string]bool
 }
 
-// New returns a scheduler whose goroutines end with ctx.
-func New(ctx context.Context, c *cluster.Cluster) (*Scheduler, error) {
+// New returns a scheduler whose goroutines end with ctx. The templates are the pools that the user has declared.
+func New(ctx context.Context, c *cluster.Cluster, templates []surroundings.NodeTemplate) (*Scheduler, error) {
 	metrics.Register()
 	s := &Scheduler{
-		cluster: c, logger: klog.FromContext(ctx), plugins: map[string]fwk.Plugin{},
+		cluster: c, templates: templates, logger: klog.FromContext(ctx), plugins: map[string]fwk.Plugin{},
 		cache: cache.New(ctx, nil, false), snapshot: cache.NewEmptySnapshot(),
 	}
 	if err := s.startFramework(ctx); err != nil {

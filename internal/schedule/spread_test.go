@@ -28,7 +28,7 @@ func schedulerOf(t *testing.T, nodes int, edit func(int, *corev1.Node)) *Schedul
 		edit(i, node)
 		c.Put(node)
 	}
-	s, err := New(t.Context(), c)
+	s, err := New(t.Context(), c, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

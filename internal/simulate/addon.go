@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/profile"
@@ -18,12 +19,15 @@ import (
 func isAddon(input string) bool { return strings.HasPrefix(input, profile.AddonPrefix) }
 
 // Plan renders the inputs for a cluster. An input addon:NAME brings the objects of that profile, after all others.
-func Plan(ctx context.Context, c *cluster.Cluster, inputs []string, options render.Options, profiles *profile.Set) (*render.Plan, error) {
+func Plan(
+	ctx context.Context, c *cluster.Cluster, around *surroundings.Surroundings, inputs []string, options render.Options,
+	profiles *profile.Set,
+) (*render.Plan, error) {
 	var plan *render.Plan
 	var err error
-	options.Scrubber = c.Scrubber()
+	options.Scrubber = around.Scrubber
 	if others := slices.DeleteFunc(slices.Clone(inputs), isAddon); len(others) > 0 || len(inputs) == 0 {
-		if plan, err = render.Render(ctx, others, options, Target(c)); err != nil {
+		if plan, err = render.Render(ctx, others, options, targetOf(c, around)); err != nil {
 			return nil, err
 		}
 	} else if plan = (&render.Plan{}); !reflect.ValueOf(options.Helm).IsZero() {

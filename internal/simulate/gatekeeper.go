@@ -11,12 +11,13 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/policy/gatekeeper"
+	"github.com/willrun/willrun/internal/scrub"
 )
 
 // followGatekeeper returns an engine that has the cluster's Gatekeeper objects, now and as they change.
-func followGatekeeper(c *cluster.Cluster) *gatekeeper.Engine {
+func followGatekeeper(c *cluster.Cluster, scrubber *scrub.Scrubber) *gatekeeper.Engine {
 	engine := gatekeeper.New(gatekeeper.Cluster{
-		Scrubber:  c.Scrubber(),
+		Scrubber:  scrubber,
 		Installed: slices.ContainsFunc(c.Discovered, func(api kube.API) bool { return api.Group == gatekeeper.TemplateGroup }),
 		Namespace: func(name string) *corev1.Namespace { return cluster.Get[corev1.Namespace](c, "", name) },
 		List: func(kind schema.GroupKind) ([]*unstructured.Unstructured, bool) {

@@ -65,8 +65,9 @@ func (s *Simulation) explainReleaseNamespace(step install.Step) {
 	if s.cluster.Get(namespaceKind, "", namespace) != nil && s.server.Existing(namespaceKind, "", namespace) == nil {
 		return
 	}
-	found, gaps := s.cluster.Missing(finding.NamespaceMissing, namespaceKind, "", namespace)
-	found.Stage, found.Object = finding.Apply, finding.Object{Kind: namespaceKind.Kind, Name: namespace}
+	object := finding.Object{Kind: namespaceKind.Kind, Name: namespace}
+	found, gaps := finding.Missing(finding.NamespaceMissing, object, s.cluster.MayAppear(namespaceKind, "", namespace))
+	found.Stage, found.Object = finding.Apply, object
 	found.Message += ", and Helm stores the release there before it sends anything"
 	found.Advice = step.NamespaceAdvice
 	s.result.Findings, s.result.Gaps = append(s.result.Findings, found), append(s.result.Gaps, gaps...)

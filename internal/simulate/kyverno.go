@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/policy/kyverno"
-	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/render"
 )
 
@@ -17,26 +17,27 @@ const mostRehearsals = 8
 
 // rehearse installs the plan into copies of the cluster, so that the kyverno command, which is slow to start, gets
 // the requests together. The real run then finds its answers waiting.
-func rehearse(ctx context.Context, c *cluster.Cluster, plan *render.Plan, profiles *profile.Set) error {
-	if !kyverno.CommandOf(ctx).Exists() || !kyverno.HasPolicies(c) && !bringsKyvernoPolicies(plan) {
+func rehearse(ctx context.Context, c *cluster.Cluster, plan *render.Plan, options Options) error {
+	if !options.Kyverno.Exists() || !kyverno.HasPolicies(c) && !bringsKyvernoPolicies(plan) {
 		return nil
 	}
-	if c.DryRun != nil {
-		c.DryRun = askedOnce(c.DryRun)
+	if around := options.Surroundings; around.DryRun != nil {
+		around.DryRun = askedOnce(around.DryRun)
 	}
 	for range mostRehearsals {
-		if learned, err := rehearseOnce(ctx, c.Clone(), plan, profiles); err != nil || !learned {
+		if learned, err := rehearseOnce(ctx, c.Clone(), plan, options); err != nil || !learned {
 			return err
 		}
 	}
 	return nil
 }
 
-func rehearseOnce(ctx context.Context, c *cluster.Cluster, plan *render.Plan, profiles *profile.Set) (learned bool, err error) {
+func rehearseOnce(ctx context.Context, c *cluster.Cluster, plan *render.Plan, options Options) (learned bool, err error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	c.Images = nil
-	s, err := New(ctx, c, plan, profiles)
+	options.Surroundings = new(options.Surroundings.Clone())
+	options.Surroundings.Images = nil
+	s, err := begin(ctx, c, plan, options)
 	if err != nil {
 		return false, err
 	}
@@ -61,12 +62,12 @@ func bringsKyvernoPolicies(plan *render.Plan) bool {
 }
 
 // askedOnce spares the API server the rehearsals, and gives each of them the same pod back.
-func askedOnce(dryRun cluster.DryRunner) cluster.DryRunner {
-	results := map[string]cluster.DryRunResult{}
-	return func(ctx context.Context, request cluster.DryRunRequest) (cluster.DryRunResult, error) {
+func askedOnce(dryRun surroundings.DryRunner) surroundings.DryRunner {
+	results := map[string]surroundings.DryRunResult{}
+	return func(ctx context.Context, request surroundings.DryRunRequest) (surroundings.DryRunResult, error) {
 		key, err := json.Marshal(request)
 		if err != nil {
-			return cluster.DryRunResult{}, err
+			return surroundings.DryRunResult{}, err
 		}
 		result, known := results[string(key)]
 		if !known {
@@ -86,7 +87,7 @@ func askedOnce(dryRun cluster.DryRunner) cluster.DryRunner {
 // A workload that fails here fails again in its turn, and is reported then.
 func (r *Recomputer) Rehearse(objects []kube.Object) error {
 	s := r.simulation
-	if !kyverno.CommandOf(s.ctx).Exists() || !kyverno.HasPolicies(s.cluster) {
+	if !r.hasKyverno || !kyverno.HasPolicies(s.cluster) {
 		return nil
 	}
 	admitAll := func() error {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 )
@@ -24,12 +25,14 @@ const (
 )
 
 // lookup serves Helm's function of that name, and Argo CD and Flux, which tell the scrubber what they use themselves.
-func lookup(c *cluster.Cluster, by asker, kind schema.GroupVersionKind, namespace, name string) (map[string]any, error) {
+func lookup(
+	c *cluster.Cluster, around *surroundings.Surroundings, by asker, kind schema.GroupVersionKind, namespace, name string,
+) (map[string]any, error) {
 	found := objectsNamed(c, kind, namespace, name)
 	items := []any{}
 	for _, object := range found {
 		if secret, isSecret := object.(*corev1.Secret); isSecret && by == byTemplate {
-			lend(c, secret)
+			lend(around, secret)
 		}
 		content, err := kube.ToUnstructured(object)
 		if err != nil {
@@ -39,7 +42,7 @@ func lookup(c *cluster.Cluster, by asker, kind schema.GroupVersionKind, namespac
 	}
 	// An installer that asks by name makes its own gap of what it cannot use.
 	if gap := unserved(c, by, kind, namespace, name); gap != nil && (by == byTemplate || name == "") {
-		c.Gaps = append(c.Gaps, *gap)
+		around.Gaps = append(around.Gaps, *gap)
 	}
 	switch {
 	case name == "":
@@ -51,11 +54,11 @@ func lookup(c *cluster.Cluster, by asker, kind schema.GroupVersionKind, namespac
 }
 
 // lend notes that a Secret's values are handed to a template, which may put them anywhere.
-func lend(c *cluster.Cluster, secret *corev1.Secret) {
-	c.Learn(secret)
+func lend(around *surroundings.Surroundings, secret *corev1.Secret) {
+	around.Learn(secret)
 	for _, value := range secret.Data {
 		if utf8.Valid(value) {
-			c.Scrubber().Lend(string(value))
+			around.Scrubber.Lend(string(value))
 		}
 	}
 }

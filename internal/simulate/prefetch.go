@@ -33,7 +33,7 @@ func prefetch(c *cluster.Cluster, plan *render.Plan) {
 	}
 	slices.Sort(namespaces)
 	namespaces = slices.Compact(namespaces)
-	c.AddHomes(namespaces...)
+	c.FallBackTo(namespaces...)
 	var lists []cluster.Query
 	for _, api := range c.Discovered {
 		if cluster.HoldsRules(api.GroupKind()) {

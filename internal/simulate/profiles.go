@@ -13,7 +13,7 @@ import (
 
 // follow brings the profiles in: the platforms' rules now, and the operators' once the input is installed.
 func (s *Simulation) follow(profiles *profile.Set) {
-	s.profiles, s.world = profiles, profile.NewWorld(s.cluster)
+	s.profiles, s.world = profiles, profile.NewWorld(s.cluster, s.surroundings.Pages)
 	s.world.Gives = func(about finding.Object, path string) bool {
 		value, _ := s.plan.FindValue(about, path)
 		return value.Given

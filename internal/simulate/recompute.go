@@ -12,9 +12,12 @@ import (
 	"github.com/willrun/willrun/internal/simulate/workload"
 )
 
-// Recomputer answers for workloads that are installed what Check answers for an input. Each answer is an
+// Recomputer answers for workloads that are installed what a Simulation answers for an input. Each answer is an
 // experiment on one workload, which leaves the cluster as it was.
-type Recomputer struct{ simulation *Simulation }
+type Recomputer struct {
+	simulation *Simulation
+	hasKyverno bool
+}
 
 // Causes are what stands in the way of a workload's pods.
 type Causes struct {
@@ -23,13 +26,10 @@ type Causes struct {
 }
 
 // NewRecomputer returns a recomputer whose goroutines end with ctx.
-func NewRecomputer(ctx context.Context, c *cluster.Cluster) (*Recomputer, error) {
-	s, err := newSimulation(ctx, c, &render.Plan{})
-	return &Recomputer{s}, err
+func NewRecomputer(ctx context.Context, c *cluster.Cluster, options Options) (*Recomputer, error) {
+	s, err := newSimulation(ctx, c, &render.Plan{}, options)
+	return &Recomputer{s, options.Kyverno.Exists()}, err
 }
-
-// Follow has the recomputer apply the rules of the cluster's platforms.
-func (r *Recomputer) Follow(profiles *profile.Set) { r.simulation.follow(profiles) }
 
 // Autoscaler names what adds nodes to the cluster, or is "".
 func (r *Recomputer) Autoscaler() string { return r.simulation.manager.Autoscaler() }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/helmstore"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/render/install"
@@ -32,13 +33,13 @@ func currentRevision(c *cluster.Cluster, release install.Release) (*helmstore.Re
 }
 
 // storedValues returns the values of the installed release, which Helm uses again if it is given none.
-func storedValues(c *cluster.Cluster, release install.Release) map[string]any {
+func storedValues(c *cluster.Cluster, around *surroundings.Surroundings, release install.Release) map[string]any {
 	current, _ := currentRevision(c, release) // checkRelease reports a record that cannot be read.
 	if current == nil {
 		return nil
 	}
 	if current.HasValues && current.Values == nil {
-		c.Gaps = append(c.Gaps, finding.Gap{
+		around.Gaps = append(around.Gaps, finding.Gap{
 			Code: finding.ValueUnknown, Subject: finding.Object{Kind: "Release", Namespace: release.Namespace, Name: release.Name},
 			What: "the values of release " + release.Namespace + "/" + release.Name, Blocking: true,
 			Why: "Helm uses them again when it is given none, and a snapshot does not hold them; give them with -f",

@@ -18,13 +18,13 @@ import (
 	"sigs.k8s.io/randfill"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/engine"
+	"github.com/willrun/willrun/internal/engine/target"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/profile"
-	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/render/install"
-	"github.com/willrun/willrun/internal/simulate"
 )
 
 const twoNodes = `
@@ -91,13 +91,12 @@ func TestNonsenseIsAFindingAndAlwaysTheSame(t *testing.T) {
 					t.Fatal(err)
 				}
 				c.FillIn()
-				plan := render.NewPlan(install.Step{Objects: []*manifest.Object{input}})
-				result, _, err := simulate.Check(t.Context(), c, plan, profile.BuiltIn())
+				request := engine.Request{Steps: []install.Step{{Objects: []*manifest.Object{input}}}}
+				checked, err := (&engine.Engine{Profiles: profile.BuiltIn()}).Check(t.Context(), &target.Target{Cluster: c}, request)
 				if err != nil {
 					t.Fatalf("%v\n%s", err, input.JSON)
 				}
-				result.Finish()
-				return result
+				return checked.Result
 			}
 			if difference := cmp.Diff(check(), check()); difference != "" {
 				t.Errorf("two runs differ:\n%s", difference)

@@ -12,90 +12,77 @@ import (
 
 	"github.com/willrun/willrun/internal/admission"
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
-	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/policy/kyverno"
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/render/install"
+	"github.com/willrun/willrun/internal/schedule/nodepool"
 	"github.com/willrun/willrun/internal/simulate/workload"
 )
 
 // Simulation is the install of one plan into one cluster. Its steps are New, Install, CheckWorkloads and Result.
 type Simulation struct {
-	ctx      context.Context
-	cluster  *cluster.Cluster
-	plan     *render.Plan
-	server   *admission.Server
-	kyverno  *kyverno.Engine
-	manager  *workload.Manager
-	result   *finding.Cluster
-	profiles *profile.Set
-	world    *profile.World
-	sites    profile.Sites
+	ctx          context.Context
+	cluster      *cluster.Cluster
+	surroundings *surroundings.Surroundings
+	plan         *render.Plan
+	server       *admission.Server
+	kyverno      *kyverno.Engine
+	manager      *workload.Manager
+	result       *finding.Cluster
+	profiles     *profile.Set
+	world        *profile.World
+	sites        profile.Sites
 	// unowned are the objects that this run made outside a release, which no release then stumbles over.
 	unowned map[cluster.ID]bool
 }
 
-// Check installs the plan into the cluster, which it changes. The caller finishes the result.
-// It also returns the workloads that operators will make.
-func Check(ctx context.Context, c *cluster.Cluster, plan *render.Plan, profiles *profile.Set) (*finding.Cluster, []Predicted, error) {
+// Options are what a simulation needs besides its cluster.
+type Options struct {
+	Surroundings *surroundings.Surroundings
+	Profiles     *profile.Set
+	// Kyverno may be nil.
+	Kyverno *kyverno.Command
+	// OnLimit, unless it is nil, is told of a policy that was stopped at a limit. That is otherwise only a gap.
+	OnLimit func(error)
+}
+
+// New starts a simulation, which changes the cluster, and whose goroutines end with ctx.
+func New(ctx context.Context, c *cluster.Cluster, plan *render.Plan, options Options) (*Simulation, error) {
 	if err := checkReplicas(plan); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	var predicted []Predicted
-	result, err := limit.Within(ctx, func(ctx context.Context) (result *finding.Cluster, err error) {
-		result, predicted, err = runInstall(ctx, c, plan, profiles)
-		return result, err
-	})
-	return result, predicted, err
+	if err := rehearse(ctx, c, plan, options); err != nil {
+		return nil, err
+	}
+	return begin(ctx, c, plan, options)
 }
 
-func runInstall(ctx context.Context, c *cluster.Cluster, plan *render.Plan, profiles *profile.Set) (*finding.Cluster, []Predicted, error) {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	defer func() { c.Awaited = nil }()
-	ctx = kyverno.WithCommand(ctx, kyverno.CommandOf(ctx))
-	if err := rehearse(ctx, c, plan, profiles); err != nil {
-		return nil, nil, err
-	}
-	s, err := New(ctx, c, plan, profiles)
-	if err != nil {
-		return nil, nil, err
-	}
-	if err := s.Install(); err != nil {
-		return nil, nil, err
-	}
-	predicted, err := s.CheckWorkloads()
-	if err != nil {
-		return nil, nil, err
-	}
-	return s.Result(), predicted, nil
-}
-
-// New starts a simulation, whose goroutines end with ctx. The cluster first does what it is about to do by itself.
-func New(ctx context.Context, c *cluster.Cluster, plan *render.Plan, profiles *profile.Set) (*Simulation, error) {
-	s, err := newSimulation(ctx, c, plan)
+// begin lets the cluster first do what it is about to do by itself.
+func begin(ctx context.Context, c *cluster.Cluster, plan *render.Plan, options Options) (*Simulation, error) {
+	s, err := newSimulation(ctx, c, plan, options)
 	if err != nil {
 		return nil, err
 	}
-	s.follow(profiles)
 	return s, s.manager.EvictTainted()
 }
 
-func newSimulation(ctx context.Context, c *cluster.Cluster, plan *render.Plan) (*Simulation, error) {
+func newSimulation(ctx context.Context, c *cluster.Cluster, plan *render.Plan, options Options) (*Simulation, error) {
 	prefetch(c, plan)
-	s := &Simulation{ctx: ctx, cluster: c, plan: plan, unowned: map[cluster.ID]bool{}}
+	s := &Simulation{ctx: ctx, cluster: c, surroundings: options.Surroundings, plan: plan, unowned: map[cluster.ID]bool{}}
 	s.result = &finding.Cluster{
-		Name: c.Name, KubernetesVersion: c.Version.String(), NodeCount: len(cluster.List[corev1.Node](c, "")), Pools: c.Pools(),
+		Name: c.Name, KubernetesVersion: c.Version.String(), NodeCount: len(cluster.List[corev1.Node](c, "")), Pools: nodepool.Group(c),
 		Findings: slices.Clone(plan.Findings), Gaps: slices.Clone(plan.Gaps),
 	}
 	var err error
-	engine := followGatekeeper(c)
-	s.kyverno = kyverno.New(c, kyverno.CommandOf(ctx))
-	if s.server, err = admission.New(c, engine, engine.LabelGuard(), s.kyverno); err != nil {
+	engine := followGatekeeper(c, s.surroundings.Scrubber)
+	s.kyverno = kyverno.New(c, options.Kyverno)
+	engine.OnLimit, s.kyverno.OnLimit = options.OnLimit, options.OnLimit
+	if s.server, err = admission.New(c, s.surroundings, engine, engine.LabelGuard(), s.kyverno); err != nil {
 		return nil, err
 	}
 	s.server.Installing = installs(plan)
@@ -105,12 +92,13 @@ func newSimulation(ctx context.Context, c *cluster.Cluster, plan *render.Plan) (
 		}
 		return gatekeeperAPI(c, kind)
 	}
-	if s.manager, err = workload.NewManager(ctx, c, s.server); err != nil {
+	if s.manager, err = workload.NewManager(ctx, c, s.surroundings, s.server); err != nil {
 		return nil, err
 	}
 	senders := sendersOf(plan)
 	s.manager.Input = s.input
 	s.manager.ActFor = func(written *manifest.Object) { s.actFor(senders[written]) }
+	s.follow(options.Profiles)
 	return s, nil
 }
 
@@ -166,8 +154,9 @@ func (s *Simulation) addResult(result workload.Result) {
 
 // Result adds what holds for the whole cluster to what was found. The caller finishes it.
 func (s *Simulation) Result() *finding.Cluster {
+	s.cluster.Awaited = nil
 	s.plan.DoubtStandIns(s.result)
-	gaps := slices.Concat(s.cluster.Gaps, s.cluster.UnreadGaps())
+	gaps := slices.Concat(s.surroundings.Gaps, s.cluster.UnreadGaps())
 	// A lookup that has stopped a chart is among the plan's gaps already.
 	gaps = slices.DeleteFunc(gaps, func(gap finding.Gap) bool {
 		isSame := func(own finding.Gap) bool { return own.Code == gap.Code && own.Subject == gap.Subject }
@@ -181,7 +170,7 @@ func (s *Simulation) Result() *finding.Cluster {
 			}
 		}
 	}
-	s.result.Notes = slices.Concat(s.cluster.Notes, s.plan.Notes, s.sites.Note())
+	s.result.Notes = slices.Concat(s.surroundings.Notes, s.plan.Notes, s.sites.Note())
 	if s.cluster.Version.Minor() != kube.Embedded.Minor() {
 		s.result.Notes = append(s.result.Notes, fmt.Sprintf(
 			"Served kinds and Pod Security follow Kubernetes 1.%d; defaults, validation and scheduling are those of %s.",

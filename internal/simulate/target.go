@@ -7,28 +7,29 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/render/install"
 )
 
-// Target is what an installer can learn about the cluster.
-func Target(c *cluster.Cluster) install.Target {
+// targetOf is what an installer can learn about the cluster. What it asks in vain is added to the gaps of the surroundings.
+func targetOf(c *cluster.Cluster, around *surroundings.Surroundings) install.Target {
 	return install.Target{
 		KubeVersion:  cmp.Or(c.GitVersion, fmt.Sprintf("v%d.%d.%d", c.Version.Major(), c.Version.Minor(), c.Version.Patch())),
 		APIVersions:  c.APIVersions(),
 		Installed:    func(release install.Release) bool { return isInstalled(c, release) },
-		StoredValues: func(release install.Release) map[string]any { return storedValues(c, release) },
+		StoredValues: func(release install.Release) map[string]any { return storedValues(c, around, release) },
 		Listed: func(apiVersion, kind, namespace string) bool {
 			return c.Unlisted(schema.FromAPIVersionAndKind(apiVersion, kind).GroupKind(), namespace) == ""
 		},
 		Lookup: func(apiVersion, kind, namespace, name string) (map[string]any, error) {
-			return lookup(c, byTemplate, schema.FromAPIVersionAndKind(apiVersion, kind), namespace, name)
+			return lookup(c, around, byTemplate, schema.FromAPIVersionAndKind(apiVersion, kind), namespace, name)
 		},
 		Unserved: func(apiVersion, kind, namespace, name string) *finding.Gap {
 			return unserved(c, byTemplate, schema.FromAPIVersionAndKind(apiVersion, kind), namespace, name)
 		},
 		Read: func(apiVersion, kind, namespace, name string) (map[string]any, error) {
-			return lookup(c, byInstaller, schema.FromAPIVersionAndKind(apiVersion, kind), namespace, name)
+			return lookup(c, around, byInstaller, schema.FromAPIVersionAndKind(apiVersion, kind), namespace, name)
 		},
 	}
 }

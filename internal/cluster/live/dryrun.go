@@ -17,14 +17,14 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/transport"
 
-	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/kube"
 )
 
 // DryRunner returns a function that makes server-side dry runs, as far as the user's rights go.
 // It sends each distinct request once.
-func (c *Client) DryRunner() cluster.DryRunner {
-	runner := &dryRunner{Client: c, rights: map[authorizationv1.ResourceAttributes]bool{}, results: map[string]cluster.DryRunResult{}}
+func (c *Client) DryRunner() surroundings.DryRunner {
+	runner := &dryRunner{Client: c, rights: map[authorizationv1.ResourceAttributes]bool{}, results: map[string]surroundings.DryRunResult{}}
 	return runner.run
 }
 
@@ -32,17 +32,17 @@ type dryRunner struct {
 	*Client
 	mutex   sync.Mutex
 	rights  map[authorizationv1.ResourceAttributes]bool
-	results map[string]cluster.DryRunResult
+	results map[string]surroundings.DryRunResult
 }
 
-func (d *dryRunner) run(ctx context.Context, request cluster.DryRunRequest) (cluster.DryRunResult, error) {
+func (d *dryRunner) run(ctx context.Context, request surroundings.DryRunRequest) (surroundings.DryRunResult, error) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	request.Object = request.Object.DeepCopyObject().(kube.Object)
 	request.Object.GetObjectKind().SetGroupVersionKind(request.API.GroupVersionKind)
 	key, err := json.Marshal(request)
 	if err != nil {
-		return cluster.DryRunResult{}, err
+		return surroundings.DryRunResult{}, err
 	}
 	result, sent := d.results[string(key)]
 	if !sent {
@@ -58,7 +58,7 @@ func (d *dryRunner) run(ctx context.Context, request cluster.DryRunRequest) (clu
 }
 
 // ask learns the user's rights first, since a refusal by RBAC and one by admission are both "Forbidden".
-func (d *dryRunner) ask(ctx context.Context, request cluster.DryRunRequest) (result cluster.DryRunResult, err error) {
+func (d *dryRunner) ask(ctx context.Context, request surroundings.DryRunRequest) (result surroundings.DryRunResult, err error) {
 	if namespace, name, notAccount := serviceaccount.SplitUsername(request.As); notAccount == nil {
 		right := authorizationv1.ResourceAttributes{Verb: "impersonate", Resource: "serviceaccounts", Namespace: namespace, Name: name}
 		may, err := d.may(ctx, "", right)
@@ -85,7 +85,7 @@ func (d *dryRunner) ask(ctx context.Context, request cluster.DryRunRequest) (res
 		if right.Namespace != "" {
 			unsent += " in namespace " + right.Namespace
 		}
-		return cluster.DryRunResult{Unsent: unsent}, err
+		return surroundings.DryRunResult{Unsent: unsent}, err
 	}
 	return result, d.try(ctx, request, &result)
 }
@@ -131,7 +131,7 @@ func (d *dryRunner) dryRun(api kube.API, namespace, name, as string, object any)
 	return request
 }
 
-func (d *dryRunner) try(ctx context.Context, request cluster.DryRunRequest, result *cluster.DryRunResult) error {
+func (d *dryRunner) try(ctx context.Context, request surroundings.DryRunRequest, result *surroundings.DryRunResult) error {
 	object, name := request.Object, ""
 	if request.Update {
 		name = object.GetName()

@@ -8,13 +8,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 )
 
-func dryRunConfigMap(t *testing.T, kubeconfig string) (cluster.DryRunResult, error) {
+func dryRunConfigMap(t *testing.T, kubeconfig string) (surroundings.DryRunResult, error) {
 	client := connect(t, kubeconfig)
 	object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "a"}}
-	return client.DryRunner()(t.Context(), cluster.DryRunRequest{API: client.listable[configMaps], Object: object})
+	return client.DryRunner()(t.Context(), surroundings.DryRunRequest{API: client.listable[configMaps], Object: object})
 }
 
 func TestNoDryRunIsSentWithoutTheRight(t *testing.T) {

@@ -226,8 +226,8 @@ spec:
   insecureSkipTLSVerify: true
   service: {namespace: default, name: absent}
 `)
-	controlplane.Eventually(t, func(ctx context.Context) error {
-		gaps := connect(t, plane.Kubeconfig).Source(ctx).Cluster().Gaps
+	controlplane.Eventually(t, func(context.Context) error {
+		gaps := DiscoveryGaps(connect(t, plane.Kubeconfig).Undiscovered)
 		if len(gaps) != 1 || !strings.Contains(gaps[0].What, "broken.example.com/v1") || gaps[0].Blocking {
 			return fmt.Errorf("the gaps are %v", gaps)
 		}

@@ -29,11 +29,10 @@ func (c *Client) Source(ctx context.Context) *Source {
 	return &Source{client: c, ctx: ctx, fail: fail}
 }
 
-// Cluster returns a new cluster that fetches what is read from it. For dry runs, set its DryRun to a DryRunner.
+// Cluster returns a new cluster that fetches what is read from it.
 func (s *Source) Cluster() *cluster.Cluster {
 	c := cluster.FromSource(s.client.Name, s.client.Version, s.client.APIs, s)
-	c.Gaps = append(c.Gaps, DiscoveryGaps(s.client.Undiscovered)...)
-	c.GitVersion, c.Live = s.client.GitVersion, true
+	c.GitVersion = s.client.GitVersion
 	return c
 }
 

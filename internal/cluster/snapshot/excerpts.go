@@ -6,7 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/redact"
 )
 
 // excerpts returns the annotations that keep what is needed of a ConfigMap's documents. It takes the object before redaction.
@@ -24,8 +24,8 @@ func (n Needs) excerpts(object *unstructured.Unstructured) map[string]string {
 			}
 		}
 		if text, isText := value.(string); isText && paths != nil {
-			if excerpt := cluster.Excerpt(text, paths); excerpt != "" {
-				annotations[cluster.ExcerptAnnotation+key] = excerpt
+			if excerpt := redact.Excerpt(text, paths); excerpt != "" {
+				annotations[redact.ExcerptAnnotation+key] = excerpt
 			}
 		}
 	}

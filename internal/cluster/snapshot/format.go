@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/kube"
 )
 
@@ -39,7 +40,7 @@ type Header struct {
 	// Kinds has an entry for each kind that can be listed.
 	Kinds []Record `json:"kinds"`
 	// Pages is set if they were measured.
-	Pages *cluster.PageSizes `json:"pages,omitempty"`
+	Pages *surroundings.PageSizes `json:"pages,omitempty"`
 }
 
 // API is one served version of a kind.

@@ -28,7 +28,7 @@ const handWritten = `
 
 func TestADamagedSnapshotIsReadOrRefusedByName(t *testing.T) {
 	mangle.Each(t, 400, []string{string(frozen(t)), handWritten}, func(text string) error {
-		c, err := Load("-", strings.NewReader(text))
+		c, _, err := Load("-", strings.NewReader(text))
 		if err != nil {
 			if message := err.Error(); !strings.Contains(message, "<stdin>") && !strings.Contains(message, "snapshot") {
 				return errors.Join(errors.New("the error names no input"), err)

@@ -81,7 +81,7 @@ func whatIsWanted(ctx context.Context, client *live.Client, options Options) (*w
 		}
 	}
 	c := client.Source(ctx).Cluster()
-	c.AddHomes(options.Namespace)
+	c.FallBackTo(options.Namespace)
 	w.forGatekeeper(c)
 	w.forAdmissionPolicies(c)
 	w.forFlux(c)

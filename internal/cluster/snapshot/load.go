@@ -14,14 +14,16 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/live"
 	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
 )
 
 // Load is cluster.Load that also reads what `willrun snapshot` wrote. Such a snapshot is read as a live
 // cluster is, through a cluster.Source, so both give the same answers and the same gaps.
-func Load(path string, stdin io.Reader) (*cluster.Cluster, error) {
+func Load(path string, stdin io.Reader) (*cluster.Cluster, surroundings.Surroundings, error) {
 	var reader Reader
+	var around surroundings.Surroundings
 	name := cluster.NameOf(path)
 	loader, saved := cluster.NewLoader(name), &source{kinds: map[schema.GroupKind]*savedKind{}}
 	read := func(each func(*manifest.Object) error) error {
@@ -35,16 +37,19 @@ func Load(path string, stdin io.Reader) (*cluster.Cluster, error) {
 		return nil
 	})
 	if err != nil {
-		return nil, err
+		return nil, around, err
 	}
 	if reader.Header == nil {
-		return loader.Cluster(), nil
+		around.Notes, around.Gaps = loader.Caveats()
+		return loader.Cluster(), around, nil
 	}
 	if path == "-" {
 		name = reader.Header.Metadata.Name
 	}
 	c := reader.Header.cluster(name, saved)
-	return c, c.Err()
+	around.Pages = reader.Header.Pages
+	around.Notes, around.Gaps = []string{reader.Header.Note(time.Now())}, live.DiscoveryGaps(reader.Header.Undiscovered)
+	return c, around, c.Err()
 }
 
 // cluster returns the cluster that the header and its objects describe.
@@ -52,11 +57,8 @@ func (h *Header) cluster(name string, saved *source) *cluster.Cluster {
 	saved.header = h
 	c := cluster.FromSource(name, version.MustParseGeneric(h.ServerVersion), h.Served(), saved)
 	c.GitVersion, c.Taken, c.Redactor = h.ServerVersion, h.Time, &redact.Redactor{Salt: h.Salt}
-	c.Pages = h.Pages
-	c.Notes = append(c.Notes, h.Note(time.Now()))
-	c.Gaps = append(c.Gaps, live.DiscoveryGaps(h.Undiscovered)...)
 	for _, record := range h.Kinds {
-		c.AddHomes(record.Namespaces...)
+		c.FallBackTo(record.Namespaces...)
 	}
 	return c
 }

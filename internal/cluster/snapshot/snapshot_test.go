@@ -48,10 +48,10 @@ func frozen(t *testing.T) []byte {
 }
 
 func TestFrozenSample(t *testing.T) {
-	c, err := Load("-", bytes.NewReader(frozen(t)))
+	c, around, err := Load("-", bytes.NewReader(frozen(t)))
 	must(t, err)
-	if c.Name != "test" || c.Version.String() != "1.36.8" || !strings.Contains(c.Notes[0], " old: it was taken of test at 2026-12-25") {
-		t.Errorf("got %s, %s, %v", c.Name, c.Version, c.Notes)
+	if c.Name != "test" || c.Version.String() != "1.36.8" || !strings.Contains(around.Notes[0], " old: it was taken of test at 2026-12-25") {
+		t.Errorf("got %s, %s, %v", c.Name, c.Version, around.Notes)
 	}
 	if release, err := helmstore.Latest(c, "shop", "app"); err != nil || release.Status != "deployed" || release.Objects[0].Name != "app" || !release.HasValues {
 		t.Errorf("the release is %+v, %v", release, err)
@@ -85,7 +85,7 @@ func TestEveryCutIsRefused(t *testing.T) {
 			if atEdge := length < 100 || length > len(whole)-100 || bytes.ContainsRune(whole[length-2:length+2], '\n'); !atEdge && length%97 != 0 {
 				continue
 			}
-			if _, err := Load("-", bytes.NewReader(whole[:length])); err == nil {
+			if _, _, err := Load("-", bytes.NewReader(whole[:length])); err == nil {
 				t.Fatalf("the first %d of %d bytes were accepted", length, len(whole))
 			}
 		}
@@ -104,7 +104,7 @@ func TestDamageIsNamed(t *testing.T) {
 		strings.ReplaceAll(text, "snapshot.willrun/v1", "snapshot.willrun/v2"): "format v2, and this willrun reads v1",
 		strings.Replace(text, `"serverVersion":"v1.`, `"serverVersion":"x`, 1): "header is damaged",
 	} {
-		if _, err := Load("-", strings.NewReader(damaged)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := Load("-", strings.NewReader(damaged)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -143,7 +143,7 @@ func TestFileIsPrivateAndWholeOrUntouched(t *testing.T) {
 	if info, _ := os.Stat(path); info.Mode().Perm() != 0o600 || !bytes.HasPrefix(written, []byte{0x1f, 0x8b}) {
 		t.Errorf("the file has mode %s, and starts with %q", info.Mode(), written[:2])
 	}
-	_, err = Load(path, nil)
+	_, _, err = Load(path, nil)
 	must(t, err)
 }
 
@@ -197,6 +197,6 @@ template: {spec: {containers: [{name: a, image: a, env: [{name: OPERATOR_MODE, v
 	if _, after, found := strings.Cut(text.String(), "gone-"); found {
 		t.Errorf("gone-%.20s was kept", after)
 	}
-	_, err := Load("-", strings.NewReader(text.String()))
+	_, _, err := Load("-", strings.NewReader(text.String()))
 	must(t, err)
 }

@@ -96,7 +96,7 @@ func (t *Target) Assume(ctx context.Context, objects []*manifest.Object, azureDo
 
 // layOver puts assumptions into the cluster, and returns the warnings about them.
 func (t *Target) layOver(ctx context.Context, assumed Assumptions) ([]finding.Finding, error) {
-	t.Cluster.Notes = append(t.Cluster.Notes, assumed.Notes...)
+	t.Surroundings.Notes = append(t.Surroundings.Notes, assumed.Notes...)
 	if err := t.add(assumed.Objects); err != nil || len(assumed.AzureDocuments) == 0 {
 		return nil, err
 	}
@@ -111,14 +111,14 @@ func (t *Target) layOver(ctx context.Context, assumed Assumptions) ([]finding.Fi
 	for _, object := range resolved.Replaced {
 		t.Cluster.Delete(object.GVK.GroupKind(), object.Namespace, object.Name)
 	}
-	t.Cluster.Gaps = append(t.Cluster.Gaps, resolved.Gaps...)
+	t.Surroundings.Gaps = append(t.Surroundings.Gaps, resolved.Gaps...)
 	return resolved.Findings, t.add(resolved.Objects)
 }
 
 func (t *Target) add(objects []*manifest.Object) error {
 	for _, object := range objects {
-		t.Cluster.Scrubber().Learn(object.JSON)
-		t.Cluster.Scrubber().PublicNames(object.JSON)
+		t.Surroundings.Scrubber.Learn(object.JSON)
+		t.Surroundings.Scrubber.PublicNames(object.JSON)
 		if err := t.Cluster.Add(object); err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/live"
 	"github.com/willrun/willrun/internal/cluster/snapshot"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/config"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/limit"
@@ -42,7 +43,8 @@ type Options struct {
 
 // Target is a cluster as a check sees it. One goroutine uses it at a time.
 type Target struct {
-	Cluster *cluster.Cluster
+	Cluster      *cluster.Cluster
+	Surroundings surroundings.Surroundings
 	// Assumptions have been laid over the cluster, and Warnings are about them.
 	Assumptions Assumptions
 	Warnings    []finding.Finding
@@ -57,17 +59,17 @@ func Open(ctx context.Context, options Options, scrubber *scrub.Scrubber) (*Targ
 	c := t.Cluster
 	c.Name = cmp.Or(options.Name, c.Name)
 	if options.Version != nil {
-		c.SupposeVersion(options.Version)
+		t.supposeVersion(options.Version)
 	}
 	if options.Config != nil {
-		options.Config.Apply(c)
+		t.Surroundings.Settings = options.Config.SettingsFor(c.Name)
 	}
-	c.SetScrubber(scrubber)
+	t.Surroundings.SetScrubber(c, scrubber)
 	var err error
 	if t.Warnings, err = t.layOver(ctx, options.Assumptions); err != nil {
 		return nil, t.RootCause(err)
 	}
-	c.FillIn()
+	t.Surroundings.Notes = append(t.Surroundings.Notes, c.FillIn()...)
 	return t, nil
 }
 
@@ -75,27 +77,36 @@ func (t *Target) read(ctx context.Context, options Options) (err error) {
 	client := options.Client
 	switch {
 	case client == nil:
-		t.Cluster, err = snapshot.Load(options.Snapshot, options.Stdin)
+		t.Cluster, t.Surroundings, err = snapshot.Load(options.Snapshot, options.Stdin)
 		return err
 	case options.Source != nil:
 		t.Cluster = cluster.FromSource(client.Name, client.Version, client.APIs, options.Source)
 		t.Cluster.GitVersion = client.GitVersion
 	default:
 		t.Cluster = client.Source(ctx).Cluster()
+		t.Surroundings.Live, t.Surroundings.Gaps = true, live.DiscoveryGaps(client.Undiscovered)
 	}
-	t.Cluster.AddHomes(options.Namespace)
+	t.Cluster.FallBackTo(options.Namespace)
 	if options.DryRun {
-		t.Cluster.DryRun = client.DryRunner()
+		t.Surroundings.DryRun = client.DryRunner()
 	}
 	if options.MeasurePages {
-		t.Cluster.Pages, err = client.MeasurePages(ctx)
+		t.Surroundings.Pages, err = client.MeasurePages(ctx)
 	}
 	return err
 }
 
+func (t *Target) supposeVersion(release *version.Version) {
+	// An API server of another release would give the wrong answers.
+	if t.Surroundings.Live && release.Minor() != t.Cluster.Version.Minor() {
+		t.Surroundings.DryRun = nil
+	}
+	t.Cluster.SupposeVersion(release)
+}
+
 // Clone returns a copy for a trial. It has no Warnings, since those are reported once, with the original.
 func (t *Target) Clone() *Target {
-	return &Target{Cluster: t.Cluster.Clone(), Assumptions: t.Assumptions}
+	return &Target{Cluster: t.Cluster.Clone(), Surroundings: t.Surroundings.Clone(), Assumptions: t.Assumptions}
 }
 
 // RootCause returns the error to report for some work on the target, or nil. Once the cluster could not be read, no result

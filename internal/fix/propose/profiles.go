@@ -16,7 +16,7 @@ func (in Input) profileRemedies() (remedies []remedy.Remedy) {
 	if in.Installed == nil {
 		return nil
 	}
-	world := profile.NewWorld(in.Installed)
+	world := profile.NewWorld(in.Installed, in.Surroundings.Pages)
 	world.PodsOf = func(sent kube.Object) []*corev1.Pod {
 		if stored := in.Installed.Get(kube.KindOf(sent), sent.GetNamespace(), sent.GetName()); stored != nil {
 			return cluster.PodsOf(in.Installed, stored)

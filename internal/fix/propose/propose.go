@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/profile"
@@ -19,6 +20,7 @@ import (
 type Input struct {
 	// Cluster is as the install leaves it, and Installed, unless it is nil, as it is today.
 	Cluster, Installed *cluster.Cluster
+	Surroundings       surroundings.Surroundings
 	// Profiles are needed with Installed.
 	Profiles *profile.Set
 	// Findings are those to remove, and Workloads how each workload fares.

@@ -27,7 +27,7 @@ func (w *workload) os() string {
 
 // nodes returns the nodes as they are once started, and a stand-in for the next node of each pool.
 func (w *workload) nodes() (nodes []*corev1.Node) {
-	pools := nodepool.Of(w.Cluster)
+	pools := nodepool.Of(w.Cluster, w.Surroundings.Settings.NodeTemplates)
 	for _, node := range append(cluster.List[corev1.Node](w.Cluster, ""), pools.StandIns(&w.Pod.Spec)...) {
 		nodes = append(nodes, pools.Started(node))
 	}

@@ -142,7 +142,7 @@ func (w *workload) tolerate(found finding.Finding) []remedy.Remedy {
 // mustReach reports whether the configuration requires a node of a DaemonSet.
 func (w *workload) mustReach(node *corev1.Node) bool {
 	matches := func(selector labels.Selector) bool { return selector.Matches(labels.Set(node.Labels)) }
-	return w.isDaemonSet() && slices.ContainsFunc(w.Cluster.Settings.MustReach(w.Name), matches)
+	return w.isDaemonSet() && slices.ContainsFunc(w.Surroundings.Settings.MustReach(w.Name), matches)
 }
 
 // tolerateMore opens a further group to a workload that has no room on the tainted nodes that it may use already.

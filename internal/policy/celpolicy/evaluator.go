@@ -20,14 +20,16 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/finding"
 )
 
 // Evaluator applies the policies that a cluster holds at the time of each call.
 // It is safe for concurrent use while the cluster does not change.
 type Evaluator struct {
-	cluster *cluster.Cluster
-	matcher *matching.Matcher
+	cluster      *cluster.Cluster
+	surroundings *surroundings.Surroundings
+	matcher      *matching.Matcher
 	// compiled is keyed by the policy's pointer, which changes when the policy does.
 	compiled sync.Map
 	// readers is keyed by the pointer of a policy's spec.
@@ -35,8 +37,9 @@ type Evaluator struct {
 }
 
 // New returns an evaluator that compiles a policy when it first matches.
-func New(c *cluster.Cluster) *Evaluator {
-	return &Evaluator{cluster: c, matcher: matching.NewMatcher(c.Informers().Core().V1().Namespaces().Lister(), cluster.EmptyClient())}
+func New(c *cluster.Cluster, around *surroundings.Surroundings) *Evaluator {
+	matcher := matching.NewMatcher(c.Informers().Core().V1().Namespaces().Lister(), cluster.EmptyClient())
+	return &Evaluator{cluster: c, surroundings: around, matcher: matcher}
 }
 
 func compileOnce[P, C any](e *Evaluator, policy *P, compile func(*P) C) C {

@@ -115,7 +115,7 @@ func (e *Evaluator) validateMatched(
 	for _, param := range params {
 		if object, isObject := param.(kube.Object); isObject {
 			// A message may quote it.
-			e.cluster.LearnHeld(object)
+			e.surroundings.LearnHeld(object)
 		}
 		result := validator.Validate(ctx, resource, request, param, namespace, celconfig.RuntimeCELCostBudget, &authorizer)
 		for _, decision := range result.Decisions {

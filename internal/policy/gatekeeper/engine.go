@@ -57,6 +57,9 @@ type Cluster struct {
 
 // Engine holds Gatekeeper's objects and answers for its webhooks. It is safe for concurrent use.
 type Engine struct {
+	// OnLimit, unless it is nil, is told of an evaluation that was stopped at a limit. That is otherwise only a gap.
+	OnLimit func(error)
+
 	cluster   Cluster
 	timeLimit time.Duration
 

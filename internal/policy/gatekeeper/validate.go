@@ -75,8 +75,8 @@ func (e *Engine) evaluate(ctx context.Context, p *program, matched []*Constraint
 		messages, err = p.reviewOnce(ctx, s)
 		return err
 	})
-	if errors.Is(err, errTooSlow) {
-		limit.Stop(ctx, limit.Exceeded("Gatekeeper constraint %s/%s: %v", matched[0].Kind, matched[0].Name, err))
+	if errors.Is(err, errTooSlow) && e.OnLimit != nil {
+		e.OnLimit(limit.Exceeded("Gatekeeper constraint %s/%s: %v", matched[0].Kind, matched[0].Name, err))
 	}
 	if err != nil {
 		return nil, err

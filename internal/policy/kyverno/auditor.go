@@ -93,7 +93,7 @@ func (a *Auditor) Review(ctx context.Context, objects []*manifest.Object) ([]Rev
 			questions = append(questions, t.question)
 		}
 	}
-	answers, err := a.command.answer(ctx, questions)
+	answers, err := a.command.answer(ctx, questions, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -48,23 +48,7 @@ func Find(named string) (*Command, error) {
 }
 
 // Exists reports whether there is a command to run.
-func (c *Command) Exists() bool { return c.path != "" }
-
-type commandKey struct{}
-
-// WithCommand returns a context whose simulations and audits share a command, and so its answers.
-func WithCommand(ctx context.Context, command *Command) context.Context {
-	return context.WithValue(ctx, commandKey{}, command)
-}
-
-// CommandOf returns the context's command, or else the one on PATH.
-func CommandOf(ctx context.Context) *Command {
-	if command, found := ctx.Value(commandKey{}).(*Command); found {
-		return command
-	}
-	command, _ := Find("") // Only a named one can fail.
-	return command
-}
+func (c *Command) Exists() bool { return c != nil && c.path != "" }
 
 const noCommand = "it takes the kyverno command: put that on PATH (https://kyverno.io/docs/kyverno-cli/), or name it with --kyverno-cli"
 
@@ -75,8 +59,9 @@ func (c *Command) recall(q *question) *answer {
 }
 
 // learn finds and keeps the answers that are not known yet.
-func (c *Command) learn(ctx context.Context, questions []*question) error {
-	answers, err := c.answer(ctx, slices.DeleteFunc(questions, func(q *question) bool { return c.recall(q) != nil }))
+func (c *Command) learn(ctx context.Context, questions []*question, onLimit func(error)) error {
+	open := slices.DeleteFunc(questions, func(q *question) bool { return c.recall(q) != nil })
+	answers, err := c.answer(ctx, open, onLimit)
 	for id, a := range answers {
 		c.answers.Store(id, a)
 	}
@@ -84,10 +69,11 @@ func (c *Command) learn(ctx context.Context, questions []*question) error {
 }
 
 // answer returns an answer for each question, by its id. Only the end of ctx is an error: any other failure is an answer.
-func (c *Command) answer(ctx context.Context, questions []*question) (map[string]*answer, error) {
+// onLimit, unless it is nil, is told of a call that ran out of time.
+func (c *Command) answer(ctx context.Context, questions []*question, onLimit func(error)) (map[string]*answer, error) {
 	answers := map[string]*answer{}
 	for _, b := range batches(questions) {
-		said := c.call(ctx, b)
+		said := c.call(ctx, b, onLimit)
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
@@ -99,7 +85,7 @@ func (c *Command) answer(ctx context.Context, questions []*question) (map[string
 }
 
 // call evaluates a batch. One policy that does not compile stops the command, so it is called again without that one.
-func (c *Command) call(ctx context.Context, b *batch) *output {
+func (c *Command) call(ctx context.Context, b *batch, onLimit func(error)) *output {
 	failures := map[documentID]string{}
 	failAll := func(why string) *output {
 		for _, d := range b.policies {
@@ -112,6 +98,10 @@ func (c *Command) call(ctx context.Context, b *batch) *output {
 	}
 	for len(b.policies) > 0 {
 		stdout, stderr, err := c.run(ctx, b)
+		if timeout, late := errors.AsType[timeoutError](err); late && onLimit != nil {
+			onLimit(limit.Exceeded("Kyverno's command was stopped at the time limit of %s; %s sets the time for one object",
+				timeout.after, limit.PolicyTime.Variable))
+		}
 		// It exits with 1 where it has found a violation too.
 		if exit := (*exec.ExitError)(nil); err != nil && (!errors.As(err, &exit) || exit.ExitCode() != 1) {
 			return failAll(fmt.Sprintf("the kyverno command fails: %s", strings.TrimSuffix(err.Error()+": "+complaint(stderr), ": ")))
@@ -135,6 +125,10 @@ func (c *Command) call(ctx context.Context, b *batch) *output {
 	return &output{failures: failures}
 }
 
+type timeoutError struct{ after time.Duration }
+
+func (e timeoutError) Error() string { return "no answer in " + e.after.String() }
+
 // startUp is the time that a call gets for loading its policies, counted in objects.
 const startUp = 5
 
@@ -148,14 +142,8 @@ func (c *Command) run(ctx context.Context, b *batch) (stdout, stderr string, err
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	arguments, files := b.invocation()
 	timeout := limit.PolicyTime.Duration() * time.Duration(startUp+len(b.questions))
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer in %s", timeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, timeoutError{timeout})
 	defer cancel()
-	defer func() {
-		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-			limit.Stop(ctx, limit.Exceeded("Kyverno's command was stopped at the time limit of %s; %s sets the time for one object",
-				timeout, limit.PolicyTime.Variable))
-		}
-	}()
 	objects, source := b.objects(), "/dev/stdin"
 	if runtime.GOOS == "windows" {
 		source = "objects.yaml"

@@ -1,6 +1,7 @@
 package kyverno
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -19,6 +20,9 @@ import (
 
 // Engine answers for Kyverno's webhooks, by the policies that a cluster holds at the time of each request.
 type Engine struct {
+	// OnLimit, unless it is nil, is told of a call that was stopped at the time limit. That is otherwise only a gap.
+	OnLimit func(error)
+
 	cluster *cluster.Cluster
 	command *Command
 	set     *policySet
@@ -28,9 +32,9 @@ type Engine struct {
 	rehearsing bool
 }
 
-// New returns an engine that follows the cluster's changes.
+// New returns an engine that follows the cluster's changes. The command may be nil.
 func New(c *cluster.Cluster, command *Command) *Engine {
-	e := &Engine{cluster: c, command: command, stale: true}
+	e := &Engine{cluster: c, command: cmp.Or(command, &Command{}), stale: true}
 	c.Watch(func(old, current kube.Object) {
 		if current == nil {
 			current = old
@@ -88,7 +92,7 @@ func (e *Engine) Rehearse(ctx context.Context, requests func() error) (learned b
 	if slices.ContainsFunc(pending, func(q *question) bool { return q.phase == mutating }) {
 		pending = slices.DeleteFunc(pending, func(q *question) bool { return q.phase != mutating })
 	}
-	return len(pending) > 0, e.command.learn(ctx, pending)
+	return len(pending) > 0, e.command.learn(ctx, pending, e.OnLimit)
 }
 
 func (e *Engine) ask(ctx context.Context, q *question) (*answer, error) {
@@ -99,7 +103,7 @@ func (e *Engine) ask(ctx context.Context, q *question) (*answer, error) {
 		e.pending = append(e.pending, q)
 		return &answer{}, nil
 	}
-	err := e.command.learn(ctx, []*question{q})
+	err := e.command.learn(ctx, []*question{q}, e.OnLimit)
 	return e.command.recall(q), err
 }
 

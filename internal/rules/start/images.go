@@ -8,7 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/rules"
 )
@@ -20,7 +20,7 @@ type imageUse struct {
 	container              *corev1.Container
 	// unasked says why no registry is asked about it, and image is otherwise the answer.
 	unasked string
-	image   cluster.Image
+	image   surroundings.Image
 }
 
 func imageUses(input rules.Input, pod *Pod) (uses []imageUse) {

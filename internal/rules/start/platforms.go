@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/kubernetes/pkg/securitycontext"
 
-	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 )
 
 // platformOf returns what decides which build of an image a node pulls for a pod.
@@ -43,7 +43,7 @@ func (p platform) String() string {
 var narrower = map[string]string{"amd64": "386", "arm64": "arm"}
 
 // buildFor returns the build that a node would pull. What a node or a build leaves unsaid fits.
-func buildFor(image cluster.Image, p platform) (cluster.ImageBuild, bool) {
+func buildFor(image surroundings.Image, p platform) (surroundings.ImageBuild, bool) {
 	fits := func(a, b string) bool { return a == "" || b == "" || a == b }
 	for _, architecture := range []string{p.architecture, cmp.Or(narrower[p.architecture], p.architecture)} {
 		for _, build := range image.Builds {
@@ -52,7 +52,7 @@ func buildFor(image cluster.Image, p platform) (cluster.ImageBuild, bool) {
 			}
 		}
 	}
-	return cluster.ImageBuild{}, false
+	return surroundings.ImageBuild{}, false
 }
 
 // server2022 is the first build of Windows whose containers also run on later ones.
@@ -74,7 +74,7 @@ func sharesWindowsKernel(pod *corev1.Pod) bool {
 }
 
 // runsOnWindows follows containerd's checkWindowsHostAndContainerCompat.
-func runsOnWindows(image cluster.ImageBuild, host int) bool {
+func runsOnWindows(image surroundings.ImageBuild, host int) bool {
 	build := windowsBuildOf(image.OSVersion)
 	return build == 0 || host == 0 || build == host || server2022 <= build && build < host
 }

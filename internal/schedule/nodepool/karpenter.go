@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 )
 
 // Karpenter is the Maker of its pools.
@@ -118,7 +119,7 @@ func (k *karpenterPool) pool(name, label string) *Pool {
 		labels[class.Group+"/"+strings.ToLower(class.Kind)] = class.Name
 	}
 	pool := &Pool{
-		NodeTemplate: cluster.NodeTemplate{Name: name, Labels: labels, Requirements: claim.Requirements, Taints: claim.Taints},
+		NodeTemplate: surroundings.NodeTemplate{Name: name, Labels: labels, Requirements: claim.Requirements, Taints: claim.Taints},
 		Maker:        Karpenter, startupTaints: claim.StartupTaints, weight: k.Spec.Weight, limits: k.Spec.Limits, used: k.Status.Resources,
 	}
 	for _, condition := range k.Status.Conditions {

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/schedule/nodepool"
 )
 
@@ -30,7 +31,7 @@ func poolOf(t *testing.T, kind, spec string) *nodepool.Pool {
 	c.Put(new(decode[corev1.Node](t, "metadata: {name: one, labels: {topology.kubernetes.io/zone: a, topology.kubernetes.io/region: r}}")))
 	text := fmt.Sprintf("{apiVersion: karpenter.sh/v1, kind: %s, metadata: {name: p}, spec: %s}", kind, spec)
 	c.Put(new(decode[unstructured.Unstructured](t, text)))
-	return nodepool.Of(c)[0]
+	return nodepool.Of(c, nil)[0]
 }
 
 // outlook is what a pool promises to a pod: yes, maybe or no.
@@ -150,9 +151,8 @@ func TestAShapeExistsExactlyIfSomeNodeSuitsPoolAndPod(t *testing.T) {
 			node.Labels = map[string]string{"size": fmt.Sprint(size)}
 			exists = exists || suits(node)
 		}
-		c := cluster.New("test")
-		c.NodeTemplates = []cluster.NodeTemplate{{Name: "p", Requirements: own}}
-		if nodes := nodepool.Of(c).StandIns(&pod.Spec); exists != (len(nodes) > 0) || exists && !suits(nodes[0]) {
+		pools := nodepool.Of(cluster.New("test"), []surroundings.NodeTemplate{{Name: "p", Requirements: own}})
+		if nodes := pools.StandIns(&pod.Spec); exists != (len(nodes) > 0) || exists && !suits(nodes[0]) {
 			t.Fatalf("pool %v, pod %v: got %v", own, pod.Spec.Affinity, nodes)
 		}
 	}

@@ -13,12 +13,13 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/kube"
 )
 
 // Pool is a source of new nodes.
 type Pool struct {
-	cluster.NodeTemplate
+	surroundings.NodeTemplate
 	// Maker names what adds its nodes.
 	Maker string
 	// Closed says why it adds no node at all, and Doubt why it may not.
@@ -43,9 +44,9 @@ const nodeCount corev1.ResourceName = "nodes"
 const Prefix = "pool/"
 
 // Of returns the pools of a cluster as it stands. A template takes the place of a NodePool of its name.
-func Of(c *cluster.Cluster) Pools {
+func Of(c *cluster.Cluster, templates []surroundings.NodeTemplate) Pools {
 	var pools Pools
-	for _, template := range c.NodeTemplates {
+	for _, template := range templates {
 		pool := &Pool{NodeTemplate: template, Maker: "the autoscaler"}
 		if template.MaxNodes != nil {
 			pool.limits = corev1.ResourceList{nodeCount: *resource.NewQuantity(int64(*template.MaxNodes), resource.DecimalSI)}

@@ -40,7 +40,7 @@ type coverage struct {
 // nodePools allows for StatusOf, which has no scheduler to keep them.
 func (d *daemonSet) nodePools() nodepool.Pools {
 	if d.scheduler == nil {
-		return nodepool.Of(d.cluster)
+		return nodepool.Of(d.cluster, d.settings.NodeTemplates)
 	}
 	return d.scheduler.NodePools()
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/schedule"
@@ -19,7 +20,7 @@ const mustReach = "the configuration says that it must reach every node, and "
 // requireEveryNode makes an error of each node that a DaemonSet must reach and does not. It follows explainCoverage.
 func (c *checker) requireEveryNode() {
 	daemons, isDaemon := c.controller.(*daemonSet)
-	selectors := c.cluster.Settings.MustReach(c.Name())
+	selectors := c.settings.MustReach(c.Name())
 	if !isDaemon || len(selectors) == 0 {
 		return
 	}
@@ -30,8 +31,8 @@ func (c *checker) requireEveryNode() {
 	reached, missed := sets.New(slices.Concat(covered.reached, covered.starting)...), sets.New(c.summary.MissedNodes...)
 	var unselected []string
 	keptOff := slices.ContainsFunc(c.summary.MissedNodePools, func(pool string) bool {
-		i := slices.IndexFunc(c.cluster.NodeTemplates, func(template cluster.NodeTemplate) bool { return template.Name == pool })
-		return i >= 0 && requires(c.cluster.NodeTemplates[i].Labels) || slices.ContainsFunc(selectors, labels.Selector.Empty)
+		i := slices.IndexFunc(c.settings.NodeTemplates, func(template surroundings.NodeTemplate) bool { return template.Name == pool })
+		return i >= 0 && requires(c.settings.NodeTemplates[i].Labels) || slices.ContainsFunc(selectors, labels.Selector.Empty)
 	})
 	for _, node := range cluster.List[corev1.Node](c.cluster, "") {
 		switch {

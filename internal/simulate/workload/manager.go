@@ -11,6 +11,7 @@ import (
 
 	"github.com/willrun/willrun/internal/admission"
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/rules"
@@ -25,12 +26,13 @@ type Manager struct {
 	// ActFor is told whose controller acts next.
 	ActFor func(*manifest.Object)
 
-	ctx       context.Context
-	cluster   *cluster.Cluster
-	server    *admission.Server
-	scheduler *schedule.Scheduler
-	journal   *journal
-	nodeCount int
+	ctx          context.Context
+	cluster      *cluster.Cluster
+	surroundings *surroundings.Surroundings
+	server       *admission.Server
+	scheduler    *schedule.Scheduler
+	journal      *journal
+	nodeCount    int
 	// active are the workloads whose controllers still act.
 	active []*Workload
 	// charges are what the new nodes of the checked workloads count against their pools' limits.
@@ -40,11 +42,11 @@ type Manager struct {
 }
 
 // NewManager returns a manager whose goroutines end with ctx.
-func NewManager(ctx context.Context, c *cluster.Cluster, server *admission.Server) (*Manager, error) {
-	scheduler, err := schedule.New(ctx, c)
+func NewManager(ctx context.Context, c *cluster.Cluster, around *surroundings.Surroundings, server *admission.Server) (*Manager, error) {
+	scheduler, err := schedule.New(ctx, c, around.Settings.NodeTemplates)
 	return &Manager{
 		ActFor: func(*manifest.Object) {},
-		ctx:    ctx, cluster: c, server: server, scheduler: scheduler, journal: newJournal(c),
+		ctx:    ctx, cluster: c, surroundings: around, server: server, scheduler: scheduler, journal: newJournal(c),
 		nodeCount: len(cluster.List[corev1.Node](c, "")), evictedFrom: map[cluster.ID]string{},
 	}, err
 }

@@ -14,7 +14,7 @@ import (
 // checkStart asks what a kubelet would, of the pods that are placed or would be.
 func (c *checker) checkStart() error {
 	pod := c.startingPod()
-	said, err := start.Rules.Check(c.ctx, c.cluster, c.manager.Input, finding.Start, pod)
+	said, err := start.Rules.Check(c.ctx, c.cluster, c.manager.surroundings, c.manager.Input, finding.Start, pod)
 	if err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func (c *checker) checkStart() error {
 	}
 	c.add(finding.Start, findings, slices.Concat(platformGaps, said.Gaps))
 
-	if said, err = start.Rules.Check(c.ctx, c.cluster, c.manager.Input, finding.Run, pod); err != nil {
+	if said, err = start.Rules.Check(c.ctx, c.cluster, c.manager.surroundings, c.manager.Input, finding.Run, pod); err != nil {
 		return err
 	}
 	c.add(finding.Run, said.Findings, said.Gaps)
@@ -87,7 +87,7 @@ func (w *Workload) candidates() (nodes []*corev1.Node) {
 
 // prefetchImages asks the registries about all the workloads' images at once.
 func (m *Manager) prefetchImages(workloads []*Workload) {
-	if m.cluster.Images == nil {
+	if m.surroundings.Images == nil {
 		return
 	}
 	var references []string
@@ -96,5 +96,5 @@ func (m *Manager) prefetchImages(workloads []*Workload) {
 			references = append(references, start.Images(m.Input, &start.Pod{Pod: w.pod(), Predicted: w.Prediction != nil})...)
 		}
 	}
-	m.cluster.Images.Read(m.ctx, references...)
+	m.surroundings.Images.Read(m.ctx, references...)
 }

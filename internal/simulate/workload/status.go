@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/rules"
@@ -31,8 +32,8 @@ type Status struct {
 }
 
 // StatusOf reads a workload's status from the cluster. It is false for an object that makes no pods.
-func StatusOf(c *cluster.Cluster, object kube.Object) (Status, bool) {
-	w, status := (&Manager{cluster: c}).installed(object)
+func StatusOf(c *cluster.Cluster, around *surroundings.Surroundings, object kube.Object) (Status, bool) {
+	w, status := (&Manager{cluster: c, surroundings: around}).installed(object)
 	return status, w != nil
 }
 

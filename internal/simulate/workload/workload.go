@@ -13,6 +13,7 @@ import (
 
 	"github.com/willrun/willrun/internal/admission"
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/profile"
@@ -63,6 +64,7 @@ type Workload struct {
 
 	ctx       context.Context
 	cluster   *cluster.Cluster
+	settings  *surroundings.Settings
 	server    *admission.Server
 	scheduler *schedule.Scheduler
 	sites     profile.Sites
@@ -113,7 +115,7 @@ func (m *Manager) New(a Applied) *Workload {
 	w := &Workload{
 		Applied: a, templatePath: kube.TemplatePath(a.ID.Kind),
 		ctx: m.ctx, cluster: m.cluster, server: m.server, scheduler: m.scheduler, sites: m.Sites,
-		nodeCount: m.nodeCount, charges: &m.charges, evictedFrom: m.evictedFrom,
+		settings: &m.surroundings.Settings, nodeCount: m.nodeCount, charges: &m.charges, evictedFrom: m.evictedFrom,
 	}
 	switch object := a.Object.(type) {
 	case *appsv1.Deployment:

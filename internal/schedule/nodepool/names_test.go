@@ -1,4 +1,4 @@
-package cluster
+package nodepool
 
 import (
 	"testing"
@@ -6,7 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-func TestPoolOf(t *testing.T) {
+func TestNameOf(t *testing.T) {
 	const role = "node-role.kubernetes.io/"
 	for _, test := range []struct {
 		want   string
@@ -25,7 +25,7 @@ func TestPoolOf(t *testing.T) {
 		if test.taint != "" {
 			node.Spec.Taints = []corev1.Taint{{Key: test.taint, Value: "true", Effect: corev1.TaintEffectNoSchedule}}
 		}
-		if got := PoolOf(node); got != test.want {
+		if got := NameOf(node); got != test.want {
 			t.Errorf("%v with the taint %q is in %q, want %q", test.labels, test.taint, got, test.want)
 		}
 	}

@@ -1,4 +1,4 @@
-package cluster
+package surroundings
 
 import (
 	"k8s.io/apimachinery/pkg/labels"
@@ -19,6 +19,8 @@ type Settings struct {
 	Plugins map[string]bool
 	// FirstNodePort and LastNodePort are --service-node-port-range, or 0.
 	FirstNodePort, LastNodePort int32
+	// NodeTemplates are the pools that the user has declared.
+	NodeTemplates []NodeTemplate
 }
 
 // PodSecuritySettings are those of a PodSecurityConfiguration.

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"context"
 	"maps"
 	"reflect"
 	"slices"
@@ -10,31 +9,6 @@ import (
 
 	"github.com/willrun/willrun/internal/kube"
 )
-
-// DryRunner puts a request to the real API server, which admits it and stores nothing.
-type DryRunner func(context.Context, DryRunRequest) (DryRunResult, error)
-
-// DryRunRequest creates Object, or with Update replaces the stored one.
-type DryRunRequest struct {
-	API    kube.API
-	Object kube.Object
-	Update bool
-	// As is the service account's user who would really ask, or "" for the user of willrun.
-	As string
-}
-
-// DryRunResult has one of Unsent, Refusal and Object.
-type DryRunResult struct {
-	// Unsent says why the request was not made.
-	Unsent string
-	// Refusal is the API server's message.
-	Refusal string
-	// Object is what would be stored.
-	Object   kube.Object
-	Warnings []string
-	// WrongUser says why the request was not made as the user who would really ask, or is "".
-	WrongUser string
-}
 
 // Stored returns an object as the cluster's source has it, whatever has been put in its place since, or nil.
 func (c *Cluster) Stored(kind schema.GroupKind, namespace, name string) kube.Object {

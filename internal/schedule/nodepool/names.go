@@ -1,4 +1,4 @@
-package cluster
+package nodepool
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 )
@@ -21,8 +22,8 @@ var poolLabels = []string{
 	"hypershift.openshift.io/nodePool", "nodepool", "node-pool", "pool",
 }
 
-// PoolOf names a node's pool. A node that no label puts in one is grouped by its roles, or else by its lasting taints.
-func PoolOf(node *corev1.Node) string {
+// NameOf names a node's pool. A node that no label puts in one is grouped by its roles, or else by its lasting taints.
+func NameOf(node *corev1.Node) string {
 	for _, label := range poolLabels {
 		if name := node.Labels[label]; name != "" {
 			return name
@@ -54,11 +55,11 @@ func joinSorted(words []string) string {
 	return strings.Join(slices.Compact(words), ", ")
 }
 
-// Pools groups the nodes by pool, both in the order of their names.
-func (c *Cluster) Pools() (pools []finding.Pool) {
+// Group lists a cluster's nodes by pool, both in the order of their names.
+func Group(c *cluster.Cluster) (pools []finding.Pool) {
 	members := map[string][]string{}
-	for _, node := range List[corev1.Node](c, "") {
-		name := PoolOf(node)
+	for _, node := range cluster.List[corev1.Node](c, "") {
+		name := NameOf(node)
 		members[name] = append(members[name], node.Name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(members)) {

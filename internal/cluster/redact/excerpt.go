@@ -1,4 +1,4 @@
-package cluster
+package redact
 
 import (
 	"encoding/json"
