@@ -2,6 +2,7 @@
 package internal_test
 
 import (
+	"go/ast"
 	"go/parser"
 	"go/token"
 	"io/fs"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -50,7 +52,9 @@ var only = map[string][]string{
 	"simulate/workload": {"rules", "admission", "schedule", "profile", "cluster", "manifest", "finding", "kube", "prose"},
 	"rules":             {"rules", "remedy", "schedule", "cluster", "manifest", "finding", "kube", "prose"},
 	// A render learns of its cluster through a Target, which is what lets clusters share it.
-	"render": {"render", "prose", "atomicfile", "inputfile", "limit", "finding", "kube", "manifest", "credential", "scrub", "cluster/redact"},
+	"render": {
+		"render", "prose", "atomicfile", "inputfile", "limit", "finding", "kube", "manifest", "credential", "scrub", "cluster/redact",
+	},
 }
 
 // forTests is the folder of the packages that the program is built without.
@@ -68,19 +72,29 @@ func layerOf(name string) int {
 	return slices.IndexFunc(layers, func(names []string) bool { return slices.Contains(names, top(name)) })
 }
 
-// ownImports gives, for each package, those of this tree that it imports outside its tests.
-func ownImports(t *testing.T) map[string][]string {
+// productFiles parses each Go file that is no test, by its path.
+func productFiles(t *testing.T) map[string]*ast.File {
 	t.Helper()
-	imports := map[string][]string{}
+	files := map[string]*ast.File{}
 	err := filepath.WalkDir(".", func(file string, _ fs.DirEntry, err error) error {
 		if err != nil || !strings.HasSuffix(file, ".go") || strings.HasSuffix(file, "_test.go") {
 			return err
 		}
-		parsed, err := parser.ParseFile(token.NewFileSet(), file, nil, parser.ImportsOnly)
-		if err != nil {
-			return err
-		}
-		name := path.Dir(filepath.ToSlash(file))
+		files[filepath.ToSlash(file)], err = parser.ParseFile(token.NewFileSet(), file, nil, parser.SkipObjectResolution)
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+// ownImports gives, for each package, those of this tree that it imports outside its tests.
+func ownImports(t *testing.T) map[string][]string {
+	t.Helper()
+	imports := map[string][]string{}
+	for file, parsed := range productFiles(t) {
+		name := path.Dir(file)
 		own := imports[name]
 		for _, spec := range parsed.Imports {
 			imported, isOwn := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), "github.com/willrun/willrun/internal/")
@@ -89,10 +103,6 @@ func ownImports(t *testing.T) map[string][]string {
 			}
 		}
 		imports[name] = own
-		return nil
-	})
-	if err != nil {
-		t.Fatal(err)
 	}
 	return imports
 }
@@ -136,7 +146,8 @@ func TestImportsPointDown(t *testing.T) {
 func TestEachRuleObjects(t *testing.T) {
 	for _, pair := range [][2]string{
 		{"cli", "testenv/controlplane"}, {"simulate", "cluster/live"}, {"report", "cluster"}, {"render/values", "cluster"},
-		{"cluster/redact", "cluster"}, {"schedule", "simulate"}, {"diagnose", "report"},
+		{"cluster/redact", "cluster"}, {"schedule", "simulate"}, {"engine", "fix"},
+		{"diagnose", "report"},
 		{"rules/start", "simulate"}, {"rules", "simulate/workload"}, {"rules", "render"},
 		{"simulate/workload", "simulate"}, {"simulate/workload", "render/install"},
 	} {
@@ -152,8 +163,102 @@ func TestTheArchitectureNamesEveryPackage(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, name := range slices.Sorted(maps.Keys(ownImports(t))) {
-		if !strings.Contains(string(page), "`"+name+"`") && (name == top(name) || !strings.Contains(string(page), "`/"+path.Base(name)+"`")) {
+		asSubpackage := name != top(name) && strings.Contains(string(page), "`/"+path.Base(name)+"`")
+		if !asSubpackage && !strings.Contains(string(page), "`"+name+"`") {
 			t.Errorf("docs/architecture.md does not name %s", name)
+		}
+	}
+}
+
+// processWide names, by import path, what sets something for the whole process or hides a parameter in a context.
+var processWide = map[string]*regexp.Regexp{
+	"context":                                regexp.MustCompile(`^WithValue$`),
+	"log":                                    regexp.MustCompile(`^(Set|Fatal)`),
+	"log/slog":                               regexp.MustCompile(`^Set`),
+	"os":                                     regexp.MustCompile(`^(Exit|Chdir|Setenv|Unsetenv|Clearenv)$`),
+	"os/signal":                              regexp.MustCompile(``),
+	"runtime/debug":                          regexp.MustCompile(`^Set`),
+	"github.com/sirupsen/logrus":             regexp.MustCompile(`^Set`),
+	"k8s.io/klog/v2":                         regexp.MustCompile(`^(Set|InitFlags|LogToStderr|Fatal|Exit)`),
+	"sigs.k8s.io/controller-runtime/pkg/log": regexp.MustCompile(`^Set`),
+}
+
+// forced are the uses that a library leaves no way around. OPA hands a function nothing of its caller's but the context.
+var forced = map[string][]string{"policy/gatekeeper/offline.go": {"context.WithValue"}}
+
+// processWideUses returns what a file does that only cli may do.
+func processWideUses(file *ast.File) (uses []string) {
+	paths := map[string]string{}
+	for _, spec := range file.Imports {
+		imported := strings.Trim(spec.Path.Value, `"`)
+		name := path.Base(strings.TrimSuffix(imported, "/v2"))
+		if spec.Name != nil {
+			name = spec.Name.Name
+		}
+		paths[name] = imported
+	}
+	// qualified gives the import path and the name in an expression such as os.Stderr.
+	qualified := func(node ast.Node) (imported, name string) {
+		if selector, isSelector := node.(*ast.SelectorExpr); isSelector {
+			if qualifier, isName := selector.X.(*ast.Ident); isName {
+				return paths[qualifier.Name], selector.Sel.Name
+			}
+		}
+		return "", ""
+	}
+	for _, declaration := range file.Decls {
+		general, isGeneral := declaration.(*ast.GenDecl)
+		isGlobal := isGeneral && general.Tok == token.VAR
+		for node := range ast.Preorder(declaration) {
+			imported, name := qualified(node)
+			if names := processWide[imported]; names != nil && names.MatchString(name) {
+				uses = append(uses, imported+"."+name)
+			} else if isGlobal && imported == "context" && strings.Contains(name, "Cancel") {
+				uses = append(uses, "a global context."+name)
+			}
+			assignment, assigns := node.(*ast.AssignStmt)
+			if !assigns {
+				continue
+			}
+			for _, left := range assignment.Lhs {
+				if imported, name := qualified(left); imported == "os" {
+					uses = append(uses, "an assignment to os."+name)
+				}
+			}
+		}
+	}
+	return uses
+}
+
+func TestOnlyTheCommandLineChangesTheProcess(t *testing.T) {
+	for name, file := range productFiles(t) {
+		if top(name) == "cli" || top(name) == forTests || file.Name.Name == "main" {
+			continue
+		}
+		for _, use := range processWideUses(file) {
+			if !slices.Contains(forced[name], use) {
+				t.Errorf("%s has %s, so two engines could not share a process", name, use)
+			}
+		}
+	}
+}
+
+func TestTheScanFindsWhatIsProcessWide(t *testing.T) {
+	for source, want := range map[string]int{
+		`import "os"; func f() { _, os.Stderr = 1, nil }`:                               1,
+		`import "os"; var streams = []*os.File{os.Stderr}`:                              0,
+		`import "k8s.io/klog/v2"; func init() { klog.SetLogger(klog.Background()) }`:    1,
+		`import quiet "log/slog"; var once = func() { quiet.SetDefault(nil) }`:          1,
+		`import "context"; func f() { context.WithValue(nil, 1, 2) }`:                   1,
+		`import "context"; var stop atomic.Pointer[context.CancelCauseFunc]`:            1,
+		`import "context"; func f(stop context.CancelFunc) { context.WithCancel(nil) }`: 0,
+	} {
+		file, err := parser.ParseFile(token.NewFileSet(), "", "package p; "+source, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := processWideUses(file); len(got) != want {
+			t.Errorf("%s: got %q", source, got)
 		}
 	}
 }
