@@ -22,7 +22,8 @@ func TestEveryCodeHasAPage(t *testing.T) {
 
 func TestFindingsPageIsTheCatalogue(t *testing.T) {
 	const path = "../../docs/findings.md"
-	page := "# Findings\n\nEach finding and each gap has a code, which keeps its meaning in every release. `willrun explain CODE` prints the same text.\n" +
+	page := "# Findings\n\nEach finding and each gap has a code, which keeps its meaning in every release. " +
+		"`willrun explain CODE` prints the same text.\n" +
 		"`make docs` writes this page from the catalogue in `internal/finding`.\n"
 	gaps := "\n# Gaps\n\nA gap is something that willrun could not check. If it could stop the install, the verdict is `unknown`.\n"
 	for _, entry := range finding.Catalogue() {

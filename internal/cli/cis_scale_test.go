@@ -61,8 +61,10 @@ func writeLargeCluster(folder string) error {
 		default:
 			err = errors.Join(err, os.WriteFile(filepath.Join(folder, "results", name+".json"), []byte(result), 0o600))
 		}
-		fmt.Fprintf(&nodes, `{"apiVersion":"v1","kind":"Node","metadata":{"name":%q,"labels":{"kubernetes.io/os":%q,"eks.amazonaws.com/nodegroup":"pool-%d"}},`+
-			`"spec":{"taints":[{"key":"team","value":"%[3]d","effect":"NoSchedule"}]},"status":{"allocatable":{"cpu":"4","memory":"8Gi","pods":"110"},`+
+		fmt.Fprintf(&nodes, `{"apiVersion":"v1","kind":"Node","metadata":{"name":%q,`+
+			`"labels":{"kubernetes.io/os":%q,"eks.amazonaws.com/nodegroup":"pool-%d"}},`+
+			`"spec":{"taints":[{"key":"team","value":"%[3]d","effect":"NoSchedule"}]},`+
+			`"status":{"allocatable":{"cpu":"4","memory":"8Gi","pods":"110"},`+
 			`"conditions":[{"type":"Ready","status":%q}],"nodeInfo":{"kubeletVersion":"v1.36.2-eks-1"}}}`+"\n", name, system, pool, ready)
 	}
 	return errors.Join(err, os.WriteFile(filepath.Join(folder, "large.json"), []byte(nodes.String()), 0o600))

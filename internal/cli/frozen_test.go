@@ -39,7 +39,8 @@ func TestReportsStillHaveTheFieldsOfTheirFrozenSamples(t *testing.T) {
 			if err != nil || !gjson.ValidBytes(sample) {
 				t.Fatalf("the sample is not JSON (%v)", err)
 			}
-			report, _ := workFolder{t, "../demo/stories/" + test.story}.run(test.code, strings.Fields("willrun "+test.command+" -o json")...)
+			report, _ := workFolder{t, "../demo/stories/" + test.story}.run(test.code,
+				strings.Fields("willrun "+test.command+" -o json")...)
 			today := shapeOf(map[string]bool{}, "", gjson.Parse(report))
 			for field := range shapeOf(map[string]bool{}, "", gjson.ParseBytes(sample)) {
 				if !today[field] {

@@ -77,8 +77,10 @@ func endlessServer(t *testing.T) (url string) {
 }
 
 func application(name, source string) string {
-	return "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: " + name + ", namespace: argocd}, spec: {project: default, " +
-		"destination: {server: 'https://kubernetes.default.svc', namespace: addon}, source: {repoURL: 'https://127.0.0.1:1/apps', " + source + "}}}"
+	return "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: " + name +
+		", namespace: argocd}, spec: {project: default, " +
+		"destination: {server: 'https://kubernetes.default.svc', namespace: addon}, source: {repoURL: 'https://127.0.0.1:1/apps', " +
+		source + "}}}"
 }
 
 func policyOf(rego string) string {
@@ -107,25 +109,34 @@ func TestPastALimitTheRefusalIsClearAndNothingIsTouched(t *testing.T) {
 		"an endless input":    {nil, "yes | willrun check - --snapshot nodes.yaml", "<stdin>: .* limit of 256 MiB"},
 		"an endless snapshot": {files{"in": deployment}, "yes | willrun check in --snapshot -", "<stdin>:1: .* limit of 16 MiB"},
 		"an endless line":     {files{"in": deployment}, check + "--assume /dev/zero", "/dev/zero:1: the document is larger"},
-		"an endless download": {nil, "willrun check " + endless + "/a.yaml --snapshot nodes.yaml", "a.yaml: the download is larger than the limit of 256 MiB"},
+		"an endless download": {nil, "willrun check " + endless + "/a.yaml --snapshot nodes.yaml",
+			"a.yaml: the download is larger than the limit of 256 MiB"},
 		"an endless index": {
 			files{"app.yaml": strings.Replace(application("a", "chart: a, targetRevision: 1.0.0"), "https://127.0.0.1:1", endless, 1)},
 			"willrun check app.yaml --snapshot nodes.yaml", "the download is larger than the limit of 256 MiB",
 		},
-		"a zipped document":          {files{"in": zipped(settings + "data: {a: " + strings.Repeat("x", 17<<20) + "}")}, check, "in:1: .* limit of 16 MiB"},
-		"nesting":                    {files{"in": strings.Repeat("[", 1<<20)}, check, "in:1: .* limit of 500 levels"},
-		"aliases in a manifest":      {files{"in/a.yaml": settings + bomb}, fix, "in/a.yaml:1: .*aliases expand past the limit"},
-		"aliases in values":          {beside(chartWith(settings), "v.yaml", bomb), check + "-f v.yaml", "v.yaml:1: .*aliases expand"},
-		"aliases in a profile":       {files{"in": deployment, "p.yaml": bomb}, check + "--profiles p.yaml", "p.yaml:1: .*aliases expand"},
-		"aliases in a base":          {files{"in/kustomization.yaml": "resources: [a.yaml]", "in/a.yaml": settings + bomb}, check, "in/a.yaml:1: .*aliases expand"},
-		"aliases that Argo CD reads": {files{"app.yaml": application("a", "path: in"), "in/a.yaml": bomb}, following, "in/a.yaml:1: .*aliases expand"},
-		"an archive":                 {files{"in": largeArchive()}, check, "in: the chart is past Helm's limit of 100 MiB"},
-		"a template that counts":     {chartWith("\n{{ range until 2000000000 }}{{ end }}"), check, "in/templates/a.yaml:2: .* limit of 1000000 numbers"},
-		"a template that loops":      {chartWith(forever), hurried + fix, "in: the render of chart loop was stopped at the time limit of 2s"},
-		"a template that grows":      {chartWith(`{{ range 9000000000000 }}{{ $_ := set $.Values (toString .) (repeat 1000000 "x") }}{{ end }}`), check, "memory limit of 512 MiB"},
-		"a template that recurs":     {chartWith(`{{ $self := dict }}{{ $_ := set $self "a" $self }}{{ print $self }}`), check, "limit of recursion"},
+		"a zipped document": {files{"in": zipped(settings + "data: {a: " + strings.Repeat("x", 17<<20) + "}")}, check,
+			"in:1: .* limit of 16 MiB"},
+		"nesting":               {files{"in": strings.Repeat("[", 1<<20)}, check, "in:1: .* limit of 500 levels"},
+		"aliases in a manifest": {files{"in/a.yaml": settings + bomb}, fix, "in/a.yaml:1: .*aliases expand past the limit"},
+		"aliases in values":     {beside(chartWith(settings), "v.yaml", bomb), check + "-f v.yaml", "v.yaml:1: .*aliases expand"},
+		"aliases in a profile":  {files{"in": deployment, "p.yaml": bomb}, check + "--profiles p.yaml", "p.yaml:1: .*aliases expand"},
+		"aliases in a base": {files{"in/kustomization.yaml": "resources: [a.yaml]", "in/a.yaml": settings + bomb}, check,
+			"in/a.yaml:1: .*aliases expand"},
+		"aliases that Argo CD reads": {files{"app.yaml": application("a", "path: in"), "in/a.yaml": bomb}, following,
+			"in/a.yaml:1: .*aliases expand"},
+		"an archive": {files{"in": largeArchive()}, check, "in: the chart is past Helm's limit of 100 MiB"},
+		"a template that counts": {chartWith("\n{{ range until 2000000000 }}{{ end }}"), check,
+			"in/templates/a.yaml:2: .* limit of 1000000 numbers"},
+		"a template that loops": {chartWith(forever), hurried + fix,
+			"in: the render of chart loop was stopped at the time limit of 2s"},
+		"a template that grows": {chartWith(`{{ range 9000000000000 }}{{ $_ := set $.Values (toString .) (repeat 1000000 "x") }}{{ end }}`),
+			check, "memory limit of 512 MiB"},
+		"a template that recurs": {chartWith(`{{ $self := dict }}{{ $_ := set $self "a" $self }}{{ print $self }}`), check,
+			"limit of recursion"},
 		"Jsonnet that loops": {
-			files{"app.yaml": application("a", "path: in"), "in/a.jsonnet": "local f(n) = if n == 0 then 1 else f(n - 1) + f(n - 1); f(99)"},
+			files{"app.yaml": application("a", "path: in"),
+				"in/a.jsonnet": "local f(n) = if n == 0 then 1 else f(n - 1) + f(n - 1); f(99)"},
 			hurried + following, "a.jsonnet: its evaluation was stopped at the time limit",
 		},
 		"apps of apps": {
@@ -133,7 +144,8 @@ func TestPastALimitTheRefusalIsClearAndNothingIsTouched(t *testing.T) {
 			following, "Application argocd/ax+ is nested deeper than the limit of 16",
 		},
 		"apps without end": {
-			beside(chartWith("{{ range until 10001 }}\n---\n"+application("a{{ . }}", "path: none")+"\n{{ end }}"), "app.yaml", application("a", "path: in")),
+			beside(chartWith("{{ range until 10001 }}\n---\n"+application("a{{ . }}", "path: none")+"\n{{ end }}"), "app.yaml",
+				application("a", "path: in")),
 			following, "more Applications and Flux resources than the limit of 10000",
 		},
 		"a policy that never ends": {
@@ -141,18 +153,24 @@ func TestPastALimitTheRefusalIsClearAndNothingIsTouched(t *testing.T) {
 			hurried + fix + "--assume policy.yaml", "Gatekeeper constraint Endless/all: .* time limit of 1s",
 		},
 		"a policy that grows": {
-			files{"in": deployment, "policy.yaml": policyOf(`n := numbers.range(1, 9000); s := concat(\"-\", [\"a hundred kilobytes in all\" | n[_]]); count([concat(s, [\"a\", \"b\"]) | n[_]; n[_]]) < 0`)},
+			files{"in": deployment, "policy.yaml": policyOf(`n := numbers.range(1, 9000); s := concat(\"-\", ` +
+				`[\"a hundred kilobytes in all\" | n[_]]); count([concat(s, [\"a\", \"b\"]) | n[_]; n[_]]) < 0`)},
 			"WILLRUN_POLICY_TIME=10m " + check + "--assume policy.yaml", "Endless/all: .* memory limit of 512 MiB",
 		},
 		"a Kyverno that never ends": {
-			files{"in": deployment, "kyverno": "#!/bin/sh\nexec sleep 600\n", "policy.yaml": "{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: p}, " +
-				"spec: {rules: [{name: r, match: {any: [{resources: {kinds: [Pod]}}]}, validate: {failureAction: Enforce, deny: {}}}]}}"},
-			"chmod +x kyverno; WILLRUN_POLICY_TIME=50ms " + check + "--assume policy.yaml --kyverno-cli \"$PWD/kyverno\"", "Kyverno's command was stopped at the time limit",
+			files{"in": deployment, "kyverno": "#!/bin/sh\nexec sleep 600\n",
+				"policy.yaml": "{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: p}, " +
+					"spec: {rules: [{name: r, match: {any: [{resources: {kinds: [Pod]}}]}, validate: {failureAction: Enforce, " +
+					"deny: {}}}]}}"},
+			"chmod +x kyverno; WILLRUN_POLICY_TIME=50ms " + check + "--assume policy.yaml --kyverno-cli \"$PWD/kyverno\"",
+			"Kyverno's command was stopped at the time limit",
 		},
-		"replicas":            {files{"in": strings.Replace(deployment, "replicas: 1", "replicas: 150001", 1)}, check, "in:5: .* 150001 pods, and the limit is 150000"},
+		"replicas": {files{"in": strings.Replace(deployment, "replicas: 1", "replicas: 150001", 1)}, check,
+			"in:5: .* 150001 pods, and the limit is 150000"},
 		"a time that is none": {files{"in": deployment}, "WILLRUN_RENDER_TIME=90 " + check, "WILLRUN_RENDER_TIME=90 is not a time"},
 		// To a program a limit on the size of files is a disk that is full, and it needs no rights.
-		"a full disk":                {files{"in": deployment, "nodes.yaml": sharedFile(t, "tainted.yaml")}, "ulimit -f 0; " + fix, "nothing was written: in: file too large"},
+		"a full disk": {files{"in": deployment, "nodes.yaml": sharedFile(t, "tainted.yaml")}, "ulimit -f 0; " + fix,
+			"nothing was written: in: file too large"},
 		"a full disk for the report": {files{"in": deployment}, check + ">/dev/full", "no space left on device"},
 	} {
 		t.Run(name, func(t *testing.T) {

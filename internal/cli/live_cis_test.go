@@ -17,8 +17,10 @@ import (
 	"github.com/willrun/willrun/internal/testenv/controlplane"
 )
 
-const restrictedByDefault = `{"apiVersion": "apiserver.config.k8s.io/v1", "kind": "AdmissionConfiguration", "plugins": [{"name": "PodSecurity",
-"configuration": {"apiVersion": "pod-security.admission.config.k8s.io/v1beta1", "kind": "PodSecurityConfiguration", "defaults": {"enforce": "restricted"}}}]}`
+const restrictedByDefault = `{"apiVersion": "apiserver.config.k8s.io/v1", "kind": "AdmissionConfiguration",
+  "plugins": [{"name": "PodSecurity",
+"configuration": {"apiVersion": "pod-security.admission.config.k8s.io/v1beta1", "kind": "PodSecurityConfiguration",
+  "defaults": {"enforce": "restricted"}}}]}`
 
 // TestLiveCIS runs testdata/cis/live.txtar on a control plane whose default is Pod Security restricted. Beside the
 // commands of TestLive, the script has:

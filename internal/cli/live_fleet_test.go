@@ -18,7 +18,8 @@ func (l liveScript) contexts(t testing.TB, ts *testscript.TestScript, names []st
 	config, err := clientcmd.LoadFromFile(l.plane.Kubeconfig)
 	ts.Check(err)
 	working := config.Contexts[config.CurrentContext]
-	config.Contexts, config.CurrentContext, config.Clusters["down"] = map[string]*clientcmdapi.Context{}, names[0], &clientcmdapi.Cluster{Server: server.URL}
+	config.Contexts, config.CurrentContext, config.Clusters["down"] = map[string]*clientcmdapi.Context{}, names[0],
+		&clientcmdapi.Cluster{Server: server.URL}
 	for _, name := range names {
 		if config.Contexts[name] = working; name == "down" {
 			config.Contexts[name] = &clientcmdapi.Context{Cluster: name}

@@ -32,7 +32,8 @@ func checkInterrupt(t *testing.T, plane *controlplane.ControlPlane) {
 		})
 		run := func(timeout string, started func(*os.Process)) string {
 			var stdout, stderr bytes.Buffer
-			command := exec.CommandContext(t.Context(), "willrun", append(args, "--kubeconfig", kubeconfig, "--request-timeout", timeout)...)
+			command := exec.CommandContext(t.Context(), "willrun",
+				append(args, "--kubeconfig", kubeconfig, "--request-timeout", timeout)...)
 			command.Stdout, command.Stderr, command.Env = &stdout, &stderr, []string{"HOME=" + t.TempDir()}
 			if err := command.Start(); err != nil {
 				t.Fatal(err)

@@ -19,7 +19,8 @@ func TestRefusalsOfTheServerItself(t *testing.T) {
 	const namespace = "default"
 	plane.Apply(t, "", definition("blobs", "Blob", 1, 0))
 	blob := func(kibibytes int) string {
-		return fmt.Sprintf(`{"apiVersion": "example.com/v1", "kind": "Blob", "metadata": {"name": "b%d"}, "data": %q}`, kibibytes, filler(kibibytes))
+		return fmt.Sprintf(`{"apiVersion": "example.com/v1", "kind": "Blob", "metadata": {"name": "b%d"}, "data": %q}`, kibibytes,
+			filler(kibibytes))
 	}
 	// JSON spells each of these characters with six bytes, and protobuf with one.
 	escaped := func(kibibytes int) string {
@@ -61,7 +62,8 @@ func TestRefusalsOfTheServerItself(t *testing.T) {
 				t.Errorf("the real server answers %v", err)
 			}
 			if live.Verdict != test.live || offline.Verdict != test.offline {
-				t.Errorf("live %s, offline %s; want %s and %s\n%+v\n%+v", live.Verdict, offline.Verdict, test.live, test.offline, live.Findings, live.Gaps)
+				t.Errorf("live %s, offline %s; want %s and %s\n%+v\n%+v", live.Verdict, offline.Verdict, test.live, test.offline,
+					live.Findings, live.Gaps)
 			}
 			if test.code != "" && !slices.ContainsFunc(offline.Findings, func(f reportv1.Finding) bool { return f.Code == test.code }) {
 				t.Errorf("no %s among %+v", test.code, offline.Findings)
@@ -76,9 +78,11 @@ func definition(plural, kind string, versions, kibibytes int) string {
 	var served []string
 	for i := range versions {
 		schema := fmt.Sprintf(`{"type": "object", "description": %q, "properties": {"data": {"type": "string"}}}`, filler(kibibytes))
-		served = append(served, fmt.Sprintf(`{"name": "v%d", "served": true, "storage": %t, "schema": {"openAPIV3Schema": %s}}`, i+1, i == 0, schema))
+		served = append(served, fmt.Sprintf(`{"name": "v%d", "served": true, "storage": %t, "schema": {"openAPIV3Schema": %s}}`, i+1,
+			i == 0, schema))
 	}
-	return fmt.Sprintf(`{"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": "%s.example.com"},
+	return fmt.Sprintf(`{"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+  "metadata": {"name": "%s.example.com"},
 "spec": {"group": "example.com", "scope": "Namespaced", "names": {"kind": %q, "plural": %[1]q}, "versions": [%[3]s]}}`,
 		plural, kind, strings.Join(served, ","))
 }

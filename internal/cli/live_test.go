@@ -35,7 +35,8 @@ import (
 //
 // The condition [1.N] holds from that release on.
 func TestLive(t *testing.T) {
-	plane := controlplane.New(t, controlplane.Options{Audit: true, APIServerArgs: []string{"--enable-admission-plugins", "PodNodeSelector"}})
+	plane := controlplane.New(t,
+		controlplane.Options{Audit: true, APIServerArgs: []string{"--enable-admission-plugins", "PodNodeSelector"}})
 	files, _ := filepath.Glob(filepath.Join(scripts, "live", "*.txtar"))
 	for _, file := range files {
 		t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) {

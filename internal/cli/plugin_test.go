@@ -19,7 +19,8 @@ func TestAsAKubectlPlugin(t *testing.T) {
 		root.SetErr(&out)
 		root.SetArgs(arguments[1:])
 		followProgramName(root, arguments)
-		if err := root.Execute(); err != nil || !strings.Contains(out.String(), test.want) || strings.Contains(out.String(), test.unwanted) {
+		if err := root.Execute(); err != nil || !strings.Contains(out.String(), test.want) ||
+			strings.Contains(out.String(), test.unwanted) {
 			t.Errorf("%s: %v\n%s", test.line, err, &out)
 		}
 	}

@@ -30,7 +30,8 @@ func TestTheReadRoleHasWhatRulesRead(t *testing.T) {
 		if err := yaml.UnmarshalStrict([]byte(want), &role); err != nil {
 			t.Fatal(err)
 		}
-		return rbac.RulesAllow(authorizer.AttributesRecord{Verb: verb, APIGroup: group, Resource: resource, ResourceRequest: true}, role.Rules...)
+		return rbac.RulesAllow(authorizer.AttributesRecord{Verb: verb, APIGroup: group, Resource: resource, ResourceRequest: true},
+			role.Rules...)
 	}
 	for _, kind := range rules.Kinds() {
 		plural, _ := meta.UnsafeGuessKindToResource(kind.WithVersion("v1"))

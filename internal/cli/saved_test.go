@@ -85,7 +85,8 @@ var savedForms = map[string]savedForm{
 	"no final newline":    {text: strings.TrimSpace, keepsYAML: true},
 	"empty documents":     {text: between("---\n# nothing\n---\n", "---\n\n--- # here\n", "---\n# the end\n"), keepsYAML: true},
 	"document ends":       {text: between("", "...\n", "...\n"), keepsYAML: true},
-	"Helm's chatter":      {text: between("WARNING: the file is group-readable: config\nPulled: registry.example/web:1\nDigest: sha256:00\n", "---\n", ""), keepsYAML: true},
+	"Helm's chatter": {text: between("WARNING: the file is group-readable: config\n"+
+		"Pulled: registry.example/web:1\nDigest: sha256:00\n", "---\n", ""), keepsYAML: true},
 	"upper-case extension": {rename: func(name string) string {
 		return strings.TrimSuffix(name, filepath.Ext(name)) + strings.ToUpper(filepath.Ext(name))
 	}, keepsYAML: true},
@@ -169,15 +170,18 @@ func checkAndFix(t *testing.T, form savedForm) (report, fixed string) {
 		w.write(name, text)
 	}
 	target := []string{"--snapshot", filepath.Join(w.path, "cluster"), "--assume", "assume", "--offline", "-o", "json"}
-	report, _ = w.run(1, append([]string{"willrun", "check", "--config", names["willrun.yaml"], "--profiles", "profiles", "--policy-library", "library"}, target...)...)
-	w.run(0, append([]string{"willrun", "fix", filepath.Join(w.path, "input"), "--write"}, slices.Replace(target, 3, 4, names["assume/namespace.yaml"])...)...)
+	report, _ = w.run(1, append([]string{"willrun", "check", "--config", names["willrun.yaml"], "--profiles", "profiles",
+		"--policy-library", "library"}, target...)...)
+	w.run(0, append([]string{"willrun", "fix", filepath.Join(w.path, "input"), "--write"},
+		slices.Replace(target, 3, 4, names["assume/namespace.yaml"])...)...)
 	const said = `clusters.0.{"workloads":workloads.#.[name,verdict,placed,wanted],"findings":findings.#.[code,message],gaps}|@ugly`
 	return gjson.Get(report, said).Raw, w.read(names["input/app.yaml"])
 }
 
 func TestFilesAsPeopleSaveThemGiveTheCleanResultAndKeepTheirForm(t *testing.T) {
 	clean, cleanFixed := checkAndFix(t, savedForm{})
-	for _, want := range []string{`["agent","blocked",0,2]`, `["web","runs",3,3]`, `"backup-agent"`, "/var/café", "the value größe changes nothing"} {
+	for _, want := range []string{`["agent","blocked",0,2]`, `["web","runs",3,3]`, `"backup-agent"`, "/var/café",
+		"the value größe changes nothing"} {
 		if !strings.Contains(clean, want) {
 			t.Fatalf("the clean files do not give %s: %s", want, clean)
 		}

@@ -95,7 +95,8 @@ func TestUnreadKinds(t *testing.T) {
 	t.Run("the default account is always there", func(t *testing.T) {
 		plain := `{apiVersion: v1, kind: Pod, metadata: {name: plain, namespace: shop}, spec: {runtimeClassName: sandbox,
   containers: [{name: c, image: c, resources: {requests: {cpu: 1m}}}]}}`
-		result := checkJSON(t, os.DevNull, tempFile(t, "---\n"+plain), "--snapshot", documentsFile(t, asSnapshot(objects, "ServiceAccount")))
+		result := checkJSON(t, os.DevNull, tempFile(t, "---\n"+plain), "--snapshot",
+			documentsFile(t, asSnapshot(objects, "ServiceAccount")))
 		if result.Verdict != finding.Runs || len(result.Findings) > 0 {
 			t.Errorf("the verdict is %s, with %+v", result.Verdict, result.Findings)
 		}

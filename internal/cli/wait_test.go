@@ -109,7 +109,8 @@ func stopsAtATaint(s scene) {
 }
 
 func stopsAtARefusal(s scene) {
-	s.apply("{apiVersion: v1, kind: Namespace, metadata: {name: " + s.namespace + ", labels: {pod-security.kubernetes.io/enforce: baseline}}}")
+	s.apply("{apiVersion: v1, kind: Namespace, metadata: {name: " + s.namespace +
+		", labels: {pod-security.kubernetes.io/enforce: baseline}}}")
 	r := s.wait("deploy/logger")
 	r.says("to be created")
 	s.apply(workloadOf("Deployment", "logger", "fine", "volumes: [{name: logs, hostPath: {path: /var/log}}]", ""))
@@ -180,7 +181,8 @@ func explainsAtTheTimeOut(s scene) {
 	r.failsWith("not-ready-yet", "container main is not ready")
 	r.failsWith("timed-out", "endless", "it runs")
 	r.failsWith("timed-out", "there is no Deployment .*/absent")
-	launch(s.T, s.plane.Kubeconfig, "wait", "-n", s.plane.Namespace(s.T), "--timeout", "1s", "-o", "json").failsWith("timed-out", "no workload")
+	launch(s.T, s.plane.Kubeconfig, "wait", "-n", s.plane.Namespace(s.T), "--timeout", "1s", "-o", "json").failsWith("timed-out",
+		"no workload")
 }
 
 func survivesDroppedWatches(s scene) {
@@ -192,7 +194,8 @@ func survivesDroppedWatches(s scene) {
 			http.Error(w, "restarting", http.StatusServiceUnavailable)
 		case isWatch && watches.Add(1)%3 == 0:
 			w.Header().Set("Content-Type", "application/json")
-			_, _ = io.WriteString(w, `{"type":"ERROR","object":{"kind":"Status","apiVersion":"v1","status":"Failure","reason":"Expired","code":410}}`)
+			_, _ = io.WriteString(w, `{"type":"ERROR","object":{"kind":"Status","apiVersion":"v1",`+
+				`"status":"Failure","reason":"Expired","code":410}}`)
 		case isWatch:
 			ctx, cut := context.WithTimeout(r.Context(), 300*time.Millisecond)
 			defer cut()
@@ -235,9 +238,11 @@ func needsRightsInOneNamespaceOnly(s scene) {
 	denied.exits(2)
 	denied.says("no permission to get and list deployments")
 	// It may not even watch.
-	s.apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: reader}, rules: [{apiGroups: ["", apps, batch], resources: ["*"], verbs: [get, list]}]}
+	s.apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: reader}, rules: [{apiGroups: ["", apps, batch],
+  resources: ["*"], verbs: [get, list]}]}
 ---
-{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: reader}, roleRef: {kind: Role, name: reader}, subjects: [{kind: User, name: ` + s.namespace + `}]}`)
+{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: reader}, roleRef: {kind: Role, name: reader},
+  subjects: [{kind: User, name: ` + s.namespace + `}]}`)
 	r := s.run(user, "wait", "deploy/web")
 	r.says("to be created")
 	s.apply(workloadOf("Deployment", "web", "fine", "", ""))

@@ -19,7 +19,8 @@ func TestPodsAreFoundByTheirControllerAsTheyChange(t *testing.T) {
 	want := func(c *Cluster, ofJob, orphans int, jobs ...string) {
 		t.Helper()
 		named := slices.Sorted(slices.Values(c.PodControllers("Job", "shop")))
-		if a, b := len(c.PodsControlledBy("Job", "shop", "one")), len(c.PodsControlledBy("", "shop", "")); a != ofJob || b != orphans || !slices.Equal(named, jobs) {
+		if a, b := len(c.PodsControlledBy("Job", "shop", "one")), len(c.PodsControlledBy("", "shop", "")); a != ofJob ||
+			b != orphans || !slices.Equal(named, jobs) {
 			t.Errorf("%d pods of the Job, %d orphans, and the Jobs %v", a, b, named)
 		}
 	}

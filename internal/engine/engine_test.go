@@ -134,10 +134,12 @@ func TestTwoEnginesKeepTheirOwnCommandsAndSecrets(t *testing.T) {
 	}
 	for i, e := range engines {
 		for j := range engines {
-			quoted := slices.ContainsFunc(results[i].Gaps, func(gap finding.Gap) bool { return strings.Contains(gap.Why, names[j]+" command") })
+			quotes := func(gap finding.Gap) bool { return strings.Contains(gap.Why, names[j]+" command") }
+			quoted := slices.ContainsFunc(results[i].Gaps, quotes)
 			hidden := e.Scrubber.Text(secrets[j]) != secrets[j]
 			if own := i == j; quoted != own || hidden != own {
-				t.Errorf("the %s engine has run the %s command: %t; hides its secret: %t\n%+v", names[i], names[j], quoted, hidden, results[i].Gaps)
+				t.Errorf("the %s engine has run the %s command: %t; hides its secret: %t\n%+v", names[i], names[j], quoted, hidden,
+					results[i].Gaps)
 			}
 		}
 	}

@@ -25,7 +25,8 @@ var (
 
 	cannotStart = finding.Finding{Code: finding.ConfigMissing, Severity: finding.Error, Object: web, Message: "it cannot start"}
 	mayGetRoom  = finding.Finding{
-		Code: finding.InsufficientResources, Severity: finding.Warning, Object: web, Observation: finding.Observation{MayClear: "a pod may end"},
+		Code: finding.InsufficientResources, Severity: finding.Warning, Object: web,
+		Observation: finding.Observation{MayClear: "a pod may end"},
 	}
 	onlyWarning = finding.Finding{Code: finding.KyvernoWarns, Severity: finding.Warning, Object: web}
 )

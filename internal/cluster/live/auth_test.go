@@ -27,7 +27,8 @@ func TestAuthPlugin(t *testing.T) {
 	}
 	through := func(command string) (*Client, error) {
 		config := rest.AnonymousClientConfig(admin)
-		config.ExecProvider = &clientcmdapi.ExecConfig{APIVersion: version, Command: command, Args: []string{path}, InteractiveMode: clientcmdapi.NeverExecInteractiveMode}
+		config.ExecProvider = &clientcmdapi.ExecConfig{APIVersion: version, Command: command, Args: []string{path},
+			InteractiveMode: clientcmdapi.NeverExecInteractiveMode}
 		return Connect(t.Context(), "test", config)
 	}
 	client, err := through("cat")

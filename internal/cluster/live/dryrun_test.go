@@ -27,13 +27,14 @@ func TestNoDryRunIsSentWithoutTheRight(t *testing.T) {
 func TestFaultOnTheWayIsNoRefusal(t *testing.T) {
 	plane := shared.Get(t)
 	for _, code := range []int{http.StatusForbidden, http.StatusBadGateway} {
-		result, err := dryRunConfigMap(t, plane.Proxy(t, plane.Kubeconfig, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-			if strings.HasSuffix(r.URL.Path, "/configmaps") {
-				http.Error(w, "the gateway says no", code)
-			} else {
-				server.ServeHTTP(w, r)
-			}
-		}))
+		result, err := dryRunConfigMap(t,
+			plane.Proxy(t, plane.Kubeconfig, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+				if strings.HasSuffix(r.URL.Path, "/configmaps") {
+					http.Error(w, "the gateway says no", code)
+				} else {
+					server.ServeHTTP(w, r)
+				}
+			}))
 		if err == nil || !strings.Contains(err.Error(), "failed while making a dry run") {
 			t.Errorf("after %d: %+v, %v", code, result, err)
 		}

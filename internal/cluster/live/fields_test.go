@@ -12,7 +12,8 @@ import (
 )
 
 func podWith(container, spec string) string {
-	return "{apiVersion: v1, kind: PodTemplate, metadata: {name: a}, template: {spec: {containers: [{name: a, image: a, " + container + "}], " + spec + "}}}"
+	return "{apiVersion: v1, kind: PodTemplate, metadata: {name: a}, template: {spec: {containers: [{name: a, image: a, " +
+		container + "}], " + spec + "}}}"
 }
 
 func jobWith(spec string) string {
@@ -26,11 +27,13 @@ func setWith(spec string) string {
 }
 
 func spreadWith(field string) string {
-	return podWith("", "topologySpreadConstraints: [{maxSkew: 1, topologyKey: a, whenUnsatisfiable: DoNotSchedule, labelSelector: {}, "+field+"}]")
+	return podWith("", "topologySpreadConstraints: [{maxSkew: 1, topologyKey: a, whenUnsatisfiable: DoNotSchedule, labelSelector: {}, "+
+		field+"}]")
 }
 
 func affinityWith(field string) string {
-	return podWith("", "affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: a, labelSelector: {}, "+field+"}]}}")
+	return podWith("", "affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: a, labelSelector: {}, "+
+		field+"}]}}")
 }
 
 // newFields are valid objects, each by the name of its one field that some supported release lacks or drops.
@@ -39,30 +42,33 @@ var newFields = map[string]string{
 	"grpc":                           podWith("livenessProbe: {grpc: {port: 1}}", ""),
 	"sleep":                          podWith("lifecycle: {preStop: {sleep: {seconds: 1}}}", ""),
 	"volumes.0.image":                podWith("", "volumes: [{name: a, image: {reference: a}}]"),
-	"fileKeyRef":                     podWith("env: [{name: A, valueFrom: {fileKeyRef: {volumeName: a, path: a, key: A}}}]", "volumes: [{name: a, emptyDir: {}}]"),
-	"clusterTrustBundle":             podWith("", "volumes: [{name: a, projected: {sources: [{clusterTrustBundle: {name: a, path: a}}]}}]"),
-	"podCertificate":                 podWith("", "volumes: [{name: a, projected: {sources: [{podCertificate: {signerName: a.example/b, keyType: ED25519, credentialBundlePath: a}}]}}]"),
-	"resourceClaims":                 podWith("", "resourceClaims: [{name: a, resourceClaimName: a}]"),
-	"os":                             podWith("", "os: {name: linux}"),
-	"hostUsers":                      podWith("", "hostUsers: false"),
-	"schedulingGates":                podWith("", "schedulingGates: [{name: a}]"),
-	"spec.resources":                 podWith("", "resources: {limits: {cpu: 1}}"),
-	"hostnameOverride":               podWith("", "hostnameOverride: a"),
-	"resizePolicy":                   podWith("resizePolicy: [{resourceName: cpu, restartPolicy: NotRequired}]", ""),
-	"appArmorProfile":                podWith("securityContext: {appArmorProfile: {type: RuntimeDefault}}", ""),
-	"recursiveReadOnly":              podWith("volumeMounts: [{name: a, mountPath: /a, readOnly: true, recursiveReadOnly: Enabled}]", "volumes: [{name: a, emptyDir: {}}]"),
-	"supplementalGroupsPolicy":       podWith("", "securityContext: {supplementalGroupsPolicy: Strict}"),
-	"seLinuxChangePolicy":            podWith("", "securityContext: {seLinuxChangePolicy: Recursive}"),
-	"minDomains":                     spreadWith("minDomains: 2"),
-	"nodeAffinityPolicy":             spreadWith("nodeAffinityPolicy: Ignore"),
-	"nodeTaintsPolicy":               spreadWith("nodeTaintsPolicy: Honor"),
-	"matchLabelKeys":                 spreadWith("matchLabelKeys: [a]"),
-	"mismatchLabelKeys":              affinityWith("mismatchLabelKeys: [a]"),
-	"ordinals":                       setWith("ordinals: {start: 1}"),
-	"podFailurePolicy":               jobWith("podFailurePolicy: {rules: [{action: FailJob, onExitCodes: {operator: In, values: [1]}}]}"),
-	"backoffLimitPerIndex":           jobWith("backoffLimitPerIndex: 1"),
-	"successPolicy":                  jobWith("successPolicy: {rules: [{succeededCount: 1}]}"),
-	"managedBy":                      jobWith("managedBy: a.example/b"),
+	"fileKeyRef": podWith("env: [{name: A, valueFrom: {fileKeyRef: {volumeName: a, path: a, key: A}}}]",
+		"volumes: [{name: a, emptyDir: {}}]"),
+	"clusterTrustBundle": podWith("", "volumes: [{name: a, projected: {sources: [{clusterTrustBundle: {name: a, path: a}}]}}]"),
+	"podCertificate": podWith("", "volumes: [{name: a, "+
+		"projected: {sources: [{podCertificate: {signerName: a.example/b, keyType: ED25519, credentialBundlePath: a}}]}}]"),
+	"resourceClaims":   podWith("", "resourceClaims: [{name: a, resourceClaimName: a}]"),
+	"os":               podWith("", "os: {name: linux}"),
+	"hostUsers":        podWith("", "hostUsers: false"),
+	"schedulingGates":  podWith("", "schedulingGates: [{name: a}]"),
+	"spec.resources":   podWith("", "resources: {limits: {cpu: 1}}"),
+	"hostnameOverride": podWith("", "hostnameOverride: a"),
+	"resizePolicy":     podWith("resizePolicy: [{resourceName: cpu, restartPolicy: NotRequired}]", ""),
+	"appArmorProfile":  podWith("securityContext: {appArmorProfile: {type: RuntimeDefault}}", ""),
+	"recursiveReadOnly": podWith("volumeMounts: [{name: a, mountPath: /a, readOnly: true, recursiveReadOnly: Enabled}]",
+		"volumes: [{name: a, emptyDir: {}}]"),
+	"supplementalGroupsPolicy": podWith("", "securityContext: {supplementalGroupsPolicy: Strict}"),
+	"seLinuxChangePolicy":      podWith("", "securityContext: {seLinuxChangePolicy: Recursive}"),
+	"minDomains":               spreadWith("minDomains: 2"),
+	"nodeAffinityPolicy":       spreadWith("nodeAffinityPolicy: Ignore"),
+	"nodeTaintsPolicy":         spreadWith("nodeTaintsPolicy: Honor"),
+	"matchLabelKeys":           spreadWith("matchLabelKeys: [a]"),
+	"mismatchLabelKeys":        affinityWith("mismatchLabelKeys: [a]"),
+	"ordinals":                 setWith("ordinals: {start: 1}"),
+	"podFailurePolicy":         jobWith("podFailurePolicy: {rules: [{action: FailJob, onExitCodes: {operator: In, values: [1]}}]}"),
+	"backoffLimitPerIndex":     jobWith("backoffLimitPerIndex: 1"),
+	"successPolicy":            jobWith("successPolicy: {rules: [{succeededCount: 1}]}"),
+	"managedBy":                jobWith("managedBy: a.example/b"),
 
 	"persistentVolumeClaimRetentionPolicy": setWith("persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}"),
 }

@@ -70,7 +70,8 @@ func listNames(t *testing.T, client *Client, namespace string) (names []string) 
 func writeStatus(w http.ResponseWriter, code int, reason, metadata string) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(code)
-	_, _ = fmt.Fprintf(w, `{"apiVersion":"v1","kind":"Status","status":"Failure","code":%d,"reason":%q,"metadata":{%s}}`, code, reason, metadata)
+	_, _ = fmt.Fprintf(w, `{"apiVersion":"v1","kind":"Status","status":"Failure","code":%d,"reason":%q,"metadata":{%s}}`, code,
+		reason, metadata)
 }
 
 func TestEveryObjectComesOnceWhateverTheServerDoes(t *testing.T) {
@@ -201,7 +202,8 @@ func TestServersThatAreNoGood(t *testing.T) {
 		hanging.URL:   "did not answer within 1s",
 		untrusted.URL: "cannot trust the API server",
 	} {
-		if _, err := Connect(t.Context(), "prod", &rest.Config{Host: host, Timeout: time.Second}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Connect(t.Context(), "prod", &rest.Config{Host: host, Timeout: time.Second}); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

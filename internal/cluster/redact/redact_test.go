@@ -109,12 +109,14 @@ func TestWhatIsNotReadGoes(t *testing.T) {
 		pod(`command: [run, plum42, -xplum42, --mode=plum42, --mode, plum42], env: [{name: A, value: plum42}]`),
 		`{apiVersion: v1, kind: Pod, spec: {fieldOfALaterRelease: {name: plum42}}}`,
 		`{apiVersion: v1, kind: Event, message: 'Error: failed to create containerd task: invalid variable "A=plum42": timeout plum42'}`,
-		`{apiVersion: v1, kind: ConfigMap, metadata: {name: coredns, namespace: kube-system}, data: {Corefile: "etcd plum42\nkubernetes a.b"}}`,
+		`{apiVersion: v1, kind: ConfigMap, metadata: {name: coredns, namespace: kube-system},
+  data: {Corefile: "etcd plum42\nkubernetes a.b"}}`,
 		`{apiVersion: example.com/v1, kind: Tool, spec: {name: plum42, pin: 4242, apiKeys: {plum42: a},
 			by: {"ftp://a:plum42@b": c}}, status: {name: plum42}}`,
 		`{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, spec: {url: "ssh://plum42@git.example/a"}}`,
 		`{apiVersion: example.com/v1, kind: Server, spec: {volumes: [{csi: {volumeAttributes: {a: plum42}}}], containers: [{
-			args: [plum42], env: [{name: A, value: plum42}], livenessProbe: {httpGet: {path: /plum42, httpHeaders: [{name: A, value: plum42}]}}}]}}`,
+			args: [plum42], env: [{name: A, value: plum42}], livenessProbe: {httpGet: {path: /plum42, httpHeaders: [{name: A,
+			  value: plum42}]}}}]}}`,
 	} {
 		if got := redacted(t, text, keep); strings.Contains(got, "plum42") || strings.Contains(got, ":4242") {
 			t.Errorf("left in: %s", got)
@@ -153,7 +155,8 @@ func TestAnnotationsNamed(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", policy, got, want)
 		}
 	}
-	template := `{"a":"{{metadata.annotations.a.b/c}}","b":"{{ index .metadata.annotations \"d\" }}{{dig \"e\" \"\" .metadata.annotations}}"}`
+	template := `{"a":"{{metadata.annotations.a.b/c}}",` +
+		`"b":"{{ index .metadata.annotations \"d\" }}{{dig \"e\" \"\" .metadata.annotations}}"}`
 	if got := strings.Join(AnnotationsInTemplate(template), " "); got != "a.b/c d e" {
 		t.Errorf("the template names %s", got)
 	}

@@ -18,7 +18,8 @@ var stages = Compile([]Read{
 		"CronJobSpec.{schedule,timeZone}", "JobSpec.managedBy", "SuccessPolicyRule.succeededIndexes",
 	}},
 	{By: "volume binding, and the validation of volumes", As: Names, Fields: []string{
-		"*VolumeSource.{driver,fsType,volumeID,pdID,diskURI,volumePath,datasetUUID,targetWWNs,wwids,iqn,targetPortal,portals,monitors,registry}",
+		"*VolumeSource.{driver,fsType,volumeID,pdID,diskURI,volumePath," +
+			"datasetUUID,targetWWNs,wwids,iqn,targetPortal,portals,monitors,registry}",
 		"{HostPath,Local,NFS}VolumeSource.{path,server}", "RBD*VolumeSource.{image,pool}", "StorageClass.provisioner",
 		"VolumeAttachmentSpec.attacher", "CSINodeDriver.topologyKeys",
 	}},

@@ -13,15 +13,19 @@ import (
 )
 
 const handWritten = `
-{apiVersion: v1, kind: Node, metadata: {name: a}, spec: {taints: [{key: a, effect: NoSchedule}]}, status: {allocatable: {cpu: "4"}, nodeInfo: {kubeletVersion: v1.34.1}}}
+{apiVersion: v1, kind: Node, metadata: {name: a}, spec: {taints: [{key: a, effect: NoSchedule}]}, status: {allocatable: {cpu: "4"},
+  nodeInfo: {kubeletVersion: v1.34.1}}}
 ---
-{apiVersion: v1, kind: Pod, metadata: {name: a, namespace: shop, resourceVersion: "1"}, spec: {nodeName: a, containers: [{name: a, resources: {requests: {cpu: 1}}}]}}
+{apiVersion: v1, kind: Pod, metadata: {name: a, namespace: shop, resourceVersion: "1"}, spec: {nodeName: a, containers: [{name: a,
+  resources: {requests: {cpu: 1}}}]}}
 ---
 {apiVersion: v1, kind: ResourceQuota, metadata: {name: a, namespace: shop}, spec: {hard: {pods: "3"}, scopes: [BestEffort]}}
 ---
-{apiVersion: v1, kind: Secret, type: helm.sh/release.v1, metadata: {name: sh.helm.release.v1.app.v1, namespace: shop, labels: {owner: helm, name: app, version: "1"}}, data: {release: e30=}}
+{apiVersion: v1, kind: Secret, type: helm.sh/release.v1, metadata: {name: sh.helm.release.v1.app.v1, namespace: shop,
+  labels: {owner: helm, name: app, version: "1"}}, data: {release: e30=}}
 ---
-{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: a.b.c}, spec: {group: b.c, scope: Cluster, names: {kind: A, plural: a}, versions: [{name: v1, served: true}]}}
+{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: a.b.c}, spec: {group: b.c, scope: Cluster,
+  names: {kind: A, plural: a}, versions: [{name: v1, served: true}]}}
 ---
 {apiVersion: b.c/v1, kind: A, metadata: {name: a, labels: {a: b}}}
 `

@@ -50,10 +50,12 @@ func frozen(t *testing.T) []byte {
 func TestFrozenSample(t *testing.T) {
 	c, around, err := Load("-", bytes.NewReader(frozen(t)))
 	must(t, err)
-	if c.Name != "test" || c.Version.String() != "1.36.8" || !strings.Contains(around.Notes[0], " old: it was taken of test at 2026-12-25") {
+	if c.Name != "test" || c.Version.String() != "1.36.8" ||
+		!strings.Contains(around.Notes[0], " old: it was taken of test at 2026-12-25") {
 		t.Errorf("got %s, %s, %v", c.Name, c.Version, around.Notes)
 	}
-	if release, err := helmstore.Latest(c, "shop", "app"); err != nil || release.Status != "deployed" || release.Objects[0].Name != "app" || !release.HasValues {
+	if release, err := helmstore.Latest(c, "shop", "app"); err != nil || release.Status != "deployed" ||
+		release.Objects[0].Name != "app" || !release.HasValues {
 		t.Errorf("the release is %+v, %v", release, err)
 	}
 	mode := func() string {
@@ -82,7 +84,8 @@ func TestEveryCutIsRefused(t *testing.T) {
 	must(t, packer.Close())
 	for _, whole := range [][]byte{bytes.TrimSpace(text), packed.Bytes()} {
 		for length := range len(whole) {
-			if atEdge := length < 100 || length > len(whole)-100 || bytes.ContainsRune(whole[length-2:length+2], '\n'); !atEdge && length%97 != 0 {
+			if atEdge := length < 100 || length > len(whole)-100 || bytes.ContainsRune(whole[length-2:length+2], '\n'); !atEdge &&
+				length%97 != 0 {
 				continue
 			}
 			if _, _, err := Load("-", bytes.NewReader(whole[:length])); err == nil {
@@ -112,7 +115,8 @@ func TestDamageIsNamed(t *testing.T) {
 
 func TestAge(t *testing.T) {
 	header := Header{Time: time.Date(2026, time.March, 1, 0, 0, 0, 0, time.UTC)}
-	for age, want := range map[time.Duration]string{-time.Hour: "less than an hour", 90 * time.Minute: "an hour", 47 * time.Hour: "47 hours", 100 * time.Hour: "4 days"} {
+	for age, want := range map[time.Duration]string{-time.Hour: "less than an hour", 90 * time.Minute: "an hour",
+		47 * time.Hour: "47 hours", 100 * time.Hour: "4 days"} {
 		if note := header.Note(header.Time.Add(age)); !strings.Contains(note, "is "+want+" old") {
 			t.Errorf("after %s: %s", age, note)
 		}
@@ -171,7 +175,8 @@ spec: {valuesFrom: [{kind: ConfigMap, name: values}], values: {replicas: gone-se
 apiVersion: v1
 kind: PodTemplate
 metadata: {name: operator}
-template: {spec: {containers: [{name: a, image: a, env: [{name: OPERATOR_MODE, value: kept-variable}, {name: MODE, value: gone-variable}]}]}}
+template: {spec: {containers: [{name: a, image: a, env: [{name: OPERATOR_MODE, value: kept-variable}, {name: MODE,
+  value: gone-variable}]}]}}
 `)
 	vanished := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "kept-vanished"}}
 	vanished.Spec.Containers = []corev1.Container{{Name: "a", Args: []string{"--token=gone-argument"}}}
