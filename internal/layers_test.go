@@ -57,6 +57,25 @@ var only = map[string][]string{
 	},
 }
 
+// renderLayers orders the packages below render, the lowest first. Above them are the other installers, such as argocd and flux,
+// which do not import each other. None imports render itself.
+var renderLayers = [][]string{{"source", "values"}, {"install"}, {"helm"}, {"kustomize"}}
+
+// mayImportInRender is for two packages of render.
+func mayImportInRender(name, imported string) bool {
+	if name == "render" || imported == "render" {
+		return name == "render"
+	}
+	layer := func(full string) int {
+		own := top(strings.TrimPrefix(full, "render/"))
+		if i := slices.IndexFunc(renderLayers, func(names []string) bool { return slices.Contains(names, own) }); i >= 0 {
+			return i
+		}
+		return len(renderLayers)
+	}
+	return strings.HasPrefix(imported, name+"/") || layer(imported) < layer(name)
+}
+
 // forTests is the folder of the packages that the program is built without.
 const forTests = "testenv"
 
@@ -120,6 +139,8 @@ func objection(name, imported string) string {
 		return "talks to an API server"
 	case narrowed && !slices.Contains(allowed, imported) && !slices.Contains(allowed, top(imported)):
 		return "it is meant to know nothing of"
+	case top(name) == "render" && top(imported) == "render" && !mayImportInRender(name, imported):
+		return "is not below it in render"
 	case layerOf(imported) > layerOf(name):
 		return "is above it"
 	case layerOf(imported) == layerOf(name) && top(imported) != top(name) && !slices.Contains(beside[top(name)], top(imported)):
@@ -150,6 +171,8 @@ func TestEachRuleObjects(t *testing.T) {
 		{"diagnose", "report"},
 		{"rules/start", "simulate"}, {"rules", "simulate/workload"}, {"rules", "render"},
 		{"simulate/workload", "simulate"}, {"simulate/workload", "render/install"},
+		{"render/flux", "render"}, {"render/flux", "render/argocd"}, {"render/install", "render/helm"}, {"render/helm", "render/kustomize"},
+		{"render/argocd/appset", "render/argocd"},
 	} {
 		if objection(pair[0], pair[1]) == "" {
 			t.Errorf("%s may import %s", pair[0], pair[1])
