@@ -58,6 +58,12 @@ func (b *Build) explain(err error) *install.Refusal {
 
 // withoutDumps cuts a message where Kustomize starts to print a whole object or patch, which may be a Secret.
 func withoutDumps(message string) string {
+	if before, _, found := strings.Cut(message, "literal sources ["); found {
+		return before + "one of a generator's literals is not KEY=VALUE"
+	}
+	if before, _, found := strings.Cut(message, "]: line ["); found {
+		return before + "]: a line is not UTF-8"
+	}
 	for _, start := range []string{"map[", `{"`, "{{", "apiVersion:", "[patch:"} {
 		if before, _, found := strings.Cut(message, start); found {
 			message = before + "..."

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
@@ -113,6 +114,16 @@ func (f *fileSystem) readFromDisk(path string) ([]byte, error) {
 	return text, nil
 }
 
+// learnLiterals shows the scrubber the values of Secrets that a build which fails never makes.
+func (b *Build) learnLiterals(generators []types.SecretArgs) {
+	for _, generator := range generators {
+		for _, literal := range generator.LiteralSources {
+			key, value, _ := strings.Cut(literal, "=")
+			b.Env.Scrubber.LearnValue(map[string]any{"kind": "Secret", "stringData": map[string]string{key: value}})
+		}
+	}
+}
+
 func (b *Build) edited(path string, text []byte) ([]byte, error) {
 	folder := filepath.Dir(path)
 	b.visited = append(b.visited, folder)
@@ -122,6 +133,7 @@ func (b *Build) edited(path string, text []byte) ([]byte, error) {
 		return nil, cmp.Or(syntax, fmt.Errorf("%s: %w", b.shown(path), err))
 	}
 	kustomization.FixKustomization()
+	b.learnLiterals(kustomization.SecretGenerator)
 	if folder == b.absolute {
 		b.component = kustomization.Kind == types.ComponentKind
 		if b.Edit != nil {
