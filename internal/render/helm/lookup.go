@@ -29,12 +29,16 @@ func (record lookupRecord) replaying(target install.Target) install.Target {
 	return target
 }
 
+func (record lookupRecord) inOrder() [][4]string {
+	return slices.SortedFunc(maps.Keys(record), func(a, b [4]string) int { return slices.Compare(a[:], b[:]) })
+}
+
 // doubtFailure marks the last finding, if its chart made a lookup that the cluster could not serve.
 func doubtFailure(out *install.Output, job Job, lookups lookupRecord) {
 	if job.Target.Unserved == nil || out.LastFinding().Code != finding.ChartTemplateFailed {
 		return
 	}
-	for _, asked := range slices.SortedFunc(maps.Keys(lookups), func(a, b [4]string) int { return slices.Compare(a[:], b[:]) }) {
+	for _, asked := range lookups.inOrder() {
 		if gap := job.Target.Unserved(asked[0], asked[1], asked[2], asked[3]); gap != nil {
 			out.DoubtLastFinding(*gap)
 			return

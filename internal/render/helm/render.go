@@ -112,6 +112,7 @@ func Render(env install.Env, job Job) (*Rendered, error) {
 	}
 	if rendered != nil {
 		learnRendered(env.Scrubber, rendered.All(), words)
+		doubtRedacted(env.Out, job, values, rendered, lookups)
 	}
 	job.Target = lookups.replaying(job.Target)
 	judgeValues(env.Out, job, values, rendered, err)

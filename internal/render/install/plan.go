@@ -24,6 +24,8 @@ type Plan struct {
 	routes        map[routeKey]Route
 	order         installOrder
 	unknownValues []unknownValue
+	// unknownObjects are those that a chart has made from a value which a snapshot does not keep.
+	unknownObjects []finding.Object
 }
 
 // Fork returns a plan that one cluster may change. The objects never change, and stay shared.

@@ -31,10 +31,15 @@ func (o *Output) AddUnknownValue(owner finding.Object, path string) {
 	o.unknownValues = append(o.unknownValues, unknownValue{owner, path})
 }
 
+// AddUnknownObject notes that an object would be different with the real value of something that its chart has looked up.
+func (o *Output) AddUnknownObject(object finding.Object) {
+	o.unknownObjects = append(o.unknownObjects, object)
+}
+
 // DoubtStandIns turns an error about the stand-in of an unknown value into a gap, since the real value may be sound.
 func (p *Plan) DoubtStandIns(result *finding.Cluster) {
 	holders := p.holdersOfStandIns()
-	if len(holders)+len(p.unknownValues) == 0 {
+	if len(holders)+len(p.unknownValues)+len(p.unknownObjects) == 0 {
 		return
 	}
 	doubted, failing := map[finding.Object]bool{}, map[finding.Object]bool{}
@@ -43,19 +48,23 @@ func (p *Plan) DoubtStandIns(result *finding.Cluster) {
 			continue
 		}
 		field := gjson.GetBytes(holders[found.Object], gjsonPath(found.Field)).Str
-		if !strings.Contains(found.Message+field, StandIn) && !slices.Contains(p.unknownValues, unknownValue{found.Object, found.Value}) {
+		hasStandIn := strings.Contains(found.Message+field, StandIn) || slices.Contains(p.unknownValues, unknownValue{found.Object, found.Value})
+		if !hasStandIn && !slices.Contains(p.unknownObjects, found.Object) {
 			failing[found.Object] = true
 			continue
 		}
 		doubted[found.Object], result.Findings[i].Severity = true, finding.Warning
 		result.Findings[i].Advice = "Nothing, if the real value is sound. --assume gives willrun the ConfigMap or Secret that holds it."
-		result.Gaps = append(result.Gaps, finding.Gap{
-			Code: finding.ValueUnknown, Subject: found.Object, What: found.Object.String(), Blocking: true,
-			Why: "it is refused with " + StandIn + " in the place of a value that is not known here",
-		})
+		if hasStandIn {
+			result.Gaps = append(result.Gaps, finding.Gap{
+				Code: finding.ValueUnknown, Subject: found.Object, What: found.Object.String(), Blocking: true,
+				Why: "it is refused with " + StandIn + " in the place of a value that is not known here",
+			})
+		}
 	}
 	for i, workload := range result.Workloads {
-		if doubted[workload.Object] && !failing[workload.Object] {
+		isDoubted := doubted[workload.Object] || slices.Contains(p.unknownObjects, workload.Object)
+		if isDoubted && !failing[workload.Object] {
 			result.Workloads[i].Verdict = finding.Unknown
 		}
 	}
