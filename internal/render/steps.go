@@ -119,11 +119,12 @@ func (q *queue) accept(sent delivery) error {
 			if role != install.Foreign && cluster.ServedVersion(key.GroupKind) == "" {
 				product := q.env.Installers.Of(key.GroupKind).Name()
 				out.AddNote("%s is taken to be installed; without its CRDs in the cluster, its own objects are not validated", product)
+				step.Unserved = append(step.Unserved, object)
 				continue
 			}
 			step.Objects = append(step.Objects, object)
 		}
-		if len(step.Objects)+len(step.Delete) > 0 {
+		if len(step.Objects)+len(step.Unserved)+len(step.Delete) > 0 {
 			out.Steps = append(out.Steps, step)
 		}
 	}

@@ -56,6 +56,20 @@ func (s *Simulation) applyStep(step install.Step) error {
 		s.explainReleaseNamespace(step)
 	}
 	s.prune(step)
+	return s.askPolicies(step)
+}
+
+// askPolicies judges the installers' own objects that cannot be sent, since the cluster lacks their CRDs.
+func (s *Simulation) askPolicies(step install.Step) error {
+	for _, written := range step.Unserved {
+		response, err := s.server.AskPolicies(s.ctx, written, step.Namespace)
+		if err != nil {
+			return fmt.Errorf("%s: %s: %w", written.Source, written, err)
+		}
+		origin := s.originOf(written, step.Namespace)
+		s.result.Findings = append(s.result.Findings, origin.Attribute(finding.Apply, "", response.Findings)...)
+		s.result.Gaps = append(s.result.Gaps, response.Gaps...)
+	}
 	return nil
 }
 

@@ -73,6 +73,9 @@ func (i *Installer) Declare(resource *install.Resource) (declared install.Declar
 	}
 	sources := spec.Get("[source,sources,sourceHydrator.drySource].@flatten").Array()
 	declared.Part.OfFiles = slices.ContainsFunc(sources, func(source gjson.Result) bool { return source.Get("path").Exists() })
+	for _, source := range sources {
+		declared.Part.SourceNames += source.Get("chart").Str + " " + source.Get("path").Str + " "
+	}
 	// Argo CD wants a namespace, and files that all name their own are commonly given the default one.
 	if namespace := spec.Get("destination.namespace").Str; !declared.Part.OfFiles || namespace != "default" {
 		declared.Part.Confine(namespace, resource.Key.Namespace, i.Namespace())

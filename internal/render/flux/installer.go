@@ -66,6 +66,7 @@ func (*Installer) Declare(resource *install.Resource) install.Declared {
 		namespace := cmp.Or(dependency.Get("namespace").Str, key.Namespace)
 		declared.DependsOn = append(declared.DependsOn, install.NewKey(key.GroupKind, namespace, dependency.Get("name").Str))
 	}
+	declared.Part.SourceNames = spec.Get("[chart.spec.chart,chartRef.name,path]").Raw
 	switch target := spec.Get("targetNamespace").Str; key.GroupKind {
 	case helmReleaseKind:
 		declared.Waits = declared.Waits || !spec.Get("install.disableWait").Bool()

@@ -6,6 +6,8 @@ import "github.com/willrun/willrun/internal/manifest"
 // Step is a set of objects that are sent together. Controllers act on them before the next step.
 type Step struct {
 	Objects []*manifest.Object
+	// Unserved are the installers' own objects whose CRDs the cluster lacks. Only its policies can judge them.
+	Unserved []*manifest.Object
 	// Application is the release or installer that sends them. It is empty for the inputs' plain objects.
 	Application string
 	// Namespace is given to namespaced objects that name none.

@@ -2,6 +2,7 @@ package install
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,6 +27,8 @@ type Unseen struct {
 	// Through is set if it is what that object installs, which so cannot be waiting for it.
 	Through Key
 	Chart   Content
+	// SourceNames are those of its charts and folders, which is all that is known of one that was not fetched.
+	SourceNames string
 	// SentAfter lists the applications that the command line puts before it.
 	SentAfter []string
 	// Absent marks a dependency that is defined nowhere, and Elsewhere a part that goes to another cluster.
@@ -92,11 +95,15 @@ func (u Unseen) mayHold(needed Key) bool {
 	return needed.Kind == u.Object.Kind && (needed.Name == "" || needed.Name == u.Object.Name || !isLiteral(u.Object.Name))
 }
 
+// makesNamespaces matches the names of the charts and folders whose job it is to make other applications' namespaces.
+var makesNamespaces = regexp.MustCompile(`(?i)namespace|tenant|onboard|bootstrap`)
+
 // reaches goes by where and when the part installs.
 func (p *Plan) reaches(part Unseen, application string, needed Key) bool {
 	// Without these the application is not even sent, whereas its pods wait for the rest.
 	toSend := needed.Kind == CRDKind || needed.Kind == "Namespace"
 	inReach := part.Namespace == "" || needed.namespaceOrName() == "" || needed.namespaceOrName() == part.Namespace
+	inReach = inReach || needed.Kind == "Namespace" && makesNamespaces.MatchString(part.SourceNames)
 	switch {
 	case part.Absent, !inReach && part.OfFiles:
 		return p.order.follows(application, part.Application)
