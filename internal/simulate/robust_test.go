@@ -68,7 +68,8 @@ func nonsense(t *testing.T, random *rand.Rand, kind schema.GroupVersionKind) *ma
 var schedulerName = regexp.MustCompile(`"schedulerName":"[^"]*"`)
 
 func TestNonsenseIsAFindingAndAlwaysTheSame(t *testing.T) {
-	names := strings.Fields("Deployment DaemonSet StatefulSet ReplicaSet ReplicationController Job CronJob Pod Service PersistentVolumeClaim")
+	names := strings.Fields("Deployment DaemonSet StatefulSet ReplicaSet ReplicationController Job CronJob " +
+		"Pod Service PersistentVolumeClaim")
 	var kinds []schema.GroupVersionKind
 	for _, api := range kube.DefaultAPIs(kube.Embedded) {
 		if slices.Contains(names, api.Kind) {
