@@ -130,6 +130,8 @@ func TestPastALimitTheRefusalIsClearAndNothingIsTouched(t *testing.T) {
 			"in/templates/a.yaml:2: .* limit of 1000000 numbers"},
 		"a template that loops": {chartWith(forever), hurried + fix,
 			"in: the render of chart loop was stopped at the time limit of 2s"},
+		// The other cluster's failure is not that of the loop, so only the loop can end the command.
+		"a loop in a fleet": {chartWith(forever), hurried + check + "--snapshot absent.yaml", "the render of chart loop was stopped"},
 		"a template that grows": {chartWith(`{{ range 9000000000000 }}{{ $_ := set $.Values (toString .) (repeat 1000000 "x") }}{{ end }}`),
 			check, "memory limit of 512 MiB"},
 		"a template that recurs": {chartWith(`{{ $self := dict }}{{ $_ := set $self "a" $self }}{{ print $self }}`), check,
