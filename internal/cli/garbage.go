@@ -25,7 +25,7 @@ func saveTime(inUse int64) int64 {
 }
 
 // saveMemory is for audit, which runs in a pod with a small limit.
-func saveMemory(inUse int64) int64 { return max(24<<20, inUse/3) }
+func saveMemory(inUse int64) int64 { return max(14<<20, inUse/3) }
 
 // paceCollector leaves a user's GOGC alone.
 func paceCollector(cmd *cobra.Command, _ []string) {

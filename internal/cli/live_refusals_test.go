@@ -51,7 +51,7 @@ func TestRefusalsOfTheServerItself(t *testing.T) {
 		// A dry run does not look at the range.
 		{"a node port out of range", service(`{"type": "NodePort", "ports": [{"port": 80, "nodePort": 8080}]}`), unknown, unknown, ""},
 		{"a node port that is no port", service(`{"type": "NodePort", "ports": [{"port": 80, "nodePort": 70000}]}`), blocked, blocked, ""},
-		{"a cluster IP out of range", service(`{"clusterIP": "192.0.2.1", "ports": [{"port": 80}]}`), blocked, runs, ""},
+		{"a cluster IP out of range", service(`{"clusterIP": "192.0.2.1", "ports": [{"port": 80}]}`), blocked, blocked, ""},
 		{"a node port in range", service(`{"type": "NodePort", "ports": [{"port": 80, "nodePort": 30080}]}`), runs, runs, ""},
 	} {
 		t.Run(test.name, func(t *testing.T) {
