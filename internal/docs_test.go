@@ -35,7 +35,9 @@ func TestDocsLinkToWhatExistsAndTheReadmeListsThem(t *testing.T) {
 }
 
 func TestLinksToSectionsHaveTheirHeadings(t *testing.T) {
-	sectionLink, heading, dropped := regexp.MustCompile(`\]\(([^):#]*)#([^)]*)\)`), regexp.MustCompile(`(?m)^#+ (.*)`), regexp.MustCompile(`[^\w -]`)
+	sectionLink := regexp.MustCompile(`\]\(([^):#]*)#([^)]*)\)`)
+	heading := regexp.MustCompile(`(?m)^#+ (.*)`)
+	dropped := regexp.MustCompile(`[^\w -]`)
 	pages, _ := filepath.Glob("../docs/*.md")
 	anchors, texts := map[string]bool{}, map[string]string{}
 	for _, page := range append(pages, "../README.md") {

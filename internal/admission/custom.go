@@ -47,7 +47,7 @@ func (s *Server) customSchema(api kube.API, response *Response) *customSchema {
 		why = "its CRD's schema cannot be used: " + err.Error()
 	}
 	gap := finding.Gap{
-		Code: finding.SchemaUnknown, Subject: finding.Object{Kind: finding.ResourceKind, Name: api.GroupKind().String()},
+		Code: finding.SchemaUnknown, Subject: finding.ResourcesNamed(api.GroupKind().String()),
 		What: "the fields of " + api.GroupKind().String(), Why: why, Blocking: key.definition != nil,
 	}
 	if key.definition == nil && !kube.IsBuiltInGroup(api.Group) {

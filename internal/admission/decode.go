@@ -67,7 +67,7 @@ func (s *Server) Decode(written *manifest.Object, defaultNamespace string) (Requ
 func (s *Server) explainUnserved(kind schema.GroupVersionKind, response *Response) {
 	name := kind.Kind + " in " + kind.GroupVersion().String()
 	addGap := func(why string, blocking bool) {
-		subject := finding.Object{Kind: finding.ResourceKind, Name: kind.GroupKind().String()}
+		subject := finding.ResourcesNamed(kind.GroupKind().String())
 		gap := finding.Gap{Code: finding.SchemaUnknown, Subject: subject, What: name, Why: why, Blocking: blocking}
 		response.Gaps = append(response.Gaps, gap)
 	}

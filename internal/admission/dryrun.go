@@ -109,7 +109,7 @@ func (d *dryRun) cannotTell(why string) {
 	if d.isPod && len(d.serverChecks) == 0 && !d.Refused() {
 		// Nothing is known to be waiting for the pod, but the API server's own configuration is in no object.
 		d.Gaps = append(d.Gaps, finding.Gap{
-			Code: finding.DryRunInconclusive, Subject: finding.Object{Kind: finding.ResourceKind, Name: "pods"},
+			Code: finding.DryRunInconclusive, Subject: finding.ResourcesNamed("pods"),
 			What: "the server-side dry run of pods", Why: why,
 		})
 	}
@@ -145,7 +145,7 @@ func (d *dryRun) refused(result surroundings.DryRunResult) {
 	})
 	refuser := -1
 	if match := webhookMessage.FindStringSubmatch(message); match != nil {
-		webhook := webhookNamed(match[1] + match[2])
+		webhook := finding.WebhookNamed(match[1] + match[2])
 		name := "webhook " + webhook.Name
 		refuser = slices.IndexFunc(d.serverChecks, func(check serverCheck) bool { return check.gap.Subject == webhook })
 		found.Code, found.Message = finding.WebhookDenied, strings.TrimSuffix(name+" denies it: "+match[3], ": ")

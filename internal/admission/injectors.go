@@ -44,7 +44,7 @@ func (r *review) injectWithoutWebhooks() {
 	for _, mesh := range r.Meshes {
 		if call := r.injectorCall(); call.Pod != nil && mesh.SeesWithoutWebhook(call) {
 			gap := finding.Gap{
-				Code: finding.ProfileUndecided, Subject: finding.Object{Kind: finding.ProfileKind, Name: mesh.Name},
+				Code: finding.ProfileUndecided, Subject: finding.ProfileNamed(mesh.Name),
 				What: "the sidecar injector of " + mesh.Title, Blocking: true,
 			}
 			r.inject(mesh, call, gap, call.Namespace)

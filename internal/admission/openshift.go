@@ -173,6 +173,6 @@ func (r *review) doubtAboutRefusal(verdict scc.Verdict, namespace *corev1.Namesp
 }
 
 func constraintsUnknown(why string) finding.Gap {
-	subject := finding.Object{Kind: finding.ResourceKind, Name: constraintsKind}
+	subject := finding.ResourcesNamed(constraintsKind)
 	return finding.Gap{Code: finding.PolicyNotEvaluated, Subject: subject, What: constraintsKind, Why: why, Blocking: true}
 }

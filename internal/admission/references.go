@@ -50,8 +50,7 @@ func (r *review) missing(code finding.Code, kind schema.GroupKind, namespace, na
 	found, gaps := finding.Missing(code, object, r.cluster.MayAppear(kind, namespace, name))
 	found.Field = field
 	if found.Severity == finding.Error && r.Installing(kind, namespace, name) {
-		found.Message = fmt.Sprintf("%s does not exist when it is needed: the input's own is refused, or comes in a later step",
-			finding.Object{Kind: kind.Kind, Namespace: namespace, Name: name})
+		found.Message = fmt.Sprintf("%s does not exist when it is needed: the input's own is refused, or comes in a later step", object)
 	}
 	r.Findings = append(r.Findings, found)
 	r.Gaps = append(r.Gaps, gaps...)

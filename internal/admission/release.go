@@ -38,7 +38,7 @@ func (s *Server) refuseUnknown(written *manifest.Object, path string, response *
 		response.report(finding.Warning, finding.UnknownField, path, "%s has no field %s in Kubernetes %s, the newest that willrun knows",
 			written.GVK.Kind, path, kube.Embedded)
 		response.Gaps = append(response.Gaps, finding.Gap{
-			Code: finding.SchemaUnknown, Subject: finding.Object{Kind: finding.ResourceKind, Name: written.GVK.Kind + "." + path},
+			Code: finding.SchemaUnknown, Subject: finding.ResourcesNamed(written.GVK.Kind + "." + path),
 			What: "the field " + path + " of " + written.GVK.Kind,
 			Why:  "the cluster is newer than the Kubernetes that willrun knows", Blocking: true,
 		})

@@ -8,7 +8,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/kubernetes/pkg/apis/core"
 	podsecurity "k8s.io/pod-security-admission/policy"
@@ -67,15 +66,6 @@ func New(c *cluster.Cluster, around *surroundings.Surroundings, engines ...polic
 
 // Installer is the user who installs the input. Its name is not known; its rights are taken as enough.
 var Installer user.Info = &user.DefaultInfo{Name: "kubernetes-admin", Groups: []string{user.SystemPrivilegedGroup, user.AllAuthenticated}}
-
-// Controller returns the user of one of the controller manager's controllers, such as "job-controller".
-func Controller(name string) user.Info {
-	const namespace = "kube-system"
-	return &user.DefaultInfo{
-		Name:   serviceaccount.MakeUsername(namespace, name),
-		Groups: append(serviceaccount.MakeGroupNames(namespace), user.AllAuthenticated),
-	}
-}
 
 // Request creates an object, or updates Old. Both are in the version of API.
 type Request struct {

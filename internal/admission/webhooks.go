@@ -35,11 +35,9 @@ type hook struct {
 func (h hook) String() string { return "webhook " + h.GetName() }
 
 func (h hook) gap(why string, blocking bool) finding.Gap {
-	return finding.Gap{Code: finding.WebhookNotCalled, Subject: webhookNamed(h.GetName()), What: h.String(), Why: why, Blocking: blocking}
-}
-
-func webhookNamed(name string) finding.Object {
-	return finding.Object{Kind: finding.WebhookKind, Name: name}
+	return finding.Gap{
+		Code: finding.WebhookNotCalled, Subject: finding.WebhookNamed(h.GetName()), What: h.String(), Why: why, Blocking: blocking,
+	}
 }
 
 func (h hook) failsClosed() bool {

@@ -243,7 +243,7 @@ func leftOut(description Description, release *version.Version, audited func(sch
 		kinds = append(kinds[:mostNamed], fmt.Sprintf("and %d more kinds", more))
 	}
 	return []finding.Gap{{
-		Code: finding.NotRead, Subject: finding.Object{Kind: finding.ResourceKind, Name: strings.Join(kinds, ", ")},
+		Code: finding.NotRead, Subject: finding.ResourcesNamed(kinds...),
 		What: strings.Join(kinds, ", "), Why: leftOutOfDump,
 	}}
 }

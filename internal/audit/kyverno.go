@@ -42,14 +42,14 @@ func (k *clusterState) loadKyverno(ctx context.Context, source Source, command *
 	}
 	// Another checker changes the cluster while the objects pass.
 	c, background := k.cluster.Clone(), kyverno.BackgroundOf(k.cluster)
-	namespace := background.Home
+	namespace := background.Namespace
 	if slices.ContainsFunc(background.ConfigMaps, func(name types.NamespacedName) bool { return name.Namespace != namespace }) {
 		namespace = ""
 	}
 	wanted := func(kind schema.GroupKind) bool { return kind == configMapKind || kind == deploymentKind }
 	err := eachIn(ctx, source, namespace, wanted, func(object *manifest.Object) error {
 		read := slices.Contains(background.ConfigMaps, types.NamespacedName{Namespace: object.Namespace, Name: object.Name})
-		if object.Namespace == background.Home || read && object.GVK.GroupKind() == configMapKind {
+		if object.Namespace == background.Namespace || read && object.GVK.GroupKind() == configMapKind {
 			return c.Add(object)
 		}
 		return nil

@@ -75,7 +75,7 @@ func (g *gatherer) readFolder(node, folder string) error {
 	}
 	if len(strays) > 0 {
 		g.gaps = append(g.gaps, finding.Gap{
-			Code: finding.ResultUnknown, Subject: finding.Object{Kind: finding.SourceKind, Name: strays[0]},
+			Code: finding.ResultUnknown, Subject: finding.SourceNamed(strays[0]),
 			What: prose.Count(len(strays), "file") + " such as " + strays[0], Why: "the cluster has no node of that name",
 		})
 	}

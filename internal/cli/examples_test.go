@@ -151,7 +151,8 @@ func checkMended(runs []scriptRun, code string) error {
 		case failing.args[1] != passing.args[1]:
 			return fmt.Errorf("it was reported by %s, and the last run is %s", failing.args[1], passing.args[1])
 		case changed > maxChangedLines:
-			return fmt.Errorf("the last run differs from %q by %d arguments and lines; %d are allowed", failing.args, changed, maxChangedLines)
+			return fmt.Errorf("the last run differs from %q by %d arguments and lines; %d are allowed",
+				failing.args, changed, maxChangedLines)
 		}
 		return nil
 	}

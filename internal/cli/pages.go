@@ -17,7 +17,7 @@ func addMeasureFlag(cmd *cobra.Command, measure *bool) {
 // printEstimates says on standard error what the profiles make of the sizes that a snapshot has taken.
 func printEstimates(cmd *cobra.Command, client *live.Client, pages *surroundings.PageSizes, profiles *profile.Set) error {
 	c := client.Source(cmd.Context()).Cluster()
-	for _, instance := range profiles.Measured(profile.NewWorld(c, pages)) {
+	for _, instance := range profiles.Measured(profile.NewView(c, pages)) {
 		for _, found := range instance.Check(profile.ForCheck) {
 			cmd.PrintErrln(report.Plain(string(found.Severity) + ": " + found.Object.String() + ": " + found.Message + ". " + found.Advice))
 		}

@@ -56,7 +56,7 @@ func annotationsOfSets(root string) (keys []string) {
 func kyvernoNeeds(c *cluster.Cluster) (needs snapshot.PolicyNeeds) {
 	background := kyverno.BackgroundOf(c)
 	for _, key := range kyverno.SettingKeys {
-		needs.ConfigMapKeys = append(needs.ConfigMapKeys, background.Home+"/*/"+key)
+		needs.ConfigMapKeys = append(needs.ConfigMapKeys, background.Namespace+"/*/"+key)
 	}
 	for _, name := range background.ConfigMaps {
 		needs.ConfigMapKeys = append(needs.ConfigMapKeys, name.String()+"/*")

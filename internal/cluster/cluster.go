@@ -186,9 +186,14 @@ type pointerTo[T any] interface {
 // KindFor returns the kind of a built-in Go type.
 func KindFor[T any, P pointerTo[T]]() schema.GroupKind { return kube.KindOf(P(new(T))) }
 
+// Getter is a cluster, or a rule's view of one.
+type Getter interface {
+	Get(kind schema.GroupKind, namespace, name string) kube.Object
+}
+
 // Get returns a built-in object by its Go type, or nil.
-func Get[T any, P pointerTo[T]](c *Cluster, namespace, name string) P {
-	object, _ := c.Get(KindFor[T, P](), namespace, name).(P)
+func Get[T any, P pointerTo[T]](from Getter, namespace, name string) P {
+	object, _ := from.Get(KindFor[T, P](), namespace, name).(P)
 	return object
 }
 

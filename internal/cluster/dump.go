@@ -75,13 +75,13 @@ func (d dump) gaps() (gaps []finding.Gap) {
 	}
 	if len(leftOut) > 0 {
 		gaps = append(gaps, finding.Gap{
-			Code: finding.NotRead, Subject: finding.Object{Kind: finding.ResourceKind, Name: strings.Join(leftOut, ", ")},
+			Code: finding.NotRead, Subject: finding.ResourcesNamed(leftOut...),
 			What: strings.Join(leftOut, ", "), Why: "the dump has left these kinds out", Blocking: true,
 		})
 	}
 	if len(absent) > 0 {
 		gaps = append(gaps, finding.Gap{
-			Code: finding.NotRead, Subject: finding.Object{Kind: finding.ResourceKind, Name: strings.Join(absent, ", ")},
+			Code: finding.NotRead, Subject: finding.ResourcesNamed(absent...),
 			What: strings.Join(absent, ", "), Why: "the dump holds none of these kinds, and may just have left them out",
 		})
 	}

@@ -58,7 +58,7 @@ func (c *Cluster) Reveal(written *manifest.Object, namespace string) (revealed R
 }
 
 func immutableGap(object kube.Object) finding.Gap {
-	subject := finding.Object{Kind: kube.KindOf(object).Kind, Namespace: object.GetNamespace(), Name: object.GetName()}
+	subject := ObjectOf(object)
 	what, why := "an immutable field of "+subject.String(), "a snapshot does not keep its value; run this on the live cluster"
 	if subject.Kind == "Secret" {
 		what, why = "the immutable "+subject.String(), "a snapshot holds no Secret's value"

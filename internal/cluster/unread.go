@@ -70,7 +70,7 @@ func GapsFor(missed map[Query]*UnreadError, blocking func(schema.GroupKind) bool
 	var gaps []finding.Gap
 	for _, key := range lines {
 		gaps = append(gaps, finding.Gap{
-			Code: finding.NotRead, Subject: finding.Object{Kind: finding.ResourceKind, Name: strings.Join(resources[key], ", ")},
+			Code: finding.NotRead, Subject: finding.ResourcesNamed(resources[key]...),
 			What: someOf(kinds[key]),
 			Why:  explainUnread(key.cause, resources[key], strings.Split(key.namespaces, " ")), Blocking: key.blocking,
 		})

@@ -31,7 +31,7 @@ func AddOutcomes(ctx context.Context, e *engine.Engine, t *target.Target, select
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	c := t.Cluster
-	view := profile.NewWorld(c, t.Surroundings.Pages)
+	view := profile.NewView(c, t.Surroundings.Pages)
 	view.PodsOf = func(workload kube.Object) []*corev1.Pod { return cluster.PodsOf(c, workload) }
 	for _, workload := range selection.Workloads {
 		for _, instance := range e.Profiles.Recognise(view, workload.Object) {

@@ -121,7 +121,7 @@ func (s *Selection) noteUnread(namespace string) (unread bool) {
 		return false
 	}
 	gap := finding.Gap{
-		Code: finding.NotRead, Subject: finding.Object{Kind: finding.ResourceKind, Name: strings.Join(names, ", ")},
+		Code: finding.NotRead, Subject: finding.ResourcesNamed(names...),
 		What: "whether every " + strings.Join(names, ", ") + " runs", Why: slices.Min(reasons), Blocking: true,
 	}
 	s.Gaps = append(s.Gaps, gap)

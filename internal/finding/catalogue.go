@@ -24,7 +24,8 @@ type Entry struct {
 
 var catalogue = map[Code]Entry{}
 
-func define(entry Entry) Code {
+// Define adds a code's entry. It is for a package's variables.
+func Define(entry Entry) Code {
 	if _, taken := catalogue[entry.Code]; taken {
 		panic("finding code defined twice: " + entry.Code)
 	}
@@ -32,12 +33,9 @@ func define(entry Entry) Code {
 	return entry.Code
 }
 
-// Define adds the entry of a code that only one rule gives. It is for a package's variables.
-func Define(entry Entry) Code { return define(entry) }
-
 func defineGap(entry Entry) Code {
 	entry.IsGap = true
-	return define(entry)
+	return Define(entry)
 }
 
 // Lookup returns a code's entry.

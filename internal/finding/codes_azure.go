@@ -2,7 +2,7 @@ package finding
 
 // The codes of Azure Policy assignments given with --assume.
 var (
-	AzureAssignmentInvalid = define(Entry{
+	AzureAssignmentInvalid = Define(Entry{
 		Code:    "azure-assignment-invalid",
 		Summary: "Azure will refuse a policy assignment as it is written.",
 		Explanation: "Azure checks an assignment against its definition: every parameter must be declared, of the declared " +
@@ -10,7 +10,7 @@ var (
 			"another definition. A refused assignment leaves the cluster's constraints as they were.",
 		Advice: "Correct the assignment. `az policy definition show` and `az policy set-definition show` list the parameters.",
 	})
-	AzureVersionDiffers = define(Entry{
+	AzureVersionDiffers = Define(Entry{
 		Code:    "azure-version-differs",
 		Summary: "A policy was checked with another version of its definition or template than Azure will use.",
 		Explanation: "An assignment or an initiative pins a version of each definition, and a definition names a version " +

@@ -31,10 +31,11 @@ var (
 		Advice: "Check against the live cluster, or give the object that holds the value with --assume.",
 	})
 	ValuesNotChecked = defineGap(Entry{
-		Code:        "values-not-checked",
-		Summary:     "A chart's values were not all checked.",
-		Explanation: `The chart's schema could not be applied, or willrun could not test whether each value has an effect. The chart itself was rendered.`,
-		Advice:      "Read the reason in the report, and compare your values with the chart's values.yaml.",
+		Code:    "values-not-checked",
+		Summary: "A chart's values were not all checked.",
+		Explanation: `The chart's schema could not be applied, or willrun could not test whether each value has an effect. The chart itself
+was rendered.`,
+		Advice: "Read the reason in the report, and compare your values with the chart's values.yaml.",
 	})
 	OtherCluster = defineGap(Entry{
 		Code:        "other-cluster",
@@ -47,10 +48,11 @@ var (
 // The codes of gaps in what is known of the cluster.
 var (
 	ClusterUnavailable = defineGap(Entry{
-		Code:        "cluster-unavailable",
-		Summary:     "A cluster could not be checked at all.",
-		Explanation: `Its API server did not answer or refused the login, or its snapshot could not be read. The other clusters were checked.`,
-		Advice:      "Mend the cause that the report names, and run the command again.",
+		Code:    "cluster-unavailable",
+		Summary: "A cluster could not be checked at all.",
+		Explanation: `Its API server did not answer or refused the login, or its snapshot could not be read. The other clusters were
+checked.`,
+		Advice: "Mend the cause that the report names, and run the command again.",
 	})
 	NotRead = defineGap(Entry{
 		Code:    "not-read",
@@ -68,8 +70,8 @@ var (
 	SchemaUnknown = defineGap(Entry{
 		Code:    "schema-unknown",
 		Summary: "An object was not validated, because its kind or its fields are not known.",
-		Explanation: `Its CustomResourceDefinition was not read or may come from a part that was not rendered, an extension API server serves it, ` +
-			`or the cluster's Kubernetes release differs from willrun's in this field.`,
+		Explanation: `Its CustomResourceDefinition was not read or may come from a part that was not rendered, an extension API server
+serves it, or the cluster's Kubernetes release differs from willrun's in this field.`,
 		Advice: "Give the CustomResourceDefinition with --assume, or check against the live cluster.",
 	})
 )
@@ -81,7 +83,8 @@ var (
 		Summary: "An admission webhook will see an object, and its answer is not known.",
 		Explanation: `Only the API server can call a webhook. On a live cluster willrun asks for that with a dry run, ` +
 			`which is not possible from a snapshot or before the namespace exists.`,
-		Advice: "Check against the live cluster. If the webhook never refuses or changes your pods, list it under trustedWebhooks in .willrun.yaml.",
+		Advice: "Check against the live cluster. If the webhook never refuses or changes your pods, list it under trustedWebhooks" +
+			" in .willrun.yaml.",
 	})
 	PolicyNotEvaluated = defineGap(Entry{
 		Code:    "policy-not-evaluated",
@@ -121,10 +124,11 @@ var (
 		Advice:      "Run `willrun wait` with the install. If no Node is known, use a snapshot that has the nodes.",
 	})
 	NewNodeUnknown = defineGap(Entry{
-		Code:        "new-node-unknown",
-		Summary:     "A pod needs a new node, and it is not certain that one will come.",
-		Explanation: `An autoscaler may add a node, but nothing in the cluster shows that such a node would take this pod. willrun asks no cloud.`,
-		Advice:      "Describe the pool under nodePools in .willrun.yaml, with the size of its nodes.",
+		Code:    "new-node-unknown",
+		Summary: "A pod needs a new node, and it is not certain that one will come.",
+		Explanation: `An autoscaler may add a node, but nothing in the cluster shows that such a node would take this pod. willrun asks no
+cloud.`,
+		Advice: "Describe the pool under nodePools in .willrun.yaml, with the size of its nodes.",
 	})
 	ImageUnknown = defineGap(Entry{
 		Code:        "image-unknown",

@@ -2,7 +2,7 @@ package finding
 
 // The codes of Kyverno's verdicts.
 var (
-	KyvernoDenies = define(Entry{
+	KyvernoDenies = Define(Entry{
 		Code:    "kyverno-denies",
 		Summary: "A Kyverno policy denies the object, or the pods that it makes.",
 		Explanation: "Kyverno applies a rule about Pods to their controllers too, so the Deployment or Job itself is usually refused. " +
@@ -11,7 +11,7 @@ var (
 		Advice: "Change the object so that it meets the rule, or ask the policy's owner for a PolicyException. `willrun fix` writes one " +
 			"for that rule and that workload alone.",
 	})
-	KyvernoWarns = define(Entry{
+	KyvernoWarns = Define(Entry{
 		Code:    "kyverno-warns",
 		Summary: "The object violates a Kyverno policy that lets it through.",
 		Explanation: "With the action Audit or Warn the request is accepted and the violation is reported. An enforced rule also lets " +

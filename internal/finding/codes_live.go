@@ -2,23 +2,23 @@ package finding
 
 // The codes of what only a real cluster can tell: its API server's dry runs, its release, and Helm's records in it.
 var (
-	WebhookDenied = define(Entry{
+	WebhookDenied = Define(Entry{
 		Code:    "webhook-denied",
 		Summary: "An admission webhook objects to the request.",
-		Explanation: `willrun sent the object to the API server as a dry run, which stores nothing, and a webhook such as Kyverno's answered.
-The message is the webhook's own. It is a warning if the webhook only warns, or if the real request may get another answer:
+		Explanation: `willrun sent the object to the API server as a dry run, which stores nothing, and a webhook such as Kyverno's
+answered. The message is the webhook's own. It is a warning if the webhook only warns, or if the real request may get another answer:
 because it comes from a controller that willrun could not impersonate, or after the input has changed the cluster.`,
 		Advice: "Change the object as the message says, or ask the policy's owner for an exception.",
 	})
-	DryRunRefused = define(Entry{
+	DryRunRefused = Define(Entry{
 		Code:    "dry-run-refused",
 		Summary: "The API server refuses the object by a rule that is in no object willrun can evaluate.",
-		Explanation: `willrun sent the object to the API server as a dry run, which stores nothing. What refuses it is part of the server's own
-configuration or of its platform: a Pod Security level for the whole cluster, a provider's own admission plugin,
-a PodSecurityPolicy, or an admission plugin that is off by default.`,
+		Explanation: `willrun sent the object to the API server as a dry run, which stores nothing. What refuses it is part of the server's
+own configuration or of its platform: a Pod Security level for the whole cluster, a provider's own admission plugin, a PodSecurityPolicy, or
+an admission plugin that is off by default.`,
 		Advice: "Change the object as the message says, or ask the cluster's owner for an exemption.",
 	})
-	FieldTooNew = define(Entry{
+	FieldTooNew = Define(Entry{
 		Code:    "field-too-new",
 		Summary: "The cluster's release does not have this field yet, or has it switched off.",
 		Explanation: `An API server that is older than a field refuses the object under strict decoding, which kubectl and Helm ask for. One
@@ -26,7 +26,7 @@ that has the field behind a feature gate that is off drops it without a word, an
 becomes an init container that never ends. No object shows which gates are on, so that case is a warning.`,
 		Advice: "Leave the field out on this cluster, or upgrade the cluster.",
 	})
-	ReleaseManifestUnserved = define(Entry{
+	ReleaseManifestUnserved = Define(Entry{
 		Code:    "release-manifest-unserved",
 		Summary: "The installed Helm release holds a kind that the cluster no longer serves.",
 		Explanation: `Before an upgrade Helm resolves every object of the manifest that it stored last time. After a cluster upgrade has
@@ -34,7 +34,7 @@ removed one of those versions it fails with "current release manifest contains r
 chart is right.`,
 		Advice: "Rewrite the stored manifest with the mapkubeapis plugin (`helm mapkubeapis RELEASE`), or put the missing CRD back.",
 	})
-	ReleaseStuck = define(Entry{
+	ReleaseStuck = Define(Entry{
 		Code:    "release-stuck",
 		Summary: "Helm will not upgrade the release in its present state.",
 		Explanation: `A Helm run that is under way, or that was killed, leaves the release pending, and the next one fails with "another

@@ -2,20 +2,20 @@ package finding
 
 // The codes of service meshes and of OpenShift.
 var (
-	SidecarOutlivesJob = define(Entry{
+	SidecarOutlivesJob = Define(Entry{
 		Code:    "sidecar-outlives-job",
 		Summary: "A mesh's sidecar keeps a Job from finishing.",
-		Explanation: `A pod ends when all its containers have. An injected proxy runs on after the work is done, unless it is a native sidecar, which
-the kubelet stops. Helm and Argo CD wait for a hook, so there this is an error, and nothing after the hook is installed. A pod whose
-command or variables show that it stops the proxy is left alone.`,
+		Explanation: `A pod ends when all its containers have. An injected proxy runs on after the work is done, unless it is a native
+sidecar, which the kubelet stops. Helm and Argo CD wait for a hook, so there this is an error, and nothing after the hook is installed. A
+pod whose command or variables show that it stops the proxy is left alone.`,
 		Advice: "Make the sidecar native, or keep it out of this pod.",
 	})
-	ConstraintRefuses = define(Entry{
+	ConstraintRefuses = Define(Entry{
 		Code:    "scc-refuses",
 		Summary: "None of the SecurityContextConstraints that the pod may use admits it.",
-		Explanation: `OpenShift tries the constraints that the pod's service account, or its creator, may use, by priority and then from the narrowest.
-The first that admits the pod fills in its user, groups and SELinux level from the namespace's ranges. A chart that pins one of these
-IDs is refused. The workload is accepted, and its controller makes no pod.`,
+		Explanation: `OpenShift tries the constraints that the pod's service account, or its creator, may use, by priority and then from the
+narrowest. The first that admits the pod fills in its user, groups and SELinux level from the namespace's ranges. A chart that pins one of
+these IDs is refused. The workload is accepted, and its controller makes no pod.`,
 		Advice: "Leave the IDs unset. If the pod needs more, grant its service account the narrowest constraint that admits it.",
 	})
 )

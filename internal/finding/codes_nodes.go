@@ -2,18 +2,19 @@ package finding
 
 // The codes about nodes that do not exist yet.
 var (
-	NeedsNewNode = define(Entry{
+	NeedsNewNode = Define(Entry{
 		Code:    "needs-new-node",
 		Summary: "No node of today takes the pod, and a pool can add one that does.",
-		Explanation: `The pod stays Pending until Karpenter or an autoscaler has started a node, which takes minutes. willrun goes by the pool's
-labels, requirements, taints and limits. It does not ask the cloud which machines it has free, or whether the account may start them.`,
+		Explanation: `The pod stays Pending until Karpenter or an autoscaler has started a node, which takes minutes. willrun goes by the
+pool's labels, requirements, taints and limits. It does not ask the cloud which machines it has free, or whether the account may start
+them.`,
 		Advice: "Allow for the node's start in the installer's time-out. If no node comes, read the autoscaler's events and log.",
 	})
-	PoolCannotGrow = define(Entry{
+	PoolCannotGrow = Define(Entry{
 		Code:    "pool-cannot-grow",
 		Summary: "The pool that could take the pod adds no more nodes.",
-		Explanation: `A pool stops at its limits, which count the capacity of its nodes and not their pods' requests. Karpenter also passes over
-a NodePool that is not ready, is being deleted, or has a fixed number of replicas.`,
+		Explanation: `A pool stops at its limits, which count the capacity of its nodes and not their pods' requests. Karpenter also passes
+over a NodePool that is not ready, is being deleted, or has a fixed number of replicas.`,
 		Advice: "Raise the pool's limit or repair the pool, or ask for less.",
 	})
 )

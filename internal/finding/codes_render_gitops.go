@@ -2,14 +2,14 @@ package finding
 
 // The ways in which Argo CD and Flux fail, or do other than was meant.
 var (
-	InstallerSpecInvalid = define(Entry{
+	InstallerSpecInvalid = Define(Entry{
 		Code:    "installer-spec-invalid",
 		Summary: "An Application, an ApplicationSet or a Flux resource cannot be carried out",
 		Explanation: "A field has the wrong type, a needed one is missing, two contradict each other, or a template fails. " +
 			"Argo CD and Flux show this only in the resource's status, and deploy nothing of it.",
 		Advice: "Correct the field that the message names.",
 	})
-	SourcePathMissing = define(Entry{
+	SourcePathMissing = Define(Entry{
 		Code:    "source-path-missing",
 		Summary: "A path is not in its repository",
 		Explanation: "The repository or chart was found, but it lacks the folder, chart or values file that is asked for, " +
@@ -17,28 +17,28 @@ var (
 		Advice: "Correct the path, or add the file. An Application's values files are relative to its chart, " +
 			"and $NAME/ to the root of the source with that ref.",
 	})
-	ManifestUnreadable = define(Entry{
+	ManifestUnreadable = Define(Entry{
 		Code:    "manifest-unreadable",
 		Summary: "A file that Argo CD or Flux would deploy does not parse",
 		Explanation: "One file that is not valid YAML, JSON or Jsonnet stops the whole Application or Kustomization. " +
 			"Flux also stops at a YAML file that is no Kubernetes object, in a folder without a kustomization.",
 		Advice: "Correct the file, or exclude it: directory.exclude in Argo CD, .sourceignore in Flux.",
 	})
-	NamespaceNotSpecified = define(Entry{
+	NamespaceNotSpecified = Define(Entry{
 		Code:    "namespace-not-specified",
 		Summary: "An object needs a namespace, and neither it nor its installer names one",
 		Explanation: "Unlike kubectl, a Flux Kustomization and an Application without destination.namespace have no " +
 			"namespace to fall back on, so they fail to apply the object.",
 		Advice: "Set metadata.namespace, or the Kustomization's targetNamespace, or the Application's destination.namespace.",
 	})
-	AnnotationTooLong = define(Entry{
+	AnnotationTooLong = Define(Entry{
 		Code:    "annotation-too-long",
 		Summary: "An object is too large for client-side apply",
 		Explanation: "By default Argo CD applies as `kubectl apply` does, which keeps a copy of the whole object in an " +
 			"annotation. The API server allows 256 KiB of annotations, which large CRDs and dashboards exceed.",
 		Advice: "Add ServerSideApply=true to the Application's syncPolicy.syncOptions.",
 	})
-	ArgoCDValuesDropped = define(Entry{
+	ArgoCDValuesDropped = Define(Entry{
 		Code:    "argocd-values-dropped",
 		Summary: "Values in an Application never reach Helm",
 		Explanation: "With valuesObject set, Argo CD drops the values string and does not merge it. A null in valuesObject is " +
@@ -46,7 +46,7 @@ var (
 			"does not know is dropped too.",
 		Advice: "Keep all values in the values string, which reaches Helm as it is written.",
 	})
-	FluxReferenceMissing = define(Entry{
+	FluxReferenceMissing = Define(Entry{
 		Code:    "flux-reference-missing",
 		Summary: "A ConfigMap or Secret that Flux reads values from does not exist",
 		Explanation: "valuesFrom and postBuild.substituteFrom are read from the resource's own namespace, and Flux deploys " +
@@ -54,14 +54,14 @@ var (
 			"a HelmRelease only if a nameReference tells it to.",
 		Advice: "Add the object or the key, correct the name, or mark the reference `optional: true`.",
 	})
-	FluxDependencyUnmet = define(Entry{
+	FluxDependencyUnmet = Define(Entry{
 		Code:    "flux-dependency-unmet",
 		Summary: "A Flux resource depends on one that never becomes ready",
 		Explanation: "Flux waits for everything in dependsOn. A cycle is an error, and so is a dependency that does not exist. " +
 			"That is a warning where the cluster does not show all of Flux's resources, or a part of the input could not be rendered.",
 		Advice: "Correct dependsOn, or check the cluster's whole folder.",
 	})
-	FluxVariableUndefined = define(Entry{
+	FluxVariableUndefined = Define(Entry{
 		Code:    "flux-variable-undefined",
 		Summary: "An object uses a ${variable} that postBuild does not define",
 		Explanation: "Before kustomize-controller 1.9 an undefined variable becomes empty; from 1.9 it fails the " +

@@ -2,103 +2,112 @@ package finding
 
 // The codes of what only shows once pods exist: what kubelets and controllers have observed.
 var (
-	ImagePullFailed = define(Entry{
+	ImagePullFailed = Define(Entry{
 		Code:    "image-pull-failed",
 		Summary: "The node cannot pull a container's image.",
-		Explanation: `The pod waits in ErrImagePull or ImagePullBackOff. A tag that was never published, a refused login and an image for another
-platform stay so; a time-out or a rate limit may pass. Some charts derive a tag from the cluster's version, so it can break with no change to the values.`,
+		Explanation: `The pod waits in ErrImagePull or ImagePullBackOff. A tag that was never published, a refused login and an image for
+another platform stay so; a time-out or a rate limit may pass. Some charts derive a tag from the cluster's version, so it can break with no
+change to the values.`,
 		Advice: "Correct the image's name and tag, or give the pod a pull Secret for its registry.",
 	})
-	ContainerCannotStart = define(Entry{
-		Code:        "container-cannot-start",
-		Summary:     "The container runtime cannot create or start a container.",
-		Explanation: `Its program never ran: the command is not in the image, a mount does not fit, or a postStart hook failed. The message is the runtime's own.`,
-		Advice:      "Change the container's command, mounts or security context as the message says.",
+	ContainerCannotStart = Define(Entry{
+		Code:    "container-cannot-start",
+		Summary: "The container runtime cannot create or start a container.",
+		Explanation: `Its program never ran: the command is not in the image, a mount does not fit, or a postStart hook failed. The message
+is the runtime's own.`,
+		Advice: "Change the container's command, mounts or security context as the message says.",
 	})
-	WrongArchitecture = define(Entry{
+	WrongArchitecture = Define(Entry{
 		Code:    "wrong-architecture",
 		Summary: "The image is built for another processor than the node's.",
-		Explanation: `The container ends at once with "exec format error", or the pull finds no image for the platform. The scheduler does not read
-images, so in a mixed cluster it depends on where the pod lands. A script without a #! line gives the same error.`,
+		Explanation: `The container ends at once with "exec format error", or the pull finds no image for the platform. The scheduler does
+not read images, so in a mixed cluster it depends on where the pod lands. A script without a #! line gives the same error.`,
 		Advice: "Select the nodes that the image is built for with the label kubernetes.io/arch, or use an image for several platforms.",
 	})
-	VolumeMountFailed = define(Entry{
-		Code:        "volume-mount-failed",
-		Summary:     "The node cannot attach or mount one of the pod's volumes.",
-		Explanation: `The pod waits in ContainerCreating, and only an event says why. The kubelet keeps trying, so for the first two minutes this is a warning.`,
-		Advice:      "Mend what the message names: the volume, its driver, or the path on the node.",
+	VolumeMountFailed = Define(Entry{
+		Code:    "volume-mount-failed",
+		Summary: "The node cannot attach or mount one of the pod's volumes.",
+		Explanation: `The pod waits in ContainerCreating, and only an event says why. The kubelet keeps trying, so for the first two minutes
+this is a warning.`,
+		Advice: "Mend what the message names: the volume, its driver, or the path on the node.",
 	})
-	SandboxFailed = define(Entry{
+	SandboxFailed = Define(Entry{
 		Code:    "sandbox-failed",
 		Summary: "The node cannot set up the pod's sandbox or network.",
-		Explanation: `The pod waits in ContainerCreating. Most often the network plugin is not ready or has no address left, or the node lacks the
-pod's runtime handler. The kubelet keeps trying, so for the first two minutes this is a warning.`,
+		Explanation: `The pod waits in ContainerCreating. Most often the network plugin is not ready or has no address left, or the node
+lacks the pod's runtime handler. The kubelet keeps trying, so for the first two minutes this is a warning.`,
 		Advice: "Look at the network plugin and the container runtime on that node.",
 	})
-	OOMKilled = define(Entry{
+	OOMKilled = Define(Entry{
 		Code:    "oom-killed",
 		Summary: "A container is killed for the memory that it uses.",
-		Explanation: `The kernel kills it at its memory limit, and the kubelet starts it again. Between two kills the pod is Running and Ready, and
-its work never finishes. A higher request does not raise the limit. It is an error while the container is down, or if it has
+		Explanation: `The kernel kills it at its memory limit, and the kubelet starts it again. Between two kills the pod is Running and
+Ready, and its work never finishes. A higher request does not raise the limit. It is an error while the container is down, or if it has
 restarted several times and was killed within the last hour; a warning for a day after a kill; and then only worth knowing.`,
 		Advice: "Raise the container's memory limit. An add-on that caches the cluster's objects needs more as the cluster grows.",
 	})
-	CrashLoop = define(Entry{
+	CrashLoop = Define(Entry{
 		Code:    "crash-loop",
 		Summary: "A container keeps ending, and is started again.",
-		Explanation: `The pod shows CrashLoopBackOff. The cause is the program's own, such as a wrong setting or something that the host lacks, and
-is most often in its last log lines, which willrun reads from a live cluster.`,
+		Explanation: `The pod shows CrashLoopBackOff. The cause is the program's own, such as a wrong setting or something that the host
+lacks, and is most often in its last log lines, which willrun reads from a live cluster.`,
 		Advice: "Mend what its last log lines say.",
 	})
-	ProbeFailing = define(Entry{
+	ProbeFailing = Define(Entry{
 		Code:    "probe-failing",
 		Summary: "A container fails its readiness, liveness or startup probe.",
-		Explanation: `A failing readiness probe keeps a running pod from being ready: a warning, and after five minutes an error. A failing liveness or
-startup probe has the kubelet kill the container, which then looks like a crash loop.`,
-		Advice: "See in its log why it does not answer. If it is only slow, give the probe more time; else check the probe's port and path.",
+		Explanation: `A failing readiness probe keeps a running pod from being ready: a warning, and after five minutes an error. A failing
+liveness or startup probe has the kubelet kill the container, which then looks like a crash loop.`,
+		Advice: "See in its log why it does not answer. If it is only slow, give the probe more time; else check the probe's port" +
+			" and path.",
 	})
-	PodEvicted = define(Entry{
-		Code:        "pod-evicted",
-		Summary:     "A node has evicted the pod.",
-		Explanation: `The node ran short of memory or disk, or the pod went over its own limit of ephemeral storage. It is an error only if no other pod has taken its place.`,
-		Advice:      "Request what the pod really uses, or raise the limit that the message names.",
+	PodEvicted = Define(Entry{
+		Code:    "pod-evicted",
+		Summary: "A node has evicted the pod.",
+		Explanation: `The node ran short of memory or disk, or the pod went over its own limit of ephemeral storage. It is an error only if
+no other pod has taken its place.`,
+		Advice: "Request what the pod really uses, or raise the limit that the message names.",
 	})
-	JobFailed = define(Entry{
-		Code:        "job-failed",
-		Summary:     "A Job or a bare Pod has failed.",
-		Explanation: `Its container ended with an error, or it ran past its deadline. While a Job has tries left this is a warning. So is a failure older than a day, unless you ask about that Job by name.`,
-		Advice:      "Mend what its log says, then run it again.",
+	JobFailed = Define(Entry{
+		Code:    "job-failed",
+		Summary: "A Job or a bare Pod has failed.",
+		Explanation: `Its container ended with an error, or it ran past its deadline. While a Job has tries left this is a warning. So is a
+failure older than a day, unless you ask about that Job by name.`,
+		Advice: "Mend what its log says, then run it again.",
 	})
-	HookStuck = define(Entry{
+	HookStuck = Define(Entry{
 		Code:    "hook-stuck",
 		Summary: "A hook has run for longer than its installer waits.",
-		Explanation: `Helm and Argo CD go on only when a hook's Job or Pod has ended. This one runs, and has not ended after five minutes, which is Helm's default time-out.
-Argo CD has none, so there it is a warning. A sidecar that never exits is a common cause.`,
+		Explanation: `Helm and Argo CD go on only when a hook's Job or Pod has ended. This one runs, and has not ended after five minutes,
+which is Helm's default time-out. Argo CD has none, so there it is a warning. A sidecar that never exits is a common cause.`,
 		Advice: "See in its log what it waits for. If it is only slow, raise the installer's time-out.",
 	})
-	ReleaseFailed = define(Entry{
-		Code:        "release-failed",
-		Summary:     "Helm's last install or upgrade of a release failed.",
-		Explanation: `The message is the one that Helm recorded. Where a workload of the release shows the cause, that is reported in its place.`,
-		Advice:      "Run `willrun check` on the chart and its values to see what stops it, then upgrade again.",
+	ReleaseFailed = Define(Entry{
+		Code:    "release-failed",
+		Summary: "Helm's last install or upgrade of a release failed.",
+		Explanation: `The message is the one that Helm recorded. Where a workload of the release shows the cause, that is reported in its
+place.`,
+		Advice: "Run `willrun check` on the chart and its values to see what stops it, then upgrade again.",
 	})
-	PodsRefused = define(Entry{
-		Code:        "pods-refused",
-		Summary:     "The API server refuses the controller's pods.",
-		Explanation: `The message is from the controller's FailedCreate event or ReplicaFailure condition, and matches no rule that willrun knows. It is a warning if the cause has gone since: a controller waits up to 17 minutes between two tries.`,
-		Advice:      "Change the pod template as the message says.",
+	PodsRefused = Define(Entry{
+		Code:    "pods-refused",
+		Summary: "The API server refuses the controller's pods.",
+		Explanation: `The message is from the controller's FailedCreate event or ReplicaFailure condition, and matches no rule that willrun
+knows. It is a warning if the cause has gone since: a controller waits up to 17 minutes between two tries.`,
+		Advice: "Change the pod template as the message says.",
 	})
-	PodUnschedulable = define(Entry{
-		Code:        "pod-unschedulable",
-		Summary:     "The scheduler finds no node, for a reason that willrun does not see.",
-		Explanation: `The message is the scheduler's own. It may be out of date, or come from a scheduler with other plugins or settings than the default.`,
-		Advice:      "Change the pod or the nodes as the message says.",
+	PodUnschedulable = Define(Entry{
+		Code:    "pod-unschedulable",
+		Summary: "The scheduler finds no node, for a reason that willrun does not see.",
+		Explanation: `The message is the scheduler's own. It may be out of date, or come from a scheduler with other plugins or settings
+than the default.`,
+		Advice: "Change the pod or the nodes as the message says.",
 	})
-	NotReadyYet = define(Entry{
+	NotReadyYet = Define(Entry{
 		Code:    "not-ready-yet",
 		Summary: "Pods are on their way, and nothing is known to stop them.",
-		Explanation: `A rollout is in progress, an image is being pulled, or an init container runs. It becomes an error once a Deployment is past its
-progress deadline, or a pod has not been ready for ten minutes.`,
+		Explanation: `A rollout is in progress, an image is being pulled, or an init container runs. It becomes an error once a Deployment
+is past its progress deadline, or a pod has not been ready for ten minutes.`,
 		Advice: "See in the log what it waits for. `willrun wait` follows it.",
 	})
 )

@@ -1,6 +1,9 @@
 package finding
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Gap is something that could not be checked.
 type Gap struct {
@@ -30,6 +33,20 @@ const (
 	ProfileKind = "Profile"
 	WebhookKind = "Webhook"
 )
+
+// ResourcesNamed is the subject of a gap about all objects of some kinds or APIs.
+func ResourcesNamed(names ...string) Object {
+	return Object{Kind: ResourceKind, Name: strings.Join(names, ", ")}
+}
+
+// SourceNamed is the subject of a gap about a file, a chart, a repository or a URL.
+func SourceNamed(name string) Object { return Object{Kind: SourceKind, Name: name} }
+
+// ProfileNamed is the subject of a gap about a profile, or one of its rules.
+func ProfileNamed(name string) Object { return Object{Kind: ProfileKind, Name: name} }
+
+// WebhookNamed is the subject of a gap about a webhook.
+func WebhookNamed(name string) Object { return Object{Kind: WebhookKind, Name: name} }
 
 // GapIdentity is the same for the same open question about the same subject, in any run.
 type GapIdentity struct {

@@ -33,7 +33,7 @@ func (f *fixer) writePatch(d *draft, last *checked, name finding.Object, goals [
 		if source, err := d.documentOf(object); err == nil {
 			target, _ = at(source.content, "metadata", "name").(string)
 		}
-		doc, sources = document{file: route.Kustomization}, render.SourcesOf(install.SourceNamed(route.Kustomization))
+		doc, sources = document{file: route.Kustomization}, render.SourcesOf(finding.SourceNamed(route.Kustomization))
 	case resource != nil && d.files.Has(resource.Source.File) && render.SourcesOf(nameOf(resource)).AddPatch != nil:
 		var err error
 		if doc, err = d.documentOf(resource); err != nil {

@@ -207,9 +207,9 @@ func (f *fixer) installSteps(d *draft, after *checked, concerned []finding.Objec
 			build := command("kustomize", "build", "--enable-helm", filepath.Dir(route.Kustomization))
 			next.add("Apply it:", build+" | "+f.onCluster(f.Options.Namespace, "kubectl", "apply", "-f", "-"))
 		case route.Kustomization != "":
-			f.syncStep(install.SourceNamed(route.Kustomization), next)
-		case render.SourcesOf(install.SourceNamed(route.File)).Command != nil:
-			f.syncStep(install.SourceNamed(route.File), next)
+			f.syncStep(finding.SourceNamed(route.Kustomization), next)
+		case render.SourcesOf(finding.SourceNamed(route.File)).Command != nil:
+			f.syncStep(finding.SourceNamed(route.File), next)
 		case chart != nil:
 			usesHelm = true
 		case d.files.Has(object.Source.File):

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	strictjson "sigs.k8s.io/json"
 )
 
@@ -45,4 +46,13 @@ func ToUnstructured(object Object) (*unstructured.Unstructured, error) {
 	}
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
 	return &unstructured.Unstructured{Object: content}, err
+}
+
+// ConvertJSON copies a value into another type by way of JSON. Whole numbers become int64, and errors name the field at fault.
+func ConvertJSON(from, to any) error {
+	data, err := utiljson.Marshal(from)
+	if err != nil {
+		return err
+	}
+	return utiljson.Unmarshal(data, to)
 }

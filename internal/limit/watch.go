@@ -1,6 +1,7 @@
 package limit
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"sync/atomic"
@@ -90,4 +91,21 @@ func (w *Watch) overrun(start memory, left time.Duration) error {
 		return Exceeded("%s was stopped at the memory limit of %s. Look for a loop, or for aliases of aliases", w.What, Size(Memory))
 	}
 	return nil
+}
+
+// UnlessDone stops waiting for a call that takes no context, such as one of Helm's.
+func UnlessDone[T any](ctx context.Context, call func() (T, error)) (T, error) {
+	var result, none T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = call()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
 }

@@ -97,7 +97,7 @@ func estimate(t *testing.T, plane *controlplane.ControlPlane) (low, high int64, 
 	if err != nil {
 		t.Fatal(err)
 	}
-	instance := profile.BuiltIn().Measured(profile.NewWorld(c, pages))[0]
+	instance := profile.BuiltIn().Measured(profile.NewView(c, pages))[0]
 	for _, found := range instance.Check(profile.ForCheck) {
 		if _, err := fmt.Sscanf(regexp.MustCompile(`\d+ to \d+ MiB`).FindString(found.Message), "%d to %d", &low, &high); err == nil {
 			return low, high, found.Message

@@ -72,7 +72,7 @@ func (i *Instance) StopsOutcome(found finding.Finding) bool {
 func (i *Instance) staleSettings() (findings []finding.Finding) {
 	for _, once := range i.Profile.ReadOnce {
 		name := finding.Object{Kind: configMapKind.Kind, Namespace: i.Object.Namespace, Name: once.ConfigMap}
-		if !i.world.changes(name, "data") || i.world.changes(i.Object, "spec", "template") {
+		if !i.view.changes(name, "data") || i.view.changes(i.Object, "spec", "template") {
 			continue
 		}
 		findings = append(findings, finding.Finding{

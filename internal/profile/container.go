@@ -45,15 +45,15 @@ func tolerates(pod *corev1.PodSpec, node *corev1.Node) bool {
 }
 
 // environment follows the kubelet's makeEnvironmentVariables. What cannot be known or shown is a marker.
-func (w *World) environment(namespace string, pod *corev1.PodSpec, container corev1.Container) (map[string]any, error) {
+func (v *View) environment(namespace string, pod *corev1.PodSpec, container corev1.Container) (map[string]any, error) {
 	env := map[string]any{}
 	for _, source := range container.EnvFrom {
 		var data map[string]any
 		var err error
 		if source.ConfigMapRef != nil {
-			data, err = w.data(configMapKind.Kind, namespace, source.ConfigMapRef.Name)
+			data, err = v.data(configMapKind.Kind, namespace, source.ConfigMapRef.Name)
 		} else if source.SecretRef != nil {
-			data, err = w.data(secretKind.Kind, namespace, source.SecretRef.Name)
+			data, err = v.data(secretKind.Kind, namespace, source.SecretRef.Name)
 		}
 		if err != nil {
 			return nil, err
@@ -68,7 +68,7 @@ func (w *World) environment(namespace string, pod *corev1.PodSpec, container cor
 		case from == nil:
 			env[variable.Name] = expand(variable.Value, env)
 		case from.ConfigMapKeyRef != nil:
-			data, err := w.data(configMapKind.Kind, namespace, from.ConfigMapKeyRef.Name)
+			data, err := v.data(configMapKind.Kind, namespace, from.ConfigMapKeyRef.Name)
 			if value, found := data[from.ConfigMapKeyRef.Key]; found {
 				env[variable.Name] = value
 			} else if err != nil {

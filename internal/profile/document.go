@@ -10,12 +10,13 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/kube"
 )
 
 // document returns the YAML or JSON map at a key of a ConfigMap, without its nulls, or else an empty map.
 // Where a snapshot hides the text, it returns the excerpt that the snapshot kept.
-func (w *World) document(namespace, name, key string) (map[string]any, error) {
-	configMap := cluster.Get[corev1.ConfigMap](w.cluster, namespace, name)
+func (v *View) document(namespace, name, key string) (map[string]any, error) {
+	configMap := cluster.Get[corev1.ConfigMap](v.cluster, namespace, name)
 	if configMap == nil {
 		return map[string]any{}, nil
 	}
@@ -25,7 +26,7 @@ func (w *World) document(namespace, name, key string) (map[string]any, error) {
 			return nil, fmt.Errorf("the snapshot hides %s", where)
 		}
 	}
-	if parsed, known := w.documents[text]; known {
+	if parsed, known := v.documents[text]; known {
 		return parsed, nil
 	}
 	value, err := fromYAML(text)
@@ -34,8 +35,8 @@ func (w *World) document(namespace, name, key string) (map[string]any, error) {
 		// The parser's error may quote the text.
 		return nil, fmt.Errorf("%s is not a YAML map", where)
 	}
-	w.documents[text] = withoutNulls(parsed)
-	return w.documents[text], nil
+	v.documents[text] = withoutNulls(parsed)
+	return v.documents[text], nil
 }
 
 func withoutNulls(entries map[string]any) map[string]any {
@@ -55,10 +56,10 @@ func withoutNulls(entries map[string]any) map[string]any {
 func selectsLabels(selector, set map[string]any) (bool, error) {
 	var typed metav1.LabelSelector
 	var have labels.Set
-	if err := convert(selector, &typed); err != nil {
+	if err := kube.ConvertJSON(selector, &typed); err != nil {
 		return false, err
 	}
-	if err := convert(set, &have); err != nil {
+	if err := kube.ConvertJSON(set, &have); err != nil {
 		return false, err
 	}
 	compiled, err := metav1.LabelSelectorAsSelector(&typed)

@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/prose"
 )
 
@@ -38,12 +39,12 @@ func functions() []cel.EnvOption {
 		function("range", upTo),
 		function("fromYAML", fromYAML),
 		function("toJSON", toJSON),
-		method("list", (*World).list),
-		method("find", (*World).find),
-		method("data", (*World).data),
-		method("document", (*World).document),
-		method("complete", (*World).complete),
-		method("pages", (*World).pages),
+		method("list", (*View).list),
+		method("find", (*View).find),
+		method("data", (*View).data),
+		method("document", (*View).document),
+		method("complete", (*View).complete),
+		method("pages", (*View).pages),
 		method("has", input.has),
 		method("gives", input.gives),
 	}
@@ -148,7 +149,7 @@ func merge(base, over map[string]any) map[string]any {
 func patchContainers(base, patches []any) ([]any, error) {
 	var containers [2][]map[string]any
 	// The copy also keeps the library from changing what other expressions read.
-	if err := convert([][]any{base, patches}, &containers); err != nil {
+	if err := kube.ConvertJSON([][]any{base, patches}, &containers); err != nil {
 		return nil, fmt.Errorf("patchContainers takes lists of containers: %w", err)
 	}
 	patched := containers[0]
@@ -171,17 +172,8 @@ func patchContainers(base, patches []any) ([]any, error) {
 	return result, nil
 }
 
-// convert copies by way of JSON. Whole numbers become int64.
-func convert(from, to any) error {
-	data, err := json.Marshal(from)
-	if err != nil {
-		return err
-	}
-	return utiljson.Unmarshal(data, to)
-}
-
 func asJSON(typed any) (value any, err error) {
-	err = convert(typed, &value)
+	err = kube.ConvertJSON(typed, &value)
 	return value, err
 }
 

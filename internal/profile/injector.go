@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/kube"
 )
 
 func (i *Injector) prepare() error {
@@ -25,13 +26,13 @@ func (i *Injector) prepare() error {
 // Mesh is an injector's profile, for one cluster.
 type Mesh struct {
 	*Injector
-	world *World
+	view *View
 }
 
 // Meshes returns every injector's profile. Whether the cluster has one shows in its webhooks, which the input may change.
-func (s *Set) Meshes(w *World) (meshes []*Mesh) {
+func (s *Set) Meshes(v *View) (meshes []*Mesh) {
 	for _, injector := range ofKind[*Injector](s) {
-		meshes = append(meshes, &Mesh{injector, w})
+		meshes = append(meshes, &Mesh{injector, v})
 	}
 	return meshes
 }
@@ -41,7 +42,7 @@ func (m *Mesh) Answers(webhook string) bool { return matchesAny(m.Webhooks, webh
 
 // firstWebhook returns one of its webhooks, or nil.
 func (m *Mesh) firstWebhook() *registrationv1.MutatingWebhook {
-	for _, configuration := range cluster.List[registrationv1.MutatingWebhookConfiguration](m.world.cluster, "") {
+	for _, configuration := range cluster.List[registrationv1.MutatingWebhookConfiguration](m.view.cluster, "") {
 		i := slices.IndexFunc(configuration.Webhooks, func(hook registrationv1.MutatingWebhook) bool { return m.Answers(hook.Name) })
 		if i >= 0 {
 			return &configuration.Webhooks[i]
@@ -59,16 +60,16 @@ type Call struct {
 }
 
 func (m *Mesh) read(call Call) *reading {
-	w, s := m.world, newScope(m.File)
+	v, s := m.view, newScope(m.File)
 	s.define(m.Variables)
-	s.set("cluster", handle{w})
-	s.set("input", handle{input{world: w}})
-	s.set("handWritten", w.cluster.HandWritten)
+	s.set("cluster", handle{v})
+	s.set("input", handle{input{view: v}})
+	s.set("handWritten", v.cluster.HandWritten)
 	s.set("external", call.Webhook != nil && call.Webhook.Service == nil)
 	s.lazy["object"] = func() (any, error) { return asJSON(call.Pod) }
-	s.lazy["home"] = func() (any, error) { return w.content(call.Namespace), nil }
+	s.lazy["home"] = func() (any, error) { return v.content(call.Namespace), nil }
 	s.lazy["containers"] = func() (any, error) { return containersOf(&call.Pod.Spec) }
-	s.lazy["oldestKubelet"] = func() (any, error) { return w.oldestKubelet().String(), nil }
+	s.lazy["oldestKubelet"] = func() (any, error) { return v.oldestKubelet().String(), nil }
 	s.lazy["service"] = func() (any, error) {
 		if call.Webhook == nil || call.Webhook.Service == nil {
 			return map[string]any{}, nil
@@ -78,9 +79,9 @@ func (m *Mesh) read(call Call) *reading {
 	return &reading{scope: s}
 }
 
-func (w *World) oldestKubelet() *version.Version {
-	oldest := w.cluster.Version
-	for _, node := range cluster.List[corev1.Node](w.cluster, "") {
+func (v *View) oldestKubelet() *version.Version {
+	oldest := v.cluster.Version
+	for _, node := range cluster.List[corev1.Node](v.cluster, "") {
 		if kubelet, err := version.ParseGeneric(node.Status.NodeInfo.KubeletVersion); err == nil && kubelet.LessThan(oldest) {
 			oldest = kubelet
 		}
@@ -90,7 +91,7 @@ func (w *World) oldestKubelet() *version.Version {
 
 // SeesWithoutWebhook reports whether a snapshot that may just lack the injector's webhooks shows that it would get the pod.
 func (m *Mesh) SeesWithoutWebhook(call Call) bool {
-	if m.world.cluster.Fetches() || !m.WithoutWebhook.isSet() || m.firstWebhook() != nil {
+	if m.view.cluster.Fetches() || !m.WithoutWebhook.isSet() || m.firstWebhook() != nil {
 		return false
 	}
 	r := m.read(call)
@@ -119,7 +120,7 @@ func (m *Mesh) Inject(call Call) Injection {
 	var pod map[string]any
 	var text []byte
 	if r.err == nil {
-		r.err = convert(call.Pod, &pod)
+		r.err = kube.ConvertJSON(call.Pod, &pod)
 	}
 	if r.err == nil {
 		text, r.err = json.Marshal(merge(pod, changes))

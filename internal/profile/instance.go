@@ -40,16 +40,16 @@ type Instance struct {
 	// Gaps grow with what its methods could not work out.
 	Gaps []finding.Gap
 
-	world     *World
+	view      *View
 	pod       *corev1.PodSpec
 	container corev1.Container
 	scope     *scope
 }
 
 // Recognise returns the add-ons that a workload runs.
-func (s *Set) Recognise(w *World, workload kube.Object) (instances []*Instance) {
+func (s *Set) Recognise(v *View, workload kube.Object) (instances []*Instance) {
 	for _, operator := range ofKind[*Operator](s) {
-		if instance := operator.recognise(w, workload); instance != nil {
+		if instance := operator.recognise(v, workload); instance != nil {
 			instances = append(instances, instance)
 		}
 	}
@@ -57,36 +57,36 @@ func (s *Set) Recognise(w *World, workload kube.Object) (instances []*Instance) 
 }
 
 // Concerned returns the add-ons that the input installs, and those of the cluster that read something of the input.
-func (s *Set) Concerned(w *World) (instances []*Instance) {
-	names := slices.SortedFunc(maps.Keys(w.sent), func(a, b finding.Object) int { return strings.Compare(a.String(), b.String()) })
+func (s *Set) Concerned(v *View) (instances []*Instance) {
+	names := slices.SortedFunc(maps.Keys(v.sent), func(a, b finding.Object) int { return strings.Compare(a.String(), b.String()) })
 	for _, operator := range ofKind[*Operator](s) {
 		before := len(instances)
 		for _, name := range names {
-			if instance := operator.recognise(w, w.sent[name].object); instance != nil {
+			if instance := operator.recognise(v, v.sent[name].object); instance != nil {
 				instances = append(instances, instance)
 			}
 		}
-		reads := func(name finding.Object) bool { return operator.reads(w, w.sent[name].object) }
-		justMeasured := operator.UsesPages && w.pageSizes != nil && w.cluster.Taken.IsZero()
+		reads := func(name finding.Object) bool { return operator.reads(v, v.sent[name].object) }
+		justMeasured := operator.UsesPages && v.pageSizes != nil && v.cluster.Taken.IsZero()
 		if len(instances) == before && (justMeasured || len(operator.Workloads) > 0 && slices.ContainsFunc(names, reads)) {
-			instances = append(instances, operator.installed(w)...)
+			instances = append(instances, operator.installed(v)...)
 		}
 	}
 	return instances
 }
 
 // Measured returns the cluster's add-ons whose checks use the sizes of pages.
-func (s *Set) Measured(w *World) (instances []*Instance) {
+func (s *Set) Measured(v *View) (instances []*Instance) {
 	for _, operator := range ofKind[*Operator](s) {
 		if operator.UsesPages {
-			instances = append(instances, operator.installed(w)...)
+			instances = append(instances, operator.installed(v)...)
 		}
 	}
 	return instances
 }
 
 // reads reports whether an object is a reason to look for the operator in the cluster.
-func (o *Operator) reads(w *World, object kube.Object) bool {
+func (o *Operator) reads(v *View, object kube.Object) bool {
 	switch kind := kube.KindOf(object); {
 	case kind == configMapKind:
 		return matchesAny(o.Reads.ConfigMaps, object.GetName())
@@ -94,7 +94,7 @@ func (o *Operator) reads(w *World, object kube.Object) bool {
 		// Many an input has an Ingress. That counts only where the operator's own kinds are in use.
 		return slices.ContainsFunc(o.Reads.Kinds, func(name string) bool {
 			own := schema.ParseGroupKind(name)
-			return !kube.IsBuiltInGroup(own.Group) && w.cluster.Has(own)
+			return !kube.IsBuiltInGroup(own.Group) && v.cluster.Has(own)
 		})
 	default:
 		return o.ReadsKind(kind)
@@ -116,11 +116,11 @@ func (s *Set) OperatorOf(kind schema.GroupKind) *Operator {
 	return nil
 }
 
-func (o *Operator) installed(w *World) (instances []*Instance) {
+func (o *Operator) installed(v *View) (instances []*Instance) {
 	groups := map[string]string{"Deployment": "apps", "DaemonSet": "apps", "StatefulSet": "apps", "Job": "batch", "CronJob": "batch"}
 	for _, kind := range o.Detect.Kinds {
-		for _, workload := range w.cluster.List(schema.GroupKind{Group: groups[kind], Kind: kind}, "") {
-			if instance := o.recognise(w, workload); instance != nil {
+		for _, workload := range v.cluster.List(schema.GroupKind{Group: groups[kind], Kind: kind}, "") {
+			if instance := o.recognise(v, workload); instance != nil {
 				instances = append(instances, instance)
 			}
 		}
@@ -128,7 +128,7 @@ func (o *Operator) installed(w *World) (instances []*Instance) {
 	return instances
 }
 
-func (o *Operator) recognise(w *World, workload kube.Object) *Instance {
+func (o *Operator) recognise(v *View, workload kube.Object) *Instance {
 	pod := podSpecOf(workload)
 	if pod == nil || !slices.Contains(o.Detect.Kinds, kube.KindOf(workload).Kind) {
 		return nil
@@ -139,7 +139,7 @@ func (o *Operator) recognise(w *World, workload kube.Object) *Instance {
 		if !o.image.MatchString(name) {
 			continue
 		}
-		instance := &Instance{Profile: o, Object: cluster.ObjectOf(workload), world: w, pod: pod, container: container}
+		instance := &Instance{Profile: o, Object: cluster.ObjectOf(workload), view: v, pod: pod, container: container}
 		instance.bind(workload, container)
 		r := reading{scope: instance.scope}
 		if !r.holds(o.Detect.When) && r.err == nil {
@@ -169,36 +169,36 @@ func parseVersion(text string) *semver.Version {
 }
 
 func (i *Instance) bind(workload kube.Object, container corev1.Container) {
-	w, s := i.world, newScope(i.Profile.File)
+	v, s := i.view, newScope(i.Profile.File)
 	i.scope = s
 	s.define(i.Profile.Variables)
 	for name, setting := range i.Profile.Settings {
 		s.lazy[name] = func() (any, error) { return setting.decode(s) }
 	}
-	s.set("cluster", handle{w})
-	s.set("input", handle{input{w, i.Object}})
-	s.set("operator", w.content(workload))
+	s.set("cluster", handle{v})
+	s.set("input", handle{input{v, i.Object}})
+	s.set("operator", v.content(workload))
 	s.set("ns", workload.GetNamespace())
 	s.lazy["container"] = func() (any, error) { return asJSON(container) }
-	s.lazy["env"] = func() (any, error) { return w.environment(workload.GetNamespace(), i.pod, container) }
+	s.lazy["env"] = func() (any, error) { return v.environment(workload.GetNamespace(), i.pod, container) }
 	s.lazy["flags"] = func() (any, error) {
-		env, _ := w.environment(workload.GetNamespace(), i.pod, container)
+		env, _ := v.environment(workload.GetNamespace(), i.pod, container)
 		return flagsOf(container, env), nil
 	}
-	s.lazy["nodes"] = func() (any, error) { return w.list(nodeKind.Kind, ""), nil }
+	s.lazy["nodes"] = func() (any, error) { return v.list(nodeKind.Kind, ""), nil }
 	s.lazy["reachable"] = func() (any, error) {
 		reachable := []any{}
-		for _, node := range cluster.List[corev1.Node](w.cluster, "") {
+		for _, node := range cluster.List[corev1.Node](v.cluster, "") {
 			if selects(i.pod, node) && tolerates(i.pod, node) {
-				reachable = append(reachable, w.content(node))
+				reachable = append(reachable, v.content(node))
 			}
 		}
 		return reachable, nil
 	}
 	s.lazy["pods"] = func() (any, error) {
 		pods := []any{}
-		for _, pod := range w.PodsOf(workload) {
-			pods = append(pods, w.content(pod))
+		for _, pod := range v.PodsOf(workload) {
+			pods = append(pods, v.content(pod))
 		}
 		return pods, nil
 	}

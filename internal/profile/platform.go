@@ -70,7 +70,7 @@ func (s *Set) name(platforms []string) error {
 // Site is a platform that a cluster is, in whole or in part.
 type Site struct {
 	*Platform
-	world *World
+	view *View
 	// nodes are the platform's. Where no node shows it, all are.
 	nodes map[string]bool
 	// evidence says how it was recognised.
@@ -81,12 +81,12 @@ type Site struct {
 type Sites []*Site
 
 // Sites returns the platforms that the user has named, or else those that the cluster shows.
-func (s *Set) Sites(w *World) (sites Sites) {
+func (s *Set) Sites(v *View) (sites Sites) {
 	for _, platform := range ofKind[*Platform](s) {
 		if s.named != nil && !slices.Contains(s.named, platform.Name) {
 			continue
 		}
-		site := &Site{Platform: platform, world: w, nodes: map[string]bool{}}
+		site := &Site{Platform: platform, view: v, nodes: map[string]bool{}}
 		site.recognise()
 		if s.named != nil {
 			site.evidence = "named by --platform"
@@ -105,7 +105,7 @@ func (s *Site) recognise() {
 		if mark.Kind != "" {
 			kind = schema.ParseGroupKind(mark.Kind)
 		}
-		for _, object := range s.world.cluster.List(kind, "") {
+		for _, object := range s.view.cluster.List(kind, "") {
 			if !matches(object) {
 				continue
 			}
@@ -136,12 +136,12 @@ func (sites Sites) Note() []string {
 func (s *Site) scope(object, old kube.Object, elsewhere bool) *scope {
 	scope := newScope(s.File)
 	scope.define(s.Variables)
-	scope.set("cluster", handle{s.world})
+	scope.set("cluster", handle{s.view})
 	scope.set("elsewhere", elsewhere)
-	scope.lazy["object"] = func() (any, error) { return s.world.content(object), nil }
-	scope.lazy["oldObject"] = func() (any, error) { return s.world.content(old), nil }
+	scope.lazy["object"] = func() (any, error) { return s.view.content(object), nil }
+	scope.lazy["oldObject"] = func() (any, error) { return s.view.content(old), nil }
 	scope.lazy["containers"] = func() (any, error) { return containersOf(podSpecOf(object)) }
-	scope.lazy["oldestKubelet"] = func() (any, error) { return s.world.oldestKubelet().String(), nil }
+	scope.lazy["oldestKubelet"] = func() (any, error) { return s.view.oldestKubelet().String(), nil }
 	return scope
 }
 
@@ -155,7 +155,7 @@ func (sites Sites) Default(pod *corev1.Pod) (changed []byte, err error) {
 		r := reading{scope: site.scope(pod, nil, false)}
 		changes := r.object(site.Defaults.Changes)
 		if r.err == nil && content == nil {
-			r.err = convert(pod, &content)
+			r.err = kube.ConvertJSON(pod, &content)
 		}
 		if r.err != nil {
 			return nil, errors.New(brief(r.err))
@@ -183,7 +183,7 @@ func (s *Site) judge(stage string, object, old kube.Object, elsewhere bool) (fin
 		})
 		if findings = append(findings, found...); err != nil {
 			gaps = append(gaps, finding.Gap{
-				Code: finding.ProfileUndecided, Subject: finding.Object{Kind: finding.ProfileKind, Name: s.Name + "/" + rule.Name},
+				Code: finding.ProfileUndecided, Subject: finding.ProfileNamed(s.Name + "/" + rule.Name),
 				What: "the platform rule " + s.Name + "/" + rule.Name, Why: brief(err), Blocking: true,
 			})
 		}
@@ -198,7 +198,7 @@ func (s *Site) unchecked(scope *scope) (gaps []finding.Gap) {
 			r := reading{scope: scope.with("item", item)}
 			if r.holds(u.When) {
 				gaps = append(gaps, finding.Gap{
-					Code: finding.ProfileUndecided, Subject: finding.Object{Kind: finding.ProfileKind, Name: s.Name + "/" + r.text(u.What)},
+					Code: finding.ProfileUndecided, Subject: finding.ProfileNamed(s.Name + "/" + r.text(u.What)),
 					What: r.text(u.What), Why: r.text(u.Why), Blocking: true,
 				})
 			}
@@ -206,7 +206,7 @@ func (s *Site) unchecked(scope *scope) (gaps []finding.Gap) {
 		}
 		if outer.err != nil {
 			gaps = append(gaps, finding.Gap{
-				Code: finding.ProfileUndecided, Subject: finding.Object{Kind: finding.ProfileKind, Name: s.Name},
+				Code: finding.ProfileUndecided, Subject: finding.ProfileNamed(s.Name),
 				What: fmt.Sprintf("unchecked[%d] of the profile %s", i, s.Name), Why: brief(outer.err), Blocking: true,
 			})
 		}
@@ -249,7 +249,7 @@ func (sites Sites) Start(pod *corev1.Pod, pinned []string) (findings []finding.F
 			continue
 		}
 		candidates, elsewhere := slices.Clone(pinned), false
-		for _, node := range mayBeSelected(site.world.cluster, &pod.Spec) {
+		for _, node := range mayBeSelected(site.view.cluster, &pod.Spec) {
 			selected := selects(&pod.Spec, node)
 			elsewhere = elsewhere || selected && !site.has(node.Name)
 			if pinned == nil && selected && tolerates(&pod.Spec, node) {

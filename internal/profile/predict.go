@@ -91,9 +91,9 @@ func (p *Prediction) pickNodes(perNode *PerNode, s *scope) (failure error) {
 	if p.Pin = Pin(r.text(perNode.Pin)); r.err == nil && !slices.Contains([]Pin{ByHostname, ByNodeName, Unpinned}, p.Pin) {
 		return fmt.Errorf("%s:%d: pin must be %s, %s or %s", s.file, perNode.Pin.line, ByHostname, ByNodeName, Unpinned)
 	}
-	world := p.Instance.world
-	for _, node := range world.cluster.List(nodeKind, "") {
-		one := reading{scope: s.with("node", world.content(node))}
+	view := p.Instance.view
+	for _, node := range view.cluster.List(nodeKind, "") {
+		one := reading{scope: s.with("node", view.content(node))}
 		// Where the choice rests on a setting that does not decode, the node is taken to be meant.
 		if one.holds(perNode.When) || one.err != nil {
 			p.Nodes, failure = append(p.Nodes, node.GetName()), cmp.Or(failure, one.err)
@@ -104,17 +104,17 @@ func (p *Prediction) pickNodes(perNode *PerNode, s *scope) (failure error) {
 
 // involves reports whether the input, if there is one, brings the owner, the operator or the operator's settings.
 func (i *Instance) involves(owner finding.Object) bool {
-	for name := range i.world.sent {
+	for name := range i.view.sent {
 		if name == owner || name == i.Object || i.isSettings(name) {
 			return true
 		}
 	}
-	return len(i.world.sent) == 0
+	return len(i.view.sent) == 0
 }
 
 func (i *Instance) isChanged(owner finding.Object) bool {
-	for name := range i.world.sent {
-		if (name == owner || name == i.Object) && i.world.changes(name, "spec") || i.isSettings(name) && i.world.changes(name, "data") {
+	for name := range i.view.sent {
+		if (name == owner || name == i.Object) && i.view.changes(name, "spec") || i.isSettings(name) && i.view.changes(name, "data") {
 			return true
 		}
 	}

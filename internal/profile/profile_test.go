@@ -56,9 +56,9 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func sample(t *testing.T) (*Set, *World, *Instance) {
+func sample(t *testing.T) (*Set, *View, *Instance) {
 	t.Helper()
-	set, w := must(Load([]string{"testdata/v1"}, nil)), NewWorld(must(cluster.Load("-", strings.NewReader(sampleCluster))), nil)
+	set, w := must(Load([]string{"testdata/v1"}, nil)), NewView(must(cluster.Load("-", strings.NewReader(sampleCluster))), nil)
 	instances := set.Recognise(w, cluster.Get[appsv1.Deployment](w.cluster, "default", "backup"))
 	if len(instances) != 1 {
 		t.Fatalf("%d instances, want 1", len(instances))

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 )
 
 // Remedy is a change to the add-on's own container, for willrun fix.
@@ -43,7 +44,7 @@ func (i *Instance) Changes() (changes []Change) {
 			}
 			fields, flags := r.object(remedy.Container), r.object(remedy.Flags)
 			if r.err == nil {
-				r.err = convert(fields, &change.After)
+				r.err = kube.ConvertJSON(fields, &change.After)
 			}
 			for _, name := range slices.Sorted(maps.Keys(flags)) {
 				setFlag(&change.After, name, fmt.Sprint(flags[name]))

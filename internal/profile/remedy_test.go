@@ -37,8 +37,8 @@ func TestTheRemedyOfAKilledAudit(t *testing.T) {
 		"no limit any more":  {auditContainer(""), []string{"512Mi"}, ""},
 		"killed by its node": {auditContainer("512Mi"), []string{""}, ""},
 	} {
-		world := NewWorld(cluster.New("test"), nil)
-		world.PodsOf = func(kube.Object) (pods []*corev1.Pod) {
+		view := NewView(cluster.New("test"), nil)
+		view.PodsOf = func(kube.Object) (pods []*corev1.Pod) {
 			for _, limit := range test.killedAt {
 				status := corev1.ContainerStatus{Name: "manager"}
 				status.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{Reason: "OOMKilled"}
@@ -51,7 +51,7 @@ func TestTheRemedyOfAKilledAudit(t *testing.T) {
 		sent := &appsv1.Deployment{}
 		sent.SetGroupVersionKind(appsv1.SchemeGroupVersion.WithKind("Deployment"))
 		sent.Spec.Template.Spec.Containers = []corev1.Container{test.sent}
-		instance, got := BuiltIn().Recognise(world, sent)[0], ""
+		instance, got := BuiltIn().Recognise(view, sent)[0], ""
 		for _, change := range instance.Changes() {
 			resources := change.After.Resources
 			got += fmt.Sprintf("%s %s %v", resources.Requests.Memory(), resources.Limits.Memory(), change.After.Args[1:])

@@ -137,7 +137,7 @@ func (r *inputReader) readURL(url string) error {
 	data, err := r.env.Files.Fetcher.File(r.env.Files.Ctx, url, r.options.Helm.Access)
 	if errors.Is(err, source.ErrOffline) {
 		r.charts.AddUnread()
-		gap := finding.Gap{Code: finding.SourceUnavailable, Subject: install.SourceNamed(name), What: name, Why: err.Error()}
+		gap := finding.Gap{Code: finding.SourceUnavailable, Subject: finding.SourceNamed(name), What: name, Why: err.Error()}
 		r.env.Out.AddUnrendered(gap)
 		return nil
 	} else if err != nil {

@@ -201,7 +201,7 @@ func reportToolFiles(out *install.Output, items []inputItem) {
 		if others := counts[group{item.options.Name, item.tool.name}] - 1; others > 0 {
 			what = fmt.Sprintf("%s and %s like it", what, prose.Count(others, "more file"))
 		}
-		gap := finding.Gap{Code: finding.NotRendered, Subject: install.SourceNamed(item.Path), What: what, Why: item.tool.why()}
+		gap := finding.Gap{Code: finding.NotRendered, Subject: finding.SourceNamed(item.Path), What: what, Why: item.tool.why()}
 		out.AddUnrenderedPart(install.Unseen{}, gap)
 		out.Credit(before, item.options.Name)
 	}

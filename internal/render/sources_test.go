@@ -6,7 +6,6 @@ import (
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/render"
-	"github.com/willrun/willrun/internal/render/install"
 )
 
 func TestHowFixReachesEachInstaller(t *testing.T) {
@@ -17,8 +16,8 @@ func TestHowFixReachesEachInstaller(t *testing.T) {
 		written          any
 		patches, command string
 	}{
-		{install.SourceNamed("prod/kustomization.yaml"), nil, "patches", "kubectl apply -k prod"},
-		{install.SourceNamed("web/Chart.yaml"), nil, "", ""},
+		{finding.SourceNamed("prod/kustomization.yaml"), nil, "patches", "kubectl apply -k prod"},
+		{finding.SourceNamed("web/Chart.yaml"), nil, "", ""},
 		{finding.Object{Kind: "Application", Name: "web"}, nil, "", "argocd app sync web"},
 		{finding.Object{Kind: "Kustomization", Name: "web"}, nil, "spec.patches", "flux reconcile kustomization web --with-source"},
 		{release, nil, "spec.postRenderers", "flux reconcile helmrelease web --with-source"},

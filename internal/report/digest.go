@@ -10,7 +10,7 @@ import (
 	"github.com/willrun/willrun/internal/prose"
 )
 
-// digest is a report or a survey, sorted for telling. Every format but JSON and one cluster's text is written from it.
+// digest is a report or a survey, sorted for output. Every format but JSON and one cluster's text is written from it.
 type digest struct {
 	Options
 	clusters []*finding.Cluster

@@ -87,7 +87,8 @@ func TestMarkdownLeadsWithWhatIsNew(t *testing.T) {
 	inOrder(t, written(t, "markdown", fleet()...), "<!-- willrun check -->\n### ❌ willrun check: fails on 2 of 5 clusters: 2 new errors",
 		"**DaemonSet `monitoring/agent` will run only in part**", "`charts/agent/values.yaml:12` · on eu, us",
 		"**Fix:** Lower the cpu request.",
-		"#### Not checked", "| `release monitoring/agent` | 🟠 | 🟠 | ✅ | ✅ | 🚫 |", "<summary>Known or ignored", "gatekeeper-denies")
+		"#### Not checked", "| `release monitoring/agent` | 🟠 | 🟠 | ✅ | ✅ | 🚫 |",
+		"<summary>Known or ignored", "gatekeeper-denies")
 }
 
 func TestMarkdownFitsAComment(t *testing.T) {

@@ -39,7 +39,7 @@ func clusterOf(objects ...kube.Object) *cluster.Cluster {
 }
 
 func slowMode(v *rules.View, _ struct{}) {
-	if held := rules.Get[corev1.ConfigMap](v, "shop", "settings"); held != nil && held.Data["mode"] == "slow" {
+	if held := cluster.Get[corev1.ConfigMap](v, "shop", "settings"); held != nil && held.Data["mode"] == "slow" {
 		v.Add(finding.Finding{Severity: finding.Warning, Message: "it is slow"})
 	}
 }

@@ -92,7 +92,7 @@ func (v *View) MayExist(id cluster.ID) bool {
 // Missing words a reference to an object that Get has not found: an error, or a warning if it may exist.
 func (v *View) Missing(id cluster.ID) finding.Finding {
 	v.declared(id.GroupKind, id.Namespace, id.Name)
-	object := finding.Object{Kind: id.Kind, Namespace: id.Namespace, Name: id.Name}
+	object := id.Object()
 	found, _ := finding.Missing(v.code, object, v.cluster.MayAppear(id.GroupKind, id.Namespace, id.Name)) // Get has given the gap.
 	return found
 }
@@ -152,20 +152,9 @@ func (v *View) show(read Read, object kube.Object) kube.Object {
 	return object
 }
 
-// Getter is a View or a cluster.
-type Getter interface {
-	Get(kind schema.GroupKind, namespace, name string) kube.Object
-}
-
 type pointerTo[T any] interface {
 	*T
 	kube.Object
-}
-
-// Get returns a built-in object by its Go type, or nil.
-func Get[T any, P pointerTo[T]](from Getter, namespace, name string) P {
-	object, _ := from.Get(cluster.KindFor[T, P](), namespace, name).(P)
-	return object
 }
 
 // List returns built-in objects by their Go type, and whether those are all.

@@ -58,7 +58,7 @@ func Plan(
 			install.Step{Objects: namespaces, IfExists: install.Keep, Application: input},
 			install.Step{Objects: others, IfExists: install.Recreate, Application: input})
 		plan.Gaps = append(plan.Gaps, finding.Gap{
-			Code: finding.PodsUnknown, Subject: finding.Object{Kind: finding.ProfileKind, Name: addon.Name},
+			Code: finding.PodsUnknown, Subject: finding.ProfileNamed(addon.Name),
 			What: "the real manifests of " + addon.Name, Why: "its objects here are " + addon.Basis,
 		})
 	}

@@ -233,8 +233,8 @@ func (s *Simulation) store(a *attempt, step install.Step) {
 
 // record hands a workload to its controller, and reports on any other object.
 func (s *Simulation) record(a *attempt) {
-	if a.Object != nil && s.world != nil {
-		s.world.Send(a.Object, a.Old)
+	if a.Object != nil && s.view != nil {
+		s.view.Send(a.Object, a.Old)
 	}
 	if w := s.manager.New(a.Applied); w != nil {
 		s.manager.Add(w)

@@ -22,7 +22,7 @@ type Predicted struct {
 
 // CheckWorkloads lets the operators act on what was installed, and reports on all workloads.
 func (s *Simulation) CheckWorkloads() ([]Predicted, error) {
-	instances := s.profiles.Concerned(s.world)
+	instances := s.profiles.Concerned(s.view)
 	var predictions []*profile.Prediction
 	for _, instance := range instances {
 		predictions = append(predictions, instance.Predict()...)

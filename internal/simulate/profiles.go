@@ -13,14 +13,14 @@ import (
 
 // follow brings the profiles in: the platforms' rules now, and the operators' once the input is installed.
 func (s *Simulation) follow(profiles *profile.Set) {
-	s.profiles, s.world = profiles, profile.NewWorld(s.cluster, s.surroundings.Pages)
-	s.world.Gives = func(about finding.Object, path string) bool {
+	s.profiles, s.view = profiles, profile.NewView(s.cluster, s.surroundings.Pages)
+	s.view.Gives = func(about finding.Object, path string) bool {
 		value, _ := s.plan.FindValue(about, path)
 		return value.Given
 	}
-	s.world.PodsOf = func(owner kube.Object) []*corev1.Pod { return workload.UnfinishedPodsOf(s.cluster, owner) }
-	s.server.Meshes = profiles.Meshes(s.world)
-	if s.sites = profiles.Sites(s.world); len(s.sites) > 0 {
+	s.view.PodsOf = func(owner kube.Object) []*corev1.Pod { return workload.UnfinishedPodsOf(s.cluster, owner) }
+	s.server.Meshes = profiles.Meshes(s.view)
+	if s.sites = profiles.Sites(s.view); len(s.sites) > 0 {
 		s.server.Platform.Admit, s.server.Platform.Default = s.sites.Admit, s.sites.Default
 	}
 	s.manager.Sites = s.sites

@@ -35,7 +35,7 @@ type Simulation struct {
 	manager      *workload.Manager
 	result       *finding.Cluster
 	profiles     *profile.Set
-	world        *profile.World
+	view         *profile.View
 	sites        profile.Sites
 	// unowned are the objects that this run made outside a release, which no release then stumbles over.
 	unowned map[cluster.ID]bool

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	jobutil "k8s.io/kubernetes/pkg/controller/job/util"
 
 	"github.com/willrun/willrun/internal/cluster"
@@ -234,7 +235,7 @@ func hasEnded(object kube.Object) bool {
 	case *batchv1.Job:
 		return jobutil.IsJobFinished(object)
 	case *corev1.Pod:
-		finished := object.Status.Phase == corev1.PodSucceeded || object.Status.Phase == corev1.PodFailed
+		finished := podutil.IsPodTerminal(object)
 		owner := metav1.GetControllerOf(object)
 		return finished && (owner != nil && owner.Kind == "Job" || owner == nil && object.Status.Phase == corev1.PodSucceeded)
 	}

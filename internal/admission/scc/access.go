@@ -17,7 +17,9 @@ const RolePrefix = "system:openshift:scc:"
 
 // Grant is the rule that lets its holder use a constraint.
 func Grant(name string) rbacv1.PolicyRule {
-	return rbacv1.PolicyRule{APIGroups: []string{Kind.Group}, Resources: []string{Resource}, ResourceNames: []string{name}, Verbs: []string{"use"}}
+	return rbacv1.PolicyRule{
+		APIGroups: []string{Kind.Group}, Resources: []string{Resource}, ResourceNames: []string{name}, Verbs: []string{"use"},
+	}
 }
 
 // newAuthorizer gives a dump or a hand-written snapshot the roles and the binding that every OpenShift has.

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+	"k8s.io/utils/ptr"
 )
 
 // assign follows CreatePodSecurityContext: it fills in what the pod leaves open.
@@ -62,7 +63,7 @@ func (p *provider) assignContainer(pod *corev1.Pod, container *corev1.Container)
 	if profile, annotated := pod.Annotations[annotation]; annotated {
 		context.SeccompProfile = seccompField(profile)
 	}
-	privileged := is(context.Privileged) || allAdded.Has("CAP_SYS_ADMIN")
+	privileged := ptr.Deref(context.Privileged, false) || allAdded.Has("CAP_SYS_ADMIN")
 	if fallback := p.DefaultAllowPrivilegeEscalation; context.AllowPrivilegeEscalation == nil && fallback != nil && !privileged {
 		context.AllowPrivilegeEscalation = new(*fallback)
 	}
@@ -77,8 +78,6 @@ func (p *provider) assignContainer(pod *corev1.Pod, container *corev1.Container)
 func (c *constraint) forbidsEscalation() bool {
 	return c.AllowPrivilegeEscalation != nil && !*c.AllowPrivilegeEscalation
 }
-
-func is(flag *bool) bool { return flag != nil && *flag }
 
 // The names by which a constraint lists seccomp profiles.
 const (

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 )
 
 // Violation is one thing of a pod that a constraint refuses.
@@ -117,9 +118,9 @@ func (i *inspection) container(container corev1.Container, path string) {
 	if own.SeccompProfile != nil {
 		i.seccomp(here, seccompName(own.SeccompProfile))
 	}
-	i.flag(here, "privileged", is(own.Privileged) && !i.AllowPrivilegedContainer)
-	i.flag(here, "allowPrivilegeEscalation", is(own.AllowPrivilegeEscalation) && i.forbidsEscalation())
-	if i.ReadOnlyRootFilesystem && !is(own.ReadOnlyRootFilesystem) {
+	i.flag(here, "privileged", ptr.Deref(own.Privileged, false) && !i.AllowPrivilegedContainer)
+	i.flag(here, "allowPrivilegeEscalation", ptr.Deref(own.AllowPrivilegeEscalation, false) && i.forbidsEscalation())
+	if i.ReadOnlyRootFilesystem && !ptr.Deref(own.ReadOnlyRootFilesystem, false) {
 		i.refuse(here, "readOnlyRootFilesystem", false, "readOnlyRootFilesystem: false")
 	}
 	for _, name := range cmp.Or(own.Capabilities, &corev1.Capabilities{}).Add {

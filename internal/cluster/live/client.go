@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/limit"
 )
 
 // DefaultTimeout is how long one request may take. kubectl's default, for ever, would hang a pipeline.
@@ -57,7 +58,7 @@ func Connect(ctx context.Context, name string, config *rest.Config) (*Client, er
 	c.rest = client.RESTClient()
 
 	// No time limit of ours here: an auth plugin may be waiting for the user to log in.
-	info, err := unlessDone(ctx, client.ServerVersion)
+	info, err := limit.UnlessDone(ctx, client.ServerVersion)
 	if err != nil {
 		return nil, c.Explain("asking for its version", err)
 	}
@@ -68,7 +69,7 @@ func Connect(ctx context.Context, name string, config *rest.Config) (*Client, er
 	// Discovery tries twice, and takes a little longer than its slowest group.
 	ctx, cancel := context.WithTimeout(ctx, c.config.Timeout*11/10)
 	defer cancel()
-	lists, err := unlessDone(ctx, func() ([]*metav1.APIResourceList, error) {
+	lists, err := limit.UnlessDone(ctx, func() ([]*metav1.APIResourceList, error) {
 		_, lists, err := discovery.ServerGroupsAndResources(client)
 		return lists, err
 	})
@@ -80,23 +81,6 @@ func Connect(ctx context.Context, name string, config *rest.Config) (*Client, er
 
 // Config returns the connection's settings, for watches and logs. Its Timeout would end a watch, so clear that.
 func (c *Client) Config() *rest.Config { return rest.CopyConfig(c.config) }
-
-// unlessDone gives up on a call that takes no context.
-func unlessDone[T any](ctx context.Context, call func() (T, error)) (T, error) {
-	var result, none T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		result, err = call()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return result, err
-	case <-ctx.Done():
-		return none, ctx.Err()
-	}
-}
 
 func (c *Client) learn(lists []*metav1.APIResourceList, err error) error {
 	failed, partial := discovery.GroupDiscoveryFailedErrorGroups(err)

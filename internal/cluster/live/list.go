@@ -19,6 +19,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/limit"
 )
 
 // Selection is the objects of one API that a list asks for. An empty field does not narrow it.
@@ -142,7 +143,7 @@ func (c *Client) request(method string, api kube.API, namespace, name string) *r
 }
 
 func send(ctx context.Context, request *rest.Request) ([]byte, error) {
-	return unlessDone(ctx, func() ([]byte, error) {
+	return limit.UnlessDone(ctx, func() ([]byte, error) {
 		result := request.Do(ctx)
 		body, _ := result.Raw()
 		return body, result.Error()

@@ -42,7 +42,7 @@ func DiscoveryGaps(undiscovered []string) []finding.Gap {
 		return nil
 	}
 	return []finding.Gap{{
-		Code: finding.NotRead, Subject: finding.Object{Kind: finding.ResourceKind, Name: strings.Join(undiscovered, ", ")},
+		Code: finding.NotRead, Subject: finding.ResourcesNamed(undiscovered...),
 		What: "the kinds of " + strings.Join(undiscovered, ", "), Why: "the server behind that API does not answer",
 	}}
 }

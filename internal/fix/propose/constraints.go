@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
@@ -58,7 +59,7 @@ func needsEscalation(_ *corev1.PodSpec, c *corev1.Container) bool {
 }
 
 func isPrivileged(_ *corev1.PodSpec, c *corev1.Container) bool {
-	return c.SecurityContext != nil && is(c.SecurityContext.Privileged)
+	return c.SecurityContext != nil && ptr.Deref(c.SecurityContext.Privileged, false)
 }
 
 func runsAsRoot(pod *corev1.PodSpec, c *corev1.Container) bool {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/willrun/willrun/internal/admission/scc"
 	"github.com/willrun/willrun/internal/cluster"
@@ -65,8 +66,6 @@ func (h *hardening) note(setting, cost string) {
 	h.costs.add(cost)
 }
 
-func is(flag *bool) bool { return flag != nil && *flag }
-
 func added(context *corev1.SecurityContext) []corev1.Capability {
 	if context == nil || context.Capabilities == nil {
 		return nil
@@ -77,7 +76,7 @@ func added(context *corev1.SecurityContext) []corev1.Capability {
 // escalates reports whether Kubernetes refuses allowPrivilegeEscalation: false for a container.
 func escalates(context *corev1.SecurityContext) bool {
 	administers := slices.Contains(added(context), "SYS_ADMIN") || slices.Contains(added(context), "CAP_SYS_ADMIN")
-	return administers || context != nil && is(context.Privileged)
+	return administers || context != nil && ptr.Deref(context.Privileged, false)
 }
 
 func (h *hardening) noEscalation() {
@@ -107,7 +106,7 @@ func (h *hardening) drop(names ...string) {
 
 func (h *hardening) readOnlyRoot() {
 	for _, context := range h.contexts() {
-		if is(context.ReadOnlyRootFilesystem) {
+		if ptr.Deref(context.ReadOnlyRootFilesystem, false) {
 			continue
 		}
 		h.note("readOnlyRootFilesystem: true", "A program that writes to its image, as many do to /tmp, needs an emptyDir there.")
@@ -195,7 +194,7 @@ func (h *hardening) nonRoot() {
 	}
 	if !h.userIsAssigned {
 		hasUser := func(c *corev1.SecurityContext, user *int64) bool {
-			return user != nil || is(c.RunAsNonRoot) || c.RunAsNonRoot == nil && is(pod.RunAsNonRoot)
+			return user != nil || ptr.Deref(c.RunAsNonRoot, false) || c.RunAsNonRoot == nil && ptr.Deref(pod.RunAsNonRoot, false)
 		}
 		h.user(hasUser, nonRootUser)
 	}
@@ -204,7 +203,7 @@ func (h *hardening) nonRoot() {
 		pod.RunAsNonRoot = new(true)
 	}
 	own := func(c *corev1.SecurityContext) **bool { return &c.RunAsNonRoot }
-	acceptable := func(c *corev1.SecurityContext, flag *bool) bool { return is(flag) || isRoot(pod, c) }
+	acceptable := func(c *corev1.SecurityContext, flag *bool) bool { return ptr.Deref(flag, false) || isRoot(pod, c) }
 	if inherited(h, &pod.RunAsNonRoot, own, acceptable, true) || denied {
 		h.note("runAsNonRoot: true", userCost)
 	}

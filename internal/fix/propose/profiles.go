@@ -16,8 +16,8 @@ func (in Input) profileRemedies() (remedies []remedy.Remedy) {
 	if in.Installed == nil {
 		return nil
 	}
-	world := profile.NewWorld(in.Installed, in.Surroundings.Pages)
-	world.PodsOf = func(sent kube.Object) []*corev1.Pod {
+	view := profile.NewView(in.Installed, in.Surroundings.Pages)
+	view.PodsOf = func(sent kube.Object) []*corev1.Pod {
 		if stored := in.Installed.Get(kube.KindOf(sent), sent.GetNamespace(), sent.GetName()); stored != nil {
 			return cluster.PodsOf(in.Installed, stored)
 		}
@@ -33,7 +33,7 @@ func (in Input) profileRemedies() (remedies []remedy.Remedy) {
 			continue // Admission has reported it.
 		}
 		sent.SetNamespace(w.Name.Namespace)
-		for _, instance := range in.Profiles.Recognise(world, sent) {
+		for _, instance := range in.Profiles.Recognise(view, sent) {
 			for _, change := range instance.Changes() {
 				for _, proposed := range w.changeContainer(change) {
 					proposed.HasOutcome = instance.Profile.Outcome != nil

@@ -65,7 +65,7 @@ func Resolve(ctx context.Context, documents []manifest.Document, installed []*ma
 		return Result{}, err
 	}
 	if len(assignments) == 0 && len(r.Gaps) == 0 {
-		file := finding.Object{Kind: finding.SourceKind, Name: documents[0].Source.File}
+		file := finding.SourceNamed(documents[0].Source.File)
 		r.note(file, "Azure Policy in "+file.Name, "nothing assumed assigns a policy, so nothing changes")
 	}
 	for _, assignment := range assignments {

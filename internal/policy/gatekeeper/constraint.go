@@ -69,7 +69,7 @@ func newConstraint(object *unstructured.Unstructured) *Constraint {
 		}
 	}
 	criteria, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "match")
-	if decodeInto(criteria, &c.match) != nil {
+	if kube.ConvertJSON(criteria, &c.match) != nil {
 		c.match = match.Match{}
 	}
 	action, err := util.GetEnforcementAction(object.Object)

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
 )
 
@@ -57,7 +58,7 @@ func engineOf(t testing.TB, objects []*manifest.Object) *Engine {
 		byKind[object.GVK.GroupKind()] = append(byKind[object.GVK.GroupKind()], decoded)
 		if object.GVK.Kind == "Namespace" {
 			namespaces[object.Name] = &corev1.Namespace{}
-			must(t, decodeInto(decoded.Object, namespaces[object.Name]))
+			must(t, kube.ConvertJSON(decoded.Object, namespaces[object.Name]))
 		}
 		e.Put(decoded)
 	}

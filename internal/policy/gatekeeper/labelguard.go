@@ -48,7 +48,7 @@ func (g labelGuard) Validate(_ context.Context, request *admissionv1.AdmissionRe
 	switch {
 	case !found && configured:
 		decision.Gaps = []finding.Gap{{
-			Code: finding.WebhookNotCalled, Subject: finding.Object{Kind: finding.WebhookKind, Name: labelWebhook},
+			Code: finding.WebhookNotCalled, Subject: finding.WebhookNamed(labelWebhook),
 			What: "webhook " + labelWebhook, Blocking: true,
 			Why: "Gatekeeper's Deployment, whose flags say which namespaces may have the label " + ignoreLabel + ", is not known",
 		}}

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/prose"
 )
 
@@ -59,12 +60,12 @@ func (e *Engine) refuseOwn(object *unstructured.Unstructured) (err error) {
 		}
 	case expansionGroup:
 		var expander expansionapi.ExpansionTemplate
-		if err = decodeInto(object.Object, &expander); err == nil {
+		if err = kube.ConvertJSON(object.Object, &expander); err == nil {
 			return expansion.ValidateTemplate(&expander)
 		}
 	case providerGroup:
 		var provider providerapi.Provider
-		if err = decodeInto(object.Object, &provider); err == nil {
+		if err = kube.ConvertJSON(object.Object, &provider); err == nil {
 			return externaldata.NewCache().Upsert(&provider)
 		}
 	}

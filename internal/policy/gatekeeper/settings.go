@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/prose"
 )
 
@@ -71,14 +72,14 @@ func (s *settings) add(object *unstructured.Unstructured) (err error) {
 	switch object.GroupVersionKind().Group {
 	case configGroup:
 		var config configv1alpha1.Config
-		err = decodeInto(object.Object, &config)
+		err = kube.ConvertJSON(object.Object, &config)
 		s.excluder.Add(config.Spec.Match)
 		for _, entry := range config.Spec.Sync.SyncOnly {
 			s.synced = append(s.synced, entry.ToGroupVersionKind())
 		}
 	case syncSetGroup:
 		var set syncsetv1alpha1.SyncSet
-		err = decodeInto(object.Object, &set)
+		err = kube.ConvertJSON(object.Object, &set)
 		for _, entry := range set.Spec.GVKs {
 			s.synced = append(s.synced, entry.ToGroupVersionKind())
 		}
@@ -92,7 +93,7 @@ func (s *settings) add(object *unstructured.Unstructured) (err error) {
 
 func (s *settings) addExpansion(object *unstructured.Unstructured) error {
 	var expander expansionapi.ExpansionTemplate
-	if err := decodeInto(object.Object, &expander); err != nil {
+	if err := kube.ConvertJSON(object.Object, &expander); err != nil {
 		return err
 	}
 	for _, applyTo := range expander.Spec.ApplyTo {
@@ -157,7 +158,7 @@ func buildMutator[T any, M mutationtypes.Mutator](
 	object *unstructured.Unstructured, build func(*T) (M, error),
 ) (mutationtypes.Mutator, error) {
 	typed := new(T)
-	if err := decodeInto(object.Object, typed); err != nil {
+	if err := kube.ConvertJSON(object.Object, typed); err != nil {
 		return nil, err
 	}
 	return build(typed)

@@ -23,7 +23,8 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/willrun/willrun/internal/kube"
 )
 
 // template is a ConstraintTemplate. Each step is taken when it is first needed.
@@ -60,15 +61,6 @@ func newTemplateCode(object *unstructured.Unstructured) *templateCode {
 	return t
 }
 
-// decodeInto fills a typed object. Its errors name the field at fault.
-func decodeInto(content, typed any) error {
-	data, err := utiljson.Marshal(content)
-	if err != nil {
-		return err
-	}
-	return utiljson.Unmarshal(data, typed)
-}
-
 func decodeTemplate(object *unstructured.Unstructured) (_ *templates.ConstraintTemplate, err error) {
 	defer recoverInto(&err)
 	var versioned interface {
@@ -84,7 +76,7 @@ func decodeTemplate(object *unstructured.Unstructured) (_ *templates.ConstraintT
 	default:
 		return nil, fmt.Errorf("ConstraintTemplate has no version %q", version)
 	}
-	if err := decodeInto(object.Object, versioned); err != nil {
+	if err := kube.ConvertJSON(object.Object, versioned); err != nil {
 		return nil, err
 	}
 	decoded, err := versioned.ToVersionless()

@@ -12,8 +12,8 @@ import (
 
 // Background is what a cluster's policies bear on, for whoever copies a part of the cluster.
 type Background struct {
-	// Home holds Kyverno's ConfigMap and Deployment.
-	Home string
+	// Namespace holds Kyverno's ConfigMap and Deployment.
+	Namespace string
 	// ConfigMaps are those that rules read.
 	ConfigMaps []types.NamespacedName
 	rules      []*rule
@@ -21,7 +21,7 @@ type Background struct {
 
 // BackgroundOf needs only the cluster's policies and webhooks.
 func BackgroundOf(c *cluster.Cluster) Background {
-	b := Background{Home: installNamespace(c)}
+	b := Background{Namespace: installNamespace(c)}
 	around := policyContext{configMap: func(namespace, name string) *corev1.ConfigMap {
 		b.ConfigMaps = append(b.ConfigMaps, types.NamespacedName{Namespace: namespace, Name: name})
 		return nil

@@ -26,7 +26,7 @@ func (c controller) expandApplicationSet(set *install.Resource) error {
 	var bounds helm.TemplateBounds
 	watch := &limit.Watch{What: set.Source.String() + ": the expansion of " + set.Key.String()}
 	var readsFiles, readsClusters bool
-	world := appset.World{
+	environment := appset.Environment{
 		Repository: func(url, revision string) (*source.Tree, error) {
 			defer watch.Pause()()
 			readsFiles = true
@@ -43,7 +43,9 @@ func (c controller) expandApplicationSet(set *install.Resource) error {
 	names, complete := map[string]bool{}, true
 	for i, generator := range spec.Generators {
 		field := fmt.Sprintf("spec.generators[%d]", i)
-		applications, err := limit.Run(watch, func() ([]map[string]any, error) { return unlessHidden(spec.Applications(generator, world)) })
+		applications, err := limit.Run(watch, func() ([]map[string]any, error) {
+			return unlessHidden(spec.Applications(generator, environment))
+		})
 		if limit.IsExceeded(err) {
 			return err
 		} else if bounds.Exceeded != nil {

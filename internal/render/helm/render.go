@@ -135,7 +135,7 @@ func (job Job) exceeded() error {
 }
 
 func (job Job) valuesGap(part, why string) finding.Gap {
-	subject := cmp.Or(job.Owner, install.SourceNamed(job.Chart.Path))
+	subject := cmp.Or(job.Owner, finding.SourceNamed(job.Chart.Path))
 	return finding.Gap{Code: finding.ValuesNotChecked, Subject: subject, What: part + " of chart " + job.Chart.Name(), Why: why}
 }
 

@@ -102,11 +102,6 @@ func (o *Output) AddUnseen(name string) {
 	o.Unseen = append(o.Unseen, part)
 }
 
-// SourceNamed is the subject of a gap about a file, a chart, a repository or a URL.
-func SourceNamed(name string) finding.Object {
-	return finding.Object{Kind: finding.SourceKind, Name: name}
-}
-
 // doubtedFailure is the failure of a chart that looked something up in vain. Many charts refuse an upgrade
 // if they do not find the passwords of the first install.
 type doubtedFailure struct {

@@ -76,7 +76,9 @@ func (e Env) Report(refused *Refusal, owner finding.Object) error {
 		e.Out.AddError(refused.Code, owner, refused.At, refused.Message)
 		e.Out.LastFinding().Missing = refused.Missing
 	case owner == NoOwner:
-		e.Out.AddUnrendered(finding.Gap{Code: refused.Code, Subject: SourceNamed(refused.source), What: refused.What, Why: refused.Message})
+		e.Out.AddUnrendered(finding.Gap{
+			Code: refused.Code, Subject: finding.SourceNamed(refused.source), What: refused.What, Why: refused.Message,
+		})
 	default:
 		why := refused.What + ": " + refused.Message
 		e.Out.AddUnrendered(finding.Gap{Code: refused.Code, Subject: owner, What: owner.String(), Why: why})

@@ -29,7 +29,7 @@ func IsWhollyEncrypted(text []byte) bool { return IsEncrypted(text) && encrypted
 
 // AddEncryptedFile gives the gap of a file that is wholly encrypted.
 func (o *Output) AddEncryptedFile(name string) {
-	o.AddUnrendered(finding.Gap{Code: finding.Encrypted, Subject: SourceNamed(name), What: name, Why: EncryptedReason})
+	o.AddUnrendered(finding.Gap{Code: finding.Encrypted, Subject: finding.SourceNamed(name), What: name, Why: EncryptedReason})
 }
 
 // WithoutEncryption keeps an encrypted Secret or ConfigMap with its keys, so that pods find them, and leaves out

@@ -48,7 +48,8 @@ func (p *Plan) DoubtStandIns(result *finding.Cluster) {
 			continue
 		}
 		field := gjson.GetBytes(holders[found.Object], gjsonPath(found.Field)).Str
-		hasStandIn := strings.Contains(found.Message+field, StandIn) || slices.Contains(p.unknownValues, unknownValue{found.Object, found.Value})
+		valueIsUnknown := slices.Contains(p.unknownValues, unknownValue{found.Object, found.Value})
+		hasStandIn := valueIsUnknown || strings.Contains(found.Message+field, StandIn)
 		if !hasStandIn && !slices.Contains(p.unknownObjects, found.Object) {
 			failing[found.Object] = true
 			continue

@@ -59,14 +59,6 @@ func (f *Fetcher) latest(path string, fetch func() ([]byte, error)) ([]byte, err
 	return data, err
 }
 
-// cachedFolder is keptFolder for what only a server can fill.
-func (f *Fetcher) cachedFolder(path string, fill func(dir string) error) (string, error) {
-	if f.offline {
-		fill = func(string) error { return ErrOffline }
-	}
-	return f.keptFolder(path, fill)
-}
-
 // keptFolder returns a folder whose content never changes, and fills it first if no run has yet.
 func (f *Fetcher) keptFolder(path string, fill func(dir string) error) (string, error) {
 	if f.cache.folder != "" && isFolder(path) {

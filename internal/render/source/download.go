@@ -33,7 +33,7 @@ func (f *Fetcher) get(ctx context.Context, address, owner string, access Access)
 	transport := &http.Transport{
 		DisableCompression: true, Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, DialContext: received.dial,
 	}
-	return interruptibly(ctx, func() ([]byte, error) {
+	return limit.UnlessDone(ctx, func() ([]byte, error) {
 		defer transport.CloseIdleConnections()
 		body, err := client.Get(address,
 			getter.WithURL(owner),
@@ -81,20 +81,4 @@ func (c meteredConnection) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
 	c.meter.Add(int64(n))
 	return n, err
-}
-
-// interruptibly stops waiting for a call of Helm's, which takes no context.
-func interruptibly[T any](ctx context.Context, call func() (T, error)) (T, error) {
-	done := make(chan fetched[T], 1)
-	go func() {
-		value, err := call()
-		done <- fetched[T]{value, err}
-	}()
-	select {
-	case result := <-done:
-		return result.value, result.err
-	case <-ctx.Done():
-		var none T
-		return none, ctx.Err()
-	}
 }

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/rules"
 )
@@ -45,7 +46,7 @@ func checkClusterDomain(v *rules.View, pod *Pod) {
 		if !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, ".svc."+defaultDomain) }) {
 			continue
 		}
-		settings := rules.Get[corev1.ConfigMap](v, metav1.NamespaceSystem, "coredns")
+		settings := cluster.Get[corev1.ConfigMap](v, metav1.NamespaceSystem, "coredns")
 		if settings == nil || strings.Contains(settings.Data["Corefile"], defaultDomain) {
 			return
 		}

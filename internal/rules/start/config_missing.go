@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
@@ -55,7 +56,7 @@ type reference struct {
 func requiredReferences(pod *Pod) []reference {
 	var references []reference
 	need := func(optional *bool, r reference) {
-		if !isSet(optional) {
+		if !ptr.Deref(optional, false) {
 			references = append(references, r)
 		}
 	}

@@ -29,16 +29,16 @@ var migratedIn = map[string]uint{
 }
 
 // DriverOf returns the CSI driver that a volume needs in a minor release, and what asks for it. It is "" for a volume that needs none.
-func DriverOf(objects rules.Getter, minor uint, pod *corev1.Pod, volume corev1.Volume) (driver, user string) {
+func DriverOf(objects cluster.Getter, minor uint, pod *corev1.Pod, volume corev1.Volume) (driver, user string) {
 	if volume.CSI != nil {
 		return volume.CSI.Driver, "volume " + volume.Name
 	}
-	claim := rules.Get[corev1.PersistentVolumeClaim](objects, pod.Namespace, schedule.ClaimName(pod, volume))
+	claim := cluster.Get[corev1.PersistentVolumeClaim](objects, pod.Namespace, schedule.ClaimName(pod, volume))
 	if claim == nil {
 		return "", ""
 	}
-	class := rules.Get[storagev1.StorageClass](objects, "", storagehelpers.GetPersistentVolumeClaimClass(claim))
-	bound := rules.Get[corev1.PersistentVolume](objects, "", claim.Spec.VolumeName)
+	class := cluster.Get[storagev1.StorageClass](objects, "", storagehelpers.GetPersistentVolumeClaimClass(claim))
+	bound := cluster.Get[corev1.PersistentVolume](objects, "", claim.Spec.VolumeName)
 	switch {
 	case bound != nil && bound.Spec.CSI == nil || bound == nil && class == nil:
 		return "", ""

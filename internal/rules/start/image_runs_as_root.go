@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/kubernetes/pkg/securitycontext"
+	"k8s.io/utils/ptr"
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/rules"
@@ -35,7 +36,7 @@ func init() {
 // checkImageUser follows the kubelet's getImageUser and verifyRunAsNonRoot, for each build that a node would pull.
 func checkImageUser(v *rules.View, pod *Pod, use imageUse) {
 	effective := securitycontext.DetermineEffectiveSecurityContext(pod.Pod, use.container)
-	if !isSet(effective.RunAsNonRoot) {
+	if !ptr.Deref(effective.RunAsNonRoot, false) {
 		return
 	}
 	byPlatform := map[platform][]string{}

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/kubernetes/pkg/cluster/ports"
 
+	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/rules"
 )
@@ -24,7 +25,7 @@ func kubeletPort(v *rules.View, pod *Pod) {
 	for container, path := range pod.containers() {
 		for i, port := range container.Ports {
 			isFree := func(name string) bool {
-				node := rules.Get[corev1.Node](v, "", name)
+				node := cluster.Get[corev1.Node](v, "", name)
 				return node == nil || cmp.Or(node.Status.DaemonEndpoints.KubeletEndpoint.Port, ports.KubeletPort) != port.ContainerPort
 			}
 			if port.Protocol != corev1.ProtocolTCP || slices.ContainsFunc(pod.Nodes, isFree) {

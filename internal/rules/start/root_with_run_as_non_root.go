@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"k8s.io/kubernetes/pkg/securitycontext"
+	"k8s.io/utils/ptr"
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/rules"
@@ -17,7 +18,7 @@ func init() {
 func rootWithRunAsNonRoot(v *rules.View, pod *Pod) {
 	for container, path := range pod.containers() {
 		effective := securitycontext.DetermineEffectiveSecurityContext(pod.Pod, container)
-		if !isSet(effective.RunAsNonRoot) || effective.RunAsUser == nil || *effective.RunAsUser != 0 {
+		if !ptr.Deref(effective.RunAsNonRoot, false) || effective.RunAsUser == nil || *effective.RunAsUser != 0 {
 			continue
 		}
 		if container.SecurityContext == nil || container.SecurityContext.RunAsUser == nil {

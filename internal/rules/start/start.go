@@ -83,5 +83,3 @@ var (
 	// nodeRead needs no gap, since scheduling has given it.
 	nodeRead = rules.Read{Kind: cluster.KindFor[corev1.Node](), IfUnread: rules.NoGap}
 )
-
-func isSet(flag *bool) bool { return flag != nil && *flag }

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/rules"
 )
@@ -31,7 +32,7 @@ func volumeOnOneNode(v *rules.View, pod *Pod) {
 		if driver, _ := DriverOf(v, v.Minor(), pod.Pod, volume); driver == "" {
 			continue
 		}
-		claim := rules.Get[corev1.PersistentVolumeClaim](v, pod.Namespace, source.ClaimName)
+		claim := cluster.Get[corev1.PersistentVolumeClaim](v, pod.Namespace, source.ClaimName)
 		if slices.Equal(claim.Spec.AccessModes, []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}) {
 			v.Add(finding.Finding{
 				Severity: finding.Warning, Field: field, Nodes: pod.Nodes,

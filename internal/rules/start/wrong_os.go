@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/rules"
 	"github.com/willrun/willrun/internal/schedule"
@@ -23,7 +24,7 @@ func wrongOS(v *rules.View, pod *Pod) {
 	wanted := string(pod.Spec.OS.Name)
 	var refusals []schedule.Refusal
 	for _, name := range pod.NewOn {
-		node := rules.Get[corev1.Node](v, "", name)
+		node := cluster.Get[corev1.Node](v, "", name)
 		if node == nil {
 			continue
 		}

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
@@ -59,11 +60,7 @@ func UnfinishedPodsOf(c *cluster.Cluster, owner kube.Object) []*corev1.Pod {
 	if pod, isPod := owner.(*corev1.Pod); isPod {
 		return []*corev1.Pod{pod}
 	}
-	return slices.DeleteFunc(cluster.PodsOf(c, owner), isFinished)
-}
-
-func isFinished(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+	return slices.DeleteFunc(cluster.PodsOf(c, owner), podutil.IsPodTerminal)
 }
 
 func controlledBy(owner kube.Object) metav1.OwnerReference {

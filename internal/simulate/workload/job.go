@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	jobutil "k8s.io/kubernetes/pkg/controller/job/util"
+	"k8s.io/utils/ptr"
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/kube"
@@ -39,7 +40,7 @@ func newCronJob(w *Workload, cron *batchv1.CronJob) *job {
 
 func (j *job) wanted() int {
 	spec := j.job.Spec
-	if isSet(spec.Suspend) || j.cron != nil && isSet(j.cron.Spec.Suspend) || jobutil.IsJobFinished(j.job) {
+	if ptr.Deref(spec.Suspend, false) || j.cron != nil && ptr.Deref(j.cron.Spec.Suspend, false) || jobutil.IsJobFinished(j.job) {
 		return 0
 	}
 	if spec.Completions == nil {
@@ -47,8 +48,6 @@ func (j *job) wanted() int {
 	}
 	return int(min(*spec.Parallelism, *spec.Completions-j.job.Status.Succeeded))
 }
-
-func isSet(flag *bool) bool { return flag != nil && *flag }
 
 // GeneratedJobLabels are what the API server adds to the template when it stores a Job.
 func GeneratedJobLabels(job *batchv1.Job) map[string]string {
@@ -66,7 +65,7 @@ func (j *job) children() children {
 	if mode := j.job.Spec.CompletionMode; mode != nil && *mode == batchv1.IndexedCompletion {
 		giveFirstIndex(made.pod, j.job.Name)
 	}
-	if j.cron != nil && !isSet(j.cron.Spec.Suspend) {
+	if j.cron != nil && !ptr.Deref(j.cron.Spec.Suspend, false) {
 		made.owner, made.ownerCreator = j.job.DeepCopy(), "cronjob-controller"
 	}
 	return made

@@ -6,6 +6,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/surroundings"
@@ -50,9 +51,9 @@ func (m *Manager) installed(object kube.Object) (*Workload, Status) {
 		switch current := keepsOldPods(object) || w.controller.isCurrent(pod); {
 		case m.hasEarlierOwner(pod, object):
 			status.Leaving = append(status.Leaving, pod)
-		case isFinished(pod) && current:
+		case podutil.IsPodTerminal(pod) && current:
 			status.Finished = append(status.Finished, pod)
-		case isFinished(pod) || pod.DeletionTimestamp != nil:
+		case podutil.IsPodTerminal(pod) || pod.DeletionTimestamp != nil:
 			status.Leaving = append(status.Leaving, pod)
 		case current:
 			status.Current = append(status.Current, pod)

@@ -8,6 +8,7 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
@@ -59,6 +60,6 @@ func (c *checker) usesStorageCapacity() bool {
 	return slices.ContainsFunc(c.pod().Spec.Volumes, func(volume corev1.Volume) bool {
 		name, _ := start.DriverOf(c.cluster, c.cluster.Version.Minor(), c.replicas[0].pod, volume)
 		driver := cluster.Get[storagev1.CSIDriver](c.cluster, "", name)
-		return driver != nil && isSet(driver.Spec.StorageCapacity)
+		return driver != nil && ptr.Deref(driver.Spec.StorageCapacity, false)
 	})
 }

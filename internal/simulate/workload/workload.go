@@ -8,11 +8,13 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	kubecontroller "k8s.io/kubernetes/pkg/controller"
 
 	"github.com/willrun/willrun/internal/admission"
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/access"
 	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
@@ -189,7 +191,8 @@ func (w *Workload) admit(object kube.Object, creator string) (admission.Response
 	object.GetObjectKind().SetGroupVersionKind(api.GroupVersionKind)
 	object.SetNamespace(w.ID.Namespace)
 	kube.Scheme.Default(object)
-	return w.server.Admit(w.ctx, admission.Request{API: api, Object: object, User: admission.Controller(creator)})
+	user := access.ServiceAccount(metav1.NamespaceSystem, creator)
+	return w.server.Admit(w.ctx, admission.Request{API: api, Object: object, User: user})
 }
 
 // pod returns the pod that admission has made of the template.

@@ -27,8 +27,8 @@ type Spec struct {
 	TemplatePatch     string           `json:"templatePatch"`
 }
 
-// World is what generators read.
-type World struct {
+// Environment is what generators read.
+type Environment struct {
 	Repository func(url, revision string) (*source.Tree, error)
 	// Clusters lists Argo CD's cluster Secrets.
 	Clusters func() []Cluster
@@ -48,12 +48,12 @@ type parameters = map[string]any
 
 type generation struct {
 	Spec
-	World
+	Environment
 }
 
 // Applications returns the metadata and spec of each Application that one of the generators yields.
-func (s Spec) Applications(generator map[string]any, world World) ([]map[string]any, error) {
-	g := generation{s, world}
+func (s Spec) Applications(generator map[string]any, environment Environment) ([]map[string]any, error) {
+	g := generation{s, environment}
 	sets, err := g.generate(generator)
 	if err != nil {
 		return nil, err

@@ -25,11 +25,11 @@ const repository = `
 text
 `
 
-func testWorld(t *testing.T) World {
+func testEnvironment(t *testing.T) Environment {
 	t.Helper()
 	dir := t.TempDir()
 	rendertest.Write(t, dir, repository)
-	return World{
+	return Environment{
 		Repository: func(string, string) (*source.Tree, error) { return source.LocalTree(dir), nil },
 		Clusters: func() []Cluster {
 			return []Cluster{
@@ -42,13 +42,13 @@ func testWorld(t *testing.T) World {
 }
 
 // generate runs the one generator of a spec.
-func generate(t *testing.T, world World, generator, rest string) ([]map[string]any, error) {
+func generate(t *testing.T, environment Environment, generator, rest string) ([]map[string]any, error) {
 	t.Helper()
 	var spec Spec
 	if err := yaml.Unmarshal([]byte("generators:\n- "+generator+"\n"+rest), &spec); err != nil {
 		t.Fatal(err)
 	}
-	return spec.Applications(spec.Generators[0], world)
+	return spec.Applications(spec.Generators[0], environment)
 }
 
 // row is a generator, a text for its parameters to fill, and the texts that come of it. An error is "! " and a part of its message.
@@ -59,9 +59,9 @@ type row struct {
 
 func wantRows(t *testing.T, settings string, rows ...row) {
 	t.Helper()
-	world := testWorld(t)
+	environment := testEnvironment(t)
 	for _, test := range rows {
-		applications, err := generate(t, world, test.generator, "template: {text: '"+test.text+"'}\n"+settings)
+		applications, err := generate(t, environment, test.generator, "template: {text: '"+test.text+"'}\n"+settings)
 		var got []string
 		for _, application := range applications {
 			got = append(got, application["text"].(string))
@@ -127,7 +127,9 @@ func TestClustersGenerator(t *testing.T) {
 }
 
 func TestClusterSecretsThatChangeTheList(t *testing.T) {
-	with := func(cluster Cluster) World { return World{Clusters: func() []Cluster { return []Cluster{cluster} }} }
+	with := func(cluster Cluster) Environment {
+		return Environment{Clusters: func() []Cluster { return []Cluster{cluster} }}
+	}
 	const template = "template: {text: '{{name}}'}"
 	got, err := generate(t, with(Cluster{Name: "hub", Server: InClusterServer}), "clusters: {}", template)
 	if err != nil || len(got) != 1 || got[0]["text"] != "hub" {
@@ -201,7 +203,7 @@ func TestMergeGenerator(t *testing.T) {
 
 func TestGeneratorsThatCannotRun(t *testing.T) {
 	for _, kind := range []string{"scmProvider", "pullRequest", "clusterDecisionResource", "plugin"} {
-		_, err := generate(t, World{}, "matrix: {generators: [{list: {elements: [{}]}}, {"+kind+": {}}]}", "")
+		_, err := generate(t, Environment{}, "matrix: {generators: [{list: {elements: [{}]}}, {"+kind+": {}}]}", "")
 		if cause, unsupported := errors.AsType[*UnsupportedError](err); !unsupported || cause.Generator != kind {
 			t.Errorf("%s gives %v", kind, err)
 		}
@@ -238,7 +240,7 @@ func TestTemplatesAndTheirPatch(t *testing.T) {
 		{"a patch of text", "{}", "text", "templatePatch does not give a YAML mapping"},
 	} {
 		generator := "list: {elements: [{a: key}], template: " + test.own + "}"
-		applications, err := generate(t, World{}, generator, template+"templatePatch: '"+test.patch+"'")
+		applications, err := generate(t, Environment{}, generator, template+"templatePatch: '"+test.patch+"'")
 		var got []byte
 		if err == nil {
 			got, err = json.Marshal(applications[0]["spec"])

@@ -24,8 +24,8 @@ var (
 	configMapKind = cluster.KindFor[corev1.ConfigMap]()
 )
 
-// World is what expressions can see: a cluster, and the input that is being installed into it, if any.
-type World struct {
+// View is what expressions can see: a cluster, and the input that is being installed into it, if any.
+type View struct {
 	cluster   *cluster.Cluster
 	pageSizes *surroundings.PageSizes
 	// Gives reports whether the user sets a value of the chart that renders an object.
@@ -42,9 +42,9 @@ type World struct {
 // sent is an object of the input, and what the cluster had in its place.
 type sent struct{ object, old kube.Object }
 
-// NewWorld returns a world with no input. The sizes of its pages may be nil.
-func NewWorld(c *cluster.Cluster, pageSizes *surroundings.PageSizes) *World {
-	return &World{
+// NewView returns a view with no input. The sizes of its pages may be nil.
+func NewView(c *cluster.Cluster, pageSizes *surroundings.PageSizes) *View {
+	return &View{
 		cluster: c, pageSizes: pageSizes,
 		sent: map[finding.Object]sent{}, contents: map[kube.Object]map[string]any{}, documents: map[string]map[string]any{},
 		Gives:  func(finding.Object, string) bool { return false },
@@ -53,21 +53,21 @@ func NewWorld(c *cluster.Cluster, pageSizes *surroundings.PageSizes) *World {
 }
 
 // Send records an object of the input. Old is nil if it is new.
-func (w *World) Send(object, old kube.Object) {
-	if earlier, again := w.sent[cluster.ObjectOf(object)]; again {
+func (v *View) Send(object, old kube.Object) {
+	if earlier, again := v.sent[cluster.ObjectOf(object)]; again {
 		old = earlier.old
 	}
-	w.sent[cluster.ObjectOf(object)] = sent{object, old}
+	v.sent[cluster.ObjectOf(object)] = sent{object, old}
 }
 
 // changes reports whether the input changes an object at a path.
-func (w *World) changes(name finding.Object, fields ...string) bool {
-	s, isSent := w.sent[name]
+func (v *View) changes(name finding.Object, fields ...string) bool {
+	s, isSent := v.sent[name]
 	if !isSent || s.old == nil {
 		return isSent
 	}
-	before, _, _ := unstructured.NestedFieldNoCopy(w.content(s.old), fields...)
-	after, _, _ := unstructured.NestedFieldNoCopy(w.content(s.object), fields...)
+	before, _, _ := unstructured.NestedFieldNoCopy(v.content(s.old), fields...)
+	after, _, _ := unstructured.NestedFieldNoCopy(v.content(s.object), fields...)
 	return !equality.Semantic.DeepEqual(before, after)
 }
 
@@ -77,10 +77,10 @@ func nameIn(content map[string]any) finding.Object {
 }
 
 // content is the only way from an object to an expression. Of a Secret it gives the name and the keys.
-func (w *World) content(object kube.Object) map[string]any {
+func (v *View) content(object kube.Object) map[string]any {
 	if object == nil {
 		return nil
-	} else if content, known := w.contents[object]; known {
+	} else if content, known := v.contents[object]; known {
 		return content
 	}
 	converted, err := kube.ToUnstructured(object)
@@ -96,42 +96,42 @@ func (w *World) content(object kube.Object) map[string]any {
 			data[key] = redact.Marker
 		}
 	}
-	w.contents[object] = converted.Object
+	v.contents[object] = converted.Object
 	return converted.Object
 }
 
 // kinds takes KIND.GROUP, or *.GROUP for a group of Gatekeeper's, whose kinds a cluster always holds.
-func (w *World) kinds(name string) []schema.GroupKind {
+func (v *View) kinds(name string) []schema.GroupKind {
 	kind := schema.ParseGroupKind(name)
 	if kind.Kind != "*" {
 		return []schema.GroupKind{kind}
 	}
-	return slices.DeleteFunc(w.cluster.Kinds(), func(held schema.GroupKind) bool { return held.Group != kind.Group })
+	return slices.DeleteFunc(v.cluster.Kinds(), func(held schema.GroupKind) bool { return held.Group != kind.Group })
 }
 
-func (w *World) list(kind, namespace string) []any {
+func (v *View) list(kind, namespace string) []any {
 	contents := []any{}
-	for _, kind := range w.kinds(kind) {
-		for _, object := range w.cluster.List(kind, namespace) {
-			contents = append(contents, w.content(object))
+	for _, kind := range v.kinds(kind) {
+		for _, object := range v.cluster.List(kind, namespace) {
+			contents = append(contents, v.content(object))
 		}
 	}
 	return contents
 }
 
-func (w *World) find(kind, namespace, name string) any {
-	if object := w.cluster.Get(schema.ParseGroupKind(kind), namespace, name); object != nil {
-		return w.content(object)
+func (v *View) find(kind, namespace, name string) any {
+	if object := v.cluster.Get(schema.ParseGroupKind(kind), namespace, name); object != nil {
+		return v.content(object)
 	}
 	return nil
 }
 
 // data returns what a ConfigMap or Secret holds, which for one that does not exist is nothing.
 // A Secret that cannot be seen is taken for empty, since few who check a cluster may read Secrets.
-func (w *World) data(kind, namespace, name string) (map[string]any, error) {
-	object, exists := w.find(kind, namespace, name).(map[string]any)
+func (v *View) data(kind, namespace, name string) (map[string]any, error) {
+	object, exists := v.find(kind, namespace, name).(map[string]any)
 	if !exists && kind != secretKind.Kind {
-		if why := w.cluster.MayAppear(schema.ParseGroupKind(kind), namespace, name); why != "" {
+		if why := v.cluster.MayAppear(schema.ParseGroupKind(kind), namespace, name); why != "" {
 			return nil, errors.New("it needs " + finding.Object{Kind: kind, Namespace: namespace, Name: name}.String() + ": " + why)
 		}
 	}
@@ -139,40 +139,40 @@ func (w *World) data(kind, namespace, name string) (map[string]any, error) {
 	return merge(data, nil), nil
 }
 
-func (w *World) complete(kind, namespace string) bool {
-	return !slices.ContainsFunc(w.kinds(kind), func(kind schema.GroupKind) bool { return w.cluster.Unlisted(kind, namespace) != "" })
+func (v *View) complete(kind, namespace string) bool {
+	return !slices.ContainsFunc(v.kinds(kind), func(kind schema.GroupKind) bool { return v.cluster.Unlisted(kind, namespace) != "" })
 }
 
 // pages returns each kind's largest page for a limit, or null if they were not measured.
-func (w *World) pages(limit int64) any {
-	if w.pageSizes == nil {
+func (v *View) pages(limit int64) any {
+	if v.pageSizes == nil {
 		return nil
 	}
 	kinds := []any{}
-	for _, kind := range w.pageSizes.Kinds {
+	for _, kind := range v.pageSizes.Kinds {
 		page := kind.At(limit)
 		kinds = append(kinds, map[string]any{
 			"group": kind.Group, "kind": kind.Kind, "objects": page.Objects, "bytes": page.Bytes, "values": page.Values,
 		})
 	}
-	return map[string]any{"kinds": kinds, "unread": append([]string{}, w.pageSizes.Unread...)}
+	return map[string]any{"kinds": kinds, "unread": append([]string{}, v.pageSizes.Unread...)}
 }
 
 // input is the variable of that name.
 type input struct {
-	world    *World
+	view     *View
 	operator finding.Object
 }
 
 func (i input) has(object map[string]any) bool {
-	if i.world == nil {
+	if i.view == nil {
 		return false
 	}
-	_, isSent := i.world.sent[nameIn(object)]
+	_, isSent := i.view.sent[nameIn(object)]
 	return isSent
 }
 
-func (i input) gives(value string) bool { return i.world != nil && i.world.Gives(i.operator, value) }
+func (i input) gives(value string) bool { return i.view != nil && i.view.Gives(i.operator, value) }
 
 func matchesAny(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
