@@ -65,7 +65,7 @@ func TestAnEmptyApplicationExcusesNoOther(t *testing.T) {
 	Tree(t, ApplicationFile(FromConfig+"empty"), "-- empty/README.md --\n")
 	plan := RenderLocal(t, "app.yaml")
 	if WantGap(t, plan, "hold no object"); len(plan.Unseen) > 0 {
-		t.Errorf("unseen: %q", plan.Unseen)
+		t.Errorf("unseen: %+v", plan.Unseen)
 	}
 }
 

@@ -282,7 +282,7 @@ func TestAppOfApps(t *testing.T) {
 		WantGap(t, plan, "Application argocd/remote", "chart echo 1.x from https://other.example.com", "--offline")
 		WantGap(t, plan, "Application argocd/plugin", "plugin")
 		if len(plan.Gaps) != 2 || len(plan.Unseen) != 2 {
-			t.Errorf("gaps %+v, unseen %q", plan.Gaps, plan.Unseen)
+			t.Errorf("gaps %+v, unseen %+v", plan.Gaps, plan.Unseen)
 		}
 	}
 }
