@@ -42,7 +42,7 @@ func snapshotNeeds(profiles *profile.Set, settings *config.Config) (needs snapsh
 func annotationsOfSets(root string) (keys []string) {
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() || !slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(path)) {
-			return nil
+			return nil //nolint:nilerr // It is passed over.
 		}
 		if text, _ := os.ReadFile(path); bytes.Contains(text, []byte("ApplicationSet")) {
 			keys = append(keys, redact.AnnotationsInTemplate(string(text))...)

@@ -82,7 +82,7 @@ func encodings(value string) []string {
 	}
 	if !strings.Contains(strings.TrimSpace(value), "\n") {
 		// Go prints a Secret's bytes as a list of numbers.
-		forms = append(forms, hex.EncodeToString(data), inner(fmt.Sprint(data)))
+		forms = append(forms, hex.EncodeToString(data), inner(fmt.Sprintf("%d", data)))
 	}
 	trimmed := []byte(strings.TrimSpace(value))
 	return distinct(append(forms, withinBase64(trimmed, 0), withinBase64(trimmed, 1), withinBase64(trimmed, 2))...)

@@ -59,7 +59,7 @@ func TestEveryFormIsHidden(t *testing.T) {
 			fmt.Sprintf("%x", sha256.Sum256([]byte(value))), fmt.Sprintf("%.4x", sha256.Sum256([]byte(value))),
 		}
 		if trimmed == value {
-			forms = append(forms, hex.EncodeToString([]byte(value)), inner(fmt.Sprint([]byte(value))))
+			forms = append(forms, hex.EncodeToString([]byte(value)), inner(fmt.Sprintf("%d", []byte(value))))
 		}
 		for _, form := range forms {
 			expect(t, s, "got ("+form+") there", "got ("+Mark+") there")

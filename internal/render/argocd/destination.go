@@ -95,7 +95,7 @@ func (app *application) syncToDestination() ([]install.Step, error) {
 		left.Unseen = err != nil || len(added.Unseen) > 0 || finding.HasError(added.Findings)
 		app.env.Out.Undo(before)
 		app.env.Out.Routing.Left = append(app.env.Out.Routing.Left, *left)
-		return nil, nil
+		return nil, nil //nolint:nilerr // The cluster that it goes to reports the error.
 	case elsewhere && app.destination != "":
 		app.env.Out.Undo(before)
 		app.env.Out.AddNote("Applications for %s are left out", own)
