@@ -253,7 +253,7 @@ func TestMutation(t *testing.T) {
 		},
 		{
 			name: "a generating rule", object: "{apiVersion: v1, kind: Namespace, metadata: {name: new}}",
-			want: "gap: .*it generates objects.*",
+			want: "blocking gap: .*it generates objects.*",
 		},
 	})
 }

@@ -2,6 +2,7 @@ package argocd_test
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -183,8 +184,9 @@ func TestSyncOrder(t *testing.T) {
 		"Service/plain Namespace/other Service/there",
 		"Service/late",
 		"PostSync Pod/after -after")
-	if !plan.Steps[3].Wait || plan.Steps[1].Wait || plan.Steps[6].Wait {
-		t.Errorf("steps %+v", plan.Steps)
+	steps := slices.DeleteFunc(plan.Steps, func(step install.Step) bool { return len(step.Objects)+len(step.Delete) == 0 })
+	if !steps[3].Wait || steps[1].Wait || steps[6].Wait {
+		t.Errorf("steps %+v", steps)
 	}
 }
 

@@ -127,6 +127,9 @@ func WantSteps(t *testing.T, plan *render.Plan, want ...string) {
 	}
 	var got []string
 	for _, step := range plan.Steps {
+		if len(step.Objects)+len(step.Delete) == 0 {
+			continue // It only shows an installer's own objects to the policies.
+		}
 		line := step.Hook + " " + existing[step.IfExists]
 		for _, object := range step.Objects {
 			line += fmt.Sprintf(" %s/%s", object.GVK.Kind, object.Name)
