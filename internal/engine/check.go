@@ -55,6 +55,8 @@ func stages(request Request) []Stage {
 		startSimulation,
 		installPlan,
 		checkWorkloads,
+		checkConnections,
+		collectResult,
 		traceValues,
 		attribute,
 		addTargetResults,
@@ -105,9 +107,16 @@ func installPlan(_ context.Context, check *Check) error { return check.simulatio
 
 // checkWorkloads says whether the pods are created, placed and started, also those that operators will make.
 func checkWorkloads(_ context.Context, check *Check) (err error) {
-	if check.Predicted, err = check.simulation.CheckWorkloads(); err != nil {
-		return err
-	}
+	check.Predicted, err = check.simulation.CheckWorkloads()
+	return err
+}
+
+// checkConnections says whether what was installed can reach and be reached, has its rights, and is acted on.
+func checkConnections(_ context.Context, check *Check) error {
+	return check.simulation.CheckConnections(check.Predicted)
+}
+
+func collectResult(_ context.Context, check *Check) error {
 	check.Result = check.simulation.Result()
 	return nil
 }

@@ -20,6 +20,23 @@ type Facts struct {
 	Refused []Setting
 	// Narrowest is the one of those constraints that would admit the pod as it is. Its name is empty if none would.
 	Narrowest SecurityConstraint
+	// Edit is the one right answer, where a rule knows it.
+	Edit *Edit
+}
+
+// Edit gives fields of an object of the input other values.
+type Edit struct {
+	// Summary is an instruction in a line, and Cost what it may break that no check can see.
+	Summary, Cost string
+	// Object is empty for the finding's own.
+	Object Object
+	Fields []FieldValue
+}
+
+// FieldValue is a field, by its keys and indexes, with all that it should hold as plain content.
+type FieldValue struct {
+	Path  []any
+	Value any
 }
 
 // NodeTaints are nodes with the taints that a pod would have to tolerate there. A pool's next node has the pool's title.

@@ -25,11 +25,12 @@ const (
 	Create   Stage = "create"
 	Schedule Stage = "schedule"
 	Start    Stage = "start"
+	Connect  Stage = "connect"
 	Run      Stage = "run"
 )
 
 // Stages lists the stages in order.
-var Stages = []Stage{Render, Apply, Create, Schedule, Start, Run}
+var Stages = []Stage{Render, Apply, Create, Schedule, Start, Connect, Run}
 
 // Object names what the user wrote: the Deployment, not its ReplicaSet.
 type Object struct {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/finding"
@@ -19,6 +21,8 @@ type Rule[Subject any] struct {
 	// Code and Stage are those of its findings.
 	Code  finding.Code
 	Stage finding.Stage
+	// For narrows the rule to the subjects of some kinds, where subjects have one.
+	For []schema.GroupKind
 	// Reads is all that Check asks of the cluster.
 	Reads []Read
 	Check func(*View, Subject)
@@ -57,12 +61,42 @@ type Result struct {
 func (s *Set[Subject]) Check(
 	ctx context.Context, c *cluster.Cluster, around *surroundings.Surroundings, input Input, stage finding.Stage, subject Subject,
 ) (Result, error) {
-	var all Result
+	return s.Begin(ctx, c, around, input).Check(stage, subject)
+}
+
+// Kinds returns the kinds that the rules name in For, in the order in which they were added.
+func (s *Set[Subject]) Kinds() (kinds []schema.GroupKind) {
 	for _, rule := range s.rules {
-		if rule.Stage != stage {
+		for _, kind := range rule.For {
+			if !slices.Contains(kinds, kind) {
+				kinds = append(kinds, kind)
+			}
+		}
+	}
+	return kinds
+}
+
+// Pass checks several subjects of a cluster that does not change meanwhile, so that they can share what Memo has made.
+type Pass[Subject any] struct {
+	rules []Rule[Subject]
+	view  View
+}
+
+// Begin starts a pass.
+func (s *Set[Subject]) Begin(ctx context.Context, c *cluster.Cluster, around *surroundings.Surroundings, input Input) *Pass[Subject] {
+	return &Pass[Subject]{s.rules, View{ctx: ctx, cluster: c, surroundings: around, input: input, memos: map[memoKey]any{}}}
+}
+
+// Check is that of the Set.
+func (p *Pass[Subject]) Check(stage finding.Stage, subject Subject) (Result, error) {
+	var all Result
+	kinded, hasKind := any(subject).(interface{ GroupKind() schema.GroupKind })
+	for _, rule := range p.rules {
+		if rule.Stage != stage || hasKind && rule.For != nil && !slices.Contains(rule.For, kinded.GroupKind()) {
 			continue
 		}
-		fresh := View{ctx: ctx, cluster: c, surroundings: around, input: input, code: rule.Code, stage: stage, reads: rule.Reads}
+		fresh := p.view
+		fresh.code, fresh.stage, fresh.reads = rule.Code, stage, rule.Reads
 		view := fresh
 		rule.Check(&view, subject)
 		// It doubles the work, so only the tests pay for it.

@@ -28,6 +28,7 @@ type View struct {
 	reads        []Read
 	// asSnapshot redacts each object as a snapshot would.
 	asSnapshot bool
+	memos      map[memoKey]any
 	result     Result
 	err        error
 }

@@ -48,7 +48,9 @@ func Remedies(in Input) []remedy.Remedy {
 			continue
 		}
 		remedies = append(remedies, answering(found, in.quote(found))...)
-		if w := in.workload(found.Object); w != nil {
+		if found.Edit != nil {
+			remedies = append(remedies, answering(found, in.edit(found))...)
+		} else if w := in.workload(found.Object); w != nil {
 			remedies = append(remedies, answering(found, w.remediesFor(found))...)
 		}
 	}
