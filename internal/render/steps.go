@@ -124,7 +124,7 @@ func (q *queue) accept(sent delivery) error {
 			}
 			step.Objects = append(step.Objects, object)
 		}
-		if len(step.Objects)+len(step.Unserved)+len(step.Delete) > 0 {
+		if len(step.Objects)+len(step.Unserved)+len(step.Delete) > 0 || step.Prune != nil || step.Release != nil {
 			out.Steps = append(out.Steps, step)
 		}
 	}

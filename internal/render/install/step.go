@@ -24,13 +24,20 @@ type Step struct {
 	// TakeOwnership lets the release adopt an object that exists already, whoever owns it.
 	TakeOwnership bool
 	// RecordedIn is the namespace in which the installer stores its record of the release, before it sends anything.
+	// If it is empty, the record is looked for in the release's namespace.
 	RecordedIn string
 	// Hook names the event, such as pre-install, of a step whose Jobs and Pods must finish before the next step.
 	Hook string
 	// Wait means that the step's workloads must be healthy before the next step: an Argo CD wave.
 	Wait bool
-	// Force means that an object is deleted and made again if the API server refuses to change an immutable field.
+	// Apply says how the objects are sent.
+	Apply Apply
+	// Override, unless it is nil, changes Apply for one object, as its annotations or its kind ask. It keeps no state.
+	Override func(object *manifest.Object, how *Apply)
+	// Force is Apply.Force.
 	Force bool
+	// Prune, unless it is nil, deletes what has left the source. The step needs no objects.
+	Prune *Prune
 	// Delete lists objects that the installer removes once this step is done.
 	Delete []*manifest.Object
 }
