@@ -55,6 +55,9 @@ func (v *View) Input() Input { return v.input }
 // Minor is the 31 of Kubernetes 1.31.
 func (v *View) Minor() uint { return v.cluster.Version.Minor() }
 
+// HandWritten reports whether the cluster describes what its author means, and not what a server had stored.
+func (v *View) HandWritten() bool { return v.cluster.HandWritten }
+
 // Images is nil unless the user lets willrun ask registries.
 func (v *View) Images() surroundings.ImageReader { return v.surroundings.Images }
 

@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/willrun/willrun/internal/cluster"
@@ -43,9 +44,19 @@ func (s *Simulation) CheckConnections(predicted []Predicted) error {
 	return s.ctx.Err()
 }
 
+func (s *Simulation) rememberBefore() {
+	s.before = map[cluster.ID]kube.Object{}
+	s.cluster.Watch(func(old, current kube.Object) {
+		id := cluster.IDOf(cmp.Or(current, old))
+		if _, isKept := s.before[id]; !isKept {
+			s.before[id] = old
+		}
+	})
+}
+
 // installed keeps the last that was sent of each name, since it is the one that stays.
 func (s *Simulation) installed(input []rules.Sent, predicted []Predicted) *connect.Install {
-	install := &connect.Install{Brought: map[cluster.ID]*rules.Sent{}}
+	install := &connect.Install{Brought: map[cluster.ID]*rules.Sent{}, Before: s.before}
 	byID := map[cluster.ID]*connect.Workload{}
 	for i, sent := range slices.Backward(input) {
 		if install.Brought[sent.ID] != nil {

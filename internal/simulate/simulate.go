@@ -39,6 +39,8 @@ type Simulation struct {
 	sites        profile.Sites
 	// unowned are the objects that this run made outside a release, which no release then stumbles over.
 	unowned map[cluster.ID]bool
+	// before holds what the cluster had, or nil, in each place that the install has changed.
+	before map[cluster.ID]kube.Object
 }
 
 // Options are what a simulation needs besides its cluster.
@@ -78,6 +80,7 @@ func newSimulation(ctx context.Context, c *cluster.Cluster, plan *render.Plan, o
 		Name: c.Name, KubernetesVersion: c.Version.String(), NodeCount: len(cluster.List[corev1.Node](c, "")), Pools: nodepool.Group(c),
 		Findings: slices.Clone(plan.Findings), Gaps: slices.Clone(plan.Gaps),
 	}
+	s.rememberBefore()
 	var err error
 	engine := followGatekeeper(c, s.surroundings.Scrubber)
 	s.kyverno = kyverno.New(c, options.Kyverno)

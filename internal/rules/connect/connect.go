@@ -33,6 +33,8 @@ type Install struct {
 	// Brought has each object of the input. The cluster lacks one that was refused, which is no reason for a second finding,
 	// and a hook that was deleted.
 	Brought map[cluster.ID]*rules.Sent
+	// Before has what the cluster held, or nil, in each place that the install has changed.
+	Before map[cluster.ID]kube.Object
 	// Made are the workloads of the input, and those that operators will make for it.
 	Made []*Workload
 }
