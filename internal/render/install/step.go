@@ -10,6 +10,8 @@ type Step struct {
 	Unserved []*manifest.Object
 	// Application is the release or installer that sends them. It is empty for the inputs' plain objects.
 	Application string
+	// As is the user who sends and deletes them.
+	As Identity
 	// Namespace is given to namespaced objects that name none.
 	Namespace string
 	// NamespaceAdvice says how the installer is made to create a namespace. It is empty if it has no way.
