@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/api/resource"
 )
@@ -124,7 +123,7 @@ func (s *shape) checkKeys(object gjson.Result, path string, faults *faults) {
 			values.check(value, at, faults)
 		} else if property := s.Properties[key.Str]; property != nil {
 			property.check(value, at, faults)
-		} else if meant := nearest(key.Str, s.keys); meant != "" {
+		} else if meant := prose.Nearest(key.Str, s.keys); meant != "" {
 			faults.add(at, "there is no such key; did you mean %s?", meant)
 			misspelt = append(misspelt, meant)
 		} else {
@@ -139,15 +138,4 @@ func (s *shape) checkKeys(object gjson.Result, path string, faults *faults) {
 			faults.add(path, "it needs %s", key)
 		}
 	}
-}
-
-// nearest returns the word that a misspelt one most likely stands for, or "".
-func nearest(word string, words []string) (meant string) {
-	least := min(3, len(word)/3+1) + 1
-	for _, candidate := range words {
-		if distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate)); distance < least {
-			meant, least = candidate, distance
-		}
-	}
-	return meant
 }

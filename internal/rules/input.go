@@ -74,6 +74,8 @@ type Sent struct {
 	// Step counts the installer's steps, and IsHook marks one that must finish before the next.
 	Step   int
 	IsHook bool
+	// Application is the release or installer that sends it. It is empty for the inputs' plain objects.
+	Application string
 }
 
 // Input lists what is being installed, in the installer's order. It is nil for a check of what is installed already.

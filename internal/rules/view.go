@@ -58,6 +58,11 @@ func (v *View) Minor() uint { return v.cluster.Version.Minor() }
 // HandWritten reports whether the cluster describes what its author means, and not what a server had stored.
 func (v *View) HandWritten() bool { return v.cluster.HandWritten }
 
+// Serves reports whether the API server said that it serves a group. A cluster that is no live one or snapshot has said nothing.
+func (v *View) Serves(group string) bool {
+	return slices.ContainsFunc(v.cluster.Discovered, func(api kube.API) bool { return api.Group == group })
+}
+
 // Images is nil unless the user lets willrun ask registries.
 func (v *View) Images() surroundings.ImageReader { return v.surroundings.Images }
 

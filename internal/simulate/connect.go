@@ -33,7 +33,7 @@ func (s *Simulation) CheckConnections(predicted []Predicted) error {
 		if object == nil {
 			continue
 		}
-		s.actFor(s.plan.Steps[sent.Step].Application)
+		s.actFor(sent.Application)
 		said, err := pass.Check(finding.Connect, &connect.Subject{ID: sent.ID, Object: object, Sent: sent, Install: install})
 		if err != nil {
 			return err

@@ -55,7 +55,9 @@ func installs(plan *render.Plan) func(kind schema.GroupKind, namespace, name str
 func (s *Simulation) input() (objects []rules.Sent) {
 	for i, step := range s.plan.Steps {
 		for _, written := range step.Objects {
-			objects = append(objects, rules.Sent{Origin: s.originOf(written, step.Namespace), Step: i, IsHook: step.Hook != ""})
+			objects = append(objects, rules.Sent{
+				Origin: s.originOf(written, step.Namespace), Step: i, IsHook: step.Hook != "", Application: step.Application,
+			})
 		}
 	}
 	return objects

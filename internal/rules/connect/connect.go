@@ -3,6 +3,8 @@
 package connect
 
 import (
+	"time"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/cluster"
@@ -35,6 +37,8 @@ type Install struct {
 	Brought map[cluster.ID]*rules.Sent
 	// Before has what the cluster held, or nil, in each place that the install has changed.
 	Before map[cluster.ID]kube.Object
+	// Now is the present of a cluster as it stands, and zero for a check of an input.
+	Now time.Time
 	// Made are the workloads of the input, and those that operators will make for it.
 	Made []*Workload
 }
