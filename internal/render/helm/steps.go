@@ -20,6 +20,9 @@ type Action struct {
 	CRDs install.Existing
 	// NamespaceAdvice says how the user has CreateNamespace set.
 	NamespaceAdvice string
+	// Apply is how the release's own objects are sent, and As by whom.
+	Apply install.Apply
+	As    install.Identity
 }
 
 // ReleaseJob is the render of a real install, which sees the cluster as the steps so far leave it.
@@ -59,9 +62,21 @@ func Steps(job Job, rendered *Rendered, action Action) ([]install.Step, error) {
 	})
 	steps = append(steps, hookSteps(hooks, after, release.Namespace)...)
 	for i := range steps {
-		steps[i].NamespaceAdvice = action.NamespaceAdvice
+		steps[i].NamespaceAdvice, steps[i].As, steps[i].Apply = action.NamespaceAdvice, action.As, action.Apply
+		if steps[i].Release == nil {
+			steps[i].Apply = unforced(action.Apply)
+		}
 	}
 	return steps, nil
+}
+
+// unforced is how Helm sends hooks and the namespace, for which its flags that force a change do not count.
+func unforced(how install.Apply) install.Apply {
+	if how.Method == install.Replace {
+		how.Method = install.HelmPatch
+	}
+	how.ForceConflicts, how.Force = false, false
+	return how
 }
 
 // hookSteps follows Helm's execHook: by weight, then by name, and those that succeeded are deleted after the last.
