@@ -49,8 +49,12 @@ func MakerReads() []Read {
 	return reads
 }
 
-// Excuse softens a finding about a ConfigMap or Secret that a workload waits for, if something may yet create or fill it.
-func (v *View) Excuse(found finding.Finding, missing, waiting cluster.ID) finding.Finding {
+// AddUnlessMade reports a ConfigMap or Secret that an object waits for, with some keys, unless something will create or fill it.
+func (v *View) AddUnlessMade(found finding.Finding, missing, waiting cluster.ID, _ ...string) {
+	v.Add(v.excuse(found, missing, waiting))
+}
+
+func (v *View) excuse(found finding.Finding, missing, waiting cluster.ID) finding.Finding {
 	search := makerSearch{
 		view: v, missing: missing, exists: v.Get(missing.GroupKind, missing.Namespace, missing.Name) != nil,
 		mention: regexp.MustCompile(`(^|[^\w.-])` + regexp.QuoteMeta(missing.Name) + `($|[^\w.-])`),

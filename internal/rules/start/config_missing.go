@@ -25,7 +25,7 @@ func configMissing(v *rules.View, pod *Pod) {
 		id := cluster.ID{GroupKind: r.kind, Namespace: pod.Workload.Namespace, Name: r.name}
 		report := func(found finding.Finding) {
 			found.Field = r.field
-			v.Add(v.Excuse(found, id, pod.Workload))
+			v.AddUnlessMade(found, id, pod.Workload, r.keys...)
 		}
 		object := v.Get(id.GroupKind, id.Namespace, id.Name)
 		if object == nil {

@@ -33,6 +33,6 @@ func pullSecretMissing(v *rules.View, pod *Pod) {
 			Severity: finding.Warning, Field: fmt.Sprintf("spec.imagePullSecrets[%d]", i),
 			Message: fmt.Sprintf("image pull %s does not exist", id), Missing: finding.Reference{Object: id.Object()},
 		}
-		v.Add(v.Excuse(found, id, pod.Workload))
+		v.AddUnlessMade(found, id, pod.Workload)
 	}
 }
