@@ -9,6 +9,8 @@ import (
 
 	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/willrun/willrun/internal/prose"
 )
 
 // shape is the part of JSON Schema that the format needs. The published schema and the reader's checks are both

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/prose"
 )
 
 // validate finds what is wrong with a file that has the right shape.
@@ -93,7 +94,7 @@ func (i Ignore) validate(at string, faults *faults) {
 			codes = append(codes, string(defined.Code))
 		}
 		hint := "`willrun explain` lists the codes"
-		if meant := nearest(i.Code, codes); meant != "" {
+		if meant := prose.Nearest(i.Code, codes); meant != "" {
 			hint = "did you mean " + meant + "?"
 		}
 		faults.add(at+".code", "there is no finding %s; %s", i.Code, hint)
