@@ -20,6 +20,8 @@ type Options struct {
 	// Namespace is the -n flag, or "" if it was not given.
 	Namespace string
 	Helm      helm.Options
+	// As is who installs the inputs. What an installer in the cluster sends for them has that installer's rights.
+	As install.Identity
 	// Own, unless it is nil, has an entry for each input. Helm is then not used.
 	Own []InputOptions
 	// Shared, unless it is nil, spares the clusters of a fleet the renders that another has made.
