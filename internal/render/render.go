@@ -63,6 +63,9 @@ func renderOnce(ctx context.Context, inputs []string, options Options, target in
 	if err := q.installInputs(items); err != nil {
 		return nil, err
 	}
+	for i := range out.Steps {
+		out.Steps[i].As = options.As
+	}
 	if err := q.installResources(); err != nil {
 		return nil, err
 	}

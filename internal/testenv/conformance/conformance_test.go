@@ -7,7 +7,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -45,8 +44,12 @@ type batch struct {
 }
 
 func TestConformance(t *testing.T) {
+	seeds, err := conformance.ParseSeeds(*seedsFlag)
+	if err != nil {
+		t.Fatal(err)
+	}
 	batches := map[int][]int{}
-	for _, seed := range parseSeeds(t, *seedsFlag) {
+	for _, seed := range seeds {
 		batches[seed/conformance.BatchSize] = append(batches[seed/conformance.BatchSize], seed)
 	}
 	var counting sync.Mutex
@@ -197,22 +200,6 @@ func (r *run) report(t *testing.T, counts map[string]int) {
 			stream(r.Cluster), stream(r.Installed), stream(r.Later), stream(r.Input)))
 	}
 	t.Errorf("seed %d (%s):\n%s", r.Seed, strings.Join(r.Traits, ", "), strings.Join(lines, "\n"))
-}
-
-func parseSeeds(t *testing.T, text string) (seeds []int) {
-	for part := range strings.SplitSeq(text, ",") {
-		bounds := strings.Split(part, "-")
-		first, firstErr := strconv.Atoi(bounds[0])
-		last, lastErr := strconv.Atoi(bounds[len(bounds)-1])
-		if firstErr != nil || lastErr != nil || last < first {
-			t.Fatalf("-seeds: %q is neither a number nor a range such as 0-999", part)
-		}
-		for seed := first; seed <= last; seed++ {
-			seeds = append(seeds, seed)
-		}
-	}
-	slices.Sort(seeds)
-	return slices.Compact(seeds)
 }
 
 func TestASeedAlwaysGivesTheSameScenario(t *testing.T) {
