@@ -18,6 +18,8 @@ func provisions(steps []install.Step) map[install.Key]bool {
 			provided[install.KeyOf(object, step.Namespace)] = true
 			if install.IsCRD(object) {
 				provided[install.Key{GroupKind: install.DefinedKind(object)}] = true
+			} else if kind, isTemplate := install.ConstraintKind(object); isTemplate {
+				provided[install.Key{GroupKind: kind}] = true
 			}
 		}
 	}

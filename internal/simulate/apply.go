@@ -28,6 +28,8 @@ func (s *Simulation) newAttempt(written *manifest.Object, step install.Step) *at
 	case a.ID.Kind == "CronJob":
 	case step.Hook != "":
 		a.AwaitedAs = step.Hook + " hook"
+	case step.Health.Covers(written) && step.Health.Owner.Kind != "Application":
+		a.AwaitedAs = "health check"
 	case step.Wait:
 		a.AwaitedAs = "wave"
 	}
@@ -45,6 +47,7 @@ func (s *Simulation) applyStep(step install.Step) error {
 		return err
 	}
 	for _, a := range attempts {
+		s.addRefusedFirst(a)
 		for i := range a.Findings {
 			if a.Findings[i].Code == finding.NamespaceMissing {
 				a.Findings[i].Advice = step.NamespaceAdvice

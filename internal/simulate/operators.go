@@ -35,6 +35,7 @@ func (s *Simulation) CheckWorkloads() ([]Predicted, error) {
 		s.result.Findings = append(s.result.Findings, s.checked(instance, profile.ForCheck)...)
 		s.result.Gaps = append(s.result.Gaps, instance.Gaps...)
 	}
+	s.awaitRest()
 	s.noteUnknownOperators(instances)
 	s.qualifyAddons()
 	return predicted, nil

@@ -41,6 +41,9 @@ type Simulation struct {
 	unowned map[cluster.ID]bool
 	// before holds what the cluster had, or nil, in each place that the install has changed.
 	before map[cluster.ID]kube.Object
+	// refusedFirst is what was said of an object in the installer's dry run, until it is sent.
+	refusedFirst map[*manifest.Object][]finding.Finding
+	waits        *waits
 }
 
 // Options are what a simulation needs besides its cluster.
@@ -81,6 +84,7 @@ func newSimulation(ctx context.Context, c *cluster.Cluster, plan *render.Plan, o
 		Findings: slices.Clone(plan.Findings), Gaps: slices.Clone(plan.Gaps),
 	}
 	s.rememberBefore()
+	s.refusedFirst, s.waits = map[*manifest.Object][]finding.Finding{}, newWaits()
 	var err error
 	engine := followGatekeeper(c, s.surroundings.Scrubber)
 	s.kyverno = kyverno.New(c, options.Kyverno)
@@ -117,8 +121,14 @@ func (s *Simulation) Install() error {
 }
 
 func (s *Simulation) installStep(step install.Step) error {
+	if err := s.awaitDependencies(step.Application); err != nil {
+		return err
+	}
 	earlier := s.manager.Active()
 	s.actFor(step.Application)
+	if err := s.tryFirst(step); err != nil {
+		return err
+	}
 	s.checkRelease(step)
 	if err := s.applyStep(step); err != nil {
 		return err
@@ -128,12 +138,14 @@ func (s *Simulation) installStep(step install.Step) error {
 	}
 	// The next step cannot help the workloads that the installer waits for, since it comes only once they are done or healthy.
 	awaited := slices.DeleteFunc(s.manager.Active(), func(w *workload.Workload) bool {
-		isAwaited := step.Hook != "" && w.Finishes() || step.Wait && w.ID.Kind != "CronJob"
+		inWave := step.Wait && w.ID.Kind != "CronJob" && (step.Health == nil || step.Health.Covers(w.Written))
+		isAwaited := step.Hook != "" && w.Finishes() || inWave
 		return !isAwaited || slices.Contains(earlier, w)
 	})
 	if err := s.check(awaited); err != nil {
 		return err
 	}
+	s.awaitStep(step)
 	s.manager.Retire(awaited...)
 	for _, written := range step.Delete {
 		s.uninstall(s.originOf(written, step.Namespace).ID)

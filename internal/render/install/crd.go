@@ -19,10 +19,21 @@ func DefinedKind(crd *manifest.Object) schema.GroupKind {
 	return schema.GroupKind{Group: spec.Get("group").Str, Kind: spec.Get("names.kind").Str}
 }
 
-// DefinedAPIVersions lists what the CRDs among the objects add to discovery.
+// ConstraintKind returns the kind that Gatekeeper defines for a ConstraintTemplate. It is false for any other object.
+func ConstraintKind(object *manifest.Object) (schema.GroupKind, bool) {
+	if object.GVK.Kind != "ConstraintTemplate" || object.GVK.Group != "templates.gatekeeper.sh" {
+		return schema.GroupKind{}, false
+	}
+	return schema.GroupKind{Group: "constraints.gatekeeper.sh", Kind: gjson.GetBytes(object.JSON, "spec.crd.spec.names.kind").Str}, true
+}
+
+// DefinedAPIVersions lists what the CRDs and ConstraintTemplates among the objects add to discovery.
 func DefinedAPIVersions(objects []*manifest.Object) []string {
 	var defined []string
 	for _, object := range objects {
+		if kind, isTemplate := ConstraintKind(object); isTemplate {
+			defined = append(defined, kind.Group+"/v1beta1", kind.Group+"/v1beta1/"+kind.Kind)
+		}
 		if !IsCRD(object) {
 			continue
 		}

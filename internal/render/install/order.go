@@ -8,6 +8,8 @@ type installOrder map[string]position
 type position struct {
 	parent    string
 	dependsOn []string
+	// delivered are the resources that it delivers, and checks those that it names in its health checks.
+	delivered, checks []string
 	// wave is its place among the Applications of its parent.
 	wave int
 	// waits means that it is ready only once its workloads are, and atOnce that it sends all its objects or none.
@@ -22,6 +24,10 @@ func (o *Output) Begin(resource *Resource) {
 	at := position{waits: declared.Waits, atOnce: declared.AtOnce}
 	if parent := resource.Parent; parent != nil {
 		at.parent = parent.Key.String()
+		if above := o.order[at.parent]; o.order[name].parent != at.parent {
+			above.delivered = append(above.delivered, name)
+			o.order[at.parent] = above
+		}
 		if parent.Declared.WaveOf != nil {
 			at.wave = parent.Declared.WaveOf(resource.Object)
 		}
@@ -29,8 +35,28 @@ func (o *Output) Begin(resource *Resource) {
 	for _, key := range declared.DependsOn {
 		at.dependsOn = append(at.dependsOn, key.String())
 	}
+	for _, key := range declared.Checks {
+		at.checks = append(at.checks, key.String())
+	}
 	o.order[name] = at
 }
+
+// AwaitedBy lists the applications that must be ready before one starts: those in its dependsOn, and those that they wait for.
+func (p *Plan) AwaitedBy(application string) (awaited []string) {
+	seen := map[string]bool{application: true}
+	for open := slices.Clone(p.order[application].dependsOn); len(open) > 0; open = open[1:] {
+		if name := open[0]; !seen[name] {
+			seen[name], awaited = true, append(awaited, name)
+			if open = append(open, p.order[name].checks...); p.order[name].waits {
+				open = append(open, p.order[name].delivered...)
+			}
+		}
+	}
+	return awaited
+}
+
+// Follows reports whether an application is meant to start only after another.
+func (p *Plan) Follows(later, earlier string) bool { return p.order.follows(later, earlier) }
 
 // lineage lists an installer and those that delivered it, the nearest first.
 func (o installOrder) lineage(name string) (names []string) {

@@ -37,6 +37,8 @@ type Declared struct {
 	DependsOn []Key
 	// Waits means that it is ready only once its workloads are, and AtOnce that it sends all its objects or none.
 	Waits, AtOnce bool
+	// Checks are the resources that must be ready before it is, if it does not wait for all that it delivers.
+	Checks []Key
 	// Bootstraps marks a resource that goes first, since it delivers the others, perhaps patched.
 	Bootstraps bool
 	// WaveOf, unless it is nil, gives a resource that it delivers a place among the others.

@@ -32,6 +32,12 @@ type Step struct {
 	Hook string
 	// Wait means that the step's workloads must be healthy before the next step: an Argo CD wave.
 	Wait bool
+	// Health, unless it is nil, says what else the installer waits for, and how it tells.
+	Health *Health
+	// DryRun means that the API server must accept each object in a dry run before any of them is sent.
+	DryRun bool
+	// LookUp lists objects, of this step or a later one, whose kinds must be served before this step starts.
+	LookUp []*manifest.Object
 	// Apply says how the objects are sent.
 	Apply Apply
 	// Override, unless it is nil, changes Apply for one object, as its annotations or its kind ask. It keeps no state.

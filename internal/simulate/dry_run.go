@@ -1,0 +1,79 @@
+package simulate
+
+import (
+	"slices"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/install"
+)
+
+// tryFirst does what an installer does before it sends a step, and keeps what is refused then. The objects are sent all
+// the same, so that every blocker is found at once.
+func (s *Simulation) tryFirst(step install.Step) error {
+	for _, written := range step.LookUp {
+		if _, served := s.server.API(written.GVK); !served {
+			_, response := s.server.Decode(written, step.Namespace)
+			s.refusedFirst[written] = response.Findings
+		}
+	}
+	if !step.DryRun {
+		return nil
+	}
+	changesRules := s.changesRules(step)
+	for _, written := range step.Objects {
+		// Any other object gets the same answer when it is sent.
+		_, served := s.server.API(written.GVK)
+		if served && written.GVK.GroupKind() != podKind && written.GVK.Group != rbacv1.GroupName && (!changesRules || isRule(written)) {
+			continue
+		}
+		err := s.manager.Try(func() error {
+			a, err := s.apply(written, step)
+			if err == nil {
+				s.refusedFirst[written] = a.Findings
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isRule(written *manifest.Object) bool { return settlingRank(written) <= len(settlingOrder) }
+
+// changesRules reports whether some of a step's objects may change the answer for others.
+func (s *Simulation) changesRules(step install.Step) bool {
+	parameters := map[string]bool{}
+	for _, policy := range cluster.List[admissionv1.ValidatingAdmissionPolicy](s.cluster, "") {
+		if policy.Spec.ParamKind != nil {
+			parameters[policy.Spec.ParamKind.Kind] = true
+		}
+	}
+	return slices.ContainsFunc(step.Objects, func(written *manifest.Object) bool {
+		return isRule(written) || parameters[written.GVK.Kind] || step.As.User != "" && written.GVK.Group == rbacv1.GroupName
+	})
+}
+
+// addRefusedFirst adds to an attempt what stopped the installer earlier, and what its own objects have mended since.
+func (s *Simulation) addRefusedFirst(a *attempt) {
+	sent := a.Findings
+	for _, found := range s.refusedFirst[a.Written] {
+		isSame := func(other finding.Finding) bool { return other.Code == found.Code }
+		if !found.IsError() && found.Code != finding.KindNotServed || slices.ContainsFunc(sent, isSame) {
+			continue
+		}
+		found.Message += "; what it needs comes with it, but the installer tries all its objects in a dry run before it applies any"
+		found.Advice = "Install what it needs first: in a Flux Kustomization that this one has in dependsOn, or in an earlier Application."
+		if found.Code == finding.KindNotServed {
+			found.Advice += " With Argo CD, the sync option SkipDryRunOnMissingResource=true on this object also helps."
+		}
+		a.Findings = append(a.Findings, found)
+	}
+	delete(s.refusedFirst, a.Written)
+}
