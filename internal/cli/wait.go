@@ -37,6 +37,7 @@ func newWait(scrubber *scrub.Scrubber) *cobra.Command {
 		Short: "Wait until workloads are ready, and stop as soon as it is known that they never will be",
 		Long: `Watches workloads until they are ready or complete. It stops with the cause within seconds of a failure that
 will not clear by itself. It waits on for one that may, and explains it at --timeout.
+Pods count as ready once they have stayed ready, with no restart, for --settle.
 
 KIND/NAME is as for why, and need not exist yet. Without it, every workload of the namespace is waited for.
 With a COMMAND, such as an installer or a test harness, those that are made or changed while it runs are.
@@ -56,6 +57,8 @@ Exit codes: 0 all is ready; 1 a failure, a time-out, or COMMAND failed; 2 willru
 	flags.BoolVarP(&f.everywhere, "all-namespaces", "A", false, "look in all namespaces")
 	flags.DurationVar(&f.options.Timeout, "timeout", 10*time.Minute,
 		"how long to wait, or 0 for ever; unless it is given, it counts from COMMAND's end")
+	flags.DurationVar(&f.options.Settle, "settle", wait.DefaultSettle,
+		"how long pods must have stayed ready, with no restart; with 0, a crash loop can pass")
 	flags.IntVar(&f.options.Restarts, "restarts", diagnose.DefaultRestarts, "after how many restarts a crash loop counts as lasting")
 	flags.StringVar(&f.save, "save", "", "write a snapshot to this `file` at the end, with what has been removed meanwhile")
 	flags.BoolVar(&f.options.KeepGoing, "keep-going", false, "after a failure, let COMMAND run to its end")
@@ -88,6 +91,8 @@ func (f *waitFlags) validate(cmd *cobra.Command, arguments, command []string) er
 		return usageError(cmd, "name the workload that mounts the claim")
 	case f.options.Timeout < 0:
 		return usageError(cmd, "--timeout cannot be negative")
+	case f.options.Settle < 0:
+		return usageError(cmd, "--settle cannot be negative")
 	case f.options.Restarts < 1:
 		return usageError(cmd, "--restarts must be at least 1")
 	case f.options.KeepGoing && len(command) == 0:

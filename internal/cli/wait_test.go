@@ -31,7 +31,9 @@ func (s scene) run(kubeconfig, command string, args ...string) *running {
 	return launch(s.T, kubeconfig, append([]string{command, "-n", s.namespace, "-o", "json"}, args...)...)
 }
 
-func (s scene) wait(args ...string) *running { return s.run(s.plane.Kubeconfig, "wait", args...) }
+func (s scene) wait(args ...string) *running {
+	return s.run(s.plane.Kubeconfig, "wait", append([]string{"--settle", "1s"}, args...)...)
+}
 
 const (
 	onControlNode = "nodeSelector: {kubernetes.io/hostname: control}"

@@ -46,6 +46,7 @@ type watchCache struct {
 	watcher dynamic.Interface
 	// changed holds a signal while there is a change that nobody has looked at.
 	changed chan struct{}
+	clock   *serverClock
 
 	mutex sync.Mutex
 	lists map[cluster.Query]*list
@@ -63,9 +64,11 @@ type list struct {
 func newWatchCache(ctx context.Context, client *live.Client) (*watchCache, error) {
 	config := client.Config()
 	config.Timeout = 0
+	clock := &serverClock{}
+	config.Wrap(clock.readDates)
 	watcher, err := dynamic.NewForConfig(config)
 	return &watchCache{
-		ctx: ctx, client: client, watcher: watcher, changed: make(chan struct{}, 1),
+		ctx: ctx, client: client, watcher: watcher, changed: make(chan struct{}, 1), clock: clock,
 		lists: map[cluster.Query]*list{}, ended: map[key]kube.Object{},
 	}, err
 }

@@ -63,10 +63,15 @@ func (w *waiter) explainTimeout(seen *observation) {
 	for _, name := range seen.unfinished {
 		w.explainUnfinished(seen, name)
 	}
+	for _, summary := range seen.result.Workloads {
+		if seen.unsettled[summary.Object] && seen.onlySettles() && !w.command.runs() {
+			w.explainUnfinished(seen, summary.Object)
+		}
+	}
 	switch {
 	case w.command.runs():
 		seen.addError(finding.TimedOut, finding.Object{}, "%s still ran after %s", w.command.name(), w.Timeout)
-	case len(seen.selection.Absent)+len(seen.unfinished) > 0:
+	case len(seen.selection.Absent)+len(seen.unfinished)+len(seen.unsettled) > 0:
 	case len(seen.result.Workloads) == 0:
 		seen.addError(finding.TimedOut, finding.Object{}, "after %s there is no workload to wait for", w.Timeout)
 	default:
@@ -80,6 +85,8 @@ func (w *waiter) explainUnfinished(seen *observation, name finding.Object) {
 	case cause != nil:
 		cause.Severity = finding.Error
 		cause.Effects = append(cause.Effects, fmt.Sprintf("%s was not ready after %s", name, w.Timeout))
+	case seen.unsettled[name]:
+		seen.addError(finding.TimedOut, name, "after %s its pods are ready, but they have not stayed ready for long enough", w.Timeout)
 	case summary != nil:
 		seen.addError(finding.TimedOut, name, "after %s: %s", w.Timeout, progressOf(*summary))
 	default:

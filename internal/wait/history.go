@@ -65,10 +65,11 @@ func (w *waiter) remember(seen *observation, source *recordingSource, c *cluster
 	for i, workload := range seen.selection.Workloads {
 		name := workload.Name()
 		switch {
-		case !slices.Contains(seen.unfinished, name):
+		case !slices.Contains(seen.unfinished, name) && !seen.unsettled[name]:
 			delete(w.lastSeen, name)
 		case isTerminating(c, workload):
 			terminating = append(terminating, workload)
+		case seen.unsettled[name]: // If it is between two crashes, what was last seen tells more.
 		default:
 			findings := slices.DeleteFunc(slices.Clone(seen.result.Findings), func(f finding.Finding) bool { return f.Object != name })
 			w.lastSeen[name] = unreadyWorkload{seen.result.Workloads[i], findings, workload.Members, source}
@@ -91,6 +92,7 @@ func (o *observation) leaveOut(workload diagnose.Workload) {
 	o.result.Findings = slices.DeleteFunc(o.result.Findings, about(name))
 	o.result.Workloads = slices.DeleteFunc(o.result.Workloads, func(summary finding.Workload) bool { return summary.Object == name })
 	if !workload.Named {
+		delete(o.unsettled, name)
 		o.unfinished = slices.DeleteFunc(o.unfinished, func(other finding.Object) bool { return other == name })
 	}
 }

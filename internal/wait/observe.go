@@ -64,11 +64,17 @@ type observation struct {
 	selection *diagnose.Selection
 	// unfinished are the workloads and releases that are not ready or complete.
 	unfinished []finding.Object
+	// unsettled are the workloads that are ready, and have not stayed so for long enough.
+	unsettled map[finding.Object]bool
 	// expectsMore is set while the cluster has yet to show a first workload, or an outcome that is waited for.
 	expectsMore bool
 }
 
-func (o *observation) done() bool {
+func (o *observation) done() bool { return o.allReady() && len(o.unsettled) == 0 }
+
+func (o *observation) onlySettles() bool { return o.allReady() && len(o.unsettled) > 0 }
+
+func (o *observation) allReady() bool {
 	return len(o.unfinished) == 0 && len(o.selection.Absent) == 0 && !o.expectsMore
 }
 
@@ -130,6 +136,7 @@ func (w *waiter) observe(ctx context.Context, from listOrigin) (*observation, er
 		return nil, err
 	}
 	seen.unfinished = w.unfinished(seen)
+	seen.unsettled = w.settler.unsettled(seen, t.Cluster, w.cache.clock.now().Add(-time.Since(seen.begun)))
 	seen.expectsMore = w.command == nil && len(seen.selection.Workloads)+len(seen.selection.Releases) == 0
 	if seen.done() && w.Outcome && !w.command.runs() {
 		errorsBefore := seen.result.Count(finding.Error)

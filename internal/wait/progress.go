@@ -8,29 +8,45 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 )
 
+// say tells a line once. A crash loop goes through the same states again and again.
+func (w *waiter) say(line string) {
+	if !w.said[line] {
+		w.said[line] = true
+		w.Progress(line)
+	}
+}
+
 // reportProgress gives a line for each workload whose state is news.
 func (w *waiter) reportProgress(seen *observation) {
-	say := func(object finding.Object, line string) {
-		if w.progress[object] != line {
-			w.progress[object] = line
-			w.Progress(line)
-		}
-	}
 	for _, absent := range seen.selection.Absent {
-		say(nameOf(absent.Subject), fmt.Sprintf("waiting for %s to be created", absent.Subject))
+		w.mentioned[nameOf(absent.Subject)] = true
+		w.say(fmt.Sprintf("waiting for %s to be created", absent.Subject))
 	}
 	for _, summary := range seen.result.Workloads {
-		if !slices.Contains(seen.unfinished, summary.Object) {
-			if w.progress[summary.Object] != "" {
-				say(summary.Object, fmt.Sprintf("%s is %s", summary, summary.State))
-			}
+		switch {
+		case seen.unsettled[summary.Object]:
+			w.say(fmt.Sprintf("waiting for %s: its pods are ready, and must stay ready for at least %s", summary, w.Settle))
+		case slices.Contains(seen.unfinished, summary.Object):
+			w.reportUnfinished(summary, worst(seen.result.Findings, summary.Object))
+		case w.mentioned[summary.Object]:
+			w.say(fmt.Sprintf("%s is %s", summary, summary.State))
+		default:
 			continue
 		}
-		line := fmt.Sprintf("waiting for %s: %s", summary, progressOf(summary))
-		if cause := worst(seen.result.Findings, summary.Object); cause != nil && cause.Severity != finding.Info {
-			line += "; " + cause.Message
-		}
-		say(summary.Object, line)
+		w.mentioned[summary.Object] = true
+	}
+}
+
+func (w *waiter) reportUnfinished(summary finding.Workload, cause *finding.Finding) {
+	line := fmt.Sprintf("waiting for %s: %s", summary, progressOf(summary))
+	if cause == nil || cause.Severity == finding.Info {
+		w.say(line)
+		return
+	}
+	// The kubelet words the same cause anew at each try, with another sandbox's ID or another folder's time.
+	if news := fmt.Sprint(line, "\x00", cause.Code, cause.Field, cause.Severity); !w.said[news] {
+		w.said[news] = true
+		w.say(line + "; " + cause.Message)
 	}
 }
 
@@ -73,7 +89,7 @@ func (w *waiter) announce(causes []finding.Finding) {
 	for _, cause := range causes {
 		w.failed[cause.Object] = true
 		if w.command.runs() {
-			w.Progress(fmt.Sprintf("%s will not run: %s: %s", cause.Object, cause.Code, cause.Message))
+			w.say(fmt.Sprintf("%s will not run: %s: %s", cause.Object, cause.Code, cause.Message))
 		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/willrun/willrun/internal/diagnose"
 	"github.com/willrun/willrun/internal/engine"
 	"github.com/willrun/willrun/internal/engine/target"
@@ -23,6 +25,8 @@ type Options struct {
 	// Timeout is how long to wait, or 0 for ever. With TimeoutAfterCommand it counts from the command's end.
 	Timeout             time.Duration
 	TimeoutAfterCommand bool
+	// Settle is how long pods must have stayed ready, with no restart. It may run past the time-out.
+	Settle time.Duration
 	// Complete makes a bare Pod that can end count only once it has.
 	Complete bool
 	// Outcome makes workloads that are ready count only once they have done the work that their profiles name.
@@ -69,18 +73,22 @@ type waiter struct {
 	// failingSince has when each failure that will not clear was first seen.
 	failingSince map[failure]time.Time
 	// failed are the workloads whose failure has been announced.
-	failed map[finding.Object]bool
-	// progress has the last line that was written about each object.
-	progress map[finding.Object]string
+	failed  map[finding.Object]bool
+	settler settler
+	// said has each line and each piece of news that has been told, and mentioned the objects that they were about.
+	said      map[string]bool
+	mentioned map[finding.Object]bool
 }
 
 func newWaiter(options Options) *waiter {
 	return &waiter{
-		Options:  options,
-		existing: map[finding.Object]kube.Object{},
-		lastSeen: map[finding.Object]unreadyWorkload{},
-		failed:   map[finding.Object]bool{},
-		progress: map[finding.Object]string{},
+		Options:   options,
+		existing:  map[finding.Object]kube.Object{},
+		lastSeen:  map[finding.Object]unreadyWorkload{},
+		failed:    map[finding.Object]bool{},
+		settler:   settler{span: options.Settle, followed: map[types.UID]bool{}},
+		said:      map[string]bool{},
+		mentioned: map[finding.Object]bool{},
 	}
 }
 
@@ -137,7 +145,7 @@ func (w *waiter) follow(ctx context.Context) (*observation, stopReason, error) {
 				return nil, keepWaiting, err
 			}
 			if unreachableSince.Equal(begun) {
-				w.Progress(err.Error() + "; trying again")
+				w.say(err.Error() + "; trying again")
 			}
 		}
 		pause(ctx, min(max(shortestPause, time.Since(begun)), gracePeriod/2))
@@ -158,11 +166,14 @@ func (w *waiter) startClock() {
 
 func (w *waiter) isLate() bool { return !w.deadline.IsZero() && time.Now().After(w.deadline) }
 
+// settlingEnds is how long pods that got ready just in time are followed.
+func (w *waiter) settlingEnds() time.Time { return w.deadline.Add(w.Settle + gracePeriod) }
+
 // poll observes the cache. Before it calls the wait over it observes again, by what the server says now.
 func (w *waiter) poll(ctx context.Context) (*observation, stopReason, error) {
 	if !w.deadline.IsZero() {
 		var stop context.CancelFunc
-		ctx, stop = context.WithDeadline(ctx, w.deadline.Add(max(overtime, w.requestTimeout)))
+		ctx, stop = context.WithDeadline(ctx, w.settlingEnds().Add(max(overtime, w.requestTimeout)))
 		defer stop()
 	}
 	seen, now, err := w.assess(ctx, fromCache)
@@ -180,7 +191,7 @@ func (w *waiter) poll(ctx context.Context) (*observation, stopReason, error) {
 		return seen, workloadFailed, nil
 	}
 	if err := w.save(seen); err != nil {
-		w.Progress(err.Error())
+		w.say(err.Error())
 	}
 	return seen, keepWaiting, nil
 }
@@ -198,6 +209,9 @@ func (w *waiter) assess(ctx context.Context, from listOrigin) (*observation, sta
 	now.failedEarlier = len(w.failed) > 0
 	now.commandFailed = w.command.failed()
 	now.done = seen.done()
+	if !now.commandRuns && seen.onlySettles() && seen.begun.Before(w.settlingEnds()) {
+		now.late = false
+	}
 	return seen, now, nil
 }
 

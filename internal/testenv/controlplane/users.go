@@ -24,6 +24,9 @@ import (
 // ContextName is the name of the one context in every kubeconfig.
 const ContextName = "test"
 
+// ServiceAddress is that of the Service "kubernetes", by which pods know the API server.
+const ServiceAddress = "10.96.0.1"
+
 const (
 	// Gatekeeper's certificate folder must use these three names.
 	authorityCert = "ca.crt"
@@ -123,7 +126,7 @@ func (a *authority) issue(subject pkix.Name, usage x509.ExtKeyUsage) (certPEM, k
 	}
 	der, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{
 		Subject:     subject,
-		IPAddresses: []net.IP{net.ParseIP(localhost)},
+		IPAddresses: []net.IP{net.ParseIP(localhost), net.ParseIP(ServiceAddress)},
 		NotBefore:   time.Now().Add(-time.Hour),
 		NotAfter:    time.Now().Add(7 * 24 * time.Hour),
 		KeyUsage:    x509.KeyUsageDigitalSignature,

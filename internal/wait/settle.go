@@ -1,0 +1,207 @@
+package wait
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+	"k8s.io/utils/ptr"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/diagnose"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
+)
+
+// DefaultSettle is how long pods must stay ready. A container with no probe is ready for the second that it lives.
+const DefaultSettle = 10 * time.Second
+
+const (
+	// shortRun is the longest run that counts as one turn of a loop.
+	shortRun = 2 * time.Minute
+	// stampPrecision is what Kubernetes cuts off its times.
+	stampPrecision = time.Second
+)
+
+// readySpell is a pod's time of being ready without a restart. Any change in it begins another.
+type readySpell struct {
+	pod      types.UID
+	began    int64
+	restarts int32
+}
+
+// settler tells which workloads have been ready for long enough.
+type settler struct {
+	span time.Duration
+	// since has, by this machine's clock, when each spell of the last observation began.
+	since map[readySpell]time.Time
+	// followed are the workloads that an earlier observation has had.
+	followed map[types.UID]bool
+}
+
+// settleCheck is the settler's work on one observation.
+type settleCheck struct {
+	*settler
+	cluster *cluster.Cluster
+	// now is this machine's time, and clusterNow the API server's.
+	now, clusterNow time.Time
+	earlier         map[readySpell]time.Time
+	// liveness has the failures of liveness probes, by namespace and pod.
+	liveness map[string]map[types.UID][]*corev1.Event
+}
+
+// unsettled returns the workloads that are ready, and have not been for long enough.
+func (s *settler) unsettled(seen *observation, c *cluster.Cluster, clusterNow time.Time) map[finding.Object]bool {
+	if s.span == 0 {
+		return nil
+	}
+	check := settleCheck{s, c, seen.begun, clusterNow, s.since, map[string]map[types.UID][]*corev1.Event{}}
+	s.since = map[readySpell]time.Time{}
+	unsettled := map[finding.Object]bool{}
+	for i, workload := range seen.selection.Workloads {
+		// Unready workloads are looked at too, since their first pods settle while the others start.
+		summary := seen.result.Workloads[i]
+		if (summary.State == finding.Ready || summary.State == finding.NotReady) && !check.hasSettled(workload, summary.Wanted) {
+			unsettled[summary.Object] = true
+		}
+		s.followed[workload.GetUID()] = true
+	}
+	for _, name := range seen.unfinished {
+		delete(unsettled, name)
+	}
+	return unsettled
+}
+
+func (c *settleCheck) hasSettled(workload diagnose.Workload, wanted int) bool {
+	var pods []*corev1.Pod
+	for _, member := range workload.Members {
+		if pod, isPod := member.(*corev1.Pod); isPod {
+			pods = append(pods, pod)
+		}
+	}
+	if len(pods) == 0 {
+		// The user may not see them, and has only the controller's word.
+		return rolledOut(workload.Object) && c.age(readySpell{pod: workload.GetUID(), began: workload.GetGeneration()}, 0) >= c.span
+	}
+	// A controller's counts come a moment after its pods' statuses, so the pods are counted again.
+	ready, settled, evictedAfter := 0, true, c.evictedAfter(pods)
+	for _, pod := range pods {
+		if pod.DeletionTimestamp != nil || !kube.IsReady(pod) {
+			continue
+		}
+		ready++
+		spell, began := spellOf(pod)
+		var claimed time.Duration
+		// A node's clock may be wrong, so it is believed only about what the wait has not seen for itself.
+		if !c.followed[workload.GetUID()] {
+			claimed = max(0, c.clusterNow.Sub(began)-stampPrecision)
+		}
+		if c.age(spell, claimed) < c.span+max(lastShortRun(pod), evictedAfter) || c.mayBeKilled(pod) {
+			settled = false
+		}
+	}
+	return settled && ready >= wanted
+}
+
+// age returns how long a spell has lasted. One that is new has lasted as long as is claimed.
+func (c *settleCheck) age(spell readySpell, claimed time.Duration) time.Duration {
+	since, known := c.earlier[spell]
+	if !known {
+		since = c.now.Add(-claimed)
+	}
+	c.since[spell] = since
+	return c.now.Sub(since)
+}
+
+// spellOf looks at the containers too, since a quick restart may never show in the pod's condition.
+func spellOf(pod *corev1.Pod) (spell readySpell, began time.Time) {
+	began = pod.CreationTimestamp.Time
+	note := func(at time.Time) {
+		if at.After(began) {
+			began = at
+		}
+	}
+	if condition := podutil.GetPodReadyCondition(pod.Status); condition != nil {
+		note(condition.LastTransitionTime.Time)
+	}
+	for _, status := range runningIn(pod) {
+		spell.restarts += status.RestartCount
+		note(status.State.Running.StartedAt.Time)
+	}
+	spell.pod, spell.began = pod.UID, began.Unix()
+	return spell, began
+}
+
+func runningIn(pod *corev1.Pod) []corev1.ContainerStatus {
+	all := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+	return slices.DeleteFunc(all, func(status corev1.ContainerStatus) bool { return status.State.Running == nil })
+}
+
+// lastShortRun is how long a container ran before it was restarted. It has to outlive that to be out of its loop.
+func lastShortRun(pod *corev1.Pod) (longest time.Duration) {
+	for _, status := range runningIn(pod) {
+		if end := status.LastTerminationState.Terminated; end != nil && end.FinishedAt.Sub(end.StartedAt.Time) <= shortRun {
+			longest = max(longest, end.FinishedAt.Sub(end.StartedAt.Time))
+		}
+	}
+	return longest
+}
+
+// evictedAfter is lastShortRun for the pods that their node has ended a short time ago.
+func (c *settleCheck) evictedAfter(pods []*corev1.Pod) (longest time.Duration) {
+	for _, pod := range pods {
+		condition := podutil.GetPodReadyCondition(pod.Status)
+		if pod.Status.Phase != corev1.PodFailed || pod.Status.StartTime == nil || condition == nil {
+			continue
+		}
+		ended := condition.LastTransitionTime.Time
+		if life := ended.Sub(pod.Status.StartTime.Time); life <= shortRun && c.clusterNow.Sub(ended) < 2*shortRun {
+			longest = max(longest, life)
+		}
+	}
+	return longest
+}
+
+// mayBeKilled reports whether a young container is failing its liveness probe. It stays ready until the kubelet has killed it.
+func (c *settleCheck) mayBeKilled(pod *corev1.Pod) bool {
+	specs := slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers)
+	for _, status := range runningIn(pod) {
+		at := slices.IndexFunc(specs, func(spec corev1.Container) bool { return spec.Name == status.Name })
+		started := status.State.Running.StartedAt.Time
+		if at < 0 || specs[at].LivenessProbe == nil || c.clusterNow.Sub(started) > shortRun {
+			continue
+		}
+		probe := specs[at].LivenessProbe
+		for _, event := range c.livenessFailures(pod) {
+			if !strings.HasSuffix(event.InvolvedObject.FieldPath, "{"+status.Name+"}") || event.LastTimestamp.Time.Before(started) {
+				continue
+			}
+			// If the next probe fails too, the event tells of it within this time.
+			quiet := time.Duration(probe.PeriodSeconds+probe.TimeoutSeconds)*time.Second + 2*stampPrecision
+			if event.Count >= probe.FailureThreshold {
+				grace := ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
+				quiet += time.Duration(ptr.Deref(probe.TerminationGracePeriodSeconds, grace)) * time.Second
+			}
+			if c.clusterNow.Sub(event.LastTimestamp.Time) < quiet {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (c *settleCheck) livenessFailures(pod *corev1.Pod) []*corev1.Event {
+	if c.liveness[pod.Namespace] == nil {
+		byPod := map[types.UID][]*corev1.Event{}
+		for _, event := range cluster.List[corev1.Event](c.cluster, pod.Namespace) {
+			if event.Reason == "Unhealthy" && strings.Contains(event.Message, "Liveness probe failed") {
+				byPod[event.InvolvedObject.UID] = append(byPod[event.InvolvedObject.UID], event)
+			}
+		}
+		c.liveness[pod.Namespace] = byPod
+	}
+	return c.liveness[pod.Namespace][pod.UID]
+}
