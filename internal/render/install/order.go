@@ -112,3 +112,35 @@ func (o installOrder) waitsFor(later, earlier string) (sent, healthy bool) {
 	})
 	return awaited || o[earlier].atOnce && slices.Contains(o.lineage(later), earlier), awaited && o[earlier].waits
 }
+
+// Deadlock returns the resources through which one waits for itself, ending with the one that waits for it, or nil.
+// A cycle of dependsOn alone is the queue's to find.
+func (o *Output) Deadlock(resource *Resource) []string {
+	name := resource.Key.String()
+	isAwaited := func(at position) bool { return at.waits || len(at.checks) > 0 }
+	if !slices.ContainsFunc(o.order.lineage(name)[1:], func(above string) bool { return isAwaited(o.order[above]) }) {
+		return nil
+	}
+	reachedFrom := map[string]string{}
+	for open := []string{name}; len(open) > 0; open = open[1:] {
+		at := o.order[open[0]]
+		awaited := at.checks
+		if at.waits {
+			awaited = at.delivered
+		}
+		if open[0] != name && slices.Contains(awaited, name) {
+			var path []string
+			for member := open[0]; member != name; member = reachedFrom[member] {
+				path = append(path, member)
+			}
+			slices.Reverse(path)
+			return path
+		}
+		for _, next := range slices.Concat(at.dependsOn, awaited) {
+			if _, reached := reachedFrom[next]; !reached && next != name {
+				reachedFrom[next], open = open[0], append(open, next)
+			}
+		}
+	}
+	return nil
+}

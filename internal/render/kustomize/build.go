@@ -31,6 +31,10 @@ type Build struct {
 	Tree *source.Tree
 	// Edit, unless it is nil, changes the folder's kustomization as an installer does.
 	Edit func(*types.Kustomization)
+	// Rewrite, unless it is nil, replaces the text of the folder's kustomization before that is parsed.
+	Rewrite func(text []byte, shown string) ([]byte, error)
+	// NoRemoteBases, unless it is nil, gives the refusal of a base in another Git repository.
+	NoRemoteBases func(address string) error
 	// ForFlux lifts the rule that a kustomization reads no file above itself, and rules out helmCharts.
 	ForFlux bool
 	// Ignored, unless it is nil, names the files of the tree that the installer never gets.

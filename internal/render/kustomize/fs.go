@@ -128,7 +128,15 @@ func (b *Build) edited(path string, text []byte) ([]byte, error) {
 	folder := filepath.Dir(path)
 	b.visited = append(b.visited, folder)
 	var kustomization types.Kustomization
-	if err := kustomization.Unmarshal(text); err != nil {
+	var err error
+	rewritten := text
+	if folder == b.absolute && b.Rewrite != nil {
+		rewritten, err = b.Rewrite(text, b.shown(path))
+	}
+	if err == nil {
+		err = kustomization.Unmarshal(rewritten)
+	}
+	if err != nil {
 		_, syntax := manifest.ParseDocuments(b.shown(path), text) // It names the line.
 		return nil, cmp.Or(syntax, fmt.Errorf("%s: %w", b.shown(path), err))
 	}

@@ -55,6 +55,9 @@ func (b *Build) fetchRemotes(k *types.Kustomization, folder string) error {
 			}
 			continue
 		}
+		if address, _, _ := strings.Cut(match[2], "?"); b.NoRemoteBases != nil && isGitBase(match[2], address) {
+			return b.NoRemoteBases(source.Redact(match[2]))
+		}
 		local, err := b.fetchEntry(match[2], folder)
 		if err != nil {
 			address := source.Redact(match[2])
@@ -90,8 +93,13 @@ func generatorsOf(k *types.Kustomization) []types.GeneratorArgs {
 // remoteEntry matches what Kustomize would fetch, after a generator's KEY= if there is one.
 var remoteEntry = regexp.MustCompile(`(?i)^([\w.-]+=)?((?:git::)?(?:(?:https?|ssh|file)://|github\.com[/:]|[a-z][\w-]*@)\S+)$`)
 
-func (b *Build) fetchEntry(entry, folder string) (string, error) {
+// isGitBase is false for what may be a file that is downloaded.
+func isGitBase(entry, address string) bool {
+	_, _, marked := splitGitURL(address)
+	return !manifest.HasManifestExtension(address) && (marked || strings.Contains(entry, "ref=") || !strings.HasPrefix(address, "http"))
+}
 
+func (b *Build) fetchEntry(entry, folder string) (string, error) {
 	address, query, _ := strings.Cut(entry, "?")
 	parameters, _ := url.ParseQuery(query)
 	revision := cmp.Or(parameters.Get("ref"), parameters.Get("version"))

@@ -10,8 +10,9 @@ import (
 	"text/template"
 
 	"github.com/Masterminds/sprig/v3"
-	"github.com/gosimple/slug"
 	"sigs.k8s.io/yaml"
+
+	"github.com/willrun/willrun/internal/render/install"
 )
 
 // fillMap fills every string of a template, keys too.
@@ -110,26 +111,21 @@ func normalize(name string) string {
 	return strings.Trim(name[:min(len(name), longestName)], "-.")
 }
 
-// slugSettings guards the library's settings, which are global.
-var slugSettings sync.Mutex
-
 // slugify takes [LENGTH [AT_WORDS]] NAME.
 func slugify(args ...any) string {
-	slugSettings.Lock()
-	defer slugSettings.Unlock()
-	slug.MaxLength, slug.EnableSmartTruncate = 50, true
+	longest, atWords := 50, true
 	var name string
 	for _, arg := range args {
 		switch arg := arg.(type) {
 		case int:
-			slug.MaxLength = arg
+			longest = arg
 		case bool:
-			slug.EnableSmartTruncate = arg
+			atWords = arg
 		case string:
 			name = arg
 		}
 	}
-	return slug.Make(normalize(name))
+	return install.Slug(normalize(name), longest, atWords)
 }
 
 // inStyle keeps parameters nested for a Go template, and gives them dotted names for the older syntax.
