@@ -30,8 +30,8 @@ func newWhy(scrubber *scrub.Scrubber) *cobra.Command {
 what its events leave out. It gives each root cause once, with what follows from it beneath. It also
 warns of pods that run today and would not come back from their next restart.
 
-KIND is a workload's, pod, pvc, namespace, release for a Helm release, or the kind of a custom resource
-that owns workloads. Without an argument it examines the context's namespace, or all of a snapshot.`,
+KIND is any kind, such as deployment, pvc, ingress or certificate, or release for a Helm release. Of an
+object that makes no pods it reads the status, and checks the connections. Without an argument it examines the context's namespace, or all of a snapshot.`,
 		Example: `  willrun why deployment/web -n shop
   willrun why release/gatekeeper -n gatekeeper-system
   willrun why -A --snapshot prod.yaml.gz -o json

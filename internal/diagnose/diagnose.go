@@ -34,6 +34,8 @@ type Options struct {
 	Restarts int
 	// SkipNextRestart leaves out what would happen to the pods that run if they were replaced.
 	SkipNextRestart bool
+	// OnlyWorkloads leaves out the stage connect.
+	OnlyWorkloads bool
 }
 
 // examination is one look at a cluster.
@@ -48,6 +50,15 @@ type examination struct {
 	recomputer *simulate.Recomputer
 	workloads  []kube.Object
 	logsRead   int
+}
+
+func newExamination(ctx context.Context, t *target.Target, options Options) *examination {
+	e := &examination{Options: options, ctx: ctx, target: t, cluster: t.Cluster, events: eventIndex{cluster: t.Cluster}}
+	e.Restarts = cmp.Or(e.Restarts, DefaultRestarts)
+	if e.Now.IsZero() {
+		e.Now = presentOf(t.Cluster)
+	}
+	return e
 }
 
 // Why examines the subjects, and leaves the cluster as it was. The caller finishes the result, whose gaps
@@ -67,6 +78,11 @@ func Why(ctx context.Context, t *target.Target, subjects []Subject, options Opti
 	if err := AddOutcomes(ctx, options.Engine, t, selection, result); err != nil {
 		return nil, err
 	}
+	if !options.OnlyWorkloads {
+		if err := AddConnections(ctx, t, selection, selection.Namespaces, options, result); err != nil {
+			return nil, err
+		}
+	}
 	result.Findings = append(result.Findings, t.Warnings...)
 	return result, nil
 }
@@ -75,12 +91,7 @@ func Why(ctx context.Context, t *target.Target, subjects []Subject, options Opti
 func Examine(ctx context.Context, t *target.Target, selection *Selection, options Options) (*finding.Cluster, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	c := t.Cluster
-	e := &examination{Options: options, ctx: ctx, target: t, cluster: c, events: eventIndex{cluster: c}}
-	e.Restarts = cmp.Or(e.Restarts, DefaultRestarts)
-	if e.Now.IsZero() {
-		e.Now = presentOf(c)
-	}
+	c, e := t.Cluster, newExamination(ctx, t, options)
 	result := &finding.Cluster{
 		Name: c.Name, KubernetesVersion: c.Version.String(), NodeCount: len(c.List(nodeKind, "")), Pools: nodepool.Group(c),
 		Observed: true, Gaps: slices.Clone(selection.Gaps), Notes: slices.Concat(t.Surroundings.Notes, selection.Notes),

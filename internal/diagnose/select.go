@@ -33,6 +33,8 @@ func (w Workload) Name() finding.Object { return cluster.ObjectOf(w.Object) }
 // Selection is what some subjects come to in a cluster.
 type Selection struct {
 	Workloads []Workload
+	// Objects were named, and make no pods themselves.
+	Objects []kube.Object
 	// Absent are the subjects that do not exist.
 	Absent []*AbsentError
 	// Releases are the Helm releases that were named.
@@ -45,6 +47,7 @@ type Selection struct {
 	Unlisted map[schema.GroupKind]finding.Gap
 
 	claims  []*corev1.PersistentVolumeClaim
+	apis    []kube.API
 	cluster *cluster.Cluster
 	found   map[string][]Workload
 	added   map[kube.Object]bool
@@ -134,7 +137,7 @@ func (s *Selection) noteUnread(namespace string) (unread bool) {
 func (s *Selection) addFromAnyNamespace(subject Subject) error {
 	var namespaces []string
 	for _, namespace := range s.namespacesInUse() {
-		scratch := &Selection{cluster: s.cluster, found: s.found, added: map[kube.Object]bool{}}
+		scratch := &Selection{cluster: s.cluster, apis: s.servedKinds(), found: s.found, added: map[kube.Object]bool{}}
 		if err := scratch.addNamed(Subject{subject.Kind, namespace, subject.Name}); err != nil {
 			return err
 		} else if len(scratch.Absent) == 0 {
@@ -168,7 +171,7 @@ func (s *Selection) addNamed(subject Subject) error {
 	if subject.Kind == Release {
 		return s.addRelease(subject)
 	}
-	exists := false
+	exists, unreadable := s.addObjects(subject)
 	if claim := s.claimNamed(subject); claim != nil {
 		s.claims, exists = append(s.claims, claim), true
 	}
@@ -187,6 +190,8 @@ func (s *Selection) addNamed(subject Subject) error {
 	}
 	if exists {
 		return nil
+	} else if unreadable != nil {
+		return unreadable
 	}
 	absent := &AbsentError{Subject: subject}
 	for _, kind := range append(slices.Clone(workloadKinds), claimKind) {
@@ -196,7 +201,8 @@ func (s *Selection) addNamed(subject Subject) error {
 			return fmt.Errorf("cannot read %s: %s", subject, why)
 		}
 	}
-	if _, builtIn := shortNames[subject.Kind]; !builtIn {
+	isServed := slices.ContainsFunc(s.servedKinds(), func(api kube.API) bool { return spells(subject.Kind, api.Kind) })
+	if _, builtIn := shortNames[subject.Kind]; !builtIn && !isServed {
 		absent.Hint = "no workload names an owner of that kind and name"
 	}
 	s.Absent = append(s.Absent, absent)

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,7 +17,7 @@ import (
 
 // Subject is what a user asks about. With no Kind it is a namespace, and with no Namespace any.
 type Subject struct {
-	// Kind is a built-in kind, Release, or in any spelling the kind of a custom resource that owns workloads.
+	// Kind is a built-in kind, Release, or any other kind in lower case.
 	Kind, Namespace, Name string
 }
 
@@ -38,6 +39,11 @@ var (
 	shortNames = map[string][]string{
 		"Deployment": {"deploy"}, "DaemonSet": {"ds"}, "StatefulSet": {"sts"}, "CronJob": {"cj"}, "ReplicationController": {"rc"},
 		"ReplicaSet": {"rs"}, "Job": nil, "Pod": {"po"}, "PersistentVolumeClaim": {"pvc"}, "Namespace": {"ns"}, Release: {"helm"},
+	}
+	// otherShortNames are those of the kinds that make no pods.
+	otherShortNames = map[string]string{
+		"svc": "service", "ing": "ingress", "hpa": "horizontalpodautoscaler", "cert": "certificate", "gtw": "gateway", "hr": "helmrelease",
+		"ks": "kustomization", "app": "application", "es": "externalsecret",
 	}
 )
 
@@ -63,7 +69,7 @@ func ParseSubjects(arguments []string, namespace string) ([]Subject, error) {
 		subject := Subject{Kind: kindNamed(kind), Namespace: namespace, Name: name}
 		if subject.Kind == "Namespace" {
 			subject = Subject{Namespace: name}
-		} else if isOtherBuiltIn(subject.Kind) {
+		} else if slices.ContainsFunc([]string{"Node", "ConfigMap", "Secret"}, func(kind string) bool { return spells(subject.Kind, kind) }) {
 			return nil, fmt.Errorf("%s makes no pods: name a workload, a pod, a claim, a Helm release or a namespace", argument)
 		}
 		subjects = append(subjects, subject)
@@ -79,18 +85,13 @@ func kindNamed(spelling string) string {
 			return kind
 		}
 	}
-	return word
+	return cmp.Or(otherShortNames[word], word)
 }
 
 // spells reports whether a word is a kind in lower case, or its plural.
 func spells(word, kind string) bool {
 	kind = strings.ToLower(kind)
 	return word == kind || word == kind+"s" || word == kind+"es"
-}
-
-func isOtherBuiltIn(word string) bool {
-	_, known := shortNames[word]
-	return !known && slices.ContainsFunc(kube.DefaultAPIs(kube.Embedded), func(api kube.API) bool { return spells(word, api.Kind) })
 }
 
 func (s Subject) String() string {

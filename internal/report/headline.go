@@ -32,6 +32,11 @@ func headlineOf(c *finding.Cluster, found finding.Finding) headline {
 	if found.IsError() && found.Stage == finding.Apply {
 		return headline{outcome: found.Object.String() + " is refused"}
 	}
+	if found.IsError() && found.Stage == finding.Connect && c.Observed {
+		return headline{outcome: found.Object.String() + " does not work"}
+	} else if found.IsError() && found.Stage == finding.Connect {
+		return headline{outcome: found.Object.String() + " will not work"}
+	}
 	return headline{outcome: found.Object.String()}
 }
 
@@ -52,12 +57,18 @@ func workloadHeadline(c *finding.Cluster, w finding.Workload) headline {
 		return headline{outcome: name + " makes no pod"}
 	case w.CreatedBy != "" && w.Verdict == finding.Runs && w.Placed+w.AwaitingNodes < w.Wanted:
 		prediction = "may not run"
+	case w.Verdict == finding.Runs && isCutOff(c, w):
+		prediction = "will start, but will not work"
 	case w.Verdict == finding.Blocked && w.Placed > 0 && hangs(c, w):
 		prediction = "will not finish"
 	case w.Verdict == finding.Blocked && w.Placed > 0:
 		counts += ", and none starts"
 	}
 	return headline{name + " " + prediction, counts}
+}
+
+func isCutOff(c *finding.Cluster, workload finding.Workload) bool {
+	return slices.ContainsFunc(c.Findings, func(f finding.Finding) bool { return f.IsError() && f.Stage == finding.Connect && isAbout(f, workload) })
 }
 
 // hangs reports whether a workload's only error is that its pods do not end.

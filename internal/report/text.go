@@ -47,7 +47,7 @@ func (p page) write() {
 	p.suppressed(alone)
 	p.caveats(gapsOf(alone), p.cluster.Notes)
 	p.Line()
-	p.Line(p.Painted(stateOfCluster(p.cluster).paint(), string(p.cluster.Verdict)), ": ", tally(alone).String())
+	p.Line(p.Painted(stateOfCluster(p.cluster).paint(), string(p.cluster.Verdict)), ": ", conclusion(p.cluster))
 }
 
 // facts are a cluster's release and size, which are not known of one that could not be checked.

@@ -38,6 +38,7 @@ var stages = Compile([]Read{
 	{By: "why and wait", As: Names, Fields: []string{
 		"ContainerStatus.{image,imageID}", "StatefulSetStatus.*Revision", "JobStatus.*Indexes", "Event.{type,reporting*}", "EventSource.*",
 		"*Condition.type", ".status.conditions.{type,status,*Time,observedGeneration}", ".status.observedGeneration",
+		".status.{parents,ancestors,listeners}.conditions.{type,status,*Time}",
 	}},
 	{By: "the validation of custom resources, and admission policies", As: Code, Fields: []string{
 		"CustomResourceDefinitionNames.*", "CustomResourceDefinitionStatus.storedVersions", "CustomResourceSubresourceScale.*",
@@ -46,7 +47,10 @@ var stages = Compile([]Read{
 		"{Validation,Variable,MatchCondition,AuditAnnotation,CELDeviceSelector}.*",
 	}},
 	{By: "defaulting and mutation", As: Settings, Fields: []string{"JSONSchemaProps.default", "{ApplyConfiguration,JSONPatch}.expression"}},
-	{By: "why and wait", Fields: []string{"*.reason", ".status.conditions.reason"}, Only: []string{`^\w+$`}},
+	{By: "why and wait", Only: []string{`^\w+$`}, Fields: []string{
+		"*.reason", ".status.conditions.reason", ".status.{parents,ancestors,listeners}.conditions.reason", ".status.health.status",
+	}},
+	{By: "why", Fields: []string{".status.{phase,state}"}, Only: []string{`^(?i:failed|failure|error|degraded)$`}},
 	{By: "why and wait", Fields: []string{"*.message", ".status.conditions.message"}, Only: phrases},
 
 	{By: "Kubernetes' controllers, admission plugins and validation", Fields: annotations(

@@ -60,8 +60,14 @@ func Capture(ctx context.Context, client *live.Client, options Options) (*Snapsh
 			client: client, options: options, wanted: wanted, redactor: redactor, api: api, record: record, spool: &spool{},
 		}
 		snapshot.spools = append(snapshot.spools, kind.spool)
-		if wanted.kind(api) {
-			group.Go(func() error { return errors.Join(kind.run(ctx), kind.spool.finish()) })
+		if isNeeded := wanted.kind(api); isNeeded || cluster.IsWanted(api.GroupKind()) {
+			group.Go(func() error {
+				err := errors.Join(kind.run(ctx), kind.spool.finish())
+				if !isNeeded && record.State == Forbidden && len(record.Namespaces) == 0 {
+					record.State = Skipped
+				}
+				return err
+			})
 		}
 	}
 	return snapshot, group.Wait()

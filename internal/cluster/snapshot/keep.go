@@ -100,6 +100,7 @@ func isNamed(api kube.API, name string) bool {
 	})
 }
 
+// kind reports whether a check needs a kind. Any other that says what someone wants is taken for its status, where that is allowed.
 func (w *wanted) kind(api kube.API) bool {
 	name := api.GroupKind().String()
 	return kube.IsBuiltInGroup(api.Group) && !matchesAny(unneeded, name) || cluster.HoldsRules(api.GroupKind()) ||

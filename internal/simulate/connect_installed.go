@@ -1,0 +1,31 @@
+package simulate
+
+import (
+	"context"
+	"time"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/rules/connect"
+)
+
+// Connections runs the rules of the stage connect on objects that are installed.
+func Connections(ctx context.Context, c *cluster.Cluster, options Options, objects []kube.Object, now time.Time) (Causes, error) {
+	var all Causes
+	install := &connect.Install{Now: now}
+	pass := connect.Rules.Begin(ctx, c, options.Surroundings, nil)
+	for _, object := range objects {
+		id := cluster.IDOf(object)
+		said, err := pass.Check(finding.Connect, &connect.Subject{ID: id, Object: object, Install: install})
+		if err != nil {
+			return Causes{}, err
+		}
+		for _, found := range said.Findings {
+			found.Object = id.Object()
+			all.Findings = append(all.Findings, found)
+		}
+		all.Gaps = append(all.Gaps, said.Gaps...)
+	}
+	return all, ctx.Err()
+}
