@@ -66,7 +66,7 @@ var stages = Compile([]Read{
 	{By: "the installers", Fields: annotations(
 		"meta.helm.sh/release-{name,namespace}", "helm.sh/{hook,hook-weight,hook-delete-policy,resource-policy}",
 		"argocd.argoproj.io/{hook,hook-delete-policy,sync-wave,sync-options,tracking-id}",
-		"kustomize.toolkit.fluxcd.io/{prune,ssa,force,reconcile}",
+		"kustomize.toolkit.fluxcd.io/{prune,ssa,force,reconcile}", "fluxcd.controlplane.io/{prune,force,reconcile}",
 	)},
 	{By: "OpenShift's constraints", Fields: annotations("openshift.io/{scc,required-scc,sa.scc.*}")},
 	{By: "OpenShift's constraints", Kinds: []string{"SecurityContextConstraints.security.openshift.io"}, As: Names, Fields: []string{".*"}},
@@ -111,7 +111,12 @@ var stages = Compile([]Read{
 		".spec.{url,ref,type,ignore,include,sparseCheckout,layerSelector,chart,version,sourceRef,valuesFiles}",
 	}},
 	{By: "Flux's sources", Kinds: []string{"ArtifactGenerator.source.extensions.fluxcd.io"}, Fields: []string{".spec.{sources,artifacts}"}},
-	{By: "Flux's substitution", Image: "kustomize-controller", Fields: []string{"Container.args[feature-gates]"}},
+	{By: "Flux's controllers", Image: "(kustomize|helm)-controller|flux-operator", Fields: Entries("Container.args", []string{
+		"feature-gates", "no-cross-namespace-refs", "no-remote-bases", "default-service-account", "watch-all-namespaces",
+		"watch-label-selector", "override-manager", "custom-apply-stage-kinds",
+	})},
+	{By: "Flux's pruning", Kinds: []string{"*.kustomize.toolkit.fluxcd.io", "*.helm.toolkit.fluxcd.io", "ResourceSet.fluxcd.*"}, As: Names,
+		Fields: []string{".status.{inventory,storageNamespace}", ".status.history.{name,namespace,chartName}", ".spec.deletionPolicy"}},
 
 	{By: "cis", Kinds: []string{"ClusterInfraAssessmentReport.aquasecurity.github.io"},
 		Fields: append(annotations("trivy-operator.resource.name"), ".report.checks.{checkID,title,remediation}")},

@@ -35,7 +35,7 @@ var unneeded = []string{
 
 // alwaysKept are the custom kinds that show an autoscaler, or say what Flux or Argo CD deploys and from where.
 var alwaysKept = []string{
-	"NodePool.karpenter.sh", "Provisioner.karpenter.sh", "*.source.toolkit.fluxcd.io",
+	"NodePool.karpenter.sh", "Provisioner.karpenter.sh", "*.source.toolkit.fluxcd.io", "ResourceSet.fluxcd.controlplane.io",
 	"Kustomization.kustomize.toolkit.fluxcd.io", "HelmRelease.helm.toolkit.fluxcd.io", "ApplicationSet.argoproj.io",
 }
 
