@@ -90,7 +90,7 @@ func (d *dryRun) dryRunRequest() surroundings.DryRunRequest {
 	object.SetResourceVersion("")
 	object.SetUID("")
 	request := surroundings.DryRunRequest{API: d.request.API, Object: object}
-	if d.request.User != Installer {
+	if !isInstaller(d.request.User) {
 		request.As = d.request.User.GetName()
 	}
 	stored := d.cluster.Stored(d.request.API.GroupKind(), object.GetNamespace(), object.GetName())

@@ -34,7 +34,7 @@ func (r *review) checkNamespace() {
 		r.cluster.FillUnread(name)
 	}
 	// A controller's request follows from one of the installer's, which has said so already.
-	if r.attributes.GetUserInfo() != Installer {
+	if !isInstaller(r.attributes.GetUserInfo()) {
 		return
 	}
 	if r.missingNamespaces.Has(name) {

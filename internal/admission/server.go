@@ -67,6 +67,15 @@ func New(c *cluster.Cluster, around *surroundings.Surroundings, engines ...polic
 // Installer is the user who installs the input. Its name is not known; its rights are taken as enough.
 var Installer user.Info = &user.DefaultInfo{Name: "kubernetes-admin", Groups: []string{user.SystemPrivilegedGroup, user.AllAuthenticated}}
 
+// NamedInstaller is an installer whose user is known.
+type NamedInstaller struct{ user.Info }
+
+// isInstaller tells an installer from a controller.
+func isInstaller(who user.Info) bool {
+	_, isNamed := who.(NamedInstaller)
+	return isNamed || who == Installer
+}
+
 // Request creates an object, or updates Old. Both are in the version of API.
 type Request struct {
 	API    kube.API

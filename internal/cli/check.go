@@ -55,6 +55,7 @@ willrun reads it, and where you may create pods, sends each as a server-side dry
 		output: addOutputFlags(cmd, scrubber), baseline: addBaselineFlag(cmd),
 	}
 	f.options.AddFlags(cmd.Flags())
+	f.target.kubectl.withInstaller()
 	addMeasureFlag(cmd, &f.target.measurePages)
 	cmd.Flags().BoolVar(&f.noDryRun, "no-dry-run", false, noDryRunUsage)
 	cmd.RunE = f.run
@@ -65,6 +66,10 @@ func (f *checkFlags) run(cmd *cobra.Command, arguments []string) error {
 	target, options := f.target, f.options
 	if slices.Contains(arguments, "-") && target.readsStdin() {
 		return usageError(cmd, "standard input can be the input or the cluster, not both")
+	}
+	var err error
+	if options.As, err = target.kubectl.installer(cmd); err != nil {
+		return err
 	}
 	if err := cmp.Or(f.baseline.load(), target.choose(cmd, whatIsToInstall)); err != nil {
 		return err

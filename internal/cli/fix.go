@@ -47,6 +47,7 @@ It exits 0 if the change leaves no error, and 1 if something has no safe fix.`,
 	}
 	f := &fixFlags{target: addTargetFlags(cmd).withConfig(cmd), engines: addEngineFlags(cmd, scrubber).withImages(cmd), scrubber: scrubber}
 	f.job.Options.AddFlags(cmd.Flags())
+	f.target.kubectl.withInstaller()
 	f.format = addFormat(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&f.write, "write", false, "edit the files, all or none")
@@ -88,6 +89,9 @@ func (f *fixFlags) run(cmd *cobra.Command, arguments []string) error {
 	}
 	job := f.job
 	job.Inputs, job.Options = sent.inputs, sent.options
+	if job.Options.As, err = target.kubectl.installer(cmd); err != nil {
+		return err
+	}
 	if m := target.members[0]; len(target.kubectl.contexts) > 0 || !m.named || !m.isLive() {
 		job.Context = m.Context
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/willrun/willrun/internal/cluster/live"
 	"github.com/willrun/willrun/internal/inputfile"
+	"github.com/willrun/willrun/internal/render/install"
 
 	// kubectl's one built-in auth provider, OIDC. All others are programs that the kubeconfig names.
 	_ "k8s.io/client-go/plugin/pkg/client/auth"
@@ -30,6 +31,8 @@ type kubectlFlags struct {
 	// contexts holds each --context. A command about one cluster takes the last, as kubectl does.
 	contexts    []string
 	allContexts bool
+	// asInstaller means that --as names who installs, and not only who reads.
+	asInstaller bool
 }
 
 // contextFlag is kubectl's --context, and remembers each use.
@@ -79,6 +82,23 @@ func (k *kubectlFlags) withSeveral(cmd *cobra.Command) *kubectlFlags {
 	k.set.BoolVar(&k.allContexts, "all-contexts", false, "every context of the kubeconfig")
 	cmd.Flags().AddFlag(k.set.Lookup("all-contexts"))
 	return k
+}
+
+// withInstaller makes --as the user whose rights the install has.
+func (k *kubectlFlags) withInstaller() {
+	k.asInstaller = true
+	k.set.Lookup("as").Usage = "the `user` who installs, whose rights are then checked (default: an administrator)"
+	groups := k.set.Lookup("as-group")
+	groups.Hidden, groups.Usage = false, "a `group` of the user who installs (repeatable)"
+}
+
+// installer returns the user of --as and --as-group.
+func (k *kubectlFlags) installer(cmd *cobra.Command) (install.Identity, error) {
+	as := install.Identity{User: k.overrides.AuthInfo.Impersonate, Groups: k.overrides.AuthInfo.ImpersonateGroups}
+	if as.User == "" && len(as.Groups) > 0 {
+		return as, usageError(cmd, "--as-group needs --as, which names the user")
+	}
+	return as, nil
 }
 
 // refuseForSeveral keeps one cluster's address or credentials from being used for the others.
@@ -161,6 +181,9 @@ func (k *kubectlFlags) connectTo(cmd *cobra.Command, context string) (client *li
 	if as := k.overrides.AuthInfo; as.Impersonate != "" {
 		// A pod's own configuration ignores these overrides.
 		config.Impersonate = rest.ImpersonationConfig{UserName: as.Impersonate, UID: as.ImpersonateUID, Groups: as.ImpersonateGroups}
+		if k.asInstaller {
+			live.ReadAsSelfToo(config)
+		}
 	}
 	// Both were loaded without an error above.
 	raw, _ := loader.RawConfig()

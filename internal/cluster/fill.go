@@ -108,7 +108,8 @@ func (c *Cluster) fillVersion() {
 	for _, node := range List[corev1.Node](c, "") {
 		kubelet, err := version.ParseGeneric(node.Status.NodeInfo.KubeletVersion)
 		if err == nil && (c.Version == nil || kubelet.GreaterThan(c.Version)) {
-			c.Version = kubelet
+			// A vendor's suffix, which a chart's kubeVersion takes for a pre-release, is the same on its API server.
+			c.Version, c.GitVersion = kubelet, node.Status.NodeInfo.KubeletVersion
 		}
 	}
 }

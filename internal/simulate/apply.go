@@ -18,7 +18,7 @@ import (
 // attempt is one try at sending an object.
 type attempt struct {
 	workload.Applied
-	// stored is also true of an object whose only fault is a missing namespace, so that its dependants are not blamed.
+	// stored is also true of an object whose only fault is a missing namespace or right, so that its dependants are not blamed.
 	stored bool
 }
 
@@ -156,6 +156,7 @@ func (s *Simulation) apply(written *manifest.Object, step install.Step) (*attemp
 	if request, a.Response = s.server.Decode(written, step.Namespace); request.Object == nil {
 		return a, nil
 	}
+	request.User = userOf(step)
 	revealed := s.cluster.Reveal(written, a.ID.Namespace)
 	a.Old = s.server.Existing(a.ID.GroupKind, a.ID.Namespace, a.ID.Name)
 	if !s.resolveExisting(a, request.Object, step) {
@@ -183,8 +184,9 @@ func (s *Simulation) apply(written *manifest.Object, step install.Step) (*attemp
 	a.Object = response.Object
 	a.Merge(response)
 	a.Merge(s.server.CheckQuota(a.Object, a.Old))
+	s.authorize(a, request.API, step)
 	a.stored = !slices.ContainsFunc(a.Findings, func(f finding.Finding) bool {
-		return f.Severity == finding.Error && f.Code != finding.NamespaceMissing
+		return f.Severity == finding.Error && f.Code != finding.NamespaceMissing && f.Code != finding.InstallerForbidden
 	})
 	if a.stored {
 		s.store(a, step)

@@ -1,12 +1,14 @@
 package simulate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/willrun/willrun/internal/admission"
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/helmstore"
 	"github.com/willrun/willrun/internal/cluster/surroundings"
@@ -48,33 +50,41 @@ func storedValues(c *cluster.Cluster, around *surroundings.Surroundings, release
 	return current.Values
 }
 
-// checkRelease finds what makes Helm refuse an upgrade before it sends anything.
-func (s *Simulation) checkRelease(step install.Step) {
+// storageOf is the namespace of a release's records.
+func storageOf(step install.Step) string { return cmp.Or(step.RecordedIn, step.Release.Namespace) }
+
+// checkRelease finds what makes Helm refuse a release before it sends anything.
+func (s *Simulation) checkRelease(step install.Step) error {
 	if step.Release == nil || step.Hook != "" {
-		return
+		return nil
 	}
-	release := *step.Release
-	object := finding.Object{Kind: "Release", Namespace: release.Namespace, Name: release.Name}
+	object := finding.Object{Kind: "Release", Namespace: step.Release.Namespace, Name: step.Release.Name}
+	s.checkHistory(step, object)
+	return s.storeRecord(step, object)
+}
+
+// checkHistory follows prepareUpgrade of Helm's action package.
+func (s *Simulation) checkHistory(step install.Step, object finding.Object) {
 	refuse := func(code finding.Code, format string, args ...any) {
-		s.result.Findings = append(s.result.Findings, finding.Finding{
-			Code: code, Severity: finding.Error, Stage: finding.Apply, Object: object, Message: fmt.Sprintf(format, args...),
+		s.reportOn(object, admission.Response{
+			Findings: []finding.Finding{{Code: code, Severity: finding.Error, Message: fmt.Sprintf(format, args...)}},
 		})
 	}
-	latest, err := helmstore.Latest(s.cluster, release.Namespace, release.Name)
-	var current *helmstore.Release
-	if err == nil {
-		current, err = currentRevision(s.cluster, release)
-	}
-	if err != nil {
-		s.result.Gaps = append(s.result.Gaps, finding.Gap{Code: finding.NotRead, Subject: object, What: object.String(), Why: err.Error()})
-	}
-	if current == nil || latest.Status == "uninstalled" {
+	history := helmstore.History(s.cluster, storageOf(step), step.Release.Name)
+	if len(history) == 0 || helmstore.StatusOf(history[0]) == "uninstalled" {
 		return
 	}
+	status := helmstore.StatusOf(history[0])
+	hasDeployed := slices.ContainsFunc(history, func(record kube.Object) bool { return helmstore.StatusOf(record) == "deployed" })
 	// Flux unlocks a pending release by itself.
 	byFlux := len(step.Objects) > 0 && gjson.GetBytes(step.Objects[0].JSON, `metadata.labels.helm\.toolkit\.fluxcd\.io/name`).Exists()
-	if !byFlux && (strings.HasPrefix(latest.Status, "pending-") || latest.Status == "uninstalling" && current.Status != "deployed") {
-		refuse(finding.ReleaseStuck, "its revision %d is %s", latest.Revision, latest.Status)
+	if !byFlux && (strings.HasPrefix(status, "pending-") || (status == "uninstalling" || status == "unknown") && !hasDeployed) {
+		refuse(finding.ReleaseStuck, "its revision %d is %s", helmstore.NextRevision(history)-1, status)
+	}
+	current, err := currentRevision(s.cluster, install.Release{Name: step.Release.Name, Namespace: storageOf(step)})
+	if err != nil {
+		s.result.Gaps = append(s.result.Gaps, finding.Gap{Code: finding.NotRead, Subject: object, What: object.String(), Why: err.Error()})
+		return
 	}
 	var unserved []string
 	for _, stored := range current.Objects {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/willrun/willrun/internal/admission"
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/access"
 	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
@@ -44,6 +45,7 @@ type Simulation struct {
 	// refusedFirst is what was said of an object in the installer's dry run, until it is sent.
 	refusedFirst map[*manifest.Object][]finding.Finding
 	waits        *waits
+	rights       *access.Rights
 }
 
 // Options are what a simulation needs besides its cluster.
@@ -84,6 +86,7 @@ func newSimulation(ctx context.Context, c *cluster.Cluster, plan *render.Plan, o
 		Findings: slices.Clone(plan.Findings), Gaps: slices.Clone(plan.Gaps),
 	}
 	s.rememberBefore()
+	s.rights = access.NewRights(c, s.surroundings.Review)
 	s.refusedFirst, s.waits = map[*manifest.Object][]finding.Finding{}, newWaits()
 	var err error
 	engine := followGatekeeper(c, s.surroundings.Scrubber)
@@ -129,7 +132,10 @@ func (s *Simulation) installStep(step install.Step) error {
 	if err := s.tryFirst(step); err != nil {
 		return err
 	}
-	s.checkRelease(step)
+	s.checkHelmRequests(step)
+	if err := s.checkRelease(step); err != nil {
+		return err
+	}
 	if err := s.applyStep(step); err != nil {
 		return err
 	}
@@ -148,7 +154,9 @@ func (s *Simulation) installStep(step install.Step) error {
 	s.awaitStep(step)
 	s.manager.Retire(awaited...)
 	for _, written := range step.Delete {
-		s.uninstall(s.originOf(written, step.Namespace).ID)
+		id := s.originOf(written, step.Namespace).ID
+		s.authorizeOn(id, step.As, ", which the hook's delete policy asks for", "delete")
+		s.uninstall(id)
 	}
 	return nil
 }

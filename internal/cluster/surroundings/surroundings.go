@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/willrun/willrun/internal/cluster/access"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/scrub"
 )
@@ -18,6 +19,8 @@ type Surroundings struct {
 	// Live marks a running cluster. DryRun is set if its API server is to judge requests too.
 	Live   bool
 	DryRun DryRunner
+	// Review, unless it is nil, asks the API server what a user may do.
+	Review access.Reviewer
 	// Images is nil unless the user lets willrun ask registries.
 	Images ImageReader
 	// Notes and Gaps go into every report on the cluster.

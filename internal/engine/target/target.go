@@ -88,7 +88,7 @@ func (t *Target) read(ctx context.Context, options Options) (err error) {
 	}
 	t.Cluster.FallBackTo(options.Namespace)
 	if options.DryRun {
-		t.Surroundings.DryRun = client.DryRunner()
+		t.Surroundings.DryRun, t.Surroundings.Review = client.DryRunner(), client.Reviewer()
 	}
 	if options.MeasurePages {
 		t.Surroundings.Pages, err = client.MeasurePages(ctx)

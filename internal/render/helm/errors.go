@@ -49,6 +49,10 @@ func checkChart(out *install.Output, job Job) bool {
 		if capabilities, err := job.capabilities(); err == nil && !chartutil.IsCompatibleRange(wanted, capabilities.KubeVersion.String()) {
 			fail(finding.ChartKubeVersion, chart.Locate("kubeVersion"), "chart %s %s requires kubeVersion %s, and the cluster runs %s",
 				chart.Name(), chart.Metadata.Version, wanted, capabilities.KubeVersion.Version)
+			if numbers, suffix, _ := strings.Cut(capabilities.KubeVersion.Version, "-"); chartutil.IsCompatibleRange(wanted, numbers) {
+				out.LastFinding().Advice = "Helm takes -" + suffix + " for a pre-release, which this range leaves out. " +
+					"In Chart.yaml, add -0 to each version of the range, as in >=1.25.0-0."
+			}
 		}
 	}
 	return usable

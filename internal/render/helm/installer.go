@@ -119,7 +119,7 @@ func (i *Installer) installChart(env install.Env, chart *source.Chart, release i
 	}
 	action := Action{
 		CreateNamespace: flags.CreateNamespace, NoHooks: flags.NoHooks, TakeOwnership: flags.TakeOwnership,
-		CRDs: install.Keep, RecordedIn: release.Namespace,
+		CRDs: install.Keep, RecordedIn: release.Namespace, MaxHistory: 10,
 		Apply:           install.Apply{Method: install.HelmAuto, Manager: "helm", Presumed: true},
 		NamespaceAdvice: "Give Helm --create-namespace, for the release's own namespace." + install.OtherNamespaces,
 	}

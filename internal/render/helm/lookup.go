@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/render/install"
 )
@@ -31,6 +33,14 @@ func (record lookupRecord) replaying(target install.Target) install.Target {
 
 func (record lookupRecord) inOrder() [][4]string {
 	return slices.SortedFunc(maps.Keys(record), func(a, b [4]string) int { return slices.Compare(a[:], b[:]) })
+}
+
+func (record lookupRecord) made() (lookups []install.Lookup) {
+	for _, asked := range record.inOrder() {
+		kind := schema.FromAPIVersionAndKind(asked[0], asked[1])
+		lookups = append(lookups, install.Lookup{GroupVersionKind: kind, Namespace: asked[2], Name: asked[3]})
+	}
+	return lookups
 }
 
 // doubtFailure marks the last finding, if its chart made a lookup that the cluster could not serve.

@@ -30,7 +30,9 @@ type Job struct {
 	Layers  []Layer
 	Release install.Release
 	Upgrade bool
-	Target  install.Target
+	// Revision is that of an upgrade. It is 0 for a chart that does not read it.
+	Revision int
+	Target   install.Target
 	// SkipCRDs leaves out the crds folder, and SkipSchema the check against values.schema.json.
 	SkipCRDs, SkipSchema bool
 	// TemplateOnly is `helm template`: the crds folder is not installed first, so it does not count in .Capabilities.
@@ -53,7 +55,9 @@ type Rendered struct {
 	// Objects are in Helm's install order, and Hooks in its order of kinds.
 	Objects []*manifest.Object
 	Hooks   []Hook
-	notes   string
+	// notes and manifest are as Helm keeps them in its record.
+	notes, manifest string
+	lookups         []install.Lookup
 }
 
 // Hook is an object that Helm sends at an event of the release.
@@ -113,6 +117,7 @@ func Render(env install.Env, job Job) (*Rendered, error) {
 	if rendered != nil {
 		learnRendered(env.Scrubber, rendered.All(), words)
 		doubtRedacted(env.Out, job, values, rendered, lookups)
+		rendered.lookups = lookups.made()
 	}
 	job.Target = lookups.replaying(job.Target)
 	judgeValues(env.Out, job, values, rendered, err)
@@ -186,7 +191,7 @@ func (job Job) runUnwatched(values map[string]any) (*Rendered, error) {
 		Name: job.Release.Name, Namespace: job.Release.Namespace, Revision: 1, IsInstall: !job.Upgrade, IsUpgrade: job.Upgrade,
 	}
 	if job.Upgrade {
-		release.Revision = 2
+		release.Revision = max(job.Revision, 2)
 	}
 	top, err := commonutil.ToRenderValuesWithSchemaValidation(chart, values, release, capabilities, true)
 	if err != nil {
@@ -223,6 +228,10 @@ func (job Job) capabilities() (*common.Capabilities, error) {
 			return nil, fmt.Errorf("%q is not a Kubernetes version", job.Target.KubeVersion)
 		}
 		capabilities.KubeVersion = *version
+		if !job.TemplateOnly {
+			// Only --kube-version is cut down to its numbers. An install compares the server's whole string.
+			capabilities.KubeVersion = common.KubeVersion{Version: version.Version, Major: version.Major, Minor: version.Minor}
+		}
 	}
 	if job.TemplateOnly {
 		// `helm template` adds --api-versions to the list that is compiled into it.
@@ -251,13 +260,16 @@ func (c *Rendered) addFiles(files, paths map[string]string) error {
 		}
 		return objects, nil
 	}
+	var text strings.Builder
 	for _, one := range manifests {
+		fmt.Fprintf(&text, "---\n# Source: %s\n%s\n", one.Name, one.Content)
 		objects, err := parse(one.Name, one.Content)
 		if err != nil {
 			return err
 		}
 		c.Objects = append(c.Objects, objects...)
 	}
+	c.manifest = text.String()
 	for _, hook := range hooks {
 		objects, err := parse(hook.Path, hook.Manifest)
 		if err != nil {

@@ -23,6 +23,10 @@ type Action struct {
 	// Apply is how the release's own objects are sent, and As by whom.
 	Apply install.Apply
 	As    install.Identity
+	// Version is Helm's major version, and 0 the one that is built in.
+	Version int
+	// MaxHistory is how many revisions are kept. With 0, all are.
+	MaxHistory int
 }
 
 // ReleaseJob is the render of a real install, which sees the cluster as the steps so far leave it.
@@ -59,10 +63,12 @@ func Steps(job Job, rendered *Rendered, action Action) ([]install.Step, error) {
 	steps = append(steps, install.Step{
 		Objects: owned, Namespace: release.Namespace, Ordered: true,
 		Release: &release, TakeOwnership: action.TakeOwnership, RecordedIn: action.RecordedIn,
+		Record: install.Record{Size: rendered.recordSize(job), MaxHistory: action.MaxHistory, Lookups: rendered.lookups},
 	})
 	steps = append(steps, hookSteps(hooks, after, release.Namespace)...)
 	for i := range steps {
 		steps[i].NamespaceAdvice, steps[i].As, steps[i].Apply = action.NamespaceAdvice, action.As, action.Apply
+		steps[i].Helm = cmp.Or(action.Version, 4)
 		if steps[i].Release == nil {
 			steps[i].Apply = unforced(action.Apply)
 		}

@@ -23,6 +23,10 @@ type Step struct {
 	IfExists Existing
 	// Release is the Helm release that must own an object that exists already.
 	Release *Release
+	// Record goes with Release.
+	Record Record
+	// Helm is the major version of the Helm whose client sends the step, or 0 for another installer.
+	Helm int
 	// TakeOwnership lets the release adopt an object that exists already, whoever owns it.
 	TakeOwnership bool
 	// RecordedIn is the namespace in which the installer stores its record of the release, before it sends anything.
