@@ -1,7 +1,9 @@
 package cluster
 
 import (
+	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -144,5 +146,11 @@ func (c *Cluster) SupposeVersion(release *version.Version) {
 		})
 		c.Discovered = append(served, kube.DefaultAPIs(release)...)
 	}
-	c.Version, c.GitVersion = release, ""
+	suffix := vendorSuffix.FindString(c.GitVersion)
+	if c.Version, c.GitVersion = release, ""; suffix != "" {
+		c.GitVersion = fmt.Sprintf("v%d.%d.%d%s", release.Major(), release.Minor(), release.Patch(), suffix)
+	}
 }
+
+// vendorSuffix matches what a provider adds to every release's version.
+var vendorSuffix = regexp.MustCompile(`-(eks|gke)\b.*`)
