@@ -160,6 +160,11 @@ func (i *recorder) recording() install.Target {
 			return recordPlain(i, func(t install.Target) bool { return t.Installed(release) })
 		}
 	}
+	if i.target.NextRevision != nil {
+		t.NextRevision = func(release install.Release) int {
+			return recordPlain(i, func(t install.Target) int { return t.NextRevision(release) })
+		}
+	}
 	if i.target.StoredValues != nil {
 		t.StoredValues = func(release install.Release) map[string]any {
 			return recordPlain(i, func(t install.Target) map[string]any { return t.StoredValues(release) })

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/helmstore"
 	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/render/install"
@@ -19,6 +20,9 @@ func targetOf(c *cluster.Cluster, around *surroundings.Surroundings) install.Tar
 		APIVersions:  c.APIVersions(),
 		Installed:    func(release install.Release) bool { return isInstalled(c, release) },
 		StoredValues: func(release install.Release) map[string]any { return storedValues(c, around, release) },
+		NextRevision: func(release install.Release) int {
+			return helmstore.NextRevision(helmstore.History(c, release.Namespace, release.Name))
+		},
 		Listed: func(apiVersion, kind, namespace string) bool {
 			return c.Unlisted(schema.FromAPIVersionAndKind(apiVersion, kind).GroupKind(), namespace) == ""
 		},

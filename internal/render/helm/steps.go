@@ -32,7 +32,11 @@ type Action struct {
 // ReleaseJob is the render of a real install, which sees the cluster as the steps so far leave it.
 func ReleaseJob(target install.Target, chart *source.Chart, release install.Release, layers []Layer) Job {
 	upgrade := target.Installed != nil && target.Installed(release)
-	return Job{Chart: chart, Layers: layers, Release: release, Upgrade: upgrade, Target: target}
+	job := Job{Chart: chart, Layers: layers, Release: release, Upgrade: upgrade, Target: target}
+	if upgrade && target.NextRevision != nil && mayReadRevision(chart.Chart, layers) {
+		job.Revision = target.NextRevision(release)
+	}
+	return job
 }
 
 // Steps are those of Helm's action.Install or action.Upgrade.

@@ -18,6 +18,8 @@ type Target struct {
 	Listed func(apiVersion, kind, namespace string) bool
 	// Installed reports whether a release exists, which makes its install an upgrade. It may be nil.
 	Installed func(Release) bool
+	// NextRevision returns the revision that an installed release's upgrade will have. It may be nil.
+	NextRevision func(Release) int
 	// StoredValues returns the values that an installed release was last given. It may be nil.
 	StoredValues func(Release) map[string]any
 	// Place says which of Argo CD's destinations the cluster is. It may be nil.
