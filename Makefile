@@ -33,8 +33,15 @@ test-quick:
 
 ## conformance: hold check and why against a real control plane on generated scenarios; SEEDS picks them
 SEEDS ?= 0-999
-conformance: tools
+conformance: tools conformance-installers
 	go test ./internal/testenv/conformance -run TestConformance -v -count 1 -timeout 0 -seeds $(SEEDS)
+
+## conformance-installers: hold check against the real installers that INSTALLERS matches, on INSTALLER_SEEDS
+INSTALLERS ?= Helm|Flux|ArgoCD
+INSTALLER_SEEDS ?= 0-199
+.PHONY: conformance-installers
+conformance-installers: tools
+	go test ./internal/testenv/installers -run '^Test($(INSTALLERS))$$' -v -count 1 -timeout 0 -seeds $(INSTALLER_SEEDS)
 
 ## bench: measure willrun beside helm, gator, jq and kube-scheduler; BENCH passes flags, which docs/speed.md lists
 bench: build tools

@@ -11,6 +11,12 @@ TOOLS_SERVERS := etcd kube-apiserver kube-controller-manager kube-scheduler gate
 KYVERNO_SUM := $(firstword $(shell cat tools/kyverno/go.mod tools/kyverno/go.sum | cksum))
 KYVERNO_VERSION := $(shell awk '$$1 == "github.com/kyverno/kyverno" { print $$2 }' tools/kyverno/go.mod)
 
+# Helm 4, at the version that the product links, Helm 3 and kubectl.
+HELM_SUM := $(firstword $(shell cat tools/helm/go.mod tools/helm/go.sum | cksum))
+package_helm := helm.sh/helm/v4/cmd/helm
+package_helm3 := helm.sh/helm/v3/cmd/helm
+package_kubectl := ./kubectl
+
 GOLANGCI_LINT_VERSION := v2.12.2
 GOLANGCI_LINT := $(TOOLS_DIR)/golangci-lint
 
@@ -42,6 +48,15 @@ tools: tools-kyverno $(foreach name,$(TOOLS_SERVERS) gatekeeper.yaml,$(call stam
 
 ## tools-kyverno: build Kyverno's CLI alone
 tools-kyverno: $(call stamp,kyverno,cli-$(KYVERNO_SUM))
+
+## tools-helm: build Helm 4, Helm 3 and kubectl alone
+.PHONY: tools-helm
+tools: tools-helm
+tools-helm: $(foreach name,helm helm3 kubectl,$(call stamp,$(name),client-$(HELM_SUM)))
+
+$(TOOLS_DIR)/stamps/%.client-$(HELM_SUM):
+	go -C tools/helm build -ldflags '-s -w' -o $(TOOLS_DIR)/$* $(package_$*)
+	@$(restamp)
 
 ## tools-lint: build golangci-lint
 tools-lint: $(call stamp,golangci-lint,$(subst .,-,$(GOLANGCI_LINT_VERSION)))

@@ -22,7 +22,7 @@ bind a role only if it exists and the user has all its rights, unless the user m
 		Summary: "Helm's record of the release does not fit in a Secret.",
 		Explanation: `Helm stores the chart's own files, the values and the rendered manifest, compressed, in one Secret. A Secret holds at
 most 1 MiB. Files that no template reads count too. The files of subcharts do not.`,
-		Advice: "List the files that the chart does not need in .helmignore, or move large files into a subchart or a release of their own.",
+		Advice: "List the files that the chart does not need in .helmignore, or move large files into a release of their own.",
 	})
 	NameNotGenerated = Define(Entry{
 		Code:    "name-not-generated",

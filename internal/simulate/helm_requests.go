@@ -64,7 +64,8 @@ func (s *Simulation) checkGeneratedName(written *manifest.Object, step install.S
 
 func (s *Simulation) refuseGeneratedName(written *manifest.Object, step install.Step, message string) {
 	found := finding.Finding{Code: finding.NameNotGenerated, Severity: finding.Error, Field: "metadata.generateName", Message: message}
-	s.result.Findings = append(s.result.Findings, s.originOf(written, step.Namespace).Attribute(finding.Apply, "", []finding.Finding{found})...)
+	origin := s.originOf(written, step.Namespace)
+	s.result.Findings = append(s.result.Findings, origin.Attribute(finding.Apply, "", []finding.Finding{found})...)
 }
 
 var secretKind = cluster.KindFor[corev1.Secret]()
@@ -145,7 +146,8 @@ func (s *Simulation) authorizeLookups(step install.Step) (response admission.Res
 		if !served {
 			continue
 		}
-		id := cluster.ID{GroupKind: api.GroupKind(), Namespace: scopeOf(s.cluster, asked.GroupVersionKind, asked.Namespace), Name: asked.Name}
+		namespace := scopeOf(s.cluster, asked.GroupVersionKind, asked.Namespace)
+		id := cluster.ID{GroupKind: api.GroupKind(), Namespace: namespace, Name: asked.Name}
 		verb := "get"
 		if asked.Name == "" {
 			verb = "list"

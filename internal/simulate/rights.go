@@ -39,7 +39,8 @@ func (s *Simulation) authorize(a *attempt, api kube.API, step install.Step) {
 	changes := a.Old == nil || differs(a.Old, a.Object)
 	var verbs []string
 	// Helm reads the objects of a release for their owner, and sends its hooks and CRDs unseen. Other clients read to make a patch.
-	if step.Release != nil && step.Hook == "" || step.Helm == 0 && (method == install.ClientSide || method == install.Replace && a.Old != nil) {
+	readsFirst := method == install.ClientSide || method == install.Replace && a.Old != nil
+	if step.Release != nil && step.Hook == "" || step.Helm == 0 && readsFirst {
 		verbs = append(verbs, "get")
 	}
 	switch {
@@ -131,14 +132,14 @@ func (s *Simulation) require(as install.Identity, n need) (response admission.Re
 	if len(denied) == 0 {
 		return response
 	}
-	where := " at the cluster's scope"
+	anyOf, where := strings.Replace(prose.And(denied), " and ", " or ", 1), " at the cluster's scope"
 	if n.ID.Namespace != "" {
 		where = " in namespace " + n.ID.Namespace
 	}
 	response.Findings = []finding.Finding{{
 		Code: finding.InstallerForbidden, Severity: finding.Error,
 		Message: fmt.Sprintf("%s may not %s %s%s%s",
-			nameOfUser(as), strings.Join(denied, " or "), n.API.GroupVersionResource().GroupResource(), where, n.why),
+			nameOfUser(as), anyOf, n.API.GroupVersionResource().GroupResource(), where, n.why),
 	}}
 	return response
 }
@@ -149,7 +150,8 @@ func (s *Simulation) doubtOfRights(as install.Identity, denial *access.Denial, e
 	if namespace, name, notAccount := serviceaccount.SplitUsername(as.User); notAccount == nil {
 		subject = finding.Object{Kind: rbacv1.ServiceAccountKind, Namespace: namespace, Name: name}
 		// What makes an account binds it too.
-		if kind := cluster.KindFor[corev1.ServiceAccount](); denial != nil && s.cluster.Awaited != nil && s.cluster.Get(kind, namespace, name) == nil {
+		kind := cluster.KindFor[corev1.ServiceAccount]()
+		if denial != nil && s.cluster.Awaited != nil && s.cluster.Get(kind, namespace, name) == nil {
 			why = s.cluster.Awaited(kind, namespace, name)
 		}
 	}

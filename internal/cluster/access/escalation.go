@@ -80,7 +80,7 @@ func (r *Rights) Escalates(ctx context.Context, who user.Info, object kube.Objec
 	return &Escalation{Denial: *denial, Lacking: lacking, Waiver: waiver}, nil
 }
 
-func (r *Rights) rulesOf(ctx context.Context, ref rbacv1.RoleRef, namespace string) (rules []rbacv1.PolicyRule, exists bool, unread string) {
+func (r *Rights) rulesOf(ctx context.Context, ref rbacv1.RoleRef, namespace string) (_ []rbacv1.PolicyRule, exists bool, unread string) {
 	source := lister{&Authorizer{Cluster: r.cluster}}
 	if ref.Kind == "Role" {
 		found := role[rbacv1.Role](source.Authorizer, namespace, ref.Name)

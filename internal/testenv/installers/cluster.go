@@ -105,7 +105,8 @@ func (c *cluster) edit(ctx context.Context, s *Scenario) error {
 			return err
 		}
 		// The first commit may have failed, or an earlier edit may have made this one impossible.
-		if err := edit.send(ctx, client); err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) && !apierrors.IsInvalid(err) {
+		err = edit.send(ctx, client)
+		if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) && !apierrors.IsInvalid(err) {
 			return fmt.Errorf("%+v: %w", edit, err)
 		}
 	}

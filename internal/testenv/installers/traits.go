@@ -96,7 +96,9 @@ var risky = []trait{
 	}},
 	setsOnWeb("variable twice", container+"env.+", "{name: REGION, value: south}"),
 	setsOnWeb("port twice", container+"ports.+", "{name: again, containerPort: 8080}"),
-	{"variable twice from the start", func(s *Scenario) { s.inBoth("Deployment", "web", container+"env.+", "{name: REGION, value: south}") }},
+	{"variable twice from the start", func(s *Scenario) {
+		s.inBoth("Deployment", "web", container+"env.+", "{name: REGION, value: south}")
+	}},
 	setsOnWeb("variable from a field", container+"env.0", "{name: REGION, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}"),
 	setsOnWeb("unknown field", container+"imagePolicy", "Always"),
 	{"unknown field from the start", func(s *Scenario) { s.inBoth("Service", "web", "spec.affinity", "None") }},
@@ -118,7 +120,8 @@ var risky = []trait{
 	{"node port moves to a new Service", func(s *Scenario) {
 		for commit, name := range []string{"outside", "public"} {
 			s.onlyIn(commit, Parse(`{apiVersion: v1, kind: Service, metadata: {name: %s},
-				spec: {type: NodePort, selector: {app: web}, ports: [{port: 80, targetPort: 8080, nodePort: %d}]}}`, name, 30000+s.Seed%batchSize))
+				spec: {type: NodePort, selector: {app: web}, ports: [{port: 80, targetPort: 8080, nodePort: %d}]}}`,
+				name, 30000+s.Seed%batchSize))
 		}
 	}},
 	{"generated name", func(s *Scenario) { s.onlyIn(1, Job("").Set("metadata", "{generateName: run-}")) }},
@@ -149,7 +152,8 @@ func editsContainer(name, manager, fields string) trait {
 // byOthers are what people and controllers do between the commits.
 var byOthers = []trait{
 	edits("scaled by hand", Edit{
-		Manager: "kubectl", Kind: "Deployment", Name: "web", Subresource: "scale", Type: types.MergePatchType, Patch: "{spec: {replicas: 3}}",
+		Manager: "kubectl", Kind: "Deployment", Name: "web", Subresource: "scale",
+		Type: types.MergePatchType, Patch: "{spec: {replicas: 3}}",
 	}),
 	editsContainer("image set by hand", "kubectl-set", "image: 'example.com/web:hotfix'"),
 	editsContainer("variable added by hand", "kubectl-edit", "env: [{name: DEBUG, value: all}]"),
@@ -181,7 +185,8 @@ func (s *Scenario) actAs(roleKind, roleName string) {
 
 // actWith gives the account some verbs on every kind in its namespace.
 func (s *Scenario) actWith(verbs ...string) {
-	s.Setup = append(s.Setup, role("Role", account, fmt.Sprintf(`{apiGroups: ['*'], resources: ['*'], verbs: [%s]}`, strings.Join(verbs, ","))))
+	rule := fmt.Sprintf(`{apiGroups: ['*'], resources: ['*'], verbs: [%s]}`, strings.Join(verbs, ","))
+	s.Setup = append(s.Setup, role("Role", account, rule))
 	s.actAs("Role", account)
 }
 
