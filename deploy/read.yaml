@@ -81,9 +81,9 @@ rules:
 - apiGroups: [nvidia.com]
   resources: [clusterpolicies]
   verbs: [get, list]
-# Which annotations of Argo CD's clusters a snapshot must keep.
+# What Argo CD's projects allow, and what it has deployed.
 - apiGroups: [argoproj.io]
-  resources: [applicationsets]
+  resources: [applications, applicationsets, appprojects]
   verbs: [get, list]
 # What Flux deploys, and from where.
 - apiGroups: [source.toolkit.fluxcd.io, kustomize.toolkit.fluxcd.io, helm.toolkit.fluxcd.io]

@@ -64,7 +64,7 @@ func TestWhatArgoCDDoesNotApply(t *testing.T) {
 func TestAnEmptyApplicationExcusesNoOther(t *testing.T) {
 	Tree(t, ApplicationFile(FromConfig+"empty"), "-- empty/README.md --\n")
 	plan := RenderLocal(t, "app.yaml")
-	if WantGap(t, plan, "hold no object"); len(plan.Unseen) > 0 {
+	if WantFinding(t, plan, finding.ArgoCDDeploysNothing, "app.yaml:7", "hold no object"); len(plan.Unseen) > 0 {
 		t.Errorf("unseen: %+v", plan.Unseen)
 	}
 }

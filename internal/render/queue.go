@@ -35,6 +35,9 @@ type queued struct {
 	provides map[install.Key]bool
 	// dependsOnReported means that its dependsOn cannot be met, and is no longer waited for.
 	dependsOnReported bool
+	// rest are the steps that it sends once what it has delivered has had its turn. They wait for those in awaited.
+	rest    []install.Step
+	awaited []install.Key
 }
 
 func ancestorsOf(resource *install.Resource) (keys []install.Key) {
@@ -65,7 +68,7 @@ func (q *queue) enqueue(delivered []*install.Resource) error {
 			} else {
 				rest = append(rest, q.byKey[one.Key])
 			}
-		case !earlier.done && earlier.Parent == nil && one.Parent != nil:
+		case !earlier.done && earlier.rest == nil && earlier.Parent == nil && one.Parent != nil:
 			// An input was read as it is written, and this is what its installer makes of it.
 			*earlier = queued{Resource: one}
 		case !bytes.Equal(earlier.JSON, one.JSON):
@@ -90,7 +93,7 @@ func (q *queue) addDefinedTwice(key install.Key, later, earlier manifest.Source)
 // installResources works until nothing is pending, and then ends the pass.
 func (q *queue) installResources() error {
 	for len(q.pending) > 0 && q.env.Files.Ctx.Err() == nil {
-		ready := slices.DeleteFunc(slices.Clone(q.pending), func(one *queued) bool { return len(q.unmetDependencies(one)) > 0 })
+		ready := slices.DeleteFunc(slices.Clone(q.pending), q.isHeld)
 		var err error
 		switch next := slices.IndexFunc(ready, q.isWorthTrying); {
 		case next >= 0:
@@ -112,6 +115,15 @@ func (q *queue) installResources() error {
 		failures = append(failures, installer.Finish(q.env))
 	}
 	return errors.Join(failures...)
+}
+
+// isHeld is true of a resource that must let another go first.
+func (q *queue) isHeld(one *queued) bool {
+	isAwaited := func(key install.Key) bool { return slices.Contains(one.awaited, key) }
+	return len(q.unmetDependencies(one)) > 0 || len(one.awaited) > 0 && !one.dependsOnReported &&
+		slices.ContainsFunc(q.pending, func(other *queued) bool {
+			return other != one && (isAwaited(other.Key) || slices.ContainsFunc(ancestorsOf(other.Resource), isAwaited))
+		})
 }
 
 // isWorthTrying is true of a resource that has not been tried, or that now has all that it lacked.
@@ -140,7 +152,9 @@ func (q *queue) attempt(one *queued, mayPostpone bool) error {
 	one.WaitsFor, one.Generated = nil, nil
 	out.Begin(one.Resource)
 	var err error
-	if sent.steps, err = q.env.Installers.Of(one.Key.GroupKind).Install(q.env, one.Resource); err != nil {
+	if one.rest != nil {
+		sent.steps = one.rest
+	} else if sent.steps, err = q.env.Installers.Of(one.Key.GroupKind).Install(q.env, one.Resource); err != nil {
 		refused := install.AsRefusal(err, finding.ManifestUnreadable, one.Source)
 		if refused.At.File == "" {
 			refused.At = one.Source
@@ -162,7 +176,13 @@ func (q *queue) attempt(one *queued, mayPostpone bool) error {
 			return nil
 		}
 	}
-	one.done = true
+	if last := slices.IndexFunc(sent.steps, func(step install.Step) bool { return step.Yields }); last >= 0 && last+1 < len(sent.steps) {
+		// It stays pending, behind the resources that these steps deliver.
+		sent.steps, one.rest, one.awaited = sent.steps[:last+1], sent.steps[last+1:], sent.steps[last].Awaited
+		one.postponed, one.WaitsFor = false, nil
+		return q.accept(sent)
+	}
+	one.done, one.rest = true, nil
 	q.pending = slices.DeleteFunc(q.pending, func(other *queued) bool { return other == one })
 	if err := q.accept(sent); err != nil {
 		return err

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/render/install"
 )
@@ -45,7 +47,7 @@ type sharedPlan struct {
 
 func (s *Shared) plan(inputs []string, o Options, target install.Target, render func(install.Target) (*Plan, error)) (*Plan, error) {
 	asked := []any{inputs, o.Namespace, o.Helm, o.Own, o.Offline, o.Sources, o.OfferedSources, o.Destination}
-	key := digestOf(asked, target.KubeVersion, target.APIVersions)
+	key := digestOf(asked, target.KubeVersion, target.APIVersions, target.HandWritten)
 	var found *sharedPlan
 	s.onceFor(key).Do(func() { found = s.render(key, target, render) })
 	if found == nil {
@@ -131,7 +133,12 @@ func recordPlain[T any](i *recorder, ask func(install.Target) T) T {
 
 // recording names every field, so that a question which is added to Target cannot go unrecorded: it is not asked.
 func (i *recorder) recording() install.Target {
-	t := install.Target{KubeVersion: i.target.KubeVersion, APIVersions: i.target.APIVersions}
+	t := install.Target{KubeVersion: i.target.KubeVersion, APIVersions: i.target.APIVersions, HandWritten: i.target.HandWritten}
+	if i.target.Scope != nil {
+		t.Scope = func(apiVersion, kind string) apiextensionsv1.ResourceScope {
+			return recordPlain(i, func(t install.Target) apiextensionsv1.ResourceScope { return t.Scope(apiVersion, kind) })
+		}
+	}
 	if i.target.Lookup != nil {
 		t.Lookup = func(apiVersion, kind, namespace, name string) (map[string]any, error) {
 			return record(i, func(t install.Target) (map[string]any, error) { return t.Lookup(apiVersion, kind, namespace, name) })

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/cluster"
@@ -22,6 +23,15 @@ func targetOf(c *cluster.Cluster, around *surroundings.Surroundings) install.Tar
 		StoredValues: func(release install.Release) map[string]any { return storedValues(c, around, release) },
 		NextRevision: func(release install.Release) int {
 			return helmstore.NextRevision(helmstore.History(c, release.Namespace, release.Name))
+		},
+		HandWritten: c.HandWritten,
+		Scope: func(apiVersion, kind string) apiextensionsv1.ResourceScope {
+			if api, served := c.API(schema.FromAPIVersionAndKind(apiVersion, kind)); !served {
+				return ""
+			} else if api.Namespaced {
+				return apiextensionsv1.NamespaceScoped
+			}
+			return apiextensionsv1.ClusterScoped
 		},
 		Listed: func(apiVersion, kind, namespace string) bool {
 			return c.Unlisted(schema.FromAPIVersionAndKind(apiVersion, kind).GroupKind(), namespace) == ""

@@ -118,6 +118,18 @@ var stages = Compile([]Read{
 	{By: "Flux's pruning", Kinds: []string{"*.kustomize.toolkit.fluxcd.io", "*.helm.toolkit.fluxcd.io", "ResourceSet.fluxcd.*"}, As: Names,
 		Fields: []string{".status.{inventory,storageNamespace}", ".status.history.{name,namespace,chartName}", ".spec.deletionPolicy"}},
 
+	{By: "Argo CD's projects", Kinds: []string{"AppProject.argoproj.io"}, As: Names, Fields: []string{
+		".spec.{sourceRepos,sourceNamespaces,destinations,destinationServiceAccounts,*Whitelist,*Blacklist}",
+		".spec.syncWindows.{kind,schedule,duration,timeZone,applications,namespaces,clusters}",
+	}},
+	{By: "Argo CD's pruning", Kinds: []string{"Application.argoproj.io", "ApplicationSet.argoproj.io"}, As: Names, Fields: []string{
+		".status.resources.{group,kind,namespace,name,syncWave}", ".spec.syncPolicy.syncOptions",
+	}},
+	{By: "Argo CD's settings", Kinds: []string{"ConfigMap"}, Object: "*/argocd-cm", As: Names, Fields: Entries("ConfigMap.data", []string{
+		"resource.{ex,in}clusions", "resource.customizations{,.ignoreDifferences.*}", "globalProjects", "cluster.inClusterEnabled",
+		"application.{instanceLabelKey,resourceTrackingMethod,sync.impersonation.*}", "kustomize.buildOptions", "*.enable",
+	})},
+
 	{By: "cis", Kinds: []string{"ClusterInfraAssessmentReport.aquasecurity.github.io"},
 		Fields: append(annotations("trivy-operator.resource.name"), ".report.checks.{checkID,title,remediation}")},
 }...)

@@ -36,7 +36,8 @@ var unneeded = []string{
 // alwaysKept are the custom kinds that show an autoscaler, or say what Flux or Argo CD deploys and from where.
 var alwaysKept = []string{
 	"NodePool.karpenter.sh", "Provisioner.karpenter.sh", "*.source.toolkit.fluxcd.io", "ResourceSet.fluxcd.controlplane.io",
-	"Kustomization.kustomize.toolkit.fluxcd.io", "HelmRelease.helm.toolkit.fluxcd.io", "ApplicationSet.argoproj.io",
+	"Kustomization.kustomize.toolkit.fluxcd.io", "HelmRelease.helm.toolkit.fluxcd.io",
+	"ApplicationSet.argoproj.io", "Application.argoproj.io", "AppProject.argoproj.io",
 }
 
 // shared are the namespaced kinds through which other namespaces bear on a pod.

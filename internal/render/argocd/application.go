@@ -6,6 +6,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/argocd/appset"
 	"github.com/willrun/willrun/internal/render/install"
 )
 
@@ -19,10 +20,16 @@ type applicationSpec struct {
 		Namespace string `json:"namespace"`
 	} `json:"destination"`
 	SyncPolicy struct {
-		SyncOptions              []string         `json:"syncOptions"`
-		ManagedNamespaceMetadata install.Metadata `json:"managedNamespaceMetadata"`
+		Automated *struct {
+			Enabled    *bool `json:"enabled"`
+			Prune      bool  `json:"prune"`
+			AllowEmpty bool  `json:"allowEmpty"`
+		} `json:"automated"`
+		SyncOptions              []string          `json:"syncOptions"`
+		ManagedNamespaceMetadata *install.Metadata `json:"managedNamespaceMetadata"`
 	} `json:"syncPolicy"`
-	SourceHydrator *struct {
+	IgnoreDifferences []ignoreRule `json:"ignoreDifferences"`
+	SourceHydrator    *struct {
 		DrySource sourceSpec `json:"drySource"`
 	} `json:"sourceHydrator"`
 }
@@ -33,10 +40,31 @@ type application struct {
 	*install.Resource
 	spec    applicationSpec
 	sources []*applicationSource
+
+	home     home
+	settings *settings
+	// project is nil where it is not known.
+	project *project
+	// target is its destination, as far as the spec tells. isElsewhere means that this is not the checked cluster.
+	target      appset.Cluster
+	isElsewhere bool
+	// permitted holds the project's answers by namespace.
+	permitted map[string]bool
+	// tools are those that have rendered it, and unmodelled the gaps that it has.
+	tools, unmodelled []string
+}
+
+func (app *application) isAutomated() bool {
+	policy := app.spec.SyncPolicy.Automated
+	return policy != nil && (policy.Enabled == nil || *policy.Enabled)
+}
+
+func (app *application) keyOf(object *manifest.Object) install.Key {
+	return install.KeyOf(object, app.spec.Destination.Namespace)
 }
 
 func (c controller) syncApplication(one *install.Resource) ([]install.Step, error) {
-	app := &application{controller: c, Resource: one}
+	app := &application{controller: c, Resource: one, home: home{namespace: one.Key.Namespace}, permitted: map[string]bool{}}
 	if err := one.DecodeSpec(&app.spec); err != nil {
 		return nil, err
 	}
@@ -44,15 +72,15 @@ func (c controller) syncApplication(one *install.Resource) ([]install.Step, erro
 		written := gjson.GetBytes(one.JSON, path).Raw
 		app.sources = append(app.sources, &applicationSource{sourceSpec: spec, app: app, field: field, written: written})
 	}
-	for i, spec := range app.spec.Sources {
-		add(spec, fmt.Sprintf("spec.sources[%d]", i), fmt.Sprintf("spec.sources.%d", i))
-	}
 	switch {
-	case len(app.sources) > 0:
-	case app.spec.Source != nil:
-		add(*app.spec.Source, "spec.source", "spec.source")
 	case app.spec.SourceHydrator != nil:
 		add(app.spec.SourceHydrator.DrySource, "spec.sourceHydrator.drySource", "spec.sourceHydrator.drySource")
+	case len(app.spec.Sources) > 0:
+		for i, spec := range app.spec.Sources {
+			add(spec, fmt.Sprintf("spec.sources[%d]", i), fmt.Sprintf("spec.sources.%d", i))
+		}
+	case app.spec.Source != nil:
+		add(*app.spec.Source, "spec.source", "spec.source")
 	default:
 		return nil, one.Invalid("spec", "it has neither source nor sources")
 	}
@@ -60,6 +88,7 @@ func (c controller) syncApplication(one *install.Resource) ([]install.Step, erro
 		return nil, one.Invalid("spec.destination", "its destination must have either server or name")
 	}
 	app.warnOfStrayOptions()
+	app.checkIgnoreRules()
 	return app.syncToDestination()
 }
 
@@ -73,7 +102,7 @@ func (app *application) manifests() ([]*manifest.Object, error) {
 			return nil, err
 		}
 		for _, object := range rendered {
-			key := install.KeyOf(object, app.spec.Destination.Namespace)
+			key := app.keyOf(object)
 			if position, repeated := positions[key]; repeated && key.Name != "" {
 				objects[position] = object
 				continue

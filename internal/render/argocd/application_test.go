@@ -73,7 +73,8 @@ func TestApplicationRendersWithoutRelease(t *testing.T) {
 	for field, want := range map[string]string{"seen": "nothing", "upgrade": "false", "widgets": "false", "namespace": "shop"} {
 		WantField(t, plan, "ConfigMap/demo", "data."+field, want)
 	}
-	WantField(t, plan, "ConfigMap/demo", "metadata", `{"name":"demo"}`)
+	WantField(t, plan, "ConfigMap/demo", "metadata",
+		`{"annotations":{"argocd.argoproj.io/tracking-id":"demo:/ConfigMap:shop/demo"},"name":"demo"}`)
 	WantNote(t, plan, "Argo CD is taken to be installed")
 
 	target.APIVersions = append(target.APIVersions, "argoproj.io/v1alpha1/Application")
@@ -185,7 +186,7 @@ func TestSyncOrder(t *testing.T) {
 		"Service/late",
 		"PostSync Pod/after -after")
 	steps := slices.DeleteFunc(plan.Steps, func(step install.Step) bool { return len(step.Objects)+len(step.Delete) == 0 })
-	if !steps[3].Wait || steps[1].Wait || steps[6].Wait {
+	if !steps[3].Wait || steps[1].Wait || !steps[6].Wait {
 		t.Errorf("steps %+v", steps)
 	}
 }
@@ -198,19 +199,10 @@ func TestManagedNamespaceMetadata(t *testing.T) {
 	rendertest.Write(t, ".", ApplicationFile(FromConfig+policy+"  syncOptions: [CreateNamespace=true]"))
 	plan := MustRenderOn(t, target, LocalSources("app.yaml")...)
 	WantSteps(t, plan, "Namespace/shop", "ConfigMap/map")
-	WantField(t, plan, "Namespace/shop", "metadata.labels", `{"level":"strict","team":"a"}`)
-}
-
-func TestClientSideApplyLimit(t *testing.T) {
-	large := func(size int) string {
-		return "-- dir/map.yaml --\n" + ConfigMap("map") + "data:\n  a: " + strings.Repeat("x", size) + "\n"
+	WantField(t, plan, "Namespace/shop", "metadata.labels", `{"level":"strict"}`)
+	if namespace, step := Planned(t, plan, "Namespace/shop"); step.ApplyOf(namespace).Method != install.ServerSide {
+		t.Error("the namespace's other labels stay only if it is applied server-side")
 	}
-	Tree(t, large(262144), ApplicationFile(FromConfig+"dir"))
-	WantFinding(t, RenderLocal(t, "app.yaml"), finding.AnnotationTooLong, "dir/map.yaml:1", "262144")
-	rendertest.Write(t, ".", ApplicationFile(FromConfig+"dir\nsyncPolicy: {syncOptions: [ServerSideApply=true]}"))
-	WantClean(t, RenderLocal(t, "app.yaml"))
-	rendertest.Write(t, ".", large(261000)+ApplicationFile(FromConfig+"dir"))
-	WantClean(t, RenderLocal(t, "app.yaml"))
 }
 
 func TestApplicationsThatCannotSync(t *testing.T) {

@@ -14,6 +14,8 @@ import (
 	"github.com/willrun/willrun/internal/render/source"
 )
 
+const secretTypeLabel = "argocd.argoproj.io/secret-type"
+
 // destinations settles which of Argo CD's clusters the checked one is.
 type destinations struct {
 	// met lists those to which Applications deploy anything but Applications.
@@ -31,14 +33,14 @@ func (c controller) clusters(namespace string) []appset.Cluster {
 	var clusters []appset.Cluster
 	for _, secret := range c.env.Cluster.All(install.CoreKey("Secret", "", "").GroupKind, namespace) {
 		var held struct{ Metadata install.Metadata }
-		if json.Unmarshal(secret.JSON, &held) != nil || held.Metadata.Labels["argocd.argoproj.io/secret-type"] != "cluster" {
+		if json.Unmarshal(secret.JSON, &held) != nil || held.Metadata.Labels[secretTypeLabel] != "cluster" {
 			continue
 		}
 		data := install.DataOf(secret)
 		clusters = append(clusters, appset.Cluster{
 			Name: cmp.Or(data["name"].Text, secret.Name), Server: cmp.Or(data["server"].Text, "https://"+secret.Name),
-			Project: data["project"].Text,
-			Labels:  held.Metadata.Labels, Annotations: held.Metadata.Annotations,
+			Project: data["project"].Text, Namespaces: commaList(data["namespaces"].Text), Unread: data["server"].Hidden,
+			Labels: held.Metadata.Labels, Annotations: held.Metadata.Annotations,
 		})
 	}
 	return c.withStated(clusters)
@@ -72,11 +74,20 @@ func (app *application) syncToDestination() ([]install.Step, error) {
 	}
 	routed, left := app.route(own)
 	elsewhere := !app.env.Files.Surveying() && (left != nil || !routed && state.chosen != "" && state.chosen != own)
+	app.isElsewhere, app.target = elsewhere, app.destinationAsWritten()
 	before := app.env.Out.Mark()
+	app.findHome(app.mayRunHere(own, routed))
+	app.readSettings()
+	if err := app.requireRegistered(left); err != nil {
+		return nil, err
+	}
 	var objects []*manifest.Object
 	var err error
 	if !elsewhere || own == appset.InClusterName {
+		app.readProject()
+		app.checkProject()
 		objects, err = app.manifests()
+		app.checkControls()
 	}
 	if limit.IsExceeded(err) {
 		return nil, err
@@ -113,9 +124,8 @@ func (app *application) syncToDestination() ([]install.Step, error) {
 	if err != nil || objects == nil {
 		return nil, err
 	}
-	if len(objects) == 0 {
-		// It has been seen to bring nothing that the others could need.
-		app.env.Out.AddGap(blockingGap(finding.NotRendered, app.Resource, "its sources hold no object"))
+	if len(objects) == 0 && (!app.isAutomated() || !app.spec.SyncPolicy.Automated.AllowEmpty) {
+		app.env.Out.AddWarning(finding.ArgoCDDeploysNothing, app.Identity(), app.Locate(app.sources[0].field), "its sources hold no object")
 	}
 	return app.sync(objects)
 }

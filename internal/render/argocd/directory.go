@@ -5,8 +5,9 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
+	"strings"
 
-	"github.com/gobwas/glob"
+	"github.com/tidwall/gjson"
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/limit"
@@ -58,13 +59,10 @@ func (s *applicationSource) renderDirectory() ([]*manifest.Object, error) {
 }
 
 func (d *directorySpec) takes(name string) bool {
-	matches := func(pattern string) bool {
-		compiled, err := glob.Compile(pattern)
-		return err == nil && compiled.Match(filepath.ToSlash(name))
-	}
+	slashed := filepath.ToSlash(name)
 	return slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, filepath.Ext(name)) &&
 		(d.Recurse || filepath.Dir(name) == ".") &&
-		(d.Exclude == "" || !matches(d.Exclude)) && (d.Include == "" || matches(d.Include))
+		(d.Exclude == "" || !matches(d.Exclude, slashed)) && (d.Include == "" || matches(d.Include, slashed))
 }
 
 func (s *applicationSource) readDirectoryFile(path string, directory *directorySpec) ([]*manifest.Object, error) {
@@ -78,14 +76,27 @@ func (s *applicationSource) readDirectoryFile(path string, directory *directoryS
 		return nil, nil
 	}
 	if filepath.Ext(path) == ".jsonnet" {
+		s.app.tools = append(s.app.tools, "jsonnet")
 		return s.evaluateJsonnet(path, directory)
 	}
-	reader := manifest.Reader{Foreign: func(manifest.Document, *manifest.ForeignError) error { return nil }}
+	// Argo CD decodes a document that has a kind, and stops reading the file at the first that has none.
+	var foreign *manifest.ForeignError
+	hasKind := false
+	reader := manifest.Reader{Foreign: func(document manifest.Document, why *manifest.ForeignError) error {
+		if foreign == nil {
+			foreign, hasKind = why, gjson.GetBytes(document.JSON, "kind").Str != ""
+		}
+		return nil
+	}}
 	objects, err := s.app.env.ParseLeniently(reader, name, text)
 	has := func(key string) bool { return bytes.Contains(text, []byte(key)) }
-	looksLikeManifest := has("apiVersion:") && has("kind:") && has("metadata:")
-	if err != nil && (limit.IsExceeded(err) || looksLikeManifest || filepath.Ext(path) == ".json") {
+	isJSON := filepath.Ext(path) == ".json"
+	isManifest := isJSON || hasKind || len(objects) > 0 || has("apiVersion:") && has("kind:") && has("metadata:")
+	switch {
+	case err != nil && (isManifest || limit.IsExceeded(err)):
 		return nil, err
+	case foreign == nil || !isManifest, isJSON && strings.HasPrefix(s.RepoURL, "oci://") && filepath.Base(path) == "manifest.json":
+		return objects, nil
 	}
-	return objects, nil
+	return nil, install.Refuse(finding.ManifestUnreadable, foreign.Source, "Argo CD takes %s for manifests, and stops at %v", name, foreign)
 }

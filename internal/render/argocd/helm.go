@@ -67,6 +67,15 @@ func (s *applicationSource) renderFolderChart() ([]*manifest.Object, error) {
 // template is Argo CD's `helm template`: always an install, with no release and no cluster to look up.
 func (s *applicationSource) template(chart *source.Chart) ([]*manifest.Object, error) {
 	spec := cmp.Or(s.Helm, &helmSpec{})
+	s.app.tools = append(s.app.tools, "helm")
+	if !slices.Contains([]string{"", "v3", "v4"}, spec.Version) {
+		const format = "Argo CD has no Helm %q; remove helm.version, which is not the chart's version"
+		return nil, install.Refuse(finding.InstallerSpecInvalid, s.locate("helm.version"), format, spec.Version)
+	}
+	kubeVersion, err := s.kubeVersion(spec.KubeVersion, "helm.kubeVersion")
+	if err != nil {
+		return nil, err
+	}
 	if !slices.ContainsFunc(s.app.sources, func(other *applicationSource) bool { return other != s && other.Path+other.Chart != "" }) {
 		s.app.env.Out.Part.Chart, s.app.env.Out.Part.OfFiles = helm.ContentOf(chart), false
 	}
@@ -81,7 +90,7 @@ func (s *applicationSource) template(chart *source.Chart) ([]*manifest.Object, e
 	job := helm.Job{
 		Chart: chart, Layers: layers, TemplateOnly: true, SkipCRDs: spec.SkipCRDs, SkipSchema: spec.SkipSchemaValidation,
 		Release: install.Release{Name: cmp.Or(spec.ReleaseName, s.app.Name), Namespace: namespace},
-		Target:  install.Target{KubeVersion: cmp.Or(spec.KubeVersion, cluster.KubeVersion), APIVersions: cluster.APIVersions},
+		Target:  install.Target{KubeVersion: kubeVersion, APIVersions: cluster.APIVersions},
 		Owner:   s.app.Identity(), OwnerAt: s.locate("helm"), Inline: s.inlineLocation(spec),
 	}
 	if len(spec.APIVersions) > 0 {

@@ -5,7 +5,6 @@ package argocd
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -32,16 +31,20 @@ type Installer struct {
 	// destination is the --destination flag.
 	destination  string
 	destinations destinations
+	memory       *memory
 }
 
 // New returns an Argo CD that deploys to the named destination, or with "", to the one that it finds to be the checked cluster.
-func New(destination string) *Installer { return &Installer{destination: destination} }
+func New(destination string) *Installer {
+	return &Installer{destination: destination, memory: newMemory(map[install.Key]lateObject{})}
+}
 
 // controller is Argo CD during one call.
 type controller struct {
 	env          install.Env
 	destination  string
 	destinations *destinations
+	memory       *memory
 }
 
 func (*Installer) Name() string { return "Argo CD" }
@@ -62,10 +65,7 @@ func (i *Installer) Declare(resource *install.Resource) (declared install.Declar
 	spec := gjson.GetBytes(resource.JSON, "spec")
 	switch {
 	case resource.Key.GroupKind == applicationKind:
-		declared.WaveOf = func(delivered *manifest.Object) int {
-			wave, _ := strconv.Atoi(delivered.Annotation("argocd.argoproj.io/sync-wave"))
-			return wave
-		}
+		declared.WaveOf = func(delivered *manifest.Object) int { return waveOf(delivered.Annotation) }
 	case spec.Get("templatePatch").Exists():
 		return declared
 	default:
@@ -84,12 +84,12 @@ func (i *Installer) Declare(resource *install.Resource) (declared install.Declar
 }
 
 func (i *Installer) Install(env install.Env, resource *install.Resource) ([]install.Step, error) {
-	c := controller{env, i.destination, &i.destinations}
+	c := controller{env, i.destination, &i.destinations, i.memory}
 	if resource.Key.GroupKind == applicationSetKind {
-		err := c.expandApplicationSet(resource)
+		steps, err := c.expandApplicationSet(resource)
 		// Another resource may deliver the Secret of the cluster that the set is for.
 		resource.Empty = len(resource.Generated) == 0
-		return nil, err
+		return steps, err
 	}
 	env.WarnOfStrayFields(resource, applicationFields)
 	steps, err := c.syncApplication(resource)
@@ -102,15 +102,16 @@ func (i *Installer) Install(env install.Env, resource *install.Resource) ([]inst
 
 func (i *Installer) Finish(env install.Env) error {
 	ended := i.destinations
-	i.destinations = destinations{routed: ended.routed}
+	learnt := !env.Files.Surveying() && i.memory.learnLate(env)
+	i.destinations, i.memory = destinations{routed: ended.routed}, newMemory(i.memory.late)
 	switch {
 	case env.Files.Surveying():
 		if slices.Contains(ended.met, appset.InClusterName) {
 			i.destinations.chosen = appset.InClusterName
 		}
 		return nil
-	case ended.routed && ended.guessed:
-		// A chart has delivered the first Application that names a cluster, after others were placed without that.
+	case learnt, ended.routed && ended.guessed:
+		// A chart has delivered a project, or the first Application that names a cluster, after others went without that.
 		return install.ErrRenderAgain
 	case i.destination == "" || ended.used || len(env.Out.Unseen) > 0:
 		return nil
@@ -134,5 +135,5 @@ func (*Installer) Sources(name finding.Object) *install.Sources {
 }
 
 func (*Installer) HasInstalled(object kube.Object) bool {
-	return object.GetLabels()["argocd.argoproj.io/instance"] != "" || object.GetAnnotations()["argocd.argoproj.io/tracking-id"] != ""
+	return object.GetLabels()["argocd.argoproj.io/instance"] != "" || object.GetAnnotations()[trackingAnnotation] != ""
 }

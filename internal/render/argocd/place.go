@@ -43,6 +43,7 @@ func (c controller) withStated(clusters []appset.Cluster) []appset.Cluster {
 			clusters[i].Annotations = install.MergedStrings(clusters[i].Annotations, one.Annotations)
 		} else if one.Stated {
 			clusters = append(clusters, appset.Cluster{Name: one.Name, Server: server, Labels: one.Labels, Annotations: one.Annotations})
+			clusters[len(clusters)-1].Unread = one.Server == "" && !isInCluster(one)
 		}
 	}
 	return clusters

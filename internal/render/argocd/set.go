@@ -6,6 +6,7 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/willrun/willrun/internal/finding"
@@ -18,7 +19,37 @@ import (
 )
 
 // expandApplicationSet generates Applications. A generator that cannot run does not keep the others from being checked.
-func (c controller) expandApplicationSet(set *install.Resource) error {
+func (c controller) expandApplicationSet(set *install.Resource) ([]install.Step, error) {
+	before := c.env.Out.Mark()
+	if err := c.generate(set); err != nil {
+		return nil, err
+	}
+	c.checkSetControls(set)
+	if added := c.env.Out.Since(before); len(added.Unseen) > 0 || finding.HasError(added.Findings) {
+		return nil, nil
+	}
+	return c.deleteUngenerated(set), nil
+}
+
+// deleteUngenerated removes what those Applications have deployed that the set no longer generates.
+func (c controller) deleteUngenerated(set *install.Resource) (steps []install.Step) {
+	policy := gjson.GetBytes(set.JSON, "spec.syncPolicy.applicationsSync").Str
+	if policy == "create-only" || policy == "create-update" || !c.runsHere(set.Key.Namespace) {
+		return nil
+	}
+	generated := map[install.Key]bool{}
+	for _, one := range set.Generated {
+		generated[one.Key] = true
+	}
+	for _, entry := range statusResources(c.stored(set.Key)) {
+		if key := install.NewKey(applicationKind, set.Key.Namespace, entry.Get("name").Str); !generated[key] {
+			steps = append(steps, c.cascade(key, newSettings(c.stored(settingsKey(key.Namespace))).tracking)...)
+		}
+	}
+	return steps
+}
+
+func (c controller) generate(set *install.Resource) error {
 	var spec appset.Spec
 	if err := set.DecodeSpec(&spec); err != nil {
 		return err
@@ -99,8 +130,8 @@ func (c controller) explainEmptySet(set *install.Resource, readsClusters, readsF
 	case readsClusters:
 		c.env.Out.AddNote("%s matches no cluster, so it deploys nothing", name)
 	case readsFiles:
-		// It has been seen to bring nothing that the others could need.
-		c.env.Out.AddGap(blockingGap(finding.NotRendered, set, "its git generator yields no Application"))
+		c.env.Out.AddWarning(finding.ArgoCDDeploysNothing, set.Identity(), set.Locate("spec.generators"),
+			"its git generator yields no Application")
 	default:
 		c.env.Out.AddNote("%s generates no Application, so it deploys nothing", name)
 	}

@@ -9,9 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/tidwall/gjson"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/version"
+	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/yaml"
 
 	"github.com/willrun/willrun/internal/finding"
@@ -19,7 +22,6 @@ import (
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/helm"
 	"github.com/willrun/willrun/internal/render/install"
-	"github.com/willrun/willrun/internal/render/kustomize"
 	"github.com/willrun/willrun/internal/render/source"
 )
 
@@ -28,6 +30,7 @@ type sourceSpec struct {
 	Path           string         `json:"path"`
 	Chart          string         `json:"chart"`
 	TargetRevision string         `json:"targetRevision"`
+	TagPrefix      string         `json:"tagPrefix"`
 	Ref            string         `json:"ref"`
 	Helm           *helmSpec      `json:"helm"`
 	Kustomize      *kustomizeSpec `json:"kustomize"`
@@ -75,7 +78,7 @@ func (s *applicationSource) render() ([]*manifest.Object, error) {
 		return nil, s.app.Invalid(s.field+".path", format, s.Path)
 	case s.Path == "" && s.Ref != "":
 		return none, nil
-	case s.Path == "" && s.Chart == "" && len(s.app.sources) == 1:
+	case s.Path == "" && s.Chart == "":
 		return nil, s.app.Invalid(s.field, "%s has neither path nor chart", s.field)
 	}
 	if s.Chart == "" {
@@ -90,14 +93,45 @@ func (s *applicationSource) render() ([]*manifest.Object, error) {
 	case s.Plugin != nil:
 		const why = "a config management plugin renders it, and willrun runs none"
 		return nil, install.CannotCheck(finding.NotRendered, s.field+".plugin", why)
-	case s.Helm != nil || len(kinds) == 0 && install.IsFile(filepath.Join(s.folder, helm.ChartFile)):
+	case len(kinds) == 0:
+		kinds = []string{s.discoveredKind()}
+	}
+	switch kinds[0] {
+	case "helm":
 		return s.renderFolderChart()
-	case s.Kustomize != nil || len(kinds) == 0 && kustomize.FileIn(s.folder) != "":
+	case "kustomize":
 		objects, err := s.renderKustomization()
 		return append(none, objects...), err
 	}
 	objects, err := s.renderDirectory()
 	return append(none, objects...), err
+}
+
+// discoveredKind goes by the last file of the folder that belongs to a tool. So a kustomization wins over a Chart.yaml.
+func (s *applicationSource) discoveredKind() string {
+	entries, _ := os.ReadDir(s.folder) // Reading it as a directory gives the error.
+	for _, entry := range slices.Backward(entries) {
+		switch {
+		case entry.IsDir():
+		case slices.Contains(konfig.RecognizedKustomizationFileNames(), entry.Name()):
+			return "kustomize"
+		case strings.HasSuffix(entry.Name(), helm.ChartFile):
+			return "helm"
+		}
+	}
+	return "directory"
+}
+
+// kubeVersion is what Argo CD tells Helm: the given version or else the cluster's, without a suffix such as -eks-1234.
+func (s *applicationSource) kubeVersion(given, field string) (string, error) {
+	written := cmp.Or(given, s.app.env.Cluster.Target.KubeVersion)
+	parsed, err := version.ParseGeneric(written)
+	if err == nil {
+		return "v" + parsed.String(), nil
+	} else if given == "" {
+		return written, nil
+	}
+	return "", install.Refuse(finding.InstallerSpecInvalid, s.locate(field), "%s %q is no version; write it as 1.34.0", field, given)
 }
 
 // explicitKinds leaves out an empty directory or kustomize block, which Argo CD removes before it renders.
@@ -108,7 +142,7 @@ func (s *applicationSource) explicitKinds() []string {
 	} else {
 		kinds = append(kinds, "helm")
 	}
-	if isBlank(s.Kustomize) {
+	if s.Kustomize.isBlank() {
 		s.Kustomize = nil
 	} else {
 		kinds = append(kinds, "kustomize")
@@ -138,7 +172,14 @@ func (s *applicationSource) fetch() (*source.Tree, error) {
 	if strings.HasPrefix(s.RepoURL, "oci://") {
 		return s.app.env.Files.FetchArtifact(source.ArtifactRef{URL: s.RepoURL, Version: s.TargetRevision})
 	}
-	return s.app.env.Files.GitTree(s.RepoURL, s.TargetRevision)
+	revision := s.TargetRevision
+	if _, err := semver.NewVersion(revision); err == nil {
+		revision = s.TagPrefix + revision
+	} else if s.TagPrefix != "" && s.app.env.Files.Fetcher.Overridden(s.RepoURL) == "" {
+		const why = "willrun does not pick among the tags with a prefix; name the files with --source"
+		return nil, install.CannotCheck(finding.SettingNotModelled, s.field+".tagPrefix", why)
+	}
+	return s.app.env.Files.GitTree(s.RepoURL, revision)
 }
 
 // open finds the source's folder, and applies the overrides that lie in it.
@@ -155,7 +196,7 @@ func (s *applicationSource) open() (err error) {
 	if strings.HasPrefix(s.RepoURL, "oci://") && install.IsFile(filepath.Join(packed, helm.ChartFile)) {
 		s.folder = packed
 	}
-	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + s.app.Name + ".yaml"} {
+	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + s.app.instanceName() + ".yaml"} {
 		if err := s.override(filepath.Join(s.folder, name)); err != nil {
 			return err
 		}
@@ -197,7 +238,7 @@ func (s *applicationSource) override(path string) error {
 func (s *applicationSource) expand(text string) string {
 	variables := map[string]string{
 		"$":                                 "$",
-		"ARGOCD_APP_NAME":                   s.app.Name,
+		"ARGOCD_APP_NAME":                   s.app.instanceName(),
 		"ARGOCD_APP_NAMESPACE":              s.app.spec.Destination.Namespace,
 		"ARGOCD_APP_PROJECT_NAME":           cmp.Or(s.app.spec.Project, "default"),
 		"ARGOCD_APP_REVISION":               s.revision,

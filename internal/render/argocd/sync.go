@@ -2,47 +2,36 @@ package argocd
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
-	"github.com/tidwall/gjson"
-	corev1 "k8s.io/api/core/v1"
-	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/install"
 )
 
 var syncPhases = []string{"PreSync", "Sync", "PostSync"}
 
-const (
-	syncPhase         = 1
-	optionsAnnotation = "argocd.argoproj.io/sync-options"
-)
+const syncPhase = 1
 
-// helmPhases turns the events of Helm's hooks into phases.
-var helmPhases = strings.NewReplacer(
-	"pre-install", "PreSync", "pre-upgrade", "PreSync", "post-install", "PostSync", "post-upgrade", "PostSync",
-)
+// moment is a wave of a phase.
+type moment struct{ phase, wave int }
+
+func (m moment) compare(other moment) int {
+	return cmp.Or(cmp.Compare(m.phase, other.phase), cmp.Compare(m.wave, other.wave))
+}
 
 // syncTask is one object in one phase.
 type syncTask struct {
-	object      *manifest.Object
-	phase, wave int
-	hook        bool
-	ifExists    install.Existing
+	object *manifest.Object
+	moment
+	hook     bool
+	ifExists install.Existing
 	// first is set for a Namespace or a CRD that a hook of its wave needs.
 	first bool
 	// deleted is set for a hook that is removed when the sync has succeeded.
 	deleted bool
-}
-
-func (t syncTask) compareWave(other syncTask) int {
-	return cmp.Or(cmp.Compare(t.phase, other.phase), cmp.Compare(t.wave, other.wave))
 }
 
 // orderInWave orders a wave's steps. Argo CD sends them all before it waits, so the hooks that run come last.
@@ -60,166 +49,204 @@ func (t syncTask) orderInWave() int {
 
 // compareTasks orders a sync. Tasks that it finds equal are one step.
 func compareTasks(a, b syncTask) int {
-	return cmp.Or(a.compareWave(b), cmp.Compare(a.orderInWave(), b.orderInWave()), cmp.Compare(a.ifExists, b.ifExists))
+	return cmp.Or(a.compare(b.moment), cmp.Compare(a.orderInWave(), b.orderInWave()), cmp.Compare(a.ifExists, b.ifExists))
 }
 
-func commaList(object *manifest.Object, annotation string) []string {
-	return strings.FieldsFunc(object.Annotation(annotation), func(c rune) bool { return c == ',' || c == ' ' })
+// groups splits sorted tasks where they stop being equal.
+func groups(tasks []syncTask, compare func(a, b syncTask) int) (all [][]syncTask) {
+	for start, i := 0, 1; i <= len(tasks); i++ {
+		if i == len(tasks) || compare(tasks[start], tasks[i]) != 0 {
+			all, start = append(all, tasks[start:i]), i
+		}
+	}
+	return all
 }
 
 // sync returns the steps of an Application's objects.
-func (app *application) sync(objects []*manifest.Object) ([]install.Step, error) {
-	namespace := app.spec.Destination.Namespace
-	var tasks []syncTask
-	for _, object := range objects {
-		app.warnOfUnknownHooks(object)
-		own := app.tasksOf(object)
-		tasks = append(tasks, own...)
-		if len(own) > 0 {
-			app.checkSize(object)
-			app.requireName(object, own[0].hook)
-			if namespace == "" {
-				app.env.RequireNamespaces(app.Resource, []*manifest.Object{object})
-			}
-		}
-	}
-	created, err := app.createNamespace(objects)
+func (app *application) sync(rendered []*manifest.Object) ([]install.Step, error) {
+	objects, err := app.tracked(app.withoutExcluded(rendered))
 	if err != nil {
 		return nil, err
 	}
-	hoistDefinitions(tasks, namespace)
+	sender := app.newSender()
+	tasks, err := app.tasksOf(objects, sender)
+	if err != nil {
+		return nil, err
+	}
+	steps, err := app.createNamespace(objects)
+	if err != nil {
+		return nil, err
+	}
+	hoistDefinitions(tasks, app.spec.Destination.Namespace)
 	slices.SortStableFunc(tasks, compareTasks)
-	var steps []install.Step
+	steps = append(steps, app.waveSteps(tasks, app.newPruner(objects, sender))...)
+	if len(steps) == 0 {
+		return nil, nil
+	}
 	var deleted []*manifest.Object
-	for i, task := range tasks {
-		if i == 0 || compareTasks(task, tasks[i-1]) != 0 {
-			steps = append(steps, install.Step{Namespace: cmp.Or(namespace, "default"), IfExists: task.ifExists})
-		}
-		step := &steps[len(steps)-1]
-		step.Objects = append(step.Objects, task.object)
-		if task.hook {
-			step.Hook = syncPhases[task.phase]
-		} else {
-			step.Wait = task.compareWave(tasks[len(tasks)-1]) < 0
-		}
+	for _, task := range tasks {
 		if task.deleted && !slices.Contains(deleted, task.object) {
 			deleted = append(deleted, task.object)
 		}
 	}
-	if len(steps) > 0 {
-		steps[len(steps)-1].Delete = deleted
+	steps[0].LookUp, steps[len(steps)-1].Delete = lookedUp(tasks, sender), deleted
+	as := app.identity()
+	for i := range steps {
+		step := &steps[i]
+		step.As, step.Override = as, sender.override
+		if step.IfExists == install.Update {
+			step.Amend = sender.amend
+		}
 	}
-	return append(created, steps...), nil
+	return steps, nil
+}
+
+func (app *application) waveSteps(tasks []syncTask, pruner *pruner) (steps []install.Step) {
+	waves := groups(tasks, func(a, b syncTask) int { return a.compare(b.moment) })
+	pruned, later := false, app.indexTasks(tasks)
+	for i, wave := range waves {
+		at, start := wave[0].moment, len(steps)
+		if at.phase > syncPhase && !pruned {
+			steps, pruned = append(steps, pruner.lastSteps()...), true
+			start = len(steps)
+		}
+		for _, group := range groups(wave, compareTasks) {
+			step := install.Step{Namespace: cmp.Or(app.spec.Destination.Namespace, "default"), IfExists: group[0].ifExists}
+			for _, task := range group {
+				if step.Objects = append(step.Objects, task.object); task.hook {
+					step.Hook = syncPhases[at.phase]
+				}
+			}
+			steps = append(steps, step)
+		}
+		if at.phase == syncPhase {
+			steps[start].Prune = pruner.before(at.wave)
+		}
+		// Argo CD reports success as soon as it has sent its last wave, unless that has a hook to wait for.
+		hasHook := slices.ContainsFunc(wave, func(task syncTask) bool { return task.hook })
+		isLast := i == len(waves)-1 && !pruner.prunesAfter(at)
+		if !isLast || hasHook && len(waves) > 1 || app.memory.awaited[app.Key] {
+			app.await(steps[start:], at, isLast, later)
+		}
+	}
+	if !pruned {
+		steps = append(steps, pruner.lastSteps()...)
+	}
+	return steps
 }
 
 // tasksOf gives no task for what a sync never applies, such as a test or a delete hook.
-func (app *application) tasksOf(object *manifest.Object) []syncTask {
-	task := syncTask{object: object, phase: syncPhase}
-	var err error
-	if task.wave, err = strconv.Atoi(object.Annotation("argocd.argoproj.io/sync-wave")); err != nil {
-		task.wave, _ = strconv.Atoi(object.Annotation("helm.sh/hook-weight"))
-	}
-	forced := app.hasOption(object, "Force=true") && app.hasOption(object, "Replace=true")
-	if forced && !install.IsCRD(object) && object.GVK.Kind != "Namespace" {
-		task.ifExists = install.Recreate
-	}
-	events := commaList(object, hookAnnotation)
-	if len(events) == 0 {
-		for _, event := range commaList(object, "helm.sh/hook") {
-			events = append(events, helmPhases.Replace(event))
+func (app *application) tasksOf(objects []*manifest.Object, sender *sender) (tasks []syncTask, err error) {
+	for _, object := range objects {
+		app.warnOfUnknownHooks(object)
+		task, types := syncTask{object: object, moment: moment{wave: waveOf(object.Annotation)}}, []string{syncPhases[syncPhase]}
+		if isHook(object.Annotation) {
+			var beforeCreation bool
+			task.hook, types = true, hookTypesOf(object.Annotation)
+			if beforeCreation, task.deleted = deletePolicies(object); beforeCreation {
+				task.ifExists = install.Recreate
+			}
 		}
-	}
-	if len(events) == 0 || slices.Equal(events, []string{"crd-install"}) {
-		return []syncTask{task}
-	}
-	policies := slices.Concat(commaList(object, "argocd.argoproj.io/hook-delete-policy"), commaList(object, "helm.sh/hook-delete-policy"))
-	task.hook, task.deleted = true, slices.Contains(policies, "HookSucceeded") || slices.Contains(policies, "hook-succeeded")
-	if len(policies) == 0 || slices.Contains(policies, "BeforeHookCreation") || slices.Contains(policies, "before-hook-creation") {
-		task.ifExists = install.Recreate
-	}
-	var tasks []syncTask
-	for phase, name := range syncPhases {
-		if task.phase = phase; slices.Contains(events, name) {
+		before := len(tasks)
+		for phase, name := range syncPhases {
+			if task.phase = phase; !slices.Contains(types, name) {
+				continue
+			}
+			if task.hook {
+				if task.object, err = app.namedHook(object, name); err != nil {
+					return nil, err
+				}
+			}
 			tasks = append(tasks, task)
 		}
+		if len(tasks) > before || slices.Contains(types, "SyncFail") {
+			app.checkObject(object, objects)
+		}
+		if len(tasks) > before {
+			app.checkOptions(object, sender)
+			app.requireName(object, sender.applyWith(object, optionsOf(object)))
+			if app.spec.Destination.Namespace == "" {
+				app.env.RequireNamespaces(app.Resource, []*manifest.Object{object})
+			}
+		}
 	}
-	return tasks
+	return tasks, nil
+}
+
+// lookedUp lists the objects whose kinds the cluster must serve before the sync starts, whatever their wave.
+func lookedUp(tasks []syncTask, sender *sender) (objects []*manifest.Object) {
+	defined := map[schema.GroupKind]bool{}
+	for _, task := range tasks {
+		if install.IsCRD(task.object) {
+			defined[install.DefinedKind(task.object)] = true
+		}
+	}
+	for _, task := range tasks {
+		kind := task.object.GVK.GroupKind()
+		if !kube.IsBuiltInGroup(kind.Group) && !defined[kind] && !sender.has(skipDryRun, optionsOf(task.object)) {
+			objects = append(objects, task.object)
+		}
+	}
+	return objects
 }
 
 // hoistDefinitions is adjustDeps: a Namespace or a CRD moves up to the first wave that needs it.
 func hoistDefinitions(tasks []syncTask, namespace string) {
+	type need struct {
+		moment
+		byHook bool
+	}
+	// A key with no name stands for a kind.
+	earliest := map[install.Key]need{}
+	for _, task := range tasks {
+		key := install.KeyOf(task.object, namespace)
+		for _, needed := range []install.Key{{GroupKind: key.GroupKind}, install.CoreKey("Namespace", "", key.Namespace)} {
+			known, has := earliest[needed]
+			if !has || task.compare(known.moment) < 0 {
+				known = need{moment: task.moment}
+			}
+			known.byHook = known.byHook || task.moment == known.moment && task.orderInWave() == 0
+			earliest[needed] = known
+		}
+	}
 	for i := range tasks {
 		definition := &tasks[i]
-		var needs func(*manifest.Object) bool
-		switch object := definition.object; {
-		case install.IsCRD(object):
-			kind := install.DefinedKind(object)
-			needs = func(other *manifest.Object) bool { return other.GVK.GroupKind() == kind }
-		case object.GVK.Kind == "Namespace" && object.GVK.Group == "":
-			needs = func(other *manifest.Object) bool { return install.KeyOf(other, namespace).Namespace == object.Name }
-		default:
+		key := install.KeyOf(definition.object, "")
+		if install.IsCRD(definition.object) {
+			key = install.Key{GroupKind: install.DefinedKind(definition.object)}
+		} else if key != install.CoreKey("Namespace", "", key.Name) {
 			continue
 		}
-		first := false
-		for _, other := range tasks {
-			if other.compareWave(*definition) <= 0 && needs(other.object) {
-				definition.phase, definition.wave = other.phase, other.wave
-				first = first || other.orderInWave() == 0
-			}
+		if first, isNeeded := earliest[key]; isNeeded && first.compare(definition.moment) <= 0 {
+			definition.moment, definition.first = first.moment, first.byHook
 		}
-		definition.first = first
 	}
-}
-
-func (app *application) hasOption(object *manifest.Object, option string) bool {
-	return slices.Contains(app.spec.SyncPolicy.SyncOptions, option) || slices.Contains(commaList(object, optionsAnnotation), option)
 }
 
 // createNamespace sets the managed metadata on a namespace that exists too. The Application's own Namespace wins.
 func (app *application) createNamespace(objects []*manifest.Object) ([]install.Step, error) {
 	name, metadata := app.spec.Destination.Namespace, app.spec.SyncPolicy.ManagedNamespaceMetadata
-	own := slices.ContainsFunc(objects, func(object *manifest.Object) bool {
-		return install.KeyOf(object, "") == install.CoreKey("Namespace", "", name)
-	})
-	if name == "" || own || !slices.Contains(app.spec.SyncPolicy.SyncOptions, "CreateNamespace=true") {
+	key := install.CoreKey("Namespace", "", name)
+	own := slices.ContainsFunc(objects, func(object *manifest.Object) bool { return install.KeyOf(object, "") == key })
+	if name == "" || own || !app.hasOption(createNamespace) {
 		return nil, nil
 	}
 	step, at := install.Step{IfExists: install.Keep}, app.Locate("spec.destination.namespace")
-	labels, annotations := metadata.Labels, metadata.Annotations
-	if len(labels)+len(annotations) > 0 {
+	var labels, annotations map[string]string
+	if metadata != nil {
 		step.IfExists, at = install.Update, app.Locate("spec.syncPolicy.managedNamespaceMetadata")
-		if existing := app.env.Cluster.Find(install.CoreKey("Namespace", "", name)); existing != nil {
-			var held struct{ Metadata install.Metadata }
-			_ = json.Unmarshal(existing.JSON, &held)
-			labels = install.MergedStrings(held.Metadata.Labels, labels)
-			annotations = install.MergedStrings(held.Metadata.Annotations, annotations)
-		}
+		labels, annotations = metadata.Labels, install.MergedStrings(metadata.Annotations, map[string]string{optionsAnnotation: serverSide})
 	}
 	namespace, err := install.NewNamespace(name, labels, annotations, at)
 	if err != nil {
 		return nil, err
 	}
+	if app.project != nil && !app.project.permitsKind(key.GroupKind, name, false) && (metadata != nil || !app.env.Cluster.Has(key)) {
+		// Another Application may make it.
+		app.Await(key)
+		app.refuse(at, "%s makes it apply Namespace %s, which the clusterResourceWhitelist or clusterResourceBlacklist of "+
+			"project %s does not allow", createNamespace, name, app.projectName())
+	}
 	step.Objects = []*manifest.Object{namespace}
 	return []install.Step{step}, nil
-}
-
-// checkSize weighs the copy of the object that client-side apply keeps in an annotation.
-func (app *application) checkSize(object *manifest.Object) {
-	optedOut := slices.Contains(commaList(object, optionsAnnotation), "ServerSideApply=false")
-	serverSide := app.hasOption(object, "ServerSideApply=true") && !optedOut
-	if serverSide || app.hasOption(object, "Replace=true") || len(object.JSON) < apivalidation.TotalAnnotationSizeLimitB/8 {
-		return
-	}
-	size := len(corev1.LastAppliedConfigAnnotation) + len(install.JSONOf(json.RawMessage(object.JSON)))
-	for key, value := range gjson.GetBytes(object.JSON, "metadata.annotations").Map() {
-		size += len(key) + len(value.Str)
-	}
-	if size > apivalidation.TotalAnnotationSizeLimitB {
-		app.env.Out.Findings = append(app.env.Out.Findings, finding.Finding{
-			Code: finding.AnnotationTooLong, Severity: finding.Error, Stage: finding.Apply,
-			Object: install.KeyOf(object, app.spec.Destination.Namespace).Object(), Location: finding.Location(object.Source),
-			Message: fmt.Sprintf("%s applies it client-side, which makes metadata.annotations %d bytes long; the limit is %d",
-				app.Key, size, apivalidation.TotalAnnotationSizeLimitB),
-		})
-	}
 }

@@ -12,6 +12,8 @@ type position struct {
 	delivered, checks []string
 	// wave is its place among the Applications of its parent.
 	wave int
+	// awaitsWaves means that it starts only once those of the earlier waves are healthy, and not just applied.
+	awaitsWaves bool
 	// waits means that it is ready only once its workloads are, and atOnce that it sends all its objects or none.
 	waits, atOnce bool
 }
@@ -29,7 +31,7 @@ func (o *Output) Begin(resource *Resource) {
 			o.order[at.parent] = above
 		}
 		if parent.Declared.WaveOf != nil {
-			at.wave = parent.Declared.WaveOf(resource.Object)
+			at.wave, at.awaitsWaves = parent.Declared.WaveOf(resource.Object), parent.Declared.AwaitsWaves
 		}
 	}
 	for _, key := range declared.DependsOn {
@@ -81,21 +83,22 @@ func (o installOrder) dependencies(name string) map[string]bool {
 	return found
 }
 
-func (o installOrder) inLaterWave(later, earlier string) bool {
+func (o installOrder) inLaterWave(later, earlier string) (is, awaits bool) {
 	for _, one := range o.lineage(later) {
 		for _, other := range o.lineage(earlier) {
 			if o[one].parent == o[other].parent && o[one].wave > o[other].wave {
-				return true
+				return true, o[one].awaitsWaves
 			}
 		}
 	}
-	return false
+	return false, false
 }
 
 // follows reports whether an installer is meant to come after another, or after one that delivers that.
 func (o installOrder) follows(later, earlier string) bool {
 	dependencies := o.dependencies(later)
-	return o.inLaterWave(later, earlier) || slices.ContainsFunc(o.lineage(earlier), func(name string) bool { return dependencies[name] })
+	inLaterWave, _ := o.inLaterWave(later, earlier)
+	return inLaterWave || slices.ContainsFunc(o.lineage(earlier), func(name string) bool { return dependencies[name] })
 }
 
 // waitsFor reports whether an installer starts only once another's objects are in, and only once they are healthy.
@@ -103,7 +106,7 @@ func (o installOrder) waitsFor(later, earlier string) (sent, healthy bool) {
 	if later == earlier {
 		return false, false
 	}
-	if o.inLaterWave(later, earlier) {
+	if _, awaits := o.inLaterWave(later, earlier); awaits {
 		return true, true
 	}
 	dependencies := o.dependencies(later)

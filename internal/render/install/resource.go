@@ -43,6 +43,8 @@ type Declared struct {
 	Bootstraps bool
 	// WaveOf, unless it is nil, gives a resource that it delivers a place among the others.
 	WaveOf func(delivered *manifest.Object) int
+	// AwaitsWaves means that each of those starts only once those of the earlier waves are healthy. Install sets it.
+	AwaitsWaves bool
 }
 
 // NewResource returns the resource that is written as an object.

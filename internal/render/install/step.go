@@ -38,6 +38,9 @@ type Step struct {
 	Wait bool
 	// Health, unless it is nil, says what else the installer waits for, and how it tells.
 	Health *Health
+	// Yields means that the resources delivered so far start before the next step. That step waits for those in Awaited.
+	Yields  bool
+	Awaited []Key
 	// DryRun means that the API server must accept each object in a dry run before any of them is sent.
 	DryRun bool
 	// LookUp lists objects, of this step or a later one, whose kinds must be served before this step starts.
@@ -46,6 +49,8 @@ type Step struct {
 	Apply Apply
 	// Override, unless it is nil, changes Apply for one object, as its annotations or its kind ask. It keeps no state.
 	Override func(object *manifest.Object, how *Apply)
+	// Amend, unless it is nil, comes after Override for an object that exists.
+	Amend Amender
 	// Force is Apply.Force.
 	Force bool
 	// Prune, unless it is nil, deletes what has left the source. The step needs no objects.

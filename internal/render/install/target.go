@@ -1,6 +1,10 @@
 package install
 
-import "github.com/willrun/willrun/internal/finding"
+import (
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/willrun/willrun/internal/finding"
+)
 
 // Target is what an installer can learn about the cluster.
 type Target struct {
@@ -8,6 +12,10 @@ type Target struct {
 	KubeVersion string
 	// APIVersions holds both "group/version" and "group/version/Kind", as Helm lists them.
 	APIVersions []string
+	// HandWritten means that the cluster is described by hand. It is taken as complete, but seldom has an installer's CRDs.
+	HandWritten bool
+	// Scope is Namespaced or Cluster for a kind that is served, and else "". It may be nil.
+	Scope func(apiVersion, kind string) apiextensionsv1.ResourceScope
 	// Lookup serves Helm's lookup function, and may be nil. The name "" asks for a list. What is not found is an empty map.
 	Lookup func(apiVersion, kind, namespace, name string) (map[string]any, error)
 	// Unserved returns the gap of a lookup to which the installer would get another answer, or nil. It may be nil.

@@ -51,7 +51,12 @@ func TestDoubtOfAnApplication(t *testing.T) {
 	wantDoubt(t, beside(waveApplication("db", "1", chart, "data")), web,
 		"Secret data/a", "Namespace /data", widgets, "StorageClass /fast", "!Secret shop/a", "!Namespace /shop", "!Service data/a")
 	wantDoubt(t, beside(waveApplication("db", "0", chart, "data")), web, widgets, "!Secret shop/a")
-	wantDoubt(t, beside(waveApplication("db", "2", chart, "shop")), web, "!"+widgets, "!Secret shop/a")
+	wantDoubt(t, beside(waveApplication("db", "2", chart, "shop")), web, widgets, "Secret shop/a")
+	const withHealth = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm, namespace: argocd}, " +
+		"data: {resource.customizations.health.argoproj.io_Application: 'return {}'}}\n"
+	Tree(t, EchoChart, ApplicationFile(FromConfig+"apps")+withHealth, "-- apps/all.yaml --\n"+
+		waveApplication("web", "1", "repoURL: '"+ConfigURL+"', path: echo", "shop")+waveApplication("db", "2", chart, "shop"))
+	wantDoubt(t, RenderLocal(t, "app.yaml"), web, "!"+widgets, "!Secret shop/a")
 	wantDoubt(t, beside(waveApplication("all", "1", files, "data")), web, "!Secret shop/a")
 	wantDoubt(t, beside(waveApplication("all", "0", files, "data")), web, "Secret shop/a", "Namespace /shop")
 	wantDoubt(t, beside(waveApplication("all", "1", files, "argocd")), web, "Secret shop/a")

@@ -37,6 +37,10 @@ type Build struct {
 	NoRemoteBases func(address string) error
 	// ForFlux lifts the rule that a kustomization reads no file above itself, and rules out helmCharts.
 	ForFlux bool
+	// Unrestricted only lifts that rule.
+	Unrestricted bool
+	// OnCharts, unless it is nil, may refuse a kustomization's helmCharts.
+	OnCharts func(at manifest.Source) error
 	// Ignored, unless it is nil, names the files of the tree that the installer never gets.
 	Ignored func(path string) bool
 	// CheckPath, unless it is nil, refuses a file or a folder that the installer cannot reach.
@@ -122,7 +126,7 @@ func (b *Build) build(files filesys.FileSystem) (resources resmap.ResMap, err er
 		}
 	}()
 	options := krusty.MakeDefaultOptions()
-	if b.ForFlux {
+	if b.ForFlux || b.Unrestricted {
 		options.LoadRestrictions = types.LoadRestrictionsNone
 	}
 	b.watch.What = b.shown(b.absolute) + ": the build of the kustomization"

@@ -28,6 +28,11 @@ func (b *Build) inflateCharts(k *types.Kustomization, path string, text []byte) 
 		const why = "Flux does not render a kustomization's helmCharts; use a HelmRelease"
 		return install.Refuse(finding.KustomizeBuildFailed, locate("helmCharts"), why)
 	}
+	if b.OnCharts != nil {
+		if err := b.OnCharts(locate("helmCharts")); err != nil {
+			return err
+		}
+	}
 	chartHome := types.HelmDefaultHome
 	if k.HelmGlobals != nil {
 		chartHome = cmp.Or(k.HelmGlobals.ChartHome, chartHome)

@@ -203,6 +203,10 @@ func (g generation) patch(application map[string]any, set parameters) (map[strin
 	if yaml.Unmarshal([]byte(text), &patch) != nil {
 		return nil, errors.New("templatePatch does not give a YAML mapping")
 	}
+	// Argo CD does not let a patch move an Application to another project.
+	if spec, has := patch["spec"].(map[string]any); has {
+		delete(spec, "project")
+	}
 	return strategicpatch.StrategicMergeMapPatchUsingLookupPatchMeta(application, patch, noMergeKeys{})
 }
 

@@ -25,6 +25,9 @@ func (g generation) list(settings listGenerator) ([]parameters, error) {
 				return nil, fmt.Errorf("list generator: %s must be a string, unless goTemplate is set", key)
 			}
 		}
+		if err := g.checkListValues(element); err != nil {
+			return nil, err
+		}
 		sets = append(sets, g.inStyle(element))
 	}
 	var more []parameters
@@ -32,6 +35,16 @@ func (g generation) list(settings listGenerator) ([]parameters, error) {
 		return nil, errors.New("list generator: elementsYaml is not a YAML list of mappings")
 	}
 	return append(sets, more...), nil
+}
+
+func (g generation) checkListValues(element parameters) error {
+	var typed struct {
+		Values map[string]string `json:"values"`
+	}
+	if !g.GoTemplate && convert(element, &typed) != nil {
+		return errors.New("list generator: values must be a mapping of strings, unless goTemplate is set")
+	}
+	return nil
 }
 
 // The cluster that Argo CD itself runs in needs no Secret.
@@ -44,6 +57,10 @@ const (
 type Cluster struct {
 	Name, Server, Project string
 	Labels, Annotations   map[string]string
+	// Namespaces are those that Argo CD is limited to there.
+	Namespaces []string
+	// Unread means that its name or its server is not known, and is a stand-in.
+	Unread bool
 	// Hidden is the key of an annotation that is needed, and whose value is not known.
 	Hidden string
 }

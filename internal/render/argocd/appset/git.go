@@ -114,7 +114,8 @@ func matchesFolder(pattern, folder string) bool {
 // matchesPathspec is `git ls-files PATTERN`, Argo CD's default, in which a star also matches a slash.
 func matchesPathspec(pattern, file string) bool {
 	pattern = path.Clean(pattern)
-	compiled, err := glob.Compile(pattern)
+	// Git has no {a,b}, and turns a set round with ^ too.
+	compiled, err := glob.Compile(strings.NewReplacer("{", `\{`, "}", `\}`, "[^", "[!").Replace(pattern))
 	return strings.HasPrefix(file, pattern+"/") || err == nil && compiled.Match(file)
 }
 
