@@ -10,7 +10,9 @@ import (
 
 	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
 	"github.com/tidwall/gjson"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
@@ -64,7 +66,9 @@ func (e *examination) statusOf(object kube.Object, isNamed bool) (found finding.
 		return found, false
 	}
 	said := cmp.Or(badCondition(document), badPhase(document), byKstatus(object, document))
-	if said == nil {
+	if said == nil && isNamed && e.lacksStatus(kind, document) {
+		said = &trouble{message: "no controller has written its status", isProgress: true}
+	} else if said == nil {
 		return found, false
 	}
 	found = finding.Finding{
@@ -82,6 +86,21 @@ func (e *examination) statusOf(object kube.Object, isNamed bool) (found finding.
 		found.Severity = finding.Warning
 	}
 	return found, true
+}
+
+// lacksStatus reports whether a custom resource has none, although its CRD provides for conditions.
+func (e *examination) lacksStatus(kind schema.GroupKind, document gjson.Result) bool {
+	if len(document.Get("status").Map()) > 0 {
+		return false
+	}
+	definition := e.cluster.Definition(kind)
+	return definition != nil && slices.ContainsFunc(definition.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
+		if v.Schema == nil || v.Schema.OpenAPIV3Schema == nil {
+			return false
+		}
+		_, hasConditions := v.Schema.OpenAPIV3Schema.Properties["status"].Properties["conditions"]
+		return hasConditions
+	})
 }
 
 func documentOf(object kube.Object) []byte {

@@ -3,23 +3,36 @@ package diagnose
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/engine/target"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 )
 
+// Scope is what is examined besides what a selection names.
+type Scope struct {
+	Namespaces []string
+	// MadeSince, unless it is zero, leaves out what the namespaces held before.
+	MadeSince time.Time
+}
+
 // AddConnections adds to the result of Examine what the stage connect finds, and what the objects that make no pods say of themselves.
-// It examines what the selection names, and all that the namespaces hold.
+// It reports whether it has examined a Service, an Ingress or a custom resource.
 func AddConnections(
-	ctx context.Context, t *target.Target, selection *Selection, namespaces []string, options Options, result *finding.Cluster,
-) error {
+	ctx context.Context, t *target.Target, selection *Selection, scope Scope, options Options, result *finding.Cluster,
+) (hasAny bool, err error) {
 	e := newExamination(ctx, t, options)
 	unreadBefore := e.cluster.UnreadGaps()
-	objects := selection.connected(namespaces)
+	objects := selection.connected(scope)
+	hasAny = slices.ContainsFunc(objects, func(object kube.Object) bool {
+		kind := kube.KindOf(object)
+		return kind.Kind == "Service" || kind.Kind == "Ingress" || cluster.IsWanted(kind)
+	})
 	causes, err := e.Engine.Connections(ctx, t, objects, e.Now)
 	if err != nil {
-		return err
+		return false, err
 	}
 	// cause has the first error of each object, or else its first warning.
 	cause := map[finding.Object]int{}
@@ -69,5 +82,5 @@ func AddConnections(
 		gap.Blocking = false
 		result.Gaps = append(result.Gaps, gap)
 	}
-	return e.cluster.Err()
+	return hasAny, e.cluster.Err()
 }

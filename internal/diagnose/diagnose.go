@@ -79,7 +79,7 @@ func Why(ctx context.Context, t *target.Target, subjects []Subject, options Opti
 		return nil, err
 	}
 	if !options.OnlyWorkloads {
-		if err := AddConnections(ctx, t, selection, selection.Namespaces, options, result); err != nil {
+		if _, err := AddConnections(ctx, t, selection, Scope{Namespaces: selection.Namespaces}, options, result); err != nil {
 			return nil, err
 		}
 	}

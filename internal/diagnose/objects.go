@@ -58,7 +58,8 @@ func (s *Selection) servedKinds() []kube.API {
 
 // connected returns all that the stage connect examines: the objects that were named, the workloads, what leads to those that were
 // named, and what the releases and the namespaces hold.
-func (s *Selection) connected(namespaces []string) (objects []kube.Object) {
+func (s *Selection) connected(scope Scope) (objects []kube.Object) {
+	namespaces := scope.Namespaces
 	seen := map[cluster.ID]bool{}
 	add := func(more ...kube.Object) {
 		for _, object := range more {
@@ -85,7 +86,9 @@ func (s *Selection) connected(namespaces []string) (objects []kube.Object) {
 	}
 	s.cluster.Prefetch(queries...)
 	for _, query := range queries {
-		add(s.cluster.List(query.Kind, query.Namespace)...)
+		add(slices.DeleteFunc(s.cluster.List(query.Kind, query.Namespace), func(object kube.Object) bool {
+			return object.GetCreationTimestamp().Time.Before(scope.MadeSince)
+		})...)
 	}
 	for _, release := range s.Releases {
 		for _, object := range release.Objects {

@@ -68,6 +68,8 @@ type observation struct {
 	unsettled map[finding.Object]bool
 	// expectsMore is set while the cluster has yet to show a first workload, or an outcome that is waited for.
 	expectsMore bool
+	// hasConnections is set if the stage connect has examined something that shows whether the workloads do their work.
+	hasConnections bool
 }
 
 func (o *observation) done() bool { return o.allReady() && len(o.unsettled) == 0 }
@@ -137,7 +139,12 @@ func (w *waiter) observe(ctx context.Context, from listOrigin) (*observation, er
 	}
 	seen.unfinished = w.unfinished(seen)
 	seen.unsettled = w.settler.unsettled(seen, t.Cluster, w.cache.clock.now().Add(-time.Since(seen.begun)))
-	seen.expectsMore = w.command == nil && len(seen.selection.Workloads)+len(seen.selection.Releases) == 0
+	seen.expectsMore = w.command == nil && len(seen.selection.Workloads)+len(seen.selection.Releases)+len(seen.selection.Objects) == 0
+	if seen.done() && (w.Outcome || len(seen.selection.Objects) > 0) && !w.command.runs() {
+		if err := w.addConnections(ctx, t, seen); err != nil {
+			return nil, err
+		}
+	}
 	if seen.done() && w.Outcome && !w.command.runs() {
 		errorsBefore := seen.result.Count(finding.Error)
 		if err := diagnose.AddOutcomes(ctx, w.Engine, t, seen.selection, seen.result); err != nil {

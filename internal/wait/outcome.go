@@ -18,7 +18,7 @@ func (o *observation) addUnknownOutcomes() {
 		o.result.Gaps = append(o.result.Gaps, gap)
 		o.selection.Gaps = append(o.selection.Gaps, gap)
 	}
-	if len(o.result.Outcomes) == 0 {
+	if len(o.result.Outcomes) == 0 && !o.hasConnections {
 		add(finding.Object{Kind: finding.ClusterKind}, "the outcome", "no profile names one for these workloads, as they are configured")
 	}
 	for _, outcome := range o.result.Outcomes {

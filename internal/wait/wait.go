@@ -66,6 +66,8 @@ type waiter struct {
 	// deadline is zero while there is none.
 	deadline time.Time
 	pinged   time.Time
+	// begun is when the command was started, by the server's clock and to its second.
+	begun time.Time
 
 	// existing are the workloads as they were before the command began.
 	existing map[finding.Object]kube.Object
@@ -111,6 +113,7 @@ func Wait(ctx context.Context, options Options) (*finding.Cluster, error) {
 		return nil, err
 	}
 	if options.Command != nil {
+		w.begun = w.cache.clock.now().Truncate(time.Second).Add(-time.Second)
 		if w.command, err = start(options.Command); err != nil {
 			return nil, err
 		}
