@@ -241,7 +241,7 @@ func (s *Simulation) record(a *attempt) {
 	if a.Object != nil && s.view != nil {
 		s.view.Send(a.Object, a.Old)
 	}
-	if w := s.manager.New(a.Applied); w != nil {
+	if w := s.manager.New(s.autoscale(a.Applied)); w != nil {
 		s.manager.Add(w)
 		return
 	}

@@ -46,6 +46,7 @@ type Simulation struct {
 	refusedFirst map[*manifest.Object][]finding.Finding
 	waits        *waits
 	rights       *access.Rights
+	autoscaling  autoscaling
 }
 
 // Options are what a simulation needs besides its cluster.
@@ -193,7 +194,7 @@ func (s *Simulation) Result() *finding.Cluster {
 			}
 		}
 	}
-	s.result.Notes = slices.Concat(s.surroundings.Notes, s.plan.Notes, s.sites.Note())
+	s.result.Notes = slices.Concat(s.surroundings.Notes, s.plan.Notes, s.sites.Note(), s.autoscaling.notes(s.result.Workloads))
 	if s.cluster.Version.Minor() != kube.Embedded.Minor() {
 		s.result.Notes = append(s.result.Notes, fmt.Sprintf(
 			"Served kinds and Pod Security follow Kubernetes 1.%d; defaults, validation and scheduling are those of %s.",
