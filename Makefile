@@ -2,6 +2,7 @@
 .PHONY: bench build conformance dist test test-quick lint docs
 
 include tools/tools.mk
+include tools/argocd/argocd.mk
 
 ## build: build bin/willrun
 build:
@@ -41,7 +42,7 @@ INSTALLERS ?= Helm|Flux|ArgoCD
 INSTALLER_SEEDS ?= 0-199
 .PHONY: conformance-installers
 conformance-installers: tools
-	go test ./internal/testenv/installers -run '^Test($(INSTALLERS))$$' -v -count 1 -timeout 0 -seeds $(INSTALLER_SEEDS)
+	go test ./internal/testenv/installers/... -run '^Test($(INSTALLERS))$$' -p 1 -v -count 1 -timeout 0 -seeds $(INSTALLER_SEEDS)
 
 ## bench: measure willrun beside helm, gator, jq and kube-scheduler; BENCH passes flags, which docs/speed.md lists
 bench: build tools

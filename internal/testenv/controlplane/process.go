@@ -68,7 +68,11 @@ func (c *ControlPlane) run(name string, env []string, args ...string) (*process,
 	if err != nil {
 		return nil, err
 	}
-	log, err := os.CreateTemp(c.dir, name+"-*.log")
+	return c.runProgram(name, path, env, args...)
+}
+
+func (c *ControlPlane) runProgram(name, path string, env []string, args ...string) (*process, error) {
+	log, err := os.CreateTemp(c.dir, filepath.Base(name)+"-*.log")
 	if err != nil {
 		return nil, err
 	}
