@@ -26,6 +26,8 @@ type Read struct {
 	// They, As and Only are as in a redact.Read.
 	Fields, Only []string
 	As           redact.Form
+	// ValuesAtHand marks a rule that also looks at values that no snapshot keeps, and passes over those that are redacted.
+	ValuesAtHand bool
 	// IfUnread is the gap that the view gives when the rule asks for something that was not read.
 	IfUnread GapKind
 }

@@ -142,7 +142,7 @@ func (v *View) noteUnread(read Read, namespace, name string, subject finding.Obj
 
 // show returns an object as the rule sees it.
 func (v *View) show(read Read, object kube.Object) kube.Object {
-	if v.asSnapshot {
+	if v.asSnapshot && !read.ValuesAtHand {
 		kept, err := redacted(object, redact.Compile(textOf(v.reads)...))
 		v.err = cmp.Or(v.err, err)
 		return cmp.Or(kept, object)

@@ -23,19 +23,30 @@ var clusterDomainDiffers = finding.Define(finding.Entry{
 })
 
 func init() {
-	Rules.Add(rule{
-		Code: clusterDomainDiffers, Stage: finding.Run, Check: checkClusterDomain,
-		Reads: []rules.Read{{
-			Kind: configMapKind, Object: "kube-system/coredns", IfUnread: rules.NoGap,
-			Fields: []string{"ConfigMap.data[Corefile]"}, Only: []string{`^\s*kubernetes\s+[a-z0-9.-]+`, regexp.QuoteMeta(defaultDomain)},
-		}},
-	})
+	Rules.Add(rule{Code: clusterDomainDiffers, Stage: finding.Run, Check: checkClusterDomain, Reads: []rules.Read{corefileRead}})
+}
+
+// corefileRead is what clusterDomain reads.
+var corefileRead = rules.Read{
+	Kind: configMapKind, Object: "kube-system/coredns", IfUnread: rules.NoGap,
+	Fields: []string{"ConfigMap.data[Corefile]"}, Only: []string{`^\s*kubernetes\s+[a-z0-9.-]+`, regexp.QuoteMeta(defaultDomain)},
 }
 
 const defaultDomain = "cluster.local"
 
 // servedZone finds the first zone of CoreDNS's kubernetes plugin.
 var servedZone = regexp.MustCompile(`(?m)^\s*kubernetes\s+([a-z0-9][a-z0-9.-]*)`)
+
+// clusterDomain is the default wherever CoreDNS's settings do not show another.
+func clusterDomain(v *rules.View) string {
+	settings := cluster.Get[corev1.ConfigMap](v, metav1.NamespaceSystem, "coredns")
+	if settings != nil && !strings.Contains(settings.Data["Corefile"], defaultDomain) {
+		if zone := servedZone.FindStringSubmatch(settings.Data["Corefile"]); zone != nil {
+			return zone[1]
+		}
+	}
+	return defaultDomain
+}
 
 func checkClusterDomain(v *rules.View, pod *Pod) {
 	for container, path := range pod.containers() {
@@ -46,15 +57,11 @@ func checkClusterDomain(v *rules.View, pod *Pod) {
 		if !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, ".svc."+defaultDomain) }) {
 			continue
 		}
-		settings := cluster.Get[corev1.ConfigMap](v, metav1.NamespaceSystem, "coredns")
-		if settings == nil || strings.Contains(settings.Data["Corefile"], defaultDomain) {
-			return
-		}
-		if zone := servedZone.FindStringSubmatch(settings.Data["Corefile"]); zone != nil {
+		if domain := clusterDomain(v); domain != defaultDomain {
 			v.Add(finding.Finding{
 				Severity: finding.Warning, Field: path,
 				Message: fmt.Sprintf("container %s names a Service under %s, and the cluster's domain is %s",
-					container.Name, defaultDomain, zone[1]),
+					container.Name, defaultDomain, domain),
 			})
 		}
 	}

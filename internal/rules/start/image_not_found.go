@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/kubernetes/pkg/util/parsers"
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/rules"
@@ -14,7 +15,7 @@ import (
 var imageNotFound = finding.Define(finding.Entry{
 	Code:    "image-not-found",
 	Summary: "The registry has no such image.",
-	Explanation: `The pod waits in ErrImagePull or ImagePullBackOff, or in InvalidImageName if the reference is malformed. ` +
+	Explanation: `The pod waits in ErrImagePull or ImagePullBackOff. ` +
 		`Some charts derive a tag from the cluster's version, so it can vanish with no change to the values. ` +
 		`It is a warning where nodes have the image already and need not pull it.`,
 	Advice: "Correct the image's name and tag, or copy the image to the registry.",
@@ -59,9 +60,12 @@ func missingImage(use imageUse, nodes []*corev1.Node) finding.Finding {
 
 // holdsImage goes by the node's status, which spells Docker Hub's names in full.
 func holdsImage(node *corev1.Node, reference string) bool {
+	repository, tag, digest, _ := parsers.ParseImageName(reference) // A name that does not parse matches nothing.
+	full := repository + ":" + tag
+	if digest != "" {
+		full = repository + "@" + digest
+	}
 	return slices.ContainsFunc(node.Status.Images, func(image corev1.ContainerImage) bool {
-		return slices.ContainsFunc(image.Names, func(name string) bool {
-			return name == reference || name == "docker.io/"+reference || name == "docker.io/library/"+reference
-		})
+		return slices.Contains(image.Names, reference) || slices.Contains(image.Names, full)
 	})
 }

@@ -23,17 +23,27 @@ type imageUse struct {
 	image   surroundings.Image
 }
 
+// imageUses leaves out the names that do not parse, about which no registry can be asked.
 func imageUses(input rules.Input, pod *Pod) (uses []imageUse) {
-	add := func(use imageUse) {
+	for _, use := range namedImages(pod) {
 		switch {
-		case use.reference == "":
-			return
+		case pod.Predicted && use.policy != corev1.PullNever && !namesImage(input, use.reference):
+			use.unasked = "the input does not name it, and the operator may choose another"
+		case !isImageName(use.reference):
+			continue
 		case use.policy == corev1.PullNever:
 			use.unasked = "its pull policy is Never, so it must be on the nodes already"
-		case pod.Predicted && !namesImage(input, use.reference):
-			use.unasked = "the input does not name it, and the operator may choose another"
 		}
 		uses = append(uses, use)
+	}
+	return uses
+}
+
+func namedImages(pod *Pod) (uses []imageUse) {
+	add := func(use imageUse) {
+		if use.reference != "" {
+			uses = append(uses, use)
+		}
 	}
 	for c, path := range pod.containers() {
 		add(imageUse{reference: c.Image, user: "container " + c.Name, field: path + ".image", policy: c.ImagePullPolicy, container: c})

@@ -14,14 +14,18 @@ import (
 
 func init() {
 	Rules.Add(rule{Code: finding.NodeRejectsPod, Stage: finding.Start, Reads: []rules.Read{nodeRead}, Check: wrongOS})
+	showsAs(finding.NodeRejectsPod, `PodOS`)
 }
 
-// wrongOS finds pods on nodes of another operating system than spec.os names, which the scheduler does not read.
+// wrongOS finds pods on nodes of another operating system than spec.os or their own label names. The scheduler reads neither.
 func wrongOS(v *rules.View, pod *Pod) {
-	if pod.Spec.OS == nil {
+	wanted, field := pod.Labels[corev1.LabelOSStable], "metadata.labels"
+	if pod.Spec.OS != nil {
+		wanted, field = string(pod.Spec.OS.Name), "spec.os"
+	}
+	if wanted == "" {
 		return
 	}
-	wanted := string(pod.Spec.OS.Name)
 	var refusals []schedule.Refusal
 	for _, name := range pod.NewOn {
 		node := cluster.Get[corev1.Node](v, "", name)
@@ -37,7 +41,7 @@ func wrongOS(v *rules.View, pod *Pod) {
 		return
 	}
 	found := finding.Finding{
-		Severity: finding.Error, Field: "spec.os", Nodes: schedule.NodesOf(refusals, ""),
+		Severity: finding.Error, Field: field, Nodes: schedule.NodesOf(refusals, ""),
 		Message: "the node rejects or evicts it: " + schedule.Describe(refusals, ""),
 	}
 	nodes, _ := rules.List[corev1.Node](v, "")
