@@ -56,6 +56,7 @@ func (s *Server) Decode(written *manifest.Object, defaultNamespace string) (Requ
 		s.refuseUnknown(written, path, &response)
 	}
 	s.checkFieldAges(written, &response)
+	s.warnOfVersion(api, object, &response)
 	object.SetNamespace("")
 	if api.Namespaced {
 		object.SetNamespace(cmp.Or(written.Namespace, defaultNamespace, "default"))

@@ -3,6 +3,7 @@ package admission
 import (
 	"cmp"
 	"context"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -236,15 +237,21 @@ func (d *dryRun) admitted(ctx context.Context, result surroundings.DryRunResult)
 		d.overrule()
 	}
 	for _, warning := range result.Warnings {
-		if len(matched) > 0 && !localWarning.MatchString(warning) {
+		switch found, _ := classifyWarning(warning, math.MaxInt32); {
+		case localWarning.MatchString(warning) || d.isKnownWarning(warning):
+		case len(matched) > 0:
 			d.report(finding.Warning, finding.WebhookDenied, "", "the API server admits it but warns: %s", credential.Hide(warning))
+		default:
+			d.Findings = append(d.Findings, found)
 		}
 	}
 	return nil
 }
 
 // localWarning matches the warnings of Pod Security, ValidatingAdmissionPolicies and Gatekeeper, which are evaluated here.
-var localWarning = regexp.MustCompile(`^(would violate PodSecurity|Validation failed for ValidatingAdmissionPolicy|\[[^\]]+\] )`)
+// So are those about an API version, and about a template's AppArmor annotations, which a pod gets in other words.
+var localWarning = regexp.MustCompile(`^(would violate PodSecurity|Validation failed for ValidatingAdmissionPolicy|\[[^\]]+\] |` +
+	`\S+ \w+ is deprecated|metadata\.annotations\[container\.apparmor)`)
 
 // overrule yields to the server, whose configuration can exempt a namespace or a user without any object showing it.
 func (d *dryRun) overrule() {

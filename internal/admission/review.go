@@ -32,6 +32,8 @@ type review struct {
 	objects    admission.ObjectInterfaces
 	// mutated and withoutDoubted are the request's.
 	mutated, withoutDoubted bool
+	// isSent marks what an installer or an operator sends, and no controller makes.
+	isSent bool
 	// injectors are the sidecar injectors that get the request, and have yet to answer.
 	injectors []hook
 	// constrained is what OpenShift's constraints make of a pod, if they judge it.
@@ -45,7 +47,7 @@ const RandomSuffix = "xxxxx"
 var creationTime = metav1.NewTime(time.Date(2200, time.January, 1, 0, 0, 0, 0, time.UTC))
 
 func (s *Server) newReview(ctx context.Context, in Request) (*review, error) {
-	r := &review{Server: s, api: in.API, mutated: in.mutated, withoutDoubted: in.withoutDoubted}
+	r := &review{Server: s, api: in.API, mutated: in.mutated, withoutDoubted: in.withoutDoubted, isSent: in.size > 0}
 	var err error
 	if r.object, err = r.toWorkingForm(in.Object); err != nil {
 		return nil, err

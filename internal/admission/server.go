@@ -99,6 +99,8 @@ type Response struct {
 	Gaps     []finding.Gap
 
 	serverChecks []serverCheck
+	// warnings are those of the kind's registry strategy, reported or not.
+	warnings []string
 	// asksServer marks a request that the API server judges by a setting which no object shows.
 	asksServer bool
 	// doubtedInjection says why a sidecar that Object has is not certain.

@@ -67,6 +67,8 @@ func (r *review) validateFields() {
 		}
 	} else if err != nil {
 		r.refuse(finding.InvalidField, "", "%s", err)
+	} else {
+		r.warn(rules)
 	}
 }
 

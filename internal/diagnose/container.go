@@ -95,7 +95,7 @@ var (
 		"SignatureValidationFailed",
 	}
 	startReasons = []string{
-		"CreateContainerConfigError", "CreateContainerError", "RunContainerError", "PreStartHookError", "PostStartHookError",
+		"CreateContainerConfigError", "CreateContainerError", "RunContainerError", "PreCreateHookError", "PreStartHookError",
 		"StartError", "ContainerCannotRun",
 	}
 	startRules = []rule{
@@ -108,7 +108,8 @@ var (
 	// systemError is the part of a runtime's message that holds nothing of the pod's.
 	systemError = regexp.MustCompile(`executable file not found in \$PATH|no such file or directory|permission denied|` +
 		`read-only file system|not a directory|is a directory|operation not permitted|invalid argument|argument list too long`)
-	busyRuntime = regexp.MustCompile(`(?i)deadline exceeded|timed out|failed to sync|is reserved for|already in use|connection refused`)
+	refusedValue = regexp.MustCompile(`(?s)(can't contain null\(\\x00\)|invalid environment variable):.*`)
+	busyRuntime  = regexp.MustCompile(`(?i)deadline exceeded|timed out|failed to sync|is reserved for|already in use|connection refused`)
 )
 
 func (w *installedWorkload) examineContainer(pod *corev1.Pod, c container) {
@@ -118,6 +119,7 @@ func (w *installedWorkload) examineContainer(pod *corev1.Pod, c container) {
 	case waiting.Reason == "PodInitializing", c.isSidecar() && c.State.Terminated != nil && hasFinishedWork(pod):
 	case slices.Contains(pullReasons, waiting.Reason):
 		w.failedPull(pod, c)
+	case w.failedPostStart(pod, c):
 	case slices.Contains(startReasons, waiting.Reason):
 		w.failedStart(pod, c, cmp.Or(waiting.Message, waiting.Reason))
 	case end != nil && slices.Contains(startReasons, end.Reason) && c.State.Running == nil:
@@ -131,6 +133,7 @@ func (w *installedWorkload) examineContainer(pod *corev1.Pod, c container) {
 		w.crashed(pod, c)
 	default:
 		w.examineReadiness(pod, c)
+		w.examineProbeErrors(pod, c)
 	}
 }
 
@@ -143,29 +146,32 @@ func (c container) startReason() string {
 
 func (w *installedWorkload) failedStart(pod *corev1.Pod, c container, message string) {
 	sources := w.learnPodSecrets(pod)
-	message = quote(w.scrubbed(message))
+	said := message
+	// An older runc quotes the whole of a value that it refuses, in a spelling that no scrubber knows.
+	message = quote(w.scrubbed(refusedValue.ReplaceAllString(message, "$1")))
 	found := finding.Finding{
 		Code: codeFor(message, startRules, finding.ContainerCannotStart), Severity: finding.Error, Stage: finding.Start,
 		Field: w.field(c.path), Message: fmt.Sprintf("%s cannot start: %s", c, message),
 	}
-	// The kubelet's own refusals quote only names. A runtime's quote variables and arguments, and a hook's its output.
+	// The kubelet's own refusals quote only names. A runtime's quote variables and arguments.
 	shown, reason, unread := message, c.startReason(), sources.variables
-	if reason == "PostStartHookError" {
-		unread = sources.either()
-	}
 	byRuntime := found.Code == finding.WrongArchitecture || found.Code == finding.ContainerCannotStart
 	if unread != "" && byRuntime && reason != "CreateContainerConfigError" && message != reason {
 		shown = cmp.Or(otherPlatform.FindString(message), systemError.FindString(message), reason)
 		found.Message = fmt.Sprintf("%s cannot start: %s", c, shown)
 		withhold(&found, unread, message)
 	}
+	if byRuntime && w.addCause(found, pod, said) {
+		return
+	}
 	switch found.Code {
 	case finding.WrongArchitecture:
 		w.wrongArchitecture(pod, c, shown)
 	case finding.ContainerCannotStart:
-		if busyRuntime.MatchString(message) || c.waiting().Reason == "PostStartHookError" && int(c.RestartCount) < w.Restarts {
+		if busyRuntime.MatchString(message) {
 			found.MayClear = "the kubelet tries again"
 		}
+		found.Advice = adviceFor(said, startHints)
 		w.add(found, pod)
 	default:
 		found.MayClear = transientCauses[found.Code]

@@ -53,7 +53,9 @@ func (w *installedWorkload) killedForMemory(pod *corev1.Pod, c container) {
 	default:
 		found.Severity = finding.Info
 	}
-	w.add(found, pod)
+	if !found.IsError() || !w.addCause(found, pod, "OOMKilled") {
+		w.add(found, pod)
+	}
 }
 
 // keepsRestarting reports whether a container that runs is only between two crashes.
@@ -106,20 +108,36 @@ func (w *installedWorkload) crashed(pod *corev1.Pod, c container) {
 	case !loops:
 		found.MayClear = "what it needs may be starting too"
 	}
-	outlives := c.State.Running != nil && (c.Ready || !w.within(2*c.lastRun()+time.Second, c.runningSince()))
-	if outlives || !loops && c.waiting().Reason != "CrashLoopBackOff" {
+	if w.hasRecovered(c) || !loops && c.waiting().Reason != "CrashLoopBackOff" {
 		found.Severity = finding.Warning
 	}
 	if pod.Spec.RestartPolicy == corev1.RestartPolicyNever {
 		found.Code, found.Severity, found.MayClear = finding.JobFailed, finding.Error, ""
 	}
-	if !w.crashedOnArchitecture(&found, pod, c) {
+	if !w.crashedAtStart(&found, pod, c) {
 		w.add(found, pod)
 	}
 }
 
-// crashedOnArchitecture reads the log, once for all pods that fail alike, and reports an image that the node cannot execute.
-func (w *installedWorkload) crashedOnArchitecture(found *finding.Finding, pod *corev1.Pod, c container) bool {
+// shortRun is the longest run that makes a few restarts a loop, and settled how long a container must run to show that it has ended.
+const shortRun, settled = 5 * time.Minute, 2 * time.Minute
+
+// hasRecovered reports whether a container that runs has probably left its crashes behind. To be Ready shows little, since one
+// without a probe is Ready for as long as it lives.
+func (w *installedWorkload) hasRecovered(c container) bool {
+	if c.State.Running == nil {
+		return false
+	}
+	longer := 2*c.lastRun() + time.Second
+	// A restart of the node ends a container with the reason Unknown.
+	if int(c.RestartCount) > w.Restarts && c.lastRun() < shortRun && c.lastEnd().Reason != "Unknown" {
+		return !w.within(max(longer, settled), c.runningSince())
+	}
+	return c.Ready || !w.within(longer, c.runningSince())
+}
+
+// crashedAtStart reads the log, once for all pods that fail alike, and reports a program that the node could not execute.
+func (w *installedWorkload) crashedAtStart(found *finding.Finding, pod *corev1.Pod, c container) bool {
 	architecture := w.architectureOf(pod.Spec.NodeName)
 	alike := w.first(func(f finding.Finding) bool {
 		sameCrash := f.Code == found.Code && f.Field == found.Field
@@ -130,6 +148,10 @@ func (w *installedWorkload) crashedOnArchitecture(found *finding.Finding, pod *c
 		found.Log, found.TerminalLog, found.LogLeftOut = alike.Log, alike.TerminalLog, alike.LogLeftOut
 	} else {
 		w.attachLog(found, pod, c)
+	}
+	if end := c.lastEnd(); end != nil && c.State.Running == nil && found.Code != finding.ProbeFailing &&
+		w.addCause(*found, pod, fmt.Sprintf("exit code %d", end.ExitCode)) {
+		return true
 	}
 	if index := slices.IndexFunc(found.Log, otherPlatform.MatchString); index >= 0 && len(found.Log) <= 2 {
 		w.wrongArchitecture(pod, c, found.Log[index])

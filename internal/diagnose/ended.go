@@ -52,8 +52,10 @@ func (w *installedWorkload) explainEnd(pod *corev1.Pod) {
 	case strings.HasPrefix(reason, "OutOf") || len(containersOf(pod)) == 0 && reason != "Evicted":
 		found.Code, found.Stage = finding.NodeRejectsPod, finding.Start
 		found.Message = withDetail("its node rejected it ("+reason+")", pod.Status.Message)
-		w.addObserved(found, pod)
-	default:
+		if !w.addCause(found, pod, reason+": "+pod.Status.Message) {
+			w.addObserved(found, pod)
+		}
+	case !w.addCause(found, pod, pod.Status.Message):
 		w.add(found, pod)
 	}
 }
@@ -80,6 +82,9 @@ func (w *installedWorkload) examineEnded() {
 	w.explainEnd(pod)
 	for i := before; i < len(w.findings); i++ {
 		found := &w.findings[i]
+		if w.isRuleFinding(*found) {
+			continue // The next pod has the same fault.
+		}
 		if found.Code == finding.WrongArchitecture || found.Code == finding.ContainerCannotStart {
 			if len(w.Current) == 0 || !slices.ContainsFunc(w.Current, kube.IsReady) {
 				continue // The next try ends the same way.

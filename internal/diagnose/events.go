@@ -15,6 +15,8 @@ import (
 type eventIndex struct {
 	cluster     *cluster.Cluster
 	byNamespace map[string]map[finding.Object][]*corev1.Event
+	// evictions are by the namespace and the name of a pod without its last part.
+	evictions map[finding.Object][]*corev1.Event
 }
 
 // of returns an object's events of some reasons, the latest first. Those of an earlier object of its name are left out.
@@ -45,6 +47,7 @@ func (x *eventIndex) read(namespace string) {
 	for _, event := range events {
 		about := finding.Object{Kind: event.InvolvedObject.Kind, Namespace: namespace, Name: event.InvolvedObject.Name}
 		index[about] = append(index[about], event)
+		x.noteEviction(event)
 	}
 	if x.byNamespace == nil {
 		x.byNamespace = map[string]map[finding.Object][]*corev1.Event{}

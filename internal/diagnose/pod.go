@@ -62,14 +62,18 @@ func (w *installedWorkload) examineNode(pod *corev1.Pod) bool {
 var (
 	setUpRules = []rule{
 		{missingConfig, finding.ConfigMissing},
-		{regexp.MustCompile(`Multi-Attach error`), finding.VolumeOnOneNode},
+		{regexp.MustCompile(`Multi-Attach error|Waiting for detach`), finding.VolumeOnOneNode},
 		{regexp.MustCompile(`not found in the list of registered CSI drivers`), finding.CSIDriverMissing},
 	}
 	missingConfig = regexp.MustCompile(
 		`(?i)(configmap|secret)s? "[^"]*" not found|couldn't find key|references non-existent (config|secret) key`)
 	// mountSummary is the kubelet's summary, which comes beside an event with the cause.
 	mountSummary     = regexp.MustCompile(`^Unable to (attach or )?mount volumes`)
-	permanentFailure = regexp.MustCompile(`hostPath type check failed|no runtime for "[^"]*" is configured`)
+	permanentFailure = regexp.MustCompile(`hostPath type check failed|no runtime for "[^"]*" is configured|failed to find runtime handler|` +
+		`is specified without|failed to construct FQDN|does not support user namespaces|/proc/sys/\S+ (invalid argument|no such file)`)
+	// sandboxReasons and volumeReasons are those of the events about what comes before a pod's first container.
+	sandboxReasons = []string{"FailedCreatePodSandBox", "FailedCreatePodContainer", "NetworkNotReady", "FailedPrepareDynamicResources"}
+	volumeReasons  = []string{"FailedMount", "FailedAttachVolume", "FailedMapVolume", "FailedMountOnFilesystemMismatch"}
 )
 
 // examineSetUp reports what keeps the kubelet from a pod's first container: its volumes or its network.
@@ -81,7 +85,7 @@ func (w *installedWorkload) examineSetUp(pod *corev1.Pod) bool {
 	if sandbox != nil && sandbox.Status == corev1.ConditionTrue {
 		return false
 	}
-	events := w.events.of(pod, "FailedMount", "FailedAttachVolume", "FailedMapVolume", "FailedCreatePodSandBox", "NetworkNotReady")
+	events := w.events.of(pod, slices.Concat(volumeReasons, sandboxReasons)...)
 	if len(events) == 0 {
 		return false
 	}
@@ -89,8 +93,16 @@ func (w *installedWorkload) examineSetUp(pod *corev1.Pod) bool {
 	message := quote(event.Message)
 	code := codeFor(message, setUpRules, finding.VolumeMountFailed)
 	found := finding.Finding{Code: code, Severity: finding.Error, Stage: finding.Start, Message: message}
-	if event.Reason == "FailedCreatePodSandBox" || event.Reason == "NetworkNotReady" {
-		found.Code = finding.SandboxFailed
+	switch {
+	case event.Reason == "FailedPrepareDynamicResources":
+		found.Code, found.Advice = finding.SandboxFailed, "Look at the driver of the pod's ResourceClaim on that node."
+	case slices.Contains(sandboxReasons, event.Reason):
+		found.Code, found.Advice = finding.SandboxFailed, adviceFor(event.Message, sandboxHints)
+	case code == finding.VolumeMountFailed:
+		found.Advice = adviceFor(event.Message, mountHints)
+	}
+	if (found.Code == finding.SandboxFailed || found.Code == finding.VolumeMountFailed) && w.addCause(found, pod, event.Message) {
+		return true
 	}
 	if !permanentFailure.MatchString(message) {
 		found.MayClear = "the kubelet tries again"
@@ -192,6 +204,8 @@ func activity(pod *corev1.Pod) string {
 		return "waits for its init container " + running.Name
 	case running != nil:
 		return "runs, and its container " + running.Name + " is not ready"
+	case pod.Status.Phase == corev1.PodPending && awaitedHook(pod) != nil:
+		return fmt.Sprintf("is being started on %s, and may be waiting for the postStart hook of %s", pod.Spec.NodeName, awaitedHook(pod))
 	case pod.Status.Phase == corev1.PodPending:
 		return "is being started on " + pod.Spec.NodeName
 	}

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -25,14 +26,13 @@ func (w *installedWorkload) probeEvent(pod *corev1.Pod, c container, probe strin
 // killingProbe finds the probe that had a container killed. One that ends with an error of its own has crashed,
 // and fails its probes for that.
 func (w *installedWorkload) killingProbe(pod *corev1.Pod, c container) (string, *corev1.Event) {
-	const sigkill, sigterm = 137, 143
 	end := c.lastEnd()
-	if end == nil || !slices.Contains([]int32{0, sigkill, sigterm}, end.ExitCode) {
+	if end == nil || !slices.Contains(killedExitCodes, end.ExitCode) {
 		return "", nil
 	}
 	for _, probe := range []string{"startup", "liveness"} {
 		event := w.probeEvent(pod, c, probe)
-		if event != nil && (lastSeen(event).IsZero() || end.StartedAt.Sub(lastSeen(event)) < backOffReset) {
+		if event != nil && !probeErred.MatchString(event.Message) && (lastSeen(event).IsZero() || end.StartedAt.Sub(lastSeen(event)) < backOffReset) {
 			return probe, event
 		}
 	}
@@ -56,11 +56,12 @@ func (w *installedWorkload) examineReadiness(pod *corev1.Pod, c container) {
 		allowed += time.Duration(probe.InitialDelaySeconds) * time.Second
 	}
 	// A startup probe is meant to fail until the container is up, and kills it when its time is over.
-	if name == "startup" || event == nil && (probe == nil || w.within(allowed, begun)) {
+	erred := event != nil && probeErred.MatchString(event.Message)
+	if name == "startup" && !erred || event == nil && (probe == nil || w.within(allowed, begun)) {
 		return
 	}
 	found := finding.Finding{
-		Code: finding.ProbeFailing, Severity: finding.Error, Stage: finding.Run, Field: w.field(c.path + ".readinessProbe"),
+		Code: finding.ProbeFailing, Severity: finding.Error, Stage: finding.Run, Field: w.field(c.path + "." + name + "Probe"),
 		Message: fmt.Sprintf("%s runs, and fails its readiness probe%s", c, describeProbe(probe)),
 	}
 	found.MayClear = "what it needs may be starting too"
@@ -69,9 +70,46 @@ func (w *installedWorkload) examineReadiness(pod *corev1.Pod, c container) {
 	}
 	if event != nil {
 		w.quoteProbe(&found, pod, event)
+		if w.addCause(found, pod, event.Message) {
+			return
+		}
 	}
-	if added := w.add(found, pod); len(added.Pods) == 1 {
+	if erred {
+		found.Message = fmt.Sprintf("%s runs, and the kubelet cannot run its %s probe%s", c, name, describeProbe(probe))
+		found.Advice = unusableProbeAdvice
+		if unusableProbe.MatchString(event.Message) {
+			found.Severity, found.MayClear = finding.Error, ""
+		}
+	}
+	if added := w.add(found, pod); len(added.Pods) == 1 && !erred {
 		w.attachLog(added, pod, c)
+	}
+}
+
+var (
+	// probeErred matches a probe that gave no result. The kubelet then leaves the container as it is.
+	probeErred = regexp.MustCompile(`^(\(combined from similar events\): )?\w+ probe errored`)
+	// unusableProbe matches the errors that every try repeats.
+	unusableProbe = regexp.MustCompile(`strconv\.Atoi|executable file not found|exec: .*(no such file or directory|permission denied)`)
+)
+
+const unusableProbeAdvice = "Give the probe a command that the image has, or a port that the container has."
+
+// examineProbeErrors reports a liveness probe that the kubelet cannot run, which shows nowhere in the pod's status.
+func (w *installedWorkload) examineProbeErrors(pod *corev1.Pod, c container) {
+	if c.State.Running == nil || c.spec.LivenessProbe == nil {
+		return
+	}
+	event := w.probeEvent(pod, c, "liveness")
+	if event == nil || !probeErred.MatchString(event.Message) || !unusableProbe.MatchString(event.Message) {
+		return
+	}
+	found := finding.Finding{
+		Code: finding.ProbeFailing, Severity: finding.Warning, Stage: finding.Run, Field: w.field(c.path + ".livenessProbe"),
+		Message: fmt.Sprintf("the kubelet cannot run the liveness probe of %s, so the probe checks nothing", c), Advice: unusableProbeAdvice,
+	}
+	if w.quoteProbe(&found, pod, event); !w.addCause(found, pod, event.Message) {
+		w.add(found, pod)
 	}
 }
 

@@ -39,8 +39,13 @@ func (w *installedWorkload) failedPull(pod *corev1.Pod, c container) {
 	}
 	found.Evidence = []string{withDetail(c.waiting().Reason, said)}
 	cause := strings.ReplaceAll(said, c.spec.Image, "")
+	if w.addCause(found, pod, c.waiting().Reason+": "+cause) {
+		return
+	}
+	found.Advice = adviceFor(c.waiting().Reason+": "+cause, pullHints)
 	lacksSecret := slices.IndexFunc(w.findings, func(f finding.Finding) bool { return f.Code == start.PullSecretMissing })
 	switch {
+	case found.Advice != "":
 	case transientPull.MatchString(cause + c.waiting().Reason):
 		found.MayClear, found.Advice = "the registry may answer the next try", "Let the node reach the registry, or pull from a mirror."
 	case refusedPull.MatchString(cause) && lacksSecret >= 0:
@@ -52,6 +57,10 @@ func (w *installedWorkload) failedPull(pod *corev1.Pod, c container) {
 			found.MayClear = earlier.MayClear
 		}
 		found.Message += ": the registry refuses the node, or has no such repository"
+		found.Advice = "Check the repository's name. If it is private, give the pod a pull Secret for its registry."
+		if len(pod.Spec.ImagePullSecrets) > 0 {
+			found.Advice = "Check the repository's name, and that the pod's pull Secret has a valid login for this registry."
+		}
 	case absentImage.MatchString(cause):
 		found.Message += ": the registry does not have it"
 		found.Advice = "Use a tag that is published. If the chart derives it from a version, set it in the values."

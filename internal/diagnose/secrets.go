@@ -153,5 +153,6 @@ func (w *installedWorkload) quoteProbe(found *finding.Finding, pod *corev1.Pod, 
 }
 
 // kubeletProbeMessage matches the failures of probes that the kubelet words itself.
-var kubeletProbeMessage = regexp.MustCompile(`^\w+ probe (failed|errored): (HTTP probe failed with statuscode: \d+|` +
+var kubeletProbeMessage = regexp.MustCompile(`^\w+ probe (failed|errored( and resulted in \w+ state)?): ` +
+	`(HTTP probe failed with statuscode: \d+|strconv\.Atoi: parsing "[a-z0-9-]+": invalid syntax|` +
 	`(Get "[^"?@]*": )?(dial tcp \S+ (connect: )?[a-z/ ]+|context deadline exceeded.*|EOF))$`)

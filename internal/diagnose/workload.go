@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -26,6 +27,12 @@ type installedWorkload struct {
 	gaps     []finding.Gap
 	// podsUnread is set if it has pods that the snapshot lacks or the user may not read.
 	podsUnread bool
+	// judged is what the start rules have said of the pod that was last put to them, and err their first failure.
+	judged struct {
+		pod      *corev1.Pod
+		findings []finding.Finding
+	}
+	err error
 }
 
 func (e *examination) examine(selected Workload) (*installedWorkload, error) {
@@ -46,7 +53,7 @@ func (e *examination) examine(selected Workload) (*installedWorkload, error) {
 		err = w.predictRestart()
 	}
 	w.summary.Verdict = w.verdict()
-	return w, err
+	return w, cmp.Or(err, w.err)
 }
 
 func (w *installedWorkload) explainUnfinished() error {
@@ -57,7 +64,9 @@ func (w *installedWorkload) explainUnfinished() error {
 		w.examinePod(pod)
 	}
 	w.allowForRetries()
-	w.examineEnded()
+	if !w.examineEvictions() {
+		w.examineEnded()
+	}
 	w.examineOutdated()
 	w.explainProgress()
 	if err := w.checkRunning(); err != nil {

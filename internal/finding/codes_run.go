@@ -8,7 +8,7 @@ var (
 		Explanation: `The pod waits in ErrImagePull or ImagePullBackOff. A tag that was never published, a refused login and an image for
 another platform stay so; a time-out or a rate limit may pass. Some charts derive a tag from the cluster's version, so it can break with no
 change to the values.`,
-		Advice: "Correct the image's name and tag, or give the pod a pull Secret for its registry.",
+		Advice: "Check the image's name and tag, and that the node can pull from its registry.",
 	})
 	ContainerCannotStart = Define(Entry{
 		Code:    "container-cannot-start",
@@ -34,9 +34,9 @@ this is a warning.`,
 	SandboxFailed = Define(Entry{
 		Code:    "sandbox-failed",
 		Summary: "The node cannot set up the pod's sandbox or network.",
-		Explanation: `The pod waits in ContainerCreating. Most often the network plugin is not ready or has no address left, or the node
+		Explanation: `The pod waits in ContainerCreating. Most often the node's network is not ready or has no address left, or the node
 lacks the pod's runtime handler. The kubelet keeps trying, so for the first two minutes this is a warning.`,
-		Advice: "Look at the network plugin and the container runtime on that node.",
+		Advice: "Mend what the message names. The log of the container runtime on that node says more.",
 	})
 	OOMKilled = Define(Entry{
 		Code:    "oom-killed",
@@ -50,22 +50,24 @@ restarted several times and was killed within the last hour; a warning for a day
 		Code:    "crash-loop",
 		Summary: "A container keeps ending, and is started again.",
 		Explanation: `The pod shows CrashLoopBackOff. The cause is the program's own, such as a wrong setting or something that the host
-lacks, and is most often in its last log lines, which willrun reads from a live cluster.`,
+lacks, and is most often in its last log lines, which willrun reads from a live cluster. After four short runs it is an error even
+while the container is up, until it has run for two minutes and twice as long as before.`,
 		Advice: "Mend what its last log lines say.",
 	})
 	ProbeFailing = Define(Entry{
 		Code:    "probe-failing",
 		Summary: "A container fails its readiness, liveness or startup probe.",
 		Explanation: `A failing readiness probe keeps a running pod from being ready: a warning, and after five minutes an error. A failing
-liveness or startup probe has the kubelet kill the container, which then looks like a crash loop.`,
+liveness or startup probe has the kubelet kill the container, which then looks like a crash loop. A probe that the kubelet cannot run at
+all gives no result: the container then never starts or gets ready, or its liveness is never checked.`,
 		Advice: "See in its log why it does not answer. If it is only slow, give the probe more time; else check the probe's port" +
 			" and path.",
 	})
 	PodEvicted = Define(Entry{
 		Code:    "pod-evicted",
 		Summary: "A node has evicted the pod.",
-		Explanation: `The node ran short of memory or disk, or the pod went over its own limit of ephemeral storage. It is an error only if
-no other pod has taken its place.`,
+		Explanation: `The node ran short of memory or disk, or the pod went over its own limit of ephemeral storage. It is an error if no
+other pod has taken its place, or if the pods that take its place are evicted too.`,
 		Advice: "Request what the pod really uses, or raise the limit that the message names.",
 	})
 	JobFailed = Define(Entry{

@@ -90,6 +90,12 @@ func checkCommands(v *rules.View, pod *Pod) {
 		for _, c := range commandsOf(&pod.Spec, container) {
 			found := finding.Finding{Severity: c.severity, Field: at + "." + c.field}
 			program := programCheck{pod: pod, container: container, table: pod.mountsOf(v, container, at), isExecuted: true}
+			if c.field != "command" {
+				// The container's own program may have written into an emptyDir by then.
+				for i := range program.table {
+					program.table[i].isEmpty = false
+				}
+			}
 			var fault string
 			switch first := c.words[0]; {
 			case first == "":

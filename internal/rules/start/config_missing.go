@@ -34,10 +34,15 @@ func configMissing(v *rules.View, pod *Pod) {
 		}
 		for _, key := range r.keys {
 			if !r.isIn(object, key) {
-				report(finding.Finding{
+				found := finding.Finding{
 					Severity: finding.Error, Message: fmt.Sprintf("%s has no key %s", id, key),
 					Missing: finding.Reference{Object: id.Object(), Key: key},
-				})
+				}
+				if (reference{}).isIn(object, key) {
+					found.Message = fmt.Sprintf("%s has the key %s only in binaryData, which a variable cannot take", id, key)
+					found.Advice = "Move the key to data, or mount it as a file."
+				}
+				report(found)
 			}
 		}
 	}
@@ -85,6 +90,8 @@ func requiredReferences(pod *Pod) []reference {
 			need(from.Optional, reference{kind: configMapKind, name: from.Name, keys: keysOf(from.Items), field: field})
 		} else if from := volume.Secret; from != nil {
 			need(from.Optional, reference{kind: secretKind, name: from.SecretName, keys: keysOf(from.Items), field: field})
+		} else if from := volume.CSI; from != nil && from.NodePublishSecretRef != nil {
+			need(nil, reference{kind: secretKind, name: from.NodePublishSecretRef.Name, field: field})
 		} else if volume.Projected != nil {
 			for _, source := range volume.Projected.Sources {
 				if from := source.ConfigMap; from != nil {

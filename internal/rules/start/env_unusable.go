@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/utils/ptr"
 
 	"github.com/willrun/willrun/internal/finding"
@@ -25,7 +26,8 @@ var envUnusable = finding.Define(finding.Entry{
 
 func init() {
 	Rules.Add(rule{Code: envUnusable, Stage: finding.Start, Reads: dataReads(), Check: checkEnvironment})
-	showsAs(envUnusable, `environment variable|nul byte|setenv|invalid UTF-8|argument list too long|FileKeyRef|couldn't parse env file`)
+	showsAs(envUnusable, `environment variable|nul byte|setenv|invalid UTF-8|argument list too long|FileKeyRef|couldn't parse env file|`+
+		`exit code (1|255)\b`)
 }
 
 // longestString is the kernel's MAX_ARG_STRLEN, without the closing NUL.
@@ -36,25 +38,35 @@ func checkEnvironment(v *rules.View, pod *Pod) {
 		e := pod.environmentOf(v, container)
 		for _, name := range slices.Sorted(maps.Keys(e.variables)) {
 			found := e.variables[name]
-			if severity, fault := stringFault(name + "=" + found.value); found.isKnown && fault != "" {
-				if found.source != "" {
-					fault = "comes from " + found.source + ", and " + fault
-				}
-				pod.addOnLinux(v, finding.Finding{
-					Severity: severity, Field: path + "." + found.field,
-					Message: fmt.Sprintf("the variable %s of container %s %s", name, container.Name, fault),
-				})
+			if !found.isKnown {
+				continue
 			}
+			severity, fault := finding.Error, stringFault(name+"="+found.value)
+			if fault == "" && !utf8.ValidString(found.value) {
+				fault = "is not UTF-8 text"
+				if nodes := pod.Candidates(); len(nodes) == 0 || slices.ContainsFunc(nodes, passesAnyBytes) {
+					severity = finding.Warning
+				}
+			}
+			if fault == "" {
+				continue
+			} else if found.source != "" {
+				fault = "comes from " + found.source + ", and " + fault
+			}
+			pod.addOnLinux(v, finding.Finding{
+				Severity: severity, Field: path + "." + found.field,
+				Message: fmt.Sprintf("the variable %s of container %s %s", name, container.Name, fault),
+			})
 		}
 		for i, word := range slices.Concat(container.Command, container.Args) {
 			field := fmt.Sprintf("%s.command[%d]", path, i)
 			if i >= len(container.Command) {
 				field = fmt.Sprintf("%s.args[%d]", path, i-len(container.Command))
 			}
-			if word, isKnown := e.expand(word); isKnown && len(word) > longestString {
-				_, fault := stringFault(word)
+			if word, isKnown := e.expand(word); isKnown && stringFault(word) != "" {
 				pod.addOnLinux(v, finding.Finding{
-					Severity: finding.Error, Field: field, Message: fmt.Sprintf("an argument of container %s %s", container.Name, fault),
+					Severity: finding.Error, Field: field,
+					Message: fmt.Sprintf("an argument of container %s %s", container.Name, stringFault(word)),
 				})
 			}
 		}
@@ -62,17 +74,27 @@ func checkEnvironment(v *rules.View, pod *Pod) {
 	}
 }
 
-func stringFault(text string) (finding.Severity, string) {
+func stringFault(text string) string {
 	switch {
 	case len(text) > longestString:
-		return finding.Error, "is longer than the 128 KiB that Linux allows"
+		return "is longer than the 128 KiB that Linux allows"
 	case strings.Contains(text, "\x00"):
-		return finding.Error, "holds a NUL byte"
-	case !utf8.ValidString(text):
-		// Some releases of the kubelet refuse it, and the others let the runtime replace those bytes.
-		return finding.Warning, "is not UTF-8 text"
+		return "holds a NUL byte"
 	}
-	return "", ""
+	return ""
+}
+
+// refusesBytesUntil is, for a minor release, the last patch that is known to be unable to send a runtime anything but UTF-8.
+var refusesBytesUntil = map[uint]uint{34: 3, 35: 0, 36: 0}
+
+// passesAnyBytes reports whether a node's kubelet may hand on a value that is not UTF-8. The runtime then damages or refuses it.
+func passesAnyBytes(node *corev1.Node) bool {
+	release, err := version.ParseGeneric(node.Status.NodeInfo.KubeletVersion)
+	if err != nil {
+		return true
+	}
+	last, isAffected := refusesBytesUntil[release.Minor()]
+	return !isAffected || release.Patch() > last
 }
 
 // checkEnvFiles finds a variable that is read from a volume into which nothing has written yet.

@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/redact"
 	"github.com/willrun/willrun/internal/rules"
 )
@@ -40,8 +39,6 @@ type payload struct {
 	folders, mountPoints map[string]bool
 	// isOpen is set if it may have more files than those.
 	isOpen bool
-	// source is the last object whose keys are all files in it.
-	source cluster.ID
 }
 
 func isWrittenByKubelet(volume *corev1.Volume) bool {
@@ -91,7 +88,6 @@ func (p *Pod) payloadOf(v *rules.View, volume *corev1.Volume) *payload {
 			add(item.Path, item.Mode, d.text[item.Key]+d.binary[item.Key])
 		}
 		if len(items) == 0 {
-			load.source = d.id
 			for _, values := range []map[string]string{d.text, d.binary} {
 				for key, value := range values {
 					add(key, nil, value)

@@ -28,7 +28,8 @@ const longestHostname = 64
 
 // checkHostname follows the kubelet's GeneratePodHostNameAndDomain and GetNodenameForKernel.
 func checkHostname(v *rules.View, pod *Pod) {
-	if !ptr.Deref(pod.Spec.SetHostnameAsFQDN, false) || pod.Spec.Subdomain == "" || pod.Spec.HostNetwork {
+	// Before 1.31 the kubelet works the name out even for a pod that takes the node's.
+	if !ptr.Deref(pod.Spec.SetHostnameAsFQDN, false) || pod.Spec.Subdomain == "" || pod.Spec.HostNetwork && v.Minor() >= 31 {
 		return
 	}
 	host := cmp.Or(pod.Spec.Hostname, pod.Name)

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,6 +29,7 @@ func (c *checker) checkStart() error {
 			said.Gaps[i].Blocking = gap.Blocking && gap.Code != finding.NotRead
 		}
 	}
+	c.dropWarningsAbout(findings)
 	c.add(finding.Start, findings, slices.Concat(platformGaps, said.Gaps))
 
 	if said, err = start.Rules.Check(c.ctx, c.cluster, c.manager.surroundings, c.manager.Input, finding.Run, pod); err != nil {
@@ -40,6 +42,18 @@ func (c *checker) checkStart() error {
 		c.someStart = !finding.HasError(findings) && rejected < c.summary.Placed
 	}
 	return err
+}
+
+// dropWarningsAbout leaves out the API server's warnings about a field of which a rule says more.
+func (c *checker) dropWarningsAbout(findings []finding.Finding) {
+	for _, found := range c.Attribute(finding.Start, c.templatePath, findings) {
+		// A limit is also the request, unless that is set.
+		request := strings.Replace(found.Field, ".limits.", ".requests.", 1)
+		c.findings = slices.DeleteFunc(c.findings, func(warning finding.Finding) bool {
+			isAbout := warning.Field == found.Field || warning.Field == request || strings.HasPrefix(warning.Field, found.Field+".")
+			return (warning.Code == finding.APIServerWarns || warning.Code == finding.APIDeprecated) && isAbout && found.IsError()
+		})
+	}
 }
 
 func (c *checker) stopsEveryPod(found finding.Finding) bool {
