@@ -1,6 +1,8 @@
 package admission
 
 import (
+	"sync"
+
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -12,6 +14,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/crdserverscheme"
 	"k8s.io/apiextensions-apiserver/pkg/registry/customresource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/managedfields"
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
@@ -23,6 +26,8 @@ type customSchema struct {
 	structural   *structuralschema.Structural
 	keepsUnknown bool
 	strategy     strategy
+	// types say how its lists and maps merge in a server-side apply.
+	types func() (managedfields.TypeConverter, error)
 }
 
 // schemaKey holds the CRD's pointer, which changes when the CRD does.
@@ -94,6 +99,7 @@ func compileSchema(definition *apiextensionsv1.CustomResourceDefinition, api kub
 	}
 	return &customSchema{
 		structural:   structural,
+		types:        sync.OnceValues(func() (managedfields.TypeConverter, error) { return customTypes(structural) }),
 		keepsUnknown: definition.Spec.PreserveUnknownFields,
 		strategy: customresource.NewStrategy(crdserverscheme.NewUnstructuredObjectTyper(), api.Namespaced, api.GroupVersionKind,
 			validator, nil, structural, subresources.Status, subresources.Scale, nil),

@@ -5,6 +5,7 @@ import (
 	"os"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,6 +15,7 @@ import (
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/render/helm"
+	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/source"
 	"github.com/willrun/willrun/internal/report"
 )
@@ -75,6 +77,8 @@ func deliveryTo(m *member, settings *config.Config, arguments []string, options 
 			unlisted = append(unlisted, argument)
 		}
 	}
+	flags := options.Applying
+	options.Applying = flags.Over(applyingOf(settings.Apply))
 	// Flags for a chart describe the one input that is named, over what the configuration says of it.
 	if len(entries) == 0 || len(arguments) > 1 && describesChart(options.Helm) {
 		isSent := func(argument string) bool { return len(entries) > 0 || slices.Contains(unlisted, argument) }
@@ -92,7 +96,7 @@ func deliveryTo(m *member, settings *config.Config, arguments []string, options 
 	}
 	for _, entry := range entries {
 		own := render.InputOptions{Name: render.InputName(entry.Path), Namespace: entry.Namespace}
-		own.Helm = helmOptionsOf(settings, entry, options.Helm)
+		own.Helm, own.Applying = helmOptionsOf(settings, entry, options.Helm), flags.Over(applyingOf(entry.Apply))
 		if len(arguments) > 0 {
 			own.Namespace = cmp.Or(options.Namespace, own.Namespace)
 		}
@@ -104,6 +108,16 @@ func deliveryTo(m *member, settings *config.Config, arguments []string, options 
 	// Own has no entry for an add-on, which is not rendered.
 	sent.inputs = append(sent.inputs, addons...)
 	return sent
+}
+
+func applyingOf(stated config.Apply) install.Flags {
+	flags := install.Flags{
+		HelmVersion: stated.HelmVersion, ForceConflicts: stated.ForceConflicts, Force: stated.Force, FieldManager: stated.FieldManager,
+	}
+	if stated.ServerSide != nil {
+		flags.ServerSide = strconv.FormatBool(*stated.ServerSide)
+	}
+	return flags
 }
 
 func only[T any](items []T, keep func(T) bool) []T {
@@ -144,8 +158,9 @@ func (d delivery) asFlags() (delivery, bool) {
 		return d, true
 	}
 	d.options.Namespace, d.options.Helm = cmp.Or(own[0].Namespace, d.options.Namespace), own[0].Helm
+	d.options.Applying = own[0].Applying.Over(d.options.Applying)
 	return d, len(own) == 1 || !slices.ContainsFunc(own, func(one render.InputOptions) bool {
-		return one.Namespace != own[0].Namespace || describesChart(one.Helm)
+		return one.Namespace != own[0].Namespace || one.Applying != own[0].Applying || describesChart(one.Helm)
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/willrun/willrun/internal/cluster/applied"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
 )
@@ -59,7 +60,7 @@ func asHeld(written *manifest.Object, object kube.Object) (_ kube.Object, err er
 	if path, allowed := misspeltChoice(object); path != "" {
 		return nil, fmt.Errorf("%s: %s: %s must be one of %s", written.Locate(path), written, path, allowed)
 	}
-	object.SetManagedFields(nil)
+	applied.Trim(object)
 	if secret, ok := object.(*corev1.Secret); ok {
 		mergeStringData(secret)
 	}

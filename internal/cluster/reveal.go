@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/willrun/willrun/internal/cluster/redact"
@@ -18,17 +19,22 @@ type Revealed struct {
 	Gaps []finding.Gap
 	// Template is what a workload has if its credentials are the input's. It is nil if that is not in doubt.
 	Template *corev1.PodTemplateSpec
+	// Unassumed is the object before its credentials were taken to be the input's. It is nil if none was.
+	Unassumed kube.Object
 }
 
 // Reveal gives a snapshot's object back those redacted values that the object about to replace it has too. So what is
-// unchanged is seen as unchanged. The namespace is the one that the object goes to.
-func (c *Cluster) Reveal(written *manifest.Object, namespace string) (revealed Revealed) {
+// unchanged is seen as unchanged. The namespace is the one that the object goes to, and defaulted is as admission has decoded it.
+func (c *Cluster) Reveal(written *manifest.Object, namespace string, defaulted kube.Object) (revealed Revealed) {
 	if c.Redactor == nil {
 		return revealed
 	}
 	stored, sent := c.Get(written.GVK.GroupKind(), namespace, written.Name), asSent(written)
 	if stored == nil || sent == nil {
 		return revealed
+	}
+	if custom, isCustom := defaulted.(*unstructured.Unstructured); isCustom {
+		sent = append(sent, custom.DeepCopy().Object)
 	}
 	originals := c.Redactor.Originals(sent...)
 	stored = c.restore(stored, originals)
@@ -41,6 +47,7 @@ func (c *Cluster) Reveal(written *manifest.Object, namespace string) (revealed R
 	if paths == nil {
 		return revealed
 	}
+	revealed.Unassumed = stored
 	if rollsOut(stored) && slices.ContainsFunc(paths, inTemplate) && !c.hasPodsOf(assumed) {
 		// The template stays as it is, so that the rollout is tried.
 		revealed.Template = kube.TemplateOf(assumed).DeepCopy()
@@ -55,6 +62,14 @@ func (c *Cluster) Reveal(written *manifest.Object, namespace string) (revealed R
 		revealed.Gaps = []finding.Gap{immutableGap(stored)}
 	}
 	return revealed
+}
+
+// RevealIn is Reveal for the content of an object that a snapshot has redacted and that the cluster does not hold.
+func (c *Cluster) RevealIn(content map[string]any, written *manifest.Object) {
+	if sent := asSent(written); c.Redactor != nil && sent != nil {
+		redact.Restore(content, c.Redactor.Originals(sent...), kube.IsTyped(written.GVK))
+		redact.Assume(content, sent[0], func([]string) bool { return false })
+	}
 }
 
 func immutableGap(object kube.Object) finding.Gap {

@@ -231,6 +231,19 @@ func (c *Cluster) Select(kind schema.GroupKind, namespace string, set labels.Set
 	})
 }
 
+// Readable returns what can be had of some kinds in a namespace. What cannot is no gap.
+func (c *Cluster) Readable(namespace string, kinds ...schema.GroupKind) (objects []kube.Object) {
+	var queries []Query
+	for _, kind := range kinds {
+		queries = append(queries, Query{Kind: kind, Namespace: namespace})
+	}
+	c.Prefetch(queries...)
+	for _, kind := range kinds {
+		objects = append(objects, c.held(kind, namespace)...)
+	}
+	return objects
+}
+
 // held is List without fetching.
 func (c *Cluster) held(kind schema.GroupKind, namespace string) []kube.Object {
 	namespaces := []string{namespace}

@@ -16,6 +16,7 @@ type Config struct {
 	Version         int              `json:"version" required:"" doc:"The format's version: 1."`
 	Clusters        []Cluster        `json:"clusters" doc:"The fleet, in the order of the report."`
 	Inputs          []Input          `json:"inputs" doc:"What a bare willrun check installs, in this order, and where."`
+	Apply           Apply            `json:"apply" doc:"How Helm and kubectl apply the inputs."`
 	Sources         []Source         `json:"sources" doc:"Chart and Git repositories to take from local folders, as --source does."`
 	Profiles        []string         `json:"profiles" doc:"Files or folders of your own profiles, as --profiles."`
 	PolicyLibraries []string         `json:"policyLibraries" doc:"Folders of Azure Policy definitions, as --policy-library."`
@@ -68,6 +69,16 @@ type Input struct {
 	SkipCRDs         bool     `json:"skipCRDs" doc:"Helm leaves out the chart's crds folder."`
 	NoHooks          bool     `json:"noHooks" doc:"Helm runs no hooks."`
 	DependencyUpdate bool     `json:"dependencyUpdate" doc:"Fetch the chart's missing dependencies."`
+	Apply            Apply    `json:"apply" doc:"How Helm or kubectl applies this input, over what the file says for all."`
+}
+
+// Apply holds flags of Helm and kubectl.
+type Apply struct {
+	HelmVersion    int    `json:"helmVersion" doc:"Helm's major version, 3 or 4, as --helm-version."`
+	ServerSide     *bool  `json:"serverSide" doc:"Whether Helm or kubectl applies server-side, as --server-side."`
+	ForceConflicts bool   `json:"forceConflicts" doc:"Server-side apply takes the fields that another manager owns, as --force-conflicts."`
+	Force          bool   `json:"force" doc:"Helm replaces each object, and kubectl deletes one that it cannot change, as --force."`
+	FieldManager   string `json:"fieldManager" doc:"The name of kubectl's field manager, as --field-manager."`
 }
 
 // Source takes a repository from a folder.

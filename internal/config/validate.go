@@ -12,6 +12,12 @@ import (
 	"github.com/willrun/willrun/internal/prose"
 )
 
+func (a Apply) validate(at string, faults *faults) {
+	if a.HelmVersion != 0 && a.HelmVersion != 3 && a.HelmVersion != 4 {
+		faults.add(at+".helmVersion", "it must be 3 or 4")
+	}
+}
+
 // validate finds what is wrong with a file that has the right shape.
 func (c *Config) validate(faults *faults) {
 	for i, one := range c.Clusters {
@@ -28,7 +34,9 @@ func (c *Config) validate(faults *faults) {
 	}
 	for i, input := range c.Inputs {
 		c.validateScope(input.Scope, entry("inputs", i), faults)
+		input.Apply.validate(entry("inputs", i)+".apply", faults)
 	}
+	c.Apply.validate("apply", faults)
 	for i, ignore := range c.Ignore {
 		ignore.validate(entry("ignore", i), faults)
 	}

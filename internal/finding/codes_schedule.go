@@ -96,7 +96,7 @@ port, an anti-affinity, or the node's last CPU), the rollout waits for ever. A f
 
 It also waits for pods that are not ready: a StatefulSet with the policy OrderedReady for any old pod, even one that the upgrade would mend,
 and a DaemonSet once maxUnavailable nodes have no ready pod.`,
-		Advice: "Let an old pod go first: set maxUnavailable: 1 and maxSurge: 0, or use the Recreate strategy.",
+		Advice: "Let an old pod go first: set maxUnavailable: 1 and maxSurge: 0.",
 	})
 	NothingChanges = Define(Entry{
 		Code:    "nothing-changes",

@@ -35,6 +35,6 @@ it in its CSINode. An in-tree class such as kubernetes.io/aws-ebs needs its CSI 
 		Summary: "Pods on several nodes share a ReadWriteOnce claim.",
 		Explanation: `Most such volumes attach to one node at a time. The scheduler does not know that, and the other pods wait with a
 Multi-Attach error.`,
-		Advice: "Run one replica with the Recreate strategy, use a StatefulSet, or use a ReadWriteMany volume.",
+		Advice: "Run one replica with maxSurge: 0 and maxUnavailable: 1, use a StatefulSet, or use a ReadWriteMany volume.",
 	})
 )

@@ -49,6 +49,8 @@ type Cluster struct {
 	Workloads         []Workload
 	Findings          []Finding
 	Gaps              []Gap
+	// Removals are what the install deletes, in its order.
+	Removals []Removal
 	// Outcomes say how far installed add-ons are with their work.
 	Outcomes []Outcome
 	// Notes say what the result rests on.

@@ -100,7 +100,8 @@ func RunInstalled(ctx context.Context, job Job, subjects []diagnose.Subject, cha
 	}
 	asIs := job
 	asIs.Installed = true
-	asIs.Steps, asIs.Gaps = []install.Step{{Objects: objects}}, selection.Gaps
+	// Each object is whole, and gets a patch that may remove any field.
+	asIs.Steps, asIs.Gaps = []install.Step{{Objects: objects, Apply: install.Apply{Method: install.Replace}}}, selection.Gaps
 	result, err := Run(ctx, asIs)
 	if err != nil {
 		return nil, err

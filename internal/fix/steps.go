@@ -205,7 +205,7 @@ func (f *fixer) installSteps(d *draft, after *checked, concerned []finding.Objec
 			f.syncStep(nameOf(route.Installer), next)
 		case route.Kustomization != "" && chart != nil:
 			build := command("kustomize", "build", "--enable-helm", filepath.Dir(route.Kustomization))
-			next.add("Apply it:", build+" | "+f.onCluster(f.Options.Namespace, "kubectl", "apply", "-f", "-"))
+			next.add("Apply it:", build+" | "+f.kubectlApply("-f", "-"))
 		case route.Kustomization != "":
 			f.syncStep(finding.SourceNamed(route.Kustomization), next)
 		case render.SourcesOf(finding.SourceNamed(route.File)).Command != nil:
@@ -213,7 +213,7 @@ func (f *fixer) installSteps(d *draft, after *checked, concerned []finding.Objec
 		case chart != nil:
 			usesHelm = true
 		case d.files.Has(object.Source.File):
-			next.add("Apply it:", f.onCluster(f.Options.Namespace, "kubectl", "apply", "-f", object.Source.File))
+			next.add("Apply it:", f.kubectlApply("-f", object.Source.File))
 		}
 	}
 	charts := slices.DeleteFunc(after.plan.Charts(), func(chart *helm.ChartValues) bool { return chart.Owner().Kind != "" })
@@ -226,7 +226,7 @@ func (f *fixer) installSteps(d *draft, after *checked, concerned []finding.Objec
 		const text = "No value or file of yours reaches what the patches set. " +
 			"Have your installer run the kustomization in %s over its output, as %s; by hand:"
 		next.add(fmt.Sprintf(text, folder, renderedFile),
-			append(commands, f.onCluster(f.Options.Namespace, "kubectl", "apply", "-k", folder))...)
+			append(commands, f.kubectlApply("-k", folder))...)
 	} else if usesHelm && len(charts) > 0 {
 		text := "Install it:"
 		flags := d.options.Helm.Values
@@ -255,11 +255,18 @@ func (f *fixer) syncStep(name finding.Object, next *steps) {
 	if name.Kind == finding.SourceKind {
 		name.Namespace = f.Options.Namespace
 	}
-	if sources.OnCluster {
+	if slices.Equal(sources.Command[:min(2, len(sources.Command))], []string{"kubectl", "apply"}) {
+		next.add(sources.Advice, f.kubectlApply(sources.Command[2:]...))
+	} else if sources.OnCluster {
 		next.add(sources.Advice, f.onCluster(name.Namespace, sources.Command...))
 	} else {
 		next.add(sources.Advice, command(sources.Command...))
 	}
+}
+
+// kubectlApply applies an input in the way that the fix was proved for.
+func (f *fixer) kubectlApply(input ...string) string {
+	return f.onCluster(f.Options.Namespace, slices.Concat([]string{"kubectl", "apply"}, input, f.Options.Applying.OfKubectl())...)
 }
 
 // helm leaves out the --set flags, which may hold passwords.
@@ -283,6 +290,7 @@ func (f *fixer) helm(d *draft, chart *helm.ChartValues, verb ...string) string {
 			words = append(words, flag[0], source.Redact(flag[1]))
 		}
 	}
+	words = append(words, f.Options.Applying.OfHelm()...)
 	if options.CreateNamespace {
 		words = append(words, "--create-namespace")
 	}

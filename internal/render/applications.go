@@ -59,6 +59,10 @@ func (p *Plan) Attribute(result *finding.Cluster, owners map[finding.Object][]fi
 		gap := &result.Gaps[i]
 		gap.Application = cmp.Or(gap.Application, application(gap.Subject))
 	}
+	for i := range result.Removals {
+		removal := &result.Removals[i]
+		removal.Application = cmp.Or(removal.Application, application(removal.Object))
+	}
 	listed := map[string]bool{"": true}
 	for _, step := range p.Steps {
 		for _, object := range step.Objects {

@@ -54,6 +54,10 @@ func readInputs(env install.Env, inputs []string, options Options) ([]inputItem,
 		if options.Own != nil {
 			r.charts = helm.New(r.options.Helm, r.options.Namespace)
 		}
+		r.charts.Applying = r.options.Applying
+		if err := r.options.Applying.Check(); err != nil {
+			return nil, err
+		}
 		before, read := env.Out.Mark(), len(r.items)
 		if err := r.readInput(input); err != nil {
 			return nil, err

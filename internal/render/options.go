@@ -22,6 +22,8 @@ type Options struct {
 	Helm      helm.Options
 	// As is who installs the inputs. What an installer in the cluster sends for them has that installer's rights.
 	As install.Identity
+	// Applying says how Helm and kubectl apply the inputs.
+	Applying install.Flags
 	// Own, unless it is nil, has an entry for each input. Helm is then not used.
 	Own []InputOptions
 	// Shared, unless it is nil, spares the clusters of a fleet the renders that another has made.
@@ -54,15 +56,17 @@ type InputOptions struct {
 	Name      string
 	Namespace string
 	Helm      helm.Options
+	Applying  install.Flags
 }
 
 // forInput returns the options with an input's own in their place.
 func (o Options) forInput(index int, input string) InputOptions {
 	if o.Own == nil {
-		return InputOptions{Name: InputName(input), Namespace: o.Namespace, Helm: o.Helm}
+		return InputOptions{Name: InputName(input), Namespace: o.Namespace, Helm: o.Helm, Applying: o.Applying}
 	}
 	own := o.Own[index]
 	own.Name, own.Namespace = cmp.Or(own.Name, InputName(input)), cmp.Or(own.Namespace, o.Namespace)
+	own.Applying = own.Applying.Over(o.Applying)
 	return own
 }
 
@@ -87,4 +91,5 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 		"the `name` or server by which Argo CD knows the cluster, where Applications go to several")
 
 	o.Helm.AddFlags(flags)
+	o.Applying.AddFlags(flags)
 }

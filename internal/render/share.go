@@ -46,7 +46,7 @@ type sharedPlan struct {
 }
 
 func (s *Shared) plan(inputs []string, o Options, target install.Target, render func(install.Target) (*Plan, error)) (*Plan, error) {
-	asked := []any{inputs, o.Namespace, o.Helm, o.Own, o.Offline, o.Sources, o.OfferedSources, o.Destination}
+	asked := []any{inputs, o.Namespace, o.Helm, o.Applying, o.Own, o.Offline, o.Sources, o.OfferedSources, o.Destination}
 	key := digestOf(asked, target.KubeVersion, target.APIVersions, target.HandWritten)
 	var found *sharedPlan
 	s.onceFor(key).Do(func() { found = s.render(key, target, render) })

@@ -17,9 +17,9 @@ func (q *queue) installInputs(items []inputItem) error {
 	out := q.env.Out
 	reportToolFiles(out, items)
 	items = slices.DeleteFunc(slices.Clone(items), func(item inputItem) bool { return item.tool != nil })
-	plain := map[string][]*manifest.Object{}
+	plain := map[kubectlRun][]*manifest.Object{}
 	for _, item := range items {
-		plain[item.namespace()] = append(plain[item.namespace()], item.Objects...)
+		plain[item.run()] = append(plain[item.run()], item.Objects...)
 	}
 	for _, item := range items {
 		sent := delivery{before: out.Mark(), name: item.Path, application: cmp.Or(item.Application, item.options.Name)}
@@ -39,9 +39,10 @@ func (q *queue) installInputs(items []inputItem) error {
 				}
 			}
 		default:
-			sent.steps = []install.Step{{Objects: plain[item.namespace()], Namespace: item.namespace()}}
+			sent.steps = []install.Step{{Objects: plain[item.run()], Namespace: item.namespace()}}
+			sent.steps[0].Apply, err = item.options.Applying.ForKubectl()
 			sent.application = ""
-			delete(plain, item.namespace())
+			delete(plain, item.run())
 		}
 		if refused, isRefusal := errors.AsType[*install.Refusal](err); isRefusal {
 			err = q.env.Report(refused, install.NoOwner)
@@ -54,6 +55,18 @@ func (q *queue) installInputs(items []inputItem) error {
 		}
 	}
 	return nil
+}
+
+// kubectlRun is what the inputs of one `kubectl apply` have in common.
+type kubectlRun struct {
+	namespace string
+	flags     install.Flags
+}
+
+func (item inputItem) run() kubectlRun {
+	flags := item.options.Applying
+	flags.HelmVersion = 0
+	return kubectlRun{item.namespace(), flags}
 }
 
 // partOfInput is what the command line tells of an input's objects. Charts are installed one after the other.

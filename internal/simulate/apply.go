@@ -5,9 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/willrun/willrun/internal/admission"
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
@@ -41,6 +38,8 @@ func (s *Simulation) applyStep(step install.Step) error {
 	if step.Ordered {
 		apply = s.applyOrdered
 	}
+	s.checkForcing(step)
+	s.prune(step, true)
 	lacksNamespace := step.RecordedIn != "" && s.server.Existing(namespaceKind, "", step.RecordedIn) == nil
 	attempts, err := apply(step)
 	if err != nil {
@@ -58,7 +57,7 @@ func (s *Simulation) applyStep(step install.Step) error {
 	if lacksNamespace {
 		s.explainReleaseNamespace(step)
 	}
-	s.prune(step)
+	s.prune(step, false)
 	return s.askPolicies(step)
 }
 
@@ -147,65 +146,6 @@ func (s *Simulation) applyUnordered(step install.Step) ([]*attempt, error) {
 	return attempts, nil
 }
 
-func (s *Simulation) apply(written *manifest.Object, step install.Step) (*attempt, error) {
-	if err := s.ctx.Err(); err != nil {
-		return nil, err
-	}
-	a := s.newAttempt(written, step)
-	var request admission.Request
-	if request, a.Response = s.server.Decode(written, step.Namespace); request.Object == nil {
-		return a, nil
-	}
-	request.User = userOf(step)
-	revealed := s.cluster.Reveal(written, a.ID.Namespace)
-	a.Old = s.server.Existing(a.ID.GroupKind, a.ID.Namespace, a.ID.Name)
-	if !s.resolveExisting(a, request.Object, step) {
-		a.Object, a.stored = nil, true
-		return a, nil
-	}
-	if a.Old != nil {
-		if a.Revealed = revealed.Template; !step.Force {
-			a.Gaps = append(a.Gaps, revealed.Gaps...)
-		}
-		var err error
-		if request.Object, request.Old, err = updateOf(written, request.Object, a.Old); err != nil {
-			return nil, fmt.Errorf("%s: %s: %w", written.Source, written, err)
-		}
-	}
-	response, err := s.server.Admit(s.ctx, request)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %s: %w", written.Source, written, err)
-	}
-	if i := slices.IndexFunc(response.Findings, func(f finding.Finding) bool { return f.Code == finding.ImmutableField }); i >= 0 {
-		if hook := s.deletingHook(written, a.ID); step.Force || hook != "" {
-			return s.recreate(written, step, response.Findings[i], hook)
-		}
-	}
-	a.Object = response.Object
-	a.Merge(response)
-	a.Merge(s.server.CheckQuota(a.Object, a.Old))
-	s.authorize(a, request.API, step)
-	a.stored = !slices.ContainsFunc(a.Findings, func(f finding.Finding) bool {
-		return f.Severity == finding.Error && f.Code != finding.NamespaceMissing && f.Code != finding.InstallerForbidden
-	})
-	if a.stored {
-		s.store(a, step)
-	}
-	return a, nil
-}
-
-// recreate sends an object anew that cannot be updated, since the installer or a hook deletes the old one.
-func (s *Simulation) recreate(written *manifest.Object, step install.Step, refusal finding.Finding, hook string) (*attempt, error) {
-	step.IfExists = install.Recreate
-	a, err := s.apply(written, step)
-	if err == nil && !step.Force {
-		refusal.Advice = "Make sure that the hook deletes it."
-		unless := "unless hook " + hook + " deletes it first, as it seems to, "
-		a.Findings = append(a.Findings, finding.AsWarnings([]finding.Finding{refusal}, unless)...)
-	}
-	return a, err
-}
-
 // deletingHook returns a hook that runs before an object is sent, and whose command speaks of deleting one of its kind.
 func (s *Simulation) deletingHook(sent *manifest.Object, target cluster.ID) string {
 	isSentIn := func(step install.Step) bool { return slices.Contains(step.Objects, sent) }
@@ -221,19 +161,6 @@ func (s *Simulation) deletingHook(sent *manifest.Object, target cluster.ID) stri
 		}
 	}
 	return ""
-}
-
-func (s *Simulation) store(a *attempt, step install.Step) {
-	if _, isPod := a.Object.(*corev1.Pod); isPod {
-		return // Its workload stores it, when it is its turn to be scheduled.
-	}
-	s.cluster.Put(a.Object)
-	if namespace, ok := a.Object.(*corev1.Namespace); ok {
-		s.cluster.FillNamespace(namespace.Name)
-	}
-	if a.Old == nil && step.Release == nil {
-		s.unowned[a.ID] = true
-	}
 }
 
 // record hands a workload to its controller, and reports on any other object.

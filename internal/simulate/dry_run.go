@@ -31,16 +31,11 @@ func (s *Simulation) tryFirst(step install.Step) error {
 		if served && written.GVK.GroupKind() != podKind && written.GVK.Group != rbacv1.GroupName && (!changesRules || isRule(written)) {
 			continue
 		}
-		err := s.manager.Try(func() error {
-			a, err := s.apply(written, step)
-			if err == nil {
-				s.refusedFirst[written] = a.Findings
-			}
-			return err
-		})
+		a, err := s.dryRun(written, step)
 		if err != nil {
 			return err
 		}
+		s.refusedFirst[written] = a.Findings
 	}
 	return nil
 }

@@ -2,24 +2,21 @@ package simulate
 
 import (
 	"fmt"
-	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/render/install"
-	"github.com/willrun/willrun/internal/simulate/workload"
 )
 
+const hookAdvice = "Delete it, or add before-hook-creation to its helm.sh/hook-delete-policy."
+
 // resolveExisting does what the installer does about an object that may exist, and reports whether it is still sent.
-func (s *Simulation) resolveExisting(a *attempt, wanted kube.Object, step install.Step) bool {
+func (s *Simulation) resolveExisting(a *attempt, wanted kube.Object, step install.Step, chosen choice) bool {
 	report := func(severity finding.Severity, code finding.Code, advice, format string, args ...any) {
 		message := fmt.Sprintf(format, args...)
 		a.Findings = append(a.Findings, finding.Finding{Code: code, Severity: severity, Advice: advice, Message: message})
@@ -32,20 +29,33 @@ func (s *Simulation) resolveExisting(a *attempt, wanted kube.Object, step instal
 		}
 		return false
 	case a.Old == nil:
+	case step.IfExists == install.Keep && step.Helm != 0 && a.ID.GroupKind == definitionKind && chosen.how.Method == install.ServerSide:
+		// On a first install, Helm applies its crds folder over what exists.
+		if chosen.open != settled && definitionsDiffer(a.Old, wanted) {
+			report(finding.Warning, finding.CRDNotUpgraded, "",
+				"the cluster's CRD differs from the chart's: Helm 4 applies over it on a first install, and Helm 3 does not upgrade crds/")
+		}
 	case step.IfExists == install.Keep || step.IfExists == install.Skip:
 		if definitionsDiffer(a.Old, wanted) {
 			report(finding.Warning, finding.CRDNotUpgraded, "",
 				"the cluster's CRD differs from the chart's, and Helm does not upgrade crds/")
 		}
 		return false
-	case step.IfExists == install.Recreate:
-		s.uninstall(a.ID)
+	case step.IfExists == install.Recreate && step.Hook != "":
+		s.remove(a.ID, step, "")
 		a.Old = nil
-	case step.IfExists == install.Fail:
-		report(finding.Warning, finding.OwnedByAnother, "Delete it, or add before-hook-creation to its helm.sh/hook-delete-policy.",
+	case step.IfExists == install.Recreate:
+		s.remove(a.ID, step, finding.Forced)
+		a.Old = nil
+	case step.IfExists == install.Fail && chosen.how.Method != install.ServerSide:
+		report(finding.Error, finding.OwnedByAnother, hookAdvice,
+			"the hook exists already, and has no policy to delete it first: Helm's client-side apply stops there")
+		s.remove(a.ID, step, "") // The rest is checked as if it had the policy.
+		a.Old = nil
+	case step.IfExists == install.Fail && chosen.open != settled:
+		report(finding.Warning, finding.OwnedByAnother, hookAdvice+howToSay[chosen.open],
 			"the hook exists already, and has no policy to delete it first: Helm 3 stops there, and Helm 4 applies over it")
-	case step.Release == nil || step.TakeOwnership || s.unowned[a.ID]:
-	case install.ReleaseOwning(a.Old) != *step.Release && s.cluster.Unlisted(a.ID.GroupKind, a.ID.Namespace) == "":
+	case s.isAnothers(a.Old, step) && s.cluster.Unlisted(a.ID.GroupKind, a.ID.Namespace) == "":
 		owner := "no Helm release"
 		if release := install.ReleaseOwning(a.Old); release.Name != "" {
 			owner = "release " + release.Namespace + "/" + release.Name
@@ -54,6 +64,15 @@ func (s *Simulation) resolveExisting(a *attempt, wanted kube.Object, step instal
 			owner, step.Release.Namespace, step.Release.Name)
 	}
 	return true
+}
+
+// isAnothers follows Helm's check of ownership, which spares the objects of the release's current revision.
+func (s *Simulation) isAnothers(held kube.Object, step install.Step) bool {
+	if held == nil || step.Release == nil || step.TakeOwnership || s.unowned[cluster.IDOf(held)] {
+		return false
+	}
+	_, isReleased := s.recordOf(step.Application).objects[cluster.IDOf(held)]
+	return !isReleased && install.ReleaseOwning(held) != *step.Release
 }
 
 var namespaceKind = cluster.KindFor[corev1.Namespace]()
@@ -77,41 +96,4 @@ func definitionsDiffer(a, b kube.Object) bool {
 	first, isDefinition := a.(*apiextensionsv1.CustomResourceDefinition)
 	second, bothAre := b.(*apiextensionsv1.CustomResourceDefinition)
 	return isDefinition && bothAre && !equality.Semantic.DeepEqual(first.Spec.Versions, second.Spec.Versions)
-}
-
-// releasedKinds are those that show a release to be installed, and that hold room or ports until it removes them.
-var releasedKinds = []schema.GroupKind{
-	cluster.KindFor[appsv1.Deployment](), cluster.KindFor[appsv1.DaemonSet](), cluster.KindFor[appsv1.StatefulSet](),
-	cluster.KindFor[batchv1.Job](), cluster.KindFor[batchv1.CronJob](), cluster.KindFor[corev1.Service](),
-}
-
-func releasedObjects(c *cluster.Cluster, release install.Release) []kube.Object {
-	var objects []kube.Object
-	for _, kind := range releasedKinds {
-		objects = append(objects, c.List(kind, release.Namespace)...)
-	}
-	return slices.DeleteFunc(objects, func(object kube.Object) bool { return install.ReleaseOwning(object) != release })
-}
-
-// prune removes what an upgrade no longer renders, as Helm does after it has sent the rest.
-func (s *Simulation) prune(step install.Step) {
-	if step.Release == nil || step.Hook != "" {
-		return
-	}
-	for _, object := range releasedObjects(s.cluster, *step.Release) {
-		id := cluster.IDOf(object)
-		if !s.server.Installing(id.GroupKind, id.Namespace, id.Name) && object.GetAnnotations()["helm.sh/resource-policy"] != "keep" {
-			s.uninstall(id)
-		}
-	}
-}
-
-// uninstall deletes an object, and its pods as the garbage collector would.
-func (s *Simulation) uninstall(id cluster.ID) {
-	if object := s.server.Existing(id.GroupKind, id.Namespace, id.Name); object != nil {
-		for _, pod := range workload.UnfinishedPodsOf(s.cluster, object) {
-			s.cluster.Delete(podKind, pod.Namespace, pod.Name)
-		}
-		s.cluster.Delete(id.GroupKind, id.Namespace, id.Name)
-	}
 }

@@ -40,6 +40,7 @@ type Simulation struct {
 	sites        profile.Sites
 	// unowned are the objects that this run made outside a release, which no release then stumbles over.
 	unowned map[cluster.ID]bool
+	applying
 	// before holds what the cluster had, or nil, in each place that the install has changed.
 	before map[cluster.ID]kube.Object
 	// refusedFirst is what was said of an object in the installer's dry run, until it is sent.
@@ -86,6 +87,7 @@ func newSimulation(ctx context.Context, c *cluster.Cluster, plan *render.Plan, o
 		Name: c.Name, KubernetesVersion: c.Version.String(), NodeCount: len(cluster.List[corev1.Node](c, "")), Pools: nodepool.Group(c),
 		Findings: slices.Clone(plan.Findings), Gaps: slices.Clone(plan.Gaps),
 	}
+	s.applying = newApplying()
 	s.rememberBefore()
 	s.rights = access.NewRights(c, s.surroundings.Review)
 	s.refusedFirst, s.waits = map[*manifest.Object][]finding.Finding{}, newWaits()
@@ -171,6 +173,7 @@ func (s *Simulation) check(workloads []*workload.Workload) error {
 }
 
 func (s *Simulation) addResult(result workload.Result) {
+	s.softenDoubtedKeys(&result)
 	s.result.Workloads = append(s.result.Workloads, result.Summary)
 	s.result.Findings = append(s.result.Findings, result.Findings...)
 	s.result.Gaps = append(s.result.Gaps, result.Gaps...)
@@ -179,6 +182,7 @@ func (s *Simulation) addResult(result workload.Result) {
 // Result adds what holds for the whole cluster to what was found. The caller finishes it.
 func (s *Simulation) Result() *finding.Cluster {
 	s.cluster.Awaited = nil
+	s.reportRemovals()
 	s.plan.DoubtStandIns(s.result)
 	gaps := slices.Concat(s.surroundings.Gaps, s.cluster.UnreadGaps())
 	// A lookup that has stopped a chart is among the plan's gaps already.

@@ -38,6 +38,8 @@ type Release struct {
 	AppVersion   string   `json:"appVersion,omitempty"`
 	Objects      []Object `json:"objects"`
 	Hooks        []Hook   `json:"hooks,omitempty"`
+	// ApplyMethod says how the revision was applied. It is empty in an older snapshot.
+	ApplyMethod string `json:"applyMethod,omitempty"`
 	// HasValues means that the user gave values. Values holds them, except in a snapshot.
 	HasValues bool           `json:"hasValues,omitempty"`
 	Values    map[string]any `json:"-"`
@@ -45,13 +47,22 @@ type Release struct {
 	Source *chartv2.Chart `json:"-"`
 }
 
-// Object names an object of a release's manifest.
+// The values of ApplyMethod. Helm 3 records none, and applies client-side.
+const (
+	ServerSide = string(releasev1.ApplyMethodServerSideApply)
+	ClientSide = string(releasev1.ApplyMethodClientSideApply)
+)
+
+// Object is an object of a release's manifest.
 type Object struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
 	// Namespace is as the manifest has it: "" means the release's, if the kind is namespaced.
 	Namespace string `json:"namespace,omitempty"`
 	Name      string `json:"name"`
+	// Content is its JSON. In its place a snapshot has Outline: the JSON without its values, or with their digests.
+	Content string `json:"-"`
+	Outline string `json:"outline,omitempty"`
 }
 
 // GVK returns the object's group, version and kind.
@@ -122,6 +133,7 @@ func summarize(stored *releasev1.Release) (release *Release, err error) {
 		Name: stored.Name, Namespace: stored.Namespace, Revision: stored.Version,
 		Status: stored.Info.Status.String(), Description: credential.Hide(stored.Info.Description),
 		HasValues: len(stored.Config) > 0, Values: stored.Config, Source: stored.Chart,
+		ApplyMethod: cmp.Or(stored.ApplyMethod, ClientSide),
 	}
 	if stored.Chart != nil && stored.Chart.Metadata != nil {
 		chart := stored.Chart.Metadata
@@ -148,7 +160,10 @@ func objectsIn(text string) ([]Object, error) {
 	parsed, err := reader.Parse("manifest", []byte(text))
 	objects := []Object{}
 	for _, object := range parsed {
-		objects = append(objects, Object{object.GVK.GroupVersion().String(), object.GVK.Kind, object.Namespace, object.Name})
+		objects = append(objects, Object{
+			APIVersion: object.GVK.GroupVersion().String(), Kind: object.GVK.Kind, Namespace: object.Namespace, Name: object.Name,
+			Content: string(object.JSON),
+		})
 	}
 	return objects, err
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/applied"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
 )
@@ -76,7 +77,7 @@ func (i Item) Held() (kube.Object, error) {
 		}
 		return cluster.Decode(stored)
 	}
-	i.typed.SetManagedFields(nil)
+	applied.Trim(i.typed)
 	kube.Scheme.Default(i.typed)
 	return kube.ToPreferred(i.typed)
 }

@@ -130,6 +130,9 @@ func (p *pass) typed(value any, goType reflect.Type, at place) any {
 			p.fields(value, fieldsOf(goType), at)
 			break
 		}
+		if goType.Kind() != reflect.Map {
+			return p.untyped(value, at) // What was applied last need not have been valid.
+		}
 		if at.field == "ObjectMeta.annotations" {
 			maps.DeleteFunc(value, func(key string, _ any) bool { return copyAnnotation.MatchString(key) })
 		}

@@ -63,6 +63,14 @@ func (r *Redactor) standIn(value string, at place) string {
 	return r.digest(value)
 }
 
+// Name returns a name that a client has chosen freely, or a stand-in if it looks like a credential.
+func (r *Redactor) Name(name string) string {
+	if r.isCredential("", name) {
+		return Marker
+	}
+	return name
+}
+
 func encode(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 
 // HidesCredential reports whether a document has a redacted value with no digest.

@@ -172,12 +172,15 @@ func (k *kindCapture) add(object *manifest.Object) error {
 	}
 	summary := ""
 	if helmstore.IsRecord(content) {
-		summary = releaseSummary(object)
+		summary = k.releaseSummary(object)
 	}
 	excerpts := k.wanted.excerpts(content)
 	k.redactor.Object(content.Object, k.wanted.keep(content))
 	annotate(content, excerpts)
 	if err := k.wanted.markEarlierRevision(content); err != nil {
+		return err
+	}
+	if err := k.keepApplied(object, content); err != nil {
 		return err
 	}
 	if summary != "" {
@@ -188,7 +191,7 @@ func (k *kindCapture) add(object *manifest.Object) error {
 }
 
 // releaseSummary is "" for a record that cannot be read, which is then as unreadable in the snapshot.
-func releaseSummary(record *manifest.Object) string {
+func (k *kindCapture) releaseSummary(record *manifest.Object) string {
 	decoded, err := cluster.Decode(record)
 	if err != nil {
 		return ""
@@ -198,6 +201,7 @@ func releaseSummary(record *manifest.Object) string {
 		return ""
 	}
 	release.Description = redact.Message(release.Description)
+	k.outlineManifest(release)
 	summary, _ := json.Marshal(release)
 	return string(summary)
 }

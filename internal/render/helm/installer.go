@@ -18,6 +18,8 @@ import (
 // Installer installs the charts that the command line names, as `helm upgrade --install` with the user's flags would.
 type Installer struct {
 	install.NoResources
+	// Applying says which Helm it is, and how that applies.
+	Applying  install.Flags
 	options   Options
 	namespace string
 
@@ -109,6 +111,11 @@ func (i *Installer) installChart(env install.Env, chart *source.Chart, release i
 			job.Layers = []Layer{{Document: stored, Origin: Origin{Name: "the installed release's values", Secret: true, ChartsOwn: true}}}
 		}
 	}
+	how, err := i.Applying.ForHelm()
+	if err != nil {
+		return nil, err
+	}
+	job.HelmVersion = i.Applying.HelmVersion
 	job.SkipCRDs, job.SkipSchema = flags.SkipCRDs, flags.SkipSchemaValidation
 	rendered, err := Render(env, job)
 	if err != nil || rendered == nil {
@@ -119,8 +126,7 @@ func (i *Installer) installChart(env install.Env, chart *source.Chart, release i
 	}
 	action := Action{
 		CreateNamespace: flags.CreateNamespace, NoHooks: flags.NoHooks, TakeOwnership: flags.TakeOwnership,
-		CRDs: install.Keep, RecordedIn: release.Namespace, MaxHistory: 10,
-		Apply:           install.Apply{Method: install.HelmAuto, Manager: "helm", Presumed: true},
+		CRDs: install.Keep, RecordedIn: release.Namespace, MaxHistory: 10, Apply: how, Version: i.Applying.HelmVersion,
 		NamespaceAdvice: "Give Helm --create-namespace, for the release's own namespace." + install.OtherNamespaces,
 	}
 	if job.Upgrade {

@@ -55,8 +55,8 @@ type Origin struct {
 	// repeats are the keys that its text has twice, and start is where that text begins.
 	repeats []values.Repeat
 	start   manifest.Source
-	// misread marks a file that Helm would refuse, or take for other values, as it is saved.
-	misread  bool
+	// misread says, by major version, if Helm refuses the file as it is saved or takes it for other values.
+	misread  [5]string
 	Location Location
 }
 

@@ -35,6 +35,8 @@ type Job struct {
 	Target   install.Target
 	// SkipCRDs leaves out the crds folder, and SkipSchema the check against values.schema.json.
 	SkipCRDs, SkipSchema bool
+	// HelmVersion is the major version of the Helm that reads the values files, or 0 for the one that is built in.
+	HelmVersion int
 	// TemplateOnly is `helm template`: the crds folder is not installed first, so it does not count in .Capabilities.
 	TemplateOnly bool
 	// experiment marks a render whose objects are only compared, and never installed.

@@ -2,12 +2,14 @@ package helm
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
 
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	"sigs.k8s.io/yaml"
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/limit"
@@ -30,13 +32,40 @@ func FileLayer(name string, saved []byte) (Layer, error) {
 		return Layer{}, err
 	}
 	layer := writtenLayer(name, meant, text, start).At(Location{Form: InFile, File: name})
-	layer.Origin.misread = helmMisreads(saved, meant)
+	helms, err := loader.LoadValues(bytes.NewReader(saved))
+	layer.Origin.misread[4] = misreading(helms, err, meant)
+	// Helm 3 reads one document. A plain file is the same to both, and is not parsed again.
+	if err != nil || layer.Origin.misread[4] != "" || bytes.Contains(saved, []byte("---")) {
+		var helms map[string]any
+		err := yaml.Unmarshal(saved, &helms)
+		layer.Origin.misread[3] = misreading(helms, err, meant)
+	}
 	return layer, nil
 }
 
-func helmMisreads(saved []byte, meant map[string]any) bool {
-	helms, err := loader.LoadValues(bytes.NewReader(saved))
-	return err != nil || !reflect.DeepEqual(helms, meant)
+// misreading says what Helm does with a file, or is "" if it gets each value that is meant. A tool's messages may add keys.
+func misreading(helms map[string]any, refusal error, meant map[string]any) string {
+	if refusal != nil {
+		return "refuses it as it is saved"
+	}
+	for key, value := range meant {
+		if read, found := helms[key]; !found || !reflect.DeepEqual(read, value) {
+			return "reads other values from it than it seems to hold"
+		}
+	}
+	return ""
+}
+
+// reportMisreading goes by Helm 4, unless the user has said otherwise.
+func reportMisreading(out *install.Output, job Job, origin Origin) {
+	version, at := cmp.Or(job.HelmVersion, 4), manifest.Source{File: origin.Name}
+	if how := origin.misread[version]; how != "" {
+		message := fmt.Sprintf("values file %s: Helm %d %s", origin.Name, version, how)
+		if version == 4 && origin.misread[3] == "" && job.Owner == (finding.Object{}) {
+			message += "; Helm 3 reads it, which you can choose with --helm-version 3"
+		}
+		out.AddError(finding.ValuesMisread, job.Owner, at, message)
+	}
 }
 
 // TextLayer parses values that are a text in another object, as Helm does. Their first line is at start.
@@ -87,10 +116,7 @@ func readValues(text []byte, start manifest.Source) (map[string]any, error) {
 func reportWriting(out *install.Output, job Job) {
 	for _, layer := range job.Layers {
 		origin := layer.Origin
-		if origin.misread {
-			out.AddNote("%s was read as it is meant, but Helm 4 would not read it so: save it as UTF-8 YAML, "+
-				"with `---` between documents and without a tool's messages", origin.Name)
-		}
+		reportMisreading(out, job, origin)
 		if origin.Secret || origin.ChartsOwn {
 			continue
 		}

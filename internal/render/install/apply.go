@@ -43,6 +43,8 @@ type Apply struct {
 	Unknown   UnknownFields
 	// Force deletes the object and makes it again if the API server finds the change invalid, as that of an immutable field.
 	Force bool
+	// ForceReplace is Helm's --force-replace. It makes a Replace of HelmPatch, and Helm refuses it with ServerSide.
+	ForceReplace bool
 	// Presumed means that the user has not said which Helm, or which kind of kubectl apply, they use.
 	Presumed bool
 }

@@ -1,7 +1,12 @@
 // Package install holds what all installers share: the Installer interface, the plan that they make, and what they read.
 package install
 
-import "github.com/willrun/willrun/internal/manifest"
+import (
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/manifest"
+)
 
 // Step is a set of objects that are sent together. Controllers act on them before the next step.
 type Step struct {
@@ -53,6 +58,8 @@ type Step struct {
 	Amend Amender
 	// Force is Apply.Force.
 	Force bool
+	// Prepare, unless it is nil, changes a copy of an object just before the API server merges it. Live may be nil.
+	Prepare func(sent *unstructured.Unstructured, live kube.Object)
 	// Prune, unless it is nil, deletes what has left the source. The step needs no objects.
 	Prune *Prune
 	// Delete lists objects that the installer removes once this step is done.

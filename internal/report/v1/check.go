@@ -22,6 +22,7 @@ type Cluster struct {
 	Workloads         []Workload      `json:"workloads"`
 	Findings          []Finding       `json:"findings"`
 	Gaps              []Gap           `json:"gaps"`
+	Removals          []Removal       `json:"removals,omitempty"`
 	Outcomes          []Outcome       `json:"outcomes,omitempty"`
 	Notes             []string        `json:"notes,omitempty"`
 	Observed          bool            `json:"observed,omitempty"`
@@ -122,6 +123,15 @@ type Suppression struct {
 	Reason   string             `json:"reason,omitempty"`
 	Expires  string             `json:"expires,omitempty"`
 	Location Location           `json:"location,omitzero"`
+}
+
+// Removal is an object of the cluster that the install deletes.
+type Removal struct {
+	Object      Object               `json:"object"`
+	Application string               `json:"application,omitempty"`
+	Cause       finding.RemovalCause `json:"cause"`
+	Recreated   bool                 `json:"recreated,omitempty"`
+	With        Object               `json:"with,omitzero"`
 }
 
 // Outcome says how far an add-on is with its work.

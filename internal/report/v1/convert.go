@@ -31,6 +31,7 @@ func clusterOf(c *finding.Cluster) Cluster {
 		Workloads:    Each(c.Workloads, WorkloadOf),
 		Findings:     Each(c.Findings, FindingOf),
 		Gaps:         Each(c.Gaps, GapOf),
+		Removals:     Each(c.Removals, removalOf),
 		Outcomes:     Each(c.Outcomes, outcomeOf),
 		Applications: Each(c.Applications, func(a finding.Application) Application { return Application(a) }),
 		Pools:        Each(c.Pools, func(p finding.Pool) Pool { return Pool(p) }),
@@ -73,6 +74,10 @@ func ObjectOf(o finding.Object) Object { return Object(o) }
 
 func suppressionOf(s finding.Suppression) Suppression {
 	return Suppression{By: s.By, Reason: s.Reason, Expires: s.Expires, Location: Location(s.Location)}
+}
+
+func removalOf(r finding.Removal) Removal {
+	return Removal{Object: Object(r.Object), Application: r.Application, Cause: r.Cause, Recreated: r.Recreated, With: Object(r.With)}
 }
 
 func outcomeOf(o finding.Outcome) Outcome {

@@ -17,6 +17,7 @@ import (
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/install"
 )
 
 // view is the live cluster as willrun reads it, less the other scenarios. Each kind is listed once for the whole batch.
@@ -73,9 +74,10 @@ func stream(objects []*unstructured.Unstructured) *bytes.Buffer {
 
 var builtIn = &engine.Engine{Profiles: profile.BuiltIn()}
 
-// check is `willrun check -`.
+// check is `willrun check - --server-side --force-conflicts --field-manager installer`.
 func check(ctx context.Context, c *cluster.Cluster, input []*unstructured.Unstructured) (*finding.Cluster, error) {
 	request := engine.Request{Inputs: []string{"-"}, Options: render.Options{Stdin: stream(input), Offline: true}}
+	request.Options.Applying = install.Flags{ServerSide: "true", ForceConflicts: true, FieldManager: "installer"}
 	checked, err := builtIn.Check(ctx, &target.Target{Cluster: c}, request)
 	if err != nil {
 		return nil, err
