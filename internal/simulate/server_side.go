@@ -176,9 +176,10 @@ func (d *sending) hiddenConflicts(
 }
 
 // listKeys tell the items of Kubernetes' lists apart. An item goes by the first that it has. A test holds them against the schema.
-var listKeys = []string{
-	"mountPath", "devicePath", "containerPort", "port", "topologyKey", "ip", "uid", "name", "type", "key", "effect", "driver",
-}
+var listKeys = []string{"mountPath", "devicePath", "containerPort", "port", "topologyKey", "ip", "uid", "name", "type", "key", "path"}
+
+// wholeLists never merge, and their items are often alike.
+var wholeLists = []string{"args", "command", "rules", "versions", "tolerations", "subjects"}
 
 // mayRepeatKeys reports whether a list has a null, or two items that may have one key.
 func mayRepeatKeys(document []byte) bool {
@@ -190,8 +191,8 @@ func mayRepeatKeys(document []byte) bool {
 		seen := map[string]bool{}
 		value.ForEach(func(name, item gjson.Result) bool {
 			switch {
-			case name.Str == "args" || name.Str == "command" || name.Str == "rules" || name.Str == "versions" || name.Str == "tolerations":
-				return true // These are replaced whole, and are long or often alike.
+			case item.IsArray() && slices.Contains(wholeLists, name.Str):
+				return true
 			case value.IsArray():
 				key := listKeyOf(item)
 				found, seen[key] = seen[key] || item.Type == gjson.Null, true
