@@ -65,7 +65,7 @@ func TestFrozenSample(t *testing.T) {
 	same, err := manifest.Reader{}.Parse("input", []byte("{apiVersion: apps/v1, kind: Deployment, metadata: {name: app}, "+
 		"spec: {template: {spec: {containers: [{env: [{name: MODE, value: fast}]}]}}}}"))
 	must(t, err)
-	if c.Reveal(same[0], "shop"); !redact.Is(before) || mode() != "fast" {
+	if c.Reveal(same[0], "shop", nil); !redact.Is(before) || mode() != "fast" {
 		t.Errorf("the digest %s became %s", before, mode())
 	}
 	if why := c.Unlisted(schema.GroupKind{Kind: "Node"}, ""); why != "no permission to get and list nodes across the cluster" {
