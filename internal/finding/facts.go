@@ -31,6 +31,9 @@ type Edit struct {
 	// Object is empty for the finding's own.
 	Object Object
 	Fields []FieldValue
+	// Create are new objects for the cluster, in place of those. Allows says what they let through.
+	Create []map[string]any
+	Allows string
 }
 
 // FieldValue is a field, by its keys and indexes, with all that it should hold as plain content.

@@ -130,7 +130,7 @@ var alsoFixed = []finding.Code{
 func inputOf(t *target.Target, plan *render.Plan, result *finding.Cluster, allNodes bool) propose.Input {
 	input := propose.Input{Cluster: t.Cluster, Surroundings: t.Surroundings, Workloads: result.Workloads, AllNodes: allNodes}
 	for _, found := range result.Findings {
-		hasRemedy := len(rules.RemediesFor(found.Code)) > 0
+		hasRemedy := found.Edit != nil || len(rules.RemediesFor(found.Code)) > 0
 		isWorthFixing := slices.Contains(alsoFixed, found.Code) || found.Severity == finding.Warning && hasRemedy
 		if found.Severity == finding.Error || isWorthFixing || allNodes && found.Code == finding.NodesMissed {
 			input.Findings = append(input.Findings, found)

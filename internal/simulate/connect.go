@@ -56,7 +56,7 @@ func (s *Simulation) rememberBefore() {
 
 // installed keeps the last that was sent of each name, since it is the one that stays.
 func (s *Simulation) installed(input []rules.Sent, predicted []Predicted) *connect.Install {
-	install := &connect.Install{Brought: map[cluster.ID]*rules.Sent{}, Before: s.before}
+	install := &connect.Install{Brought: map[cluster.ID]*rules.Sent{}, Before: s.before, Sequence: sequence{s}}
 	byID := map[cluster.ID]*connect.Workload{}
 	for i, sent := range slices.Backward(input) {
 		if install.Brought[sent.ID] != nil {

@@ -9,6 +9,10 @@ import (
 
 // edit is the remedy that a rule has put into its finding. It is dropped if the object to change is not the user's.
 func (in Input) edit(found finding.Finding) []remedy.Remedy {
+	if len(found.Edit.Create) > 0 {
+		exception := &remedy.Exception{Namespace: found.Object.Namespace, Allows: found.Edit.Allows, Objects: found.Edit.Create}
+		return []remedy.Remedy{{Summary: found.Edit.Summary, Cost: found.Edit.Cost, Exception: exception}}
+	}
 	object := cmp.Or(found.Edit.Object, found.Object)
 	if in.Object(object) == nil {
 		return nil

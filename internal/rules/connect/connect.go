@@ -41,6 +41,8 @@ type Install struct {
 	Now time.Time
 	// Made are the workloads of the input, and those that operators will make for it.
 	Made []*Workload
+	// Sequence is nil for a cluster as it stands.
+	Sequence Sequence
 }
 
 // kinds is short for the For of a rule.

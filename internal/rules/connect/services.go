@@ -1,0 +1,338 @@
+package connect
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+
+	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/prose"
+	"github.com/willrun/willrun/internal/rules"
+)
+
+var (
+	serviceRead   = rules.Read{Kind: cluster.KindFor[corev1.Service](), IfUnread: rules.NoGap}
+	namespaceRead = rules.Read{Kind: cluster.KindFor[corev1.Namespace](), IfUnread: rules.NoGap}
+)
+
+// controllerLabels are put on pods by their controllers, so no template has them.
+var controllerLabels = []string{
+	appsv1.DefaultDeploymentUniqueLabelKey, appsv1.ControllerRevisionHashLabelKey, appsv1.StatefulSetPodNameLabel, appsv1.PodIndexLabel,
+	batchv1.JobNameLabel, batchv1.JobCompletionIndexAnnotation, "job-name", "pod-template-generation", "rollouts-pod-template-hash",
+	corev1.LabelTopologyZone, corev1.LabelTopologyRegion,
+}
+
+// byLabel has a namespace's workloads by each of their pods' labels.
+type byLabel map[[2]string][]*Workload
+
+func indexByLabel(workloads []*Workload) byLabel {
+	index := byLabel{}
+	for _, w := range workloads {
+		for key, value := range w.Pod.Labels {
+			index[[2]string{key, value}] = append(index[[2]string{key, value}], w)
+		}
+	}
+	return index
+}
+
+// matching starts from the rarest label of a selector that is not empty.
+func (x byLabel) matching(selector map[string]string) (matched []*Workload) {
+	var fewest []*Workload
+	for key, value := range selector {
+		own := x[[2]string{key, value}]
+		if len(own) == 0 {
+			return nil
+		} else if fewest == nil || len(own) < len(fewest) {
+			fewest = own
+		}
+	}
+	selects := labels.SelectorFromValidatedSet(selector)
+	for _, w := range fewest {
+		if selects.Matches(labels.Set(w.Pod.Labels)) {
+			matched = append(matched, w)
+		}
+	}
+	return matched
+}
+
+// labelled returns the workloads whose pods have some labels. The rule declares workloadReads.
+func (in *Install) labelled(v *rules.View, namespace string, selector map[string]string) []*Workload {
+	return rules.Memo(v, [2]string{"templates", namespace}, func() byLabel {
+		all, _ := in.Workloads(v, namespace)
+		return indexByLabel(all)
+	}).matching(selector)
+}
+
+// backends returns the workloads whose pods a Service selects. The rule declares workloadReads.
+func (in *Install) backends(v *rules.View, service *corev1.Service) []*Workload {
+	if len(service.Spec.Selector) == 0 || service.Spec.Type == corev1.ServiceTypeExternalName {
+		return nil
+	}
+	found, _ := in.Workloads(v, service.Namespace)
+	if selector := templateSelector(service); len(selector) > 0 {
+		found = in.labelled(v, service.Namespace, selector)
+	}
+	if name := service.Spec.Selector[appsv1.StatefulSetPodNameLabel]; name != "" {
+		found = slices.DeleteFunc(slices.Clone(found), func(w *Workload) bool {
+			return w.ID.Name != name && !strings.HasPrefix(name, w.ID.Name+"-")
+		})
+	}
+	if len(found) == 0 {
+		// A pod may have been given labels that its template lacks, such as that of a leader.
+		found = rules.Memo(v, [2]string{"pods", service.Namespace}, func() byLabel {
+			pods, _ := rules.List[corev1.Pod](v, service.Namespace)
+			return indexByLabel(asWorkloads(pods))
+		}).matching(service.Spec.Selector)
+	}
+	// A hook often has the labels of the workload that it serves.
+	if lasting := slices.DeleteFunc(slices.Clone(found), func(w *Workload) bool { return rules.Finishes(w.ID) }); len(lasting) > 0 {
+		return lasting
+	}
+	return found
+}
+
+func asWorkloads(pods []*corev1.Pod) (workloads []*Workload) {
+	for _, pod := range pods {
+		if !podutil.IsPodTerminal(pod) {
+			workloads = append(workloads, &Workload{ID: cluster.IDOf(pod), Pod: pod})
+		}
+	}
+	return workloads
+}
+
+func templateSelector(service *corev1.Service) map[string]string {
+	selector := maps.Clone(service.Spec.Selector)
+	maps.DeleteFunc(selector, func(key, _ string) bool { return slices.Contains(controllerLabels, key) })
+	return selector
+}
+
+// portsOf returns those that the endpoint controllers look at: the containers' and the sidecars'.
+func portsOf(pod *corev1.Pod) (ports []corev1.ContainerPort) {
+	for i, container := range slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers) {
+		if i < len(pod.Spec.Containers) || podutil.IsRestartableInitContainer(&container) {
+			for _, port := range container.Ports {
+				port.Protocol = cmp.Or(port.Protocol, corev1.ProtocolTCP)
+				ports = append(ports, port)
+			}
+		}
+	}
+	return ports
+}
+
+// targetPort returns the number that a Service's port leads to in a pod, or 0 if the pod lacks a port of that name and protocol.
+func targetPort(port corev1.ServicePort, pod *corev1.Pod) int32 {
+	if port.TargetPort.Type == intstr.Int {
+		return cmp.Or(port.TargetPort.IntVal, port.Port)
+	}
+	for _, own := range portsOf(pod) {
+		if own.Name == port.TargetPort.StrVal && own.Protocol == port.Protocol {
+			return own.ContainerPort
+		}
+	}
+	return 0
+}
+
+// servicePort returns the port with a number or a name, or nil.
+func servicePort(service *corev1.Service, wanted intstr.IntOrString) *corev1.ServicePort {
+	for i, port := range service.Spec.Ports {
+		if wanted.Type == intstr.Int && port.Port == wanted.IntVal || wanted.Type == intstr.String && port.Name == wanted.StrVal {
+			return &service.Spec.Ports[i]
+		}
+	}
+	return nil
+}
+
+// readyBefore reports whether a pod with some labels was ready before the install, or may have been.
+func (in *Install) readyBefore(v *rules.View, namespace string, selector map[string]string) bool {
+	pods, complete := in.podsBefore(v, namespace)
+	selected := pods.matching(selector)
+	return !complete || slices.ContainsFunc(selected, func(w *Workload) bool {
+		_, ready := podutil.GetPodCondition(&w.Pod.Status, corev1.PodReady)
+		return w.Pod.Status.Phase != corev1.PodPending && (ready == nil || ready.Status == corev1.ConditionTrue)
+	})
+}
+
+type earlierPods struct {
+	byLabel
+	complete bool
+}
+
+type replacedByNamespace map[string][]kube.Object
+
+func (in *Install) podsBefore(v *rules.View, namespace string) (byLabel, bool) {
+	replaced := rules.Memo(v, "replaced", func() replacedByNamespace {
+		all := replacedByNamespace{}
+		for id, old := range in.Before {
+			if old != nil && rules.MakesPods(id) {
+				all[id.Namespace] = append(all[id.Namespace], old)
+			}
+		}
+		return all
+	})
+	earlier := rules.Memo(v, namespace, func() earlierPods {
+		pods, complete := rules.List[corev1.Pod](v, namespace)
+		pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool {
+			_, changed := in.Before[cluster.IDOf(pod)]
+			return changed
+		})
+		var written []*Workload
+		for _, old := range replaced[namespace] {
+			if pod, isPod := old.(*corev1.Pod); isPod {
+				pods = append(pods, pod)
+			} else if w := NewWorkload(cluster.IDOf(old), old); w != nil && v.HandWritten() {
+				written = append(written, w) // Its author means that it runs.
+			}
+		}
+		return earlierPods{indexByLabel(append(asWorkloads(pods), written...)), complete}
+	})
+	return earlier.byLabel, earlier.complete
+}
+
+// passiveGroups have custom kinds that charts often ship, and from which no operator makes pods or Services.
+var passiveGroups = regexp.MustCompile(`(^|\.)(cert-manager\.io|external-secrets\.io|bitnami\.com|cilium\.io|projectcalico\.org|` +
+	`istio\.io|traefik\.io|containo\.us|gatekeeper\.sh|kyverno\.io|fluxcd\.io|openshift\.io|x-k8s\.io|autoscaling\.k8s\.io|` +
+	`networking\.k8s\.io|googleapis\.com|gke\.io|cloud\.google\.com|linkerd\.io|metallb\.io)$`)
+
+var passiveKinds = []string{
+	"ServiceMonitor", "PodMonitor", "Probe", "PrometheusRule", "AlertmanagerConfig", "ScrapeConfig", "ScaledObject",
+	"TriggerAuthentication", "Application", "ApplicationSet", "AppProject", "Instrumentation", "GrafanaDashboard", "VMServiceScrape",
+}
+
+type ordersByNamespace map[string][]*rules.Sent
+
+// ordersIn returns the input's custom resources from which an operator may make pods or Services in a namespace.
+func ordersIn(v *rules.View, namespace string) []*rules.Sent {
+	all := rules.Memo(v, "orders", func() ordersByNamespace {
+		all, input := ordersByNamespace{}, v.Input().Objects()
+		for i, sent := range input {
+			id := sent.ID
+			if id.Kind == "Gateway" ||
+				!kube.IsBuiltInGroup(id.Group) && !passiveGroups.MatchString(id.Group) && !slices.Contains(passiveKinds, id.Kind) {
+				all[id.Namespace] = append(all[id.Namespace], &input[i])
+			}
+		}
+		return all
+	})
+	return slices.Concat(all[namespace], all[""])
+}
+
+// backendRef is a reference to a port of a Service.
+type backendRef struct {
+	namespace, name string
+	// port is zero if none is named.
+	port intstr.IntOrString
+	// namePath and portPath lead to the fields.
+	namePath, portPath []any
+}
+
+// fieldName writes a path as a finding's Field.
+func fieldName(steps []any) string {
+	var name strings.Builder
+	for _, step := range steps {
+		if index, isIndex := step.(int); isIndex {
+			fmt.Fprintf(&name, "[%d]", index)
+		} else {
+			fmt.Fprint(&name, ".", step)
+		}
+	}
+	return strings.TrimPrefix(name.String(), ".")
+}
+
+func below(steps []any, more ...any) []any { return slices.Concat(steps, more) }
+
+// setField is the remedy that gives one field of the subject another value.
+func setField(summary string, steps []any, value any) finding.Facts {
+	return finding.Facts{Edit: &finding.Edit{Summary: summary, Fields: []finding.FieldValue{{Path: steps, Value: value}}}}
+}
+
+// isMissing reports whether an object is known not to exist. One that the input brings and that was refused has its finding.
+func (in *Install) isMissing(v *rules.View, id cluster.ID) bool {
+	return v.Get(id.GroupKind, id.Namespace, id.Name) == nil && in.Brought[id] == nil && !v.MayExist(id)
+}
+
+// backendReads are what checkBackend reads.
+func backendReads() []rules.Read {
+	return []rules.Read{{Kind: serviceRead.Kind, IfUnread: rules.PlainGap}}
+}
+
+// checkBackend returns the finding about a Service or a port that is not there, or nil.
+func (s *Subject) checkBackend(v *rules.View, ref backendRef) *finding.Finding {
+	id := cluster.ID{GroupKind: serviceRead.Kind, Namespace: ref.namespace, Name: ref.name}
+	service := cluster.Get[corev1.Service](v, id.Namespace, id.Name)
+	switch {
+	case service == nil && !s.isMissing(v, id):
+		return nil
+	case service == nil:
+		return missingBackend(v, id, ref)
+	case ref.port == intstr.IntOrString{} || servicePort(service, ref.port) != nil || service.Spec.Type == corev1.ServiceTypeExternalName:
+		return nil
+	}
+	var numbers []string
+	var meant []corev1.ServicePort
+	for _, port := range service.Spec.Ports {
+		numbers = append(numbers, strings.TrimSuffix(fmt.Sprintf("%d (%s)", port.Port, port.Name), " ()"))
+		if port.TargetPort == ref.port || len(service.Spec.Ports) == 1 {
+			meant = append(meant, port)
+		}
+	}
+	found := &finding.Finding{
+		Severity: finding.Error, Field: fieldName(ref.portPath),
+		Message: fmt.Sprintf("%s has no port %s; it has %s", id, &ref.port, cmp.Or(prose.Few(numbers, 6), "none")),
+		Advice:  "Name a port of the Service, not of its pods.",
+	}
+	if len(meant) == 1 && ref.port.Type == intstr.Int {
+		found.Facts = setField(fmt.Sprintf("use port %d of Service %s", meant[0].Port, id.Name), ref.portPath, float64(meant[0].Port))
+	} else if len(meant) == 1 && meant[0].Name != "" {
+		found.Facts = setField(fmt.Sprintf("use port %s of Service %s", meant[0].Name, id.Name), ref.portPath, meant[0].Name)
+	}
+	return found
+}
+
+func missingBackend(v *rules.View, id cluster.ID, ref backendRef) *finding.Finding {
+	found := v.Missing(id)
+	found.Field = fieldName(ref.namePath)
+	for _, order := range ordersIn(v, id.Namespace) {
+		// Operators name what they make after the custom resource, or after its kind.
+		if strings.Contains(id.Name, order.ID.Name) || strings.Contains(id.Name, strings.ToLower(order.ID.Kind)) {
+			return nil
+		}
+		found.Severity = finding.Warning
+		found.Message = fmt.Sprintf("%s does not exist, unless an operator makes it for %s", id, order.Name())
+	}
+	services, _ := v.List(id.GroupKind, id.Namespace)
+	var names []string
+	for _, service := range services {
+		names = append(names, service.GetName())
+	}
+	if meant := prose.Nearest(id.Name, names); meant != "" {
+		found.Message += "; Service " + meant + " does"
+		if isMisspelt(id.Name, meant) && prose.Nearest(id.Name, slices.DeleteFunc(names, func(n string) bool { return n == meant })) == "" {
+			found.Facts = setField("name Service "+meant, ref.namePath, meant)
+		}
+	} else if len(names) > 0 {
+		found.Message += "; the namespace has " + prose.Few(names, 4)
+	}
+	return &found
+}
+
+var digits = regexp.MustCompile(`\d+`)
+
+// isMisspelt is true of two words that differ by a slip. Those that differ in a number, as v1 and v2 do, are meant to.
+func isMisspelt(word, meant string) bool {
+	distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(meant))
+	return word != meant && len(meant) >= 4 && distance <= 2 && distance < len(meant)/2+len(meant)%2 &&
+		digits.ReplaceAllString(word, "") != digits.ReplaceAllString(meant, "")
+}
