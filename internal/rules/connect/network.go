@@ -278,6 +278,11 @@ func (s *Subject) blocked(v *rules.View, r *refusal) finding.Finding {
 	}
 	found.Message = fmt.Sprintf("%s cannot reach %s on %s port %s%s: %s",
 		r.connection.from, r.connection.to, r.protocol, strings.Join(r.ports(), " or "), r.because, strings.Join(causes, ", and "))
+	hasNode := r.attempt.from.Place == netpol.Node || r.attempt.to.Place == netpol.Node
+	if hasNode && n.plugin.Name == netpol.Cilium && !n.plugin.BlocksMatchNodes {
+		found.Advice = "Allow it with a rule that names only the port, or with a CiliumNetworkPolicy that names an entity. " +
+			"Cilium applies no ipBlock to a node."
+	}
 	switch {
 	case n.plugin.Enforcement != netpol.Enforced:
 		found.Message += "; this holds if the network plugin, which is not recognised, enforces policies"

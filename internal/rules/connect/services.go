@@ -6,6 +6,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -15,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+	"k8s.io/utils/ptr"
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
@@ -85,11 +87,7 @@ func (in *Install) backends(v *rules.View, service *corev1.Service) []*Workload 
 	if selector := templateSelector(service); len(selector) > 0 {
 		found = in.labelled(v, service.Namespace, selector)
 	}
-	if name := service.Spec.Selector[appsv1.StatefulSetPodNameLabel]; name != "" {
-		found = slices.DeleteFunc(slices.Clone(found), func(w *Workload) bool {
-			return w.ID.Name != name && !strings.HasPrefix(name, w.ID.Name+"-")
-		})
-	}
+	found = slices.DeleteFunc(slices.Clone(found), func(w *Workload) bool { return !mayHaveOrdinal(v, w, service.Spec.Selector) })
 	if len(found) == 0 {
 		// A pod may have been given labels that its template lacks, such as that of a leader.
 		found = rules.Memo(v, [2]string{"pods", service.Namespace}, func() byLabel {
@@ -102,6 +100,23 @@ func (in *Install) backends(v *rules.View, service *corev1.Service) []*Workload 
 		return lasting
 	}
 	return found
+}
+
+// mayHaveOrdinal is false if a selector asks for one pod of a StatefulSet, and the workload does not make it.
+func mayHaveOrdinal(v *rules.View, w *Workload, selector map[string]string) bool {
+	name, index := selector[appsv1.StatefulSetPodNameLabel], selector[appsv1.PodIndexLabel]
+	if name == "" && index == "" {
+		return true
+	} else if w.ID.Kind != "StatefulSet" {
+		return false
+	}
+	ordinal, err := strconv.ParseInt(cmp.Or(index, strings.TrimPrefix(name, w.ID.Name+"-")), 10, 32)
+	set := cluster.Get[appsv1.StatefulSet](v, w.ID.Namespace, w.ID.Name)
+	if err != nil || set == nil || ptr.Deref(set.Spec.Replicas, 1) == 0 {
+		return err == nil
+	}
+	ordinal -= int64(ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)
+	return 0 <= ordinal && ordinal < int64(ptr.Deref(set.Spec.Replicas, 1))
 }
 
 func asWorkloads(pods []*corev1.Pod) (workloads []*Workload) {
