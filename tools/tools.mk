@@ -79,3 +79,15 @@ $(TOOLS_DIR)/stamps/%.$(TOOLS_SUM):
 $(TOOLS_DIR)/stamps/golangci-lint.$(subst .,-,$(GOLANGCI_LINT_VERSION)):
 	GOBIN=$(TOOLS_DIR) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 	@$(restamp)
+
+# The matcher with which internal/netpol is compared.
+NETPOL_SUM := $(firstword $(shell cat tools/netpol/go.mod tools/netpol/go.sum tools/netpol/main.go | cksum))
+
+## tools-netpol: build the reference for NetworkPolicy alone
+.PHONY: tools-netpol
+tools: tools-netpol
+tools-netpol: $(call stamp,netpol-reference,netpol-$(NETPOL_SUM))
+
+$(TOOLS_DIR)/stamps/netpol-reference.netpol-$(NETPOL_SUM):
+	go -C tools/netpol build -ldflags '-s -w' -o $(TOOLS_DIR)/netpol-reference .
+	@$(restamp)

@@ -44,6 +44,8 @@ var alwaysKept = []string{
 var shared = []string{
 	"Pod", "PersistentVolumeClaim", "Service", "Endpoints", "EndpointSlice.discovery.k8s.io", "PodDisruptionBudget.policy",
 	"CSIStorageCapacity.storage.k8s.io", "ResourceClaim.resource.k8s.io",
+	"NetworkPolicy.*", "CiliumNetworkPolicy.cilium.io", "NetworkSet.*projectcalico.org", "IPAddressPool.metallb.io",
+	"Ingress.networking.k8s.io", "Gateway.gateway.networking.k8s.io", "ReferenceGrant.gateway.networking.k8s.io",
 }
 
 func matchesAny(patterns []string, name string) bool {

@@ -61,13 +61,16 @@ func randomService(seed uint64, namespace string) *corev1.Service {
 	r, workload := rand.New(rand.NewPCG(seed, 2)), fmt.Sprint("w", seed/servicesPerWorkload)
 	service := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: fmt.Sprint("s", seed)}}
 	service.Spec.Selector = oneOf(r, []map[string]string{
-		{"app": workload}, {"app": workload}, {"app": workload + "x"}, {"app": workload, "tier": oneOf(r, "a", "b", "", "own")},
+		{"app": workload}, {"app": workload}, {"app": workload}, {"app": workload}, {"app": workload + "x"},
+		{"app": workload, "tier": oneOf(r, "a", "b", "", "own")},
 		{appsv1.StatefulSetPodNameLabel: workload + oneOf(r, "-0", "-0", "-1")}, {"app": workload, appsv1.PodIndexLabel: oneOf(r, "0", "1")},
 	}...)
-	for i := range 1 + r.Int32N(3) {
+	spec := kube.TemplateOf(randomWorkload(seed/servicesPerWorkload, namespace)).Spec
+	for i := range 1 + r.Int32N(2) {
+		own := oneOf(r, slices.Concat(spec.Containers, spec.InitContainers)...).Ports[0]
 		service.Spec.Ports = append(service.Spec.Ports, corev1.ServicePort{
-			Name: fmt.Sprint("p", i), Port: 80 + i, Protocol: oneOf(r, corev1.ProtocolTCP, corev1.ProtocolTCP, corev1.ProtocolUDP),
-			TargetPort: intstr.Parse(oneOf(r, "http", "grpc", "dns", "admin", "8000")),
+			Name: fmt.Sprint("p", i), Port: 80 + i, Protocol: oneOf(r, own.Protocol, own.Protocol, own.Protocol, corev1.ProtocolUDP),
+			TargetPort: intstr.Parse(oneOf(r, own.Name, own.Name, own.Name, own.Name, "dns", "8000")),
 		})
 	}
 	return service
@@ -143,14 +146,14 @@ func TestServiceRulesAgreeWithTheEndpointSliceController(t *testing.T) {
 		c.Put(service)
 		services = append(services, service)
 	}
-	var real []discoveryv1.EndpointSlice
+	var made []discoveryv1.EndpointSlice
 	// The pods were ready first, so a Service's first slice is its last.
 	controlplane.Eventually(t, func(ctx context.Context) error {
 		list, err := plane.Client.DiscoveryV1().EndpointSlices(namespace).List(ctx, metav1.ListOptions{})
 		if err != nil {
 			return err
-		} else if real = list.Items; len(real) < len(services) {
-			return fmt.Errorf("%d of %d slices", len(real), len(services))
+		} else if made = list.Items; len(made) < len(services) {
+			return fmt.Errorf("%d of %d slices", len(made), len(services))
 		}
 		return nil
 	})
@@ -165,7 +168,7 @@ func TestServiceRulesAgreeWithTheEndpointSliceController(t *testing.T) {
 		for _, found := range said.Findings {
 			got = append(got, found.Field)
 		}
-		want := realFaults(service, real)
+		want := realFaults(service, made)
 		if faulty += min(len(want), 1); !slices.Equal(got, want) {
 			t.Errorf("%s, which selects %v: willrun names %q, and the controller lacks %q", service.Name, service.Spec.Selector, got, want)
 		}
