@@ -36,6 +36,7 @@ test-quick:
 SEEDS ?= 0-999
 conformance: tools conformance-installers
 	go test ./internal/testenv/conformance -run TestConformance -v -count 1 -timeout 0 -seeds $(SEEDS)
+	go test ./internal/testenv/updates -v -count 1 -timeout 0 -seeds $(SEEDS)
 
 ## conformance-installers: hold check against the real installers that INSTALLERS matches, on INSTALLER_SEEDS
 INSTALLERS ?= Helm|Flux|ArgoCD

@@ -34,7 +34,7 @@ var (
 	AnnotationTooLong = Define(Entry{
 		Code:    "annotation-too-long",
 		Summary: "An object is too large for client-side apply",
-		Explanation: "By default Argo CD applies as `kubectl apply` does, which keeps a copy of the whole object in an " +
+		Explanation: "Client-side `kubectl apply`, which Argo CD also uses by default, keeps a copy of the whole object in an " +
 			"annotation. The API server allows 256 KiB of annotations, which large CRDs and dashboards exceed.",
 		Advice: "Add ServerSideApply=true to the Application's syncPolicy.syncOptions.",
 	})
