@@ -13,7 +13,8 @@ anything, so a CRD under templates/ does not serve objects of the same release; 
 	UnknownField = Define(Entry{
 		Code:    "unknown-field",
 		Summary: "The object has a field that its kind does not have.",
-		Explanation: `kubectl and Helm ask for strict decoding, which refuses the whole object. The usual causes are a misspelling, a block
+		Explanation: `kubectl and server-side apply refuse the whole object. Helm's client-side apply drops the field, and so does Flux for a
+built-in kind; that is a warning. The usual causes are a misspelling, a block
 indented under the wrong parent, and a CRD in the cluster that is older than the object.`,
 		Advice: "Correct the field's spelling or indentation. For a custom resource, check that the cluster's CRD is new enough.",
 	})
@@ -85,7 +86,7 @@ raised. A server-side dry run does not reach etcd, so it passes an object that t
 		Summary: "The object exists already and is not this release's.",
 		Explanation: `Helm stops with "invalid ownership metadata" unless the existing object has the label
 app.kubernetes.io/managed-by=Helm and the annotations meta.helm.sh/release-name and release-namespace of this release. Helm 3, and Helm 4
-without server-side apply, also stop at a hook that is still there and has no before-hook-creation policy; that is a warning.`,
+without server-side apply, also stop at a hook that is still there and has no before-hook-creation policy.`,
 		Advice: "Switch the object off in the values or give it another name. Take it over only if its owner no longer needs it.",
 	})
 	CRDNotUpgraded = Define(Entry{
@@ -93,7 +94,7 @@ without server-side apply, also stop at a hook that is still there and has no be
 		Summary: "The cluster's CRD differs from the chart's, and Helm will leave it.",
 		Explanation: `Helm installs what is under crds/ only on a first install, and only if the cluster lacks it. Objects are validated
 against the cluster's copy, and the operator may expect fields that it does not have. (Helm 4 applies them server-side on a first install,
-which may conflict with whoever installed the cluster's copy; willrun does not count on it.)`,
+which may conflict with whoever installed the cluster's copy.)`,
 		Advice: "Apply the chart's CRDs first: helm show crds CHART | kubectl apply --server-side -f -",
 	})
 	ServiceAccountMissing = Define(Entry{
