@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/rules"
 )
 
@@ -33,7 +34,7 @@ func TestTheReadRoleHasWhatRulesRead(t *testing.T) {
 		return rbac.RulesAllow(authorizer.AttributesRecord{Verb: verb, APIGroup: group, Resource: resource, ResourceRequest: true},
 			role.Rules...)
 	}
-	for _, kind := range rules.Kinds() {
+	for _, kind := range append(rules.Kinds(), profile.BuiltIn().WiredKinds()...) {
 		plural, _ := meta.UnsafeGuessKindToResource(kind.WithVersion("v1"))
 		// The guess makes gatewaies of Gateway.
 		resource := strings.Replace(plural.Resource, "aies", "ays", 1)

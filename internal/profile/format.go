@@ -57,6 +57,7 @@ type Operator struct {
 	Checks    []Check             `yaml:"checks" doc:"Further findings about the add-on."`
 	Remedies  []Remedy            `yaml:"remedies" doc:"What willrun fix changes in the add-on's container."`
 	Outcome   *Outcome            `yaml:"outcome" doc:"What shows that the add-on does its work."`
+	Wiring    `yaml:",inline"`
 
 	image    *regexp.Regexp
 	versions *semver.Constraints

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,6 +20,9 @@ import (
 func (o *Operator) prepare() (err error) {
 	if o.image, err = regexp.Compile("^(" + o.Detect.Image + ")$"); err != nil {
 		return fmt.Errorf("detect.image: %w", err)
+	}
+	if err := o.Wiring.prepare(); err != nil {
+		return err
 	}
 	if o.Versions == "" {
 		return nil
@@ -48,8 +50,9 @@ type Instance struct {
 
 // Recognise returns the add-ons that a workload runs.
 func (s *Set) Recognise(v *View, workload kube.Object) (instances []*Instance) {
-	for _, operator := range ofKind[*Operator](s) {
-		if instance := operator.recognise(v, workload); instance != nil {
+	pod := podSpecOf(workload)
+	for _, operator := range s.operators(func(e *entry) bool { return e.mayRun(pod) }) {
+		if instance := operator.Recognise(v, workload); instance != nil {
 			instances = append(instances, instance)
 		}
 	}
@@ -59,10 +62,21 @@ func (s *Set) Recognise(v *View, workload kube.Object) (instances []*Instance) {
 // Concerned returns the add-ons that the input installs, and those of the cluster that read something of the input.
 func (s *Set) Concerned(v *View) (instances []*Instance) {
 	names := slices.SortedFunc(maps.Keys(v.sent), func(a, b finding.Object) int { return strings.Compare(a.String(), b.String()) })
-	for _, operator := range ofKind[*Operator](s) {
+	var pods []*corev1.PodSpec
+	kinds := map[schema.GroupKind]bool{}
+	for _, sent := range v.sent {
+		if kinds[kube.KindOf(sent.object)] = true; podSpecOf(sent.object) != nil {
+			pods = append(pods, podSpecOf(sent.object))
+		}
+	}
+	mayConcern := func(e *entry) bool {
+		return slices.ContainsFunc(pods, e.mayRun) || v.pageSizes != nil && e.mayHave("\nusesPages:") ||
+			e.mayHave("\nworkloads:") && slices.ContainsFunc(slices.Collect(maps.Keys(kinds)), e.mayRead)
+	}
+	for _, operator := range s.operators(mayConcern) {
 		before := len(instances)
 		for _, name := range names {
-			if instance := operator.recognise(v, v.sent[name].object); instance != nil {
+			if instance := operator.Recognise(v, v.sent[name].object); instance != nil {
 				instances = append(instances, instance)
 			}
 		}
@@ -77,7 +91,7 @@ func (s *Set) Concerned(v *View) (instances []*Instance) {
 
 // Measured returns the cluster's add-ons whose checks use the sizes of pages.
 func (s *Set) Measured(v *View) (instances []*Instance) {
-	for _, operator := range ofKind[*Operator](s) {
+	for _, operator := range s.operators(func(e *entry) bool { return e.mayHave("\nusesPages:") }) {
 		if operator.UsesPages {
 			instances = append(instances, operator.installed(v)...)
 		}
@@ -108,7 +122,7 @@ func (o *Operator) ReadsKind(kind schema.GroupKind) bool {
 
 // OperatorOf returns the profile that reads a kind, or nil.
 func (s *Set) OperatorOf(kind schema.GroupKind) *Operator {
-	for _, operator := range ofKind[*Operator](s) {
+	for _, operator := range s.operators(func(e *entry) bool { return e.mayRead(kind) }) {
 		if operator.ReadsKind(kind) {
 			return operator
 		}
@@ -120,7 +134,7 @@ func (o *Operator) installed(v *View) (instances []*Instance) {
 	groups := map[string]string{"Deployment": "apps", "DaemonSet": "apps", "StatefulSet": "apps", "Job": "batch", "CronJob": "batch"}
 	for _, kind := range o.Detect.Kinds {
 		for _, workload := range v.cluster.List(schema.GroupKind{Group: groups[kind], Kind: kind}, "") {
-			if instance := o.recognise(v, workload); instance != nil {
+			if instance := o.Recognise(v, workload); instance != nil {
 				instances = append(instances, instance)
 			}
 		}
@@ -128,14 +142,14 @@ func (o *Operator) installed(v *View) (instances []*Instance) {
 	return instances
 }
 
-func (o *Operator) recognise(v *View, workload kube.Object) *Instance {
+// Recognise returns the add-on as a workload runs it, or nil.
+func (o *Operator) Recognise(v *View, workload kube.Object) *Instance {
 	pod := podSpecOf(workload)
 	if pod == nil || !slices.Contains(o.Detect.Kinds, kube.KindOf(workload).Kind) {
 		return nil
 	}
 	for _, container := range pod.Containers {
-		image, _, _ := strings.Cut(container.Image, "@")
-		name, tag, _ := strings.Cut(path.Base(image), ":")
+		name, tag := imageNameAndTag(container.Image)
 		if !o.image.MatchString(name) {
 			continue
 		}

@@ -13,15 +13,18 @@ import (
 // Kept returns what a snapshot must keep for the profiles: kinds, fields, and excerpts of documents.
 func (s *Set) Kept() (kinds []string, reads []redact.Read, excerpts map[string][]string) {
 	excerpts = map[string][]string{}
-	for _, p := range s.profiles {
+	for _, p := range s.All() {
 		header := p.About()
 		kinds, reads = append(kinds, header.Reads.Kinds...), append(reads, header.kept()...)
 		if operator, isOperator := p.(*Operator); isOperator {
-			reads = append(reads, operator.keptFlags())
+			reads = append(append(reads, operator.keptFlags()), operator.keptWiring()...)
 		}
 		for document, paths := range header.Reads.Excerpts {
 			excerpts[document] = append(excerpts[document], paths...)
 		}
+	}
+	for _, kind := range s.WiredKinds() {
+		kinds = append(kinds, kind.String())
 	}
 	return kinds, reads, excerpts
 }

@@ -29,6 +29,8 @@ func TestSnapshotKeepsWhatProfilesRead(t *testing.T) {
 			volumes: [{name: kept, secret: {secretName: kept}}],
 			containers: [{name: kept, env: [{name: kept, value: gone}, {name: B, valueFrom: {secretKeyRef: {name: kept, key: kept}}}],
 				livenessProbe: {httpGet: {port: kept, path: gone, httpHeaders: [{name: kept, value: gone}]}}}]}}`,
+		`{apiVersion: traefik.io/v1alpha1, kind: IngressRoute, spec: {tls: {secretName: kept},
+			routes: [{match: gone, services: [{name: kept, port: kept, healthCheck: {headers: {x: gone}}}]}]}}`,
 		`{apiVersion: cert-manager.io/v1, kind: ClusterIssuer, spec: {acme: {email: gone,
 			solvers: [{http01: {ingress: {podTemplate: {spec: {priorityClassName: kept}}}}}]}}}`,
 	} {

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"bytes"
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -35,7 +37,8 @@ func (h *Header) About() *Header { return h }
 
 // Set is the profiles of one run.
 type Set struct {
-	profiles []Profile
+	// entries are in the order of their kinds and names.
+	entries []*entry
 	// named are the platforms that the user has named, in the place of those that the cluster shows. Nil means none were.
 	named []string
 }
@@ -46,18 +49,14 @@ var BuiltIn = sync.OnceValue(func() *Set {
 	names, _ := fs.Glob(builtinFiles, "builtin/*.yaml")
 	for _, name := range names {
 		text, _ := builtinFiles.ReadFile(name)
-		parsed, err := parse("profile "+path.Base(name), text)
-		if err != nil {
-			panic(err)
-		}
-		set.profiles = append(set.profiles, parsed)
+		set.put(builtInEntry(name, text))
 	}
 	return set
 })
 
 // Load returns the built-in profiles and those in the user's files and folders, with the platforms that the user names.
 func Load(paths, platforms []string) (*Set, error) {
-	set := &Set{profiles: slices.Clone(BuiltIn().profiles)}
+	set := &Set{entries: slices.Clone(BuiltIn().entries)}
 	for _, path := range paths {
 		files, err := filesAt(path)
 		if err != nil {
@@ -97,11 +96,17 @@ func (s *Set) add(file string) error {
 	} else if err := verify(added); err != nil {
 		return inFile(file, err)
 	}
-	if old := s.Lookup(added.About().Name); old != nil && !slices.Contains(BuiltIn().profiles, old) && old.About().File != file {
+	if old := s.Lookup(added.About().Name); old != nil && old != BuiltIn().Lookup(old.About().Name) && old.About().File != file {
 		return fmt.Errorf("%s: %s has the name %s too", file, old.About().File, old.About().Name)
 	}
-	s.profiles = append(slices.DeleteFunc(s.profiles, func(old Profile) bool { return old.About().Name == added.About().Name }), added)
+	s.put(ownEntry(added))
 	return nil
+}
+
+// put replaces the profile of the same name.
+func (s *Set) put(added *entry) {
+	s.entries = append(slices.DeleteFunc(s.entries, func(old *entry) bool { return old.name == added.name }), added)
+	slices.SortFunc(s.entries, func(a, b *entry) int { return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.name, b.name)) })
 }
 
 // readProfile returns the text of a file's one document, at its own lines.
@@ -177,24 +182,26 @@ func inFile(file string, err error) error {
 }
 
 // All returns the profiles by kind and name.
-func (s *Set) All() []Profile {
-	return slices.SortedFunc(slices.Values(s.profiles), func(a, b Profile) int {
-		return strings.Compare(a.About().Kind+a.About().Name, b.About().Kind+b.About().Name)
-	})
+func (s *Set) All() (profiles []Profile) {
+	for _, e := range s.entries {
+		profiles = append(profiles, e.load())
+	}
+	return profiles
 }
 
 // Lookup returns the profile of a name, or nil.
 func (s *Set) Lookup(name string) Profile {
-	if i := slices.IndexFunc(s.profiles, func(p Profile) bool { return p.About().Name == name }); i >= 0 {
-		return s.profiles[i]
+	if i := slices.IndexFunc(s.entries, func(e *entry) bool { return e.name == name }); i >= 0 {
+		return s.entries[i].load()
 	}
 	return nil
 }
 
+// ofKind relies on each kind's type having its name.
 func ofKind[P Profile](s *Set) (profiles []P) {
-	for _, p := range s.All() {
-		if typed, fits := p.(P); fits {
-			profiles = append(profiles, typed)
+	for _, e := range s.entries {
+		if e.kind == reflect.TypeFor[P]().Elem().Name() {
+			profiles = append(profiles, e.load().(P))
 		}
 	}
 	return profiles

@@ -38,6 +38,9 @@ func schemaOf(t reflect.Type, tag reflect.StructTag) jsonObject {
 		return jsonObject{"type": []string{is, "string"}, "pattern": `^\$\{`}
 	case t.Kind() == reflect.Pointer:
 		return schemaOf(t.Elem(), tag)
+	case t == reflect.TypeFor[Words]():
+		word := []string{"string", "boolean", "number"}
+		return jsonObject{"type": append(word, "array"), "items": jsonObject{"type": word}}
 	case t.Kind() == reflect.Slice:
 		return jsonObject{"type": "array", "items": schemaOf(t.Elem(), tag)}
 	case t.Kind() == reflect.Map:

@@ -14,6 +14,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/profile/wiring"
 )
 
 // View is what one rule sees of the cluster, as the install has left it so far, and takes what the rule finds.
@@ -29,8 +30,10 @@ type View struct {
 	// asSnapshot redacts each object as a snapshot would.
 	asSnapshot bool
 	memos      map[memoKey]any
-	result     Result
-	err        error
+	// wiring may be nil.
+	wiring func() *wiring.Graph
+	result Result
+	err    error
 }
 
 // Add reports a finding, with the rule's code and stage.

@@ -21,6 +21,7 @@ func (s *Simulation) CheckConnections(predicted []Predicted) error {
 		refused[found.Object] = refused[found.Object] || found.IsError() && found.Stage == finding.Apply
 	}
 	pass := connect.Rules.Begin(s.ctx, s.cluster, s.surroundings, func() []rules.Sent { return input })
+	pass.WithWiring(s.settledWiring(input, predicted))
 	for i := range input {
 		sent := &input[i]
 		if install.Brought[sent.ID] != sent || refused[sent.Name()] {

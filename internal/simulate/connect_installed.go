@@ -7,6 +7,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/profile/wiring"
 	"github.com/willrun/willrun/internal/rules/connect"
 )
 
@@ -14,7 +15,8 @@ import (
 func Connections(ctx context.Context, c *cluster.Cluster, options Options, objects []kube.Object, now time.Time) (Causes, error) {
 	var all Causes
 	install := &connect.Install{Now: now}
-	pass := connect.Rules.Begin(ctx, c, options.Surroundings, nil)
+	graph := wiring.New(ctx, c, options.Profiles, wiring.Input{})
+	pass := connect.Rules.Begin(ctx, c, options.Surroundings, nil).WithWiring(func() *wiring.Graph { return graph })
 	for _, object := range objects {
 		id := cluster.IDOf(object)
 		said, err := pass.Check(finding.Connect, &connect.Subject{ID: id, Object: object, Install: install})

@@ -109,7 +109,7 @@ func newSimulation(ctx context.Context, c *cluster.Cluster, plan *render.Plan, o
 		return nil, err
 	}
 	senders := sendersOf(plan)
-	s.manager.Input = s.input
+	s.manager.Input, s.manager.Wiring = s.input, s.pendingWiring()
 	s.manager.ActFor = func(written *manifest.Object) { s.actFor(senders[written]) }
 	s.follow(options.Profiles)
 	return s, nil

@@ -1,11 +1,15 @@
 apiVersion: profile.willrun/v1
 kind: Operator
 name: cert-manager
-summary: The HTTP-01 solver pod, in the namespace of each certificate.
+summary: The issuer and the Secret of each certificate, and its HTTP-01 solver pod.
 sources:
   solver: >-
     cert-manager/cert-manager, pkg/issuer/acme/http/pod.go at 2d0d7f7f7 (after v1.21.1) and at each release from v1.12.0 to v1.16.0;
     the defaults in internal/apis/config/controller/v1alpha1/defaults.go
+  flags: cert-manager/cert-manager at 2d0d7f7f7, cmd/controller/app/options/options.go
+  issuers: cert-manager/cert-manager at 2d0d7f7f7, pkg/issuer/helper.go, pkg/issuer/ca/setup.go and pkg/issuer/acme/setup.go
+  shim: cert-manager/cert-manager at 2d0d7f7f7, pkg/controller/certificate-shim/sync.go
+  secret: cert-manager/cert-manager at 2d0d7f7f7, pkg/controller/certificates/issuing/internal/secret.go
 reads:
   kinds: [Certificate.cert-manager.io, Issuer.cert-manager.io, ClusterIssuer.cert-manager.io, Ingress.networking.k8s.io]
   fields:
@@ -16,6 +20,84 @@ detect:
   kinds: [Deployment]
   image: cert-manager-controller
 versions: ">=1.12 <1.22"
+
+group: cert-manager.io
+controller:
+  kinds: [Certificate, Issuer, ClusterIssuer]
+  namespaces: ${flags.get('namespace', '')}
+  home: "${flags.get('cluster-resource-namespace', 'config' in flags ? '' : 'kube-system')}"
+  alone: true
+  lock: "${flags.get('leader-elect', '') == 'false' ? '' : flags.get('leader-election-namespace', 'kube-system')}"
+  source: flags
+
+references:
+  - name: issuer
+    from: Certificate
+    field: spec.issuerRef
+    names: [Issuer, ClusterIssuer]
+    effect: the certificate is never issued
+    source: issuers
+  - name: issuer-annotation
+    from: Ingress.networking.k8s.io
+    field: metadata.annotations[cert-manager.io/issuer]
+    names: Issuer
+    unless:
+      metadata.annotations[cert-manager.io/issuer-kind]: "*"
+      metadata.annotations[cert-manager.io/issuer-group]: "*"
+    when: {spec.tls: "*"}
+    effect: its certificate is never issued
+    source: shim
+  - name: cluster-issuer-annotation
+    from: Ingress.networking.k8s.io
+    field: metadata.annotations[cert-manager.io/cluster-issuer]
+    names: ClusterIssuer
+    when: {spec.tls: "*"}
+    effect: its certificate is never issued
+    source: shim
+  - name: gateway-issuer
+    from: Gateway.gateway.networking.k8s.io
+    field: metadata.annotations[cert-manager.io/issuer]
+    names: Issuer
+    unless:
+      metadata.annotations[cert-manager.io/issuer-kind]: "*"
+      metadata.annotations[cert-manager.io/issuer-group]: "*"
+    when: {spec.listeners.tls: "*"}
+    effect: its certificate is never issued
+    source: shim
+  - name: gateway-cluster-issuer
+    from: Gateway.gateway.networking.k8s.io
+    field: metadata.annotations[cert-manager.io/cluster-issuer]
+    names: ClusterIssuer
+    when: {spec.listeners.tls: "*"}
+    effect: its certificate is never issued
+    source: shim
+  - name: ca
+    from: [Issuer, ClusterIssuer]
+    field: spec.ca.secretName
+    names: Secret
+    effect: the issuer never becomes ready
+    source: issuers
+
+makes:
+  - from: Certificate
+    name: <spec.secretName>
+    keys: [tls.crt, tls.key, ca.crt]
+    moreKeysIf: {spec.keystores: "*", spec.additionalOutputFormats: "*"}
+    source: secret
+  - from: [Issuer, ClusterIssuer]
+    name: <spec.acme.privateKeySecretRef.name>
+    unless: {spec.acme.disableAccountKeyGeneration: "true"}
+    source: issuers
+  - from: [Ingress.networking.k8s.io, Gateway.gateway.networking.k8s.io]
+    name: [<spec.tls.secretName>, <spec.listeners.tls.certificateRefs.name>]
+    when:
+      metadata.annotations[cert-manager.io/*issuer]: "*"
+    source: shim
+  - from: Ingress.networking.k8s.io
+    name: <spec.tls.secretName>
+    when:
+      metadata.annotations[kubernetes.io/tls-acme]: "true"
+    source: shim
 
 variables:
   # An Ingress with one of these annotations gets a Certificate.

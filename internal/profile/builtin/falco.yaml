@@ -7,7 +7,9 @@ sources:
     Falco's documentation on GKE; falcosecurity/falco issue 2540; and falcosecurity/charts at 026862c,
     charts/falco/templates/pod-template.tpl, which passes driver.kind to the driver loader.
 reads: {flags: [kmod, module]}
-detect: {kinds: [DaemonSet], image: "falco(-no-driver|-distroless)?"}
+detect:
+  kinds: [DaemonSet]
+  image: falco(-no-driver|-distroless)?
 variables:
   loaders: ${operator.spec.template.spec.get('initContainers', []).filter(c, c.name.endsWith('driver-loader'))}
   closed: ${reachable.filter(n, n.status.nodeInfo.osImage.startsWith('Container-Optimized OS')).map(n, n.metadata.name)}

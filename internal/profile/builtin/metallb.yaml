@@ -1,8 +1,9 @@
 apiVersion: profile.willrun/v1
 kind: Operator
 name: metallb
-summary: Whether a speaker runs on any node that may announce an address.
+summary: Whether a speaker runs on any node that may announce an address, and the pools of each advertisement.
 sources:
+  pools: metallb/metallb at 08a714341, api/v1beta1/l2advertisement_types.go
   speaker: metallb/metallb at v0.14.0, v0.14.4 and 7938d3f89 (after v0.16.1), speaker/main.go, layer2_controller.go and bgp_controller.go
 reads: {flags: [ignore-exclude-lb]}
 detect:
@@ -10,6 +11,16 @@ detect:
   image: speaker|metallb-speaker
   when: ${container.image.contains('metallb')}
 versions: ">=0.13 <0.17"
+
+group: metallb.io
+references:
+  - name: pool
+    from: [L2Advertisement, BGPAdvertisement]
+    field: spec.ipAddressPools
+    names: IPAddressPool
+    effect: no address of it is announced
+    severity: warning
+    source: pools
 
 checks:
   - name: no-node-announces

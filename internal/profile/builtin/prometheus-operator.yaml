@@ -1,7 +1,7 @@
 apiVersion: profile.willrun/v1
 kind: Operator
 name: prometheus-operator
-summary: The StatefulSets of Prometheus and Alertmanager objects, with their reloaders.
+summary: What selects each monitor and rule, what a monitor scrapes, and the StatefulSets of Prometheus and Alertmanager.
 sources:
   prometheus: prometheus-operator/prometheus-operator at 6adcebc50 (0.93.0), pkg/prometheus/server/statefulset.go and pkg/prometheus/common.go
   alertmanager: prometheus-operator/prometheus-operator at 6adcebc50 (0.93.0), pkg/alertmanager/statefulset.go
@@ -9,6 +9,11 @@ sources:
     prometheus-operator/prometheus-operator, pkg/operator/config_reloader.go and config.go at 6adcebc50; the defaults in cmd/operator/main.go
     at v0.68.0, v0.70.0, v0.75.0 and v0.80.0
   chart: prometheus-community/helm-charts, kube-prometheus-stack, values.yaml and templates/prometheus-operator/deployment.yaml
+  flags: prometheus-operator/prometheus-operator at 6adcebc50, cmd/operator/main.go
+  selection: prometheus-operator/prometheus-operator at 6adcebc50, the selectors in pkg/apis/monitoring/v1, and pkg/prometheus/resource_selector.go
+  scraping: prometheus-operator/prometheus-operator at 6adcebc50, pkg/prometheus/promcfg.go
+  rbac: prometheus-operator/prometheus-operator at 6adcebc50, Documentation/platform/rbac.md
+  kubelet: prometheus-operator/prometheus-operator at 6adcebc50, pkg/kubelet/controller.go
 reads:
   kinds: [Prometheus.monitoring.coreos.com, Alertmanager.monitoring.coreos.com]
   flags: [config-reloader-*, "*-instance-namespaces", "*-instance-selector"]
@@ -22,6 +27,141 @@ detect:
   kinds: [Deployment]
   image: prometheus-operator
 versions: ">=0.68 <0.94"
+
+group: monitoring.coreos.com
+controller:
+  kinds: "*"
+  namespaces: ${flags.get('namespaces', '')}
+  except: ${flags.get('deny-namespaces', '')}
+  namespacesOf:
+    Prometheus: ${flags.get('prometheus-instance-namespaces', '')}
+    PrometheusAgent: ${flags.get('prometheus-instance-namespaces', '')}
+    Alertmanager: ${flags.get('alertmanager-instance-namespaces', '')}
+    AlertmanagerConfig: ${flags.get('alertmanager-config-namespaces', '')}
+    ThanosRuler: ${flags.get('thanos-ruler-instance-namespaces', '')}
+  alone: true
+  class: >-
+    ${flags.get('controller-id', '')} ${flags.get('prometheus-instance-selector', '')} ${flags.get('prometheus-instance-namespaces', '')}
+  others: grafana/(alloy|agent)|victoriametrics/operator|target-allocator|opentelemetry-operator
+  source: flags
+
+references:
+  - name: service-monitors
+    from: ServiceMonitor
+    selectedBy: [Prometheus, PrometheusAgent]
+    field: spec.serviceMonitorSelector
+    in: {selector: spec.serviceMonitorNamespaceSelector}
+    effect: nothing is scraped
+    source: selection
+  - name: pod-monitors
+    from: PodMonitor
+    selectedBy: [Prometheus, PrometheusAgent]
+    field: spec.podMonitorSelector
+    in: {selector: spec.podMonitorNamespaceSelector}
+    effect: nothing is scraped
+    source: selection
+  - name: probes
+    from: Probe
+    selectedBy: [Prometheus, PrometheusAgent]
+    field: spec.probeSelector
+    in: {selector: spec.probeNamespaceSelector}
+    effect: nothing is probed
+    source: selection
+  - name: scrape-configs
+    from: ScrapeConfig
+    selectedBy: [Prometheus, PrometheusAgent]
+    field: spec.scrapeConfigSelector
+    in: {selector: spec.scrapeConfigNamespaceSelector}
+    effect: nothing is scraped
+    source: selection
+  - name: rules
+    from: PrometheusRule
+    selectedBy: [Prometheus, ThanosRuler]
+    field: spec.ruleSelector
+    in: {selector: spec.ruleNamespaceSelector}
+    effect: its rules are never evaluated
+    source: selection
+  - name: alertmanager-configs
+    from: AlertmanagerConfig
+    selectedBy: Alertmanager
+    field: spec.alertmanagerConfigSelector
+    in: {selector: spec.alertmanagerConfigNamespaceSelector}
+    effect: its routes are not used
+    source: selection
+  - name: global-configuration
+    from: Alertmanager
+    field: spec.alertmanagerConfiguration.name
+    names: AlertmanagerConfig
+    effect: the operator makes no configuration for it
+    source: selection
+  - name: services
+    from: ServiceMonitor
+    field: spec.selector
+    selects: Service
+    in: {all: spec.namespaceSelector.any, names: spec.namespaceSelector.matchNames}
+    ports: spec.endpoints.port
+    effect: nothing is scraped
+    source: scraping
+  - name: pods
+    from: PodMonitor
+    field: spec.selector
+    selects: Pod
+    in: {all: spec.namespaceSelector.any, names: spec.namespaceSelector.matchNames}
+    ports: spec.podMetricsEndpoints.port
+    effect: nothing is scraped
+    source: scraping
+  - name: credentials
+    from: [ServiceMonitor, PodMonitor]
+    field:
+      - spec.*.basicAuth.*
+      - spec.*.bearerTokenSecret
+      - spec.*.authorization.credentials
+      - spec.*.tlsConfig.*.secret
+      - spec.*.tlsConfig.keySecret
+    names: Secret
+    effect: the operator leaves the whole monitor out
+    severity: warning
+    source: selection
+  - name: additional-configuration
+    from: [Prometheus, PrometheusAgent]
+    field: [spec.additionalScrapeConfigs, spec.additionalAlertManagerConfigs, spec.additionalAlertRelabelConfigs]
+    names: Secret
+    effect: the operator makes no configuration for it
+    source: prometheus
+  - name: alertmanager-service
+    from: Prometheus
+    field: spec.alerting.alertmanagers
+    names: Service
+    effect: no alert is sent
+    severity: warning
+    source: scraping
+
+makes:
+  - kind: Service
+    name: kubelet
+    namespace: kube-system
+    labels: {k8s-app: kubelet, app.kubernetes.io/name: kubelet, app.kubernetes.io/managed-by: prometheus-operator}
+    source: kubelet
+  - {from: Prometheus, kind: Service, name: prometheus-operated, labels: {operated-prometheus: "true"}, source: prometheus}
+  - {from: Alertmanager, kind: Service, name: alertmanager-operated, labels: {operated-alertmanager: "true"}, source: alertmanager}
+
+rights:
+  - name: discover-services
+    for: ServiceMonitor
+    account: spec.serviceAccountName
+    unless: {spec.ignoreNamespaceSelectors: "true", spec.apiserverConfig: "*"}
+    verbs: [list, watch]
+    resources: [services, endpoints|endpointslices.discovery.k8s.io, pods]
+    effect: it finds no target there
+    source: rbac
+  - name: discover-pods
+    for: PodMonitor
+    account: spec.serviceAccountName
+    unless: {spec.ignoreNamespaceSelectors: "true", spec.apiserverConfig: "*"}
+    verbs: [list, watch]
+    resources: pods
+    effect: it finds no target there
+    source: rbac
 
 variables:
   locked: {readOnlyRootFilesystem: true, allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}

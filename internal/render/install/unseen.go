@@ -66,6 +66,19 @@ func (p *Plan) MayBring(application string, kind schema.GroupKind, namespace, na
 	return "it may come from " + first + ", which was not rendered"
 }
 
+// MayEverBring is MayBring for an object of any kind that nothing waits for, so that the order does not matter.
+func (p *Plan) MayEverBring(kind schema.GroupKind, namespace, name string) (why string) {
+	needed := Key{kind, namespace, name}
+	for _, part := range p.Unseen {
+		inReach := part.Namespace == "" || namespace == "" || part.Namespace == namespace || part.OfFiles
+		isIt := part.Object.GroupKind == kind && (name == "" || part.Object.Name == name || !isLiteral(part.Object.Name))
+		if inReach && (isIt || part.mayHold(needed)) {
+			return "it may come from " + part.Name + ", which was not rendered"
+		}
+	}
+	return ""
+}
+
 // namespaceOrName is the namespace that an object is in, or is.
 func (k Key) namespaceOrName() string {
 	if k.Kind == "Namespace" {

@@ -14,6 +14,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/profile"
+	"github.com/willrun/willrun/internal/profile/wiring"
 	"github.com/willrun/willrun/internal/rules"
 	"github.com/willrun/willrun/internal/schedule"
 )
@@ -23,6 +24,8 @@ type Manager struct {
 	// Sites are the cluster's platforms, and Input is what is being installed. Both may be nil.
 	Sites profile.Sites
 	Input rules.Input
+	// Wiring, unless it is nil, gives what the profiles know of the cluster and that input.
+	Wiring func() *wiring.Graph
 	// ActFor is told whose controller acts next.
 	ActFor func(*manifest.Object)
 

@@ -15,7 +15,8 @@ import (
 // checkStart asks what a kubelet would, of the pods that are placed or would be.
 func (c *checker) checkStart() error {
 	pod := c.startingPod()
-	said, err := start.Rules.Check(c.ctx, c.cluster, c.manager.surroundings, c.manager.Input, finding.Start, pod)
+	pass := start.Rules.Begin(c.ctx, c.cluster, c.manager.surroundings, c.manager.Input).WithWiring(c.manager.Wiring)
+	said, err := pass.Check(finding.Start, pod)
 	if err != nil {
 		return err
 	}

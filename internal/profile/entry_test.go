@@ -1,0 +1,49 @@
+package profile
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// A built-in profile is passed over by its text alone, so each must be written in a way that the search finds.
+func TestTheTextOfABuiltInProfileShowsWhenItIsNeeded(t *testing.T) {
+	set := BuiltIn()
+	for _, e := range set.entries {
+		expect(t, "the name", e.name, e.load().About().Name)
+		expect(t, "the kind of "+e.name, e.kind, e.load().About().Kind)
+		operator, isOperator := e.load().(*Operator)
+		if !isOperator {
+			continue
+		}
+		expect(t, "the image of "+e.name, e.image().String(), operator.image.String())
+		expect(t, e.name+" has workloads", e.mayHave("\nworkloads:"), operator.Workloads != nil)
+		expect(t, e.name+" uses pages", e.mayHave("\nusesPages:"), operator.UsesPages)
+		expect(t, e.name+" makes", slices.Contains(set.Making(), operator), operator.Makes != nil)
+		expect(t, e.name+" reads ConfigMaps", e.mayRead(configMapKind), operator.Reads.ConfigMaps != nil)
+		for _, name := range operator.Reads.Kinds {
+			kind := schema.ParseGroupKind(name)
+			expect(t, e.name+" reads "+name, e.mayRead(kind) && !strings.Contains(kind.Group, "*"), true)
+		}
+		var kinds []schema.GroupKind
+		for _, r := range operator.References {
+			if kinds = append(kinds, r.FromKinds...); r.SelectedBy != nil {
+				kinds = append(kinds, r.ToKinds...)
+			}
+		}
+		for _, right := range operator.Rights {
+			kinds = append(kinds, right.ForKinds...)
+		}
+		for _, kind := range kinds {
+			expect(t, e.name+" mentions "+kind.String(), slices.Contains(set.Mentioning(kind), operator), true)
+		}
+	}
+}
+
+func TestAPlainWorkloadNeedsFewProfiles(t *testing.T) {
+	for _, name := range []string{"Deployment.apps", "Service", "ConfigMap", "ClusterRole.rbac.authorization.k8s.io"} {
+		expect(t, "the profiles for "+name, len(BuiltIn().Mentioning(schema.ParseGroupKind(name))), 0)
+	}
+}
