@@ -32,7 +32,7 @@ import (
 )
 
 const (
-	// Registry serves the node's images. Each has the one tag 1.
+	// Registry serves the node's images. Those that it starts with have the one tag 1.
 	Registry = "localhost:5000"
 	// login is the user name and the password for the repository "private".
 	login = "test"
@@ -77,16 +77,16 @@ func serveImages() error {
 		"no-command":   {},
 		"mainframe":    {Config: v1.Config{Cmd: webServer}, Architecture: "s390x"},
 	} {
-		if _, err := Push(repository, image); err != nil {
+		if _, err := Push(repository+":1", image); err != nil {
 			return fmt.Errorf("image %s: %w", repository, err)
 		}
 	}
 	return nil
 }
 
-// Push makes an image, and returns its name.
-func Push(repository string, image Image) (string, error) {
-	reference, err := name.ParseReference(Registry + "/" + repository + ":1")
+// Push makes an image under a name such as web:1, and returns the name in full.
+func Push(tagged string, image Image) (string, error) {
+	reference, err := name.ParseReference(Registry + "/" + tagged)
 	if err != nil {
 		return "", err
 	}
@@ -103,7 +103,7 @@ func Push(repository string, image Image) (string, error) {
 		layers = append(layers, more)
 	}
 	// The label keeps containerd from taking two images for one.
-	image.Env, image.Labels = []string{"PATH=/usr/local/bin:/bin"}, map[string]string{"name": repository}
+	image.Env, image.Labels = []string{"PATH=/usr/local/bin:/bin"}, map[string]string{"name": tagged}
 	config := &v1.ConfigFile{OS: "linux", Architecture: cmp.Or(image.Architecture, runtime.GOARCH), Config: image.Config}
 	config.RootFS.Type = "layers"
 	built, err := mutate.ConfigFile(mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON),

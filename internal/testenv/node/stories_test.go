@@ -52,8 +52,8 @@ func (s story) tool(name string) string {
 	return path
 }
 
-func (s story) push(repository string, image node.Image) string {
-	name, err := node.Push(repository, image)
+func (s story) push(tagged string, image node.Image) string {
+	name, err := node.Push(tagged, image)
 	must(s, err)
 	return name
 }
@@ -75,7 +75,7 @@ func (s story) kubeBenchImage() string {
 		}
 		return err
 	}))
-	return s.push("kube-bench", node.Image{Config: v1.Config{WorkingDir: "/opt/kube-bench"}, Files: files})
+	return s.push("kube-bench:1", node.Image{Config: v1.Config{WorkingDir: "/opt/kube-bench"}, Files: files})
 }
 
 func TestStoryKubeBenchOnATaintedNode(t *testing.T) {
@@ -150,9 +150,13 @@ func (s story) gatekeeperAudit() (rest, deployment string) {
 			rest += document + "\n---\n"
 		}
 	}
+	// The webhook's pods would write this Secret.
+	cert, key, authority := s.ServingCertificate()
+	rest += fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: gatekeeper-webhook-server-cert, namespace: %s},
+  stringData: {tls.crt: %q, tls.key: %q, ca.crt: %q}}`, gatekeeperNamespace, cert, key, authority)
 	_, published, _ := strings.Cut(deployment, " image: ")
 	published, _, _ = strings.Cut(published, "\n")
-	image := s.push("gatekeeper", node.Image{Files: map[string]string{"/manager": s.tool("gatekeeper")}})
+	image := s.push(published, node.Image{Files: map[string]string{"/manager": s.tool("gatekeeper")}})
 	return rest, strings.Replace(deployment, published, image, 1)
 }
 
@@ -174,16 +178,17 @@ func TestStoryAnAuditThatIsKilled(t *testing.T) {
 	rest, deployment := s.gatekeeperAudit()
 	s.Apply(t, "", rest)
 	s.Apply(t, "", ownerTemplate)
+	subject := []string{"deploy/gatekeeper-audit", "-n", gatekeeperNamespace}
 	// The first run makes the constraint's kind, and audits nothing.
 	s.Apply(t, "", withArguments(deployment, "--audit-interval=0"))
+	s.willrun(append([]string{"wait", "--timeout=3m"}, subject...)...).exits(t, 0)
 	controlplane.Eventually(t, func(context.Context) error { return s.TryApply(t, "", ownerConstraint) })
 	s.Apply(t, "", withArguments(deployment, "--audit-interval=15"))
-	subject := []string{"deploy/gatekeeper-audit", "-n", gatekeeperNamespace}
 
 	t.Run("why explains the kill", func(t *testing.T) {
 		s.willrun(slices.Concat([]string{"wait", "--for", "outcome", "-o", "json"}, subject)...).exits(t, 1)
 		why := s.willrun(slices.Concat([]string{"why", "-o", "json"}, subject)...).exits(t, 1)
-		why.finds(t, "memory-ceiling", "OOMKilled", "512Mi", "totalViolations")
+		why.finds(t, finding.OOMKilled, "OOMKilled", "512Mi", "totalViolations")
 		t.Log(s.willrun(append([]string{"why"}, subject...)...).end())
 	})
 	t.Run("the advice of why works", func(t *testing.T) {
@@ -192,7 +197,7 @@ func TestStoryAnAuditThatIsKilled(t *testing.T) {
 	})
 	s.Apply(t, "", strings.Replace(deployment, "replicas: 1", "replicas: 0", 1))
 
-	image := s.push("willrun", node.Image{
+	image := s.push("willrun:1", node.Image{
 		Config: v1.Config{User: "65532:65532", Entrypoint: []string{"willrun"}},
 		Files:  map[string]string{"/usr/local/bin/willrun": s.Cluster.Willrun},
 	})
