@@ -24,9 +24,13 @@ dist:
 	$(PACK) dist/build/*/*/willrun*
 	rm -r dist/build
 
+# Run from its own folder, the test says so when the machine cannot run a kubelet.
+NODE_TEST = go -C internal/testenv/node test
+
 ## test: run every test, against a real control plane where that decides
 test: tools
-	go test -timeout 30m ./...
+	go test -timeout 30m $$(go list ./... | grep -v '/testenv/node$$')
+	$(NODE_TEST) -timeout 30m
 
 ## test-quick: run the tests that need no control plane
 test-quick:
@@ -34,9 +38,19 @@ test-quick:
 
 ## conformance: hold check and why against a real control plane on generated scenarios; SEEDS picks them
 SEEDS ?= 0-999
-conformance: tools conformance-installers
+conformance: tools conformance-start conformance-installers
 	go test ./internal/testenv/conformance -run TestConformance -v -count 1 -timeout 0 -seeds $(SEEDS)
 	go test ./internal/testenv/updates -v -count 1 -timeout 0 -seeds $(SEEDS)
+
+## conformance-start: hold check, wait and why against a real kubelet, on START_SEEDS
+START_SEEDS ?= 1000-1299
+.PHONY: conformance-start stories
+conformance-start: tools
+	WILLRUN_NODE_REQUIRED=1 $(NODE_TEST) -run TestStartConformance -v -timeout 0 -seeds $(START_SEEDS)
+
+## stories: run kube-bench, Gatekeeper's audit and willrun's own chart on a real kubelet
+stories: tools tools-stories
+	WILLRUN_NODE_REQUIRED=1 $(NODE_TEST) -run TestStory -v -timeout 30m -stories
 
 ## conformance-installers: hold check against the real installers that INSTALLERS matches, on INSTALLER_SEEDS
 INSTALLERS ?= Helm|Flux|ArgoCD

@@ -7,6 +7,11 @@ TOOLS_DIR := $(CURDIR)/.tools
 TOOLS_SUM := $(firstword $(shell cat tools/go.mod tools/go.sum | cksum))
 TOOLS_SERVERS := etcd kube-apiserver kube-controller-manager kube-scheduler gatekeeper gator
 
+# The kubelet is of use only on Linux.
+ifeq ($(shell uname -s),Linux)
+TOOLS_SERVERS += kubelet
+endif
+
 # Kyverno needs a `replace` line that would break the servers, so its CLI has a module and a stamp of its own.
 KYVERNO_SUM := $(firstword $(shell cat tools/kyverno/go.mod tools/kyverno/go.sum | cksum))
 KYVERNO_VERSION := $(shell awk '$$1 == "github.com/kyverno/kyverno" { print $$2 }' tools/kyverno/go.mod)
@@ -27,6 +32,8 @@ package_etcd := go.etcd.io/etcd/server/v3
 package_kube-apiserver := k8s.io/kubernetes/cmd/kube-apiserver
 package_kube-controller-manager := k8s.io/kubernetes/cmd/kube-controller-manager
 package_kube-scheduler := k8s.io/kubernetes/cmd/kube-scheduler
+package_kubelet := k8s.io/kubernetes/cmd/kubelet
+package_kube-bench := github.com/aquasecurity/kube-bench
 package_gatekeeper := $(GATEKEEPER_MODULE)
 package_gator := $(GATEKEEPER_MODULE)/cmd/gator
 
@@ -60,6 +67,16 @@ $(TOOLS_DIR)/stamps/%.client-$(HELM_SUM):
 
 ## tools-lint: build golangci-lint
 tools-lint: $(call stamp,golangci-lint,$(subst .,-,$(GOLANGCI_LINT_VERSION)))
+
+## tools-stories: build kube-bench, and copy its benchmarks
+.PHONY: tools-stories
+tools-stories: $(foreach name,kube-bench kube-bench-cfg,$(call stamp,$(name),$(TOOLS_SUM)))
+
+$(TOOLS_DIR)/stamps/kube-bench-cfg.$(TOOLS_SUM):
+	go -C tools mod download $(package_kube-bench)
+	rm -rf $(TOOLS_DIR)/kube-bench-cfg && mkdir -p $(TOOLS_DIR)
+	cp -R --no-preserve=mode "$$(go -C tools list -m -f '{{.Dir}}' $(package_kube-bench))/cfg" $(TOOLS_DIR)/kube-bench-cfg
+	@$(restamp)
 
 $(TOOLS_DIR)/stamps/gatekeeper.yaml.$(TOOLS_SUM):
 	@mkdir -p $(TOOLS_DIR)
