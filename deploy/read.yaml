@@ -89,6 +89,9 @@ rules:
 - apiGroups: [source.toolkit.fluxcd.io, kustomize.toolkit.fluxcd.io, helm.toolkit.fluxcd.io]
   resources: ["*"]
   verbs: [get, list, watch]
+- apiGroups: [fluxcd.controlplane.io]
+  resources: [resourcesets, resourcesetinputproviders]
+  verbs: [get, list]
 # What willrun's rules read besides. `make docs` writes the rest of this file.
 - {apiGroups: ["bitnami.com"], resources: [sealedsecrets], verbs: [get, list, watch]}
 - {apiGroups: ["cert-manager.io"], resources: [certificates], verbs: [get, list, watch]}

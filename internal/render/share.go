@@ -11,6 +11,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/render/flux"
 	"github.com/willrun/willrun/internal/render/install"
 )
 
@@ -172,6 +173,11 @@ func (i *recorder) recording() install.Target {
 			return recordPlain(i, func(t install.Target) int { return t.NextRevision(release) })
 		}
 	}
+	if i.target.LastMethod != nil {
+		t.LastMethod = func(release install.Release) install.Method {
+			return recordPlain(i, func(t install.Target) install.Method { return t.LastMethod(release) })
+		}
+	}
 	if i.target.StoredValues != nil {
 		t.StoredValues = func(release install.Release) map[string]any {
 			return recordPlain(i, func(t install.Target) map[string]any { return t.StoredValues(release) })
@@ -192,6 +198,10 @@ func withoutBookkeeping(object map[string]any) map[string]any {
 	object, metadata = maps.Clone(object), maps.Clone(metadata)
 	for _, field := range []string{"uid", "resourceVersion", "creationTimestamp", "generation", "ownerReferences"} {
 		delete(metadata, field)
+	}
+	if status := flux.StatusRead(object); status != nil {
+		object["status"] = status
+		delete(metadata, "managedFields")
 	}
 	object["metadata"] = metadata
 	return object

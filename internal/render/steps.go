@@ -152,7 +152,8 @@ func (q *queue) presumeInstallerNamespaces() error {
 			return key.Namespace == name && cluster.ServedVersion(key.GroupKind) == ""
 		})
 		provided := slices.Collect(maps.Keys(provisions(out.Steps)))
-		used := slices.ContainsFunc(provided, func(key install.Key) bool { return key.Namespace == name })
+		used := slices.ContainsFunc(provided, func(key install.Key) bool { return key.Namespace == name }) ||
+			slices.ContainsFunc(out.Steps, func(step install.Step) bool { return step.RecordedIn == name })
 		if !presumed || !used || cluster.Has(install.CoreKey("Namespace", "", name)) {
 			continue
 		}

@@ -24,6 +24,7 @@ func targetOf(c *cluster.Cluster, around *surroundings.Surroundings) install.Tar
 		NextRevision: func(release install.Release) int {
 			return helmstore.NextRevision(helmstore.History(c, release.Namespace, release.Name))
 		},
+		LastMethod:  func(release install.Release) install.Method { return lastMethod(c, release) },
 		HandWritten: c.HandWritten,
 		Scope: func(apiVersion, kind string) apiextensionsv1.ResourceScope {
 			if api, served := c.API(schema.FromAPIVersionAndKind(apiVersion, kind)); !served {
@@ -46,4 +47,15 @@ func targetOf(c *cluster.Cluster, around *surroundings.Surroundings) install.Tar
 			return lookup(c, around, byInstaller, schema.FromAPIVersionAndKind(apiVersion, kind), namespace, name)
 		},
 	}
+}
+
+func lastMethod(c *cluster.Cluster, release install.Release) install.Method {
+	latest, _ := helmstore.Latest(c, release.Namespace, release.Name) // checkRelease reports a record that cannot be read.
+	switch {
+	case latest == nil || latest.ApplyMethod == "":
+		return install.HelmAuto
+	case latest.ApplyMethod == helmstore.ServerSide:
+		return install.ServerSide
+	}
+	return install.HelmPatch
 }

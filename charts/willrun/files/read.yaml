@@ -81,14 +81,17 @@ rules:
 - apiGroups: [nvidia.com]
   resources: [clusterpolicies]
   verbs: [get, list]
-# Which annotations of Argo CD's clusters a snapshot must keep.
+# What Argo CD's projects allow, and what it has deployed.
 - apiGroups: [argoproj.io]
-  resources: [applicationsets]
+  resources: [applications, applicationsets, appprojects]
   verbs: [get, list]
 # What Flux deploys, and from where.
 - apiGroups: [source.toolkit.fluxcd.io, kustomize.toolkit.fluxcd.io, helm.toolkit.fluxcd.io]
   resources: ["*"]
   verbs: [get, list, watch]
+- apiGroups: [fluxcd.controlplane.io]
+  resources: [resourcesets, resourcesetinputproviders]
+  verbs: [get, list]
 # What willrun's rules read besides. `make docs` writes the rest of this file.
 - {apiGroups: ["bitnami.com"], resources: [sealedsecrets], verbs: [get, list, watch]}
 - {apiGroups: ["cert-manager.io"], resources: [certificates], verbs: [get, list, watch]}

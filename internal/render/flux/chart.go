@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"helm.sh/helm/v4/pkg/chart/common"
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
@@ -30,10 +33,11 @@ const revisionSuffix = "0a1b2c3d4e5f"
 // releaseChart returns nil in a survey, unless the chart lies in a repository of files.
 func (r *reconciler) releaseChart(spec helmReleaseSpec) (*source.Chart, error) {
 	if spec.Chart != nil {
+		r.checkAccess("spec.chart.spec.sourceRef", spec.Chart.Spec.SourceRef.key(r.resource.Key.Namespace))
 		return r.helmChart(spec.Chart.Spec, r.resource.Key.Namespace, r.resource.Locate("spec.chart.spec"))
 	}
 	key, at := spec.ChartRef.key(r.resource.Key.Namespace), r.resource.Locate("spec.chartRef")
-	if key.Kind == "ExternalArtifact" {
+	if r.checkAccess("spec.chartRef", key); key.Kind == "ExternalArtifact" {
 		return r.helmChart(helmChartSpec{Chart: ".", SourceRef: *spec.ChartRef}, r.resource.Key.Namespace, at)
 	}
 	if key.Kind != "OCIRepository" && key.Kind != "HelmChart" {
@@ -56,7 +60,7 @@ func (r *reconciler) releaseChart(spec helmReleaseSpec) (*source.Chart, error) {
 	ref := source.OCIChartRef(referred.Get("url").Str)
 	ref.Version, ref.Access.PlainHTTP = ociVersion(referred), referred.Get("insecure").Bool()
 	chart, err := r.env.Files.FetchChart(ref)
-	if chart != nil {
+	if untracked, _ := r.controller.gate("DisableChartDigestTracking"); chart != nil && !untracked {
 		addBuildMetadata(chart, revisionSuffix)
 	}
 	return chart, err
@@ -79,6 +83,10 @@ func (r *reconciler) helmChart(spec helmChartSpec, namespace string, at manifest
 	repository, err := r.sourceSpec(key)
 	if err != nil {
 		return nil, err
+	}
+	if isOCI := repository.Get("type").Str == "oci"; isOCI != strings.HasPrefix(repository.Get("url").Str, "oci://") {
+		message := key.String() + " must have both type: oci and a url that starts with oci://, or neither"
+		r.env.Out.AddError(finding.InstallerSpecInvalid, r.resource.Identity(), at, message)
 	}
 	chart, err := r.env.Files.FetchChart(source.ChartRef{
 		Repository: repository.Get("url").Str, Name: spec.Chart, Version: spec.Version,
@@ -104,12 +112,20 @@ func (r *reconciler) chartFromFiles(spec helmChartSpec, key install.Key, at mani
 	if key.Kind == "ExternalArtifact" && len(nested) == 1 && !install.IsFile(filepath.Join(path, helm.ChartFile)) {
 		path = filepath.Dir(nested[0])
 	}
-	if err := checkChartLinks(artifact.Tree, path, at); err != nil {
+	if err := cmp.Or(artifact.require(path, at), checkChartLinks(artifact.Tree, path, at)); err != nil {
 		return nil, err
+	}
+	folder := artifact.Relative(path)
+	if artifact.ignores(folder) || !install.IsFile(path) && artifact.ignores(filepath.Join(folder, helm.ChartFile)) {
+		return nil, install.Refuse(finding.SourcePathMissing, at, "the source's ignore rules leave out the chart %s", folder)
 	}
 	chart, err := helm.LoadChart(r.env.Files, artifact.Tree, path, at)
 	if err != nil {
 		return nil, err
+	}
+	if !install.IsFile(path) {
+		isIgnored := func(file *common.File) bool { return artifact.ignores(filepath.Join(folder, file.Name)) }
+		chart.Templates, chart.Files = slices.DeleteFunc(chart.Templates, isIgnored), slices.DeleteFunc(chart.Files, isIgnored)
 	}
 	if err := helm.FetchDependencies(r.env.Files, chart, artifact.Tree); err != nil {
 		return nil, err

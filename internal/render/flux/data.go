@@ -22,10 +22,14 @@ type dataReference struct {
 // referenced returns the object that a resource's field refers to, or nil if it is optional and absent.
 // The error is a gap if the object may well be there when Flux looks.
 func (r *reconciler) referenced(field string, ref dataReference) (*manifest.Object, error) {
+	return r.referencedIn(r.resource.Key.Namespace, field, ref)
+}
+
+func (r *reconciler) referencedIn(namespace, field string, ref dataReference) (*manifest.Object, error) {
 	if ref.Kind != "ConfigMap" && ref.Kind != "Secret" {
 		return nil, r.resource.Invalid(field, "%s.kind must be ConfigMap or Secret", field)
 	}
-	key := install.CoreKey(ref.Kind, r.resource.Key.Namespace, ref.Name)
+	key := install.CoreKey(ref.Kind, namespace, ref.Name)
 	if object := r.env.Cluster.Find(key); object != nil {
 		return object, nil
 	}

@@ -30,7 +30,7 @@ func TestReleaseInstallAndUpgrade(t *testing.T) {
 	Tree(t, HookedChart, "-- release.yaml --\n"+HelmRelease("web",
 		"targetNamespace: new\nreleaseName: web\ninstall: {createNamespace: true, disableHooks: true}\nupgrade: {crds: CreateReplace}"))
 	const crd, main = "CustomResourceDefinition/widgets.example.com", "ServiceAccount/web ConfigMap/web Service/web"
-	WantSteps(t, RenderFlux(t, "release.yaml"), "keep "+crd, "keep Namespace/new", main)
+	WantSteps(t, RenderFlux(t, "release.yaml"), crd, "keep Namespace/new", main)
 	target := FluxTarget(t, "")
 	target.Installed = func(release install.Release) bool {
 		return release == install.Release{Name: "web", Namespace: "flux-system"}

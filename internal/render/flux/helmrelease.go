@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"slices"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/willrun/willrun/internal/render/helm"
 	"github.com/willrun/willrun/internal/render/install"
@@ -19,14 +22,20 @@ type helmReleaseSpec struct {
 	StorageNamespace   string           `json:"storageNamespace"`
 	Install            helmAction       `json:"install"`
 	Upgrade            helmAction       `json:"upgrade"`
+	Test               helmTest         `json:"test"`
 	Values             map[string]any   `json:"values"`
 	ValuesFrom         []dataReference  `json:"valuesFrom"`
+	MaxHistory         *int             `json:"maxHistory"`
 	PostRenderStrategy string           `json:"postRenderStrategy"`
 	PostRenderers      []struct {
 		Kustomize kustomizeEdits `json:"kustomize"`
 	} `json:"postRenderers"`
+	WaitStrategy struct {
+		Name string `json:"name"`
+	} `json:"waitStrategy"`
 }
 
+// helmAction is spec.install or spec.upgrade.
 type helmAction struct {
 	CreateNamespace         bool   `json:"createNamespace"`
 	CRDs                    string `json:"crds"`
@@ -34,6 +43,22 @@ type helmAction struct {
 	DisableHooks            bool   `json:"disableHooks"`
 	DisableSchemaValidation bool   `json:"disableSchemaValidation"`
 	DisableTakeOwnership    bool   `json:"disableTakeOwnership"`
+	DisableWait             bool   `json:"disableWait"`
+	DisableWaitForJobs      bool   `json:"disableWaitForJobs"`
+	Force                   bool   `json:"force"`
+	PreserveValues          bool   `json:"preserveValues"`
+	ChartNameChangeStrategy string `json:"chartNameChangeStrategy"`
+	// ServerSideApply is a boolean for an install, and enabled, disabled or auto for an upgrade.
+	ServerSideApply any `json:"serverSideApply"`
+}
+
+type helmTest struct {
+	Enable         bool `json:"enable"`
+	IgnoreFailures bool `json:"ignoreFailures"`
+	Filters        []struct {
+		Name    string `json:"name"`
+		Exclude bool   `json:"exclude"`
+	} `json:"filters"`
 }
 
 func (r *reconciler) reconcileHelmRelease() ([]install.Step, error) {
@@ -60,12 +85,38 @@ func (r *reconciler) reconcileHelmRelease() ([]install.Step, error) {
 	job := helm.ReleaseJob(r.env.Cluster.Target, chart, stored, layers)
 	job.Release.Namespace = cmp.Or(spec.TargetNamespace, r.resource.Key.Namespace)
 	job.Owner, job.OwnerAt, job.Inline = r.resource.Identity(), r.resource.Source, r.inlineLocation()
-
-	action, crds := spec.Install, cmp.Or(spec.Install.CRDs, "Create")
-	if job.Upgrade {
-		action, crds = spec.Upgrade, cmp.Or(spec.Upgrade.CRDs, "Skip")
+	uninstall, isReplaced := r.replacedRelease(spec, job.Release, stored.Namespace, chart.Name())
+	if isReplaced {
+		job.Upgrade, job.Revision = false, 1
 	}
-	job.SkipSchema, job.SkipCRDs = action.DisableSchemaValidation, !job.Upgrade && (action.SkipCRDs || crds == "Skip")
+	steps, err := r.runAction(spec, job, stored)
+	if !isReplaced || len(steps) == 0 {
+		return steps, err
+	}
+	for i := range steps {
+		if steps[i].Release != nil && uninstall.Namespace == job.Release.Namespace {
+			steps[i].IfExists, steps[i].Prune = install.Recreate, &install.Prune{}
+		}
+	}
+	uninstall.As = steps[0].As
+	return slices.Insert(steps, 0, uninstall), err
+}
+
+// runAction follows helm-controller's action.Install and action.Upgrade.
+func (r *reconciler) runAction(spec helmReleaseSpec, job helm.Job, stored install.Release) ([]install.Step, error) {
+	action, field := spec.Install, "spec.install"
+	if job.Upgrade {
+		action, field = spec.Upgrade, "spec.upgrade"
+	}
+	if job.Upgrade && action.PreserveValues {
+		job.Layers = r.withPreservedValues(job.Layers, stored)
+	}
+	crds := r.crdPolicy(action)
+	job.SkipSchema, job.SkipCRDs = action.DisableSchemaValidation, !job.Upgrade && crds == "Skip"
+	if definitions, err := job.Chart.CRDsOf(job.Chart.Chart); err == nil && job.Upgrade && crds != "Skip" {
+		// Unlike Helm, the controller applies them before it renders an upgrade too.
+		job.Target.APIVersions = slices.Concat(job.Target.APIVersions, install.DefinedAPIVersions(definitions))
+	}
 	rendered, err := helm.Render(r.env, job)
 	if err != nil || rendered == nil {
 		return nil, err
@@ -73,11 +124,34 @@ func (r *reconciler) reconcileHelmRelease() ([]install.Step, error) {
 	if err := r.postRender(spec, rendered); err != nil {
 		return nil, err
 	}
-	return helm.Steps(job, rendered, helm.Action{
-		CreateNamespace: action.CreateNamespace, NoHooks: action.DisableHooks, TakeOwnership: !action.DisableTakeOwnership,
-		CRDs:            map[string]install.Existing{"Create": install.Keep, "CreateReplace": install.Update, "Skip": install.Skip}[crds],
+	method := r.methodOf(action, job.Upgrade, stored)
+	how := helm.Action{
+		CreateNamespace: action.CreateNamespace && spec.TargetNamespace != "", NoHooks: action.DisableHooks,
+		TakeOwnership: !action.DisableTakeOwnership, RecordedIn: stored.Namespace,
+		MaxHistory: ptr.Deref(spec.MaxHistory, 5),
+		Apply:      releaseApply(method, job.Upgrade && action.Force), As: r.identity(spec.ServiceAccountName),
 		NamespaceAdvice: "Set install.createNamespace in the HelmRelease, for its targetNamespace." + install.OtherNamespaces,
-	})
+	}
+	if r.controller.isBefore(1, 5) {
+		how.Version = 3
+	}
+	steps, err := helm.Steps(job, rendered, how)
+	if err == nil {
+		steps[0], err = crdStep(steps[0], crds, method, r.resource.Key)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, step := range r.testSteps(spec.Test, rendered, job.Release.Namespace) {
+		step.As, step.Apply, step.Helm = how.As, releaseApply(method, false), steps[0].Helm
+		steps = append(steps, step)
+	}
+	own := slices.IndexFunc(steps, func(step install.Step) bool { return step.Release != nil })
+	legacy := spec.WaitStrategy.Name == "legacy" || spec.WaitStrategy.Name == "" && r.controller.hasHelm3Defaults()
+	steps[own].Health = r.releaseHealth(action, field, legacy)
+	// Hooks that follow start only once the release is healthy.
+	steps[own].Wait = steps[own].Health != nil && own < len(steps)-1
+	return steps, nil
 }
 
 // releaseName is helm-controller's GetReleaseName and ShortenName.

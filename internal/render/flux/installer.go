@@ -1,6 +1,5 @@
-// Package flux installs Kustomizations and HelmReleases. It follows kustomize-controller 1.9 and helm-controller 1.6.
-// The generator in fluxcd/pkg/kustomize reads and writes the real disk, and fluxcd/pkg/chartutil forgets where each value
-// came from, so those two are imitated.
+// Package flux installs Kustomizations and HelmReleases, and Flux Operator's FluxInstances and ResourceSets.
+// It follows kustomize-controller 1.9 and helm-controller 1.6.
 package flux
 
 import (
@@ -14,6 +13,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/render/install"
+	"github.com/willrun/willrun/internal/render/source"
 	"github.com/willrun/willrun/internal/render/values"
 )
 
@@ -21,25 +21,41 @@ var (
 	helmReleaseKind   = schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
 	kustomizationKind = schema.GroupKind{Group: "kustomize.toolkit.fluxcd.io", Kind: "Kustomization"}
 	resourceSetKind   = schema.GroupKind{Group: "fluxcd.controlplane.io", Kind: "ResourceSet"}
+	instanceKind      = schema.GroupKind{Group: resourceSetKind.Group, Kind: "FluxInstance"}
+	definitionKind    = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: install.CRDKind}
 )
 
 // Installer is Flux.
 type Installer struct {
 	install.NoFiles
-	// ignoreFiles holds the patterns of each tree's .sourceignore files.
-	ignoreFiles map[string][]gitignore.Pattern
+	// ignoreFiles holds the patterns of the .sourceignore files, by tree and by folder in it.
+	ignoreFiles map[[2]string][]gitignore.Pattern
+	// running are the controllers that the cluster has, or nil, and fromInstance those of a FluxInstance, by name.
+	running      map[install.Key]*controller
+	fromInstance map[string]*controller
+	exists       map[install.Key]bool
+	// dropped is what has left each resource's source.
+	dropped map[install.Key][]install.Key
+	// scratch is where Flux's generator reads a kustomization.
+	scratch *source.Tree
 	// bootstrapDir is the folder that is taken for Flux's own GitRepository, once one is.
 	bootstrapDir string
 }
 
 // New returns a Flux that has read nothing yet.
-func New() *Installer { return &Installer{ignoreFiles: map[string][]gitignore.Pattern{}} }
+func New() *Installer {
+	return &Installer{
+		ignoreFiles: map[[2]string][]gitignore.Pattern{}, running: map[install.Key]*controller{},
+		exists: map[install.Key]bool{}, dropped: map[install.Key][]install.Key{},
+	}
+}
 
 // reconciler is Flux while it works on one resource.
 type reconciler struct {
 	*Installer
-	env      install.Env
-	resource *install.Resource
+	env        install.Env
+	resource   *install.Resource
+	controller *controller
 }
 
 func (*Installer) Name() string { return "Flux" }
@@ -49,7 +65,7 @@ func (*Installer) Namespace() string { return bootstrapName }
 func (*Installer) Role(kind schema.GroupKind) install.Role {
 	isFlux := strings.HasSuffix(kind.Group, ".fluxcd.io")
 	switch {
-	case kind == helmReleaseKind, kind == kustomizationKind, kind == resourceSetKind:
+	case kind == helmReleaseKind, kind == kustomizationKind, kind == resourceSetKind, kind == instanceKind:
 		return install.Deploys
 	case isFlux && strings.HasPrefix(kind.Group, "source."):
 		return install.Locates
@@ -59,12 +75,17 @@ func (*Installer) Role(kind schema.GroupKind) install.Role {
 	return install.Foreign
 }
 
-func (*Installer) Declare(resource *install.Resource) install.Declared {
+func (i *Installer) Declare(resource *install.Resource) install.Declared {
 	key, spec := resource.Key, gjson.GetBytes(resource.JSON, "spec")
 	declared := install.Declared{Waits: spec.Get("wait").Bool()}
 	for _, dependency := range spec.Get("dependsOn").Array() {
-		namespace := cmp.Or(dependency.Get("namespace").Str, key.Namespace)
-		declared.DependsOn = append(declared.DependsOn, install.NewKey(key.GroupKind, namespace, dependency.Get("name").Str))
+		kind := key.GroupKind
+		if kind == resourceSetKind {
+			kind = schema.FromAPIVersionAndKind(dependency.Get("apiVersion").Str, dependency.Get("kind").Str).GroupKind()
+		}
+		if namespace := cmp.Or(dependency.Get("namespace").Str, key.Namespace); i.Role(kind) == install.Deploys {
+			declared.DependsOn = append(declared.DependsOn, install.NewKey(kind, namespace, dependency.Get("name").Str))
+		}
 	}
 	declared.Part.SourceNames = spec.Get("[chart.spec.chart,chartRef.name,path]").Raw
 	switch target := spec.Get("targetNamespace").Str; key.GroupKind {
@@ -76,29 +97,41 @@ func (*Installer) Declare(resource *install.Resource) install.Declared {
 		declared.Bootstraps = key.Namespace == bootstrapName && key.Name == bootstrapName
 		declared.Part.OfFiles = true
 		declared.Part.Confine(target, key.Namespace, bootstrapName)
+		if !declared.Waits {
+			declared.Checks = namedKeys(spec.Get("healthChecks"), "")
+		}
+	case instanceKind:
+		declared.Waits, declared.Bootstraps = false, true
 	}
 	return declared
 }
 
 func (i *Installer) Install(env install.Env, resource *install.Resource) ([]install.Step, error) {
-	r := &reconciler{i, env, resource}
+	r := &reconciler{Installer: i, env: env, resource: resource}
+	if resource.Key.GroupKind == instanceKind {
+		return r.reconcileInstance()
+	}
+	r.controller = r.findController()
+	if !env.Files.Surveying() {
+		r.checkFields(resource)
+		r.reportUnmodelled(resource.Object, resource.Key)
+		r.checkWatched()
+		r.checkDependencies()
+	}
 	switch resource.Key.GroupKind {
 	case helmReleaseKind:
-		env.WarnOfStrayFields(resource, helmReleaseFields)
 		return r.reconcileHelmRelease()
 	case kustomizationKind:
-		env.WarnOfStrayFields(resource, kustomizationFields)
 		return r.reconcileKustomization()
 	}
-	const why = "willrun does not render the templates of Flux Operator"
-	env.Out.AddUnrendered(finding.Gap{Code: finding.NotRendered, Subject: resource.Identity(), What: resource.Key.String(), Why: why})
-	return nil, nil
+	return r.reconcileResourceSet()
 }
 
 func (i *Installer) Finish(env install.Env) error {
 	if i.bootstrapDir != "" {
 		env.Out.AddNote("GitRepository %s is not defined here, so the folder %s is taken for it", bootstrapName, i.bootstrapDir)
 	}
+	i.finalize(env)
 	*i = *New()
 	return nil
 }

@@ -1,13 +1,10 @@
 package flux
 
 import (
-	"cmp"
-	"encoding/json"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/willrun/willrun/internal/finding"
@@ -18,10 +15,10 @@ import (
 
 // commonSpec holds what a Kustomization and a HelmRelease have in common.
 type commonSpec struct {
-	TargetNamespace string           `json:"targetNamespace"`
-	CommonMetadata  install.Metadata `json:"commonMetadata"`
-	KubeConfig      map[string]any   `json:"kubeConfig"`
-	Suspend         bool             `json:"suspend"`
+	TargetNamespace    string           `json:"targetNamespace"`
+	CommonMetadata     install.Metadata `json:"commonMetadata"`
+	KubeConfig         map[string]any   `json:"kubeConfig"`
+	ServiceAccountName string           `json:"serviceAccountName"`
 }
 
 // admit says whether the resource is for this cluster.
@@ -30,54 +27,29 @@ func (r *reconciler) admit(spec commonSpec) error {
 		r.env.Out.Part.Elsewhere = true
 		return install.CannotCheck(finding.OtherCluster, "spec.kubeConfig", "it deploys to another cluster")
 	}
-	if spec.Suspend {
-		r.env.Out.AddNote("%s is suspended, and is checked as if it were resumed", r.resource.Key)
-	}
 	return nil
 }
 
 // labels are the common ones and those by which the controller knows its objects.
 func (s commonSpec) labels(one *install.Resource) map[string]string {
-	own := map[string]string{one.Key.Group + "/name": one.Name, one.Key.Group + "/namespace": one.Key.Namespace}
-	return install.MergedStrings(s.CommonMetadata.Labels, own)
-}
-
-// kustomizeEdits are the changes to a kustomization that a Kustomization or a post-renderer asks for.
-type kustomizeEdits struct {
-	Patches []types.Patch `json:"patches"`
-	Images  []types.Image `json:"images"`
-	// The beta APIs have these two.
-	PatchesStrategicMerge []json.RawMessage `json:"patchesStrategicMerge"`
-	PatchesJSON6902       []struct {
-		Target *types.Selector `json:"target"`
-		Patch  json.RawMessage `json:"patch"`
-	} `json:"patchesJson6902"`
-}
-
-func (e kustomizeEdits) applyTo(k *types.Kustomization) {
-	for _, patch := range e.PatchesStrategicMerge {
-		k.Patches = append(k.Patches, types.Patch{Patch: string(patch)})
-	}
-	k.Patches = append(k.Patches, e.Patches...)
-	for _, patch := range e.PatchesJSON6902 {
-		k.Patches = append(k.Patches, types.Patch{Patch: string(patch.Patch), Target: patch.Target})
-	}
-	for _, image := range e.Images {
-		kustomize.SetImage(k, image)
-	}
+	return install.MergedStrings(s.CommonMetadata.Labels, ownerLabels(one.Key))
 }
 
 type kustomizationSpec struct {
 	commonSpec
+	// Flux's generator reads these itself. They are here so that a field of the wrong type is named.
 	kustomizeEdits
-	SourceRef               sourceReference `json:"sourceRef"`
-	Path                    string          `json:"path"`
 	NamePrefix              string          `json:"namePrefix"`
 	NameSuffix              string          `json:"nameSuffix"`
+	SourceRef               sourceReference `json:"sourceRef"`
+	Path                    string          `json:"path"`
 	Components              []string        `json:"components"`
 	IgnoreMissingComponents bool            `json:"ignoreMissingComponents"`
 	PostBuild               *postBuild      `json:"postBuild"`
+	Decryption              *decryption     `json:"decryption"`
+	Ignore                  []ignoreRule    `json:"ignore"`
 	Force                   bool            `json:"force"`
+	Prune                   bool            `json:"prune"`
 }
 
 func (r *reconciler) reconcileKustomization() ([]install.Step, error) {
@@ -91,6 +63,8 @@ func (r *reconciler) reconcileKustomization() ([]install.Step, error) {
 	if err := r.admit(spec.commonSpec); err != nil {
 		return nil, err
 	}
+	r.checkAccess("spec.sourceRef", spec.SourceRef.key(r.resource.Key.Namespace))
+	before := r.env.Out.Mark()
 	objects, err := r.buildKustomization(spec)
 	if err == nil && spec.PostBuild != nil {
 		objects, err = r.substitute(spec.PostBuild, objects)
@@ -101,7 +75,40 @@ func (r *reconciler) reconcileKustomization() ([]install.Step, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.applySteps(objects, spec.Force), nil
+	objects = slices.DeleteFunc(objects, func(object *manifest.Object) bool {
+		return object.GVK.Group == "kustomize.config.k8s.io" && object.GVK.Kind == types.KustomizationKind
+	})
+	r.checkDecryption(spec.Decryption, objects)
+	sender := newApplier(kustomizationKind.Group, r.controller, r.identity(spec.ServiceAccountName), spec.Force)
+	if sender.ignored, err = compileIgnoreRules(spec.Ignore); err != nil {
+		return nil, r.resource.Invalid("spec.ignore", "spec.ignore: %v", err)
+	}
+	steps, health := r.stages(sender, objects), r.kustomizationHealth()
+	if health != nil && len(health.Named) == 0 {
+		for i := range steps {
+			steps[i].Health = health
+		}
+	}
+	last := &steps[len(steps)-1]
+	if last.Health = health; spec.Prune {
+		last.Prune = r.prune(objects, before)
+	}
+	return steps, nil
+}
+
+// stages returns the steps that hold objects, or one empty step.
+func (r *reconciler) stages(sender applier, objects []*manifest.Object) []install.Step {
+	all := sender.steps(objects)
+	steps := slices.DeleteFunc(slices.Clone(all), func(step install.Step) bool { return len(step.Objects) == 0 })
+	var sent []*manifest.Object
+	for _, step := range steps {
+		sent = append(sent, step.Objects...)
+	}
+	r.env.RequireNamespaces(r.resource, sent)
+	if len(steps) == 0 {
+		return all[:1]
+	}
+	return steps
 }
 
 func (r *reconciler) buildKustomization(spec kustomizationSpec) ([]*manifest.Object, error) {
@@ -111,19 +118,20 @@ func (r *reconciler) buildKustomization(spec kustomizationSpec) ([]*manifest.Obj
 	}
 	folder, err := install.FolderIn(artifact.Tree, spec.Path, r.resource.Locate("spec.path"))
 	if err == nil {
-		err = refuseLink(artifact.Tree, folder, r.resource.Locate("spec.path"))
+		err = artifact.require(folder, r.resource.Locate("spec.path"))
 	}
 	if err != nil {
 		return nil, err
 	}
 	build := &kustomize.Build{Env: r.env, Owner: r.resource.Identity(), Folder: folder, Tree: artifact.Tree, ForFlux: true}
-	build.CheckPath = func(path string) error { return refuseLink(artifact.Tree, path, manifest.Source{}) }
+	build.CheckPath = func(path string) error { return artifact.require(path, manifest.Source{}) }
 	build.Ignored = func(path string) bool { return artifact.ignores(artifact.Relative(path)) }
-	build.Edit = func(k *types.Kustomization) {
-		k.Namespace = cmp.Or(spec.TargetNamespace, k.Namespace)
-		k.NamePrefix, k.NameSuffix = cmp.Or(spec.NamePrefix, k.NamePrefix), cmp.Or(spec.NameSuffix, k.NameSuffix)
-		kustomize.AddComponents(k, folder, spec.Components, spec.IgnoreMissingComponents)
-		spec.applyTo(k)
+	build.Rewrite = func(text []byte, shown string) ([]byte, error) { return r.rewrite(spec, artifact, folder, text, shown) }
+	if r.controller.isOn("no-remote-bases") {
+		build.NoRemoteBases = func(address string) error {
+			const format = "it builds on the remote base %s, and %s runs with --no-remote-bases"
+			return install.Refuse(finding.FluxControllerRefuses, r.resource.Locate("spec.path"), format, address, r.controller.name)
+		}
 	}
 	if kustomize.FileIn(folder) == "" {
 		r.noteLinks(artifact, folder)
@@ -180,32 +188,4 @@ func outermostKustomization(folder, file string) string {
 		}
 	}
 	return ""
-}
-
-// markOf returns one of kustomize-controller's switches, which may be a label or an annotation.
-func markOf(object *manifest.Object, name string) string {
-	key := kustomizationKind.Group + "/" + name
-	return strings.ToLower(cmp.Or(object.Annotation(key), gjson.GetBytes(object.JSON, "metadata.labels."+gjson.Escape(key)).Str))
-}
-
-// applySteps are unordered, since Flux sends namespaces and CRDs first and tries again until all is in.
-// Objects that are only ever created, or that may be recreated, get steps of their own.
-func (r *reconciler) applySteps(objects []*manifest.Object, force bool) []install.Step {
-	objects = slices.DeleteFunc(objects, func(object *manifest.Object) bool {
-		return markOf(object, "reconcile") == "disabled" || markOf(object, "ssa") == "ignore"
-	})
-	r.env.RequireNamespaces(r.resource, objects)
-	step := install.Step{Namespace: "default", Force: force}
-	forced := install.Step{Namespace: "default", Force: true}
-	for _, object := range objects {
-		switch {
-		case markOf(object, "ssa") == "ifnotpresent" && r.env.Cluster.Has(install.KeyOf(object, "")):
-			r.env.Out.AddNote("%s exists, and %s leaves it as it is", object, r.resource.Key)
-		case markOf(object, "force") == "enabled" && !force && r.env.Cluster.Has(install.KeyOf(object, "")):
-			forced.Objects = append(forced.Objects, object)
-		default:
-			step.Objects = append(step.Objects, object)
-		}
-	}
-	return []install.Step{step, forced}
 }

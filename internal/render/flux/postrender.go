@@ -2,8 +2,11 @@ package flux
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"slices"
+
+	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/limit"
@@ -14,18 +17,49 @@ import (
 	"github.com/willrun/willrun/internal/render/values"
 )
 
+// kustomizeEdits are the changes that a post-renderer asks for.
+type kustomizeEdits struct {
+	Patches []types.Patch `json:"patches"`
+	Images  []types.Image `json:"images"`
+	// The beta APIs have these two.
+	PatchesStrategicMerge []json.RawMessage `json:"patchesStrategicMerge"`
+	PatchesJSON6902       []struct {
+		Target *types.Selector `json:"target"`
+		Patch  json.RawMessage `json:"patch"`
+	} `json:"patchesJson6902"`
+}
+
+func (e kustomizeEdits) applyTo(k *types.Kustomization) {
+	for _, patch := range e.PatchesStrategicMerge {
+		k.Patches = append(k.Patches, types.Patch{Patch: string(patch)})
+	}
+	k.Patches = append(k.Patches, e.Patches...)
+	for _, patch := range e.PatchesJSON6902 {
+		k.Patches = append(k.Patches, types.Patch{Patch: string(patch.Patch), Target: patch.Target})
+	}
+	k.Images = e.Images
+}
+
 // postRender applies the post-renderers, then the common metadata and helm-controller's labels.
 func (r *reconciler) postRender(spec helmReleaseSpec, rendered *helm.Rendered) error {
-	withHooks := spec.PostRenderStrategy != "nohooks"
+	strategy := cmp.Or(spec.PostRenderStrategy, "combined")
+	if spec.PostRenderStrategy == "" && r.controller.hasHelm3Defaults() {
+		strategy = "nohooks"
+	}
+	withHooks := strategy != "nohooks"
+	isSound, err := r.reread(rendered, strategy, spec.PostRenderStrategy != "" || r.controller.release != nil)
+	if err != nil {
+		return err
+	}
 	for i, postRenderer := range spec.PostRenderers {
 		err := r.patchRendered(rendered, postRenderer.Kustomize, withHooks)
-		if err != nil && withHooks && !limit.IsExceeded(err) {
-			// Older controllers leave hooks out, so a hook with the name of another object is no certain failure.
+		if err != nil && withHooks && !limit.IsExceeded(err) && (!isSound || strategy == "separate" || r.controller.release == nil) {
+			// A hook may have the name of another object.
 			err = r.patchRendered(rendered, postRenderer.Kustomize, false)
 		}
 		if limit.IsExceeded(err) {
 			return err
-		} else if err != nil {
+		} else if err != nil && isSound {
 			field, cause := install.Indexed("spec.postRenderers", i), err.Error()
 			if refused, isRefusal := errors.AsType[*install.Refusal](err); isRefusal {
 				cause = cmp.Or(refused.Cause, cause)
@@ -34,7 +68,6 @@ func (r *reconciler) postRender(spec helmReleaseSpec, rendered *helm.Rendered) e
 		}
 	}
 	labels, annotations := spec.labels(r.resource), spec.CommonMetadata.Annotations
-	var err error
 	if rendered.Objects, err = install.WithMetadata(rendered.Objects, labels, annotations); err != nil || !withHooks {
 		return err
 	}
@@ -68,7 +101,7 @@ func (r *reconciler) patchRendered(rendered *helm.Rendered, edits kustomizeEdits
 	return nil
 }
 
-// addToPostRenderer puts a patch into a HelmRelease's last post-renderer, or into a new r.resource.
+// addToPostRenderer puts a patch into a HelmRelease's last post-renderer, or into a new one.
 func addToPostRenderer(release, patch any) (list values.Path, item any) {
 	list = values.Path{"spec", "postRenderers"}
 	content, _ := release.(map[string]any)

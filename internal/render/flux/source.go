@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/fluxcd/pkg/sourceignore"
+	"github.com/fluxcd/pkg/sourceignore/gitignore"
 	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -34,13 +35,14 @@ func (ref sourceReference) key(namespace string) install.Key {
 // artifactFiles is the files that source-controller would hand on.
 type artifactFiles struct {
 	*source.Tree
+	checkout
 	// ignores takes a path from the tree's root.
 	ignores func(path string) bool
 }
 
 // sourceSpec returns a source's spec, or a gap.
 func (r *reconciler) sourceSpec(key install.Key) (gjson.Result, error) {
-	object := r.env.Cluster.Find(key)
+	object := r.findSource(key)
 	if object == nil {
 		r.resource.Await(key)
 		const why = "it is neither among the inputs nor known in the cluster"
@@ -57,14 +59,19 @@ func (r *reconciler) artifact(key install.Key, path string, within ...install.Ke
 	}
 	within = append(slices.Clip(within), key)
 	var spec gjson.Result
-	if object := r.env.Cluster.Find(key); object != nil {
-		spec = gjson.GetBytes(object.JSON, "spec")
+	var at manifest.Source
+	if object := r.findSource(key); object != nil {
+		spec, at = gjson.GetBytes(object.JSON, "spec"), object.Locate("spec.sparseCheckout")
 	}
 	tree, err := r.artifactTree(key, spec, path, within)
 	if err != nil {
 		return nil, err
 	}
-	artifact, err := r.newArtifact(tree, spec.Get("ignore").Str)
+	taken, err := checkoutOf(key, tree, spec, at)
+	if err != nil {
+		return nil, err
+	}
+	artifact, err := r.newArtifact(tree, taken, spec.Get("ignore").Str)
 	if err != nil || len(spec.Get("include").Array()) == 0 {
 		return artifact, err
 	}
@@ -145,22 +152,32 @@ func (r *reconciler) presumedRepository(key install.Key, path string) *source.Tr
 }
 
 // newArtifact applies source-controller's rules: .sourceignore files and spec.ignore, or without any, its defaults.
-func (r *reconciler) newArtifact(tree *source.Tree, ignore string) (*artifactFiles, error) {
-	patterns, loaded := r.ignoreFiles[tree.Dir]
-	if !loaded {
-		var err error
-		if patterns, err = sourceignore.LoadIgnorePatterns(tree.Dir, nil); err != nil {
-			what := "the .sourceignore files of " + tree.Show(tree.Dir)
-			return nil, install.CannotCheck(finding.SourceUnavailable, what, "%v", manifest.PathError(err))
+func (r *reconciler) newArtifact(tree *source.Tree, taken checkout, ignore string) (*artifactFiles, error) {
+	folders := []string{"."}
+	if len(taken.sparse) > 0 {
+		folders = taken.sparse
+	}
+	var patterns []gitignore.Pattern
+	for _, folder := range folders {
+		dir := filepath.Join(tree.Dir, folder)
+		own, loaded := r.ignoreFiles[[2]string{tree.Dir, folder}]
+		if !loaded && !install.IsFile(dir) {
+			domain := slices.DeleteFunc(strings.Split(folder, "/"), func(name string) bool { return name == "" || name == "." })
+			var err error
+			if own, err = sourceignore.LoadIgnorePatterns(dir, domain); err != nil {
+				what := "the .sourceignore files of " + tree.Show(tree.Dir)
+				return nil, install.CannotCheck(finding.SourceUnavailable, what, "%v", manifest.PathError(err))
+			}
+			r.ignoreFiles[[2]string{tree.Dir, folder}] = own
 		}
-		r.ignoreFiles[tree.Dir] = patterns
+		patterns = append(patterns, own...)
 	}
 	patterns = slices.Concat(patterns, sourceignore.ReadPatterns(strings.NewReader(ignore), nil))
 	matcher := sourceignore.NewDefaultMatcher(nil, nil)
 	if len(patterns) > 0 {
 		matcher = sourceignore.NewMatcher(append(sourceignore.VCSPatterns(nil), patterns...))
 	}
-	return &artifactFiles{Tree: tree, ignores: func(path string) bool {
+	return &artifactFiles{Tree: tree, checkout: taken, ignores: func(path string) bool {
 		return path != "" && matcher.Match(strings.Split(filepath.ToSlash(path), "/"), false)
 	}}, nil
 }
@@ -172,5 +189,7 @@ func (a *artifactFiles) files(under string) ([]string, error) {
 		return nil, err
 	}
 	files, err := a.Files(a.Relative(path))
-	return slices.DeleteFunc(files, func(file string) bool { return a.ignores(file) || a.LinkOn(filepath.Join(a.Dir, file)) != "" }), err
+	return slices.DeleteFunc(files, func(file string) bool {
+		return a.ignores(file) || a.leftOut(file) != "" || a.LinkOn(filepath.Join(a.Dir, file)) != ""
+	}), err
 }

@@ -10,15 +10,12 @@ import (
 
 	"github.com/fluxcd/pkg/envsubst"
 	"github.com/tidwall/gjson"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/apimachinery/pkg/util/version"
 	"sigs.k8s.io/yaml"
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/install"
-	"github.com/willrun/willrun/internal/render/kustomize"
 )
 
 type postBuild struct {
@@ -54,7 +51,7 @@ func (r *reconciler) substitute(spec *postBuild, objects []*manifest.Object) ([]
 	}
 	var substituted []*manifest.Object
 	for _, object := range objects {
-		if markOf(object, "substitute") != "disabled" && strings.Contains(string(object.JSON), "$") {
+		if !isMarked(object, kustomizationKind.Group+"/substitute", "disabled") && strings.Contains(string(object.JSON), "$") {
 			var err error
 			if object, err = s.apply(object); err != nil {
 				return nil, err
@@ -180,15 +177,8 @@ func fieldHolding(data []byte, text string) string {
 
 // isStrict reads the version and the feature gates of the kustomize-controller, if it can be seen.
 func (s *substitution) isStrict() bool {
-	deployment := schema.GroupKind{Group: "apps", Kind: "Deployment"}
-	controller := s.env.Cluster.Find(install.NewKey(deployment, bootstrapName, "kustomize-controller"))
-	if controller == nil {
-		return false
+	if on, isSet := s.controller.gate("StrictPostBuildSubstitutions"); isSet {
+		return on
 	}
-	container := gjson.GetBytes(controller.JSON, "spec.template.spec.containers.0")
-	if _, setting, found := strings.Cut(container.Get("args").Raw, "StrictPostBuildSubstitutions="); found {
-		return strings.HasPrefix(setting, "true")
-	}
-	release, err := version.ParseGeneric(kustomize.ParseImage(container.Get("image").Str).NewTag)
-	return err == nil && release.AtLeast(version.MajorMinor(1, 9))
+	return s.controller.isAtLeast(1, 9)
 }

@@ -3,7 +3,10 @@ package flux
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/fluxcd/pkg/chartutil"
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
@@ -12,29 +15,52 @@ import (
 	"github.com/willrun/willrun/internal/render/values"
 )
 
-// releaseLayers follows ChartValuesFromReferences. A targetPath is set on top of the inline values, in place, so it
-// wins where it lies below one of their keys, and loses to an inline key at the top.
+// releaseLayers puts the sources of values into the order that gives what ChartValuesFromReferences gives. That sets a
+// targetPath in place, in a map that may share parts with the inline values. Where it does, the targetPath wins over them.
 func (r *reconciler) releaseLayers(spec helmReleaseSpec) ([]helm.Layer, error) {
+	inline := helm.FieldLayer("spec.values", "spec.values", r.resource.Locate, spec.Values).At(r.inlineLocation())
+	shared, _ := inline.Over(map[string]any{})
+	merged := map[string]any{}
 	var below, above []helm.Layer
 	for i, ref := range spec.ValuesFrom {
-		layer, err := r.referencedLayer(install.Indexed("spec.valuesFrom", i), ref)
+		field := install.Indexed("spec.valuesFrom", i)
+		layer, err := r.referencedLayer(field, ref)
 		if err != nil {
 			return nil, err
 		} else if layer == nil {
 			continue
 		}
-		top := install.PathKeys(ref.TargetPath)
-		if len(top) > 1 && spec.Values[top[0]] != nil {
+		before := install.JSONOf(shared)
+		if ref.TargetPath == "" {
+			own, _ := layer.Over(map[string]any{})
+			merged = chartutil.MergeMaps(merged, own)
+		} else if merged, err = layer.Over(chartutil.MergeMaps(merged, shared)); err != nil {
+			// The cause may quote a Secret's value.
+			const format = "%s cannot be set at targetPath %s: Helm reads it as --set does, so look for a comma in it, " +
+				"or for a value on that path that is no mapping"
+			return nil, r.resource.Invalid(field, format, layer.Origin.Name, ref.TargetPath)
+		}
+		if install.JSONOf(shared) != before {
 			above = append(above, *layer)
 		} else {
 			below = append(below, *layer)
 		}
 	}
 	if len(spec.Values) > 0 {
-		inline := helm.FieldLayer("spec.values", "spec.values", r.resource.Locate, spec.Values)
-		below = append(below, inline.At(r.inlineLocation()))
+		below = append(below, inline)
 	}
 	return append(below, above...), nil
+}
+
+// withPreservedValues puts the installed release's values below the others, as Helm's --reuse-values does.
+func (r *reconciler) withPreservedValues(layers []helm.Layer, stored install.Release) []helm.Layer {
+	const why = "Helm also keeps the defaults of the installed chart, and willrun takes those of the new one"
+	r.addUnmodelled(r.resource.Object, r.resource.Key, "spec.upgrade.preserveValues", why)
+	if r.env.Cluster.Target.StoredValues == nil {
+		return layers
+	}
+	origin := helm.Origin{Name: "the installed release's values", Secret: true, ChartsOwn: true}
+	return slices.Insert(layers, 0, helm.Layer{Document: r.env.Cluster.Target.StoredValues(stored), Origin: origin})
 }
 
 // referencedLayer returns nil for an optional reference to nothing.
@@ -90,7 +116,7 @@ func targetPathLayer(ref dataReference, value string) helm.Layer {
 	syntax := helm.SetTyped
 	switch {
 	case ref.Literal:
-		syntax, value = helm.SetString, strings.NewReplacer(`\`, `\\`, `,`, `\,`, `{`, `\{`).Replace(value)
+		syntax, value = helm.SetString, strings.NewReplacer(`\`, `\\`, `,`, `\,`, `{`, `\{`, `}`, `\}`, `[`, `\[`, `]`, `\]`).Replace(value)
 	case value != "" && strings.ContainsAny(value[:1], `'"`) && strings.HasSuffix(value, value[:1]):
 		syntax, value = helm.SetString, strings.Trim(value, `'"`)
 	}

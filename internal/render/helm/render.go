@@ -57,6 +57,8 @@ type Rendered struct {
 	// Objects are in Helm's install order, and Hooks in its order of kinds.
 	Objects []*manifest.Object
 	Hooks   []Hook
+	// Texts holds the YAML of each object that has a document to itself, for a post-renderer.
+	Texts map[*manifest.Object]string
 	// notes and manifest are as Helm keeps them in its record.
 	notes, manifest string
 	lookups         []install.Lookup
@@ -260,8 +262,12 @@ func (c *Rendered) addFiles(files, paths map[string]string) error {
 		if err != nil {
 			return nil, install.Refuse(finding.ChartTemplateFailed, manifest.Source{File: paths[name]}, "%v", err)
 		}
+		if len(objects) == 1 && !strings.Contains(text, "\nitems:") {
+			c.Texts[objects[0]] = text
+		}
 		return objects, nil
 	}
+	c.Texts = map[*manifest.Object]string{}
 	var text strings.Builder
 	for _, one := range manifests {
 		fmt.Fprintf(&text, "---\n# Source: %s\n%s\n", one.Name, one.Content)

@@ -2,6 +2,14 @@ package install
 
 import (
 	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
@@ -23,12 +31,31 @@ type Env struct {
 // RequireNamespaces reports the objects that an installer with no default namespace cannot apply.
 func (e Env) RequireNamespaces(one *Resource, objects []*manifest.Object) {
 	for _, object := range objects {
-		builtIn, _ := kube.LookupBuiltIn(object.GVK)
-		if object.Namespace == "" && (builtIn.Namespaced || e.Installers.Own(object.GVK.GroupKind())) {
+		if object.Namespace == "" && e.isNamespaced(object.GVK, objects) {
 			e.Out.AddError(finding.NamespaceNotSpecified, KeyOf(object, "").Object(), object.Locate("metadata"),
 				fmt.Sprintf("it names no namespace, and %s gives it none", one.Key))
 		}
 	}
+}
+
+// isNamespaced is false for a kind that nothing defines. Its CRD may be among some objects that are not yet planned.
+func (e Env) isNamespaced(kind schema.GroupVersionKind, objects []*manifest.Object) bool {
+	if builtIn, found := kube.LookupBuiltIn(kind); found || e.Installers.Own(kind.GroupKind()) {
+		return builtIn.Namespaced || !found
+	}
+	if scopeOf := e.Cluster.Target.Scope; scopeOf != nil {
+		if scope := scopeOf(kind.GroupVersion().String(), kind.Kind); scope != "" {
+			return scope == apiextensionsv1.NamespaceScoped
+		}
+	}
+	for _, all := range []iter.Seq[*manifest.Object]{slices.Values(objects), maps.Values(e.Cluster.Planned)} {
+		for object := range all {
+			if IsCRD(object) && strings.HasSuffix(object.Name, "."+kind.Group) && DefinedKind(object) == kind.GroupKind() {
+				return gjson.GetBytes(object.JSON, "spec.scope").Str == string(apiextensionsv1.NamespaceScoped)
+			}
+		}
+	}
+	return false
 }
 
 // LearnWritten shows the scrubber objects whose names are as the user wrote them. One with no line is a template's.

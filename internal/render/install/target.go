@@ -28,6 +28,8 @@ type Target struct {
 	Installed func(Release) bool
 	// NextRevision returns the revision that an installed release's upgrade will have. It may be nil.
 	NextRevision func(Release) int
+	// LastMethod is ServerSide or HelmPatch, as an installed release was last applied, or HelmAuto if that is not known. It may be nil.
+	LastMethod func(Release) Method
 	// StoredValues returns the values that an installed release was last given. It may be nil.
 	StoredValues func(Release) map[string]any
 	// Place says which of Argo CD's destinations the cluster is. It may be nil.

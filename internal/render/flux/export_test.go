@@ -1,0 +1,3 @@
+package flux
+
+var FieldsByKind = fieldsByKind
