@@ -3,6 +3,7 @@
 
 include tools/tools.mk
 include tools/argocd/argocd.mk
+include tools/flux/flux.mk
 
 ## build: build bin/willrun
 build:

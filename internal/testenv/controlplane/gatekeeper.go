@@ -108,8 +108,11 @@ func gatekeeperManifest() ([]*unstructured.Unstructured, error) {
 	if err != nil {
 		return nil, err
 	}
-	var objects []*unstructured.Unstructured
-	err = manifest.Reader{}.Read(path, strings.NewReader(string(text)+"\n---\n"+gatekeeperPod), func(object *manifest.Object) error {
+	return parseObjects(path, string(text)+"\n---\n"+gatekeeperPod)
+}
+
+func parseObjects(name, text string) (objects []*unstructured.Unstructured, err error) {
+	err = manifest.Reader{}.Read(name, strings.NewReader(text), func(object *manifest.Object) error {
 		content, err := object.Unstructured()
 		objects = append(objects, content)
 		return err
