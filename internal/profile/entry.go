@@ -60,8 +60,7 @@ func (e *entry) mayHave(words ...string) bool {
 // mayRun reports whether a container of the pod, which may be nil, has the operator's image.
 func (e *entry) mayRun(pod *corev1.PodSpec) bool {
 	return pod != nil && slices.ContainsFunc(pod.Containers, func(container corev1.Container) bool {
-		name, _ := imageNameAndTag(container.Image)
-		return e.image().MatchString(name)
+		return e.image().MatchString(ImageName(container.Image))
 	})
 }
 
@@ -97,6 +96,12 @@ func (s *Set) Mentioning(kind schema.GroupKind) []*Operator {
 // Making returns the operators that may have makes.
 func (s *Set) Making() []*Operator {
 	return s.operators(func(e *entry) bool { return e.mayHave("\nmakes:") })
+}
+
+// ImageName is the last part of an image's name, without its tag.
+func ImageName(image string) string {
+	name, _ := imageNameAndTag(image)
+	return name
 }
 
 func imageNameAndTag(image string) (name, tag string) {

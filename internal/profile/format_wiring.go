@@ -56,6 +56,7 @@ type Reference struct {
 	Ports      Path       `yaml:"ports" doc:"The path of names that must be ports of a selected Service or pod. With names, it is within the reference, and may be a number."`
 	TheOnly    string     `yaml:"theOnly" doc:"The value that stands for the only such object of the namespace."`
 	Ignore     Words      `yaml:"ignore" doc:"Names that are not of an object. * is any text."`
+	Inherited  bool       `yaml:"inherited" doc:"Where the field is not set, or has theOnly, the same field of the Namespace counts."`
 	Required   bool       `yaml:"required" doc:"With names, it is a fault too if the field is not set."`
 	Effect     string     `yaml:"effect" required:"" doc:"What happens otherwise. Reads on from 'so'."`
 	Severity   string     `yaml:"severity" enum:"error,warning" doc:"The default is error for names, and warning for selectors."`

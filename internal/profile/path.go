@@ -29,16 +29,18 @@ func (w *Words) UnmarshalYAML(node *yaml.Node) error {
 // Path leads to fields, as in spec.endpoints.port or metadata.labels[example.com/team]. It passes through lists, and a key may have a *.
 type Path string
 
-var (
-	wholePath = regexp.MustCompile(`^[\w*-]+(\.[\w*-]+|\[[^\[\]\s]+\])*$`)
-	pathKey   = regexp.MustCompile(`\[[^\]]+\]|[^.\[]+`)
-)
+var wholePath = regexp.MustCompile(`^[\w*-]+(\.[\w*-]+|\[[^\[\]\s]+\])*$`)
 
 // Keys returns the path's keys, without brackets.
 func (p Path) Keys() []string {
-	keys := pathKey.FindAllString(string(p), -1)
-	for i, key := range keys {
-		keys[i] = strings.Trim(key, "[]")
+	var keys []string
+	for rest := string(p); rest != ""; {
+		end := strings.IndexAny(rest+".", ".[")
+		if rest[0] == '[' {
+			rest = rest[1:]
+			end = strings.IndexByte(rest+"]", ']')
+		}
+		keys, rest = append(keys, rest[:end]), strings.TrimLeft(rest[end:], "].")
 	}
 	return keys
 }

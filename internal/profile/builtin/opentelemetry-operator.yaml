@@ -5,7 +5,7 @@ summary: The Instrumentation and the sidecar collector that a pod's annotations 
 sources:
   settings: open-telemetry/opentelemetry-operator at be8944414 (after v0.158.0), the variable WATCH_NAMESPACE
   instrumentation: open-telemetry/opentelemetry-operator at be8944414 (after v0.158.0), internal/instrumentation/podmutator.go and annotation.go
-  sidecar: open-telemetry/opentelemetry-operator at be8944414 (after v0.158.0), pkg/sidecar/podmutator.go
+  sidecar: open-telemetry/opentelemetry-operator at be8944414 (after v0.158.0), pkg/sidecar/podmutator.go and annotation.go
 reads: {env: [WATCH_NAMESPACE]}
 detect:
   kinds: [Deployment]
@@ -34,6 +34,7 @@ references:
     names: Instrumentation
     theOnly: "true"
     ignore: "false"
+    inherited: true
     effect: its pods run without instrumentation
     severity: warning
     source: instrumentation
@@ -44,6 +45,7 @@ references:
     where: {spec.mode: sidecar}
     theOnly: "true"
     ignore: "false"
+    inherited: true
     effect: its pods run without the collector
     severity: warning
     source: sidecar

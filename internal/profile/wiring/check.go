@@ -130,12 +130,8 @@ func (c *checker) follow(rules []rule, in part) {
 		var matches []profile.Match
 		if r.SelectedBy == nil {
 			for _, field := range r.Fields() {
-				matches = append(matches, field.In(in.content)...)
+				matches = append(matches, c.matches(r, field, in)...)
 			}
-		}
-		for i, match := range matches {
-			matches[i].At = in.at.To(match.At...)
-			c.declared[matches[i].At.String()] = true
 		}
 		if r.SelectedBy == nil && !r.Required && len(matches) == 0 || !c.applies(r.operator, &r.Fact, c.id, in.content) {
 			continue
@@ -156,6 +152,31 @@ func (c *checker) follow(rules []rule, in part) {
 			}
 		}
 	}
+}
+
+// inNamespace starts the place of a value that stands in the object's Namespace.
+const inNamespace = "(Namespace)"
+
+// matches returns a field's values, or those that the object inherits.
+func (c *checker) matches(r rule, field profile.Path, in part) []profile.Match {
+	matches, at := field.In(in.content), in.at
+	if r.Inherited && (len(matches) == 0 || strings.EqualFold(matches[0].Text(), r.TheOnly)) {
+		type namespaceKey string
+		inherited := field.In(memo(c.Graph, namespaceKey(c.id.Namespace), func() map[string]any {
+			if namespace := c.get(cluster.ID{GroupKind: namespaceKind, Name: c.id.Namespace}); namespace != nil {
+				return contentOf(namespace)
+			}
+			return nil
+		}))
+		if len(inherited) > 0 && !slices.Contains(r.Ignore, strings.ToLower(inherited[0].Text())) {
+			matches, at = inherited, profile.Place{inNamespace}
+		}
+	}
+	for i, match := range matches {
+		matches[i].At = at.To(match.At...)
+		c.declared[matches[i].At.String()] = true
+	}
+	return matches
 }
 
 // applies takes the content of the object about, which the rule's conditions are on.

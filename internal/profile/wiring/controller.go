@@ -92,8 +92,7 @@ func (c *checker) profiledController(operator *profile.Operator) *finding.Findin
 func namesOf(workload kube.Object) string {
 	names := []string{workload.GetName(), workload.GetLabels()["app.kubernetes.io/name"], workload.GetLabels()["app.kubernetes.io/part-of"]}
 	for _, container := range podSpecOf(workload).Containers {
-		_, repository, _ := strings.Cut(container.Image, "/")
-		names = append(names, repository, container.Name)
+		names = append(names, container.Image, container.Name)
 	}
 	return strings.ReplaceAll(strings.Join(names, " "), "-", "")
 }

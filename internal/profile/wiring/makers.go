@@ -157,7 +157,7 @@ func (g *Graph) faultOfMaker(p product, keys []string) (fault string, certain bo
 		c.follow(slices.DeleteFunc(slices.Clone(g.rulesFrom(p.by.GroupKind)), func(r rule) bool { return r.Names == nil }), part{content: content})
 		if i := slices.IndexFunc(c.Findings, finding.Finding.IsError); i >= 0 {
 			return &c.Findings[i]
-		} else if len(c.Findings) > 0 && c.idle {
+		} else if len(c.Findings) > 0 {
 			return &c.Findings[0]
 		}
 		return nil
@@ -165,11 +165,8 @@ func (g *Graph) faultOfMaker(p product, keys []string) (fault string, certain bo
 	if found != nil {
 		return fmt.Sprintf("%s should make it, but %s", p.by, found.Message), found.IsError()
 	}
-	for _, condition := range profile.Path("status.conditions").In(content) {
-		entries, _ := condition.Value.(map[string]any)
-		if !g.Brings(p.by) && (entries["type"] == "Ready" || entries["type"] == "Synced") && entries["status"] == "False" {
-			return p.by.String() + " should make it, but is not ready", false
-		}
+	if g.saysUnready(p.source) {
+		return p.by.String() + " should make it, but is not ready", false
 	}
 	return "", false
 }

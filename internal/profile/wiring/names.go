@@ -74,7 +74,10 @@ type link struct {
 
 // finding words a fault as "its FIELD names TARGET, FAULT, so EFFECT".
 func (l link) finding(code finding.Code, fault string) finding.Finding {
-	found := finding.Finding{Code: code, Severity: l.severity, Stage: finding.Connect, Field: l.at.String()}
+	found := finding.Finding{Code: code, Severity: l.severity, Stage: finding.Connect}
+	if l.at[0] != inNamespace {
+		found.Field = l.at.String()
+	}
 	found.Message = fmt.Sprintf("its %s names %s, %s", subjectOf(l.at), l.target, fault)
 	if l.rule.Reference != nil {
 		found.Rule, found.Message = l.rule.name(), found.Message+", so "+l.rule.Effect
@@ -84,6 +87,9 @@ func (l link) finding(code finding.Code, fault string) finding.Finding {
 
 // subjectOf names a field in a sentence.
 func subjectOf(at profile.Place) string {
+	if len(at) > 0 && at[0] == inNamespace {
+		return "namespace's " + subjectOf(at[1:])
+	}
 	if last := len(at) - 1; last > 0 && (at[last-1] == "annotations" || at[last-1] == "labels") {
 		return fmt.Sprintf("%s %v", strings.TrimSuffix(fmt.Sprint(at[last-1]), "s"), at[last])
 	}
@@ -117,6 +123,7 @@ func (c *checker) names(r rule, match profile.Match) {
 		if fault == "" {
 			c.hasKey(l, target)
 			c.hasPort(l, r.Ports.In(match.Value), target)
+			c.isReady(l, target)
 			return
 		}
 		faults = append(faults, fault)
@@ -214,6 +221,28 @@ func (c *checker) theOnly(l link) {
 		found.Message += "; there is " + cluster.IDOf(others[0]).String()
 	}
 	c.add(l.rule.operator, found)
+}
+
+// isReady warns of an installed target that says it is not ready, which may pass.
+func (c *checker) isReady(l link, target kube.Object) {
+	if l.target = cluster.IDOf(target); c.saysUnready(target) {
+		found := l.finding(finding.ReferenceUnusable, "which is not ready")
+		found.Severity, found.Message = finding.Warning, found.Message+" unless that changes"
+		found.Advice = "Run `willrun why` on " + l.target.String() + "."
+		c.add(l.rule.operator, found)
+	}
+}
+
+// saysUnready is for a custom resource that the input leaves as it is.
+func (g *Graph) saysUnready(object kube.Object) bool {
+	id := cluster.IDOf(object)
+	if kube.IsBuiltInGroup(id.Group) || g.Brings(id) {
+		return false
+	}
+	return slices.ContainsFunc(profile.Path("status.conditions").In(contentOf(object)), func(condition profile.Match) bool {
+		entries, _ := condition.Value.(map[string]any)
+		return (entries["type"] == "Ready" || entries["type"] == "Synced") && entries["status"] == "False"
+	})
 }
 
 // hasPort takes the reference's port, if it has one.

@@ -235,8 +235,9 @@ func (c *checker) ports(r rule, content map[string]any, selected []selectable, u
 		}
 		if len(absent) == len(wanted) {
 			found.Message += ", so " + r.Effect
-			// A webhook may add a container to a pod, and an operator another Service.
-			if selected[0].id.GroupKind == serviceKind && (len(meant) > 0 || !c.operatorsWillAdd(selected[0].id.Namespace)) {
+			// A webhook may add a container to a pod, and an operator another Service. A chart cannot know the cluster's own.
+			first := selected[0].id
+			if first.GroupKind == serviceKind && (len(meant) > 0 || c.Brings(first) && !c.operatorsWillAdd(first.Namespace)) {
 				found.Severity = finding.Error
 			}
 		}

@@ -30,8 +30,9 @@ type signs struct {
 	namespaces map[string]cluster.ID
 	// writesStatus is set if one of them may write its status.
 	writesStatus bool
-	// omnipotent is set if something that looks like a controller has a right to every group.
-	omnipotent bool
+	// mayBeAny is set if something looks like a controller, and RBAC does not tell of what: it has a right to every group,
+	// or a hand-written snapshot leaves its rights out.
+	mayBeAny bool
 }
 
 var (
@@ -109,8 +110,16 @@ func (g *Graph) signsOf(kind schema.GroupKind) *signs {
 				}
 			}
 		}
+		s.mayBeAny = s.mayBeAny || g.cluster.HandWritten && slices.ContainsFunc(g.servers(), func(workload kube.Object) bool {
+			return !g.isBound(accountOf(workload)) && g.isUnknownController(workload)
+		})
 		return s
 	})
+}
+
+func (g *Graph) isUnknownController(workload kube.Object) bool {
+	names := namesOf(workload)
+	return controllerWords.MatchString(names) && !otherControllers.MatchString(names) && g.profiles.Recognise(g.view, workload) == nil
 }
 
 // addSigns takes a nil workload for a provider's user.
@@ -122,9 +131,7 @@ func (g *Graph) addSigns(s *signs, given grant, workload kube.Object, group, res
 		reads := has(rule.Resources, resource) && has(rule.Verbs, "get", "list", "watch")
 		if !slices.Contains(rule.APIGroups, group) {
 			if reads && has(rule.APIGroups) && slices.Contains(rule.Verbs, "*") && workload != nil {
-				names := namesOf(workload)
-				s.omnipotent = s.omnipotent ||
-					controllerWords.MatchString(names) && !otherControllers.MatchString(names) && g.profiles.Recognise(g.view, workload) == nil
+				s.mayBeAny = s.mayBeAny || g.isUnknownController(workload)
 			}
 			continue
 		}
@@ -140,7 +147,7 @@ func (g *Graph) addSigns(s *signs, given grant, workload kube.Object, group, res
 // commonWords are in the names of many groups, and so tell of none.
 var commonWords = []string{
 	"k8s", "x-k8s", "com", "org", "net", "dev", "sigs", "github", "example", "apps", "core", "crd", "api", "operator", "operators", "config",
-	"cluster", "kubernetes", "networking", "monitoring", "storage", "security", "policy",
+	"registry", "docker", "cluster", "kubernetes", "networking", "monitoring", "storage", "security", "policy",
 }
 
 // anyController is for a kind without a profile. Its controller is what RBAC lets read it, or what is named after its group.
@@ -155,7 +162,7 @@ func (c *checker) anyController() *finding.Finding {
 		return nil
 	}
 	s := c.signsOf(kind)
-	if _, here := s.namespaces[c.id.Namespace]; s.everywhere || here || s.omnipotent {
+	if _, here := s.namespaces[c.id.Namespace]; s.everywhere || here || s.mayBeAny {
 		return nil
 	}
 	found := &finding.Finding{Severity: finding.Warning}

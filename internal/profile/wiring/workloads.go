@@ -41,25 +41,28 @@ func (g *Graph) templates(namespace string) (workloads []kube.Object) {
 func (g *Graph) servers() []kube.Object {
 	type serversKey struct{}
 	return memo(g, serversKey{}, func() (servers []kube.Object) {
-		seen := map[[2]string]bool{}
+		seen, occupied := map[[2]string]bool{}, map[string]bool{}
 		add := func(workload kube.Object) {
 			servers = append(servers, workload)
 			for _, container := range podSpecOf(workload).Containers {
-				seen[[2]string{workload.GetNamespace(), container.Image}] = true
+				seen[[2]string{workload.GetNamespace(), profile.ImageName(container.Image)}] = true
 			}
 		}
 		for _, kind := range serverKinds {
 			for _, workload := range g.list(kind, "") {
 				add(workload)
+				occupied[workload.GetNamespace()] = true
 			}
 		}
 		for _, object := range g.list(podKind, "") {
 			pod, isPod := object.(*corev1.Pod)
-			if !isPod || len(pod.Spec.Containers) == 0 || seen[[2]string{pod.Namespace, pod.Spec.Containers[0].Image}] {
+			if !isPod || len(pod.Spec.Containers) == 0 || pod.DeletionTimestamp != nil {
 				continue
 			}
-			// What an operator has made outlives it.
-			if owner := metav1.GetControllerOfNoCopy(pod); owner == nil || owner.APIVersion == "v1" || owner.APIVersion == "apps/v1" {
+			// A workload's pod counts only where the workloads cannot be seen. What an operator has made outlives the operator.
+			owner := metav1.GetControllerOfNoCopy(pod)
+			standsAlone := owner == nil || owner.APIVersion == "v1" || owner.APIVersion == "apps/v1" && !occupied[pod.Namespace]
+			if standsAlone && !seen[[2]string{pod.Namespace, profile.ImageName(pod.Spec.Containers[0].Image)}] {
 				add(pod)
 			}
 		}
