@@ -22,6 +22,9 @@ const DefaultSettle = 10 * time.Second
 const (
 	// shortRun is the longest run that counts as one turn of a loop.
 	shortRun = 2 * time.Minute
+	// evictionPeriod is how long a kubelet may take to see that a pod is over a limit of storage: it measures once in one to
+	// two minutes.
+	evictionPeriod = 2 * time.Minute
 	// stampPrecision is what Kubernetes cuts off its times.
 	stampPrecision = time.Second
 )
@@ -49,8 +52,8 @@ type settleCheck struct {
 	// now is this machine's time, and clusterNow the API server's.
 	now, clusterNow time.Time
 	earlier         map[readySpell]time.Time
-	// liveness has the failures of liveness probes, by namespace and pod.
-	liveness map[string]map[types.UID][]*corev1.Event
+	// events are by namespace.
+	events map[string]podEvents
 }
 
 // unsettled returns the workloads that are ready, and have not been for long enough.
@@ -58,7 +61,7 @@ func (s *settler) unsettled(seen *observation, c *cluster.Cluster, clusterNow ti
 	if s.span == 0 {
 		return nil
 	}
-	check := settleCheck{s, c, seen.begun, clusterNow, s.since, map[string]map[types.UID][]*corev1.Event{}}
+	check := settleCheck{s, c, seen.begun, clusterNow, s.since, map[string]podEvents{}}
 	s.since = map[readySpell]time.Time{}
 	unsettled := map[finding.Object]bool{}
 	for i, workload := range seen.selection.Workloads {
@@ -76,10 +79,13 @@ func (s *settler) unsettled(seen *observation, c *cluster.Cluster, clusterNow ti
 }
 
 func (c *settleCheck) hasSettled(workload diagnose.Workload, wanted int) bool {
-	var pods []*corev1.Pod
+	var pods, evicted []*corev1.Pod
 	for _, member := range workload.Members {
 		if pod, isPod := member.(*corev1.Pod); isPod {
 			pods = append(pods, pod)
+			if pod.Status.Reason == "Evicted" {
+				evicted = append(evicted, pod)
+			}
 		}
 	}
 	if len(pods) == 0 {
@@ -87,7 +93,7 @@ func (c *settleCheck) hasSettled(workload diagnose.Workload, wanted int) bool {
 		return rolledOut(workload.Object) && c.age(readySpell{pod: workload.GetUID(), began: workload.GetGeneration()}, 0) >= c.span
 	}
 	// A controller's counts come a moment after its pods' statuses, so the pods are counted again.
-	ready, settled, evictedAfter := 0, true, c.evictedAfter(pods)
+	ready, settled := 0, true
 	for _, pod := range pods {
 		if pod.DeletionTimestamp != nil || !kube.IsReady(pod) {
 			continue
@@ -99,7 +105,8 @@ func (c *settleCheck) hasSettled(workload diagnose.Workload, wanted int) bool {
 		if !c.followed[workload.GetUID()] {
 			claimed = max(0, c.clusterNow.Sub(began)-stampPrecision)
 		}
-		if c.age(spell, claimed) < c.span+max(lastShortRun(pod), evictedAfter) || c.mayBeKilled(pod) {
+		age := c.age(spell, claimed) - c.span
+		if age < lastShortRun(pod) || age < evictionPeriod && c.followsEviction(pod, evicted) || c.mayBeKilled(pod) {
 			settled = false
 		}
 	}
@@ -150,20 +157,22 @@ func lastShortRun(pod *corev1.Pod) (longest time.Duration) {
 	return longest
 }
 
-// evictedAfter is lastShortRun for the pods that their node has ended a short time ago.
-func (c *settleCheck) evictedAfter(pods []*corev1.Pod) (longest time.Duration) {
-	for _, pod := range pods {
-		condition := podutil.GetPodReadyCondition(pod.Status)
-		if pod.Status.Phase != corev1.PodFailed || pod.Status.StartTime == nil || condition == nil {
-			continue
-		}
-		ended := condition.LastTransitionTime.Time
-		if life := ended.Sub(pod.Status.StartTime.Time); life <= shortRun && c.clusterNow.Sub(ended) < 2*shortRun {
-			longest = max(longest, life)
-		}
+// followsEviction reports whether a pod takes the place of one that its node has just evicted. A DaemonSet and a StatefulSet
+// delete such a pod, and leave only its event.
+func (c *settleCheck) followsEviction(pod *corev1.Pod, evicted []*corev1.Pod) bool {
+	if c.clusterNow.Sub(pod.CreationTimestamp.Time) > c.span+2*evictionPeriod {
+		return false
 	}
-	return longest
+	isRecent := func(at time.Time) bool { return pod.CreationTimestamp.Sub(at) < shortRun }
+	wasReplaced := func(old *corev1.Pod) bool {
+		ended := podutil.GetPodReadyCondition(old.Status)
+		return stemOf(old.Name) == stemOf(pod.Name) && ended != nil && isRecent(ended.LastTransitionTime.Time)
+	}
+	return isRecent(c.eventsIn(pod.Namespace).lastEviction[stemOf(pod.Name)]) || slices.ContainsFunc(evicted, wasReplaced)
 }
+
+// stemOf returns what the names of one controller's pods have in common.
+func stemOf(podName string) string { return podName[:strings.LastIndex(podName, "-")+1] }
 
 // mayBeKilled reports whether a young container is failing its liveness probe. It stays ready until the kubelet has killed it.
 func (c *settleCheck) mayBeKilled(pod *corev1.Pod) bool {
@@ -175,7 +184,7 @@ func (c *settleCheck) mayBeKilled(pod *corev1.Pod) bool {
 			continue
 		}
 		probe := specs[at].LivenessProbe
-		for _, event := range c.livenessFailures(pod) {
+		for _, event := range c.eventsIn(pod.Namespace).livenessFailures[pod.UID] {
 			if !strings.HasSuffix(event.InvolvedObject.FieldPath, "{"+status.Name+"}") || event.LastTimestamp.Time.Before(started) {
 				continue
 			}
@@ -193,15 +202,27 @@ func (c *settleCheck) mayBeKilled(pod *corev1.Pod) bool {
 	return false
 }
 
-func (c *settleCheck) livenessFailures(pod *corev1.Pod) []*corev1.Event {
-	if c.liveness[pod.Namespace] == nil {
-		byPod := map[types.UID][]*corev1.Event{}
-		for _, event := range cluster.List[corev1.Event](c.cluster, pod.Namespace) {
-			if event.Reason == "Unhealthy" && strings.Contains(event.Message, "Liveness probe failed") {
-				byPod[event.InvolvedObject.UID] = append(byPod[event.InvolvedObject.UID], event)
-			}
-		}
-		c.liveness[pod.Namespace] = byPod
+// podEvents are those of a namespace that tell of a pod's coming end.
+type podEvents struct {
+	livenessFailures map[types.UID][]*corev1.Event
+	// lastEviction is by the stem of the pod's name.
+	lastEviction map[string]time.Time
+}
+
+func (c *settleCheck) eventsIn(namespace string) podEvents {
+	events, known := c.events[namespace]
+	if known {
+		return events
 	}
-	return c.liveness[pod.Namespace][pod.UID]
+	events = podEvents{map[types.UID][]*corev1.Event{}, map[string]time.Time{}}
+	for _, event := range cluster.List[corev1.Event](c.cluster, namespace) {
+		pod, stem := event.InvolvedObject.UID, stemOf(event.InvolvedObject.Name)
+		if event.Reason == "Unhealthy" && strings.Contains(event.Message, "Liveness probe failed") {
+			events.livenessFailures[pod] = append(events.livenessFailures[pod], event)
+		} else if event.Reason == "Evicted" && stem != "" && event.LastTimestamp.After(events.lastEviction[stem]) {
+			events.lastEviction[stem] = event.LastTimestamp.Time
+		}
+	}
+	c.events[namespace] = events
+	return events
 }

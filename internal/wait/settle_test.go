@@ -20,7 +20,7 @@ import (
 func second(n int) metav1.Time { return metav1.Unix(1_000_000+int64(n), 0) }
 
 func readyAt(n int, changes ...func(*corev1.Pod)) *corev1.Pod {
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web-1", UID: "pod"}}
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web-1", UID: "pod", CreationTimestamp: second(n)}}
 	pod.Spec.Containers = []corev1.Container{{
 		Name: "main", LivenessProbe: &corev1.Probe{PeriodSeconds: 10, TimeoutSeconds: 1, FailureThreshold: 3},
 	}}
@@ -49,9 +49,22 @@ func restartedAt(n int) func(*corev1.Pod) {
 	}
 }
 
-func endedAt(n int, phase corev1.PodPhase) func(*corev1.Pod) {
+func evictedAt(n int) func(*corev1.Pod) {
 	return func(pod *corev1.Pod) {
-		pod.Status.Phase = phase
+		unreadyAt(n)(pod)
+		pod.Status.Phase, pod.Status.Reason = corev1.PodFailed, "Evicted"
+	}
+}
+
+func evictionOf(pod string) *corev1.Event {
+	return &corev1.Event{
+		ObjectMeta:     metav1.ObjectMeta{Namespace: "shop", Name: pod + ".1"},
+		InvolvedObject: corev1.ObjectReference{Name: pod}, Reason: "Evicted", LastTimestamp: second(-2),
+	}
+}
+
+func unreadyAt(n int) func(*corev1.Pod) {
+	return func(pod *corev1.Pod) {
 		pod.Status.Conditions[0].Status, pod.Status.Conditions[0].LastTransitionTime = corev1.ConditionFalse, second(n)
 	}
 }
@@ -80,16 +93,18 @@ func TestWhenAWorkloadHasSettled(t *testing.T) {
 		"a restart long ago":       {changes{0: {readyAt(-3600, restartedAt(-3590))}}, 0},
 		"a restart while settling": {changes{0: {readyAt(0)}, 8: {readyAt(0, restartedAt(8))}}, 26},
 		"a slow crash loop":        {changes{0: {readyAt(-16, restartedAt(-1))}}, 25},
-		"its controller lags":      {changes{0: {readyAt(-3600, endedAt(0, corev1.PodRunning))}}, never},
-		"after an eviction":        {changes{0: {readyAt(0), readyAt(-15, endedAt(0, corev1.PodFailed))}}, 25},
-		"after an old eviction":    {changes{0: {readyAt(0), readyAt(-915, endedAt(-900, corev1.PodFailed))}}, 10},
+		"its controller lags":      {changes{0: {readyAt(-3600, unreadyAt(0))}}, never},
+		"after an eviction":        {changes{0: {readyAt(0), readyAt(-15, evictedAt(0))}}, 130},
+		"after an old eviction":    {changes{0: {readyAt(0), readyAt(-915, evictedAt(-900))}}, 10},
+		"only its event is left":   {changes{0: {readyAt(0), evictionOf("web-0")}}, 130},
+		"another's eviction":       {changes{0: {readyAt(0), evictionOf("web-cache-0")}}, 10},
 		"one liveness failure":     {changes{0: {readyAt(0)}, 5: {readyAt(0), livenessFailedAt(5, 1)}}, 18},
 		"it is being killed":       {changes{0: {readyAt(-30), livenessFailedAt(0, 3)}}, 43},
 		"an old pod's hiccup":      {changes{0: {readyAt(-3600), livenessFailedAt(0, 1)}}, 0},
 	} {
 		w, got := newWaiter(Options{Settle: DefaultSettle}), never
 		var objects []kube.Object
-		for now := 0; now < 100 && got == never; now++ {
+		for now := 0; now < 200 && got == never; now++ {
 			if test.changes[now] != nil {
 				objects = test.changes[now]
 			}

@@ -280,11 +280,15 @@ var usualResources = oneOf(
 func (g *startGenerator) riskyResources() variation {
 	amount := g.pick("512m", "100m", "64", "512k", "1Mi", "64M", "64Mi", "0.1Gi", "0")
 	resources := fmt.Sprintf("resources: {%s: {memory: %q}}", g.pick("limits", "limits", "limits", "requests"), amount)
+	v := variation{trait: resources, container: resources}
 	if g.chance(25) {
-		return variation{trait: "an init container with " + resources,
+		v = variation{trait: "an init container with " + resources,
 			pod: fmt.Sprintf(`initContainers: [{name: first, image: "%sweb:1", command: ["true"], %s}]`, imagePrefix, resources)}
 	}
-	return variation{trait: resources, container: resources}
+	if amount == "1Mi" {
+		v.foresight = Doubtful // It depends on the runtime.
+	}
+	return v
 }
 
 var riskyImages = oneOf(

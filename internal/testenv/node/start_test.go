@@ -33,7 +33,8 @@ const (
 	// giveUp is far more than a busy machine needs for three restarts.
 	giveUp = 4 * time.Minute
 	// waitsOn is how long wait is watched where it need not stop.
-	waitsOn = 8 * time.Second
+	waitsOn    = 8 * time.Second
+	eventsTake = 2 * time.Second
 )
 
 // trial is a scenario with what has been said of it.
@@ -147,7 +148,14 @@ func (tr *trial) play(ctx context.Context, c *node.Cluster, o *observer) error {
 	tr.stopped = until(ctx, patience, tr.wait.hasEnded)
 	stopWaiting()
 	tr.wait.end()
+	if tr.outcome.fails {
+		// A kubelet writes a pod's events apart from its status.
+		time.Sleep(eventsTake)
+	}
 	tr.why = launch(ctx, c, "", append([]string{"why", "--no-next-restart"}, subject...)...).end()
+	if later := o.outcomeIn(tr.Name); later.fails && !tr.outcome.fails {
+		tr.outcome = later
+	}
 	return nil
 }
 
