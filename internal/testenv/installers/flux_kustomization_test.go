@@ -10,9 +10,8 @@ import (
 )
 
 const (
-	fluxMark = "kustomize.toolkit.fluxcd.io/"
-	// fluxTimeout is how long Flux waits for what never becomes healthy.
-	fluxTimeout = "40s"
+	fluxMark    = "kustomize.toolkit.fluxcd.io/"
+	fluxTimeout = "3m"
 )
 
 // kustomized is a scenario's repository for Kustomizations.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -78,8 +79,18 @@ func (f *realFlux) Prepare(t *testing.T, s *installers.Scenario) installers.Appl
 	} else {
 		a.asKustomization(account)
 	}
+	if slices.ContainsFunc(s.Traits, func(trait string) bool { return slices.Contains(mayHang, trait) }) {
+		for _, resource := range slices.Concat(a.resources[:]...) {
+			if resource.GetKind() != "ConfigMap" {
+				resource.Set("spec.timeout", "45s")
+			}
+		}
+	}
 	return a
 }
+
+// mayHang are the traits with which Flux may wait in vain. Other scenarios get all the time that a busy machine needs.
+var mayHang = []string{"unused claim", "claim before its user", "paused", "health check", "used account dropped", "without get"}
 
 func (a *fluxApplication) sourceRef() string {
 	return fmt.Sprintf("{kind: GitRepository, name: %s, namespace: %s}", a.Name, a.source[0].GetNamespace())
@@ -179,6 +190,12 @@ func awaitReady(ctx context.Context, client dynamic.ResourceInterface, name, tok
 		text, err := last.MarshalJSON()
 		status := gjson.GetBytes(text, "status")
 		ready := status.Get(`conditions.#(type=="Ready")`)
+		// An action that fails before Helm has stored anything is tried again for ever, so Ready is seldom False.
+		if released := status.Get(`conditions.#(type=="Released")`); released.Get("status").Str == "False" &&
+			released.Get("observedGeneration").Int() == last.GetGeneration() {
+			refusal = released.Get("reason").Str + ": " + released.Get("message").Str
+			return true, err
+		}
 		reason := ready.Get("reason").Str
 		isCurrent := ready.Get("observedGeneration").Int() == last.GetGeneration() &&
 			(token == "" || status.Get("lastHandledReconcileAt").Str == token)
@@ -189,8 +206,6 @@ func awaitReady(ctx context.Context, client dynamic.ResourceInterface, name, tok
 		case ready.Get("status").Str == "True":
 			return !isBusy && status.Get("observedGeneration").Int() == last.GetGeneration(), err
 		case ready.Get("status").Str != "False" || reason == "DependencyNotReady" || reason == "SourceNotReady":
-			return false, err
-		case isBusy && (strings.HasPrefix(reason, "Install") || strings.HasPrefix(reason, "Upgrade") || strings.HasPrefix(reason, "Test")):
 			return false, err
 		}
 		refusal = reason + ": " + ready.Get("message").Str
