@@ -128,6 +128,10 @@ func (s *Simulation) judgeHealth(step install.Step, dependent string) {
 		if object == nil || s.waits.reported[id] {
 			continue
 		}
+		// Helm has needed that right already, to send the object.
+		if step.Health.Polls && step.Release == nil && !s.authorizeOn(id, step.As, ", which Flux does to wait for it", "get") {
+			return
+		}
 		stall := s.stallOf(object)
 		if stall == nil || step.Health.IsHealthy(stall.object) {
 			continue

@@ -184,7 +184,11 @@ func (s *Simulation) remove(id cluster.ID, step install.Step, cause finding.Remo
 	}
 	// Helm 3 only logs a prune that is refused.
 	if why := deleteReasons[cause]; why != "" && !s.tentative && (step.Helm != 3 || cause != finding.Pruned) {
-		s.authorizeOn(id, step.As, why, "delete")
+		verbs := []string{"delete"}
+		if step.DryRun {
+			verbs = []string{"get", "delete"} // Flux first reads its marks.
+		}
+		s.authorizeOn(id, step.As, why, verbs...)
 	}
 	for _, content := range s.contentsOf(object) {
 		s.noteRemoval(cluster.IDOf(content), finding.Removal{Application: step.Application, Cause: finding.Contained, With: id.Object()})

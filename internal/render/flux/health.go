@@ -27,7 +27,7 @@ func namedKeys(list gjson.Result, namespace string) (keys []install.Key) {
 }
 
 func (r *reconciler) health(setting, advice string) *install.Health {
-	return &install.Health{IsHealthy: install.KStatus, Owner: r.resource.Identity(), Setting: setting, Advice: advice}
+	return &install.Health{IsHealthy: install.KStatus, Polls: true, Owner: r.resource.Identity(), Setting: setting, Advice: advice}
 }
 
 // kustomizationHealth is nil for one that is ready as soon as its objects are applied.

@@ -19,6 +19,8 @@ type Health struct {
 	IsHealthy func(object kube.Object) bool
 	// Awaits, unless it is nil, picks those of the step's objects that are waited for.
 	Awaits func(object *manifest.Object) bool
+	// Polls means that it gets each object again and again, with the rights of the step's user.
+	Polls bool
 	// Named are objects that are waited for, whoever makes them.
 	Named []NamedObject
 	// Owner is the resource that waits. It is NoOwner for a command.
