@@ -32,6 +32,7 @@ var Stories = []Story{
 	auditMemory,
 	missingAudit,
 	fluxOnAKS,
+	readyAndIdle,
 }
 
 // Files returns the story's folder.
