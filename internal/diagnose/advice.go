@@ -54,7 +54,7 @@ var (
 		{regexp.MustCompile(`environment variable value can't contain null|contains nul byte|invalid UTF-8`),
 			"A variable holds binary data, most often from a Secret. Mount that value as a file, or correct it."},
 		{regexp.MustCompile(`error mounting.*not a directory`),
-			"Mount a file only on a file and a folder only on a folder. Check the mount's subPath, and what the image has at its path."},
+			"Mount a file only on a file, and a folder only on a folder. A subPath that names no key of the volume is a folder."},
 		{regexp.MustCompile(`error mounting.*read-only file system`),
 			"Mount the volumes side by side: no mount point can be made inside a read-only one."},
 		{regexp.MustCompile(`executable file not found|exec: .*no such file or directory`),

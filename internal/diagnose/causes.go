@@ -46,13 +46,27 @@ func (w *installedWorkload) isRuleFinding(found finding.Finding) bool {
 
 var (
 	containerPart = regexp.MustCompile(`\b(containers|initContainers)\[\d+\]`)
+	mountPart     = regexp.MustCompile(`volumeMounts\[\d+\]`)
 	handlerPart   = regexp.MustCompile(`\w+Probe|lifecycle\.\w+`)
+	// runtimeSteps are the layers that a runtime's error passes through, each of which adds its name.
+	runtimeSteps = regexp.MustCompile(`(failed to create (containerd|shim) task|OCI runtime create failed|runc create failed|` +
+		`unable to start container process|error during container init): |: unknown$`)
 )
 
-// bearsOn reports whether a rule's field is about the container, and the probe or hook, whose failure was seen.
+func withoutRuntimeSteps(lines []string) (short []string) {
+	for _, line := range lines {
+		short = append(short, runtimeSteps.ReplaceAllString(line, ""))
+	}
+	return short
+}
+
+// bearsOn reports whether a rule's field is about the container, and the mount, probe or hook, whose failure was seen.
 func bearsOn(cause, seen string) bool {
-	ofCause, ofSeen := containerPart.FindString(cause), containerPart.FindString(seen)
-	return (ofCause == ofSeen || ofCause == "" || ofSeen == "") && handlerPart.FindString(cause) == handlerPart.FindString(seen)
+	agree := func(part *regexp.Regexp) bool {
+		ofCause, ofSeen := part.FindString(cause), part.FindString(seen)
+		return ofCause == ofSeen || ofCause == "" || ofSeen == ""
+	}
+	return agree(containerPart) && agree(mountPart) && handlerPart.FindString(cause) == handlerPart.FindString(seen)
 }
 
 // addCause reports the rule's finding that explains what a kubelet has said, in the place of the general finding seen.
@@ -78,6 +92,7 @@ func (w *installedWorkload) addCause(seen finding.Finding, pod *corev1.Pod, said
 		if kept.MayClear = ""; len(kept.Evidence) == 0 || needsError {
 			kept.Evidence = slices.Concat([]string{seen.Message}, kept.Evidence)
 		}
+		kept.Evidence = withoutRuntimeSteps(kept.Evidence)
 	}
 	// Only an edit mends it, so there is no reason to give it time. A probe that errs harms nothing, unless the rule says so.
 	if seen.Code != finding.ProbeFailing || cause.IsError() {

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -144,6 +145,28 @@ func (c container) startReason() string {
 	return c.lastEnd().Reason
 }
 
+var mountTarget = regexp.MustCompile(`to rootfs at \\*"(/[^"\\]*)`)
+
+// nameMount points a finding to the mount that the runtime could not make. The runtime names only the paths on the node.
+func (w *installedWorkload) nameMount(found *finding.Finding, c container, said string) {
+	target := mountTarget.FindStringSubmatch(said)
+	if target == nil {
+		return
+	}
+	for i, mount := range c.spec.VolumeMounts {
+		// Admission adds the token's mount, which the user cannot change.
+		if path.Join("/", mount.MountPath) != path.Clean(target[1]) || strings.HasPrefix(mount.Name, "kube-api-access-") {
+			continue
+		}
+		source := "volume " + mount.Name
+		if subPath := cmp.Or(mount.SubPath, mount.SubPathExpr); subPath != "" {
+			source = "the subPath " + subPath + " of " + source
+		}
+		found.Field, found.Evidence = w.field(fmt.Sprintf("%s.volumeMounts[%d]", c.path, i)), []string{found.Message}
+		found.Message = fmt.Sprintf("%s cannot mount %s at %s", c, source, mount.MountPath)
+	}
+}
+
 func (w *installedWorkload) failedStart(pod *corev1.Pod, c container, message string) {
 	sources := w.learnPodSecrets(pod)
 	said := message
@@ -161,6 +184,7 @@ func (w *installedWorkload) failedStart(pod *corev1.Pod, c container, message st
 		found.Message = fmt.Sprintf("%s cannot start: %s", c, shown)
 		withhold(&found, unread, message)
 	}
+	w.nameMount(&found, c, said)
 	if byRuntime && w.addCause(found, pod, said) {
 		return
 	}
@@ -171,7 +195,7 @@ func (w *installedWorkload) failedStart(pod *corev1.Pod, c container, message st
 		if busyRuntime.MatchString(message) {
 			found.MayClear = "the kubelet tries again"
 		}
-		found.Advice = adviceFor(said, startHints)
+		found.Advice, found.Evidence = adviceFor(said, startHints), withoutRuntimeSteps(found.Evidence)
 		w.add(found, pod)
 	default:
 		found.MayClear = transientCauses[found.Code]
