@@ -120,7 +120,7 @@ func (w *installedWorkload) crashed(pod *corev1.Pod, c container) {
 }
 
 // shortRun is the longest run that makes a few restarts a loop, and settled how long a container must run to show that it has ended.
-const shortRun, settled = 5 * time.Minute, 2 * time.Minute
+const shortRun, settled = 5 * time.Minute, 30 * time.Second
 
 // hasRecovered reports whether a container that runs has probably left its crashes behind. To be Ready shows little, since one
 // without a probe is Ready for as long as it lives.

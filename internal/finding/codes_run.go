@@ -51,7 +51,7 @@ restarted several times and was killed within the last hour; a warning for a day
 		Summary: "A container keeps ending, and is started again.",
 		Explanation: `The pod shows CrashLoopBackOff. The cause is the program's own, such as a wrong setting or something that the host
 lacks, and is most often in its last log lines, which willrun reads from a live cluster. After four short runs it is an error even
-while the container is up, until it has run for two minutes and twice as long as before.`,
+while the container is up, until it has run for half a minute and twice as long as before.`,
 		Advice: "Mend what its last log lines say.",
 	})
 	ProbeFailing = Define(Entry{

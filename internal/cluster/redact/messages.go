@@ -74,7 +74,7 @@ var phrases = []string{
 	`unknown storage medium|hugePages storage requested|multiple huge page sizes|has volumeMode (Block|Filesystem)|not supported by driver`,
 	`no volume plugin matched|failed to get Plugin|git-repo volume plugin has been disabled|unmounted volumes`,
 	`environment variable value can't contain null|environment variable|contains nul byte|invalid UTF-8|argument list too long`,
-	`to rootfs at "/[\w./-]*"|cannot be mounted because|is not a shared|Cwd must be an absolute path|/proc/sys/[a-z0-9_/]+|failed to get bandwidth`,
+	`to rootfs at "/[\w./-]*"|cannot be mounted because|is not a shared|Cwd must be an absolute path|/proc/sys/[a-z0-9_/]+|bandwidth (info|annotations)|FileKeyRef`,
 	`unable to set memory limit|cannot allocate memory|read init-p|final child's PID|procReady not received|cpu\.(max|cfs_quota_us)`,
 	`does not support user namespaces|recursive read-only|SupplementalGroupsPolicy|failed to find runtime handler|failed to mkdir ""`,
 	`cannot load seccomp profile|(?i:apparmor)|Usage of EmptyDir volume ` + quotedName + ` exceeds the limit`,

@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/credential"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/rules"
 )
@@ -101,7 +102,7 @@ func checkCommands(v *rules.View, pod *Pod) {
 			case first == "":
 				fault, found.Advice = "its first word is empty", "Name the program, or leave the command out."
 			case severalWords.MatchString(first):
-				fault = fmt.Sprintf("%s is one word, and no program has that name", abridgeCommand(first))
+				fault = fmt.Sprintf("%s is one word, and no program has that name", quoteCommand(first))
 				found.Advice = `Make each word an item of the list, or start the list with "sh", "-c".`
 			default:
 				fault, found.Advice = program.fault(first)
@@ -109,6 +110,9 @@ func checkCommands(v *rules.View, pod *Pod) {
 					program.isExecuted, program.byShell = isExecuted, true
 					fault, found.Advice = program.fault(script)
 				}
+			}
+			if program.isInDoubt {
+				found.Severity = finding.Warning
 			}
 			if fault != "" {
 				found.Message = fmt.Sprintf("%s cannot run its command: %s", c.owner, fault)
@@ -118,12 +122,15 @@ func checkCommands(v *rules.View, pod *Pod) {
 	}
 }
 
-// abridgeCommand quotes a command's first two words if they are plain. What follows may be a credential.
-func abridgeCommand(line string) string {
+// quoteCommand quotes the start of a command line, up to the first word that may be a credential.
+func quoteCommand(line string) string {
+	const mostWords = 8
 	words := strings.Fields(line)
-	shown := min(len(words), 1)
-	if len(words) > 1 && harmlessWord.MatchString(words[1]) {
-		shown = 2
+	shown := min(len(words), mostWords)
+	for i, secret := range credential.InArguments(words)[:shown] {
+		if secret != "" || !harmlessWord.MatchString(words[i]) && i > 0 {
+			shown = min(shown, i)
+		}
 	}
 	if shown == len(words) {
 		return fmt.Sprintf("%q", line)
@@ -131,7 +138,8 @@ func abridgeCommand(line string) string {
 	return fmt.Sprintf("%q", strings.Join(words[:shown], " ")+" …")
 }
 
-var harmlessWord = regexp.MustCompile(`^(\d{1,6}|-[a-zA-Z]|--[a-z-]+|[a-z]{1,8})$`)
+// harmlessWord matches short numbers and words, flags without a value, and paths.
+var harmlessWord = regexp.MustCompile(`^(\d{1,6}|-[a-zA-Z]{1,2}|--[a-z-]+|[a-z]{1,8}|\.?/[\w./-]*|[\w-]+\.[a-z]{2,4})$`)
 
 // programCheck judges a file that a container executes, or that its shell reads.
 type programCheck struct {
@@ -139,9 +147,11 @@ type programCheck struct {
 	container           *corev1.Container
 	table               mountTable
 	isExecuted, byShell bool
+	// isInDoubt is set with a fault that depends on the image.
+	isInDoubt bool
 }
 
-func (p programCheck) fault(written string) (fault, advice string) {
+func (p *programCheck) fault(written string) (fault, advice string) {
 	name := resolve(p.container, written)
 	m := p.table.covering(name)
 	if name == "" || m == nil || m.volume == nil {
@@ -163,9 +173,13 @@ func (p programCheck) fault(written string) (fault, advice string) {
 		f.mode = ptr.Deref(mode, corev1.ConfigMapVolumeSourceDefaultMode)
 	}
 	firstLine, _, _ := strings.Cut(f.content, "\n")
-	switch {
-	case p.isExecuted && !p.mayExecute(f.mode):
-		return fmt.Sprintf("%s has the mode %04o, so it may not be executed", name, f.mode),
+	switch may, isSure := p.mayExecute(f.mode); {
+	case p.isExecuted && !may:
+		fault = fmt.Sprintf("%s has the mode %04o, so its user may not execute it", name, f.mode)
+		if p.isInDoubt = !isSure; p.isInDoubt {
+			fault += ", unless the image puts that user in root's group"
+		}
+		return fault,
 			fmt.Sprintf("Set defaultMode: 0555 in volume %s, or run the script with its interpreter.", m.Name)
 	case !p.isExecuted || f.content == "" || strings.HasPrefix(f.content, "\x7fELF"):
 	case !strings.HasPrefix(firstLine, "#!") && !p.byShell:
@@ -176,19 +190,26 @@ func (p programCheck) fault(written string) (fault, advice string) {
 	return "", ""
 }
 
-// mayExecute judges a file that root owns. Its group may be the container's, so the group's bit is enough.
-func (p programCheck) mayExecute(mode int32) bool {
+// mayExecute judges a file that root owns, in root's group or the pod's fsGroup. It is not sure where the image decides the group.
+func (p *programCheck) mayExecute(mode int32) (may, isSure bool) {
 	effective := securitycontext.DetermineEffectiveSecurityContext(p.pod.Pod, p.container)
-	isRoot := ptr.Deref(effective.RunAsUser, 0) == 0 && !ptr.Deref(effective.RunAsNonRoot, false)
-	if mode&0o111 == 0 || mode&0o011 != 0 || isRoot {
-		return mode&0o111 != 0
+	if mode&0o111 == 0 || ptr.Deref(effective.RunAsUser, 0) == 0 && !ptr.Deref(effective.RunAsNonRoot, false) {
+		return mode&0o111 != 0, true
 	}
-	// The runtime still holds the container's capabilities when it executes the first program.
-	drops := slices.ContainsFunc(cmp.Or(effective.Capabilities, &corev1.Capabilities{}).Drop, func(name corev1.Capability) bool {
-		return strings.EqualFold(string(name), "ALL") || strings.EqualFold(string(name), "DAC_OVERRIDE")
+	// The runtime still holds the container's capabilities when it executes the first program, and the interpreter does not.
+	overrides := !p.byShell && !slices.ContainsFunc(cmp.Or(effective.Capabilities, &corev1.Capabilities{}).Drop, func(c corev1.Capability) bool {
+		return strings.EqualFold(string(c), "ALL") || strings.EqualFold(string(c), "DAC_OVERRIDE")
 	})
-	isReadable := mode&0o044 != 0 || p.pod.Spec.SecurityContext != nil && p.pod.Spec.SecurityContext.FSGroup != nil
-	return !drops && !p.byShell && isReadable
+	allows := func(bits int32) bool { return bits&0o4 != 0 && (bits&0o1 != 0 || overrides) }
+	shared := ptr.Deref(p.pod.Spec.SecurityContext, corev1.PodSecurityContext{})
+	switch asMember, asOther := allows(mode>>3), allows(mode); {
+	case shared.FSGroup != nil:
+		return allows(mode>>3 | 0o4), true
+	case ptr.Deref(effective.RunAsGroup, -1) == 0 || slices.Contains(shared.SupplementalGroups, 0):
+		return asMember, true
+	default:
+		return asOther, asOther || !asMember
+	}
 }
 
 // mendCommand splits a plain command line into words, or lets a script in a volume be executed.
@@ -247,8 +268,11 @@ func allowExecution(spec *corev1.PodSpec, container *corev1.Container, name stri
 			mode = &items[i].Mode
 		}
 	}
-	// Whoever may read the file may now execute it.
+	// Whoever may read the file may now execute it, and nobody else gets to read it.
 	was := ptr.Deref(*mode, corev1.ConfigMapVolumeSourceDefaultMode)
+	if was|was&0o444>>2 == was {
+		return ""
+	}
 	*mode = new(was | was&0o444>>2)
 	return fmt.Sprintf("give the files of volume %s the mode %04o", m.Name, **mode)
 }

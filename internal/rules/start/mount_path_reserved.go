@@ -14,8 +14,8 @@ import (
 var mountPathReserved = finding.Define(finding.Entry{
 	Code:    "mount-path-reserved",
 	Summary: "The runtime does not mount a volume at that path.",
-	Explanation: `runc refuses a mount inside /proc, and nothing can make a new folder in /sys. A volume at / takes the place of the whole ` +
-		`image. The container ends with StartError.`,
+	Explanation: `runc refuses a mount inside /proc, and nothing can make a new folder in /sys. ` +
+		`A volume at / hides the whole image, and one at /dev its devices. The container ends with StartError.`,
 	Advice: "Mount the volume at another path, such as /host/proc.",
 })
 
@@ -48,6 +48,8 @@ func checkMountPaths(v *rules.View, pod *Pod) {
 			switch isHosts := m.volume.HostPath != nil; {
 			case m.path == "/" && !isHosts:
 				fault = "it would hide the whole image"
+			case m.path == "/dev" && m.isEmpty:
+				fault = "the runtime then makes no devices, and cannot start without /dev/null"
 			case m.path == "/proc" && !isHosts:
 				fault = "the runtime allows only the host's /proc there"
 			case isInProc && !slices.Contains(emulatedInProc, inProc):
