@@ -62,7 +62,8 @@ func (app *application) checkIgnoreRules() {
 		for j, expression := range rule.JQPathExpressions {
 			if _, err := compileDeletion(expression); err != nil {
 				field := fmt.Sprintf("spec.ignoreDifferences[%d].jqPathExpressions[%d]", i, j)
-				app.env.Out.AddError(finding.InstallerSpecInvalid, app.Identity(), app.Locate(field), field+" is no jq expression: "+err.Error())
+				app.env.Out.AddError(finding.InstallerSpecInvalid, app.Identity(), app.Locate(field),
+					field+" is no jq expression: "+err.Error())
 			}
 		}
 	}
@@ -131,7 +132,8 @@ func newComparison(written *manifest.Object, live kube.Object, rules []ignoreRul
 	}
 	for _, entry := range managed {
 		owned, isTrusted := &fieldpath.Set{}, func(rule ignoreRule) bool { return slices.Contains(rule.Managers, entry.Manager) }
-		if entry.FieldsV1 != nil && slices.ContainsFunc(rules, isTrusted) && owned.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())) == nil {
+		if entry.FieldsV1 != nil && slices.ContainsFunc(rules, isTrusted) &&
+			owned.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())) == nil {
 			owned.Leaves().Iterate(func(path fieldpath.Path) { takeValue(c.wanted, c.live, path) })
 		}
 	}

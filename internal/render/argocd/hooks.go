@@ -38,7 +38,8 @@ func isHook(annotation annotations) bool {
 
 // hookTypesOf reads Helm's annotation only if Argo CD's own names no type.
 func hookTypesOf(annotation annotations) []string {
-	types := slices.DeleteFunc(commaList(annotation(hookAnnotation)), func(one string) bool { return !slices.Contains(engineHookTypes, one) })
+	isUnknown := func(one string) bool { return !slices.Contains(engineHookTypes, one) }
+	types := slices.DeleteFunc(commaList(annotation(hookAnnotation)), isUnknown)
 	if len(types) == 0 {
 		for _, event := range commaList(annotation(helmHookAnnotation)) {
 			types = append(types, helmPhases[event])
@@ -57,7 +58,8 @@ func waveOf(annotation annotations) int {
 
 // deletePolicies says when a hook is deleted. With no policy that Argo CD knows, that is before it is made again.
 func deletePolicies(object *manifest.Object) (beforeCreation, afterSuccess bool) {
-	own, helm := commaList(object.Annotation("argocd.argoproj.io/hook-delete-policy")), commaList(object.Annotation("helm.sh/hook-delete-policy"))
+	own := commaList(object.Annotation("argocd.argoproj.io/hook-delete-policy"))
+	helm := commaList(object.Annotation("helm.sh/hook-delete-policy"))
 	has := func(ownName, helmName string) bool {
 		return slices.Contains(own, ownName) || slices.Contains(helm, helmName)
 	}

@@ -213,7 +213,8 @@ func (app *application) identity() install.Identity {
 		app.refuse(app.Locate("spec.destination"), format, app.projectName(), namespace)
 	case i < 0:
 	case strings.TrimSpace(accounts[i].Account) == "" || strings.ContainsAny(accounts[i].Account, `!*[]{}\/`):
-		app.refuse(app.Locate("spec.project"), "project %s has the invalid defaultServiceAccount %q", app.projectName(), accounts[i].Account)
+		app.refuse(app.Locate("spec.project"), "project %s has the invalid defaultServiceAccount %q", app.projectName(),
+			accounts[i].Account)
 	case strings.Contains(accounts[i].Account, ":"):
 		namespace, name, _ := strings.Cut(accounts[i].Account, ":")
 		return install.ServiceAccount(namespace, name)

@@ -93,7 +93,14 @@ func (app *application) explainAbsentProject(key install.Key) {
 
 func (app *application) addProjectGap(code finding.Code, why string) {
 	key := install.NewKey(appProjectKind, app.home.namespace, app.projectName())
-	app.env.Out.AddGap(finding.Gap{Code: code, Subject: key.Object(), What: "what " + key.String() + " allows", Why: why})
+	app.addSharedGap(finding.Gap{Code: code, Subject: key.Object(), What: "what " + key.String() + " allows", Why: why})
+}
+
+// addSharedGap gives a gap once, for all the Applications that it is about.
+func (app *application) addSharedGap(gap finding.Gap) {
+	if !slices.ContainsFunc(app.env.Out.Gaps, func(other finding.Gap) bool { return other.Identity() == gap.Identity() }) {
+		app.env.Out.AddGap(gap)
+	}
 }
 
 func (app *application) refuse(at manifest.Source, format string, args ...any) {

@@ -157,7 +157,8 @@ func (c controller) cascade(key install.Key, tracking install.Tracking) []instal
 	tracking.Name = key.Name
 	keptByDefault := strings.Contains(gjson.GetBytes(stored.JSON, "spec.syncPolicy.syncOptions").Raw, `"Delete=false"`)
 	prune := &install.Prune{Tracking: tracking, Deletes: func(live kube.Object) bool {
-		kept := keptByDefault || slices.Contains(liveOptions(live), "Delete=false") || live.GetAnnotations()["helm.sh/resource-policy"] == "keep"
+		kept := keptByDefault || slices.Contains(liveOptions(live), "Delete=false") ||
+			live.GetAnnotations()["helm.sh/resource-policy"] == "keep"
 		return !kept && isManaged(live, tracking)
 	}}
 	for _, entry := range statusResources(stored) {

@@ -75,7 +75,7 @@ func (app *application) readSettings() {
 	}
 	if unread := app.settings.unread; len(unread) > 0 {
 		key := settingsKey(app.home.namespace)
-		app.env.Out.AddGap(finding.Gap{
+		app.addSharedGap(finding.Gap{
 			Code: finding.Redacted, Subject: key.Object(), What: "the settings in " + key.String(),
 			Why: "the values of " + prose.And(unread) + " cannot be read, so Argo CD's defaults are used; " +
 				"take a new snapshot, or run this on the live cluster",

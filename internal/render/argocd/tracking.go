@@ -25,7 +25,8 @@ func (app *application) tracked(objects []*manifest.Object) ([]*manifest.Object,
 		labels, annotations := map[string]string{}, map[string]string{}
 		if tracking.Annotation != "" {
 			namespace := cmp.Or(object.Namespace, app.spec.Destination.Namespace)
-			annotations[tracking.Annotation] = fmt.Sprintf("%s:%s/%s:%s/%s", name, object.GVK.Group, object.GVK.Kind, namespace, object.Name)
+			annotations[tracking.Annotation] = fmt.Sprintf("%s:%s/%s:%s/%s", name, object.GVK.Group, object.GVK.Kind, namespace,
+				object.Name)
 		}
 		if app.settings.setsLabel && tracking.Annotation == "" {
 			labels[tracking.Label] = name
@@ -51,7 +52,8 @@ func ownerOf(live kube.Object, tracking install.Tracking) string {
 	if len(parts) < 3 || parts[1] != kind.Group+"/"+kind.Kind {
 		return ""
 	}
-	if namespace, name, _ := strings.Cut(parts[2], "/"); name != live.GetName() || live.GetNamespace() != "" && namespace != live.GetNamespace() {
+	namespace, name, _ := strings.Cut(parts[2], "/")
+	if name != live.GetName() || live.GetNamespace() != "" && namespace != live.GetNamespace() {
 		return ""
 	}
 	return parts[0]

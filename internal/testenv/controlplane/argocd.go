@@ -48,15 +48,21 @@ func (c *ControlPlane) StartArgoCD(t testing.TB, settings string) {
 
 func (c *ControlPlane) installArgoCD(t testing.TB, settings string) {
 	text := "{apiVersion: v1, kind: Namespace, metadata: {name: " + ArgoCDNamespace + "}}\n"
-	for _, name := range []string{"application", "applicationset", "appproject"} {
+	for _, name := range []string{"application", "appproject"} {
 		path, err := Tool("argocd/crds/" + name + "-crd.yaml")
 		must(t, err)
 		crd, err := os.ReadFile(path)
 		must(t, err)
 		text += "---\n" + string(crd)
 	}
+	// An ApplicationSet's real schema has a megabyte, which every sync would download and parse.
 	// Argo CD's API server would make the Secret and the project.
 	text += fmt.Sprintf(`
+---
+{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: applicationsets.argoproj.io},
+  spec: {group: argoproj.io, scope: Namespaced, names: {kind: ApplicationSet, plural: applicationsets}, versions: [{name: v1alpha1,
+  served: true, storage: true, subresources: {status: {}},
+  schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm, labels: {app.kubernetes.io/part-of: argocd}}, data: %s}
 ---
@@ -103,7 +109,7 @@ func (c *ControlPlane) startArgoCD(path string) error {
 	env := []string{
 		"PATH=" + path, "KUBECONFIG=" + kubeconfig, "GIT_CONFIG_NOSYSTEM=1", "ARGOCD_GPG_ENABLED=false",
 		// The destination kubernetes.default.svc then means the kubeconfig's cluster.
-		"ARGOCD_FAKE_IN_CLUSTER=true",
+		"ARGOCD_FAKE_IN_CLUSTER=true", "ARGOCD_K8S_CLIENT_QPS=1000", "GOGC=400",
 		"ARGOCD_ASK_PASS_SOCK=" + c.path("ask.sock"), "ARGOCD_PLUGINSOCKFILEPATH=" + none,
 		"ARGOCD_TLS_DATA_PATH=" + none, "ARGOCD_SSH_DATA_PATH=" + none,
 	}

@@ -17,8 +17,10 @@ const (
 // generate picks Argo CD's own settings for a scenario.
 func generate(a *argoCD, s *Scenario) *application {
 	app := &application{argoCD: a, Scenario: s}
-	app.project = Parse(`{apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: %s, namespace: %s}, spec: {sourceRepos: ['*'],
-		destinations: [{server: '*', namespace: '*'}], clusterResourceWhitelist: [{group: '*', kind: '*'}]}}`, s.Name, controlplane.ArgoCDNamespace)
+	app.project = Parse(`{apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: %s, namespace: %s},
+		spec: {sourceRepos: ['*'],
+		destinations: [{server: '*', namespace: '*'}], clusterResourceWhitelist: [{group: '*', kind: '*'}]}}`, s.Name,
+		controlplane.ArgoCDNamespace)
 	for commit := range app.specs {
 		app.specs[commit] = app.newApplication(s.Name, commit, "app")
 		// An automated sync starts only if something differs.
@@ -118,7 +120,8 @@ func (app *application) pickTool() {
 		}
 	case "kustomize":
 		app.kustomization = "images: [{name: example.com/web, newName: example.com/mirror}]\ncommonAnnotations: {owner: a}\n"
-		app.specs[1].Set("spec.source.kustomize", "%s", pick(app, "{}", "{images: ['example.com/web:3']}", "{images: ['example.com/web=*:3']}",
+		app.specs[1].Set("spec.source.kustomize", "%s", pick(app, "{}", "{images: ['example.com/web:3']}",
+			"{images: ['example.com/web=*:3']}",
 			"{replicas: [{name: web, count: 2}]}", "{commonLabels: {part: a}}", "{commonLabels: {part: a}, labelWithoutSelector: true}",
 			"{commonAnnotations: {owner: b}}", "{commonAnnotations: {owner: b}, forceCommonAnnotations: true}"))
 	}
@@ -127,7 +130,8 @@ func (app *application) pickTool() {
 // objectOptions go on the objects that the shared traits change most.
 var objectOptions = []trait{
 	{"option on all objects", func(app *application) {
-		options := pick(app, "Force=true", "Force=true", "Replace=true", "Force=true,Replace=true", "ServerSideApply=true", "ServerSideApply=false")
+		options := pick(app, "Force=true", "Force=true", "Replace=true", "Force=true,Replace=true", "ServerSideApply=true",
+			"ServerSideApply=false")
 		for _, commit := range pick(app, []int{0, 1}, []int{0, 1}, []int{0}, []int{1}) {
 			for _, object := range app.Commits[commit] {
 				// Race: a claim or a Service that is deleted holds on to its name or its port for a time.
@@ -183,7 +187,8 @@ func (app *application) delegate(wave int, names ...string) {
 	}
 	app.childWave, app.child = wave, func(object Object) bool { return slices.Contains(append(names, "child"), object.GetName()) }
 	if app.Account != "" {
-		app.Setup = append(app.Setup, Parse(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: %s, namespace: %s},
+		app.Setup = append(app.Setup, Parse(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: %s,
+			namespace: %s},
 			roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin},
 			subjects: [{kind: ServiceAccount, name: %s, namespace: %[1]s}]}`, app.Name, controlplane.ArgoCDNamespace, app.Account))
 	}
@@ -218,7 +223,8 @@ var waves = []trait{
 			hook := Job("hook").Set("spec.template.spec.containers.0.image", "example.com/job:%d", commit)
 			app.in(commit, hook)
 		}
-		annotation := pick(app, [2]string{hookAnnotation, "PreSync"}, [2]string{hookAnnotation, "PostSync"}, [2]string{hookAnnotation, "Skip"},
+		annotation := pick(app, [2]string{hookAnnotation, "PreSync"}, [2]string{hookAnnotation, "PostSync"},
+			[2]string{hookAnnotation, "Skip"},
 			[2]string{"helm.sh/hook", "pre-upgrade"}, [2]string{"helm.sh/hook", "test"}, [2]string{hookAnnotation, "Presync"})
 		policy, account := pick(app, "", "BeforeHookCreation", "HookSucceeded", "HookFailed"), pick(app, "default", "default", "web")
 		app.each("Job", "hook", func(hook Object) {
@@ -270,7 +276,8 @@ func restricting(path string, choices ...string) trait {
 var projects = []trait{
 	restricting("sourceRepos", "['HOST/team/*']", "['HOST/*']", "['HOST/**']", "['HOST/TEAM/config']", "['*', '!HOST/team/*']",
 		"['!HOST/other/*']", "[]"),
-	restricting("destinations", "[{name: in-cluster, namespace: 's*'}, {server: '*', namespace: argocd}]", "[{server: '*', namespace: other}]",
+	restricting("destinations", "[{name: in-cluster, namespace: 's*'}, {server: '*', namespace: argocd}]",
+		"[{server: '*', namespace: other}]",
 		"[{server: '*', namespace: '!kube-*'}]", "[{server: '*', namespace: '*'}, {server: '*', namespace: '!NAME'}]",
 		"[{server: 'https://other', namespace: '*'}]", "[{server: '*', namespace: NAME}]"),
 	restricting("clusterResourceWhitelist", "null", "[{group: '*', kind: '*', name: 'NAME-*'}]", "[{group: '', kind: Namespace}]"),
@@ -303,6 +310,7 @@ var surroundings = []trait{
 			`{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: lock}}`)))
 	}},
 	{"stray file", func(app *application) {
-		app.extra = fmt.Sprintf("-- app/%s\n", pick(app, "notes.yaml --\nreplicas: 3", "notes.yaml --\nkind: DaemonSet", "notes.json --\n{\"a\": 1}"))
+		app.extra = fmt.Sprintf("-- app/%s\n", pick(app, "notes.yaml --\nreplicas: 3", "notes.yaml --\nkind: DaemonSet",
+			"notes.json --\n{\"a\": 1}"))
 	}},
 }

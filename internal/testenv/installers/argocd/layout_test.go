@@ -12,7 +12,7 @@ import (
 const (
 	inCluster = "https://kubernetes.default.svc"
 	// retry gives a sync the second chance that willrun grants it.
-	retry = "{limit: 2, backoff: {duration: 1s, factor: 1}}"
+	retry = "{limit: 1, backoff: {duration: 1s, factor: 1}}"
 )
 
 // application is a scenario as Argo CD is given it.

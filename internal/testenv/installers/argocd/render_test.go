@@ -89,7 +89,8 @@ func byWillrun(t *testing.T, root string, application []byte) (objects rendered,
 	if err := os.WriteFile(input, application, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	plan, err := render.Render(t.Context(), []string{input}, render.Options{Offline: true, Sources: []string{repository + "=" + root}}, target)
+	plan, err := render.Render(t.Context(), []string{input}, render.Options{Offline: true,
+		Sources: []string{repository + "=" + root}}, target)
 	if err != nil {
 		return nil, err.Error(), true
 	}
@@ -113,7 +114,8 @@ func byWillrun(t *testing.T, root string, application []byte) (objects rendered,
 // compareRenders returns the outcome, for the counts.
 func compareRenders(t *testing.T, root, source string) string {
 	application, _ := installers.Parse(`{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: app, namespace: argocd},
-		spec: {project: default, destination: {name: in-cluster, namespace: shop}, source: {repoURL: '%s', %s}}}`, repository, source).MarshalJSON()
+		spec: {project: default, destination: {name: in-cluster, namespace: shop}, source: {repoURL: '%s', %s}}}`, repository,
+		source).MarshalJSON()
 	got, gotFailure, complete := byWillrun(t, root, application)
 	if !complete {
 		return "are a gap"

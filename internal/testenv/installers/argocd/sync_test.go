@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
@@ -20,15 +22,14 @@ import (
 )
 
 const (
-	// A sync is given up when its state has not changed for patience, and Argo CD has looked again since half of that.
-	patience = 16 * time.Second
+	// A sync is given up when it has waited so long for an object that is not ready.
+	patience = 15 * time.Second
 	timeout  = 5 * time.Minute
 	refresh  = "argocd.argoproj.io/refresh"
 )
 
 func (a *argoCD) client(kind string) dynamic.ResourceInterface {
-	resource := installers.Parse(`{apiVersion: argoproj.io/v1alpha1, kind: %s}`, kind).GroupVersionKind().GroupVersion().
-		WithResource(strings.ToLower(kind) + "s")
+	resource := schema.GroupVersionResource{Group: "argoproj.io", Version: "v1alpha1", Resource: strings.ToLower(kind) + "s"}
 	return a.plane.Dynamic.Resource(resource).Namespace(controlplane.ArgoCDNamespace)
 }
 
@@ -53,7 +54,7 @@ func (a *argoCD) patch(ctx context.Context, name, format string, args ...any) er
 }
 
 func poll(ctx context.Context, limit time.Duration, done func() (bool, error)) error {
-	return wait.PollUntilContextTimeout(ctx, 400*time.Millisecond, limit, true, func(context.Context) (bool, error) { return done() })
+	return wait.PollUntilContextTimeout(ctx, 700*time.Millisecond, limit, true, func(context.Context) (bool, error) { return done() })
 }
 
 // refresh returns the Application once Argo CD has compared it again.
@@ -132,42 +133,80 @@ func (app *application) sync(ctx context.Context, name string, commit int, id st
 		if err := app.patch(ctx, name, operation, options, retry, id); err != nil {
 			return "", err
 		}
+	} else if !hasBegun(now, id) {
+		// An automated sync starts within a refresh, unless something holds it back.
+		if now, err = app.refresh(ctx, name); err != nil || !hasBegun(now, id) {
+			return "no sync starts " + now.Get("status.conditions.#.message").Raw, err
+		}
 	}
-	last, since, refreshed := "", time.Now(), false
+	last, since := "", time.Now()
 	err = poll(ctx, timeout, func() (done bool, err error) {
 		if now, err = app.read(ctx, "Application", name); err != nil {
 			return false, err
 		}
 		operation := now.Get("status.operationState")
 		phase, message := operation.Get("phase").Str, operation.Get("message").Str
-		if strings.Contains(operation.Get("operation").Raw, id) && operation.Get("finishedAt").Exists() && phase != "Running" {
-			if phase != "Succeeded" {
-				refusal = phase + ": " + message
-			}
-			return true, nil
+		if message != last || !app.waitsInVain(ctx, now, id) {
+			last, since = message, time.Now()
 		}
-		switch state := phase + message + app.progressOfChild(ctx, name); {
-		case state != last:
-			last, since, refreshed = state, time.Now(), false
-		case time.Since(since) > patience/2 && !refreshed:
-			_, err = app.refresh(ctx, name)
-			since, refreshed = time.Now().Add(-patience/2), true
-		case time.Since(since) > patience:
-			refusal = fmt.Sprintf("it stays %s: %s %s", phase, message, now.Get("status.conditions.#.message").Raw)
-			return true, nil
+		ended := phase != "Running" && operation.Get("finishedAt").Exists() || strings.Contains(message, "blocked by sync window")
+		done = strings.Contains(operation.Get("operation").Raw, id) && (ended || time.Since(since) > patience)
+		if done && phase != "Succeeded" {
+			refusal = phase + ": " + message
 		}
-		return false, err
+		return done, nil
 	})
+	if err != nil {
+		err = fmt.Errorf("%s is at %s: %w", name, now.Get("status.operationState.[phase,message]").Raw, err)
+	}
 	return refusal, err
 }
 
-// progressOfChild counts as the parent's, which may be waiting for it.
-func (app *application) progressOfChild(ctx context.Context, name string) string {
-	if app.child == nil || name != app.Name {
-		return ""
+func hasBegun(application gjson.Result, id string) bool {
+	return strings.Contains(application.Get("[operation,status.operationState.operation]").Raw, id)
+}
+
+var waitingFor = regexp.MustCompile(`^waiting for (?:healthy state of|completion of hook) ([^/]*)/(\w+)/(\S+)`)
+
+// waitsInVain reports whether a sync waits for an object that is not ready. If it is ready, Argo CD is only slow.
+func (app *application) waitsInVain(ctx context.Context, application gjson.Result, id string) bool {
+	awaited := waitingFor.FindStringSubmatch(application.Get("status.operationState.message").Str)
+	if awaited == nil {
+		return false
 	}
-	child, _ := app.read(ctx, "Application", app.childName()) // The parent's next read meets the same error.
-	return child.Get("[status.operationState.message,status.health.status]").Raw
+	group, kind, name := awaited[1], awaited[2], awaited[3]
+	if kind == "Application" {
+		child, err := app.read(ctx, kind, name)
+		failed := hasBegun(child, id) && child.Get("status.operationState.phase").Str == "Failed"
+		stuck := slices.ContainsFunc(child.Get("status.resources").Array(), func(own gjson.Result) bool {
+			return !app.isReady(ctx, own.Get("group").Str, own.Get("kind").Str, own.Get("name").Str)
+		})
+		return err == nil && (failed || stuck || failedCondition(child) != "")
+	}
+	return !app.isReady(ctx, group, kind, name)
+}
+
+// isReady is true also of what does not exist, and of a kind that is ready at once.
+func (app *application) isReady(ctx context.Context, group, kind, name string) bool {
+	resource := schema.GroupVersionResource{Group: group, Version: "v1", Resource: strings.ToLower(kind) + "s"}
+	object, err := app.plane.Dynamic.Resource(resource).Namespace(app.Name).Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return true
+	}
+	text, _ := object.MarshalJSON() // It was decoded from JSON.
+	field := func(path string) gjson.Result { return gjson.GetBytes(text, path) }
+	switch kind {
+	case "Deployment", "StatefulSet":
+		wanted := field("spec.replicas").Int()
+		return field("status.readyReplicas").Int() == wanted && field("status.updatedReplicas").Int() == wanted
+	case "DaemonSet":
+		return field("status.numberReady").Int() == field("status.desiredNumberScheduled").Int()
+	case "Job":
+		return field("status.succeeded").Int() > 0
+	case "PersistentVolumeClaim":
+		return field("status.phase").Str == "Bound"
+	}
+	return true
 }
 
 // terminate ends a sync that is stuck. One that a window blocks does not end when it is asked to.
