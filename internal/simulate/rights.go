@@ -35,7 +35,8 @@ func (s *Simulation) authorize(a *attempt, api kube.API, step install.Step) {
 	if step.As.User == "" || a.Object == nil {
 		return
 	}
-	method := s.applyOf(a.Written, step).Method
+	how := s.applyOf(a.Written, step)
+	method := how.Method
 	changes := a.Old == nil || differs(a.Old, a.Object)
 	var verbs []string
 	// Helm reads the objects of a release for their owner, and sends its hooks and CRDs unseen. Other clients read to make a patch.
@@ -52,6 +53,11 @@ func (s *Simulation) authorize(a *attempt, api kube.API, step install.Step) {
 		verbs = append(verbs, "update")
 	case method == install.ServerSide || changes:
 		verbs = append(verbs, "patch")
+	}
+	if how.AlsoUses != nil {
+		verbs = append(verbs, slices.DeleteFunc(how.AlsoUses(a.Old != nil, changes), func(verb string) bool {
+			return slices.Contains(verbs, verb)
+		})...)
 	}
 	isPost := a.Old == nil && method != install.ServerSide
 	a.Merge(s.require(step.As, need{API: api, ID: a.ID, verbs: verbs, isPost: isPost}))

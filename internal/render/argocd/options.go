@@ -156,6 +156,19 @@ func (s *sender) applyWith(object *manifest.Object, own []string) install.Apply 
 		isBinding := object.GVK.GroupVersion() == rbacv1.SchemeGroupVersion && strings.HasSuffix(object.GVK.Kind, "Binding")
 		how.Force = isBinding || slices.Contains(own, force)
 	}
+	how.AlsoUses = func(exists, changes bool) (verbs []string) {
+		reconciled := how.Method == install.ClientSide && object.GVK.GroupVersion() == rbacv1.SchemeGroupVersion
+		if how.Method == install.ServerSide {
+			verbs = append(verbs, "get") // The dry run is client-side.
+		} else if reconciled && !exists {
+			verbs = append(verbs, "patch") // The apply finds what the reconcile has created.
+		}
+		// A hook has a finalizer, which an update removes.
+		if isHook(object.Annotation) || reconciled && exists && changes {
+			verbs = append(verbs, "update")
+		}
+		return verbs
+	}
 	return how
 }
 

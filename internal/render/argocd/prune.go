@@ -144,7 +144,8 @@ func (p *pruner) lastSteps() []install.Step {
 	if p == nil {
 		return nil
 	}
-	return append([]install.Step{{Prune: &install.Prune{Inventory: p.left, Tracking: p.tracking, Deletes: p.deletes}}}, p.cascades...)
+	rest := &install.Prune{Inventory: p.left, Tracking: p.tracking, Deletes: p.deletes}
+	return append([]install.Step{{Namespace: p.namespace, Prune: rest}}, p.cascades...)
 }
 
 // cascade deletes the objects of an Application that is deleted, if it has the finalizer that asks for that.

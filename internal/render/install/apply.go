@@ -45,6 +45,8 @@ type Apply struct {
 	Force bool
 	// ForceReplace is Helm's --force-replace. It makes a Replace of HelmPatch, and Helm refuses it with ServerSide.
 	ForceReplace bool
+	// AlsoUses, unless it is nil, gives the verbs that the installer needs on the object beside those of its method.
+	AlsoUses func(exists, changes bool) []string
 	// Presumed means that the user has not said which Helm, or which kind of kubectl apply, they use.
 	Presumed bool
 }

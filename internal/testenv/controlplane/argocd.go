@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -30,39 +31,46 @@ func ArgoCDPath(t testing.TB) string {
 	return strings.Join(append(folders, os.Getenv("PATH")), string(filepath.ListSeparator))
 }
 
-// StartArgoCD runs Argo CD's repo server and two controllers until the control plane stops. Settings is the data of
-// argocd-cm, in YAML. There is no API server of Argo CD's, so a manual sync is an Application's `operation`.
+// ArgoCD says how Argo CD is installed.
+type ArgoCD struct {
+	// Settings is the data of argocd-cm, in YAML.
+	Settings string
+	// Schemas names the CRDs that get their real schema, such as application. The others accept anything, which is much cheaper.
+	Schemas []string
+}
+
+// StartArgoCD runs Argo CD's repo server and two controllers until the control plane stops. There is no API server of
+// Argo CD's, so a manual sync is an Application's `operation`.
 //
 // The application controller listens on every interface, and has no flag against that. So the test must run in a
 // network namespace that has only lo.
-func (c *ControlPlane) StartArgoCD(t testing.TB, settings string) {
+func (c *ControlPlane) StartArgoCD(t testing.TB, options ArgoCD) {
 	t.Helper()
 	interfaces, err := net.Interfaces()
 	must(t, err)
 	if len(interfaces) != 1 || interfaces[0].Flags&net.FlagLoopback == 0 {
 		t.Fatal("Argo CD needs a network namespace that has only lo")
 	}
-	c.installArgoCD(t, settings)
+	c.installArgoCD(t, options)
 	must(t, c.startArgoCD(ArgoCDPath(t)))
 }
 
-func (c *ControlPlane) installArgoCD(t testing.TB, settings string) {
+func (c *ControlPlane) installArgoCD(t testing.TB, options ArgoCD) {
 	text := "{apiVersion: v1, kind: Namespace, metadata: {name: " + ArgoCDNamespace + "}}\n"
-	for _, name := range []string{"application", "appproject"} {
+	for kind, subresources := range map[string]string{"Application": "{}", "ApplicationSet": "{status: {}}", "AppProject": "{}"} {
+		name := strings.ToLower(kind)
+		if !slices.Contains(options.Schemas, name) {
+			text += fmt.Sprintf(schemalessCRD, name, kind, subresources)
+			continue
+		}
 		path, err := Tool("argocd/crds/" + name + "-crd.yaml")
 		must(t, err)
 		crd, err := os.ReadFile(path)
 		must(t, err)
 		text += "---\n" + string(crd)
 	}
-	// An ApplicationSet's real schema has a megabyte, which every sync would download and parse.
 	// Argo CD's API server would make the Secret and the project.
 	text += fmt.Sprintf(`
----
-{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: applicationsets.argoproj.io},
-  spec: {group: argoproj.io, scope: Namespaced, names: {kind: ApplicationSet, plural: applicationsets}, versions: [{name: v1alpha1,
-  served: true, storage: true, subresources: {status: {}},
-  schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm, labels: {app.kubernetes.io/part-of: argocd}}, data: %s}
 ---
@@ -71,9 +79,15 @@ func (c *ControlPlane) installArgoCD(t testing.TB, settings string) {
 ---
 {apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: default}, spec: {sourceRepos: ['*'],
   destinations: [{server: '*', namespace: '*'}], clusterResourceWhitelist: [{group: '*', kind: '*'}]}}
-`, settings)
+`, options.Settings)
 	c.Apply(lasting{t}, ArgoCDNamespace, text)
 }
+
+const schemalessCRD = `---
+{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %ss.argoproj.io},
+  spec: {group: argoproj.io, scope: Namespaced, names: {kind: %s, plural: %[1]ss}, versions: [{name: v1alpha1, served: true,
+  storage: true, subresources: %[3]s, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}
+`
 
 // lasting is a test whose objects are left to end with the control plane.
 type lasting struct{ testing.TB }
@@ -155,5 +169,6 @@ func (c *ControlPlane) argoCDKubeconfig() (string, error) {
 		return "", err
 	}
 	config.Contexts[ContextName].Namespace = ArgoCDNamespace
+	config.Clusters[ContextName].DisableCompression = true
 	return path, clientcmd.WriteToFile(*config, path)
 }

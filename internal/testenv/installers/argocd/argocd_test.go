@@ -65,7 +65,11 @@ func (a *argoCD) start(t *testing.T, seed int) {
 		settings["resource.customizations.health.argoproj.io_Application"] = applicationHealth
 	}
 	text, _ := json.Marshal(settings)
-	a.plane.StartArgoCD(t, string(text))
+	options := controlplane.ArgoCD{Settings: string(text), Schemas: []string{"appproject"}}
+	if batch%10 == 0 {
+		options.Schemas = append(options.Schemas, "application")
+	}
+	a.plane.StartArgoCD(t, options)
 }
 
 func (a *argoCD) Prepare(t *testing.T, s *installers.Scenario) installers.Application {

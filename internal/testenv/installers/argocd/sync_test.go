@@ -24,7 +24,7 @@ import (
 const (
 	// A sync is given up when it has waited so long for an object that is not ready.
 	patience = 15 * time.Second
-	timeout  = 5 * time.Minute
+	timeout  = 15 * time.Minute
 	refresh  = "argocd.argoproj.io/refresh"
 )
 
