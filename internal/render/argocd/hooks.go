@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
@@ -91,8 +92,8 @@ func (app *application) requireName(object *manifest.Object, how install.Apply) 
 }
 
 // namedHook gives a hook the name that Argo CD makes of its generateName: PREFIX, the revision, the phase and the time.
-// The API server would shorten a long prefix, and Argo CD does not. Zeros stand for the commit and the time, so that
-// reports do not change between runs.
+// The API server would shorten a long prefix, and Argo CD does not. Zeros stand for the commit and the time. A hook
+// whose name is certainly valid keeps its generateName, by which reports know it.
 func (app *application) namedHook(object *manifest.Object, phase string) (*manifest.Object, error) {
 	if object.Name != "" {
 		return object, nil
@@ -106,6 +107,9 @@ func (app *application) namedHook(object *manifest.Object, phase string) (*manif
 		revision = "0000000"
 	}
 	name := gjson.GetBytes(object.JSON, "metadata.generateName").Str + strings.ToLower(revision+"-"+phase) + "-0000000000"
+	if len(name) <= validation.DNS1123LabelMaxLength && len(validation.IsDNS1123Subdomain(name)) == 0 {
+		return object, nil
+	}
 	content, err := object.Unstructured()
 	if err != nil {
 		return nil, err
