@@ -54,7 +54,7 @@ func (a *argoCD) patch(ctx context.Context, name, format string, args ...any) er
 }
 
 func poll(ctx context.Context, limit time.Duration, done func() (bool, error)) error {
-	return wait.PollUntilContextTimeout(ctx, 700*time.Millisecond, limit, true, func(context.Context) (bool, error) { return done() })
+	return wait.PollUntilContextTimeout(ctx, time.Second, limit, true, func(context.Context) (bool, error) { return done() })
 }
 
 // refresh returns the Application once Argo CD has compared it again.
@@ -139,15 +139,24 @@ func (app *application) sync(ctx context.Context, name string, commit int, id st
 			return "no sync starts " + now.Get("status.conditions.#.message").Raw, err
 		}
 	}
-	last, since := "", time.Now()
+	last, since, prodded := "", time.Now(), time.Now()
 	err = poll(ctx, timeout, func() (done bool, err error) {
 		if now, err = app.read(ctx, "Application", name); err != nil {
 			return false, err
 		}
 		operation := now.Get("status.operationState")
 		phase, message := operation.Get("phase").Str, operation.Get("message").Str
-		if message != last || !app.waitsInVain(ctx, now, id) {
-			last, since = message, time.Now()
+		if message != last {
+			last, since, prodded = message, time.Now(), time.Now()
+		} else if !app.waitsInVain(ctx, now, id) {
+			since = time.Now()
+		}
+		// Where no object changes, Argo CD looks at a waiting sync only every few minutes.
+		if strings.HasPrefix(message, "waiting for") && time.Since(prodded) > 4*time.Second {
+			prodded = time.Now()
+			if _, err := app.refresh(ctx, name); err != nil {
+				return false, err
+			}
 		}
 		ended := phase != "Running" && operation.Get("finishedAt").Exists() || strings.Contains(message, "blocked by sync window")
 		done = strings.Contains(operation.Get("operation").Raw, id) && (ended || time.Since(since) > patience)
