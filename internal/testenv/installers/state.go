@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	store "github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/redact"
 	"github.com/willrun/willrun/internal/kube"
 )
 
@@ -99,7 +100,9 @@ func (s state) differences(p prediction) (lines []string) {
 			continue
 		}
 		for _, path := range paths {
-			if actual, predicted := s[name][path], p.objects[name][path]; actual != predicted {
+			// A custom resource that the installer leaves alone keeps the snapshot's stand-in for its numbers.
+			actual, predicted := s[name][path], p.objects[name][path]
+			if actual != predicted && (path != "spec.size" || !redact.Is(predicted)) {
 				lines = append(lines, fmt.Sprintf("%s has %s at %s, not %s", name, actual, strings.ReplaceAll(path, `\`, ""), predicted))
 			}
 		}
