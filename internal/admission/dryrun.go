@@ -251,7 +251,7 @@ func (d *dryRun) admitted(ctx context.Context, result surroundings.DryRunResult)
 // localWarning matches the warnings of Pod Security, ValidatingAdmissionPolicies and Gatekeeper, which are evaluated here.
 // So are those about an API version, and about a template's AppArmor annotations, which a pod gets in other words.
 var localWarning = regexp.MustCompile(`^(would violate PodSecurity|Validation failed for ValidatingAdmissionPolicy|\[[^\]]+\] |` +
-	`\S+ \w+ is deprecated|metadata\.annotations\[container\.apparmor)`)
+	`(\S+/)?v\d\w* [A-Z]\w+ is deprecated|metadata\.annotations\[container\.apparmor)`)
 
 // overrule yields to the server, whose configuration can exempt a namespace or a user without any object showing it.
 func (d *dryRun) overrule() {

@@ -32,7 +32,7 @@ type review struct {
 	objects    admission.ObjectInterfaces
 	// mutated and withoutDoubted are the request's.
 	mutated, withoutDoubted bool
-	// isSent marks what an installer or an operator sends, and no controller makes.
+	// isSent marks what the installer sends, and no controller or operator makes.
 	isSent bool
 	// injectors are the sidecar injectors that get the request, and have yet to answer.
 	injectors []hook
@@ -47,7 +47,8 @@ const RandomSuffix = "xxxxx"
 var creationTime = metav1.NewTime(time.Date(2200, time.January, 1, 0, 0, 0, 0, time.UTC))
 
 func (s *Server) newReview(ctx context.Context, in Request) (*review, error) {
-	r := &review{Server: s, api: in.API, mutated: in.mutated, withoutDoubted: in.withoutDoubted, isSent: in.size > 0}
+	r := &review{Server: s, api: in.API, mutated: in.mutated, withoutDoubted: in.withoutDoubted}
+	r.isSent = in.size > 0 && isInstaller(in.User)
 	var err error
 	if r.object, err = r.toWorkingForm(in.Object); err != nil {
 		return nil, err

@@ -40,6 +40,9 @@ var (
 		{regexp.MustCompile(`network is not ready|cni plugin not initialized|failed to (setup|set up|create pod) network`),
 			"Look at the network plugin on that node."},
 	}
+	rejectionHints = []hint{
+		{regexp.MustCompile(`AppArmor`), "Remove the pod's AppArmor profile, or select the nodes that have AppArmor and that profile."},
+	}
 	mountHints = []hint{
 		{regexp.MustCompile(`hostPath type check failed`),
 			"Create the path on the node, or correct the hostPath and its type. DirectoryOrCreate makes a missing folder."},
@@ -69,7 +72,8 @@ var (
 		{regexp.MustCompile(`x509: certificate`), "Have the nodes trust the registry's certificate, or renew it."},
 		{regexp.MustCompile(`server gave HTTP response to HTTPS client`),
 			"Serve the registry over TLS, or tell the nodes' runtime that it speaks plain HTTP."},
-		{regexp.MustCompile(`no such host`), "Correct the registry's host name, or let the nodes resolve it. They do not use the cluster's DNS."},
+		{regexp.MustCompile(`no such host`),
+			"Correct the registry's host name, or let the nodes resolve it. They do not use the cluster's DNS."},
 		{regexp.MustCompile(`SignatureValidationFailed`), "Sign the image, or change the nodes' signature policy."},
 		noDisk,
 	}

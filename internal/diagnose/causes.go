@@ -40,7 +40,8 @@ func (w *installedWorkload) ruleFindings(pod *corev1.Pod) []finding.Finding {
 func (w *installedWorkload) isRuleFinding(found finding.Finding) bool {
 	return slices.ContainsFunc(w.judged.findings, func(cause finding.Finding) bool {
 		// What holds only on some nodes may not hold for the next pod.
-		return cause.Code == found.Code && cause.Field == found.Field && (len(cause.Nodes) == 0 || !slices.ContainsFunc(w.Current, w.isReady))
+		recurs := len(cause.Nodes) == 0 || !slices.ContainsFunc(w.Current, w.isReady)
+		return cause.Code == found.Code && cause.Field == found.Field && recurs
 	})
 }
 

@@ -52,6 +52,7 @@ func (w *installedWorkload) explainEnd(pod *corev1.Pod) {
 	case strings.HasPrefix(reason, "OutOf") || len(containersOf(pod)) == 0 && reason != "Evicted":
 		found.Code, found.Stage = finding.NodeRejectsPod, finding.Start
 		found.Message = withDetail("its node rejected it ("+reason+")", pod.Status.Message)
+		found.Advice = adviceFor(pod.Status.Message, rejectionHints)
 		if !w.addCause(found, pod, reason+": "+pod.Status.Message) {
 			w.addObserved(found, pod)
 		}

@@ -69,8 +69,9 @@ var (
 		`(?i)(configmap|secret)s? "[^"]*" not found|couldn't find key|references non-existent (config|secret) key`)
 	// mountSummary is the kubelet's summary, which comes beside an event with the cause.
 	mountSummary     = regexp.MustCompile(`^Unable to (attach or )?mount volumes`)
-	permanentFailure = regexp.MustCompile(`hostPath type check failed|no runtime for "[^"]*" is configured|failed to find runtime handler|` +
-		`is specified without|failed to construct FQDN|does not support user namespaces|/proc/sys/\S+ (invalid argument|no such file)`)
+	permanentFailure = regexp.MustCompile(`hostPath type check failed|no runtime for "[^"]*" is configured|` +
+		`failed to find runtime handler|is specified without|failed to construct FQDN|` +
+		`does not support user namespaces|/proc/sys/\S+ (invalid argument|no such file)`)
 	// sandboxReasons and volumeReasons are those of the events about what comes before a pod's first container.
 	sandboxReasons = []string{"FailedCreatePodSandBox", "FailedCreatePodContainer", "NetworkNotReady", "FailedPrepareDynamicResources"}
 	volumeReasons  = []string{"FailedMount", "FailedAttachVolume", "FailedMapVolume", "FailedMountOnFilesystemMismatch"}

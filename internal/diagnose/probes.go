@@ -32,7 +32,8 @@ func (w *installedWorkload) killingProbe(pod *corev1.Pod, c container) (string, 
 	}
 	for _, probe := range []string{"startup", "liveness"} {
 		event := w.probeEvent(pod, c, probe)
-		if event != nil && !probeErred.MatchString(event.Message) && (lastSeen(event).IsZero() || end.StartedAt.Sub(lastSeen(event)) < backOffReset) {
+		if event != nil && !probeErred.MatchString(event.Message) &&
+			(lastSeen(event).IsZero() || end.StartedAt.Sub(lastSeen(event)) < backOffReset) {
 			return probe, event
 		}
 	}
@@ -106,7 +107,8 @@ func (w *installedWorkload) examineProbeErrors(pod *corev1.Pod, c container) {
 	}
 	found := finding.Finding{
 		Code: finding.ProbeFailing, Severity: finding.Warning, Stage: finding.Run, Field: w.field(c.path + ".livenessProbe"),
-		Message: fmt.Sprintf("the kubelet cannot run the liveness probe of %s, so the probe checks nothing", c), Advice: unusableProbeAdvice,
+		Message: fmt.Sprintf("the kubelet cannot run the liveness probe of %s, so the probe checks nothing", c),
+		Advice:  unusableProbeAdvice,
 	}
 	if w.quoteProbe(&found, pod, event); !w.addCause(found, pod, event.Message) {
 		w.add(found, pod)

@@ -46,8 +46,10 @@ func TestARuleTakesThePlaceOfAGeneralFinding(t *testing.T) {
 		{"", "resources: {limits: {memory: 100m}}", "FailedMount", "write ca.crt: no space left on device", "memory-limit-too-low"},
 		{"", "resources: {limits: {memory: 2Mi}}", "FailedCreatePodSandBox",
 			byRunc + "container init was OOM-killed (memory limit too low?)", "memory-limit-too-low"},
-		{"", "resources: {limits: {cpu: 500M}}", "RunContainerError", byRunc + "a/cpu.cfs_quota_us: invalid argument", "cpu-limit-too-high"},
-		{"securityContext: {runAsGroup: 3}", "", "FailedCreatePodSandBox", `user group "3" is specified without user`, "group-without-user"},
+		{"", "resources: {limits: {cpu: 500M}}", "RunContainerError",
+			byRunc + "a/cpu.cfs_quota_us: invalid argument", "cpu-limit-too-high"},
+		{"securityContext: {runAsGroup: 3}", "", "FailedCreatePodSandBox",
+			`user group "3" is specified without user`, "group-without-user"},
 		{"setHostnameAsFQDN: true, subdomain: " + strings.Repeat("a", 50), "", "FailedCreatePodSandBox",
 			"failed to construct FQDN from pod hostname and cluster domain", "hostname-too-long"},
 		{"securityContext: {sysctls: [{name: net.ipv4.tcp_syncookies, value: many}]}", "", "FailedCreatePodSandBox",
@@ -133,10 +135,12 @@ func TestAProbeThatGivesNoResult(t *testing.T) {
 		{"Startup", "tcpSocket: {port: web}", unnamed, starting, lasting("port-name-unknown")},
 		{"Liveness", "httpGet: {port: web}", unnamed, running(time.Hour, true), []decision{{"port-name-unknown", finding.Warning, false}}},
 		{"Readiness", "exec: {command: [curl]}", absent, running(5*time.Second, false), lasting(finding.ProbeFailing)},
-		{"Liveness", "exec: {command: [curl]}", absent, running(time.Hour, true), []decision{{finding.ProbeFailing, finding.Warning, false}}},
+		{"Liveness", "exec: {command: [curl]}", absent, running(time.Hour, true),
+			[]decision{{finding.ProbeFailing, finding.Warning, false}}},
 		{"Readiness", "exec: {command: [curl]}", "context canceled", running(5*time.Second, false), early(finding.ProbeFailing)},
 		// It kills nothing, so the crash is the program's own.
-		{"Liveness", "exec: {command: [curl]}", absent, restarted(waiting("CrashLoopBackOff", ""), 3, "Error", 137), lasting(finding.CrashLoop)},
+		{"Liveness", "exec: {command: [curl]}", absent, restarted(waiting("CrashLoopBackOff", ""), 3, "Error", 137),
+			lasting(finding.CrashLoop)},
 	} {
 		// The wording changed in Kubernetes 1.33.
 		for _, wording := range []string{"errored", "errored and resulted in unknown state"} {
@@ -161,7 +165,8 @@ func TestAFailedPostStartHook(t *testing.T) {
 		"an unknown port":   {"httpGet: {port: web}", 137, lasting("port-name-unknown")},
 		"crashed by itself": {"exec: {command: [register]}", 1, lasting(finding.CrashLoop)},
 	} {
-		pod := podWith(t, restarted(waiting("CrashLoopBackOff", ""), 3, "Error", test.exitCode), "", "lifecycle: {postStart: {"+test.hook+"}}")
+		status := restarted(waiting("CrashLoopBackOff", ""), 3, "Error", test.exitCode)
+		pod := podWith(t, status, "", "lifecycle: {postStart: {"+test.hook+"}}")
 		w := workloadOf(t, pod, testEvent(pod, "FailedPostStartHook", "PostStartHook failed"))
 		w.examinePod(pod)
 		expect(t, name, w, test.want)
@@ -169,7 +174,8 @@ func TestAFailedPostStartHook(t *testing.T) {
 }
 
 func TestAValueThatTheRuntimeQuotesIsNotShown(t *testing.T) {
-	pod := testPod(time.Hour, waiting("RunContainerError", byRunc+`environment variable value can't contain null(\x00): "A=plum\x00": unknown`))
+	const said = byRunc + `environment variable value can't contain null(\x00): "A=plum\x00": unknown`
+	pod := testPod(time.Hour, waiting("RunContainerError", said))
 	w := workloadOf(t, pod)
 	if w.examinePod(pod); len(w.findings) != 1 || strings.Contains(fmt.Sprint(w.findings), "plum") {
 		t.Errorf("got %+v", w.findings)
@@ -194,7 +200,8 @@ func TestEvictionLoop(t *testing.T) {
 		w := workloadOf(t, testPod(time.Minute, running(time.Minute, true)))
 		for i, life := range test.lives {
 			pod := testPod(life[0]*time.Minute, corev1.ContainerStatus{})
-			pod.Name, pod.Status = fmt.Sprint("web-", i), corev1.PodStatus{Phase: corev1.PodFailed, Reason: "Evicted", Message: test.message}
+			pod.Name = fmt.Sprint("web-", i)
+			pod.Status = corev1.PodStatus{Phase: corev1.PodFailed, Reason: "Evicted", Message: test.message}
 			pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, LastTransitionTime: ago(life[1] * time.Minute)}}
 			w.Finished = append(w.Finished, pod)
 		}

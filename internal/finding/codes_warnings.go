@@ -12,8 +12,8 @@ is known. Check with --kube-version to see what the next release deprecates or n
 	APIServerWarns = Define(Entry{
 		Code:    "api-server-warns",
 		Summary: "The API server accepts an object, and warns that a part of it does not do what it seems to.",
-		Explanation: `These are the lines that kubectl and Helm print after "Warning:", such as a field that is ignored, or a memory request of
-100m, which is a tenth of a byte. Those that are only untidy, such as a variable that is set twice, are info.`,
+		Explanation: `These are the lines that kubectl and Helm print after "Warning:", such as a field that is ignored, or a memory
+request of 100m, which is a tenth of a byte. Those that are only untidy, such as a variable that is set twice, are info.`,
 		Advice: "Correct or remove the field that the message names.",
 	})
 )

@@ -13,8 +13,8 @@ import (
 var bandwidthInvalid = finding.Define(finding.Entry{
 	Code:    "bandwidth-invalid",
 	Summary: "A bandwidth annotation is no quantity between 1k and 1P.",
-	Explanation: `The runtime reads kubernetes.io/ingress-bandwidth and kubernetes.io/egress-bandwidth when it sets up the pod's network, ` +
-		`whatever the network plugin is. With a value such as 10Mbps the pod waits in ContainerCreating.`,
+	Explanation: `The runtime reads kubernetes.io/ingress-bandwidth and kubernetes.io/egress-bandwidth when it sets up the pod's ` +
+		`network, whatever the network plugin is. With a value such as 10Mbps the pod waits in ContainerCreating.`,
 	Advice: "Write the bits per second as a quantity, such as 10M.",
 })
 

@@ -42,7 +42,8 @@ type command struct {
 
 func commandsOf(spec *corev1.PodSpec, container *corev1.Container) (all []command) {
 	if len(container.Command) > 0 {
-		all = append(all, command{slices.Concat(container.Command, container.Args), "container " + container.Name, "command", finding.Error})
+		words := slices.Concat(container.Command, container.Args)
+		all = append(all, command{words, "container " + container.Name, "command", finding.Error})
 	}
 	for _, h := range handlersOf(spec, container) {
 		if h.Exec != nil && len(h.Exec.Command) > 0 {
@@ -159,7 +160,8 @@ func (p *programCheck) fault(written string) (fault, advice string) {
 	}
 	switch kind := m.at(name); {
 	case kind == noEntry:
-		return fmt.Sprintf("%s has no file %s", m, name), "Correct the path, or mount the volume where it hides nothing that the container needs."
+		return fmt.Sprintf("%s has no file %s", m, name),
+			"Correct the path, or mount the volume where it hides nothing that the container needs."
 	case kind == folderEntry:
 		return fmt.Sprintf("%s is a folder of volume %s", name, m.Name), "Name the file inside it, or mount a single key with subPath."
 	case m.payload == nil || m.SubPathExpr != "":
@@ -197,7 +199,8 @@ func (p *programCheck) mayExecute(mode int32) (may, isSure bool) {
 		return mode&0o111 != 0, true
 	}
 	// The runtime still holds the container's capabilities when it executes the first program, and the interpreter does not.
-	overrides := !p.byShell && !slices.ContainsFunc(cmp.Or(effective.Capabilities, &corev1.Capabilities{}).Drop, func(c corev1.Capability) bool {
+	dropped := ptr.Deref(effective.Capabilities, corev1.Capabilities{}).Drop
+	overrides := !p.byShell && !slices.ContainsFunc(dropped, func(c corev1.Capability) bool {
 		return strings.EqualFold(string(c), "ALL") || strings.EqualFold(string(c), "DAC_OVERRIDE")
 	})
 	allows := func(bits int32) bool { return bits&0o4 != 0 && (bits&0o1 != 0 || overrides) }

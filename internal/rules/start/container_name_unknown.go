@@ -44,7 +44,8 @@ func (p *Pod) unknownContainers() (all []resourceField) {
 		add := func(items []corev1.DownwardAPIVolumeFile, path string) {
 			for i, item := range items {
 				if item.ResourceFieldRef != nil {
-					all = append(all, resourceField{item.ResourceFieldRef, fmt.Sprintf("%s.downwardAPI.items[%d]", path, i), "volume " + volume.Name})
+					field := fmt.Sprintf("%s.downwardAPI.items[%d]", path, i)
+					all = append(all, resourceField{item.ResourceFieldRef, field, "volume " + volume.Name})
 				}
 			}
 		}

@@ -18,9 +18,9 @@ import (
 var envUnusable = finding.Define(finding.Entry{
 	Code:    "env-unusable",
 	Summary: "A value cannot be given to a process as a variable or an argument.",
-	Explanation: `Linux takes no variable or argument with a NUL byte, or of more than 128 KiB. The runtime damages or refuses a value that ` +
-		`is not UTF-8. Most often a Secret holds a binary file, or a value that was not encoded in base64. ` +
-		`A snapshot holds no values, so willrun sees only those of the input, a dump or a live cluster.`,
+	Explanation: `Linux takes no variable or argument with a NUL byte, or of more than 128 KiB. The runtime damages or refuses a ` +
+		`value that is not UTF-8. Most often a Secret holds a binary file, or a value that was not encoded in base64. A ` +
+		`snapshot holds no values, so willrun sees only those of the input, a dump or a live cluster.`,
 	Advice: "Mount the value as a file, or correct it.",
 })
 

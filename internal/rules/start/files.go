@@ -50,7 +50,8 @@ func asProjection(volume *corev1.Volume) ([]corev1.VolumeProjection, *int32) {
 	switch {
 	case volume.ConfigMap != nil:
 		from := volume.ConfigMap
-		projection := &corev1.ConfigMapProjection{LocalObjectReference: from.LocalObjectReference, Items: from.Items, Optional: from.Optional}
+		projection := &corev1.ConfigMapProjection{Items: from.Items, Optional: from.Optional}
+		projection.Name = from.Name
 		return []corev1.VolumeProjection{{ConfigMap: projection}}, from.DefaultMode
 	case volume.Secret != nil:
 		from := volume.Secret
@@ -122,23 +123,20 @@ func (p *Pod) payloadOf(v *rules.View, volume *corev1.Volume) *payload {
 func (p *Pod) mountPointsIn(volume string) map[string]bool {
 	points := map[string]bool{}
 	for container := range p.containers() {
-		for _, outer := range container.VolumeMounts {
-			if outer.Name != volume {
+		volumeAt := map[string]string{}
+		for _, m := range container.VolumeMounts {
+			volumeAt[path.Clean(m.MountPath)] = m.Name
+		}
+		for inner := range volumeAt {
+			outer := path.Dir(inner)
+			for volumeAt[outer] == "" && outer != path.Dir(outer) {
+				outer = path.Dir(outer)
+			}
+			if volumeAt[outer] != volume || !isInside(inner, outer) {
 				continue
 			}
-			var inside []string
-			for _, inner := range container.VolumeMounts {
-				if rest, isInside := strings.CutPrefix(path.Clean(inner.MountPath), path.Clean(outer.MountPath)+"/"); isInside {
-					inside = append(inside, rest)
-				}
-			}
-			for _, point := range inside {
-				if slices.ContainsFunc(inside, func(other string) bool { return strings.HasPrefix(point, other+"/") }) {
-					continue
-				}
-				for ; point != "."; point = path.Dir(point) {
-					points[point] = true
-				}
+			for point := inner[len(outer)+1:]; point != "."; point = path.Dir(point) {
+				points[point] = true
 			}
 		}
 	}

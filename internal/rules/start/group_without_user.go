@@ -8,6 +8,7 @@ import (
 	"k8s.io/kubernetes/pkg/securitycontext"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/remedy"
 	"github.com/willrun/willrun/internal/rules"
 )
 
@@ -20,7 +21,7 @@ var groupWithoutUser = finding.Define(finding.Entry{
 })
 
 func init() {
-	Rules.Add(rule{Code: groupWithoutUser, Stage: finding.Start, Check: checkSandboxUser, Remedy: editPod(giveSandboxUser)})
+	Rules.Add(rule{Code: groupWithoutUser, Stage: finding.Start, Check: checkSandboxUser, Remedy: mendSandboxUser})
 	showsAs(groupWithoutUser, `is specified without`)
 }
 
@@ -47,8 +48,22 @@ func checkSandboxUser(v *rules.View, pod *Pod) {
 	}
 }
 
+func mendSandboxUser(w *remedy.Workload, _ finding.Finding) []remedy.Remedy {
+	var summary string
+	var isEmptied bool
+	goals := w.Changed(func(pod *corev1.PodTemplateSpec) {
+		summary = giveSandboxUser(&pod.Spec)
+		isEmptied = summary != "" && pod.Spec.SecurityContext.Size() == 0
+	})
+	// Changed gives no goal for a field that becomes empty.
+	if isEmptied {
+		goals = append(goals, remedy.Goal{Field: w.TemplatePath.To("spec", "securityContext"), Want: map[string]any{}})
+	}
+	return w.Propose(summary, "", goals)
+}
+
 // giveSandboxUser changes no container's user or group.
-func giveSandboxUser(spec *corev1.PodSpec, _ finding.Finding) string {
+func giveSandboxUser(spec *corev1.PodSpec) string {
 	if spec.SecurityContext == nil || spec.SecurityContext.RunAsGroup == nil {
 		return ""
 	}

@@ -25,10 +25,11 @@ func handlersOf(spec *corev1.PodSpec, container *corev1.Container) (all []handle
 		if probe == nil {
 			return
 		}
-		h := handler{ProbeHandler: probe.ProbeHandler, name: name + " probe", field: name + "Probe", severity: finding.Warning, effect: effect}
+		h := handler{ProbeHandler: probe.ProbeHandler, name: name + " probe", field: name + "Probe", severity: finding.Warning}
 		if blocks {
 			h.severity = finding.Error
 		}
+		h.effect = effect
 		all = append(all, h)
 	}
 	hook := func(name string, hook *corev1.LifecycleHandler, severity finding.Severity, effect string) {

@@ -8,10 +8,11 @@ import (
 )
 
 var hookUnsupported = finding.Define(finding.Entry{
-	Code:        "hook-unsupported",
-	Summary:     "A lifecycle hook uses tcpSocket, which no kubelet runs.",
-	Explanation: `The API server accepts the field, and the hook always fails. After a failed postStart hook the kubelet kills the container.`,
-	Advice:      "Use exec, httpGet or sleep in the hook.",
+	Code:    "hook-unsupported",
+	Summary: "A lifecycle hook uses tcpSocket, which no kubelet runs.",
+	Explanation: `The API server accepts the field, and the hook always fails. After a failed postStart hook the kubelet kills the ` +
+		`container.`,
+	Advice: "Use exec, httpGet or sleep in the hook.",
 })
 
 func init() {
@@ -25,7 +26,8 @@ func checkHookKinds(v *rules.View, pod *Pod) {
 			if h.isHook && h.TCPSocket != nil {
 				v.Add(finding.Finding{
 					Severity: h.severity, Field: path + "." + h.field + ".tcpSocket",
-					Message: fmt.Sprintf("the %s of container %s uses tcpSocket, which always fails, so %s", h.name, container.Name, h.effect),
+					Message: fmt.Sprintf("the %s of container %s uses tcpSocket, which always fails, so %s",
+						h.name, container.Name, h.effect),
 				})
 			}
 		}

@@ -15,9 +15,9 @@ var mountCannotNest = finding.Define(finding.Entry{
 	Code:    "mount-cannot-nest",
 	Summary: "One of a container's mounts cannot be made inside another.",
 	Explanation: `The runtime must create a mount point for each mount, and cannot do that in a read-only volume. ConfigMap, Secret, ` +
-		`downwardAPI and projected volumes are always read-only. The kubelet prepares folders in them, so a folder can be mounted there, ` +
-		`and a single file cannot. Every container also gets /etc/hosts, /etc/hostname, /etc/resolv.conf, its termination log and its token. ` +
-		`It is a warning where it depends on the image or on the node.`,
+		`downwardAPI and projected volumes are always read-only. The kubelet prepares folders in them, so a folder can be ` +
+		`mounted there, and a single file cannot. Every container also gets /etc/hosts, /etc/hostname, /etc/resolv.conf, ` +
+		`its termination log and its token. It is a warning where it depends on the image or on the node.`,
 	Advice: "Mount the two side by side, or put all the files into one projected volume.",
 })
 
@@ -64,7 +64,8 @@ func nestingFault(pod *Pod, container *corev1.Container, table mountTable, inner
 	}
 	isImplied := inner.volume == nil || inner.isToken()
 	if isImplied {
-		found.Field, found.Advice = outer.field+".mountPath", "Mount the volume at a path of its own, or mount its files one by one with subPath."
+		found.Field = outer.field + ".mountPath"
+		found.Advice = "Mount the volume at a path of its own, or mount its files one by one with subPath."
 	}
 	var fault string
 	switch point := outer.at(name); {

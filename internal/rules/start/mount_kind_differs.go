@@ -14,8 +14,9 @@ import (
 var mountKindDiffers = finding.Define(finding.Entry{
 	Code:    "mount-kind-differs",
 	Summary: "A folder is mounted at a path that names a file, or a file at one that names a folder.",
-	Explanation: `Without subPath, a ConfigMap or Secret is mounted as a folder. If the image has a file at that path, the container fails ` +
-		`with "not a directory". If it has none, the program finds a folder where it expects its file. It depends on the image, so it is a warning.`,
+	Explanation: `Without subPath, a ConfigMap or Secret is mounted as a folder. If the image has a file at that path, the container ` +
+		`fails with "not a directory". If it has none, the program finds a folder where it expects its file. It depends on ` +
+		`the image, so it is a warning.`,
 	Advice: "Add subPath with the key's name to the mount.",
 })
 
@@ -28,7 +29,8 @@ var (
 	usualFolders   = []string{"/bin", "/home", "/opt", "/root", "/tmp", "/usr/bin", "/usr/local/bin", "/etc/ssl/certs", "/var/log"}
 	usualFiles     = append([]string{"/etc/passwd", "/etc/group", "/etc/nsswitch.conf"}, runtimeFiles...)
 	fileExtensions = []string{
-		".cfg", ".cnf", ".conf", ".crt", ".ini", ".js", ".json", ".html", ".key", ".pem", ".properties", ".py", ".sh", ".toml", ".xml", ".yaml", ".yml",
+		".cfg", ".cnf", ".conf", ".crt", ".ini", ".js", ".json", ".html", ".key",
+		".pem", ".properties", ".py", ".sh", ".toml", ".xml", ".yaml", ".yml",
 	}
 )
 

@@ -32,18 +32,23 @@ type mountTable []mount
 var runtimeFiles = []string{"/etc/hosts", "/etc/hostname", "/etc/resolv.conf"}
 
 func (p *Pod) mountsOf(v *rules.View, container *corev1.Container, at string) (table mountTable) {
+	// The mounts of one volume share what is known of it.
+	byVolume := map[string]mount{}
+	for i := range p.Spec.Volumes {
+		volume := &p.Spec.Volumes[i]
+		m := mount{volume: volume, isEmpty: volume.EmptyDir != nil && !p.mayBeFilled(volume.Name, container)}
+		if isWrittenByKubelet(volume) {
+			m.payload = sync.OnceValue(func() *payload { return p.payloadOf(v, volume) })
+		}
+		byVolume[volume.Name] = m
+	}
 	for i, written := range container.VolumeMounts {
-		index := slices.IndexFunc(p.Spec.Volumes, func(volume corev1.Volume) bool { return volume.Name == written.Name })
-		if index < 0 {
+		m, exists := byVolume[written.Name]
+		if !exists {
 			continue // The API server refuses that.
 		}
-		volume := &p.Spec.Volumes[index]
-		m := mount{VolumeMount: written, path: path.Join("/", written.MountPath), volume: volume}
-		m.field = fmt.Sprintf("%s.volumeMounts[%d]", at, i)
-		m.isEmpty = volume.EmptyDir != nil && !p.mayBeFilled(volume.Name, container)
-		if isWrittenByKubelet(volume) {
-			m.payload, m.ReadOnly = sync.OnceValue(func() *payload { return p.payloadOf(v, volume) }), true
-		}
+		m.VolumeMount, m.path, m.field = written, path.Join("/", written.MountPath), fmt.Sprintf("%s.volumeMounts[%d]", at, i)
+		m.ReadOnly = m.ReadOnly || m.payload != nil
 		table = append(table, m)
 	}
 	for _, name := range append(slices.Clone(runtimeFiles), container.TerminationMessagePath) {
@@ -113,10 +118,14 @@ func (m mount) at(name string) entryKind {
 	return unknownEntry
 }
 
+func isInside(name, folder string) bool {
+	return len(name) > len(folder) && name[len(folder)] == '/' && strings.HasPrefix(name, folder)
+}
+
 // around returns the deepest mount that lies above a path, or nil.
 func (t mountTable) around(name string) (outer *mount) {
 	for i, m := range t {
-		if strings.HasPrefix(name, m.path+"/") && (outer == nil || len(m.path) >= len(outer.path)) {
+		if isInside(name, m.path) && (outer == nil || len(m.path) >= len(outer.path)) {
 			outer = &t[i]
 		}
 	}

@@ -15,8 +15,8 @@ import (
 var PullSecretUnusable = finding.Define(finding.Entry{
 	Code:    "pull-secret-unusable",
 	Summary: "An image pull Secret has a type that the kubelet does not read.",
-	Explanation: `The kubelet passes over a pull Secret of another type than kubernetes.io/dockerconfigjson or kubernetes.io/dockercfg, ` +
-		`and says nothing. The pull fails if the registry needs those credentials.`,
+	Explanation: `The kubelet passes over a pull Secret of another type than kubernetes.io/dockerconfigjson or ` +
+		`kubernetes.io/dockercfg, and says nothing. The pull fails if the registry needs those credentials.`,
 	Advice: "Create the Secret again with the type kubernetes.io/dockerconfigjson, as `kubectl create secret docker-registry` does.",
 })
 

@@ -62,7 +62,8 @@ func checkRuntimeFeatures(v *rules.View, pod *Pod) {
 	}
 	if context := pod.Spec.SecurityContext; context != nil &&
 		ptr.Deref(context.SupplementalGroupsPolicy, "") == corev1.SupplementalGroupsPolicyStrict {
-		need("spec.securityContext.supplementalGroupsPolicy", "supplementalGroupsPolicy: Strict", groupsPolicySince, func(node *corev1.Node) bool {
+		const field = "spec.securityContext.supplementalGroupsPolicy"
+		need(field, "supplementalGroupsPolicy: Strict", groupsPolicySince, func(node *corev1.Node) bool {
 			return node.Status.Features != nil && ptr.Deref(node.Status.Features.SupplementalGroupsPolicy, false)
 		})
 	}

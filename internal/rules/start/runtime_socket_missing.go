@@ -14,8 +14,8 @@ import (
 var runtimeSocketMissing = finding.Define(finding.Entry{
 	Code:    "runtime-socket-missing",
 	Summary: "A hostPath volume needs the socket of another container runtime than the node's.",
-	Explanation: `With the type Socket or File, the kubelet waits until the path exists on the node. A node that runs containerd has no ` +
-		`docker.sock, unless Docker is installed beside it. So it is a warning.`,
+	Explanation: `With the type Socket or File, the kubelet waits until the path exists on the node. A node that runs containerd has ` +
+		`no docker.sock, unless Docker is installed beside it. So it is a warning.`,
 	Advice: "Mount the socket of the node's own runtime, such as /run/containerd/containerd.sock.",
 })
 
@@ -24,7 +24,9 @@ func init() {
 	showsAs(runtimeSocketMissing, `hostPath type check failed`)
 }
 
-var socketOwners = map[string]string{"docker.sock": "docker", "dockershim.sock": "docker", "crio.sock": "cri-o", "containerd.sock": "containerd"}
+var socketOwners = map[string]string{
+	"docker.sock": "docker", "dockershim.sock": "docker", "crio.sock": "cri-o", "containerd.sock": "containerd",
+}
 
 func checkRuntimeSockets(v *rules.View, pod *Pod) {
 	for volume, field := range pod.mountedVolumes() {

@@ -44,7 +44,8 @@ func checkSecurityProfiles(v *rules.View, pod *Pod) {
 		isOperators := func(sent rules.Sent) bool { return sent.ID.Group == "security-profiles-operator.x-k8s.io" }
 		if isNew(field) && !strings.HasPrefix(name, "operator/") && !slices.ContainsFunc(v.Input().Objects(), isOperators) {
 			v.Add(finding.Finding{
-				Severity: finding.Warning, Field: field, Message: fmt.Sprintf("it starts only on a node that has the %s profile %s", kind, name),
+				Severity: finding.Warning, Field: field,
+				Message: fmt.Sprintf("it starts only on a node that has the %s profile %s", kind, name),
 			})
 		}
 	}

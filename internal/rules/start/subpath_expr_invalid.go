@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/kubernetes/third_party/forked/golang/expansion"
@@ -17,14 +18,15 @@ import (
 var subPathExprInvalid = finding.Define(finding.Entry{
 	Code:    "subpath-expr-invalid",
 	Summary: "A mount's subPathExpr does not give a path inside the volume.",
-	Explanation: `Each $(NAME) must be a variable of the same container, and must not be empty. The image's own variables do not count. ` +
-		`The result must be a relative path without "..". The pod waits in CreateContainerConfigError.`,
+	Explanation: `Each $(NAME) must be a variable of the same container, and must not be empty. The image's own variables do not ` +
+		`count. The result must be a relative path without "..". The pod waits in CreateContainerConfigError.`,
 	Advice: "Set the variable in the container's env, or correct subPathExpr.",
 })
 
 func init() {
 	Rules.Add(rule{
-		Code: subPathExprInvalid, Stage: finding.Start, Reads: dataReads(), Check: checkSubPathExprs, Remedy: editContainer(addPodVariables),
+		Code: subPathExprInvalid, Stage: finding.Start, Reads: dataReads(), Check: checkSubPathExprs,
+		Remedy: editContainer(addPodVariables),
 	})
 	showsAs(subPathExprInvalid, `missing value for|must not be an absolute path|unable to provision SubPath`)
 }
@@ -32,14 +34,14 @@ func init() {
 // checkSubPathExprs follows the kubelet's ExpandContainerVolumeMounts and makeMounts.
 func checkSubPathExprs(v *rules.View, pod *Pod) {
 	for container, at := range pod.containers() {
+		variables := sync.OnceValue(func() environment { return pod.environmentOf(v, container) })
 		for i, mount := range container.VolumeMounts {
 			if mount.SubPathExpr == "" {
 				continue
 			}
-			e := pod.environmentOf(v, container)
 			var missing []string
 			expanded := expansion.Expand(mount.SubPathExpr, func(name string) string {
-				found, maySet := e.lookUp(name)
+				found, maySet := variables().lookUp(name)
 				if (!maySet || found.isKnown && found.value == "") && !slices.Contains(missing, name) {
 					missing = append(missing, name)
 				}

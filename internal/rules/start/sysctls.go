@@ -18,8 +18,9 @@ import (
 var sysctlInvalid = finding.Define(finding.Entry{
 	Code:    "sysctl-invalid",
 	Summary: "No node can set one of the pod's sysctls.",
-	Explanation: `A pod can set only the sysctls of its own network and IPC namespaces. One such as vm.max_map_count holds for the whole ` +
-		`node, so every kubelet rejects the pod, and its controller makes one pod after another. The kernel also refuses a value of the wrong form.`,
+	Explanation: `A pod can set only the sysctls of its own network and IPC namespaces. One such as vm.max_map_count holds for the ` +
+		`whole node, so every kubelet rejects the pod, and its controller makes one pod after another. The kernel also ` +
+		`refuses a value of the wrong form.`,
 	Advice: "Set it on the nodes themselves or in a privileged init container, and remove it from the pod.",
 })
 

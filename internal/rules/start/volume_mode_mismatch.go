@@ -49,7 +49,8 @@ func checkVolumeModes(v *rules.View, pod *Pod) {
 			if modes[mount.Name] == corev1.PersistentVolumeBlock {
 				v.Add(finding.Finding{
 					Severity: finding.Error, Field: fmt.Sprintf("%s.volumeMounts[%d]", path, i),
-					Message: fmt.Sprintf("container %s mounts volume %s as a folder, and its claim has volumeMode: Block", container.Name, mount.Name),
+					Message: fmt.Sprintf("container %s mounts volume %s as a folder, and its claim has volumeMode: Block",
+						container.Name, mount.Name),
 				})
 			}
 		}

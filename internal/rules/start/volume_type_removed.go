@@ -13,8 +13,8 @@ import (
 var volumeTypeRemoved = finding.Define(finding.Entry{
 	Code:    "volume-type-removed",
 	Summary: "The cluster's release of Kubernetes no longer mounts this type of volume.",
-	Explanation: `The API server still accepts gitRepo, glusterfs, cephfs, rbd and some older types, in a pod and in a PersistentVolume. ` +
-		`The kubelet has no plugin for them, and the pod waits in ContainerCreating.`,
+	Explanation: `The API server still accepts gitRepo, glusterfs, cephfs, rbd and some older types, in a pod and in a ` +
+		`PersistentVolume. The kubelet has no plugin for them, and the pod waits in ContainerCreating.`,
 	Advice: "Use the storage system's CSI driver.",
 })
 

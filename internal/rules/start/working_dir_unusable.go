@@ -13,8 +13,8 @@ import (
 var workingDirUnusable = finding.Define(finding.Entry{
 	Code:    "working-dir-unusable",
 	Summary: "A container cannot start in its workingDir.",
-	Explanation: `The path must be absolute. The runtime creates the folder if it is missing, and cannot do that in a read-only volume. ` +
-		`The container ends with StartError.`,
+	Explanation: `The path must be absolute. The runtime creates the folder if it is missing, and cannot do that in a read-only ` +
+		`volume. The container ends with StartError.`,
 	Advice: "Set workingDir to the absolute path of a folder that exists, or that can be created.",
 })
 
