@@ -59,9 +59,10 @@ func (s *recordingSource) Fetch(query cluster.Query) (objects []kube.Object, err
 
 // observation is what one examination of the cluster has found.
 type observation struct {
-	begun     time.Time
-	result    *finding.Cluster
-	selection *diagnose.Selection
+	// begun is before it read the workloads and their pods, and read is after.
+	begun, read time.Time
+	result      *finding.Cluster
+	selection   *diagnose.Selection
 	// unfinished are the workloads and releases that are not ready or complete.
 	unfinished []finding.Object
 	// unsettled are the workloads that are ready, and have not stayed so for long enough.
@@ -133,6 +134,7 @@ func (w *waiter) observe(ctx context.Context, from listOrigin) (*observation, er
 	if seen.selection, err = diagnose.Select(t.Cluster, w.Subjects); err != nil {
 		return nil, err
 	}
+	seen.read = time.Now()
 	w.narrow(seen.selection)
 	if seen.result, err = w.examine(ctx, t, seen.selection); err != nil {
 		return nil, err

@@ -49,9 +49,9 @@ type settler struct {
 type settleCheck struct {
 	*settler
 	cluster *cluster.Cluster
-	// now is this machine's time, and clusterNow the API server's.
-	now, clusterNow time.Time
-	earlier         map[readySpell]time.Time
+	// The cluster was read between now and read, by this machine's clock. clusterNow is the API server's time at now.
+	now, read, clusterNow time.Time
+	earlier               map[readySpell]time.Time
 	// events are by namespace.
 	events map[string]podEvents
 }
@@ -61,7 +61,7 @@ func (s *settler) unsettled(seen *observation, c *cluster.Cluster, clusterNow ti
 	if s.span == 0 {
 		return nil
 	}
-	check := settleCheck{s, c, seen.begun, clusterNow, s.since, map[string]podEvents{}}
+	check := settleCheck{s, c, seen.begun, seen.read, clusterNow, s.since, map[string]podEvents{}}
 	s.since = map[readySpell]time.Time{}
 	unsettled := map[finding.Object]bool{}
 	for i, workload := range seen.selection.Workloads {
@@ -113,11 +113,12 @@ func (c *settleCheck) hasSettled(workload diagnose.Workload, wanted int) bool {
 	return settled && ready >= wanted
 }
 
-// age returns how long a spell has lasted. One that is new has lasted as long as is claimed.
+// age returns how long a spell has lasted at least. One that is new has lasted as long as is claimed.
+// The time that an observation takes does not count, since it may have read the pod at any moment.
 func (c *settleCheck) age(spell readySpell, claimed time.Duration) time.Duration {
 	since, known := c.earlier[spell]
 	if !known {
-		since = c.now.Add(-claimed)
+		since = c.read.Add(-claimed)
 	}
 	c.since[spell] = since
 	return c.now.Sub(since)

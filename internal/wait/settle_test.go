@@ -116,6 +116,7 @@ func TestWhenAWorkloadHasSettled(t *testing.T) {
 			}
 			seen := &observation{
 				begun:     time.Unix(int64(now), 0),
+				read:      time.Unix(int64(now), 0),
 				result:    &finding.Cluster{Workloads: []finding.Workload{{Object: web, State: finding.Ready, Wanted: 1}}},
 				selection: &diagnose.Selection{Workloads: []diagnose.Workload{{Object: deployment(nil), Members: objects}}},
 			}
@@ -125,6 +126,22 @@ func TestWhenAWorkloadHasSettled(t *testing.T) {
 		}
 		if got != test.want {
 			t.Errorf("%s: settled at %d, want %d", name, got, test.want)
+		}
+	}
+}
+
+func TestASlowObservationIsNoTimeOfBeingReady(t *testing.T) {
+	w := newWaiter(Options{Settle: DefaultSettle})
+	for _, look := range []struct {
+		begun, read int
+		unsettled   bool
+	}{{0, 20, true}, {21, 40, true}, {41, 42, false}} {
+		seen := unready()
+		seen.begun, seen.read, seen.unfinished = second(look.begun).Time, second(look.read).Time, nil
+		seen.result.Workloads[0].State, seen.result.Workloads[0].Wanted = finding.Ready, 1
+		seen.selection.Workloads[0].Members = []kube.Object{readyAt(19)}
+		if got := w.settler.unsettled(seen, cluster.New("test"), seen.begun)[web]; got != look.unsettled {
+			t.Errorf("at %d: unsettled is %t", look.begun, got)
 		}
 	}
 }

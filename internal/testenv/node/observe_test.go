@@ -99,7 +99,10 @@ func failureOf(pod *corev1.Pod) string {
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		waiting, end := status.State.Waiting, cmp.Or(status.LastTerminationState.Terminated, status.State.Terminated)
 		if end != nil && (end.ExitCode != 0 || status.RestartCount > 0) {
-			return fmt.Sprintf("%s with exit code %d: %s", end.Reason, end.ExitCode, end.Message)
+			if end.StartedAt.Unix() > 0 {
+				return fmt.Sprintf("%s with exit code %d after %s", end.Reason, end.ExitCode, end.FinishedAt.Sub(end.StartedAt.Time))
+			}
+			return end.Reason + ": " + end.Message
 		} else if waiting != nil && waiting.Reason != "ContainerCreating" && waiting.Reason != "PodInitializing" {
 			return waiting.Reason + ": " + waiting.Message
 		}
