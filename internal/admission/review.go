@@ -148,6 +148,12 @@ func (r *review) fillSystemFields() {
 }
 
 func (r *review) validateByPolicies() error {
+	r.validateByBindings()
+	r.noteUnevaluatedEngines()
+	return r.callValidatingWebhooks()
+}
+
+func (r *review) validateByBindings() {
 	for _, bound := range r.cel.Bindings() {
 		if r.coveredByEngine(kube.KindOf(bound.Policy), bound.Policy.Name) {
 			continue
@@ -170,8 +176,6 @@ func (r *review) validateByPolicies() error {
 			r.doubtByLabels(before)
 		}
 	}
-	r.noteUnevaluatedEngines()
-	return r.callValidatingWebhooks()
 }
 
 func (r *review) finish() (Response, error) {

@@ -178,7 +178,8 @@ func fieldAt(content any, path string) (field string) {
 		switch content := content.(type) {
 		case map[string]any:
 			for key, value := range content {
-				if rest, found := strings.CutPrefix(path, "."+key); found && len(key) >= len(step) && (rest == "" || strings.Contains(".[", rest[:1])) {
+				rest, found := strings.CutPrefix(path, "."+key)
+				if found && len(key) >= len(step) && (rest == "" || strings.Contains(".[", rest[:1])) {
 					step, written, next = "."+key, "."+key, value
 				}
 			}

@@ -13,8 +13,8 @@ anything, so a CRD under templates/ does not serve objects of the same release; 
 	UnknownField = Define(Entry{
 		Code:    "unknown-field",
 		Summary: "The object has a field that its kind does not have.",
-		Explanation: `kubectl and server-side apply refuse the whole object. Helm's client-side apply drops the field, and so does Flux for a
-built-in kind; that is a warning. The usual causes are a misspelling, a block
+		Explanation: `kubectl and server-side apply refuse the whole object. Helm's client-side apply drops the field, and so does Flux
+for a built-in kind; that is a warning. The usual causes are a misspelling, a block
 indented under the wrong parent, and a CRD in the cluster that is older than the object.`,
 		Advice: "Correct the field's spelling or indentation. For a custom resource, check that the cluster's CRD is new enough.",
 	})

@@ -39,7 +39,9 @@ func (s *Simulation) applyStep(step install.Step) error {
 		apply = s.applyOrdered
 	}
 	s.checkForcing(step)
-	s.prune(step, true)
+	if err := s.prune(step, true); err != nil {
+		return err
+	}
 	lacksNamespace := step.RecordedIn != "" && s.server.Existing(namespaceKind, "", step.RecordedIn) == nil
 	attempts, err := apply(step)
 	if err != nil {
@@ -57,7 +59,9 @@ func (s *Simulation) applyStep(step install.Step) error {
 	if lacksNamespace {
 		s.explainReleaseNamespace(step)
 	}
-	s.prune(step, false)
+	if err := s.prune(step, false); err != nil {
+		return err
+	}
 	return s.askPolicies(step)
 }
 

@@ -110,7 +110,8 @@ func (s *Simulation) send(written *manifest.Object, step install.Step) (*attempt
 	if a.Old != nil && sent.how.Force && slices.ContainsFunc(sent.Findings, isInvalid) {
 		return s.recreate(written, step, finding.Finding{}, "")
 	}
-	if i := slices.IndexFunc(sent.Findings, func(f finding.Finding) bool { return f.Code == finding.ImmutableField && f.IsError() }); i >= 0 {
+	isImmutable := func(found finding.Finding) bool { return found.Code == finding.ImmutableField && found.IsError() }
+	if i := slices.IndexFunc(sent.Findings, isImmutable); i >= 0 {
 		if hook := s.deletingHook(written, a.ID); hook != "" {
 			return s.recreate(written, step, sent.Findings[i], hook)
 		}

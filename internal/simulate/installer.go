@@ -2,6 +2,7 @@ package simulate
 
 import (
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -10,6 +11,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/render/install"
 )
 
@@ -41,7 +43,7 @@ func (s *Simulation) resolveExisting(a *attempt, wanted kube.Object, step instal
 				"the cluster's CRD differs from the chart's, and Helm does not upgrade crds/")
 		}
 		return false
-	case step.IfExists == install.Recreate && step.Hook != "":
+	case step.IfExists == install.Recreate && (step.Hook != "" || strings.HasPrefix(step.Application, profile.AddonPrefix)):
 		s.remove(a.ID, step, "")
 		a.Old = nil
 	case step.IfExists == install.Recreate:

@@ -17,7 +17,9 @@ import (
 )
 
 // newSending takes the findings about unknown fields from the attempt, since the way of sending decides what they are.
-func (s *Simulation) newSending(a *attempt, written *manifest.Object, request admission.Request, step install.Step) (d *sending, err error) {
+func (s *Simulation) newSending(
+	a *attempt, written *manifest.Object, request admission.Request, step install.Step,
+) (d *sending, err error) {
 	d = &sending{Simulation: s, id: a.ID, written: written, step: step, request: request, held: a.Old}
 	a.Findings = slices.DeleteFunc(a.Findings, func(found finding.Finding) bool {
 		isUnknown := found.Code == finding.UnknownField || found.Code == finding.FieldTooNew && found.IsError()

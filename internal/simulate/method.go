@@ -55,7 +55,9 @@ func (s *Simulation) choose(how install.Apply, step install.Step, held kube.Obje
 	}
 	for _, way := range []*install.Apply{&chosen.how, &chosen.other} {
 		if way.Method == install.HelmPatch && way.ForceReplace && step.Release != nil && held != nil {
-			way.Method = install.Replace
+			if way.Method = install.Replace; step.Helm == 3 {
+				way.Unknown = install.DropUnknown
+			}
 		}
 	}
 	return chosen

@@ -2,6 +2,7 @@ package simulate
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -38,7 +39,7 @@ func releasedObjects(c *cluster.Cluster, release install.Release) []kube.Object 
 }
 
 // prune deletes what has left an application's source, if the step does so at this point: before its objects, or after them.
-func (s *Simulation) prune(step install.Step, first bool) {
+func (s *Simulation) prune(step install.Step, first bool) error {
 	var candidates []cluster.ID
 	var deletes func(kube.Object) bool
 	switch how := step.Prune; {
@@ -52,7 +53,7 @@ func (s *Simulation) prune(step install.Step, first bool) {
 		deletes = func(live kube.Object) bool { return live.GetAnnotations()["helm.sh/resource-policy"] != "keep" }
 	}
 	if len(candidates) == 0 {
-		return
+		return nil
 	}
 	inSource := s.sourceOf(step.Application)
 	candidates = slices.DeleteFunc(slices.Clone(candidates), inSource)
@@ -62,10 +63,33 @@ func (s *Simulation) prune(step install.Step, first bool) {
 	}
 	s.cluster.Prefetch(queries...)
 	for _, id := range candidates {
-		if live := s.server.Existing(id.GroupKind, id.Namespace, id.Name); live != nil && (deletes == nil || deletes(live)) {
+		live := s.server.Existing(id.GroupKind, id.Namespace, id.Name)
+		if live == nil || deletes != nil && !deletes(live) {
+			continue
+		}
+		if admitted, err := s.admitPrune(live, step); err != nil {
+			return fmt.Errorf("deleting %s: %w", id, err)
+		} else if admitted {
 			s.remove(id, step, finding.Pruned)
 		}
 	}
+	return nil
+}
+
+// admitPrune asks the policies that judge deletions.
+func (s *Simulation) admitPrune(live kube.Object, step install.Step) (admitted bool, err error) {
+	response, err := s.server.AdmitDelete(s.ctx, live, userOf(step))
+	admitted = !response.Refused()
+	if step.Helm == 3 {
+		response.Findings = finding.AsWarnings(response.Findings, "Helm 3 goes on without deleting it: ")
+	}
+	for i := range response.Findings {
+		found := &response.Findings[i]
+		found.Message, found.Application = "it has left the source and is to be deleted; "+found.Message, step.Application
+		found.Advice = "Keep the object in the source, mark it to be kept, or do what the policy asks for."
+	}
+	s.reportOn(cluster.ObjectOf(live), response)
+	return admitted, err
 }
 
 // sourceOf returns a test for the objects that an application still has, or may have in a part that was not rendered.
@@ -107,7 +131,7 @@ func (s *Simulation) released(step install.Step) []cluster.ID {
 		return record.order
 	}
 	release := *step.Release
-	if s.cluster.Fetches() && s.cluster.Unlisted(cluster.KindFor[corev1.Secret](), storageOf(step)) == "" {
+	if s.cluster.Fetches() && len(releasedObjects(s.cluster, release)) == 0 {
 		return nil // It is a first install.
 	}
 	return slices.DeleteFunc(s.marked(release.Namespace, helmMark, release.Name), func(id cluster.ID) bool {
@@ -130,7 +154,10 @@ func (s *Simulation) tracked(step install.Step, mark install.Tracking) (ids []cl
 		}
 	}
 	slices.Sort(namespaces)
-	for _, namespace := range slices.Compact(namespaces) {
+	if namespaces = slices.Compact(namespaces); !s.cluster.Fetches() {
+		namespaces = namespaces[:1] // One search covers them all.
+	}
+	for _, namespace := range namespaces {
 		ids = append(ids, s.marked(namespace, mark, mark.Name)...)
 	}
 	return slices.DeleteFunc(ids, func(id cluster.ID) bool {
@@ -144,18 +171,23 @@ type markIndex struct {
 	namespace, annotation, label string
 }
 
-// marked indexes a namespace when it is first asked about. A kind that cannot be listed is no gap, since it may have none.
+// marked indexes a namespace when it is first asked about, or all of a cluster that is held whole.
+// A kind that cannot be listed is no gap, since it may have none.
 func (s *Simulation) marked(namespace string, mark install.Tracking, name string) []cluster.ID {
+	if !s.cluster.Fetches() {
+		namespace = metav1.NamespaceAll
+	}
 	key := markIndex{namespace, mark.Annotation, mark.Label}
 	if s.marks[key] == nil {
 		s.marks[key] = map[string][]cluster.ID{}
 		kinds := markedKinds
 		if !s.cluster.Fetches() {
-			kinds = s.cluster.Kinds()
+			kinds = slices.DeleteFunc(s.cluster.Kinds(), func(kind schema.GroupKind) bool { return kind == podKind })
 		}
 		for _, object := range s.cluster.Readable(namespace, kinds...) {
 			// Controllers copy the marks to what they make.
-			if owner := markOn(object, mark); owner != "" && len(object.GetOwnerReferences()) == 0 && kube.KindOf(object).Kind != "Endpoints" {
+			isCopy := len(object.GetOwnerReferences()) > 0 || kube.KindOf(object).Kind == "Endpoints"
+			if owner := markOn(object, mark); owner != "" && !isCopy {
 				s.marks[key][owner] = append(s.marks[key][owner], cluster.IDOf(object))
 			}
 		}

@@ -27,7 +27,8 @@ func (s *Simulation) reportRemovals() {
 		}
 		listed[removed.id] = true
 		// A bare Pod is stored only when it is scheduled.
-		removed.Recreated = removed.Cause == finding.Forced || s.server.Existing(removed.id.GroupKind, removed.id.Namespace, removed.id.Name) != nil
+		removed.Recreated = removed.Cause == finding.Forced ||
+			s.server.Existing(removed.id.GroupKind, removed.id.Namespace, removed.id.Name) != nil
 		s.result.Removals = append(s.result.Removals, removed.Removal)
 		if !removed.Recreated && slices.Contains(neededKinds, removed.id.GroupKind.String()) {
 			gone[removed.Object], namespaces = removed.Removal, append(namespaces, removed.id.Namespace)
@@ -76,10 +77,12 @@ func neededBy(workload kube.Object) (needed []finding.Object) {
 		needed = append(needed, finding.Object{Kind: "RuntimeClass", Name: *spec.RuntimeClassName})
 	}
 	document, _ := json.Marshal(spec) // It is one of Kubernetes' own types.
-	mounted := gjson.GetBytes(document, `[containers.#.volumeMounts.#.name,initContainers.#.volumeMounts.#.name].@flatten:{"deep":true}`).Array()
+	const mounts = `[containers.#.volumeMounts.#.name,initContainers.#.volumeMounts.#.name].@flatten:{"deep":true}`
+	mounted := gjson.GetBytes(document, mounts).Array()
 	var search func(key, value gjson.Result) bool
 	search = func(key, value gjson.Result) bool {
-		isVolume := key.Type == gjson.Number && (value.Get("configMap").Exists() || value.Get("secret").Exists() || value.Get("projected").Exists())
+		isVolume := key.Type == gjson.Number &&
+			(value.Get("configMap").Exists() || value.Get("secret").Exists() || value.Get("projected").Exists())
 		isNamed := func(mount gjson.Result) bool { return mount.Str == value.Get("name").Str }
 		switch name := cmp.Or(value.Get("name").Str, value.Get("secretName").Str); {
 		case value.Get("optional").Bool(), key.Str == "csi", isVolume && name != "" && !slices.ContainsFunc(mounted, isNamed):

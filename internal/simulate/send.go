@@ -148,7 +148,9 @@ func (d *sending) compare(first, second *outcome, open openQuestion) *outcome {
 	}
 	for _, i := range refusals {
 		found := fails.Findings[i]
-		works.Findings = slices.DeleteFunc(works.Findings, func(f finding.Finding) bool { return f.Code == found.Code && f.Field == found.Field })
+		works.Findings = slices.DeleteFunc(works.Findings, func(f finding.Finding) bool {
+			return f.Code == found.Code && f.Field == found.Field
+		})
 		found.Severity, found.Message = finding.Warning, "if it is applied with "+toolOf(fails.how, open)+": "+found.Message
 		found.Advice = adviceOf(found) + howToSay[open]
 		if found.Code == finding.FieldConflict && open == whichKubectl {
@@ -203,7 +205,8 @@ func (d *sending) explainRecreate(sent kube.Object, findings []finding.Finding) 
 		if found := &findings[i]; found.Code == finding.InvalidField && found.Field == field {
 			found.Message += "; the Deployment has that field already, and server-side apply does not remove it"
 			found.Advice = fmt.Sprintf("Keep RollingUpdate, with maxSurge: 0 and maxUnavailable: 1. Or first run: "+
-				`kubectl -n %s patch deployment %s -p '{"spec":{"strategy":{"type":"Recreate","rollingUpdate":null}}}'`, d.id.Namespace, d.id.Name)
+				`kubectl -n %s patch deployment %s -p '{"spec":{"strategy":{"type":"Recreate","rollingUpdate":null}}}'`,
+				d.id.Namespace, d.id.Name)
 		}
 	}
 }
@@ -234,7 +237,8 @@ func (d *sending) excuseRedacted(sent kube.Object, response *admission.Response)
 		if at.Type != gjson.String {
 			response.Gaps = append(response.Gaps, finding.Gap{
 				Code: finding.Redacted, Subject: d.id.Object(), What: "whether " + d.id.String() + " is valid after the update",
-				Why: "a rule reads values that others have set, which a snapshot does not keep; run this on the live cluster", Blocking: true,
+				Why:      "a rule reads values that others have set, which a snapshot does not keep; run this on the live cluster",
+				Blocking: true,
 			})
 		}
 	}

@@ -176,7 +176,7 @@ func (d *sending) hiddenConflicts(
 }
 
 // listKeys tell the items of Kubernetes' lists apart. An item goes by the first that it has. A test holds them against the schema.
-var listKeys = []string{"mountPath", "devicePath", "containerPort", "port", "topologyKey", "ip", "uid", "name", "type", "key", "path"}
+var listKeys = []string{"mountPath", "devicePath", "containerPort", "port", "topologyKey", "ip", "name", "type", "key", "path"}
 
 // wholeLists never merge, and their items are often alike.
 var wholeLists = []string{"args", "command", "rules", "versions", "tolerations", "subjects"}
@@ -193,6 +193,8 @@ func mayRepeatKeys(document []byte) bool {
 			switch {
 			case item.IsArray() && slices.Contains(wholeLists, name.Str):
 				return true
+			case name.Str == "ownerReferences":
+				found = len(item.Array()) > 1 // These go by their UIDs, though they have names.
 			case value.IsArray():
 				key := listKeyOf(item)
 				found, seen[key] = seen[key] || item.Type == gjson.Null, true

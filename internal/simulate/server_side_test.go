@@ -27,7 +27,7 @@ func TestListKeysCoverTheSchema(t *testing.T) {
 		}
 		for _, field := range definition.Map.Fields {
 			list := field.Type.Inlined.List
-			if list == nil || list.ElementRelationship != mergeschema.Associative {
+			if list == nil || list.ElementRelationship != mergeschema.Associative || field.Name == "ownerReferences" {
 				continue
 			}
 			lists++

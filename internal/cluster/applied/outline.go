@@ -86,7 +86,8 @@ func SaveLast(outline map[string]any) metav1.ManagedFieldsEntry {
 
 // Last returns what `kubectl apply` sent last, or nil. From a snapshot it is an Outline, and whole is false.
 func Last(object kube.Object) (content map[string]any, whole bool) {
-	if text := object.GetAnnotations()[corev1.LastAppliedConfigAnnotation]; text != "" && utiljson.Unmarshal([]byte(text), &content) == nil {
+	text := object.GetAnnotations()[corev1.LastAppliedConfigAnnotation]
+	if text != "" && utiljson.Unmarshal([]byte(text), &content) == nil {
 		return content, true
 	}
 	for _, entry := range object.GetManagedFields() {

@@ -46,7 +46,10 @@ func Trim(object kube.Object) {
 	}
 	var kept []metav1.ManagedFieldsEntry
 	for _, entry := range object.GetManagedFields() {
-		if entry.FieldsV1 != nil && (entry.Subresource != "status" || bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:metadata"`))) {
+		if entry.FieldsV1 == nil {
+			continue
+		}
+		if entry.Subresource != "status" || bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:metadata"`)) {
 			entry.Time = nil
 			kept = append(kept, entry)
 		}

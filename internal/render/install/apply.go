@@ -63,7 +63,6 @@ type Takeover struct {
 // ApplyOf says how the step sends one of its objects.
 func (s *Step) ApplyOf(object *manifest.Object) Apply {
 	how := s.Apply
-	how.Force = how.Force || s.Force
 	if s.Override != nil {
 		s.Override(object, &how)
 	}

@@ -56,8 +56,6 @@ type Step struct {
 	Override func(object *manifest.Object, how *Apply)
 	// Amend, unless it is nil, comes after Override for an object that exists.
 	Amend Amender
-	// Force is Apply.Force.
-	Force bool
 	// Prepare, unless it is nil, changes a copy of an object just before the API server merges it. Live may be nil.
 	Prepare func(sent *unstructured.Unstructured, live kube.Object)
 	// Prune, unless it is nil, deletes what has left the source. The step needs no objects.

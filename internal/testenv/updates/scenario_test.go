@@ -48,23 +48,28 @@ type template struct {
 	edits                []string
 }
 
-var labels = slot{"", "labels: {team: a},", "labels: {team: b, tier: web},", "annotations: {note: first},", "finalizers: [],", "labels: null,"}
+var labels = slot{
+	"", "labels: {team: a},", "labels: {team: b, tier: web},", "annotations: {note: first},", "finalizers: [],", "labels: null,",
+}
 
 var metadataEdits = []string{`{"metadata":{"labels":{"owner":"ops"}}}`, `{"metadata":{"labels":{"team":"edited"}}}`}
 
 var templates = []template{
 	{"deployments.v1.apps", "web", `{apiVersion: apps/v1, kind: Deployment, metadata: {%s name: web}, spec: {%s %s
-		selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {%s containers: [{%s %s %s %s name: main}]}}}}`,
+		selector: {matchLabels: {app: web}},
+		template: {metadata: {labels: {app: web}}, spec: {%s containers: [{%s %s %s %s name: main}]}}}}`,
 		[]slot{
 			labels,
 			{"replicas: 1,", "", "replicas: 2,"},
 			{"", "strategy: {type: Recreate},", "strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 1}},",
 				"strategy: {type: Recreate, rollingUpdate: null},"},
-			{"", "volumes: [{name: data, emptyDir: {}}],", "volumes: [{name: data, hostPath: {path: /data}}],", "nodeSelector: {disk: ssd},",
-				"tolerations: [{operator: Exists}],", "imagePullSecrets: [{name: a}, {name: a}],", "colour: blue,"},
+			{"", "volumes: [{name: data, emptyDir: {}}],", "volumes: [{name: data, hostPath: {path: /data}}],",
+				"nodeSelector: {disk: ssd},", "tolerations: [{operator: Exists}],", "imagePullSecrets: [{name: a}, {name: a}],",
+				"colour: blue,"},
 			{"image: 'example.com/web:1',", "image: 'example.com/web:2',", "image: 'example.com/web:2', imagePullPolicy: Always,"},
 			{"env: [{name: MODE, value: fast}],", "env: [{name: MODE, value: slow}, {name: LEVEL, value: '2'}],", "",
-				"env: [{name: MODE, valueFrom: {fieldRef: {fieldPath: metadata.name}}}],", "env: [{name: MODE, value: a}, {name: MODE, value: b}],"},
+				"env: [{name: MODE, valueFrom: {fieldRef: {fieldPath: metadata.name}}}],",
+				"env: [{name: MODE, value: a}, {name: MODE, value: b}],"},
 			{"", "ports: [{name: http, containerPort: 80}],", "ports: [{name: http, containerPort: 8080}],",
 				"ports: [{containerPort: 53}, {containerPort: 53, protocol: UDP}],", "ports: [{containerPort: 80}, {containerPort: 80}],"},
 			{"", "readinessProbe: {httpGet: {port: 80}},", "readinessProbe: {tcpSocket: {port: 80}},", "resources: {limits: {cpu: 1}},"},
@@ -79,12 +84,15 @@ var templates = []template{
 			labels,
 			{"", "type: NodePort,", "clusterIP: None,", "type: LoadBalancer, externalTrafficPolicy: Local,"},
 			{"selector: {app: web},", "selector: {app: web, tier: front},", ""},
-			{"ports: [{name: http, port: 80}]", "ports: [{name: http, port: 8080}]", "ports: [{name: http, port: 80}, {name: tls, port: 443}]",
+			{"ports: [{name: http, port: 80}]", "ports: [{name: http, port: 8080}]",
+				"ports: [{name: http, port: 80}, {name: tls, port: 443}]",
 				"ports: [{name: tcp, port: 53}, {name: udp, port: 53, protocol: UDP}]"},
 		},
 		append([]string{`{"spec":{"selector":{"colour":"green"}}}`, `{"spec":{"sessionAffinity":"ClientIP"}}`}, metadataEdits...)},
 	{"configmaps.v1.", "settings", `{apiVersion: v1, kind: ConfigMap, %s %s metadata: {%s name: settings}}`,
-		[]slot{{"data: {mode: fast},", "data: {mode: slow, level: two},", "", "data: {level: three},"}, {"", "", "immutable: true,"}, labels},
+		[]slot{
+			{"data: {mode: fast},", "data: {mode: slow, level: two},", "", "data: {level: three},"}, {"", "", "immutable: true,"}, labels,
+		},
 		append([]string{`{"data":{"mode":"edited"}}`, `{"data":{"extra":"added"}}`}, metadataEdits...)},
 	{"secrets.v1.", "login", `{apiVersion: v1, kind: Secret, %s metadata: {%s name: login}}`,
 		[]slot{{"stringData: {user: shop},", "data: {user: c2hvcA==, pin: MTIz},", "stringData: {pin: '456'},", ""}, labels},
@@ -92,7 +100,8 @@ var templates = []template{
 	{"jobs.v1.batch", "migrate", `{apiVersion: batch/v1, kind: Job, metadata: {%s name: migrate}, spec: {%s
 		template: {spec: {restartPolicy: Never, containers: [{name: main, image: 'example.com/migrate:%s'}]}}}}`,
 		[]slot{labels, {"", "backoffLimit: 2,"}, {"1", "1", "2"}}, metadataEdits},
-	{"widgets.v1.example.com", "one", `{apiVersion: example.com/v1, kind: Widget, metadata: {%s name: one}, spec: {%s %s %s %s shape: round}}`,
+	{"widgets.v1.example.com", "one", `{apiVersion: example.com/v1, kind: Widget, metadata: {%s name: one},
+		spec: {%s %s %s %s shape: round}}`,
 		[]slot{
 			labels,
 			{"size: 1,", "size: 2,", "", "size: null,", "colour: blue,"},
@@ -167,7 +176,8 @@ func generate(seed int) *scenario {
 	if s.clients[0].tool != "kubectl" {
 		// The release also has an object that leaves the chart, and may be marked to be kept.
 		policy := []string{"keep", "none"}[random.IntN(2)]
-		s.manifests[0] += "\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: left, annotations: {helm.sh/resource-policy: " + policy + "}}}"
+		s.manifests[0] += "\n---\n{apiVersion: v1, kind: ConfigMap, " +
+			"metadata: {name: left, annotations: {helm.sh/resource-policy: " + policy + "}}}"
 	}
 	for range random.IntN(3) {
 		if edit := s.edits[random.IntN(len(s.edits))]; !slices.Contains(s.between, edit) {

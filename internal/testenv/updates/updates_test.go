@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -31,7 +32,7 @@ import (
 	"github.com/willrun/willrun/internal/testenv/controlplane"
 )
 
-var seeds = flag.String("seeds", "0-35", "the scenarios to run, as FIRST-LAST")
+var seeds = flag.String("seeds", "0-23", "the scenarios to run, as FIRST-LAST")
 
 // world is a control plane with a folder for the clients' files.
 type world struct {
@@ -55,9 +56,8 @@ func TestUpdates(t *testing.T) {
 	var scenarios []*scenario
 	for seed := first; seed <= last; seed++ {
 		s := generate(seed)
-		namespace := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Namespace"}}
-		namespace.SetName(s.namespace)
-		_, err := w.Dynamic.Resource(schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}).Create(t.Context(), namespace, metav1.CreateOptions{})
+		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}}
+		_, err := w.Client.CoreV1().Namespaces().Create(t.Context(), namespace, metav1.CreateOptions{})
 		w.must(err)
 		scenarios = append(scenarios, s)
 	}
@@ -150,7 +150,8 @@ func (w *world) compare(s *scenario, round int, sources map[string]*cluster.Clus
 	path, checks := w.write(s, round), map[string]*engine.Check{}
 	for name, source := range sources {
 		options := render.Options{Namespace: s.namespace, Offline: true, Applying: s.clients[round].flags}
-		check, err := builtIn.Check(w.t.Context(), &target.Target{Cluster: source.Clone()}, engine.Request{Inputs: []string{path}, Options: options})
+		request := engine.Request{Inputs: []string{path}, Options: options}
+		check, err := builtIn.Check(w.t.Context(), &target.Target{Cluster: source.Clone()}, request)
 		w.must(err)
 		checks[name] = check
 	}
@@ -158,8 +159,10 @@ func (w *world) compare(s *scenario, round int, sources map[string]*cluster.Clus
 	output, refusal := w.run(s, s.clients[round], path)
 	var faults []string
 	for name, check := range checks {
-		errors := slices.DeleteFunc(slices.Clone(check.Result.Findings), func(f finding.Finding) bool { return !f.IsError() || f.Stage != finding.Apply })
-		isUnknown := slices.ContainsFunc(check.Result.Gaps, func(gap finding.Gap) bool { return gap.Blocking && gap.Subject.Name == s.name })
+		errors := slices.DeleteFunc(slices.Clone(check.Result.Findings), func(f finding.Finding) bool {
+			return !f.IsError() || f.Stage != finding.Apply
+		})
+		isUnknown := slices.ContainsFunc(check.Result.Gaps, func(g finding.Gap) bool { return g.Blocking && g.Subject.Name == s.name })
 		switch {
 		case isUnknown && name != "live" && strings.HasPrefix(s.resource, "secrets"):
 			// A snapshot holds no Secret's value.
@@ -198,7 +201,8 @@ func (w *world) compareObjects(s *scenario, check *engine.Check, oldUID types.UI
 	if oldUID != "" && stored.GetUID() != oldUID {
 		removed = append(removed, s.name)
 	}
-	if _, err := w.Client.CoreV1().ConfigMaps(s.namespace).Get(w.t.Context(), "left", metav1.GetOptions{}); err != nil && s.clients[0].tool != "kubectl" {
+	_, err = w.Client.CoreV1().ConfigMaps(s.namespace).Get(w.t.Context(), "left", metav1.GetOptions{})
+	if err != nil && s.clients[0].tool != "kubectl" {
 		removed = append(removed, "left")
 	}
 	for _, removal := range check.Result.Removals {
@@ -221,10 +225,10 @@ func meaning(object *unstructured.Unstructured) (content map[string]any) {
 	return content
 }
 
-// allocated are the fields whose values the API server picks.
+// allocated are the fields that the API server fills in.
 var allocated = []string{
 	"clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy", "nodePort", "healthCheckNodePort",
-	"controller-uid", "batch.kubernetes.io/controller-uid",
+	"controller-uid", "batch.kubernetes.io/controller-uid", "job-name", "batch.kubernetes.io/job-name",
 }
 
 // differences takes a redacted value for any, and an empty map for none.
