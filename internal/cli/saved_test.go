@@ -174,7 +174,9 @@ func checkAndFix(t *testing.T, form savedForm) (report, fixed string) {
 		"--policy-library", "library"}, target...)...)
 	w.run(0, append([]string{"willrun", "fix", filepath.Join(w.path, "input"), "--write"},
 		slices.Replace(target, 3, 4, names["assume/namespace.yaml"])...)...)
-	const said = `clusters.0.{"workloads":workloads.#.[name,verdict,placed,wanted],"findings":findings.#.[code,message],gaps}|@ugly`
+	// Helm itself misreads values in some of the forms, which is an error beside what was meant.
+	const said = `clusters.0.{"workloads":workloads.#.[name,verdict,placed,wanted],` +
+		`"findings":findings.#(code!="values-misread")#.[code,message],gaps}|@ugly`
 	return gjson.Get(report, said).Raw, w.read(names["input/app.yaml"])
 }
 
