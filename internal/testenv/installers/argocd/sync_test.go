@@ -23,7 +23,7 @@ import (
 
 const (
 	// A sync is given up when it has waited so long for an object that is not ready.
-	patience = 15 * time.Second
+	patience = 25 * time.Second
 	timeout  = 15 * time.Minute
 	refresh  = "argocd.argoproj.io/refresh"
 )
@@ -57,15 +57,24 @@ func poll(ctx context.Context, limit time.Duration, done func() (bool, error)) e
 	return wait.PollUntilContextTimeout(ctx, time.Second, limit, true, func(context.Context) (bool, error) { return done() })
 }
 
-// refresh returns the Application once Argo CD has compared it again.
+func (a *argoCD) askForRefresh(ctx context.Context, name string) error {
+	return a.patch(ctx, name, `{metadata: {annotations: {%s: normal}}}`, refresh)
+}
+
+// refresh returns the Application once Argo CD has compared it again. On a busy machine its first look at the cluster can time out.
 func (a *argoCD) refresh(ctx context.Context, name string) (now gjson.Result, err error) {
-	if err := a.patch(ctx, name, `{metadata: {annotations: {%s: normal}}}`, refresh); err != nil {
+	if err := a.askForRefresh(ctx, name); err != nil {
 		return now, err
 	}
-	return now, poll(ctx, timeout, func() (bool, error) {
+	err = poll(ctx, timeout, func() (done bool, err error) {
 		now, err = a.read(ctx, "Application", name)
-		return !now.Get("metadata.annotations." + gjson.Escape(refresh)).Exists(), err
+		done = !now.Get("metadata.annotations." + gjson.Escape(refresh)).Exists()
+		if done && strings.Contains(now.Get("status.conditions").Raw, "error synchronizing cache state") {
+			return false, a.askForRefresh(ctx, name)
+		}
+		return done, err
 	})
+	return now, err
 }
 
 func (app *application) Install(ctx context.Context, commit int) (refusal string, err error) {
@@ -94,7 +103,7 @@ func (app *application) Install(ctx context.Context, commit int) (refusal string
 // awaitSpec waits for an Application that a set or a parent makes.
 func (app *application) awaitSpec(ctx context.Context, name string, commit int) (refusal string, err error) {
 	began := time.Now()
-	return refusal, poll(ctx, timeout, func() (bool, error) {
+	err = poll(ctx, timeout, func() (bool, error) {
 		now, err := app.read(ctx, "Application", name)
 		if err != nil || strings.Contains(now.Get("spec").Raw, revision(commit)) {
 			return true, err
@@ -108,6 +117,7 @@ func (app *application) awaitSpec(ctx context.Context, name string, commit int) 
 		refusal = ""
 		return false, err
 	})
+	return refusal, err
 }
 
 func failedCondition(application gjson.Result) string {
@@ -148,18 +158,20 @@ func (app *application) sync(ctx context.Context, name string, commit int, id st
 		phase, message := operation.Get("phase").Str, operation.Get("message").Str
 		if message != last {
 			last, since, prodded = message, time.Now(), time.Now()
-		} else if !app.waitsInVain(ctx, now, id) {
+		}
+		inVain := app.waitsInVain(ctx, now, id)
+		if !inVain {
 			since = time.Now()
 		}
 		// Where no object changes, Argo CD looks at a waiting sync only every few minutes.
 		if strings.HasPrefix(message, "waiting for") && time.Since(prodded) > 4*time.Second {
 			prodded = time.Now()
-			if _, err := app.refresh(ctx, name); err != nil {
+			if err := app.askForRefresh(ctx, name); err != nil {
 				return false, err
 			}
 		}
 		ended := phase != "Running" && operation.Get("finishedAt").Exists() || strings.Contains(message, "blocked by sync window")
-		done = strings.Contains(operation.Get("operation").Raw, id) && (ended || time.Since(since) > patience)
+		done = strings.Contains(operation.Get("operation").Raw, id) && (ended || inVain && time.Since(since) > patience)
 		if done && phase != "Succeeded" {
 			refusal = phase + ": " + message
 		}
@@ -231,7 +243,7 @@ func (a *argoCD) terminate(ctx context.Context, name string) error {
 	if err := a.patch(ctx, name, state, "Terminating", ""); err != nil {
 		return err
 	}
-	if err := poll(ctx, patience/2, hasEnded); !wait.Interrupted(err) {
+	if err := poll(ctx, 8*time.Second, hasEnded); !wait.Interrupted(err) {
 		return err
 	}
 	return a.patch(ctx, name, state, "Failed", ", operation: null")
