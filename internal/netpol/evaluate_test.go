@@ -150,13 +150,15 @@ func TestWhatEachKindLetsThrough(t *testing.T) {
 		{netpol.Cilium, "api unknown", []string{closed, cilium + "egress: [{toEntities: [kube-apiserver]}]"}},
 		{netpol.Cilium, "unknown?", []string{cilium + "egress: [{toFQDNs: [{matchName: example.test}]}]"}},
 		{netpol.Cilium, "dns", []string{cilium + "egress: [{toPorts: [{ports: [{port: '53', protocol: ANY}], rules: {dns: [{a: b}]}}]}]"}},
-		{netpol.Cilium, "db far", []string{cilium + "egress: [{toEntities: [cluster], toPorts: [{ports: [{port: '5000', endPort: 6000}]}]}]"}},
+		{netpol.Cilium, "db far", []string{cilium +
+			"egress: [{toEntities: [cluster], toPorts: [{ports: [{port: '5000', endPort: 6000}]}]}]"}},
 		{netpol.Cilium, "db", []string{cilium + "egress: [{toServices: [{k8sService: {serviceName: db, namespace: shop}}]}]"}},
 		{netpol.Cilium, "db far dns", []string{open, cilium + "egressDeny: [{toEntities: [kube-apiserver]}]"}},
 
 		{netpol.Cilium, all, []string{calico + "[{action: Deny}]"}},
 		{netpol.Calico, "db", []string{calico + `[{action: Log}, {action: Allow, destination: {selector: "app in {'db', 'x'}"}}]`}},
-		{netpol.Calico, "far dns", []string{calico + `[{action: Allow, destination: {namespaceSelector: "!(projectcalico.org/name == 'shop')"}}]`}},
+		{netpol.Calico, "far dns", []string{calico +
+			`[{action: Allow, destination: {namespaceSelector: "!(projectcalico.org/name == 'shop')"}}]`}},
 		{netpol.Calico, "db far", []string{calico + "[{action: Allow, protocol: TCP, destination: {ports: ['5000:6000']}}]"}},
 		{netpol.Calico, "db far", []string{calico + "[{action: Allow, protocol: 6, destination: {ports: [sql]}}]"}},
 		{netpol.Calico, "api", []string{calico + "[{action: Allow, destination: {services: {name: kubernetes, namespace: default}}}]"}},

@@ -65,7 +65,8 @@ func (g generator) peers() []networkingv1.NetworkPolicyPeer {
 	return some(g, 2, func() networkingv1.NetworkPolicyPeer {
 		block := pick(g, []networkingv1.IPBlock{
 			{CIDR: "0.0.0.0/0"}, {CIDR: "0.0.0.0/0", Except: []string{"10.0.0.0/8"}}, {CIDR: "10.1.0.0/16"}, {CIDR: "192.0.2.1/32"},
-			{CIDR: "10.0.0.0/8", Except: []string{"10.1.1.0/24", "10.2.0.0/16"}}, {CIDR: "::/0"}, {CIDR: "fd00::/8", Except: []string{"fd00:1::/32"}},
+			{CIDR: "10.0.0.0/8", Except: []string{"10.1.1.0/24", "10.2.0.0/16"}},
+			{CIDR: "::/0"}, {CIDR: "fd00::/8", Except: []string{"fd00:1::/32"}},
 		}...)
 		return pick(g, []networkingv1.NetworkPolicyPeer{
 			{IPBlock: &block}, {PodSelector: g.selector()}, {NamespaceSelector: g.selector()},
@@ -188,7 +189,7 @@ func TestNetworkPolicyAgreesWithTheReference(t *testing.T) {
 			}
 		}
 	}
-	t.Logf("%d verdicts agree: %d allow and %d deny", counts[netpol.Allowed]+counts[netpol.Denied], counts[netpol.Allowed], counts[netpol.Denied])
+	t.Logf("all verdicts agree: %d allow and %d deny", counts[netpol.Allowed], counts[netpol.Denied])
 	if counts[netpol.Denied] < counts[netpol.Allowed]/10 {
 		t.Error("too few flows are denied for the comparison to show much")
 	}

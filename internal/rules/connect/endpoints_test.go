@@ -63,7 +63,8 @@ func randomService(seed uint64, namespace string) *corev1.Service {
 	service.Spec.Selector = oneOf(r, []map[string]string{
 		{"app": workload}, {"app": workload}, {"app": workload}, {"app": workload}, {"app": workload + "x"},
 		{"app": workload, "tier": oneOf(r, "a", "b", "", "own")},
-		{appsv1.StatefulSetPodNameLabel: workload + oneOf(r, "-0", "-0", "-1")}, {"app": workload, appsv1.PodIndexLabel: oneOf(r, "0", "1")},
+		{appsv1.StatefulSetPodNameLabel: workload + oneOf(r, "-0", "-0", "-1")},
+		{"app": workload, appsv1.PodIndexLabel: oneOf(r, "0", "1")},
 	}...)
 	spec := kube.TemplateOf(randomWorkload(seed/servicesPerWorkload, namespace)).Spec
 	for i := range 1 + r.Int32N(2) {
@@ -139,7 +140,8 @@ func TestServiceRulesAgreeWithTheEndpointSliceController(t *testing.T) {
 	c := startWorkloads(t, plane, namespace)
 	var services []*corev1.Service
 	for seed := range *serviceSeeds {
-		service, err := plane.Client.CoreV1().Services(namespace).Create(t.Context(), randomService(seed, namespace), metav1.CreateOptions{})
+		written := randomService(seed, namespace)
+		service, err := plane.Client.CoreV1().Services(namespace).Create(t.Context(), written, metav1.CreateOptions{})
 		if err != nil {
 			t.Fatal(err)
 		}

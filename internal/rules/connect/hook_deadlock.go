@@ -37,7 +37,7 @@ func checkDeadlock(v *rules.View, s *Subject) {
 		return
 	}
 	comesLater := func(sent *rules.Sent) bool {
-		return sent != nil && sent.Application == s.Sent.Application && sent.Step > s.Sent.Step && s.Before[sent.ID] == nil
+		return sent != nil && sent.Application == s.Sent.Application && s.isInLaterStep(s.Sent, sent) && s.Before[sent.ID] == nil
 	}
 	until := "this workload is healthy"
 	if isHook {

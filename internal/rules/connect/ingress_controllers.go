@@ -104,6 +104,15 @@ var ingressControllers = []*ingressController{
 
 const traefikProvider = "providers.kubernetesingress"
 
+// traefikReadsIngresses is false if its flags switch on other providers alone.
+func traefikReadsIngresses(p program) bool {
+	_, byFlags := p.flag("providers")
+	_, byFile := p.flag("configfile")
+	_, own := p.flag(traefikProvider)
+	_, forNginx := p.flag(traefikProvider + "nginx")
+	return !byFlags || byFile || own || forNginx
+}
+
 // whyTraefikIsUnpublished goes by the flags only if they are its settings: Traefik takes a file, flags or variables, and no mix.
 func whyTraefikIsUnpublished(p program) string {
 	_, byFlags := p.flag(traefikProvider)
@@ -133,6 +142,9 @@ func mayEqual(value, wanted string) bool {
 }
 
 func (c ingressServer) owns(class *networkingv1.IngressClass) bool {
+	if _, standsIn := c.flag(traefikProvider + "nginx"); standsIn && class.Spec.Controller == ingressControllers[0].name {
+		return true
+	}
 	return mayEqual(c.setting(c.nameFlag, c.name), class.Spec.Controller)
 }
 
@@ -165,7 +177,9 @@ func (in *Install) ingressScene(v *rules.View) *ingressScene {
 		scene.sawClasses = scene.sawClasses && !v.MayExist(cluster.ID{GroupKind: ingressClassRead.Kind})
 		for _, controller := range ingressControllers {
 			for _, p := range scene.running(controller.image) {
-				scene.servers = append(scene.servers, ingressServer{controller, p})
+				if controller.image != traefikImage || traefikReadsIngresses(p) {
+					scene.servers = append(scene.servers, ingressServer{controller, p})
+				}
 			}
 		}
 		installed, _ := v.List(ingressRead.Kind, "")

@@ -35,6 +35,15 @@ func checkIngressAddress(v *rules.View, s *Subject) {
 	}
 	scene, class, why := s.ingressScene(v), classOf(ingress), ""
 	for _, c := range scene.serversOf(ingress) {
+		if c.image == albImage && s.Sent != nil {
+			if found := withoutNodePort(v, c, ingress, scene.classFor(class)); found != "" {
+				v.Add(finding.Finding{
+					Severity: finding.Warning, Message: "it will get no address: " + found + s.hang(),
+					Advice: "Annotate the Ingress with " + targetType + ": ip, or give the Service the type NodePort.",
+				})
+				return
+			}
+		}
 		if why = s.whyUnpublished(v, c); why == "" {
 			break
 		}
@@ -56,6 +65,24 @@ func checkIngressAddress(v *rules.View, s *Subject) {
 		return
 	}
 	v.Add(finding.Finding{Severity: finding.Warning, Message: why + s.hang()})
+}
+
+const targetType = "alb.ingress.kubernetes.io/target-type"
+
+// withoutNodePort finds a backend that an Application Load Balancer cannot reach through the nodes, as it does by default.
+func withoutNodePort(v *rules.View, c ingressServer, ingress *networkingv1.Ingress, class *networkingv1.IngressClass) string {
+	_, hasDefault := c.flag("default-target-type")
+	if written := ingress.Annotations[targetType]; written != "instance" && (written != "" || hasDefault) ||
+		class != nil && class.Spec.Parameters != nil {
+		return ""
+	}
+	for _, ref := range ingressBackends(ingress) {
+		service := cluster.Get[corev1.Service](v, ref.namespace, ref.name)
+		if service != nil && service.Spec.Type == corev1.ServiceTypeClusterIP && service.Annotations[targetType] == "" {
+			return fmt.Sprintf("%s sends traffic to node ports, and %s has none", c.title, cluster.IDOf(service))
+		}
+	}
+	return ""
 }
 
 func (s *Subject) whyUnpublished(v *rules.View, c ingressServer) string {

@@ -60,7 +60,9 @@ func (s *Subject) whyUnserved(v *rules.View) *finding.Finding {
 		return scene.withoutController(class, found)
 	case scene.isGKE && ingress.Spec.IngressClassName == nil && slices.Contains([]string{"", "gce", "gce-internal"}, name):
 		return nil
-	case ingress.Spec.IngressClassName == nil && (!scene.complete || scene.hasUnknownServer() && len(scene.classes) == 0):
+	case name == "" && slices.ContainsFunc(scene.classes, func(c *networkingv1.IngressClass) bool { return c.Spec.Controller == toRoutes }):
+		return nil
+	case ingress.Spec.IngressClassName == nil && (!scene.complete || scene.hasUnknownServer() && (name != "" || len(scene.classes) == 0)):
 		return nil
 	}
 	var names []string
@@ -87,6 +89,9 @@ func (s *Subject) whyUnserved(v *rules.View) *finding.Finding {
 	found.Facts = chooseClass(ingress, names)
 	return found
 }
+
+// toRoutes is OpenShift's controller, which also takes an Ingress without a class.
+const toRoutes = "openshift.io/ingress-to-route"
 
 // hasUnknownServer reports whether a program runs that may be an ingress controller, of which nothing more is known.
 func (scene *ingressScene) hasUnknownServer() bool {

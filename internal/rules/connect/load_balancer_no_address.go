@@ -69,9 +69,11 @@ func awaitsAddress(service *corev1.Service) bool {
 }
 
 var (
-	metalLBImage  = regexp.MustCompile(`metallb[/-]controller$|(^|/)metallb(-rhel\d+)?$`)
+	metalLBImage = regexp.MustCompile(`metallb[/-]controller$|(^|/)metallb(-rhel\d+)?$|metallb.*operator$`)
+	// Before 0.13, MetalLB had its addresses in a ConfigMap.
+	oldMetalLB    = regexp.MustCompile(`:v?0\.(\d|1[0-2])\.`)
 	balancerImage = regexp.MustCompile(`cloud-controller|cloud-provider|cloud-node-manager|(^|[/-])ccm$|kube-vip|purelb|openelb|loxilb|` +
-		`klipper-lb|load-?balancer|(^|[/-])lb-controller|inlets-operator|bigip-ctlr|netscaler|(^|/)ako$|kubelb|akrobateo|tailscale`)
+		`klipper-lb|load-?balancer|(^|[/-])lb-controller|inlets-operator|bigip-ctlr|netscaler|(^|/)ako$|kubelb|akrobateo`)
 	// cloudLabel starts the labels that managed clusters give their nodes.
 	cloudLabel = regexp.MustCompile(`^([\w.-]+\.)?(amazonaws\.com|google\.com|gke\.io|azure\.com|digitalocean\.com|linode\.com|` +
 		`oraclecloud\.com|scaleway\.com|alibabacloud\.com|hetzner\.cloud)/|^ibm-cloud\.`)
@@ -102,15 +104,28 @@ func (in *Install) whyNoBalancer(v *rules.View, service *corev1.Service) string 
 			pools, complete := v.List(kind, "")
 			return len(pools) == 0 && complete && !v.MayExist(cluster.ID{GroupKind: kind})
 		}
-		hasOwn := hasOwnBalancer(nodes)
+		hasOwn, metalLB := hasOwnBalancer(nodes), programs.running(metalLBImage)
+		maker := strings.FieldsFunc(class+"/-", func(r rune) bool { return r == '.' || r == '/' })[0]
+		takesClass := func(p program) bool {
+			own, _ := p.flag("lb-class")
+			return mayEqual(own, class) || strings.Contains(p.container.Image, "operator")
+		}
 		switch {
 		case hasOwn && class == "service.k8s.aws/nlb" && programs.complete && len(programs.running(albImage)) == 0:
 			return "class " + class + " needs the AWS Load Balancer Controller, which does not run"
 		case hasOwn || len(programs.running(balancerImage)) > 0:
 			return ""
-		case len(programs.running(metalLBImage)) > 0 && lacks(metalLBPools):
+		case len(programs.running(ciliumImage)) > 0 && !lacks(ciliumPools):
+			return ""
+		case class != "" && len(metalLB) == 0 && slices.ContainsFunc(programs.images, func(image string) bool {
+			return strings.Contains(image, maker)
+		}):
+			return ""
+		case len(metalLB) > 0 && !slices.ContainsFunc(metalLB, takesClass):
+			return "its loadBalancerClass differs from MetalLB's --lb-class"
+		case len(metalLB) > 0 && !oldMetalLB.MatchString(metalLB[0].container.Image) && lacks(metalLBPools):
 			return "MetalLB has no IPAddressPool"
-		case len(programs.running(metalLBImage)) > 0 || len(programs.running(ciliumImage)) > 0 && !lacks(ciliumPools):
+		case len(metalLB) > 0:
 			return ""
 		case !programs.complete || !sawNodes || len(nodes) == 0:
 			v.AddGap(finding.Gap{

@@ -1,6 +1,7 @@
 package connect
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -36,7 +37,7 @@ var networkPolicyUndecided = finding.Define(finding.Entry{
 })
 
 var (
-	apiServerSlice = rules.Read{Kind: cluster.KindFor[discoveryv1.EndpointSlice](), Object: "default/kubernetes", IfUnread: rules.NoGap}
+	apiServerSlice = rules.Read{Kind: cluster.KindFor[discoveryv1.EndpointSlice](), IfUnread: rules.NoGap}
 	//nolint:staticcheck // Dumps of older clusters have Endpoints.
 	apiServerEndpoints = rules.Read{Kind: cluster.KindFor[corev1.Endpoints](), Object: "default/kubernetes", IfUnread: rules.NoGap}
 	ciliumSettings     = rules.Read{
@@ -58,6 +59,41 @@ func policyLister(v *rules.View) netpol.Lister {
 	return func(kind schema.GroupKind, namespace string) []kube.Object {
 		objects, _ := v.List(kind, namespace)
 		return objects
+	}
+}
+
+// policiesMet returns the policies that a subject's connections meet. A hook runs before the later steps, and with the policies
+// that are hooks themselves and are deleted afterwards.
+func (s *Subject) policiesMet(v *rules.View) (*netpol.Evaluator, netpol.Lister) {
+	n := s.network(v)
+	if s.Sent == nil || !s.Sent.IsHook || !rules.Finishes(s.ID) {
+		return n.Evaluator, policyLister(v)
+	}
+	evaluator := rules.Memo(v, s.Sent.Step, func() *netpol.Evaluator { return netpol.New(n.plugin) })
+	return evaluator, func(kind schema.GroupKind, namespace string) (met []kube.Object) {
+		byID := map[cluster.ID]kube.Object{}
+		for _, object := range policyLister(v)(kind, namespace) {
+			id := cluster.IDOf(object)
+			if byID[id] = object; s.Brought[id] != nil && s.Brought[id].Application == s.Sent.Application {
+				byID[id] = s.previous(object)
+			}
+		}
+		for _, sent := range s.siblings(v) {
+			if sent.ID.GroupKind != kind || namespace != "" && sent.ID.Namespace != namespace || s.isInLaterStep(s.Sent, sent) {
+				continue
+			}
+			// Admission has reported one that cannot be decoded.
+			if object, err := cluster.Decode(sent.Written); err == nil {
+				object.SetNamespace(sent.ID.Namespace)
+				byID[sent.ID] = object
+			}
+		}
+		for _, object := range byID {
+			if object != nil {
+				met = append(met, object)
+			}
+		}
+		return met
 	}
 }
 
@@ -104,11 +140,15 @@ func (in *Install) network(v *rules.View) *network {
 // findAPIServer looks behind Service default/kubernetes, since policies see a connection after its address was replaced.
 func (n *network) findAPIServer(v *rules.View) {
 	var addresses []string
-	if slice := cluster.Get[discoveryv1.EndpointSlice](v, metav1.NamespaceDefault, "kubernetes"); slice != nil && len(slice.Ports) > 0 {
-		for _, endpoint := range slice.Endpoints {
+	all, _ := rules.List[discoveryv1.EndpointSlice](v, metav1.NamespaceDefault)
+	all = slices.DeleteFunc(all, func(slice *discoveryv1.EndpointSlice) bool {
+		return cmp.Or(slice.Labels[discoveryv1.LabelServiceName], slice.Name) != "kubernetes" || len(slice.Ports) == 0
+	})
+	if len(all) > 0 {
+		for _, endpoint := range all[0].Endpoints {
 			addresses = append(addresses, endpoint.Addresses...)
 		}
-		n.apiPorts = []int32{ptr.Deref(slice.Ports[0].Port, 443)}
+		n.apiPorts = []int32{ptr.Deref(all[0].Ports[0].Port, 443)}
 	} else if old := cluster.Get[corev1.Endpoints](v, metav1.NamespaceDefault, "kubernetes"); //nolint:staticcheck // As above.
 	old != nil && len(old.Subsets) > 0 && len(old.Subsets[0].Ports) > 0 {
 		for _, address := range old.Subsets[0].Addresses {
@@ -217,12 +257,12 @@ func (r *refusal) policies() (ids []cluster.ID) {
 }
 
 // refusalOf returns nil for a connection that may work. If that is not sure, it adds a gap.
-func (n *network) refusalOf(v *rules.View, s *Subject, c connection) (nearest *refusal) {
+func (s *Subject) refusalOf(v *rules.View, c connection) (nearest *refusal) {
 	var doubted []cluster.ID
-	list := policyLister(v)
+	evaluator, list := s.policiesMet(v)
 	for _, a := range c.attempts {
 		flow := a.flow()
-		egress, ingress := n.Check(list, flow, netpol.Egress), n.Check(list, flow, netpol.Ingress)
+		egress, ingress := evaluator.Check(list, flow, netpol.Egress), evaluator.Check(list, flow, netpol.Ingress)
 		switch min(egress.Outcome, ingress.Outcome) {
 		case netpol.Allowed:
 			return nil
@@ -260,7 +300,7 @@ func policyNames(ids []cluster.ID) string {
 func reportBlocked(connections func(*rules.View, *Subject) []connection) func(*rules.View, *Subject) {
 	return func(v *rules.View, s *Subject) {
 		for _, c := range connections(v, s) {
-			if r := s.network(v).refusalOf(v, s, c); r != nil {
+			if r := s.refusalOf(v, c); r != nil {
 				v.Add(s.blocked(v, r))
 			}
 		}

@@ -67,7 +67,7 @@ func (s *Subject) cutOff(v *rules.View) refusalsByPolicy {
 		other := &Subject{ID: id, Object: object, Install: s.Install}
 		for _, connections := range implied {
 			for _, c := range connections(v, other) {
-				r := s.network(v).refusalOf(v, other, c)
+				r := other.refusalOf(v, c)
 				if r == nil {
 					continue
 				}

@@ -36,7 +36,7 @@ var (
 	podRead = rules.Read{Kind: cluster.KindFor[corev1.Pod](), IfUnread: rules.NoGap}
 	// keptFlags are those whose values the rules read of other controllers.
 	keptFlags = []string{
-		"{controller,ingress}-class", "ingress-class-name", "watch-namespace", "publish-service",
+		"{controller,ingress}-class", "ingress-class-name", "watch-namespace", "publish-service", "lb-class",
 		"providers.kubernetes{i,I}ngress.{ingress{c,C}lass,namespaces,ingress{e,E}ndpoint.published{s,S}ervice}",
 	}
 )
@@ -118,6 +118,9 @@ func (x *programIndex) running(image *regexp.Regexp) []program {
 // flag returns the value of the first flag whose name, in any case, is the given one or goes on from it after a dot.
 // A flag without a value is "true".
 func (p program) flag(name string) (value string, isSet bool) {
+	if name == "" {
+		return "", false
+	}
 	words := slices.Concat(p.container.Command, p.container.Args)
 	for i, word := range words {
 		own, value, hasValue := strings.Cut(strings.TrimLeft(word, "-"), "=")

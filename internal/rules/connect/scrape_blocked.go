@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,6 +39,10 @@ var (
 
 func init() {
 	Rules.Add(rule{Code: scrapeBlocked, Stage: finding.Connect, For: scrapeKinds, Check: reportBlocked(fromScrapers), Reads: scrapeReads()})
+	Rules.Add(rule{
+		Code: scrapeBlocked, Stage: finding.Connect, For: append(kinds(serviceRead.Kind), workloadKinds...),
+		Check: reportBlocked(byAnnotation), Reads: scrapeReads(),
+	})
 }
 
 func scrapeReads() []rules.Read {
@@ -109,6 +115,34 @@ func fromScrapers(v *rules.View, s *Subject) (connections []connection) {
 		}
 	}
 	return connections
+}
+
+// byAnnotation is for pods and Services with prometheus.io/scrape, which the operator's Prometheus does not look at.
+func byAnnotation(v *rules.View, s *Subject) (connections []connection) {
+	annotations, w := s.Object.GetAnnotations(), s.Workload(v)
+	if w != nil {
+		annotations = w.Pod.Annotations
+	}
+	port, err := strconv.ParseInt(annotations["prometheus.io/port"], 10, 32)
+	if err != nil || annotations["prometheus.io/scrape"] != "true" || !hasPolicies(v, s.ID.Namespace) {
+		return nil
+	}
+	targets := []*Workload{w}
+	if service, isService := s.Object.(*corev1.Service); isService {
+		targets = s.backends(v, service)
+	}
+	n, c := s.network(v), connection{to: ownPods, because: ", which prometheus.io/port names"}
+	for _, scraper := range s.scrapers(v) {
+		for _, target := range targets {
+			if target != nil && scraper.Pod.Labels["prometheus"] == "" && strings.Contains(scraper.ID.Name, "prometheus") {
+				c.from = "Prometheus in namespace " + scraper.ID.Namespace
+				c.attempts = append(c.attempts, attempt{
+					from: n.partyOf(v, scraper), to: n.partyOf(v, target), port: int32(port), protocol: corev1.ProtocolTCP,
+				})
+			}
+		}
+	}
+	return []connection{c}
 }
 
 type scraperList []*Workload

@@ -115,7 +115,16 @@ func (s *Subject) siblings(v *rules.View) []*rules.Sent {
 	})[s.Sent.Application]
 }
 
-// waitsBetween reports whether the installer waits for an object's health before it reaches a later step.
+// waitsBetween reports whether the installer waits for an object's health before it sends another.
 func (in *Install) waitsBetween(earlier, later *rules.Sent) bool {
-	return earlier.Step < later.Step && in.Sequence.Step(earlier.Step).Waits
+	return in.isInLaterStep(earlier, later) && in.Sequence.Step(earlier.Step).Waits
+}
+
+// isInLaterStep takes the steps of one of Argo CD's waves for one, since it sends them all before it waits.
+func (in *Install) isInLaterStep(earlier, later *rules.Sent) bool {
+	wave := func(sent *rules.Sent) string {
+		number := cmp.Or(sent.Written.Annotation("argocd.argoproj.io/sync-wave"), sent.Written.Annotation("helm.sh/hook-weight"), "0")
+		return cmp.Or(in.Sequence.Step(sent.Step).Hook, "Sync") + number
+	}
+	return earlier.Step < later.Step && (in.Sequence.Step(earlier.Step).Sender != ArgoCD || wave(earlier) != wave(later))
 }

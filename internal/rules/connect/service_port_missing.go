@@ -53,7 +53,7 @@ func checkTargetPorts(v *rules.View, s *Subject) {
 	// A profile predicts only what bears on whether a pod runs.
 	if slices.ContainsFunc(backends, func(w *Workload) bool { return w.Predicted }) {
 		return
-	} else if len(unnamed) == len(service.Spec.Ports) && len(ordersIn(v, service.Namespace)) == 0 {
+	} else if len(unnamed) == len(service.Spec.Ports) && len(s.ordersIn(v, service.Namespace)) == 0 {
 		severity = finding.Error
 	}
 	// The clients of a headless Service get the pods' addresses, and choose the port themselves.

@@ -1,10 +1,14 @@
 package connect
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
+	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -47,6 +51,12 @@ func checkSelector(v *rules.View, s *Subject) {
 	if !isSlip && s.mayGetPods(v, service, all) {
 		return
 	}
+	if near == nil {
+		near, corrected = s.onlyUnselected(v, service, all)
+	}
+	elsewhere := slices.IndexFunc(s.Made, func(w *Workload) bool {
+		return near == nil && labels.SelectorFromValidatedSet(service.Spec.Selector).Matches(labels.Set(w.Pod.Labels))
+	})
 	switch {
 	case near != nil:
 		found.Message += fmt.Sprintf("; the pods of %s have %s", near.ID, differenceOf(corrected, service.Spec.Selector))
@@ -56,11 +66,13 @@ func checkSelector(v *rules.View, s *Subject) {
 			Why: "none that it selects is known, and not all workloads of its namespace were seen",
 		})
 		return
+	case elsewhere >= 0:
+		found.Message += "; the pods of " + s.Made[elsewhere].ID.String() + " have them, and a Service selects only in its own namespace"
 	}
-	if isSlip {
-		if complete && len(ordersIn(v, service.Namespace)) == 0 {
-			found.Severity = finding.Error
-		}
+	if isSlip && complete && len(s.ordersIn(v, service.Namespace)) == 0 {
+		found.Severity = finding.Error
+	}
+	if only, _ := s.onlyUnselected(v, service, all); isSlip || only != nil && only == near {
 		selector := map[string]any{}
 		for key, value := range labels.Merge(service.Spec.Selector, corrected) {
 			if _, kept := corrected[key]; kept || slices.Contains(controllerLabels, key) {
@@ -70,6 +82,29 @@ func checkSelector(v *rules.View, s *Subject) {
 		found.Facts = setField("select the pods of "+near.ID.String(), []any{"spec", "selector"}, selector)
 	}
 	v.Add(found)
+}
+
+// onlyUnselected returns the workload that a Service is surely for, with its labels: its application has no other in the
+// namespace, and no other Service selects it. It may be nil.
+func (s *Subject) onlyUnselected(v *rules.View, service *corev1.Service, all []*Workload) (*Workload, labels.Set) {
+	own := slices.DeleteFunc(slices.Clone(all), func(w *Workload) bool {
+		return s.Sent == nil || w.Sent == nil || w.Sent.Application != s.Sent.Application || rules.Finishes(w.ID)
+	})
+	if len(own) != 1 {
+		return nil, nil
+	}
+	others, _ := rules.List[corev1.Service](v, service.Namespace)
+	if slices.ContainsFunc(others, func(other *corev1.Service) bool { return slices.Contains(s.backends(v, other), own[0]) }) {
+		return nil, nil
+	}
+	selector := labels.Set{}
+	for key, value := range gjson.GetBytes(own[0].Sent.Written.JSON, "spec.selector.matchLabels").Map() {
+		selector[key] = value.Str
+	}
+	if len(selector) == 0 {
+		return nil, nil
+	}
+	return own[0], selector
 }
 
 // nearestLabels finds the workload that a selector misses by one label, and the selector that would take it.
@@ -136,7 +171,14 @@ func (s *Subject) mayGetPods(v *rules.View, service *corev1.Service, all []*Work
 	if service.Namespace == metav1.NamespaceSystem && service.Spec.ClusterIP == corev1.ClusterIPNone {
 		return true
 	}
-	if len(ordersIn(v, service.Namespace)) > 0 {
+	selector := labels.Set(service.Spec.Selector).String()
+	if strings.Contains(selector, "gateway-name=") || slices.ContainsFunc(s.ordersIn(v, service.Namespace), func(order *rules.Sent) bool {
+		// A Rollout, for one, has the labels in a template of its own.
+		values := slices.Collect(maps.Values(service.Spec.Selector))
+		return isNamedAfter(selector, order) || !slices.ContainsFunc(values, func(value string) bool {
+			return !bytes.Contains(order.Written.JSON, []byte(strconv.Quote(value)))
+		})
+	}) {
 		return true
 	}
 	authorizer := rules.Memo(v, "for Services", v.Authorizer)

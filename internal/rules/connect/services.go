@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+	"github.com/tidwall/gjson"
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -229,19 +230,40 @@ var passiveKinds = []string{
 type ordersByNamespace map[string][]*rules.Sent
 
 // ordersIn returns the input's custom resources from which an operator may make pods or Services in a namespace.
-func ordersIn(v *rules.View, namespace string) []*rules.Sent {
+func (s *Subject) ordersIn(v *rules.View, namespace string) []*rules.Sent {
 	all := rules.Memo(v, "orders", func() ordersByNamespace {
 		all, input := ordersByNamespace{}, v.Input().Objects()
 		for i, sent := range input {
 			id := sent.ID
-			if id.Kind == "Gateway" ||
-				!kube.IsBuiltInGroup(id.Group) && !passiveGroups.MatchString(id.Group) && !slices.Contains(passiveKinds, id.Kind) {
+			if !kube.IsBuiltInGroup(id.Group) && !passiveGroups.MatchString(id.Group) && !slices.Contains(passiveKinds, id.Kind) {
 				all[id.Namespace] = append(all[id.Namespace], &input[i])
 			}
 		}
 		return all
 	})
-	return slices.Concat(all[namespace], all[""])
+	global := slices.DeleteFunc(slices.Clone(all[""]), func(order *rules.Sent) bool { return order.Application != s.Sent.Application })
+	return append(global, all[namespace]...)
+}
+
+// isNamedAfter goes by the operators' habit of naming what they make after the custom resource, its kind or its group.
+func isNamedAfter(text string, order *rules.Sent) bool {
+	group, _, _ := strings.Cut(order.ID.Group, ".")
+	return slices.ContainsFunc([]string{order.ID.Name, strings.ToLower(order.ID.Kind), group}, func(word string) bool {
+		return word != "" && strings.Contains(text, word)
+	})
+}
+
+// isForGateway reports whether a Service has the name that Istio and NGINX give the one of a Gateway of the input.
+func (in *Install) isForGateway(service cluster.ID) bool {
+	for i, letter := range service.Name {
+		if letter == '-' {
+			sent := in.Brought[cluster.ID{GroupKind: gatewayKind, Namespace: service.Namespace, Name: service.Name[:i]}]
+			if sent != nil && gjson.GetBytes(sent.Written.JSON, "spec.gatewayClassName").Str == service.Name[i+1:] {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // backendRef is a reference to a port of a Service.
@@ -291,7 +313,7 @@ func (s *Subject) checkBackend(v *rules.View, ref backendRef) *finding.Finding {
 	case service == nil && !s.isMissing(v, id):
 		return nil
 	case service == nil:
-		return missingBackend(v, id, ref)
+		return s.missingBackend(v, id, ref)
 	case ref.port == intstr.IntOrString{} || servicePort(service, ref.port) != nil || service.Spec.Type == corev1.ServiceTypeExternalName:
 		return nil
 	}
@@ -316,27 +338,26 @@ func (s *Subject) checkBackend(v *rules.View, ref backendRef) *finding.Finding {
 	return found
 }
 
-func missingBackend(v *rules.View, id cluster.ID, ref backendRef) *finding.Finding {
-	found := v.Missing(id)
-	found.Field = fieldName(ref.namePath)
-	for _, order := range ordersIn(v, id.Namespace) {
-		// Operators name what they make after the custom resource, or after its kind.
-		if strings.Contains(id.Name, order.ID.Name) || strings.Contains(id.Name, strings.ToLower(order.ID.Kind)) {
-			return nil
-		}
-		found.Severity = finding.Warning
-		found.Message = fmt.Sprintf("%s does not exist, unless an operator makes it for %s", id, order.Name())
-	}
+func (s *Subject) missingBackend(v *rules.View, id cluster.ID, ref backendRef) *finding.Finding {
 	services, _ := v.List(id.GroupKind, id.Namespace)
-	var names []string
+	var names, meant []string
 	for _, service := range services {
-		names = append(names, service.GetName())
-	}
-	if meant := prose.Nearest(id.Name, names); meant != "" {
-		found.Message += "; Service " + meant + " does"
-		if isMisspelt(id.Name, meant) && prose.Nearest(id.Name, slices.DeleteFunc(names, func(n string) bool { return n == meant })) == "" {
-			found.Facts = setField("name Service "+meant, ref.namePath, meant)
+		if names = append(names, service.GetName()); isMisspelt(id.Name, service.GetName()) {
+			meant = append(meant, service.GetName())
 		}
+	}
+	found, orders := v.Missing(id), s.ordersIn(v, id.Namespace)
+	found.Field = fieldName(ref.namePath)
+	isMade := s.isForGateway(id) || slices.ContainsFunc(orders, func(order *rules.Sent) bool { return isNamedAfter(id.Name, order) })
+	if isMade && len(meant) == 0 {
+		return nil
+	} else if len(orders) > 0 {
+		found.Severity = finding.Warning
+		found.Message += ", unless an operator makes it for " + orders[0].Name().String()
+	}
+	if len(meant) == 1 {
+		found.Message += "; Service " + meant[0] + " does"
+		found.Facts = setField("name Service "+meant[0], ref.namePath, meant[0])
 	} else if len(names) > 0 {
 		found.Message += "; the namespace has " + prose.Few(names, 4)
 	}
