@@ -70,8 +70,10 @@ func Text() []redact.Read { return textOf(allReads) }
 
 func textOf(reads []Read) (text []redact.Read) {
 	for _, read := range reads {
-		if len(read.Fields) > 0 {
-			text = append(text, read.text())
+		// Many rules share a Read, and a snapshot tries each on every object.
+		own := read.text()
+		if len(own.Fields) > 0 && !slices.ContainsFunc(text, func(r redact.Read) bool { return reflect.DeepEqual(r, own) }) {
+			text = append(text, own)
 		}
 	}
 	return text

@@ -59,7 +59,7 @@ func checkIngressAddress(v *rules.View, s *Subject) {
 		return
 	case why != "":
 		why = "it will get no address: " + why
-	case others > 0 && s.sender() == ArgoCD && !v.HandWritten():
+	case others > 0 && s.hang() != "" && !v.HandWritten():
 		why = "it may get no address, since no other Ingress of its class has one"
 	default:
 		return

@@ -66,11 +66,7 @@ func (s *Subject) hang() string {
 	if waiter := s.Sequence.Waiter(s.Sent, s.Object); waiter != "" {
 		return "; " + waiter + " waits for the address, and never becomes healthy"
 	}
-	service, isService := s.Object.(*corev1.Service)
-	switch {
-	case s.sender() == ArgoCD:
-		return "; Argo CD waits for the address, so " + s.Sent.Application + " stays Progressing"
-	case s.sender() == Helm && isService && len(service.Spec.ExternalIPs) == 0:
+	if service, isService := s.Object.(*corev1.Service); isService && s.sender() == Helm && len(service.Spec.ExternalIPs) == 0 {
 		return "; Helm 3 with --wait, and Helm 4 with --wait=legacy, wait for the address until they time out"
 	}
 	return ""

@@ -3,7 +3,6 @@ package connect
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -31,11 +30,6 @@ func init() {
 }
 
 func checkCertificates(v *rules.View, s *Subject) {
-	for key := range s.Object.GetAnnotations() {
-		if strings.HasPrefix(key, "cert-manager.io/") && strings.HasSuffix(key, "issuer") || key == "kubernetes.io/tls-acme" {
-			return
-		}
-	}
 	seen := map[cluster.ID]bool{}
 	check := func(namespace, name, field string) {
 		id := cluster.ID{GroupKind: tlsSecretKind, Namespace: namespace, Name: name}
