@@ -66,6 +66,10 @@ func (s *Subject) hang() string {
 	if waiter := s.Sequence.Waiter(s.Sent, s.Object); waiter != "" {
 		return "; " + waiter + " waits for the address, and never becomes healthy"
 	}
+	// A sync does not wait for its last wave, but the Application's health does.
+	if step := s.Sequence.Step(s.Sent.Step); step.Sender == ArgoCD && !step.Waits {
+		return "; Argo CD's health check needs the address, so " + s.Sent.Application + " stays Progressing"
+	}
 	if service, isService := s.Object.(*corev1.Service); isService && s.sender() == Helm && len(service.Spec.ExternalIPs) == 0 {
 		return "; Helm 3 with --wait, and Helm 4 with --wait=legacy, wait for the address until they time out"
 	}
