@@ -25,6 +25,8 @@ const (
 	// evictionPeriod is how long a kubelet may take to see that a pod is over a limit of storage: it measures once in one to
 	// two minutes.
 	evictionPeriod = 2 * time.Minute
+	// statusLag is how late a kubelet on a busy node may tell that a container has ended.
+	statusLag = 30 * time.Second
 	// stampPrecision is what Kubernetes cuts off its times.
 	stampPrecision = time.Second
 )
@@ -43,6 +45,8 @@ type settler struct {
 	since map[readySpell]time.Time
 	// followed are the workloads that an earlier observation has had.
 	followed map[types.UID]bool
+	// doomed has the generation at which a workload was seen with a start error that only an edit can mend.
+	doomed map[finding.Object]int64
 }
 
 // settleCheck is the settler's work on one observation.
@@ -63,10 +67,18 @@ func (s *settler) unsettled(seen *observation, c *cluster.Cluster, clusterNow ti
 	}
 	check := settleCheck{s, c, seen.begun, seen.read, clusterNow, s.since, map[string]podEvents{}}
 	s.since = map[readySpell]time.Time{}
-	unsettled := map[finding.Object]bool{}
+	unsettled, isDoomed := map[finding.Object]bool{}, map[finding.Object]bool{}
+	for _, found := range seen.result.Findings {
+		if found.Severity == finding.Error && found.Stage == finding.Start && found.MayClear == "" {
+			isDoomed[found.Object] = true
+		}
+	}
 	for i, workload := range seen.selection.Workloads {
 		// Unready workloads are looked at too, since their first pods settle while the others start.
 		summary := seen.result.Workloads[i]
+		if isDoomed[summary.Object] {
+			s.doomed[workload.Name()] = workload.GetGeneration()
+		}
 		if (summary.State == finding.Ready || summary.State == finding.NotReady) && !check.hasSettled(workload, summary.Wanted) {
 			unsettled[summary.Object] = true
 		}
@@ -93,7 +105,10 @@ func (c *settleCheck) hasSettled(workload diagnose.Workload, wanted int) bool {
 		return rolledOut(workload.Object) && c.age(readySpell{pod: workload.GetUID(), began: workload.GetGeneration()}, 0) >= c.span
 	}
 	// A controller's counts come a moment after its pods' statuses, so the pods are counted again.
-	ready, settled := 0, true
+	ready, settled, span := 0, true, c.span
+	if generation, isDoomed := c.doomed[workload.Name()]; isDoomed && generation == workload.GetGeneration() {
+		span += statusLag
+	}
 	for _, pod := range pods {
 		if pod.DeletionTimestamp != nil || !kube.IsReady(pod) {
 			continue
@@ -105,7 +120,7 @@ func (c *settleCheck) hasSettled(workload diagnose.Workload, wanted int) bool {
 		if !c.followed[workload.GetUID()] {
 			claimed = max(0, c.clusterNow.Sub(began)-stampPrecision)
 		}
-		age := c.age(spell, claimed) - c.span
+		age := c.age(spell, claimed) - span
 		if age < lastShortRun(pod) || age < evictionPeriod && c.followsEviction(pod, evicted) || c.mayBeKilled(pod) {
 			settled = false
 		}

@@ -146,6 +146,27 @@ func TestASlowObservationIsNoTimeOfBeingReady(t *testing.T) {
 	}
 }
 
+func TestAPodThatCannotStartIsDoubtedUntilAnEdit(t *testing.T) {
+	fault := cannotStart
+	fault.Stage = finding.Start
+	for generation, want := range map[int64]bool{1: true, 2: false} {
+		w := newWaiter(Options{Settle: DefaultSettle})
+		w.settler.unsettled(unready(fault), cluster.New("test"), second(0).Time)
+		var got bool
+		for _, now := range []int{1, 20} {
+			seen := unready()
+			seen.begun, seen.read, seen.unfinished = second(now).Time, second(now).Time, nil
+			seen.result.Workloads[0].State, seen.result.Workloads[0].Wanted = finding.Ready, 1
+			seen.selection.Workloads[0].Members = []kube.Object{readyAt(1)}
+			seen.selection.Workloads[0].SetGeneration(generation)
+			got = w.settler.unsettled(seen, cluster.New("test"), seen.begun)[web]
+		}
+		if got != want {
+			t.Errorf("generation %d: unsettled is %t", generation, got)
+		}
+	}
+}
+
 func TestTheServersClockIsReadFromItsAnswers(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Date", "Sat, 01 Jan 2000 00:00:00 GMT")

@@ -88,7 +88,7 @@ func newWaiter(options Options) *waiter {
 		existing:  map[finding.Object]kube.Object{},
 		lastSeen:  map[finding.Object]unreadyWorkload{},
 		failed:    map[finding.Object]bool{},
-		settler:   settler{span: options.Settle, followed: map[types.UID]bool{}},
+		settler:   settler{span: options.Settle, followed: map[types.UID]bool{}, doomed: map[finding.Object]int64{}},
 		said:      map[string]bool{},
 		mentioned: map[finding.Object]bool{},
 	}
