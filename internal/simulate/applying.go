@@ -191,7 +191,7 @@ func (s *Simulation) checkForcing(step install.Step) {
 	case record.current == nil || how.open != settled:
 	case how.how.Method == install.ServerSide && step.Apply.ForceReplace:
 		message = "Helm applies this release server-side, and then refuses --force-replace"
-	case step.Apply.Method == install.HelmAuto && how.how.Method == install.HelmPatch && step.Apply.Manager == "helm":
+	case step.Apply.Method == install.HelmAuto && how.how.Method == install.HelmPatch && step.Apply.Manager == helmManager:
 		message = "Helm applies this release client-side, as it did before, and then refuses --force-conflicts"
 	}
 	if message != "" {

@@ -3,6 +3,7 @@ package simulate
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -46,6 +47,9 @@ func (s *Simulation) applyOf(written *manifest.Object, step install.Step) instal
 }
 
 func (s *Simulation) choose(how install.Apply, step install.Step, held kube.Object) choice {
+	if how.Manager == helmManager && step.Release != nil {
+		how.Manager = helmManagerOf(held, *step.Release)
+	}
 	chosen := choice{how: withMethod(how, how.Method)}
 	switch {
 	case how.Method == install.HelmAuto:
@@ -61,6 +65,26 @@ func (s *Simulation) choose(how install.Apply, step install.Step, held kube.Obje
 		}
 	}
 	return chosen
+}
+
+const helmManager = "helm"
+
+// helmManagerOf returns the name under which a release's object was applied. Helm's is that of its program file, such as
+// helm.exe or helm4. Flux's controller is another program than the user's.
+func helmManagerOf(held kube.Object, release install.Release) string {
+	if held == nil || install.ReleaseOwning(held) != release {
+		return helmManager
+	}
+	var names []string
+	for _, entry := range held.GetManagedFields() {
+		if entry.Manager != "" && strings.Contains(entry.FieldsV1.GetRawString(), `"f:meta.helm.sh/release-name"`) {
+			names = append(names, entry.Manager)
+		}
+	}
+	if len(names) != 1 || names[0] == "helm-controller" || strings.HasPrefix(names[0], "kubectl") {
+		return helmManager
+	}
+	return names[0]
 }
 
 func withMethod(how install.Apply, method install.Method) install.Apply {

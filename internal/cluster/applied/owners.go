@@ -59,6 +59,11 @@ func Trim(object kube.Object) {
 
 // Save returns an object's managedFields for a snapshot. They name no key that its redacted content lacks, and hold no value.
 func Save(entries []metav1.ManagedFieldsEntry, content, redacted map[string]any) (saved []metav1.ManagedFieldsEntry) {
+	if redacted["kind"] == "Secret" && redacted["apiVersion"] == "v1" {
+		// A manager goes on owning the keys of stringData, which are stored as data.
+		redacted = maps.Clone(redacted)
+		redacted["stringData"] = redacted["data"]
+	}
 	for _, entry := range entries {
 		var fields map[string]any
 		if entry.FieldsType != "FieldsV1" || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) != nil {
