@@ -55,7 +55,8 @@ func (r *reconciler) requireSecret(holder *manifest.Object, key install.Key, fie
 	case !isRefusal:
 	case refused.IsGap():
 		r.addGapOnce(finding.Gap{
-			Code: finding.NotRead, Subject: install.CoreKey("Secret", key.Namespace, name).Object(), What: refused.What, Why: refused.Message,
+			Code: finding.NotRead, Subject: install.CoreKey("Secret", key.Namespace, name).Object(), What: refused.What,
+			Why: refused.Message,
 		})
 	default:
 		r.env.Out.AddError(refused.Code, key.Object(), holder.Locate(field), refused.Message)

@@ -41,7 +41,8 @@ func (r *reconciler) kustomizationHealth() *install.Health {
 	// The controller gives an entry no namespace of its own.
 	for i, key := range namedKeys(spec.Get("healthChecks"), "") {
 		if key != r.resource.Key {
-			health.Named = append(health.Named, install.NamedObject{Key: key, At: r.resource.Locate(install.Indexed("spec.healthChecks", i))})
+			health.Named = append(health.Named, install.NamedObject{Key: key,
+				At: r.resource.Locate(install.Indexed("spec.healthChecks", i))})
 		}
 	}
 	if len(health.Named) == 0 {
@@ -112,7 +113,8 @@ func (r *reconciler) checkDependencies() {
 			out.AddWarning(finding.FluxDependencyUnmet, r.resource.Identity(), at,
 				fmt.Sprintf("it waits for %s, which is suspended and has never been ready", key))
 		} else if planned == nil && isFailing(cluster.Live(key)) {
-			out.AddWarning(finding.FluxDependencyUnmet, r.resource.Identity(), at, fmt.Sprintf("it waits for %s, which is not ready now", key))
+			out.AddWarning(finding.FluxDependencyUnmet, r.resource.Identity(), at,
+				fmt.Sprintf("it waits for %s, which is not ready now", key))
 		}
 	}
 }

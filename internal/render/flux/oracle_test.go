@@ -96,7 +96,8 @@ func buildWithFlux(t *testing.T, repository, folder, text string) (objects []str
 		}
 	}
 	for _, object := range Must(utils.ReadObjects(bytes.NewReader(Must(built.AsYaml())(t))))(t) {
-		labels := map[string]string{"kustomize.toolkit.fluxcd.io/name": "under-test", "kustomize.toolkit.fluxcd.io/namespace": "flux-system"}
+		labels := map[string]string{"kustomize.toolkit.fluxcd.io/name": "under-test",
+			"kustomize.toolkit.fluxcd.io/namespace": "flux-system"}
 		utils.SetCommonMetadata([]*unstructured.Unstructured{object}, labels, nil)
 		objects = append(objects, withoutOrigin(object))
 	}
@@ -128,5 +129,6 @@ func buildWithWillrun(t *testing.T, repository, text string) (objects []string, 
 		}
 	}
 	slices.Sort(objects)
-	return objects, slices.ContainsFunc(plan.Findings, func(found finding.Finding) bool { return found.IsError() && found.Application == name })
+	return objects, slices.ContainsFunc(plan.Findings,
+		func(found finding.Finding) bool { return found.IsError() && found.Application == name })
 }

@@ -91,7 +91,8 @@ func (r *reconciler) awaitDependencies() {
 	for i, key := range namedKeys(gjson.GetBytes(r.resource.JSON, "spec.dependsOn"), "") {
 		if r.Role(key.GroupKind) != install.Deploys && !r.env.Cluster.Has(key) {
 			r.resource.Await(key)
-			r.env.Out.AddWarning(finding.FluxDependencyUnmet, r.resource.Identity(), r.resource.Locate(install.Indexed("spec.dependsOn", i)),
+			r.env.Out.AddWarning(finding.FluxDependencyUnmet, r.resource.Identity(),
+				r.resource.Locate(install.Indexed("spec.dependsOn", i)),
 				fmt.Sprintf("it waits for %s, which is neither among the inputs nor known in the cluster", key))
 		}
 	}
@@ -186,7 +187,8 @@ func (r *reconciler) fillTemplate(text, field string, inputs []map[string]any) (
 // withCopiedData fills a ConfigMap or a Secret from the one that its annotation copyFrom names.
 func (r *reconciler) withCopiedData(object *manifest.Object, field string) (*manifest.Object, error) {
 	if object.Annotation(resourceSetKind.Group+"/convertKubeConfigFrom") != "" {
-		r.addUnmodelled(r.resource.Object, r.resource.Key, field, "willrun does not convert a kubeconfig, so "+object.String()+" lacks its keys")
+		r.addUnmodelled(r.resource.Object, r.resource.Key, field,
+			"willrun does not convert a kubeconfig, so "+object.String()+" lacks its keys")
 	}
 	from := object.Annotation(resourceSetKind.Group + "/copyFrom")
 	if from == "" || object.GVK.Group != "" || !slices.Contains([]string{"ConfigMap", "Secret"}, object.GVK.Kind) {

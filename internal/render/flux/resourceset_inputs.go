@@ -115,7 +115,8 @@ func (r *reconciler) providers(spec setInputs) ([]*manifest.Object, error) {
 			}
 		}
 		if r.resource.Empty = !matched; !matched && (!isListed || version == "") {
-			return nil, install.CannotCheck(finding.ValueUnknown, field, "it selects no provider of the inputs, and the cluster's are not known")
+			return nil, install.CannotCheck(finding.ValueUnknown, field,
+				"it selects no provider of the inputs, and the cluster's are not known")
 		}
 	}
 	var providers []*manifest.Object
@@ -137,14 +138,16 @@ func (r *reconciler) inputsOf(provider *manifest.Object) (sets []map[string]any,
 		if gjson.GetBytes(provider.JSON, "spec.type").Str == "Static" {
 			written = "[" + cmp.Or(gjson.GetBytes(provider.JSON, "spec.defaultValues").Raw, "{}") + "]"
 		} else if written == "" {
-			return nil, install.CannotCheck(finding.ValueUnknown, key.String(), "it asks an outside service, and has exported no inputs yet")
+			return nil, install.CannotCheck(finding.ValueUnknown, key.String(),
+				"it asks an outside service, and has exported no inputs yet")
 		}
 	}
 	if written == "" {
 		return nil, nil
 	} else if key.GroupKind == providerKind && redact.Is(written) {
 		return nil, install.CannotCheck(finding.ValueUnknown, key.String(), "its inputs are not in the snapshot")
-	} else if json.Unmarshal([]byte(written), &sets) != nil || slices.ContainsFunc(sets, func(set map[string]any) bool { return set == nil }) {
+	} else if json.Unmarshal([]byte(written), &sets) != nil ||
+		slices.ContainsFunc(sets, func(set map[string]any) bool { return set == nil }) {
 		return nil, r.resource.Invalid("spec.inputs", "the inputs of %s must be a list of mappings", key)
 	}
 	for _, set := range sets {

@@ -98,7 +98,8 @@ func TestSettingsThatAreNotModelledAreGaps(t *testing.T) {
 			t.Errorf("%s: %+v", spec, plan.Gaps)
 		}
 	}
-	Tree(t, "-- a/map.yaml --\n"+InShop("a"), "-- cluster/all.yaml --\n"+FluxKustomization("a", "a", "healthCheckExprs: [{current: 'a &&'}]")+
+	Tree(t, "-- a/map.yaml --\n"+InShop("a"), "-- cluster/all.yaml --\n"+FluxKustomization("a", "a",
+		"healthCheckExprs: [{current: 'a &&'}]")+
 		FluxObject("source.toolkit", "GitRepository", "flux-system", "url: "+ConfigURL+"\nprovider: azure\nverify: {mode: HEAD}"))
 	plan := RenderFlux(t, "cluster")
 	wantOpenGap(t, plan, "spec.verify of GitRepository")
@@ -175,7 +176,8 @@ func TestThePostRendererAlwaysRuns(t *testing.T) {
 		return renderWithFlux(t, held, "release.yaml")
 	}
 	current := controllerWith("helm-controller", "v1.6.0")
-	WantFinding(t, chart(ConfigMap("more")+"data: {a: one, a: two}", "", ""), finding.KustomizeBuildFailed, "echo/templates/more.yaml", `"a"`)
+	WantFinding(t, chart(ConfigMap("more")+"data: {a: one, a: two}", "", ""), finding.KustomizeBuildFailed, "echo/templates/more.yaml",
+		`"a"`)
 	WantField(t, chart(ConfigMap("more")+"data: {a: yes}", "", ""), "ConfigMap/more", "data", `{"a":"yes"}`)
 	if plan := chart(hook, "", current); !finding.HasError(plan.Findings) {
 		t.Errorf("a hook with an object's name: %+v", plan.Findings)
@@ -221,7 +223,8 @@ func TestValuesAreThoseOfFluxsOwnCode(t *testing.T) {
 		if err != nil {
 			WantFinding(t, plan, finding.InstallerSpecInvalid, "release.yaml:8", "targetPath")
 		} else if got, _ := Planned(t, plan, "ConfigMap/web"); gjson.GetBytes(got.JSON, "data.values").Str != install.JSONOf(want) {
-			t.Errorf("seed %d, %s over %+v:\n got %s\nwant %s", seed, inline, refs, gjson.GetBytes(got.JSON, "data.values"), install.JSONOf(want))
+			t.Errorf("seed %d, %s over %+v:\n got %s\nwant %s", seed, inline, refs, gjson.GetBytes(got.JSON, "data.values"),
+				install.JSONOf(want))
 		}
 	}
 }

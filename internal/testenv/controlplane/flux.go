@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
 )
 
 const fluxNamespace = "flux-system"
@@ -61,4 +63,18 @@ func (c *ControlPlane) StartFlux(t testing.TB, flags ...string) {
 	for i, p := range started {
 		must(t, p.await(answers("http://"+loopback(ports[i])+"/readyz")))
 	}
+}
+
+// HelmControllerError returns the last error that helm-controller has logged for a namespace, or "".
+func (c *ControlPlane) HelmControllerError(namespace string) (last string) {
+	logs, _ := filepath.Glob(c.path("helm-controller-*.log"))
+	for _, log := range logs {
+		text, _ := os.ReadFile(log)
+		for line := range strings.Lines(string(text)) {
+			if entry := gjson.Parse(line); entry.Get("namespace").Str == namespace && entry.Get("msg").Str == "Reconciler error" {
+				last = entry.Get("error").Str
+			}
+		}
+	}
+	return last
 }

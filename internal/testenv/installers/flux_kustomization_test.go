@@ -37,7 +37,8 @@ func (k *kustomized) kustomization(name string) installers.Object {
 }
 
 func (a *fluxApplication) asKustomization(account string) {
-	k := &kustomized{fluxApplication: a, account: account, more: map[string]string{}, apart: [2]map[string]string{{}, {}}, own: "main/all.yaml"}
+	k := &kustomized{fluxApplication: a, account: account, more: map[string]string{}, apart: [2]map[string]string{{}, {}},
+		own: "main/all.yaml"}
 	a.addResource(k.kustomization("main"))
 	a.files = k.repository
 	for _, setting := range []struct {
@@ -98,7 +99,8 @@ func (k *kustomized) chooseLayout() {
 	case "kustomization with an unknown field":
 		k.more["main/kustomization.yaml"] = "{resources: [all.yaml], resource: [absent.yaml]}"
 	case "base", "base with an unknown field", "base in a sparse checkout", "base outside a sparse checkout":
-		k.own, k.more["main/kustomization.yaml"], k.more["base/kustomization.yaml"] = "base/all.yaml", "resources: [../base]", "resources: [all.yaml]"
+		k.own, k.more["main/kustomization.yaml"], k.more["base/kustomization.yaml"] = "base/all.yaml", "resources: [../base]",
+			"resources: [all.yaml]"
 		switch story {
 		case "base with an unknown field":
 			k.more["base/kustomization.yaml"] += "\nlabel: a"
@@ -144,7 +146,8 @@ func (k *kustomized) addMarks() {
 
 func (k *kustomized) addVariables() {
 	text := map[string]string{"variable": "${size}", "variable with a default": "${absent:=small}", "undefined variable": "x${absent}",
-		"variable that is a number": "${count}"}[k.story(4, "variable", "variable with a default", "undefined variable", "variable that is a number")]
+		"variable that is a number": "${count}"}[k.story(4, "variable", "variable with a default", "undefined variable",
+		"variable that is a number")]
 	if text == "" {
 		return
 	}
@@ -161,7 +164,8 @@ func (k *kustomized) addOrder() {
 	first := k.kustomization("first")
 	useClaim := func() {
 		for _, commit := range k.Commits {
-			commit.Find("Deployment", "web").Set("spec.template.spec.volumes.+", "{name: more, persistentVolumeClaim: {claimName: waiting}}")
+			commit.Find("Deployment", "web").Set("spec.template.spec.volumes.+",
+				"{name: more, persistentVolumeClaim: {claimName: waiting}}")
 		}
 	}
 	switch k.story(2, "pod with its account", "pod after its account", "claim with its user", "claim before its user", "unused claim",
@@ -211,7 +215,8 @@ func (k *kustomized) addOrder() {
 // addChild has the first commit deliver a Kustomization, whose objects may go with it.
 func (k *kustomized) addChild() {
 	child := k.kustomization("child")
-	child.Set("spec.deletionPolicy", "%s", installers.Pick(k.Scenario, "MirrorPrune", "Orphan", "Delete")).Set("spec.prune", "%t", k.Chance(2))
+	child.Set("spec.deletionPolicy", "%s", installers.Pick(k.Scenario, "MirrorPrune", "Orphan", "Delete")).Set("spec.prune", "%t",
+		k.Chance(2))
 	k.Commits[0] = append(k.Commits[0], child, installers.ConfigMap("nested"))
 	k.apart[0]["nested"], k.more["child/README"] = "child/all.yaml", ""
 	k.main(0).Set("spec.wait", "true")
@@ -239,8 +244,10 @@ func (a *fluxApplication) gadget() installers.Object {
 // gadgetDefinition knows some numbers in a Gadget's spec.
 func (a *fluxApplication) gadgetDefinition(fields ...string) installers.Object {
 	definition := installers.Parse(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
-		metadata: {name: gadgets.%s.example.com}, spec: {group: %[1]s.example.com, scope: Namespaced, names: {kind: Gadget, plural: gadgets},
-		versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object}}}}}]}}`, a.Name)
+		metadata: {name: gadgets.%s.example.com}, spec: {group: %[1]s.example.com, scope: Namespaced, names: {kind: Gadget,
+			plural: gadgets},
+		versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object,
+			properties: {spec: {type: object}}}}}]}}`, a.Name)
 	for _, field := range fields {
 		definition.Set("spec.versions.0.schema.openAPIV3Schema.properties.spec.properties."+field, "{type: integer}")
 	}

@@ -90,7 +90,8 @@ func (r *released) choosePlace() {
 }
 
 func (r *released) addHooks() {
-	hook := installers.Job("hook").Annotate("helm.sh/hook", installers.Pick(r.Scenario, "pre-install,pre-upgrade", "post-install,post-upgrade"))
+	hook := installers.Job("hook").Annotate("helm.sh/hook",
+		installers.Pick(r.Scenario, "pre-install,pre-upgrade", "post-install,post-upgrade"))
 	switch r.story(3, "hook", "hook with a generated name", "hook with the name of an object", "test", "test without its account") {
 	case "hook":
 		r.Add(hook)
@@ -118,14 +119,16 @@ func (r *released) addHooks() {
 
 func (r *released) addPostRendering() {
 	const more = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: more\ndata:\n"
-	switch r.story(3, "post-rendered image", "post-rendered patch", "patch without an object", "repeated key", "yes for a string", "object twice") {
+	switch r.story(3, "post-rendered image", "post-rendered patch", "patch without an object", "repeated key", "yes for a string",
+		"object twice") {
 	case "post-rendered image":
 		r.set("postRenderers", "[{kustomize: {images: [{name: example.com/web, newTag: patched}]}}]")
 	case "post-rendered patch":
 		r.set("postRenderers", `[{kustomize: {patches: [{target: {kind: Deployment},
 			patch: '[{"op": "add", "path": "/spec/replicas", "value": 4}]'}]}}]`)
 	case "patch without an object":
-		r.main(1).Set("spec.postRenderers", "[{kustomize: {patches: [{patch: '{apiVersion: v1, kind: Secret, metadata: {name: absent}}'}]}}]")
+		const patch = "{apiVersion: v1, kind: Secret, metadata: {name: absent}}"
+		r.main(1).Set("spec.postRenderers", "[{kustomize: {patches: [{patch: %q}]}}]", patch)
 	case "repeated key":
 		r.text = more + "  a: one\n  a: two\n"
 	case "yes for a string":

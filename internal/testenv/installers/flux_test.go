@@ -61,7 +61,8 @@ func (f *realFlux) Prepare(t *testing.T, s *installers.Scenario) installers.Appl
 		sourceNamespace = "flux-system"
 	}
 	for commit := range a.source {
-		a.source[commit] = installers.Parse(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: %s, namespace: %s},
+		a.source[commit] = installers.Parse(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: %s,
+			namespace: %s},
 			spec: {interval: 10h, url: %q, ref: {branch: commit%d}}}`, s.Name, sourceNamespace, a.server.Repository, commit)
 	}
 	account := s.Account
@@ -135,7 +136,8 @@ func (a *fluxApplication) Write(t *testing.T, commit int) installers.Check {
 		fmt.Fprintf(&archive, "-- apps/%s --\n%s\n", name, text)
 	}
 	a.server.Commit(t, archive.String())
-	if err := os.WriteFile(a.input, []byte(append(installers.Objects{a.source[commit]}, a.resources[commit]...).YAML()), 0o644); err != nil {
+	if err := os.WriteFile(a.input, []byte(append(installers.Objects{a.source[commit]}, a.resources[commit]...).YAML()),
+		0o644); err != nil {
 		t.Fatal(err)
 	}
 	return installers.Check{Arguments: []string{a.input, "--offline", "--source", a.server.Repository + "=" + a.server.Folder}}
@@ -164,13 +166,13 @@ func (a *fluxApplication) reconcile(ctx context.Context, object installers.Objec
 	if _, err := client.Apply(ctx, name, object.Unstructured, options); err != nil || kind == "ConfigMap" {
 		return "", err
 	}
-	refusal, err = awaitReady(ctx, client, name, "")
+	refusal, err = a.awaitReady(ctx, client, name, "")
 	if err == nil && strings.HasPrefix(refusal, "ReconciliationFailed") {
 		// Flux would try again, and what only came too early then succeeds.
 		token := time.Now().Format(time.RFC3339Nano)
 		patch := fmt.Appendf(nil, `{"metadata": {"annotations": {"reconcile.fluxcd.io/requestedAt": %q}}}`, token)
 		if _, err = client.Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{}); err == nil {
-			refusal, err = awaitReady(ctx, client, name, token)
+			refusal, err = a.awaitReady(ctx, client, name, token)
 		}
 	}
 	if err == nil && kind != "GitRepository" {
@@ -180,7 +182,9 @@ func (a *fluxApplication) reconcile(ctx context.Context, object installers.Objec
 }
 
 // awaitReady returns the reason and the message of a failure. The token is that of a request to reconcile, or "".
-func awaitReady(ctx context.Context, client dynamic.ResourceInterface, name, token string) (refusal string, err error) {
+func (a *fluxApplication) awaitReady(
+	ctx context.Context, client dynamic.ResourceInterface, name, token string,
+) (refusal string, err error) {
 	var last *unstructured.Unstructured
 	err = wait.PollUntilContextTimeout(ctx, 300*time.Millisecond, 10*time.Minute, false, func(ctx context.Context) (bool, error) {
 		var err error
@@ -189,6 +193,13 @@ func awaitReady(ctx context.Context, client dynamic.ResourceInterface, name, tok
 		}
 		text, err := last.MarshalJSON()
 		status := gjson.GetBytes(text, "status")
+		if last.GetKind() == "HelmRelease" && !status.Get("conditions").Exists() {
+			// A HelmChart that it may not make is only in the controller's log.
+			if logged := a.plane.HelmControllerError(a.Name); strings.Contains(logged, "not allowed") {
+				refusal = logged
+			}
+			return refusal != "", err
+		}
 		ready := status.Get(`conditions.#(type=="Ready")`)
 		// An action that fails before Helm has stored anything is tried again for ever, so Ready is seldom False.
 		if released := status.Get(`conditions.#(type=="Released")`); released.Get("status").Str == "False" &&
