@@ -81,6 +81,22 @@ func (c *ControlPlane) installArgoCD(t testing.TB, options ArgoCD) {
   destinations: [{server: '*', namespace: '*'}], clusterResourceWhitelist: [{group: '*', kind: '*'}]}}
 `, options.Settings)
 	c.Apply(lasting{t}, ArgoCDNamespace, text)
+	// The ApplicationSet controller ends at once if a kind is not in discovery yet.
+	Eventually(t, func(context.Context) error {
+		_, lists, err := c.Client.Discovery().ServerGroupsAndResources()
+		served := 0
+		for _, list := range lists {
+			for _, resource := range list.APIResources {
+				if list.GroupVersion == "argoproj.io/v1alpha1" && !strings.Contains(resource.Name, "/") {
+					served++
+				}
+			}
+		}
+		if served < 3 {
+			return errors.Join(errors.New("the kinds of Argo CD are not served yet"), err)
+		}
+		return nil
+	})
 }
 
 const schemalessCRD = `---
