@@ -10,7 +10,8 @@ import (
 
 func TestPaths(t *testing.T) {
 	var content map[string]any
-	const text = `{metadata: {name: db, labels: {a.io/x: one}}, spec: {list: [{k: a}, {k: b}, {}], data: {user: 1, pass: 2}, gone: willrun-redacted}}`
+	const text = `{metadata: {name: db, labels: {a.io/x: one}},
+  spec: {list: [{k: a}, {k: b}, {}], data: {user: 1, pass: 2}, gone: willrun-redacted}}`
 	if err := yaml.Unmarshal([]byte(text), &content); err != nil {
 		t.Fatal(err)
 	}
@@ -25,7 +26,8 @@ func TestPaths(t *testing.T) {
 		expect(t, string(field), got, want)
 	}
 	for pattern, want := range map[Pattern]string{
-		"<spec.name|metadata.name>-app": "db-app", "<metadata.name>.<spec.list.k>": "db.a db.b", "<spec.data>": "pass user", "<spec.none>": "",
+		"<spec.name|metadata.name>-app": "db-app", "<metadata.name>.<spec.list.k>": "db.a db.b",
+		"<spec.data>": "pass user", "<spec.none>": "",
 	} {
 		expect(t, string(pattern), strings.Join(pattern.Fill(content), " "), want)
 	}
@@ -50,7 +52,8 @@ func TestMistakesInWiringAreExplained(t *testing.T) {
 		"controller: {kinds: Backup, source: s}":                 "give the profile a group",
 		"controller: {kinds: A.a.example, others: (, source: s}": "controller.others",
 		"controller: {kinds: A.a.example, source: nowhere}":      "sources has no key nowhere",
-		"rights: [{name: r, for: A.a.example, account: spec.a, " + "verbs: get, resources: pods, effect: e, source: s}]": "needs a reference",
+		"rights: [{name: r, for: A.a.example, account: spec.a, " +
+			"verbs: get, resources: pods, effect: e, source: s}]": "needs a reference",
 	} {
 		if _, err := parse("a.yaml", []byte(head+text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s\ngives %v, want %s", text, err, want)

@@ -74,6 +74,8 @@ type Sent struct {
 	// Step counts the installer's steps, and IsHook marks one that must finish before the next.
 	Step   int
 	IsHook bool
+	// IsAwaited marks a step whose workloads must be healthy before the application's next.
+	IsAwaited bool
 	// Application is the release or installer that sends it. It is empty for the inputs' plain objects.
 	Application string
 }

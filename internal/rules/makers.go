@@ -27,7 +27,8 @@ func (p *Pass[Subject]) WithWiring(graph func() *wiring.Graph) *Pass[Subject] {
 func (in Input) ForWiring() (input wiring.Input) {
 	for _, sent := range in.Objects() {
 		input.Objects = append(input.Objects, wiring.Origin{
-			Written: sent.Written, ID: sent.ID, Step: sent.Step, IsHook: sent.IsHook, Application: sent.Application,
+			Written: sent.Written, ID: sent.ID, Step: sent.Step, IsHook: sent.IsHook, IsAwaited: sent.IsAwaited,
+			Application: sent.Application,
 		})
 	}
 	return input
@@ -89,6 +90,10 @@ type maker struct {
 	fault string
 }
 
+func tooLate(name string) maker {
+	return maker{by: name, fault: name + " would make it, but the installer sends that only after it has waited for these pods"}
+}
+
 // makerOf returns the first of those with the best evidence. If the object exists, only a key is missing.
 func (v *View) makerOf(missing, waiting cluster.ID, exists bool, keys []string) (best maker) {
 	graph := v.Wiring()
@@ -98,7 +103,7 @@ func (v *View) makerOf(missing, waiting cluster.ID, exists bool, keys []string) 
 		case declared.By == waiting:
 			return maker{evidence: makesIt, by: declared.Name} // What is wrong with it has a finding of its own.
 		case graph.ComesTooLate(declared.By, waiting):
-			found.evidence, found.fault = noEvidence, declared.Name+" would make it, but is sent only after the installer has waited for this"
+			found = tooLate(declared.Name)
 		case declared.Fault == "":
 			return found
 		case declared.Certain:
@@ -110,7 +115,7 @@ func (v *View) makerOf(missing, waiting cluster.ID, exists bool, keys []string) 
 			best = found
 		}
 	}
-	if guessed := newMakerSearch(v, missing, exists).find(waiting); guessed.evidence > best.evidence {
+	if guessed := newMakerSearch(v, missing, exists).find(waiting); guessed.evidence > best.evidence || best.by == "" {
 		return guessed
 	}
 	return best

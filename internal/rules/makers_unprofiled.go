@@ -39,20 +39,22 @@ func (s *makerSearch) mentions(text string) bool {
 	return strings.Contains(text, s.missing.Name) && s.mention.MatchString(text)
 }
 
-// find leaves out the pods that wait for the object, and anything that the installer sends only after they finish.
+// find leaves out the pods that wait for the object, and anything that the installer sends only after it has waited for them.
 func (s *makerSearch) find(waiting cluster.ID) (best maker) {
-	graph, lastStep := s.view.Wiring(), -1
+	graph := s.view.Wiring()
 	own, _ := graph.Sent(waiting)
 	for _, sent := range s.input {
-		if lastStep >= 0 && sent.Step > lastStep || best.evidence == makesIt {
+		if best.evidence == makesIt {
 			break
+		} else if sent.ID == waiting {
+			continue
 		}
-		if sent.ID == waiting && sent.IsHook && MakesPods(waiting) {
-			lastStep = sent.Step
-		} else if sent.ID != waiting {
-			if found := s.evidenceOf(sent, sent.Application == own.Application); found > best.evidence {
-				best = maker{evidence: found, by: sent.Name().String()}
-			}
+		switch found := s.evidenceOf(sent, sent.Application == own.Application); {
+		case found <= best.evidence:
+		case !graph.ComesTooLate(sent.ID, waiting):
+			best = maker{evidence: found, by: sent.Name().String()}
+		case found == makesIt && best.by == "":
+			best = tooLate(sent.Name().String())
 		}
 	}
 	if best.evidence == makesIt || s.exists {

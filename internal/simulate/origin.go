@@ -57,6 +57,7 @@ func (s *Simulation) input() (objects []rules.Sent) {
 		for _, written := range step.Objects {
 			objects = append(objects, rules.Sent{
 				Origin: s.originOf(written, step.Namespace), Step: i, IsHook: step.Hook != "", Application: step.Application,
+				IsAwaited: step.Wait,
 			})
 		}
 	}

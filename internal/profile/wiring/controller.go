@@ -34,10 +34,8 @@ func (c *checker) controller() {
 	} else {
 		found = c.anyController()
 	}
-	if found == nil || slices.ContainsFunc(operatorInstallers, func(kind schema.GroupKind) bool { return c.sentIn[listKey{kind, ""}] != nil }) {
-		return
-	}
-	if c.isUnseen(deploymentKind, "", finding.Warning) {
+	isSent := func(kind schema.GroupKind) bool { return c.sentIn[listKey{kind, ""}] != nil }
+	if found == nil || slices.ContainsFunc(operatorInstallers, isSent) || c.isUnseen(deploymentKind, "", finding.Warning) {
 		return
 	}
 	c.idle, found.Code = true, finding.ControllerMissing

@@ -29,10 +29,10 @@ var (
 type Origin struct {
 	Written *manifest.Object
 	ID      cluster.ID
-	// Step counts the installer's steps, and IsHook marks one that must finish before the next.
-	Step        int
-	IsHook      bool
-	Application string
+	// The rest are as in a rules.Sent.
+	Step              int
+	IsHook, IsAwaited bool
+	Application       string
 }
 
 // Input is what is being installed.
@@ -55,10 +55,11 @@ type Graph struct {
 	view     *profile.View
 	input    Input
 
-	sent    map[cluster.ID]Origin
-	sentIn  map[listKey][]cluster.ID
-	decoded map[cluster.ID]kube.Object
-	memos   map[any]any
+	sent      map[cluster.ID]Origin
+	firstStep map[cluster.ID]int
+	sentIn    map[listKey][]cluster.ID
+	decoded   map[cluster.ID]kube.Object
+	memos     map[any]any
 }
 
 // listKey has the namespace "" for all.
@@ -72,11 +73,12 @@ func New(ctx context.Context, c *cluster.Cluster, profiles *profile.Set, input I
 	g := &Graph{
 		ctx: ctx, cluster: c, profiles: profiles, view: profile.NewView(c, nil), input: input,
 		sent: map[cluster.ID]Origin{}, sentIn: map[listKey][]cluster.ID{},
-		decoded: map[cluster.ID]kube.Object{}, memos: map[any]any{},
+		decoded: map[cluster.ID]kube.Object{}, memos: map[any]any{}, firstStep: map[cluster.ID]int{},
 	}
 	for _, origin := range input.Objects {
 		id := origin.ID
 		if !g.Brings(id) {
+			g.firstStep[id] = origin.Step
 			for _, namespace := range slices.Compact([]string{"", id.Namespace}) {
 				key := listKey{id.GroupKind, namespace}
 				g.sentIn[key] = append(g.sentIn[key], id)

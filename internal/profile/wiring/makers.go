@@ -154,7 +154,8 @@ func (g *Graph) faultOfMaker(p product, keys []string) (fault string, certain bo
 	found := memo(g, faultKey(p.by), func() *finding.Finding {
 		c := g.newChecker(p.source)
 		c.controller()
-		c.follow(slices.DeleteFunc(slices.Clone(g.rulesFrom(p.by.GroupKind)), func(r rule) bool { return r.Names == nil }), part{content: content})
+		naming := slices.DeleteFunc(slices.Clone(g.rulesFrom(p.by.GroupKind)), func(r rule) bool { return r.Names == nil })
+		c.follow(naming, part{content: content})
 		if i := slices.IndexFunc(c.Findings, finding.Finding.IsError); i >= 0 {
 			return &c.Findings[i]
 		} else if len(c.Findings) > 0 {
@@ -171,16 +172,14 @@ func (g *Graph) faultOfMaker(p product, keys []string) (fault string, certain bo
 	return "", false
 }
 
-// ComesTooLate reports whether the installer sends a maker only after it has waited for another object of the input.
+// ComesTooLate reports whether the installer sends a maker only after it has waited for the pods of a workload.
 func (g *Graph) ComesTooLate(maker, waiting cluster.ID) bool {
-	first, second := g.sent[waiting], g.sent[maker]
-	if first.Written == nil || second.Step <= first.Step || kube.TemplateOf(g.fromInput(waiting)) == nil {
+	pods := g.sent[waiting]
+	if !g.Brings(waiting) || g.firstStep[maker] <= pods.Step || waiting.Kind == "CronJob" || kube.TemplateOf(g.fromInput(waiting)) == nil {
 		return false
 	}
-	// Pods are judged before the install's end only where it waits for them.
-	isAwaited := g.input.Pending && first.Application == second.Application && !second.IsHook &&
-		g.cluster.Get(maker.GroupKind, maker.Namespace, maker.Name) == nil
-	return first.IsHook || isAwaited
+	finishes := waiting.Kind == "Job" || waiting.Kind == "Pod"
+	return pods.IsHook && finishes || pods.IsAwaited && pods.Application == g.sent[maker].Application
 }
 
 // isUsed reports whether a pod names a product's source, or may do so unseen.

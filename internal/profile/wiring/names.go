@@ -356,7 +356,8 @@ func (c *checker) otherKind(l link, found *finding.Finding) bool {
 func (c *checker) keyFor(l link, kind schema.GroupKind) string {
 	for _, r := range c.rulesFrom(c.id.GroupKind) {
 		keys := r.Fields()[0].Keys()
-		if r.operator == l.rule.operator && r.Names != nil && r.ToKinds[0] == kind && len(keys) == 3 && len(l.at) == 3 && l.at[1] == keys[1] {
+		isBeside := len(keys) == 3 && len(l.at) == 3 && l.at[1] == keys[1]
+		if isBeside && r.operator == l.rule.operator && r.Names != nil && r.ToKinds[0] == kind {
 			return keys[2]
 		}
 	}

@@ -62,7 +62,8 @@ func (g *Graph) namesakes(id cluster.ID) []kube.Object {
 
 // peek reports whether an object is seen to exist. If it cannot be read, that is no gap.
 func (g *Graph) peek(id cluster.ID) bool {
-	return slices.ContainsFunc(g.byName(id.GroupKind)[id.Name], func(object kube.Object) bool { return object.GetNamespace() == id.Namespace })
+	isSame := func(object kube.Object) bool { return object.GetNamespace() == id.Namespace }
+	return slices.ContainsFunc(g.byName(id.GroupKind)[id.Name], isSame)
 }
 
 // Misspelt returns the name, of an object or of what a profile makes, that a missing object's is a slip for, or "".

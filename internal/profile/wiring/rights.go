@@ -68,7 +68,8 @@ func (c *checker) holders(operator *profile.Operator, right *profile.Right, obje
 	id := cluster.IDOf(object)
 	if right.Account == "" {
 		for _, i := range c.instances(operator) {
-			if watch, isKnown := c.watchOf(i, id.Kind); isKnown && watch.Has(id.Namespace) && c.applies(operator, &right.Fact, id, contentOf(object)) {
+			watch, isKnown := c.watchOf(i, id.Kind)
+			if isKnown && watch.Has(id.Namespace) && c.applies(operator, &right.Fact, id, contentOf(object)) {
 				holders = append(holders, holder{accountOf(i.workload), cluster.IDOf(i.workload)})
 			}
 		}

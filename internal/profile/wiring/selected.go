@@ -94,9 +94,10 @@ func (c *checker) selectedBy(r rule) {
 	}
 	found.Message = fmt.Sprintf("no %s selects it, so %s: %s", r.ToKinds[0].Kind, r.Effect,
 		strings.Join(prose.Abridged(append(near, far...), 4), "; "))
+	differs := func(other labels.Set) bool { return !maps.Equal(answers[0], other) }
 	if len(answers) == 0 {
 		found.Field, found.Advice = "", fmt.Sprintf("Let a %s select it, or move it to a namespace in which one looks.", r.ToKinds[0].Kind)
-	} else if add := answers[0]; add != nil && !slices.ContainsFunc(answers, func(other labels.Set) bool { return !maps.Equal(add, other) }) {
+	} else if add := answers[0]; add != nil && !slices.ContainsFunc(answers, differs) {
 		at := profile.Place{"metadata", "labels"}
 		entries := c.written(at)
 		for key, value := range add {

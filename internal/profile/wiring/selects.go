@@ -31,7 +31,8 @@ type selectable struct {
 // apiServer is the Service that every cluster has, and that a snapshot may leave out.
 var apiServer = &corev1.Service{
 	ObjectMeta: metav1.ObjectMeta{
-		Namespace: metav1.NamespaceDefault, Name: "kubernetes", Labels: map[string]string{"component": "apiserver", "provider": "kubernetes"},
+		Namespace: metav1.NamespaceDefault, Name: "kubernetes",
+		Labels: map[string]string{"component": "apiserver", "provider": "kubernetes"},
 	},
 	Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Name: "https", Port: 443}}},
 }
@@ -166,7 +167,8 @@ func (c *checker) nearSelection(r rule, selector labels.Selector, where reach) (
 
 // slipIn returns the label, as KEY=VALUE, that alone keeps a set from having the wanted ones, if it is almost right.
 func slipIn(have, wanted labels.Set) (slip string) {
-	differing := slices.DeleteFunc(slices.Collect(maps.Keys(wanted)), func(key string) bool { return have.Has(key) && have[key] == wanted[key] })
+	agrees := func(key string) bool { return have.Has(key) && have[key] == wanted[key] }
+	differing := slices.DeleteFunc(slices.Collect(maps.Keys(wanted)), agrees)
 	if len(differing) != 1 {
 		return ""
 	}

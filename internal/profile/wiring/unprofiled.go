@@ -146,8 +146,8 @@ func (g *Graph) addSigns(s *signs, given grant, workload kube.Object, group, res
 
 // commonWords are in the names of many groups, and so tell of none.
 var commonWords = []string{
-	"k8s", "x-k8s", "com", "org", "net", "dev", "sigs", "github", "example", "apps", "core", "crd", "api", "operator", "operators", "config",
-	"registry", "docker", "cluster", "kubernetes", "networking", "monitoring", "storage", "security", "policy",
+	"k8s", "x-k8s", "com", "org", "net", "dev", "sigs", "github", "example", "apps", "core", "crd", "api", "operator",
+	"operators", "config", "registry", "docker", "cluster", "kubernetes", "networking", "monitoring", "storage", "security", "policy",
 }
 
 // anyController is for a kind without a profile. Its controller is what RBAC lets read it, or what is named after its group.
@@ -167,7 +167,8 @@ func (c *checker) anyController() *finding.Finding {
 	}
 	found := &finding.Finding{Severity: finding.Warning}
 	if namespaces := slices.Sorted(maps.Keys(s.namespaces)); len(namespaces) > 0 && c.id.Namespace != "" {
-		found.Message = fmt.Sprintf("nothing acts on it: %s may read its kind only in %s", s.namespaces[namespaces[0]], reach{names: namespaces})
+		found.Message = fmt.Sprintf("nothing acts on it: %s may read its kind only in %s",
+			s.namespaces[namespaces[0]], reach{names: namespaces})
 		found.Advice = fmt.Sprintf("Let the controller watch namespace %s, or move the resource.", c.id.Namespace)
 	} else if words := strings.Split(kind.Group, "."); slices.ContainsFunc(append(words[:len(words)-1], kind.Kind), func(word string) bool {
 		return len(word) > 2 && !slices.Contains(commonWords, strings.ToLower(word)) && c.isNamedSomewhere(word)

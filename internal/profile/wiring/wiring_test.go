@@ -55,7 +55,8 @@ func TestWiring(t *testing.T) {
 }
 
 func TestAnOlderSnapshotGivesAGap(t *testing.T) {
-	for file, name := range map[string]string{"monitors": "label", "stores": "store-leaves-the-namespace-out", "controllers": "other-namespace"} {
+	cases := map[string]string{"monitors": "label", "stores": "store-leaves-the-namespace-out", "controllers": "other-namespace"}
+	for file, name := range cases {
 		text, err := os.ReadFile("testdata/" + file + ".txtar")
 		if err != nil {
 			t.Fatal(err)
@@ -118,7 +119,8 @@ func expand(t *testing.T, line string) []map[string]any {
 		delete(fields, key)
 		return string(text)
 	}
-	meta := fmt.Sprintf("metadata: {name: %q, namespace: %q, labels: %s, annotations: %s}", name, namespace, take("labels"), take("annotations"))
+	meta := fmt.Sprintf("metadata: {name: %q, namespace: %q, labels: %s, annotations: %s}",
+		name, namespace, take("labels"), take("annotations"))
 	texts := []string{fmt.Sprintf("{apiVersion: %s, kind: %s, %s}", strings.TrimPrefix(group+"/v1", "/"), kind, meta)}
 	switch kind {
 	case "Deployment":
@@ -135,7 +137,8 @@ func expand(t *testing.T, line string) []map[string]any {
 		role := map[bool]string{true: "Role", false: "ClusterRole"}[isNamespaced]
 		texts = []string{
 			fmt.Sprintf("{apiVersion: rbac.authorization.k8s.io/v1, kind: %s, %s, rules: %s}", role, meta, take("rules")),
-			fmt.Sprintf("{apiVersion: rbac.authorization.k8s.io/v1, kind: %sBinding, %s, roleRef: {kind: %[1]s, name: %[3]s}, subjects: [%s]}",
+			fmt.Sprintf("{apiVersion: rbac.authorization.k8s.io/v1, kind: %sBinding, %s, "+
+				"roleRef: {kind: %[1]s, name: %[3]s}, subjects: [%s]}",
 				role, meta, name, take("to")),
 		}
 	}
@@ -171,7 +174,8 @@ func (s scenario) check(t *testing.T, keep *redact.Keep) (got []string) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if id := (cluster.ID{GroupKind: written.GVK.GroupKind(), Namespace: written.Namespace, Name: written.Name}); i >= len(s.installed) {
+			if i >= len(s.installed) {
+				id := cluster.ID{GroupKind: written.GVK.GroupKind(), Namespace: written.Namespace, Name: written.Name}
 				input.Objects = append(input.Objects, wiring.Origin{Written: written, ID: id})
 			}
 		}
