@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
 	"github.com/willrun/willrun/internal/finding"
@@ -152,13 +153,16 @@ func patched(object *manifest.Object, patch map[string]any) (*manifest.Object, e
 	if patch == nil {
 		return object, nil
 	}
-	typed, err := kube.Scheme.New(object.GVK)
-	if err != nil {
-		return nil, fmt.Errorf("%s cannot take a strategic merge patch: %w", object, err)
-	}
 	text, _ := json.Marshal(patch) // It is plain content.
+	typed, err := kube.Scheme.New(object.GVK)
+	if err == nil {
+		text, err = strategicpatch.StrategicMergePatch(object.JSON, text, typed)
+	} else {
+		// A custom resource has no merge keys, so Kustomize too replaces its lists whole.
+		text, err = jsonpatch.MergePatch(object.JSON, text)
+	}
 	var content map[string]any
-	if text, err = strategicpatch.StrategicMergePatch(object.JSON, text, typed); err == nil {
+	if err == nil {
 		err = json.Unmarshal(text, &content)
 	}
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"reflect"
 
@@ -88,6 +89,7 @@ func (f *fixer) writeGoal(d *draft, last *checked, name finding.Object, goal rem
 	object := sent(last.plan, name)
 	have := at(contentOf(object), goal.Field...)
 	if chart, rendered := last.plan.ChartOf(name); chart != nil {
+		have, goal.Want = withoutAdded(at(contentOf(rendered), goal.Field...), have, goal)
 		// A field that a patch has set would be set again, whatever the values say.
 		isKustomized := chart.Owner().Kind == "" && last.plan.RouteOf(object).Kustomization != ""
 		if !reflect.DeepEqual(have, at(contentOf(rendered), goal.Field...)) || isKustomized {
@@ -109,6 +111,26 @@ func (f *fixer) writeGoal(d *draft, last *checked, name finding.Object, goal rem
 	}
 	change.record(ToSource, document.file)
 	return true, d.edit(document, editsFor(goal, have)...)
+}
+
+// withoutAdded takes out of an object's labels or annotations those that the installer adds after the render, and that the goal keeps.
+func withoutAdded(rendered, have any, goal remedy.Goal) (had, want any) {
+	sent, isMap := have.(map[string]any)
+	wanted, wantsMap := goal.Want.(map[string]any)
+	if !isMap || !wantsMap || len(goal.Field) != 2 || goal.Field[0] != "metadata" {
+		return have, goal.Want
+	}
+	own, wanted := maps.Clone(sent), maps.Clone(wanted)
+	for key, value := range sent {
+		if at(rendered, key) == nil && reflect.DeepEqual(wanted[key], value) {
+			delete(own, key)
+			delete(wanted, key)
+		}
+	}
+	if len(own) == 0 {
+		return rendered, wanted
+	}
+	return own, wanted
 }
 
 // isOwn is false for a file of a base, which other overlays may share.
