@@ -33,11 +33,12 @@ func (s *Simulation) checkHelmRequests(step install.Step) {
 			s.authorizeOn(id, step.As, ", which Helm does to wait for a hook", "list", "watch")
 		}
 		if step.IfExists == install.Keep && s.server.Existing(id.GroupKind, id.Namespace, id.Name) != nil {
-			verb := "create"
-			if s.applyOf(written, step).Method == install.ServerSide {
-				verb = "patch"
+			const why = ", which Helm tries although this one exists"
+			if s.applyOf(written, step).Method != install.ServerSide {
+				s.authorizeOn(id, step.As, why, "create")
+			} else if id.GroupKind == namespaceKind { // A CRD is really sent, and judged then.
+				s.authorizeOn(id, step.As, why, "patch")
 			}
-			s.authorizeOn(id, step.As, ", which Helm tries although this one exists", verb)
 		}
 	}
 	for _, written := range step.Delete {

@@ -214,13 +214,18 @@ func (s *Simulation) remove(id cluster.ID, step install.Step, cause finding.Remo
 	if object == nil {
 		return
 	}
-	// Helm 3 only logs a prune that is refused.
-	if why := deleteReasons[cause]; why != "" && !s.tentative && (step.Helm != 3 || cause != finding.Pruned) {
+	if why := deleteReasons[cause]; why != "" && !s.tentative {
 		verbs := []string{"delete"}
 		if step.DryRun {
 			verbs = []string{"get", "delete"} // Flux first reads its marks.
 		}
-		s.authorizeOn(id, step.As, why, verbs...)
+		response := s.rightsOn(id, step.As, why, verbs...)
+		if response.Refused() && step.Helm == 3 && cause == finding.Pruned {
+			response.Findings = finding.AsWarnings(response.Findings, "Helm 3 leaves it behind without a word: ")
+			s.reportOn(id.Object(), response)
+			return
+		}
+		s.reportOn(id.Object(), response)
 	}
 	for _, content := range s.contentsOf(object) {
 		s.noteRemoval(cluster.IDOf(content), finding.Removal{Application: step.Application, Cause: finding.Contained, With: id.Object()})

@@ -83,19 +83,21 @@ func differs(old, updated kube.Object) bool {
 	return !equality.Semantic.DeepEqual(contents[0], contents[1])
 }
 
-// authorizeOn judges further requests about an object, and reports whether they may be made. Why begins with ", " or is "".
-func (s *Simulation) authorizeOn(id cluster.ID, as install.Identity, why string, verbs ...string) bool {
+// authorizeOn judges further requests about an object, and reports those that are denied. Why begins with ", " or is "".
+func (s *Simulation) authorizeOn(id cluster.ID, as install.Identity, why string, verbs ...string) {
+	s.reportOn(id.Object(), s.rightsOn(id, as, why, verbs...))
+}
+
+func (s *Simulation) rightsOn(id cluster.ID, as install.Identity, why string, verbs ...string) (response admission.Response) {
 	if as.User == "" {
-		return true
+		return response
 	}
 	apis := s.cluster.APIs()
 	i := slices.IndexFunc(apis, func(api kube.API) bool { return api.GroupKind() == id.GroupKind })
 	if i < 0 {
-		return true
+		return response
 	}
-	response := s.require(as, need{API: apis[i], ID: id, verbs: verbs, isPost: !slices.Contains(verbs, "patch"), why: why})
-	s.reportOn(finding.Object{Kind: id.Kind, Namespace: id.Namespace, Name: id.Name}, response)
-	return !response.Refused()
+	return s.require(as, need{API: apis[i], ID: id, verbs: verbs, isPost: true, why: why})
 }
 
 // reportOn records what stops the installer at an object that is not among those it sends.

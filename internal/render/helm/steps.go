@@ -73,20 +73,12 @@ func Steps(job Job, rendered *Rendered, action Action) ([]install.Step, error) {
 	for i := range steps {
 		steps[i].NamespaceAdvice, steps[i].As, steps[i].Apply = action.NamespaceAdvice, action.As, action.Apply
 		steps[i].Helm = cmp.Or(action.Version, 4)
-		if steps[i].Release == nil {
-			steps[i].Apply = unforced(action.Apply)
+		// Helm forces a conflict for its crds folder and the release's objects, and not for hooks or the namespace.
+		if i > 0 && steps[i].Release == nil {
+			steps[i].Apply.ForceConflicts = false
 		}
 	}
 	return steps, nil
-}
-
-// unforced is how Helm sends hooks and the namespace, for which its flags that force a change do not count.
-func unforced(how install.Apply) install.Apply {
-	if how.Method == install.Replace {
-		how.Method = install.HelmPatch
-	}
-	how.ForceConflicts, how.Force = false, false
-	return how
 }
 
 // hookSteps follows Helm's execHook: by weight, then by name, and those that succeeded are deleted after the last.
