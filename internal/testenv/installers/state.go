@@ -46,7 +46,7 @@ func (s *Scenario) kinds() (kinds []schema.GroupVersionKind) {
 func (s state) add(kind string, object *unstructured.Unstructured) error {
 	name := object.GetName()
 	if name == "default" || name == "kube-root-ca.crt" || len(object.GetOwnerReferences()) > 0 ||
-		object.GetDeletionTimestamp() != nil || object.GetLabels()["owner"] == "helm" {
+		object.GetDeletionTimestamp() != nil || object.Object["type"] == "helm.sh/release.v1" {
 		return nil
 	}
 	if prefix := object.GetGenerateName(); prefix != "" {
