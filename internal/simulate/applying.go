@@ -119,6 +119,7 @@ func (s *Simulation) send(written *manifest.Object, step install.Step) (*attempt
 	a.Object = sent.Object
 	a.Merge(sent.Response)
 	a.Merge(s.server.CheckQuota(a.Object, a.Old))
+	s.checkGeneratedName(a, step)
 	s.authorize(a, request.API, step)
 	a.stored = !slices.ContainsFunc(a.Findings, func(f finding.Finding) bool {
 		return f.Severity == finding.Error && f.Code != finding.NamespaceMissing && f.Code != finding.InstallerForbidden

@@ -2,6 +2,7 @@ package simulate
 
 import (
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,20 +12,15 @@ import (
 	"github.com/willrun/willrun/internal/cluster/helmstore"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
-	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/install"
 )
 
 // checkHelmRequests judges the requests that Helm makes whether or not an object exists.
 func (s *Simulation) checkHelmRequests(step install.Step) {
-	if step.Helm == 0 || step.IfExists == install.Skip {
+	if step.Helm == 0 || step.As.User == "" || step.IfExists == install.Skip {
 		return
 	}
 	for _, written := range step.Objects {
-		s.checkGeneratedName(written, step)
-		if step.As.User == "" {
-			continue
-		}
 		id := s.originOf(written, step.Namespace).ID
 		if step.IfExists == install.Recreate {
 			s.authorizeOn(id, step.As, ", which Helm does before it creates a hook", "delete")
@@ -41,32 +37,32 @@ func (s *Simulation) checkHelmRequests(step install.Step) {
 			}
 		}
 	}
-	for _, written := range step.Delete {
-		if written.Name == "" {
-			s.refuseGeneratedName(written, step, "it has no name, and Helm deletes a hook by its name once it has succeeded")
-		}
-	}
 }
 
-func (s *Simulation) checkGeneratedName(written *manifest.Object, step install.Step) {
-	if written.Name != "" {
+// checkGeneratedName refuses an object without a name, unless all that Helm does with it is a plain create.
+func (s *Simulation) checkGeneratedName(a *attempt, step install.Step) {
+	if step.Helm == 0 || a.Written.Name != "" {
 		return
 	}
-	isUpgrade := step.Release != nil && isInstalled(s.cluster, install.Release{Name: step.Release.Name, Namespace: storageOf(step)})
+	deletesIt := func(other *install.Step) bool { return slices.Contains(other.Delete, a.Written) }
+	var why string
 	switch {
-	case s.applyOf(written, step).Method == install.ServerSide:
-		s.refuseGeneratedName(written, step, "it has no name, and Helm's server-side apply cannot generate one")
+	case s.applyOf(a.Written, step).Method == install.ServerSide:
+		why = "Helm's server-side apply cannot generate one"
 	case step.IfExists == install.Recreate:
-		s.refuseGeneratedName(written, step, "it has no name, and Helm deletes a hook by its name before it creates it")
-	case isUpgrade || step.Release != nil && step.Helm == 3:
-		s.refuseGeneratedName(written, step, "it has no name, and Helm reads each object by its name before it sends it")
+		why = "Helm deletes a hook by its name before it creates it"
+	case slices.ContainsFunc(s.stepsOf(step.Application), deletesIt):
+		why = "Helm deletes a hook by its name once it has succeeded"
+	case step.Release == nil:
+		return
+	case step.Helm == 3 || isInstalled(s.cluster, install.Release{Name: step.Release.Name, Namespace: storageOf(step)}):
+		why = "Helm reads each object by its name before it sends it"
+	default:
+		return
 	}
-}
-
-func (s *Simulation) refuseGeneratedName(written *manifest.Object, step install.Step, message string) {
-	found := finding.Finding{Code: finding.NameNotGenerated, Severity: finding.Error, Field: "metadata.generateName", Message: message}
-	origin := s.originOf(written, step.Namespace)
-	s.result.Findings = append(s.result.Findings, origin.Attribute(finding.Apply, "", []finding.Finding{found})...)
+	a.Findings = append(a.Findings, finding.Finding{
+		Code: finding.NameNotGenerated, Severity: finding.Error, Field: "metadata.generateName", Message: "it has no name, and " + why,
+	})
 }
 
 var secretKind = cluster.KindFor[corev1.Secret]()

@@ -83,9 +83,11 @@ func differs(old, updated kube.Object) bool {
 	return !equality.Semantic.DeepEqual(contents[0], contents[1])
 }
 
-// authorizeOn judges further requests about an object, and reports those that are denied. Why begins with ", " or is "".
-func (s *Simulation) authorizeOn(id cluster.ID, as install.Identity, why string, verbs ...string) {
-	s.reportOn(id.Object(), s.rightsOn(id, as, why, verbs...))
+// authorizeOn judges further requests about an object, and reports whether they may be made. Why begins with ", " or is "".
+func (s *Simulation) authorizeOn(id cluster.ID, as install.Identity, why string, verbs ...string) bool {
+	response := s.rightsOn(id, as, why, verbs...)
+	s.reportOn(id.Object(), response)
+	return !response.Refused()
 }
 
 func (s *Simulation) rightsOn(id cluster.ID, as install.Identity, why string, verbs ...string) (response admission.Response) {
