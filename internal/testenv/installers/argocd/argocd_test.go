@@ -59,7 +59,7 @@ func (a *argoCD) start(t *testing.T, seed int) {
 		"application.sync.impersonation.enabled":  "true",
 		"application.sync.impersonation.enforced": "false",
 		"application.resourceTrackingMethod":      []string{"annotation", "annotation+label", "annotation", "label"}[batch%4],
-		"resource.exclusions":                     "[{apiGroups: [''], kinds: [Endpoints]}]",
+		"resource.exclusions":                     "[{apiGroups: [''], kinds: [PodTemplate]}]",
 	}
 	if a.started, a.awaitsChildren = true, batch%2 == 1; a.awaitsChildren {
 		settings["resource.customizations.health.argoproj.io_Application"] = applicationHealth

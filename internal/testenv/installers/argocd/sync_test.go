@@ -202,7 +202,7 @@ func (app *application) waitsInVain(ctx context.Context, application gjson.Resul
 		stuck := slices.ContainsFunc(child.Get("status.resources").Array(), func(own gjson.Result) bool {
 			return !app.isReady(ctx, own.Get("group").Str, own.Get("kind").Str, own.Get("name").Str)
 		})
-		return err == nil && (failed || stuck || failedCondition(child) != "")
+		return err == nil && app.awaitsChildren && (failed || stuck || failedCondition(child) != "")
 	}
 	return !app.isReady(ctx, group, kind, name)
 }
