@@ -1,7 +1,6 @@
 package kustomize
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -14,29 +13,6 @@ import (
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/install"
 )
-
-// SetImage lays an image over a kustomization's entry of the same name, as `kustomize edit set image` and Flux do.
-func SetImage(kustomization *types.Kustomization, image types.Image) {
-	index := slices.IndexFunc(kustomization.Images, func(existing types.Image) bool { return existing.Name == image.Name })
-	if index < 0 {
-		kustomization.Images = append(kustomization.Images, image)
-		return
-	}
-	existing := &kustomization.Images[index]
-	existing.NewName = cmp.Or(image.NewName, existing.NewName)
-	if image.NewTag != "" || image.Digest != "" {
-		existing.NewTag, existing.Digest = image.NewTag, image.Digest
-	}
-}
-
-// AddComponents appends an installer's components, without those that are missing if it allows that.
-func AddComponents(kustomization *types.Kustomization, folder string, components []string, ignoreMissing bool) {
-	for _, component := range components {
-		if !ignoreMissing || FileIn(filepath.Join(folder, component)) != "" {
-			kustomization.Components = append(kustomization.Components, component)
-		}
-	}
-}
 
 // ParseImage reads [NAME=]IMAGE[:TAG][@DIGEST], in which a star keeps what there is.
 func ParseImage(text string) types.Image {
