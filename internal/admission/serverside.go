@@ -99,6 +99,12 @@ type Conflict struct {
 	Manager, Path string
 }
 
+// IsIn reports whether an object, or the outline of one, has the field.
+func (c Conflict) IsIn(content map[string]any) bool {
+	_, rest := follow(content, c.Path)
+	return rest == ""
+}
+
 // Apply returns the merged object with its managedFields. Live is nil for a new object.
 // Past any conflicts it goes on as if they were forced.
 func (m *FieldManager) Apply(live kube.Object, sent *unstructured.Unstructured, manager string) (kube.Object, []Conflict, error) {
@@ -172,7 +178,12 @@ func ConflictFindings(conflicts []Conflict, sent *unstructured.Unstructured) (fi
 
 // fieldAt turns a path of the field manager, such as .spec.containers[name="main"].env, into one with indexes.
 // It stops at the last part that the content has.
-func fieldAt(content any, path string) (field string) {
+func fieldAt(content any, path string) string {
+	field, _ := follow(content, path)
+	return field
+}
+
+func follow(content any, path string) (field, rest string) {
 	for path != "" {
 		step, written, next := "", "", any(nil)
 		switch content := content.(type) {
@@ -194,15 +205,15 @@ func fieldAt(content any, path string) (field string) {
 		}
 		field, path, content = field+written, path[len(step):], next
 	}
-	return strings.TrimPrefix(field, ".")
+	return strings.TrimPrefix(field, "."), path
 }
 
-// selects reports whether an item has the keys of a selector such as port=53,protocol="TCP". A key that it lacks has its default.
+// selects reports whether an item has the keys of a selector such as port=53,protocol="TCP". A missing or empty key fits any value.
 func selects(selector string, item any) bool {
 	fields, isMap := item.(map[string]any)
 	for pair := range strings.SplitSeq(selector, ",") {
 		name, value, _ := strings.Cut(pair, "=")
-		if has, exists := fields[name]; exists && fmt.Sprint(has) != strings.Trim(value, `"`) {
+		if has, exists := fields[name]; exists && has != "" && fmt.Sprint(has) != strings.Trim(value, `"`) {
 			return false
 		}
 	}

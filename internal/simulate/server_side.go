@@ -116,9 +116,11 @@ func (d *sending) applyInTurn(
 	takeovers = nil
 	for _, entry := range clientSide {
 		takeovers = append(takeovers, install.Takeover{Manager: entry.Manager, Operation: string(entry.Operation)})
-		if _, whole := applied.Last(d.held); !whole {
+		if last, whole := applied.Last(d.held); !whole {
 			// The API server lets kubectl have what the annotation names, which it cannot see in a snapshot's object.
-			conflicts = slices.DeleteFunc(conflicts, func(c admission.Conflict) bool { return c.Manager == `"`+entry.Manager+`"` })
+			conflicts = slices.DeleteFunc(conflicts, func(c admission.Conflict) bool {
+				return c.Manager == `"`+entry.Manager+`"` && c.IsIn(last)
+			})
 		}
 	}
 	o.interim = merged.DeepCopyObject().(kube.Object)
