@@ -58,6 +58,7 @@ require (
 	k8s.io/klog/v2 v2.140.0
 	k8s.io/kube-aggregator v0.36.8
 	k8s.io/kube-controller-manager v0.36.8
+	k8s.io/kube-openapi v0.0.0-20260721132016-d427ff9ee9ad
 	k8s.io/kube-proxy v0.36.8
 	k8s.io/kube-scheduler v0.36.8
 	k8s.io/kubernetes v1.36.8
@@ -243,7 +244,6 @@ require (
 	k8s.io/cri-api v0.36.8 // indirect
 	k8s.io/cri-client v0.36.8 // indirect
 	k8s.io/kms v0.36.8 // indirect
-	k8s.io/kube-openapi v0.0.0-20260721132016-d427ff9ee9ad // indirect
 	k8s.io/kubectl v0.36.8 // indirect
 	k8s.io/kubelet v0.36.8 // indirect
 	k8s.io/streaming v0.36.8 // indirect
