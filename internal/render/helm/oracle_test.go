@@ -62,3 +62,11 @@ func helmTemplate(t *testing.T, path string, flags values.Options) []string {
 	}
 	return textsOf(Must(manifest.Reader{}.Parse("helm", []byte(text)))(t))
 }
+
+func TestABlockScalarThatEndsATemplateKeepsItsLineBreak(t *testing.T) {
+	Tree(t, "-- app/Chart.yaml --\n{apiVersion: v2, name: app, version: 1.0.0}\n-- app/templates/map.yaml --\n"+
+		"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n  text: |\n    {{ \"last\" -}}\n")
+	if got, want := ownTemplate(t, "app", values.Options{}), helmTemplate(t, "app", values.Options{}); !slices.Equal(got, want) {
+		t.Errorf("%q\nHelm gives:\n%q", got, want)
+	}
+}

@@ -271,7 +271,8 @@ func (c *Rendered) addFiles(files, paths map[string]string) error {
 	var text strings.Builder
 	for _, one := range manifests {
 		fmt.Fprintf(&text, "---\n# Source: %s\n%s\n", one.Name, one.Content)
-		objects, err := parse(one.Name, one.Content)
+		// The line break that Helm adds becomes a part of a block scalar that ends the file.
+		objects, err := parse(one.Name, one.Content+"\n")
 		if err != nil {
 			return err
 		}
@@ -279,7 +280,7 @@ func (c *Rendered) addFiles(files, paths map[string]string) error {
 	}
 	c.manifest = text.String()
 	for _, hook := range hooks {
-		objects, err := parse(hook.Path, hook.Manifest)
+		objects, err := parse(hook.Path, strings.TrimSuffix(hook.Manifest, "\n")+"\n")
 		if err != nil {
 			return err
 		}
