@@ -50,7 +50,9 @@ var only = map[string][]string{
 	"cluster/redact": {"prose", "credential", "kube"},
 	// The controllers and the rules know nothing of installers, nor of the loop that runs them.
 	"simulate/workload": {"rules", "admission", "schedule", "profile", "cluster", "manifest", "finding", "kube", "prose"},
-	"rules":             {"rules", "remedy", "schedule", "netpol", "profile", "cluster", "manifest", "finding", "kube", "prose"},
+	"rules": {
+		"rules", "remedy", "schedule", "netpol", "profile", "cluster", "manifest", "yamledit", "finding", "kube", "credential", "prose",
+	},
 	// A render learns of its cluster through a Target, which is what lets clusters share it.
 	"render": {
 		"render", "prose", "atomicfile", "inputfile", "limit", "finding", "kube", "manifest", "credential", "scrub", "cluster/redact",

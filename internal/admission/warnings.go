@@ -51,7 +51,7 @@ var (
 	fractionalFit = regexp.MustCompile(`fractional byte value "([^"]+)"`)
 	// untidy matches the warnings about what works as it was meant.
 	untidy = regexp.MustCompile(`hides previous definition|duplicate (name|ip|port name)|overlapping port|invalid empty name|` +
-		`a DNS label is recommended|prefer a domain-qualified finalizer|SessionAffinity is ignored|a value >= 0 is recommended|` +
+		`a DNS label is recommended|SessionAffinity is ignored|a value >= 0 is recommended|` +
 		`kubernetes\.io/ingress\.class|should be less than|serviceAccountTokenInSecrets`)
 )
 
@@ -63,6 +63,9 @@ var undatedWarnings = map[string]uint{
 // classifyWarning is false for a warning that the embedded release gives and an older one does not.
 // The API server's warnings are only text, so it goes by their wording.
 func classifyWarning(text string, minor uint) (found finding.Finding, applies bool) {
+	if strings.Contains(text, "prefer a domain-qualified finalizer") {
+		return found, false // A controller adds its finalizers, and the user cannot rename them.
+	}
 	if match := deprecatedIn.FindStringSubmatch(text); match != nil {
 		if since, err := strconv.Atoi(match[1]); err == nil && since > int(minor) {
 			return found, false
