@@ -69,7 +69,13 @@ func (d *sending) send(chosen choice) (*outcome, error) {
 		return first, nil
 	}
 	if first.unchanged != second.unchanged || second.interim != nil || !equality.Semantic.DeepEqual(first.sent, second.sent) {
-		if admitted, err = d.admitLocally(second.sent); err != nil {
+		if first.Refused() {
+			// The second way may now decide, so the cluster's webhooks must have their say on it too.
+			admitted, err = d.admit(second)
+		} else {
+			admitted, err = d.admitLocally(second.sent)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
