@@ -68,8 +68,8 @@ func allowText(atom *mergeschema.Atom) {
 	}
 	if atom.Map != nil {
 		below = append(below, &atom.Map.ElementType)
-		for i := range atom.Map.Fields {
-			below = append(below, &atom.Map.Fields[i].Type)
+		for i := range atom.Fields {
+			below = append(below, &atom.Fields[i].Type)
 		}
 	}
 	for _, reference := range below {

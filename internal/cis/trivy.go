@@ -84,7 +84,8 @@ func (g *gatherer) trivyCauses() (map[string]Cause, error) {
 	if len(subjects) == 0 {
 		return nil, c.Err()
 	}
-	result, err := diagnose.Why(g.ctx, t, subjects, diagnose.Options{Engine: g.Diagnose.Engine, SkipNextRestart: true, NoLogs: true, OnlyWorkloads: true})
+	options := diagnose.Options{Engine: g.Diagnose.Engine, SkipNextRestart: true, NoLogs: true, OnlyWorkloads: true}
+	result, err := diagnose.Why(g.ctx, t, subjects, options)
 	if err != nil {
 		return nil, err
 	}

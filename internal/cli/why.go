@@ -31,7 +31,8 @@ what its events leave out. It gives each root cause once, with what follows from
 warns of pods that run today and would not come back from their next restart.
 
 KIND is any kind, such as deployment, pvc, ingress or certificate, or release for a Helm release. Of an
-object that makes no pods it reads the status, and checks the connections. Without an argument it examines the context's namespace, or all of a snapshot.`,
+object that makes no pods it reads the status, and checks the connections.
+Without an argument it examines the context's namespace, or all of a snapshot.`,
 		Example: `  willrun why deployment/web -n shop
   willrun why release/gatekeeper -n gatekeeper-system
   willrun why -A --snapshot prod.yaml.gz -o json

@@ -38,7 +38,8 @@ func AddConnections(
 	cause := map[finding.Object]int{}
 	note := func(at int) {
 		found := result.Findings[at]
-		if first, has := cause[found.Object]; found.Severity != finding.Info && (!has || found.IsError() && !result.Findings[first].IsError()) {
+		first, has := cause[found.Object]
+		if found.Severity != finding.Info && (!has || found.IsError() && !result.Findings[first].IsError()) {
 			cause[found.Object] = at
 		}
 	}

@@ -138,7 +138,8 @@ func (s *Selection) leadingTo(workload Workload) (objects []kube.Object) {
 	}
 	var services []string
 	for _, service := range cluster.List[corev1.Service](s.cluster, namespace) {
-		selects := len(service.Spec.Selector) > 0 && labels.SelectorFromValidatedSet(service.Spec.Selector).Matches(labels.Set(template.Labels))
+		selector := service.Spec.Selector
+		selects := len(selector) > 0 && labels.SelectorFromValidatedSet(selector).Matches(labels.Set(template.Labels))
 		// One that has the workload's name is meant for it, also if its selector is wrong.
 		if selects || service.Name == workload.GetName() {
 			objects, services = append(objects, service), append(services, `"`+service.Name+`"`)
@@ -162,7 +163,8 @@ func (s *Selection) leadingTo(workload Workload) (objects []kube.Object) {
 func (s *Selection) owned(owner finding.Object) (names []finding.Object) {
 	for _, workload := range s.Workloads {
 		for _, reference := range workload.GetOwnerReferences() {
-			if reference.Kind == owner.Kind && reference.Name == owner.Name && (owner.Namespace == "" || owner.Namespace == workload.GetNamespace()) {
+			inScope := owner.Namespace == "" || owner.Namespace == workload.GetNamespace()
+			if inScope && reference.Kind == owner.Kind && reference.Name == owner.Name {
 				names = append(names, workload.Name())
 			}
 		}

@@ -40,6 +40,8 @@ var (
 		"Deployment": {"deploy"}, "DaemonSet": {"ds"}, "StatefulSet": {"sts"}, "CronJob": {"cj"}, "ReplicationController": {"rc"},
 		"ReplicaSet": {"rs"}, "Job": nil, "Pod": {"po"}, "PersistentVolumeClaim": {"pvc"}, "Namespace": {"ns"}, Release: {"helm"},
 	}
+	// kindsWithoutWork have neither pods, connections nor a controller's status.
+	kindsWithoutWork = []string{"Node", "ConfigMap", "Secret"}
 	// otherShortNames are those of the kinds that make no pods.
 	otherShortNames = map[string]string{
 		"svc": "service", "ing": "ingress", "hpa": "horizontalpodautoscaler", "cert": "certificate", "gtw": "gateway", "hr": "helmrelease",
@@ -69,7 +71,7 @@ func ParseSubjects(arguments []string, namespace string) ([]Subject, error) {
 		subject := Subject{Kind: kindNamed(kind), Namespace: namespace, Name: name}
 		if subject.Kind == "Namespace" {
 			subject = Subject{Namespace: name}
-		} else if slices.ContainsFunc([]string{"Node", "ConfigMap", "Secret"}, func(kind string) bool { return spells(subject.Kind, kind) }) {
+		} else if slices.ContainsFunc(kindsWithoutWork, func(kind string) bool { return spells(subject.Kind, kind) }) {
 			return nil, fmt.Errorf("%s makes no pods: name a workload, a pod, a claim, a Helm release or a namespace", argument)
 		}
 		subjects = append(subjects, subject)

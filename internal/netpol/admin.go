@@ -125,9 +125,10 @@ func (f *Flow) usesAdminPort(port adminPort) match {
 
 func (f *Flow) usesAdminProtocol(written adminProtocol) match {
 	own := written.TCP
-	if f.Protocol == corev1.ProtocolUDP {
+	switch f.Protocol {
+	case corev1.ProtocolUDP:
 		own = written.UDP
-	} else if f.Protocol == corev1.ProtocolSCTP {
+	case corev1.ProtocolSCTP:
 		own = written.SCTP
 	}
 	switch {

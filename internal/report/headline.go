@@ -68,7 +68,9 @@ func workloadHeadline(c *finding.Cluster, w finding.Workload) headline {
 }
 
 func isCutOff(c *finding.Cluster, workload finding.Workload) bool {
-	return slices.ContainsFunc(c.Findings, func(f finding.Finding) bool { return f.IsError() && f.Stage == finding.Connect && isAbout(f, workload) })
+	return slices.ContainsFunc(c.Findings, func(f finding.Finding) bool {
+		return f.IsError() && f.Stage == finding.Connect && isAbout(f, workload)
+	})
 }
 
 // hangs reports whether a workload's only error is that its pods do not end.

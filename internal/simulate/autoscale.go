@@ -72,7 +72,8 @@ func (s *Simulation) boundsOf(target cluster.ID) (scaleBounds, bool) {
 		*known = autoscaling{map[cluster.ID]scaleBounds{}, map[cluster.ID]bool{}, map[string]bool{}, map[finding.Object]string{}}
 		for _, step := range s.plan.Steps {
 			for _, written := range step.Objects {
-				if kind := written.GVK.GroupKind().String(); kind == "HorizontalPodAutoscaler.autoscaling" || kind == "ScaledObject.keda.sh" {
+				kind := written.GVK.GroupKind().String()
+				if kind == "HorizontalPodAutoscaler.autoscaling" || kind == "ScaledObject.keda.sh" {
 					known.add(s.originOf(written, step.Namespace))
 				}
 			}

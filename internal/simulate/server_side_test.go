@@ -25,7 +25,7 @@ func TestListKeysCoverTheSchema(t *testing.T) {
 		if definition.Map == nil || strings.HasSuffix(definition.Name, "Status") {
 			continue
 		}
-		for _, field := range definition.Map.Fields {
+		for _, field := range definition.Fields {
 			list := field.Type.Inlined.List
 			if list == nil || list.ElementRelationship != mergeschema.Associative || field.Name == "ownerReferences" {
 				continue
@@ -38,7 +38,7 @@ func TestListKeysCoverTheSchema(t *testing.T) {
 			if item.Map == nil {
 				continue
 			}
-			first := slices.IndexFunc(listKeys, func(name string) bool { _, has := item.Map.FindField(name); return has })
+			first := slices.IndexFunc(listKeys, func(name string) bool { _, has := item.FindField(name); return has })
 			if first >= 0 && !slices.Contains(list.Keys, listKeys[first]) {
 				t.Errorf("%s.%s goes by %v, not by %s", definition.Name, field.Name, list.Keys, listKeys[first])
 			}

@@ -9,5 +9,7 @@ import (
 
 // IsBuiltIn reports whether every API server makes a role or a binding.
 func IsBuiltIn(id cluster.ID) bool {
-	return slices.ContainsFunc(bootstrap(), func(object kube.Object) bool { return object.GetName() == id.Name && cluster.IDOf(object) == id })
+	return slices.ContainsFunc(bootstrap(), func(object kube.Object) bool {
+		return object.GetName() == id.Name && cluster.IDOf(object) == id
+	})
 }

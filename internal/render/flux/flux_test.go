@@ -15,8 +15,10 @@ func TestReleaseNamesAndNamespaces(t *testing.T) {
 	for spec, want := range map[string]install.Release{
 		"":                      {Name: "web", Namespace: "flux-system"},
 		"targetNamespace: shop": {Name: "shop-web", Namespace: "shop"},
-		"targetNamespace: shop\nreleaseName: own":     {Name: "own", Namespace: "shop"},
-		"targetNamespace: " + strings.Repeat("a", 50): {Name: strings.Repeat("a", 40) + "-6acc2a12b5df", Namespace: strings.Repeat("a", 50)},
+		"targetNamespace: shop\nreleaseName: own": {Name: "own", Namespace: "shop"},
+		"targetNamespace: " + strings.Repeat("a", 50): {
+			Name: strings.Repeat("a", 40) + "-6acc2a12b5df", Namespace: strings.Repeat("a", 50),
+		},
 	} {
 		Tree(t, EchoChart, "-- release.yaml --\n"+HelmRelease("web", spec))
 		plan := RenderFlux(t, "release.yaml")

@@ -51,7 +51,8 @@ func autoscalerWithoutRequests(v *rules.View, s *Subject) {
 	for i, metric := range autoscaler.Spec.Metrics {
 		if why := unmeasurable(metric, &all[at].Pod.Spec); why != "" {
 			findings = append(findings, finding.Finding{
-				Severity: finding.Warning, Field: fmt.Sprintf("spec.metrics[%d]", i), Message: fmt.Sprintf("it cannot measure %s: %s", target, why),
+				Severity: finding.Warning, Field: fmt.Sprintf("spec.metrics[%d]", i),
+				Message: fmt.Sprintf("it cannot measure %s: %s", target, why),
 			})
 		}
 	}

@@ -36,7 +36,7 @@ var (
 	onlyHost = regexp.MustCompile(`^` + hostPattern + `$`)
 	// hostSetting matches the names of the settings whose value is a host to connect to, unless ownSetting matches too.
 	hostSetting = regexp.MustCompile(`(?i)(host|hostname|addr|address|server|endpoint)$`)
-	ownSetting  = regexp.MustCompile(`(?i)advertis|adv-|listen|bind|external|public|no_?proxy|origin|redirect|image|cert|dns-?names?`)
+	ownSetting  = regexp.MustCompile(`(?i)advert|adv-|listen|bind|external|public|no_?proxy|origin|redirect|image|cert|dns-?names?`)
 	usualPorts  = map[string]int32{
 		"http": 80, "https": 443, "redis": 6379, "postgres": 5432, "postgresql": 5432, "mysql": 3306, "amqp": 5672,
 	}

@@ -20,13 +20,14 @@ var RoleMissing = finding.Define(finding.Entry{
 	Explanation: `The API server accepts such a binding from an administrator, and it grants nothing. The pods start, and their requests are
 answered with "forbidden". It is an error if the input has a role that nothing binds and that was plainly meant. Otherwise it is a warning,
 since an operator may make the role later.`,
-	Advice: "Create the role, or correct the kind and the name in roleRef. A binding that exists must be deleted before its roleRef can change.",
+	Advice: "Create the role, or correct the kind and the name in roleRef. To change a binding's roleRef, delete it first.",
 })
 
 func init() {
 	Rules.Add(rule{
 		Code: RoleMissing, Stage: finding.Connect, For: bindingKinds, Check: roleMissing,
-		Reads: append(workloadReads(), rules.Read{Kind: roleKind, IfUnread: rules.PlainGap}, rules.Read{Kind: clusterRoleKind, IfUnread: rules.PlainGap}),
+		Reads: append(workloadReads(),
+			rules.Read{Kind: roleKind, IfUnread: rules.PlainGap}, rules.Read{Kind: clusterRoleKind, IfUnread: rules.PlainGap}),
 	})
 }
 

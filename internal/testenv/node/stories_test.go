@@ -199,7 +199,7 @@ func TestStoryAnAuditThatIsKilled(t *testing.T) {
 
 	image := s.push("willrun:1", node.Image{
 		Config: v1.Config{User: "65532:65532", Entrypoint: []string{"willrun"}},
-		Files:  map[string]string{"/usr/local/bin/willrun": s.Cluster.Willrun},
+		Files:  map[string]string{"/usr/local/bin/willrun": s.Willrun},
 	})
 	t.Run("willrun's chart audits within its limit", func(t *testing.T) {
 		reports := story{t, s.Cluster}.runChart(image, "audit")

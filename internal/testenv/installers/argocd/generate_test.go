@@ -306,7 +306,7 @@ var surroundings = []trait{
 		}
 	}},
 	{"excluded kind", func(app *application) {
-		app.Add(Parse(pick(app, `{apiVersion: v1, kind: PodTemplate, metadata: {name: unused}}`,
+		app.Add(Parse("%s", pick(app, `{apiVersion: v1, kind: PodTemplate, metadata: {name: unused}}`,
 			`{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: lock}}`)))
 	}},
 	{"stray file", func(app *application) {
