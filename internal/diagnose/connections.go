@@ -67,6 +67,9 @@ func AddConnections(
 			// The rule has the cause, and the status confirms it.
 			kept := &result.Findings[own]
 			kept.Evidence = append(kept.Evidence, found.Message)
+			if !kept.IsError() {
+				kept.MayClear = found.MayClear
+			}
 			kept.Severity = slices.MinFunc([]finding.Severity{kept.Severity, found.Severity}, finding.CompareSeverities)
 		case failing >= 0:
 			root := &result.Findings[cause[owned[failing]]]

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
@@ -47,11 +50,14 @@ func (s *Simulation) applyStep(step install.Step) error {
 	if err != nil {
 		return err
 	}
+	refusedKinds := refusedDefinitions(attempts)
 	for _, a := range attempts {
 		s.addRefusedFirst(a)
 		for i := range a.Findings {
 			if a.Findings[i].Code == finding.NamespaceMissing {
 				a.Findings[i].Advice = step.NamespaceAdvice
+			} else if a.Findings[i].Code == finding.KindNotServed && refusedKinds[a.ID.GroupKind] {
+				a.Findings[i].Advice = "Mend the input's own CRD, which is refused."
 			}
 		}
 		s.record(a)
@@ -63,6 +69,18 @@ func (s *Simulation) applyStep(step install.Step) error {
 		return err
 	}
 	return s.askPolicies(step)
+}
+
+// refusedDefinitions returns the kinds whose CRDs were refused.
+func refusedDefinitions(attempts []*attempt) map[schema.GroupKind]bool {
+	kinds := map[schema.GroupKind]bool{}
+	for _, a := range attempts {
+		if a.ID.GroupKind == definitionKind && !a.stored {
+			names := gjson.GetManyBytes(a.Written.JSON, "spec.group", "spec.names.kind")
+			kinds[schema.GroupKind{Group: names[0].Str, Kind: names[1].Str}] = true
+		}
+	}
+	return kinds
 }
 
 // askPolicies judges the installers' own objects that cannot be sent, since the cluster lacks their CRDs.

@@ -160,7 +160,7 @@ func TestWhatStopsHelm(t *testing.T) {
 func TestWhatDoesNotStopHelm(t *testing.T) {
 	Tree(t, EchoChart, `
 -- echo/Chart.yaml --
-{apiVersion: v2, name: My_Chart, version: 1.0.0, kubeVersion: ">=1.30.0"}
+{apiVersion: v2, name: My_Chart, version: 1.0.0, kubeVersion: ">=1.30.0-0"}
 -- echo/values.schema.json --
 {"required": ["absent"]}
 `)
