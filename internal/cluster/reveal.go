@@ -58,7 +58,7 @@ func (c *Cluster) Reveal(written *manifest.Object, namespace string, defaulted k
 		set, _ = assume(set, sent[0], compared)
 		c.store(set)
 	}
-	if slices.ContainsFunc(paths, func(path []string) bool { return compared(path) || isImmutable(stored, path) }) {
+	if slices.ContainsFunc(paths, func(path []string) bool { return compared(path, false) || isImmutable(stored, path) }) {
 		revealed.Gaps = []finding.Gap{immutableGap(stored)}
 	}
 	return revealed
@@ -68,7 +68,7 @@ func (c *Cluster) Reveal(written *manifest.Object, namespace string, defaulted k
 func (c *Cluster) RevealIn(content map[string]any, written *manifest.Object) {
 	if sent := asSent(written); c.Redactor != nil && sent != nil {
 		redact.Restore(content, c.Redactor.Originals(sent...), kube.IsTyped(written.GVK))
-		redact.Assume(content, sent[0], func([]string) bool { return false })
+		redact.Assume(content, sent[0], func([]string, bool) bool { return false })
 	}
 }
 
@@ -110,7 +110,7 @@ func (c *Cluster) restore(object kube.Object, originals map[string]any) kube.Obj
 }
 
 // assume returns an object with the credentials of another, and their paths.
-func assume(object kube.Object, sent map[string]any, also func(path []string) bool) (assumed kube.Object, paths [][]string) {
+func assume(object kube.Object, sent map[string]any, also func([]string, bool) bool) (assumed kube.Object, paths [][]string) {
 	assumed = edited(object, func(content map[string]any) bool {
 		paths = redact.Assume(content, sent, also)
 		return paths != nil

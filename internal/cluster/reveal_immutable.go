@@ -29,10 +29,13 @@ func isImmutable(object kube.Object, path []string) bool {
 
 var wholeOldSelf = regexp.MustCompile(`oldSelf($|[^.])|oldSelf\.\w+\(`)
 
-// comparedOnUpdate returns whether a rule of a custom resource's schema may compare the value at a path with its old one.
-func (c *Cluster) comparedOnUpdate(object kube.Object) func(path []string) bool {
+var onlyEquality = regexp.MustCompile(`^\s*(self\s*==\s*oldSelf|oldSelf\s*==\s*self)\s*$`)
+
+// comparedOnUpdate returns whether a rule of a custom resource's schema needs the old value at a path.
+// A rule that only forbids a change of a text needs no more than to know that it differs.
+func (c *Cluster) comparedOnUpdate(object kube.Object) func(path []string, differs bool) bool {
 	kind := object.GetObjectKind().GroupVersionKind()
-	return func(path []string) bool {
+	return func(path []string, differs bool) bool {
 		if kube.IsTyped(kind) {
 			return false
 		}
@@ -41,29 +44,32 @@ func (c *Cluster) comparedOnUpdate(object kube.Object) func(path []string) bool 
 			return false
 		}
 		return slices.ContainsFunc(definition.Spec.Versions, func(version apiextensionsv1.CustomResourceDefinitionVersion) bool {
-			return version.Name == kind.Version && version.Schema != nil && comparesWithOld(version.Schema.OpenAPIV3Schema, path)
+			return version.Name == kind.Version && version.Schema != nil && comparesWithOld(version.Schema.OpenAPIV3Schema, path, differs)
 		})
 	}
 }
 
-func comparesWithOld(schema *apiextensionsv1.JSONSchemaProps, path []string) bool {
+func comparesWithOld(schema *apiextensionsv1.JSONSchemaProps, path []string, differs bool) bool {
 	if schema == nil {
 		return false
 	}
 	for _, validation := range schema.XValidations {
 		rule := validation.Rule
+		if differs && schema.Type == "string" && onlyEquality.MatchString(rule) {
+			continue
+		}
 		if strings.Contains(rule, "oldSelf") && (len(path) == 0 || wholeOldSelf.MatchString(rule) || strings.Contains(rule, path[0])) {
 			return true
 		}
 	}
 	switch {
 	case schema.Items != nil:
-		return comparesWithOld(schema.Items.Schema, path)
+		return comparesWithOld(schema.Items.Schema, path, differs)
 	case len(path) == 0:
 		return false
 	case schema.AdditionalProperties != nil:
-		return comparesWithOld(schema.AdditionalProperties.Schema, path[1:])
+		return comparesWithOld(schema.AdditionalProperties.Schema, path[1:], differs)
 	}
 	property := schema.Properties[path[0]]
-	return comparesWithOld(&property, path[1:])
+	return comparesWithOld(&property, path[1:], differs)
 }

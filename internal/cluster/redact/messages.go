@@ -108,7 +108,7 @@ var phrases = []string{
 
 // Message returns what is read of a message from a cluster.
 func Message(text string) string {
-	return cut(text, stages.reading("Event.message").only, credential.Blank)
+	return cut(text, stages().reading("Event.message").only, credential.Blank)
 }
 
 // cut leaves of each line the matches of a pattern, and a mark for the words between them.

@@ -29,7 +29,7 @@ type Keep struct {
 func (r *Redactor) Object(content map[string]any, keep Keep) {
 	object := unstructured.Unstructured{Object: content}
 	kind := object.GroupVersionKind()
-	p := &pass{Redactor: r, policies: keep.Policies, table: slices.Concat(stages, keep.Table).about(&object)}
+	p := &pass{Redactor: r, policies: keep.Policies, table: slices.Concat(stages(), keep.Table).about(&object)}
 	unstructured.RemoveNestedField(content, "metadata", "managedFields")
 	var fields map[string]apiField
 	if empty, err := kube.Scheme.New(kind); err == nil {

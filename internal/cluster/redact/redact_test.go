@@ -134,7 +134,7 @@ func TestOnlyTheSameValueIsRestored(t *testing.T) {
 			t.Errorf("want %d of %s in %s", count, want, got)
 		}
 	}
-	paths := Assume(stored, written, func([]string) bool { return false })
+	paths := Assume(stored, written, func([]string, bool) bool { return false })
 	got, _ = json.Marshal(stored)
 	if len(paths) != 1 || !strings.Contains(string(got), "--token=five") || strings.Contains(string(got), "other") {
 		t.Errorf("assuming %v gave %s", paths, got)

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -43,13 +44,15 @@ func Restore(content map[string]any, originals map[string]any, typed bool) (chan
 }
 
 // Assume takes each credential of a stored object, which has no digest, to be what another object has in its place.
-// It does the same with the digests at the paths that also accepts, and returns the paths of all that it has put in.
-func Assume(stored, written map[string]any, also func(path []string) bool) (paths [][]string) {
+// It does the same with the other redacted values that also accepts, and returns the paths of all that it has put in.
+// A whole digest that Restore has left is known to differ from what is written.
+func Assume(stored, written map[string]any, also func(path []string, isWholeDigest bool) bool) (paths [][]string) {
 	var assume func(path []string, stored, written any) any
 	assume = func(path []string, stored, written any) any {
 		switch stored := stored.(type) {
 		case string:
-			if written != nil && written != any(stored) && (mayStandFor(stored, written) || Is(stored) && also(path)) {
+			if written != nil && written != any(stored) &&
+				(mayStandFor(stored, written) || Is(stored) && also(path, wholeDigest.MatchString(stored))) {
 				paths = append(paths, slices.Clone(path))
 				return written
 			}
@@ -69,6 +72,8 @@ func Assume(stored, written map[string]any, also func(path []string) bool) (path
 	assume(nil, stored, written)
 	return paths
 }
+
+var wholeDigest = regexp.MustCompile(`^` + Marker + `-[0-9a-f]+$`)
 
 // counterpart finds an item in another list: by its name if it has one, since admission adds to such lists.
 func counterpart(item any, index int, items []any) any {

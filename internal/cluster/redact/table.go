@@ -1,8 +1,13 @@
 package redact
 
-// stages is all the text that willrun's own code reads of a cluster's objects. Rules, profiles and policies add to it.
+import "sync"
+
+// stages is compiled when it is first needed, which most checks never do.
+var stages = sync.OnceValue(func() Table { return Compile(stageReads...) })
+
+// stageReads is all the text that willrun's own code reads of a cluster's objects. Rules, profiles and policies add to it.
 // Numbers, quantities, times and enumerations of Kubernetes' own types need no entry, and nor do switches.
-var stages = Compile([]Read{
+var stageReads = []Read{
 	{By: "every stage", As: Names, Fields: []string{
 		"*.{name,*Name,*Names,namespace,*Namespace,namespaces,kind,apiVersion,apiGroup,group,resource,resourceVersion,fieldPath}",
 		"ObjectMeta.{labels,finalizers}", "LabelSelector.matchLabels", "*Requirement.{key,values}", "*Spec.{selector,nodeSelector}",
@@ -132,7 +137,7 @@ var stages = Compile([]Read{
 
 	{By: "cis", Kinds: []string{"ClusterInfraAssessmentReport.aquasecurity.github.io"},
 		Fields: append(annotations("trivy-operator.resource.name"), ".report.checks.{checkID,title,remediation}")},
-}...)
+}
 
 var kyvernoKinds = []string{"*Policy.*kyverno.io", "PolicyException.*kyverno.io"}
 

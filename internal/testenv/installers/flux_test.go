@@ -218,6 +218,8 @@ func (a *fluxApplication) awaitReady(
 			return !isBusy && status.Get("observedGeneration").Int() == last.GetGeneration(), err
 		case ready.Get("status").Str != "False" || reason == "DependencyNotReady" || reason == "SourceNotReady":
 			return false, err
+		case reason == "UninstallSucceeded":
+			return false, err // The release of the old name is gone, and that of the new one follows.
 		}
 		refusal = reason + ": " + ready.Get("message").Str
 		return true, err
