@@ -142,6 +142,12 @@ func TestChildrenRunWithinTheirWave(t *testing.T) {
 	if _, step := Planned(t, plan, "Pod/a"); !step.Wait {
 		t.Error("the child is not waited for")
 	}
+
+	// A wave that waits for its own pod gives the child time to bring what that pod needs.
+	own := "---\n{apiVersion: v1, kind: Pod, metadata: {name: own, annotations: {" + wave + "'-1'}}, spec: {serviceAccountName: lent}}\n"
+	Tree(t, ApplicationFile(FromConfig+"apps"), parent+own, "-- child/pod.yaml --\n"+Annotated("ServiceAccount", "lent", ""))
+	WantSteps(t, withArgoCD(t, namespaces),
+		"Application/demo", "Application/child", "ServiceAccount/lent", "Pod/own", "ServiceAccount/late")
 }
 
 func TestSettingsThatAreGaps(t *testing.T) {

@@ -119,20 +119,45 @@ func (app *application) waveSteps(tasks []syncTask, pruner *pruner) (steps []ins
 			}
 			steps = append(steps, step)
 		}
-		if at.phase == syncPhase {
-			steps[start].Prune = pruner.before(at.wave)
-		}
+
 		// Argo CD reports success as soon as it has sent its last wave, unless that has a hook to wait for.
 		hasHook := slices.ContainsFunc(wave, func(task syncTask) bool { return task.hook })
 		isLast := i == len(waves)-1 && !pruner.prunesAfter(at)
 		if !isLast || hasHook && len(waves) > 1 || app.memory.awaited[app.Key] {
+			steps = append(steps[:start], app.childrenFirst(steps[start:])...)
 			app.await(steps[start:], at, isLast, later)
+		}
+		if at.phase == syncPhase {
+			steps[start].Prune = pruner.before(at.wave)
 		}
 	}
 	if !pruned {
 		steps = append(steps, pruner.lastSteps()...)
 	}
 	return steps
+}
+
+// slowKinds take time to become healthy.
+var slowKinds = []string{"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "Pod", claimKind, "Service", "Ingress"}
+
+// childrenFirst lets a wave's child Applications sync while the wave waits for its own workloads, which may need what they bring.
+// The wave's other objects go with them, since the children may need those.
+func (app *application) childrenFirst(wave []install.Step) []install.Step {
+	isChild := func(object *manifest.Object) bool {
+		return app.env.Installers.Role(object.GVK.GroupKind()) == install.Deploys
+	}
+	at := slices.IndexFunc(wave, func(step install.Step) bool { return step.Hook == "" && slices.ContainsFunc(step.Objects, isChild) })
+	if at < 0 {
+		return wave
+	}
+	isWaitedFor := func(object *manifest.Object) bool { return slices.Contains(slowKinds, object.GVK.Kind) }
+	early, late := wave[at], wave[at]
+	early.Objects, early.Yields = slices.DeleteFunc(slices.Clone(early.Objects), isWaitedFor), true
+	late.Objects = slices.DeleteFunc(slices.Clone(late.Objects), func(object *manifest.Object) bool { return !isWaitedFor(object) })
+	if len(late.Objects) == 0 {
+		return wave
+	}
+	return slices.Concat(wave[:at], []install.Step{early, late}, wave[at+1:])
 }
 
 // tasksOf gives no task for what a sync never applies, such as a test or a delete hook.
