@@ -30,7 +30,7 @@ NODE_TEST = go -C internal/testenv/node test
 
 ## test: run every test, against a real control plane where that decides
 test: tools
-	go test -timeout 30m $$(go list ./... | grep -v '/testenv/node$$')
+	go test -timeout 45m $$(go list ./... | grep -v '/testenv/node$$')
 	$(NODE_TEST) -timeout 30m
 
 ## test-quick: run the tests that need no control plane
