@@ -81,6 +81,9 @@ func (s *Simulation) send(written *manifest.Object, step install.Step) (*attempt
 	if step.Amend != nil && a.Old != nil && step.IfExists == install.Update {
 		amendment := step.Amend(written, withKnownOwners(a.Old), &chosen.how)
 		amended, step.IfExists = cmp.Or(amendment.Object, written), amendment.IfExists
+		if amendment.IfExists == install.Keep {
+			a.Response = admission.Response{} // The API server never sees it, so its unknown fields do no harm.
+		}
 		a.Merge(admission.Response{Findings: amendment.Findings, Gaps: amendment.Gaps})
 		if amendment.IfExists == install.Keep {
 			a.Object, a.stored = nil, !a.Refused()
