@@ -215,8 +215,9 @@ func (k *kustomized) addOrder() {
 // addChild has the first commit deliver a Kustomization, whose objects may go with it.
 func (k *kustomized) addChild() {
 	child := k.kustomization("child")
-	child.Set("spec.deletionPolicy", "%s", installers.Pick(k.Scenario, "MirrorPrune", "Orphan", "Delete")).Set("spec.prune", "%t",
-		k.Chance(2))
+	policy := installers.Pick(k.Scenario, "MirrorPrune", "Orphan", "Delete")
+	// Race: a child that prunes may see its emptied folder before its parent deletes it, and then has nothing left to orphan.
+	child.Set("spec.deletionPolicy", "%s", policy).Set("spec.prune", "%t", k.Chance(2) && policy != "Orphan")
 	k.Commits[0] = append(k.Commits[0], child, installers.ConfigMap("nested"))
 	k.apart[0]["nested"], k.more["child/README"] = "child/all.yaml", ""
 	k.main(0).Set("spec.wait", "true")
