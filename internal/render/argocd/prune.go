@@ -67,11 +67,15 @@ func (app *application) newPruner(objects []*manifest.Object, sender *sender) *p
 
 func (app *application) notePruned(p *pruner, key install.Key, live *manifest.Object) {
 	object, err := live.Unstructured()
-	if err != nil || !p.deletes(object) {
+	if err != nil {
 		return
 	}
-	if p.has(pruneLast, liveOptions(object)) {
+	// An object with Prune=false has its wave too, in which Argo CD then skips it.
+	if isManaged(object, p.tracking) && p.has(pruneLast, liveOptions(object)) {
 		p.lastWave = math.MaxInt
+	}
+	if !p.deletes(object) {
+		return
 	}
 	if p.pruneOption(object) == "confirm" {
 		app.env.Out.AddWarning(finding.ArgoCDSyncHeld, app.Identity(), app.Locate("spec.syncPolicy"),

@@ -23,7 +23,7 @@ import (
 	"github.com/willrun/willrun/internal/testenv/rendertest"
 )
 
-func TestFlux(t *testing.T) { installers.Run(t, &realFlux{}, "0-5") }
+func TestFlux(t *testing.T) { installers.Run(t, &realFlux{}, "0-5,1248") }
 
 // realFlux is the source, kustomize and helm controllers, which read each scenario from a Git server of its own.
 type realFlux struct {

@@ -21,7 +21,7 @@ func TestArgoCD(t *testing.T) {
 	if whySkipped != "" {
 		t.Skip(whySkipped)
 	}
-	installers.Run(t, &argoCD{}, "0-5")
+	installers.Run(t, &argoCD{}, "0-5,1300")
 }
 
 // argoCD is the installer of one batch, whose scenarios are folders of one repository.
