@@ -216,8 +216,8 @@ func (k *kustomized) addOrder() {
 func (k *kustomized) addChild() {
 	child := k.kustomization("child")
 	policy := installers.Pick(k.Scenario, "MirrorPrune", "Orphan", "Delete")
-	// Race: a child that prunes may see its emptied folder before its parent deletes it, and then has nothing left to orphan.
-	child.Set("spec.deletionPolicy", "%s", policy).Set("spec.prune", "%t", k.Chance(2) && policy != "Orphan")
+	// Race: the child may see its emptied folder before its parent deletes it. Then prune decides, so it must agree with the policy.
+	child.Set("spec.deletionPolicy", "%s", policy).Set("spec.prune", "%t", k.Chance(2) && policy != "Orphan" || policy == "Delete")
 	k.Commits[0] = append(k.Commits[0], child, installers.ConfigMap("nested"))
 	k.apart[0]["nested"], k.more["child/README"] = "child/all.yaml", ""
 	k.main(0).Set("spec.wait", "true")
