@@ -44,7 +44,7 @@ conformance: tools conformance-start conformance-installers
 	go test ./internal/testenv/updates -v -count 1 -timeout 0 -seeds $(SEEDS)
 
 ## conformance-start: hold check, wait and why against a real kubelet, on START_SEEDS
-START_SEEDS ?= 1000-1299
+START_SEEDS ?= 3000-3299
 .PHONY: conformance-start stories
 conformance-start: tools
 	WILLRUN_NODE_REQUIRED=1 $(NODE_TEST) -run TestStartConformance -v -timeout 0 -seeds $(START_SEEDS)
