@@ -55,7 +55,7 @@ func (s *Simulation) checkGeneratedName(a *attempt, step install.Step) {
 		why = "Helm deletes a hook by its name once it has succeeded"
 	case step.Release == nil:
 		return
-	case step.Helm == 3 || isInstalled(s.cluster, install.Release{Name: step.Release.Name, Namespace: storageOf(step)}):
+	case step.Helm == 3 || s.recordOf(step.Application).current != nil:
 		why = "Helm reads each object by its name before it sends it"
 	default:
 		return
