@@ -6,7 +6,6 @@ import (
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/admission"
-	"k8s.io/apiserver/pkg/admission/plugin/webhook"
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/predicates/rules"
 	"k8s.io/apiserver/pkg/authentication/user"
 
@@ -30,8 +29,8 @@ func (s *Server) AdmitDelete(ctx context.Context, held kube.Object, who user.Inf
 		admission.Delete, &metav1.DeleteOptions{}, false, who)
 	r.validateByBindings()
 	for _, configuration := range cluster.List[registrationv1.ValidatingWebhookConfiguration](s.cluster, "") {
-		for i := range configuration.Webhooks {
-			h := hook{webhook.NewValidatingWebhookAccessor("", configuration.Name, &configuration.Webhooks[i]), configuration}
+		for _, accessor := range kube.WebhooksOf(configuration) {
+			h := hook{accessor, configuration}
 			if !rules.IsExemptAdmissionConfigurationResource(r.attributes) && r.matches(h) {
 				r.Gaps = append(r.Gaps, h.gap("it judges deletions too, and the install deletes an object that it matches", false))
 			}

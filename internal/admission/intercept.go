@@ -3,8 +3,6 @@ package admission
 import (
 	"context"
 
-	registrationv1 "k8s.io/api/admissionregistration/v1"
-	"k8s.io/apiserver/pkg/admission/plugin/webhook"
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/predicates/rules"
 
 	"github.com/willrun/willrun/internal/kube"
@@ -16,18 +14,7 @@ func (s *Server) Intercepting(ctx context.Context, configuration kube.Object, re
 	if err != nil || rules.IsExemptAdmissionConfigurationResource(r.attributes) {
 		return nil, err
 	}
-	var accessors []webhook.WebhookAccessor
-	switch c := configuration.(type) {
-	case *registrationv1.MutatingWebhookConfiguration:
-		for i := range c.Webhooks {
-			accessors = append(accessors, webhook.NewMutatingWebhookAccessor("", c.Name, &c.Webhooks[i]))
-		}
-	case *registrationv1.ValidatingWebhookConfiguration:
-		for i := range c.Webhooks {
-			accessors = append(accessors, webhook.NewValidatingWebhookAccessor("", c.Name, &c.Webhooks[i]))
-		}
-	}
-	for _, accessor := range accessors {
+	for _, accessor := range kube.WebhooksOf(configuration) {
 		if r.matches(hook{accessor, configuration}) {
 			names = append(names, accessor.GetName())
 		}

@@ -47,8 +47,7 @@ func (h hook) failsClosed() bool {
 func (r *review) callMutatingWebhooks() error {
 	var hooks []hook
 	for _, configuration := range cluster.List[registrationv1.MutatingWebhookConfiguration](r.cluster, "") {
-		for i := range configuration.Webhooks {
-			accessor := webhook.NewMutatingWebhookAccessor("", configuration.Name, &configuration.Webhooks[i])
+		for _, accessor := range kube.WebhooksOf(configuration) {
 			hooks = append(hooks, hook{accessor, configuration})
 		}
 	}
@@ -104,8 +103,7 @@ func (r *review) mutateBy(engine policy.Engine, name string) error {
 func (r *review) callValidatingWebhooks() error {
 	var hooks []hook
 	for _, configuration := range cluster.List[registrationv1.ValidatingWebhookConfiguration](r.cluster, "") {
-		for i := range configuration.Webhooks {
-			accessor := webhook.NewValidatingWebhookAccessor("", configuration.Name, &configuration.Webhooks[i])
+		for _, accessor := range kube.WebhooksOf(configuration) {
 			hooks = append(hooks, hook{accessor, configuration})
 		}
 	}

@@ -33,18 +33,7 @@ type call struct {
 
 // webhooksOf returns the webhooks of a configuration that have a Service.
 func webhooksOf(configuration kube.Object) (calls []call) {
-	var hooks []webhook.WebhookAccessor
-	switch c := configuration.(type) {
-	case *registrationv1.MutatingWebhookConfiguration:
-		for i := range c.Webhooks {
-			hooks = append(hooks, webhook.NewMutatingWebhookAccessor("", c.Name, &c.Webhooks[i]))
-		}
-	case *registrationv1.ValidatingWebhookConfiguration:
-		for i := range c.Webhooks {
-			hooks = append(hooks, webhook.NewValidatingWebhookAccessor("", c.Name, &c.Webhooks[i]))
-		}
-	}
-	for i, hook := range hooks {
+	for i, hook := range kube.WebhooksOf(configuration) {
 		if service := hook.GetClientConfig().Service; service != nil && len(hook.GetRules()) > 0 {
 			calls = append(calls, call{
 				backendRef: calledService(service.Namespace, service.Name, service.Port, "webhooks", i, "clientConfig", "service"),
