@@ -60,16 +60,17 @@ INSTALLER_SEEDS ?= 0-199
 conformance-installers: tools
 	go test ./internal/testenv/installers/... -run '^Test($(INSTALLERS))$$' -p 1 -v -count 1 -timeout 0 -seeds $(INSTALLER_SEEDS)
 
-## bench: measure willrun beside helm, gator, jq and kube-scheduler; BENCH passes flags, which docs/speed.md lists
+## bench: measure willrun beside helm, gator, jq and kube-scheduler; BENCH passes flags, which docs/contributing/speed.md lists
 bench: build tools
 	go run ./bench -gator $(TOOLS_DIR)/gator $(BENCH)
 
 ## lint: run go vet and golangci-lint on the code and its tests
+# The linter's cache holds the paths of files, so two checkouts must not share one.
 lint: tools-lint
 	go vet ./...
-	$(GOLANGCI_LINT) run ./...
+	GOLANGCI_LINT_CACHE=$(TOOLS_DIR)/lint-cache $(GOLANGCI_LINT) run ./...
 
-## docs: write docs/findings.md from the catalogue, and the other generated files
+## docs: write docs/reference/findings.md from the catalogue, and the other generated files
 docs:
 	go test ./internal/cli -run 'TestFindingsPageIsTheCatalogue|TestWhatScriptsRelyOn|TestTheReadRole' -update-docs -add-promises
 	cp deploy/read.yaml charts/willrun/files/read.yaml
