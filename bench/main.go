@@ -1,6 +1,6 @@
 //go:build unix
 
-// Command bench measures willrun beside its peers, and fails if a result is wrong. docs/speed.md describes it.
+// Command bench measures willrun beside its peers, and fails if a result is wrong. docs/contributing/speed.md describes it.
 package main
 
 import (

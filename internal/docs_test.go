@@ -10,14 +10,20 @@ import (
 
 var relativeLink = regexp.MustCompile(`\]\(([^):#]+)(?:#[^)]*)?\)`)
 
+func manualPages() []string {
+	tasks, _ := filepath.Glob("../docs/*.md")
+	others, _ := filepath.Glob("../docs/*/*.md")
+	return append(tasks, others...)
+}
+
 func TestDocsLinkToWhatExistsAndTheReadmeListsThem(t *testing.T) {
 	readme, err := os.ReadFile("../README.md")
 	if err != nil {
 		t.Fatal(err)
 	}
-	pages, _ := filepath.Glob("../docs/*.md")
+	pages := manualPages()
 	for _, page := range pages {
-		if !strings.Contains(string(readme), "(docs/"+filepath.Base(page)+")") {
+		if !strings.Contains(string(readme), "("+strings.TrimPrefix(page, "../")+")") {
 			t.Errorf("the README does not list %s", page)
 		}
 	}
@@ -38,7 +44,7 @@ func TestLinksToSectionsHaveTheirHeadings(t *testing.T) {
 	sectionLink := regexp.MustCompile(`\]\(([^):#]*)#([^)]*)\)`)
 	heading := regexp.MustCompile(`(?m)^#+ (.*)`)
 	dropped := regexp.MustCompile(`[^\w -]`)
-	pages, _ := filepath.Glob("../docs/*.md")
+	pages := manualPages()
 	anchors, texts := map[string]bool{}, map[string]string{}
 	for _, page := range append(pages, "../README.md") {
 		text, err := os.ReadFile(page)

@@ -16,7 +16,7 @@ import (
 	"testing"
 )
 
-// layers are those of docs/architecture.md, the lowest first. A package may import the layers below its own.
+// layers are those of docs/contributing/architecture.md, the lowest first. A package may import the layers below its own.
 var layers = [][]string{
 	{"prose", "atomicfile", "inputfile", "limit", "finding", "kube", "pins", "credential", "scrub"},
 	{"manifest", "yamledit", "cluster", "config", "remedy"},
@@ -183,14 +183,14 @@ func TestEachRuleObjects(t *testing.T) {
 }
 
 func TestTheArchitectureNamesEveryPackage(t *testing.T) {
-	page, err := os.ReadFile("../docs/architecture.md")
+	page, err := os.ReadFile("../docs/contributing/architecture.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, name := range slices.Sorted(maps.Keys(ownImports(t))) {
 		asSubpackage := name != top(name) && strings.Contains(string(page), "`/"+path.Base(name)+"`")
 		if !asSubpackage && !strings.Contains(string(page), "`"+name+"`") {
-			t.Errorf("docs/architecture.md does not name %s", name)
+			t.Errorf("docs/contributing/architecture.md does not name %s", name)
 		}
 	}
 }

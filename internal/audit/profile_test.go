@@ -8,7 +8,7 @@ import (
 	"github.com/willrun/willrun/internal/manifest"
 )
 
-// BenchmarkAudit is for profiling. docs/speed.md says how to run it.
+// BenchmarkAudit is for profiling. docs/contributing/speed.md says how to run it.
 func BenchmarkAudit(b *testing.B) {
 	cluster, policies := os.Getenv("WILLRUN_BENCH_CLUSTER"), os.Getenv("WILLRUN_BENCH_POLICIES")
 	if cluster == "" || policies == "" {

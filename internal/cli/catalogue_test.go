@@ -10,7 +10,7 @@ import (
 	"github.com/willrun/willrun/internal/finding"
 )
 
-var updateDocs = flag.Bool("update-docs", false, "write docs/findings.md from the catalogue")
+var updateDocs = flag.Bool("update-docs", false, "write docs/reference/findings.md from the catalogue")
 
 func TestEveryCodeHasAPage(t *testing.T) {
 	for _, entry := range finding.Catalogue() {
@@ -21,7 +21,7 @@ func TestEveryCodeHasAPage(t *testing.T) {
 }
 
 func TestFindingsPageIsTheCatalogue(t *testing.T) {
-	const path = "../../docs/findings.md"
+	const path = "../../docs/reference/findings.md"
 	page := "# Findings\n\nEach finding and each gap has a code, which keeps its meaning in every release. " +
 		"`willrun explain CODE` prints the same text.\n" +
 		"`make docs` writes this page from the catalogue in `internal/finding`.\n"
@@ -42,6 +42,6 @@ func TestFindingsPageIsTheCatalogue(t *testing.T) {
 		}
 	}
 	if written, err := os.ReadFile(path); err != nil || string(written) != page {
-		t.Errorf("docs/findings.md is out of date: run `make docs` (%v)", err)
+		t.Errorf("docs/reference/findings.md is out of date: run `make docs` (%v)", err)
 	}
 }

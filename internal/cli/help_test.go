@@ -61,7 +61,9 @@ func TestEveryHelpHasExamplesWithFlagsThatExist(t *testing.T) {
 }
 
 func manualPages(t *testing.T) map[string]string {
-	paths, _ := filepath.Glob("../../docs/*.md")
+	tasks, _ := filepath.Glob("../../docs/*.md")
+	paths, _ := filepath.Glob("../../docs/*/*.md")
+	paths = append(paths, tasks...)
 	pages := map[string]string{}
 	for _, path := range append(paths, "../../README.md") {
 		text, err := os.ReadFile(path)
@@ -105,7 +107,7 @@ func TestEveryCommandIsInTheListOfCommands(t *testing.T) {
 	page := manualPages(t)["commands.md"]
 	for _, cmd := range allCommands()[0].Commands() {
 		if !regexp.MustCompile("(?m)^\\| \\[?`" + cmd.Name() + "\\b").MatchString(page) {
-			t.Errorf("docs/commands.md has no row for %s", cmd.Name())
+			t.Errorf("docs/reference/commands.md has no row for %s", cmd.Name())
 		}
 	}
 }

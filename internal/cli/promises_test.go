@@ -98,7 +98,7 @@ func TestEveryFormatHasAFrozenSample(t *testing.T) {
 	_, table, _ := strings.Cut(manualPages(t)["compatibility.md"], "| Format | Version | Frozen sample")
 	rows := regexp.MustCompile(`(?m)^\| .*`).FindAllString(table, -1)
 	if len(rows) == 0 {
-		t.Fatal("docs/compatibility.md has no table of formats")
+		t.Fatal("docs/reference/compatibility.md has no table of formats")
 	}
 	for _, row := range rows {
 		cells := strings.Split(row, "|")

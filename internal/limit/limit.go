@@ -1,4 +1,4 @@
-// Package limit holds the bounds on what willrun takes in, which docs/limits.md states, and stops work that passes them.
+// Package limit holds the bounds on what willrun takes in, which docs/reference/limits.md states, and stops work that passes them.
 package limit
 
 import (

@@ -1,5 +1,5 @@
 // Package profile knows what no manifest shows: the pods that an operator will make, and a platform's own rules.
-// The knowledge is data, YAML files with CEL expressions, which docs/writing-profiles.md describes.
+// The knowledge is data, YAML files with CEL expressions, which docs/reference/writing-profiles.md describes.
 package profile
 
 import (

@@ -6,7 +6,7 @@ sources:
   chart: open-policy-agent/gatekeeper v3.12.0 and v3.23.0, charts/gatekeeper/values.yaml and templates/gatekeeper-audit-deployment.yaml
   audit: open-policy-agent/gatekeeper v3.12.0 and v3.23.1, pkg/audit/manager.go
   calibration: >-
-    Peaks of the real Gatekeeper v3.23.1, as docs/profiles.md lists them. TestAuditEstimateHoldsTheRealPeak repeats the runs.
+    Peaks of the real Gatekeeper v3.23.1, as docs/reference/profiles.md lists them. TestAuditEstimateHoldsTheRealPeak repeats the runs.
 detect:
   kinds: [Deployment]
   image: gatekeeper

@@ -1,5 +1,5 @@
 // Package conformance generates clusters and workloads from seeds. Its test has each one predicted, applied
-// to a real control plane and diagnosed, and requires the three to agree. See docs/conformance.md.
+// to a real control plane and diagnosed, and requires the three to agree. See docs/contributing/conformance.md.
 //
 // The generator must never make a scenario whose real outcome is a race. Each rule to that end is a comment
 // that starts with "Race:".
