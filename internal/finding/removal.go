@@ -10,6 +10,8 @@ type Removal struct {
 	Recreated bool
 	// With is the Namespace or the CRD that it goes with.
 	With Object
+	// Presumed means that the cluster does not show the object, and that an earlier revision installs it.
+	Presumed bool
 }
 
 // RemovalCause says why an object is deleted.

@@ -51,6 +51,8 @@ type Cluster struct {
 	Gaps              []Gap
 	// Removals are what the install deletes, in its order.
 	Removals []Removal
+	// Changes is set where the check is compared with an earlier revision.
+	Changes *Changes
 	// Outcomes say how far installed add-ons are with their work.
 	Outcomes []Outcome
 	// Notes say what the result rests on.

@@ -38,6 +38,14 @@ func Record(use Use, paths ...string) {
 	}
 }
 
+// Paths lists the files as they were named, in no order.
+func Paths() (paths []string) {
+	for key := range records.Range {
+		paths = append(paths, key.(record).path)
+	}
+	return paths
+}
+
 // UseOf returns the most that was done with a file, under any of its names. Standard input counts as read.
 func UseOf(path string) (most Use) {
 	asked, err := os.Stat(path)
