@@ -22,6 +22,8 @@ type Facts struct {
 	Narrowest SecurityConstraint
 	// Edit is the one right answer, where a rule knows it.
 	Edit *Edit
+	// StandIn is set for a finding about the pods of a custom resource that has no profile.
+	StandIn StandIn
 }
 
 // Edit gives fields of an object of the input other values.

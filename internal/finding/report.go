@@ -109,6 +109,8 @@ type Workload struct {
 	State State
 	// CreatedBy names the operator that will make a workload which is in no manifest.
 	CreatedBy string
+	// PodGroups are set for a custom resource whose pods were read from its own fields.
+	PodGroups []PodGroup
 	// Application names one of the cluster's Applications.
 	Application string
 }

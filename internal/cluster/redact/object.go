@@ -23,13 +23,15 @@ type Keep struct {
 	Policies []Reader
 	// AsWritten marks a policy whose whole spec is Code.
 	AsWritten bool
+	// Parts are by their field in a custom resource, such as .spec.tolerations.
+	Parts map[string]Part
 }
 
 // Object redacts an object's content in place.
 func (r *Redactor) Object(content map[string]any, keep Keep) {
 	object := unstructured.Unstructured{Object: content}
 	kind := object.GroupVersionKind()
-	p := &pass{Redactor: r, policies: keep.Policies, table: slices.Concat(stages(), keep.Table).about(&object)}
+	p := &pass{Redactor: r, policies: keep.Policies, parts: keep.Parts, table: slices.Concat(stages(), keep.Table).about(&object)}
 	unstructured.RemoveNestedField(content, "metadata", "managedFields")
 	var fields map[string]apiField
 	if empty, err := kube.Scheme.New(kind); err == nil {
@@ -71,6 +73,7 @@ type pass struct {
 	*Redactor
 	table    Table
 	policies []Reader
+	parts    map[string]Part
 	// kept counts the values that were found to be read.
 	kept int
 }

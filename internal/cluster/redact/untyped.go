@@ -18,6 +18,9 @@ func (p *pass) untyped(value any, at place) any {
 		p.kept++
 		return value
 	}
+	if part, isPart := p.parts[at.field]; isPart && read == nil && !at.enclosed && part.holds(value) {
+		return p.typed(value, part.Type, at.named(part.Field))
+	}
 	switch value := value.(type) {
 	case string:
 		return p.text(value, at)

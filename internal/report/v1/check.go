@@ -45,7 +45,16 @@ type Workload struct {
 	Ready           *int            `json:"ready,omitempty"`
 	State           finding.State   `json:"state,omitempty"`
 	CreatedBy       string          `json:"createdBy,omitempty"`
+	PodGroups       []PodGroup      `json:"podGroups,omitempty"`
 	Application     string          `json:"application,omitempty"`
+}
+
+// PodGroup is a set of like pods that one part of a custom resource describes.
+type PodGroup struct {
+	Field  string        `json:"field"`
+	Basis  finding.Basis `json:"basis"`
+	Wanted int           `json:"wanted"`
+	Placed int           `json:"placed"`
 }
 
 // Finding is one thing that stands, or may stand, in an object's way.

@@ -45,6 +45,7 @@ func WorkloadOf(w finding.Workload) Workload {
 		Nodes: List(w.Nodes), MissedNodes: List(w.MissedNodes),
 		AwaitingNodes: w.AwaitingNodes, NodePools: w.NodePools, MissedNodePools: w.MissedNodePools,
 		Ready: w.Ready, State: w.State, CreatedBy: w.CreatedBy, Application: w.Application,
+		PodGroups: Each(w.PodGroups, func(g finding.PodGroup) PodGroup { return PodGroup(g) }),
 	}
 }
 
