@@ -105,7 +105,7 @@ func measureSmall(w *workspace) ([]figure, error) {
 		return nil, err
 	}
 	peer := measurement{cpu: rendering.cpu + testing.cpu, peakBytes: max(rendering.peakBytes, testing.peakBytes)}
-	return []figure{cpuRatio(describe(ingress, s), own.measurement, "helm and gator", peer, 3)}, nil
+	return []figure{cpuRatio(describe(ingress, s), own.measurement, "helm and gator", peer, 1.5)}, nil
 }
 
 func measureMedium(w *workspace) ([]figure, error) {

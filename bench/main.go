@@ -25,7 +25,7 @@ var (
 	jq      = flag.String("jq", "jq", "the jq program")
 
 	charts = flag.String("charts", "",
-		"a folder that holds the charts ingress-nginx, prometheus-node-exporter and flux2; without it, bench/chart stands in")
+		"a folder that holds the public charts which docs/contributing/speed.md lists; without it, built-in charts stand in")
 	policies  = flag.String("policies", "bench/policies.yaml", "a file of templates and constraints")
 	tainted   = flag.String("tainted", "bench/tainted.yaml", "a cluster whose nodes are all tainted, for fix")
 	generator = flag.String("generator", "",
@@ -37,6 +37,8 @@ var (
 	spreadPods     = flag.Int("spread-pods", 5000, "pods that are already there in the row spread")
 	spreadReplicas = flag.Int("spread-replicas", 1000, "pods to place in the row spread")
 	fleetSize      = flag.Int("clusters", 30, "clusters in the row fleet")
+	releases       = flag.Int("releases", 100, "HelmReleases in the row releases")
+	applications   = flag.Int("applications", 1000, "the most applications in the row applications, beside a tenth and a hundredth")
 	auditPods      = flag.Int("pods", 5000, "pods in the row audit")
 	largePods      = flag.Int("large-pods", 150000, "pods in the row audit-memory")
 	secrets        = flag.Int("secrets", 500, "Secrets of 250 KiB in the row audit-memory")
@@ -50,6 +52,7 @@ type row struct {
 var rows = []row{
 	{"small", measureSmall}, {"medium", measureMedium}, {"large", measureLarge}, {"lists", measureLists}, {"spread", measureSpread},
 	{"fleet", measureFleet}, {"fix", measureFix}, {"audit", measureAudit}, {"audit-memory", measureAuditMemory},
+	{"releases", measureReleases}, {"applications", measureApplications},
 }
 
 func main() {
