@@ -26,6 +26,9 @@ func headlineOf(c *finding.Cluster, found finding.Finding) headline {
 		entry, _ := finding.Lookup(found.Code)
 		return headline{outcome: strings.TrimSuffix(entry.Summary, ".")}
 	}
+	if found.Code == finding.DataDeleted {
+		return headline{outcome: found.Object.String() + map[bool]string{true: " loses its data", false: " may lose data"}[found.IsError()]}
+	}
 	if index := slices.IndexFunc(c.Workloads, func(w finding.Workload) bool { return isAbout(found, w) }); index >= 0 {
 		return workloadHeadline(c, c.Workloads[index])
 	}

@@ -27,6 +27,10 @@ const mostOnPage = 500
 type htmlPage struct {
 	Title, Scope, Summary string
 	State                 state
+	// Changes is nil but with --since, and MoreChanges counts the rows that are left out.
+	Changes     *changeList
+	MoreChanges string
+	Stages      []stageTile
 	// Overview is the fleet's matrix or a survey's, and Maps has one for each cluster.
 	Overview *grid
 	Maps     []*grid
@@ -99,6 +103,9 @@ func (d *digest) html(w io.Writer) error {
 	if d.isSurvey() {
 		p.Overview = p.surveyGrid(d)
 	} else {
+		if p.Changes, p.Stages = changesOf(d.clusters), d.stageTiles(); p.Changes != nil {
+			p.Changes.Rows, p.MoreChanges = p.Changes.first(mostOnPage)
+		}
 		p.addMaps(d)
 		p.Overview = p.fleetGrid(d)
 	}

@@ -129,7 +129,9 @@ func (p *htmlPage) clusterGrid(c *finding.Cluster) *grid {
 			w.gaps = clusterGaps(c)
 		}
 		w.state = stateOf(workload.Verdict, w.findings, w.gaps)
-		all = append(all, w)
+		if isReached(c, workload) || w.state.troubled() {
+			all = append(all, w)
+		}
 	}
 	slices.SortStableFunc(all, func(a, b workloadView) int { return compareStates(a.state, b.state) })
 	for i, w := range all {
@@ -227,10 +229,16 @@ func (p *htmlPage) poolCell(c *finding.Cluster, w workloadView, part inPool) (ce
 	}
 	cell.State = stateOf(verdict, findings, w.gaps)
 	cell.Label, cell.Note = part.label(verdict), part.note()
+	// Such pods have their nodes, so the stage says more than a count of those.
+	if i := slices.IndexFunc(findings, finding.Finding.IsError); i >= 0 && verdict == finding.Blocked && len(part.placed) > 0 {
+		cell.Label = cmp.Or(lateFailures[findings[i].Stage], cell.Label)
+	}
 	cell.Good, cell.Bad = percent(len(unharmed), part.size), percent(len(part.affected), part.size)
 	p.attachAll(&cell, c, findings, w.gaps)
 	return cell
 }
+
+var lateFailures = map[finding.Stage]string{finding.Start: "won't start", finding.Connect: "won't work", finding.Run: "won't stay up"}
 
 // percent never rounds some down to none.
 func percent(some, all int) int {

@@ -12,7 +12,8 @@ import (
 // The parts' budgets in bytes. Together they stay under the 65,536 characters that GitHub takes in a comment.
 const (
 	openStoriesBudget   = 18_000
-	foldedStoriesBudget = 16_000
+	foldedStoriesBudget = 11_000
+	changesBudget       = 6_000
 	matrixBudget        = 10_000
 	listBudget          = 3_500
 
@@ -26,6 +27,7 @@ func (d *digest) markdown(w io.Writer) error {
 	// The first line lets a later run find the comment and replace it.
 	heading := fmt.Sprintf("### %s %s: %s", looks[d.state].emoji, d.title(), markdownText(d.summary))
 	parts := []string{fmt.Sprintf("<!-- %s -->\n%s\n\n%s\n", d.title(), heading, markdownText(d.scope()))}
+	parts = append(parts, changesOf(d.clusters).markdown())
 	var told []string
 	for _, s := range d.stories() {
 		told = append(told, s.markdown())
@@ -75,7 +77,7 @@ func (d *digest) passed() (lines []string) {
 	}
 	if len(d.clusters) == 1 {
 		for _, workload := range d.clusters[0].Workloads {
-			if state(workload.Verdict) == runs {
+			if state(workload.Verdict) == runs && isReached(d.clusters[0], workload) {
 				lines = append(lines, workloadHeadline(d.clusters[0], workload).String())
 			}
 		}

@@ -14,6 +14,7 @@ import (
 type story struct {
 	State state
 	Code  string
+	Stage finding.Stage
 	// Headlines has one for each of the first few objects.
 	Headlines []storyHeadline
 	// Where names the clusters, in a fleet, and Aside says whose nodes and figures follow.
@@ -63,7 +64,7 @@ func storyOfFinding(c *finding.Cluster, found finding.Finding) story {
 
 // tell fills in the cause and the fix, as one cluster has them.
 func (s *story) tell(found finding.Finding, subjects []finding.Finding) {
-	if len(found.Reasons) == 0 || found.Code == finding.RolloutStuck {
+	if s.Stage = found.Stage; len(found.Reasons) == 0 || found.Code == finding.RolloutStuck {
 		s.Message = clip(found.Message)
 	} else {
 		s.addReasons(found.Reasons)

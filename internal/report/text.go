@@ -37,6 +37,7 @@ type page struct {
 
 func (p page) write() {
 	p.Line(p.Painted(Bold, strings.Join(append([]string{p.cluster.Name}, facts(p.cluster)...), " · ")))
+	p.changes([]*finding.Cluster{p.cluster})
 	for _, section := range sections(standing(rootCauses(p.cluster.Findings))) {
 		p.Line()
 		p.section(section)
@@ -213,7 +214,9 @@ func (p page) untroubled(verdict finding.Verdict, mark, prediction string) {
 	for _, found := range standing(p.cluster.Findings) {
 		shown[found.Object] = true
 	}
-	isLeftOut := func(w finding.Workload) bool { return w.Verdict != verdict || shown[w.Object] }
+	isLeftOut := func(w finding.Workload) bool {
+		return w.Verdict != verdict || shown[w.Object] || !isReached(p.cluster, w)
+	}
 	workloads := slices.DeleteFunc(slices.Clone(p.cluster.Workloads), isLeftOut)
 	for i, workload := range workloads {
 		if i == 0 {

@@ -22,6 +22,7 @@ func (p page) fleet(d *digest) {
 	m := d.matrix()
 	counted := slices.DeleteFunc(slices.Clone(m.rows), func(row *matrixRow) bool { return row.name == clusterItself })
 	p.Line(p.Painted(Bold, prose.Count(len(d.clusters), "cluster")+" · "+prose.Count(len(counted), m.unit)))
+	p.changes(d.clusters)
 	numbered := p.matrix(m, d.clusters)
 	for _, c := range d.causes {
 		if c.Stands() {

@@ -19,6 +19,7 @@ type Cluster struct {
 	Verdict           finding.Verdict `json:"verdict"`
 	KubernetesVersion string          `json:"kubernetesVersion,omitempty"`
 	NodeCount         int             `json:"nodeCount"`
+	Changes           *Changes        `json:"changes,omitempty"`
 	Workloads         []Workload      `json:"workloads"`
 	Findings          []Finding       `json:"findings"`
 	Gaps              []Gap           `json:"gaps"`
@@ -141,6 +142,7 @@ type Removal struct {
 	Cause       finding.RemovalCause `json:"cause"`
 	Recreated   bool                 `json:"recreated,omitempty"`
 	With        Object               `json:"with,omitzero"`
+	Presumed    bool                 `json:"presumed,omitempty"`
 }
 
 // Outcome says how far an add-on is with its work.

@@ -27,7 +27,7 @@ func ReportOf(report finding.Report) Report {
 func clusterOf(c *finding.Cluster) Cluster {
 	return Cluster{
 		Name: c.Name, Verdict: c.Verdict, KubernetesVersion: c.KubernetesVersion, NodeCount: c.NodeCount,
-		Notes: c.Notes, Observed: c.Observed, Error: c.Error,
+		Notes: c.Notes, Observed: c.Observed, Error: c.Error, Changes: changesOf(c.Changes),
 		Workloads:    Each(c.Workloads, WorkloadOf),
 		Findings:     Each(c.Findings, FindingOf),
 		Gaps:         Each(c.Gaps, GapOf),
@@ -78,7 +78,9 @@ func suppressionOf(s finding.Suppression) Suppression {
 }
 
 func removalOf(r finding.Removal) Removal {
-	return Removal{Object: Object(r.Object), Application: r.Application, Cause: r.Cause, Recreated: r.Recreated, With: Object(r.With)}
+	return Removal{
+		Object: Object(r.Object), Application: r.Application, Cause: r.Cause, Recreated: r.Recreated, With: Object(r.With), Presumed: r.Presumed,
+	}
 }
 
 func outcomeOf(o finding.Outcome) Outcome {
