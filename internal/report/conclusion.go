@@ -28,5 +28,5 @@ func conclusion(c *finding.Cluster) string {
 	} else if c.Observed {
 		return established
 	}
-	return established + ", and no broken connection was found"
+	return established + ", and no broken connection was found" + standInCaveat(c.Workloads)
 }

@@ -58,7 +58,7 @@ func workloadHeadline(c *finding.Cluster, w finding.Workload) headline {
 		return headline{outcome: name + " makes no pod until there are nodes of " + poolList(w.NodePools)}
 	case w.Wanted == 0:
 		return headline{outcome: name + " makes no pod"}
-	case w.CreatedBy != "" && w.Verdict == finding.Runs && w.Placed+w.AwaitingNodes < w.Wanted:
+	case (w.CreatedBy != "" || len(w.PodGroups) > 0) && w.Verdict == finding.Runs && w.Placed+w.AwaitingNodes < w.Wanted:
 		prediction = "may not run"
 	case w.Verdict == finding.Runs && isCutOff(c, w):
 		prediction = "will start, but will not work"
@@ -102,7 +102,7 @@ func poolList(pools []string) string {
 
 func title(workload finding.Workload) string {
 	if workload.CreatedBy == "" {
-		return workload.String()
+		return workload.String() + basisOf(workload)
 	}
 	return workload.String() + " (made by " + workload.CreatedBy + ")"
 }
