@@ -66,7 +66,7 @@ func (c *checker) startingPod() *start.Pod {
 	_, isDeployment := c.controller.(*deployment)
 	pod := &start.Pod{
 		Pod: c.pod(), Workload: c.ID, Nodes: c.summary.Nodes, Candidates: sync.OnceValue(c.candidates),
-		PerNode: c.pinsEachPod(), Surges: isDeployment && c.overlapped && c.nodeCount > 1, Predicted: c.Prediction != nil,
+		PerNode: c.pinsEachPod(), Surges: isDeployment && c.overlapped && c.nodeCount > 1, Predicted: c.isOperators(),
 	}
 	for _, r := range c.replicas {
 		pod.Replicas = append(pod.Replicas, r.pod)
@@ -77,6 +77,9 @@ func (c *checker) startingPod() *start.Pod {
 	pod.NewOn = slices.Compact(pod.NewOn)
 	return pod
 }
+
+// isOperators reports whether an operator makes the pods, and may choose other images.
+func (w *Workload) isOperators() bool { return w.Prediction != nil || w.StandIn != nil }
 
 // unpinnedPod gives a DaemonSet's pod its template's node affinity back.
 func (w *Workload) unpinnedPod() *corev1.Pod {
@@ -108,7 +111,7 @@ func (m *Manager) prefetchImages(workloads []*Workload) {
 	var references []string
 	for _, w := range workloads {
 		if w.admitted != nil {
-			references = append(references, start.Images(m.Input, &start.Pod{Pod: w.pod(), Predicted: w.Prediction != nil})...)
+			references = append(references, start.Images(m.Input, &start.Pod{Pod: w.pod(), Predicted: w.isOperators()})...)
 		}
 	}
 	m.surroundings.Images.Read(m.ctx, references...)

@@ -58,6 +58,8 @@ type Applied struct {
 	AwaitedAs string
 	// Prediction is set if an operator makes it.
 	Prediction *profile.Prediction
+	// StandIn is set if it stands in for the pods of a custom resource. It then admits what the controller creates.
+	StandIn func(admission.Request) (admission.Response, error)
 }
 
 // Workload is an object that makes pods, with the pods that it has.
@@ -192,7 +194,11 @@ func (w *Workload) admit(object kube.Object, creator string) (admission.Response
 	object.SetNamespace(w.ID.Namespace)
 	kube.Scheme.Default(object)
 	user := access.ServiceAccount(metav1.NamespaceSystem, creator)
-	return w.server.Admit(w.ctx, admission.Request{API: api, Object: object, User: user})
+	request := admission.Request{API: api, Object: object, User: user}
+	if w.StandIn != nil {
+		return w.StandIn(request)
+	}
+	return w.server.Admit(w.ctx, request)
 }
 
 // pod returns the pod that admission has made of the template.
