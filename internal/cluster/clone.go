@@ -17,7 +17,7 @@ func (c *Cluster) Clone() *Cluster {
 		c.source = &sharedSource{source: c.source}
 	}
 	clone := *c
-	clone.watchers, clone.informers, clone.indexers, clone.podIndexes = nil, nil, nil, nil
+	clone.watchers, clone.informers, clone.indexers, clone.indexes, clone.OnRead = nil, nil, nil, nil, nil
 	clone.objects = make(map[schema.GroupKind]map[string]map[string]kube.Object, len(c.objects))
 	for kind, namespaces := range c.objects {
 		clone.objects[kind] = make(map[string]map[string]kube.Object, len(namespaces))

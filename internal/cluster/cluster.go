@@ -35,19 +35,21 @@ type Cluster struct {
 	Unlisted func(kind schema.GroupKind, namespace string) (why string)
 	// Awaited, unless it is nil, says which part of the input that was not rendered may yet make an object, or "".
 	Awaited func(kind schema.GroupKind, namespace, name string) (why string)
+	// OnRead, unless it is nil, is told of each object or list that is looked at, held or not. Informers pass it by.
+	OnRead func(Query)
 	// Taken is when a snapshot was taken, if it says so.
 	Taken time.Time
 	// Redactor is set if the objects come from a snapshot in which it has replaced values.
 	Redactor *redact.Redactor
 
 	fetching
-	observer   *Observer
-	objects    map[schema.GroupKind]map[string]map[string]kube.Object // by kind, namespace and name
-	revision   int
-	watchers   []func(old, changed kube.Object)
-	informers  informers.SharedInformerFactory
-	indexers   map[schema.GroupKind]cache.Indexer
-	podIndexes map[string]podIndex
+	observer  *Observer
+	objects   map[schema.GroupKind]map[string]map[string]kube.Object // by kind, namespace and name
+	revision  int
+	watchers  []func(old, changed kube.Object)
+	informers informers.SharedInformerFactory
+	indexers  map[schema.GroupKind]cache.Indexer
+	indexes   map[place]*index
 }
 
 // New returns an empty cluster that is taken as complete. Put its objects, then call FillIn.
@@ -61,6 +63,7 @@ func New(name string) *Cluster {
 
 // Get returns an object, or nil.
 func (c *Cluster) Get(kind schema.GroupKind, namespace, name string) kube.Object {
+	c.noteRead(Query{Kind: kind, Namespace: namespace, Name: name})
 	if c.source != nil && c.objects[kind][namespace][name] == nil && name != "" {
 		c.need(Query{Kind: kind, Namespace: namespace, Name: name})
 	}
@@ -69,6 +72,12 @@ func (c *Cluster) Get(kind schema.GroupKind, namespace, name string) kube.Object
 		c.observer.Read(kind, object)
 	}
 	return object
+}
+
+func (c *Cluster) noteRead(query Query) {
+	if c.OnRead != nil {
+		c.OnRead(query)
+	}
 }
 
 // MayAppear says why an object that is not held may be there when it is needed, or "". The name "" stands for any.
@@ -94,6 +103,7 @@ func (c *Cluster) Kinds() []schema.GroupKind {
 
 // Has reports whether any object of the kind is held.
 func (c *Cluster) Has(kind schema.GroupKind) bool {
+	c.noteRead(Query{Kind: kind})
 	if len(c.objects[kind]) == 0 {
 		c.need(Query{Kind: kind})
 	}
@@ -127,7 +137,9 @@ func (c *Cluster) store(object kube.Object) (old kube.Object) {
 	}
 	old = c.objects[kind][namespace][object.GetName()]
 	c.objects[kind][namespace][object.GetName()] = object
-	c.reindex(old, object)
+	if x := c.indexes[place{kind, namespace}]; x != nil {
+		x.follow(old, object)
+	}
 	if indexer := c.indexers[kind]; indexer != nil {
 		_ = indexer.Update(object) // It fails only on an object without metadata.
 	}
@@ -145,7 +157,9 @@ func (c *Cluster) Delete(kind schema.GroupKind, namespace, name string) {
 	if indexer := c.indexers[kind]; indexer != nil {
 		_ = indexer.Delete(old)
 	}
-	c.reindex(old, nil)
+	if x := c.indexes[place{kind, namespace}]; x != nil {
+		x.follow(old, nil)
+	}
 	delete(c.objects[kind][namespace], name)
 	if len(c.objects[kind][namespace]) == 0 {
 		delete(c.objects[kind], namespace)

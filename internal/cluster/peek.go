@@ -12,11 +12,14 @@ import (
 // Peek is List for a search that can do without an answer, so what cannot be read is no gap.
 // It does not list a live cluster's Secrets and ConfigMaps, and gives only those that are held.
 func (c *Cluster) Peek(kind schema.GroupKind, namespace string) []kube.Object {
-	holdsData := kind == KindFor[corev1.Secret]() || kind == KindFor[corev1.ConfigMap]()
-	if !holdsData || c.Redactor != nil {
+	if !holdsData(kind) || c.Redactor != nil {
 		c.Prefetch(Query{Kind: kind, Namespace: namespace})
 	}
 	return c.held(kind, namespace)
+}
+
+func holdsData(kind schema.GroupKind) bool {
+	return kind == KindFor[corev1.Secret]() || kind == KindFor[corev1.ConfigMap]()
 }
 
 // Scope reports whether the cluster is known to serve a kind, and if so, whether its objects have a namespace. It fetches nothing.

@@ -35,16 +35,17 @@ func PodsOf(c *Cluster, owner kube.Object) []*corev1.Pod {
 		return nil
 	}
 	kind, namespace := kube.KindOf(owner), owner.GetNamespace()
-	pods := c.PodsControlledBy(kind.Kind, namespace, owner.GetName())
+	pods := ControlledBy[corev1.Pod](c, kind.Kind, namespace, owner.GetName())
 	if between := map[string]string{"Deployment": "ReplicaSet", "CronJob": "Job"}[kind.Kind]; between != "" {
-		for _, name := range c.PodControllers(between, namespace) {
-			if controls(c, owner, schema.GroupKind{Group: kind.Group, Kind: between}, name) {
-				pods = append(pods, c.PodsControlledBy(between, namespace, name)...)
+		betweenKind := schema.GroupKind{Group: kind.Group, Kind: between}
+		for _, name := range c.mayControl(owner, betweenKind) {
+			if controls(c, owner, betweenKind, name) {
+				pods = append(pods, ControlledBy[corev1.Pod](c, between, namespace, name)...)
 			}
 		}
 	}
 	if adopts, err := metav1.LabelSelectorAsSelector(selector); selector != nil && err == nil && !adopts.Empty() {
-		pods = append(pods, slices.DeleteFunc(c.PodsControlledBy("", namespace, ""), func(pod *corev1.Pod) bool {
+		pods = append(pods, slices.DeleteFunc(ControlledBy[corev1.Pod](c, "", namespace, ""), func(pod *corev1.Pod) bool {
 			return !adopts.Matches(labels.Set(pod.Labels))
 		})...)
 	}

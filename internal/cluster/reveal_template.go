@@ -51,7 +51,8 @@ func (c *Cluster) hasPodsOf(workload kube.Object) bool {
 		})
 	case *appsv1.DaemonSet:
 		hash := kubecontroller.ComputeHash(&workload.Spec.Template, workload.Status.CollisionCount)
-		return slices.ContainsFunc(c.PodsControlledBy("DaemonSet", workload.Namespace, workload.Name), func(pod *corev1.Pod) bool {
+		pods := ControlledBy[corev1.Pod](c, "DaemonSet", workload.Namespace, workload.Name)
+		return slices.ContainsFunc(pods, func(pod *corev1.Pod) bool {
 			isPresent := pod.Labels["pod-template-generation"] == workload.Annotations[appsv1.DeprecatedTemplateGeneration]
 			return isPresent && pod.Labels[appsv1.DefaultDaemonSetUniqueLabelKey] == hash
 		})

@@ -28,8 +28,8 @@ type Source interface {
 	Fetch(Query) ([]kube.Object, error)
 }
 
-// Concurrency is how many requests are under way at once.
-const Concurrency = 8
+// Concurrency is how many kinds are streamed at once, and Lookups how many other requests are under way at once.
+const Concurrency, Lookups = 8, 24
 
 // FromSource returns a cluster that fetches from source what is read, and needs no FillIn.
 // Look at Err before trusting what was read, and report UnreadGaps.
@@ -65,6 +65,8 @@ type fetching struct {
 	originals map[Query]kube.Object
 	// namespaces are those of FallBackTo.
 	namespaces []string
+	// everywhere is set by ListEverywhere.
+	everywhere bool
 	err        error
 }
 
@@ -100,15 +102,33 @@ func (c *Cluster) FallBackTo(namespaces ...string) {
 	c.Prefetch(queries...)
 }
 
+// ListEverywhere says that the work is about all namespaces. A kind is then listed once across the cluster, and not in each
+// of them. Secrets and ConfigMaps are large, and are still read by name.
+func (c *Cluster) ListEverywhere() { c.everywhere = true }
+
 // Prefetch asks the source for several things at once that will be read soon.
 func (c *Cluster) Prefetch(queries ...Query) {
+	if c.everywhere {
+		var lists []Query
+		for _, query := range queries {
+			if query.Namespace != "" && !holdsData(query.Kind) {
+				lists = append(lists, Query{Kind: query.Kind})
+			}
+		}
+		c.fetch(lists)
+	}
+	c.fetch(queries)
+}
+
+func (c *Cluster) fetch(queries []Query) {
 	if c.source == nil || c.err != nil {
 		return
 	}
 	var open []Query
+	isOpen := map[Query]bool{}
 	for _, query := range queries {
-		if _, asked := c.answered[query]; !asked && !c.covered(query) && !slices.Contains(open, query) {
-			open = append(open, query)
+		if _, asked := c.answered[query]; !asked && !c.covered(query) && !isOpen[query] {
+			open, isOpen[query] = append(open, query), true
 		}
 	}
 	if len(open) == 0 {
@@ -116,7 +136,7 @@ func (c *Cluster) Prefetch(queries ...Query) {
 	}
 	objects, errs := make([][]kube.Object, len(open)), make([]error, len(open))
 	var group errgroup.Group
-	group.SetLimit(Concurrency)
+	group.SetLimit(Lookups)
 	for i, query := range open {
 		group.Go(func() error {
 			objects[i], errs[i] = c.source.Fetch(query)
@@ -208,6 +228,9 @@ func (c *Cluster) need(queries ...Query) {
 // unlisted answers from what was asked before where it can, so that the question does not list every Secret.
 func (c *Cluster) unlisted(kind schema.GroupKind, namespace string) string {
 	query := Query{Kind: kind, Namespace: namespace}
+	if c.covered(query) {
+		return ""
+	}
 	if c.missed[query] == nil {
 		for asked, unread := range c.answered {
 			if unread == nil && asked.Kind == kind && asked.Namespace == namespace && (asked.Name != "" || asked.Labels != "") {
@@ -246,16 +269,14 @@ func (c *Cluster) Readable(namespace string, kinds ...schema.GroupKind) (objects
 
 // held is List without fetching.
 func (c *Cluster) held(kind schema.GroupKind, namespace string) []kube.Object {
+	c.noteRead(Query{Kind: kind, Namespace: namespace})
 	namespaces := []string{namespace}
 	if namespace == "" {
 		namespaces = slices.Sorted(maps.Keys(c.objects[kind]))
 	}
 	var objects []kube.Object
 	for _, namespace := range namespaces {
-		byName := c.objects[kind][namespace]
-		for _, name := range slices.Sorted(maps.Keys(byName)) {
-			objects = append(objects, byName[name])
-		}
+		objects = append(objects, c.indexOf(kind, namespace).sorted...)
 	}
 	return objects
 }

@@ -96,10 +96,8 @@ func keepsOldPods(object kube.Object) bool {
 }
 
 func (d *deployment) currentSet() kube.Object {
-	for _, set := range cluster.List[appsv1.ReplicaSet](d.cluster, d.ID.Namespace) {
-		owner := metav1.GetControllerOf(set)
-		isOwn := owner != nil && owner.Kind == "Deployment" && owner.Name == d.ID.Name
-		if isOwn && sameTemplate(set.Spec.Template, d.deployment.Spec.Template) {
+	for _, set := range cluster.ControlledBy[appsv1.ReplicaSet](d.cluster, "Deployment", d.ID.Namespace, d.ID.Name) {
+		if sameTemplate(set.Spec.Template, d.deployment.Spec.Template) {
 			return set
 		}
 	}
