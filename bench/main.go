@@ -51,6 +51,7 @@ type row struct {
 
 var rows = []row{
 	{"small", measureSmall}, {"medium", measureMedium}, {"large", measureLarge}, {"lists", measureLists}, {"spread", measureSpread},
+	{"claims", measureClaims}, {"why", measureWhy}, {"why-live", measureLiveWhy},
 	{"fleet", measureFleet}, {"fix", measureFix}, {"audit", measureAudit}, {"audit-memory", measureAuditMemory},
 	{"releases", measureReleases}, {"applications", measureApplications},
 }

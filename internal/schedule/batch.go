@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
@@ -28,12 +29,24 @@ type batch struct {
 
 // join adds a pod to the run, or starts another.
 func (b *batch) join(pod *corev1.Pod) {
-	like := b.example
+	like, pod := b.example, withoutOrdinal(pod)
 	sameMetadata := like != nil && like.Namespace == pod.Namespace && maps.Equal(like.Labels, pod.Labels)
 	if !sameMetadata || !reflect.DeepEqual(&like.Spec, &pod.Spec) {
 		*b = batch{example: pod}
 	}
 	b.length++
+}
+
+// withoutOrdinal leaves out what differs between the pods of a StatefulSet. Their claims still pass the filters one by one.
+func withoutOrdinal(pod *corev1.Pod) *corev1.Pod {
+	if pod.Labels[appsv1.StatefulSetPodNameLabel] == "" {
+		return pod
+	}
+	like := *pod
+	like.Labels, like.Spec.Hostname, like.Spec.Volumes = maps.Clone(pod.Labels), "", nil
+	delete(like.Labels, appsv1.StatefulSetPodNameLabel)
+	delete(like.Labels, appsv1.PodIndexLabel)
+	return &like
 }
 
 // take uses up the first spare node that fits.

@@ -115,7 +115,7 @@ func (s *Scheduler) settleUnbound(claim *corev1.PersistentVolumeClaim, into *Cla
 	class := cluster.Get[storagev1.StorageClass](s.cluster, "", className)
 	waitsForPod, _ := storagehelpers.IsDelayBindingMode(claim, classes)
 	volumesUnlisted := s.cluster.Unlisted(cluster.KindFor[corev1.PersistentVolume](), "")
-	switch volume := s.match(claim, cluster.List[corev1.PersistentVolume](s.cluster, ""), nil, waitsForPod); {
+	switch volume := s.match(claim, s.volumes.candidates(claim, nil, waitsForPod), nil, waitsForPod); {
 	case volume != nil:
 		s.bind(claim, volume)
 		return true

@@ -42,9 +42,10 @@ type Scheduler struct {
 	// nextNode is where the search for feasible nodes goes on.
 	nextNode int
 	// peers and batch spare a large cluster's nodes from being gone through for each replica.
-	peers *peers
-	batch batch
-	pools poolView
+	peers   *peers
+	batch   batch
+	pools   poolView
+	volumes *volumeIndex
 	// usedLabels are the label keys that any node has.
 	usedLabels map[string]bool
 }
@@ -54,7 +55,7 @@ func New(ctx context.Context, c *cluster.Cluster, templates []surroundings.NodeT
 	metrics.Register()
 	s := &Scheduler{
 		cluster: c, templates: templates, logger: klog.FromContext(ctx), plugins: map[string]fwk.Plugin{},
-		cache: cache.New(ctx, nil, false), snapshot: cache.NewEmptySnapshot(),
+		cache: cache.New(ctx, nil, false), snapshot: cache.NewEmptySnapshot(), volumes: newVolumeIndex(),
 	}
 	if err := s.startFramework(ctx); err != nil {
 		return nil, fmt.Errorf("setting up the scheduler: %w", err)
@@ -65,7 +66,11 @@ func New(ctx context.Context, c *cluster.Cluster, templates []surroundings.NodeT
 	for _, pod := range cluster.List[corev1.Pod](c, "") {
 		s.follow(nil, pod)
 	}
+	for _, volume := range c.Readable("", cluster.KindFor[corev1.PersistentVolume]()) {
+		s.volumes.follow(nil, volume)
+	}
 	c.Watch(s.follow)
+	c.Watch(s.volumes.follow)
 	c.Watch(s.pools.follow)
 	return s, nil
 }
@@ -77,6 +82,7 @@ func (s *Scheduler) startFramework(ctx context.Context) error {
 	}
 	registry := plugins.NewInTreeRegistry()
 	registry[names.PodTopologySpread] = s.narrowedSpread(registry[names.PodTopologySpread])
+	registry[names.VolumeBinding] = s.narrowedBinding(registry[names.VolumeBinding])
 	for name, build := range registry {
 		registry[name] = func(ctx context.Context, args runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {
 			plugin, err := build(ctx, args, handle)

@@ -21,7 +21,7 @@ func (s *Scheduler) BindClaims(pod *corev1.Pod, nodeName string) {
 	})
 	for _, claim := range waiting {
 		class := cluster.Get[storagev1.StorageClass](s.cluster, "", storagehelpers.GetPersistentVolumeClaimClass(claim))
-		if volume := s.match(claim, cluster.List[corev1.PersistentVolume](s.cluster, ""), node, true); volume != nil {
+		if volume := s.match(claim, s.volumes.candidates(claim, node, true), node, true); volume != nil {
 			s.bind(claim, volume)
 		} else if provisions(class) {
 			s.bind(claim, newVolume(claim, class, s.topologyOf(class, node)))
@@ -35,12 +35,10 @@ func provisions(class *storagev1.StorageClass) bool {
 
 // offerVolumes marks unclaimed volumes as available, as their controller would.
 func (s *Scheduler) offerVolumes() {
-	for _, volume := range cluster.List[corev1.PersistentVolume](s.cluster, "") {
-		if volume.Status.Phase == corev1.VolumePending && volume.Spec.ClaimRef == nil {
-			volume = volume.DeepCopy()
-			volume.Status.Phase = corev1.VolumeAvailable
-			s.cluster.Put(volume)
-		}
+	for _, volume := range slices.Clone(s.volumes.pending) {
+		volume = volume.DeepCopy()
+		volume.Status.Phase = corev1.VolumeAvailable
+		s.cluster.Put(volume)
 	}
 }
 

@@ -19,16 +19,32 @@ func (c *ControlPlane) Proxy(
 	t testing.TB, kubeconfig string, handle func(w http.ResponseWriter, r *http.Request, server http.Handler),
 ) string {
 	t.Helper()
-	target, err := url.Parse(c.Config.Host)
+	path, stop, err := c.StartProxy(RESTConfig(t, kubeconfig), handle)
 	must(t, err)
+	t.Cleanup(stop)
+	return path
+}
+
+// StartProxy is Proxy outside a test.
+func (c *ControlPlane) StartProxy(
+	user *rest.Config, handle func(w http.ResponseWriter, r *http.Request, server http.Handler),
+) (kubeconfig string, stop func(), err error) {
+	target, err := url.Parse(c.Config.Host)
+	if err != nil {
+		return "", nil, err
+	}
 	server := httputil.NewSingleHostReverseProxy(target)
 	server.FlushInterval, server.ErrorLog = -1, log.New(io.Discard, "", 0)
-	server.Transport, err = rest.TransportFor(RESTConfig(t, kubeconfig))
-	must(t, err)
+	if server.Transport, err = rest.TransportFor(user); err != nil {
+		return "", nil, err
+	}
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handle(w, r, server) }))
-	t.Cleanup(proxy.Close)
-	t.Cleanup(proxy.CloseClientConnections)
-	path, err := c.writeKubeconfig(&rest.Config{Host: proxy.URL})
-	must(t, err)
-	return path
+	stop = func() {
+		proxy.CloseClientConnections()
+		proxy.Close()
+	}
+	if kubeconfig, err = c.writeKubeconfig(&rest.Config{Host: proxy.URL}); err != nil {
+		stop()
+	}
+	return kubeconfig, stop, err
 }
