@@ -48,8 +48,9 @@ type examination struct {
 	events  eventIndex
 	// recomputer is made when it is first needed, since it reads every node and pod.
 	recomputer *simulate.Recomputer
-	workloads  []kube.Object
-	logsRead   int
+	// workloads are all that are examined, and restarting those of a live cluster whose next pods are sure to be tried.
+	workloads, restarting []kube.Object
+	logsRead              int
 }
 
 func newExamination(ctx context.Context, t *target.Target, options Options) *examination {
@@ -99,6 +100,7 @@ func Examine(ctx context.Context, t *target.Target, selection *Selection, option
 	for _, workload := range selection.Workloads {
 		e.workloads = append(e.workloads, workload.Object)
 	}
+	e.readAhead(selection)
 	var examined []*installedWorkload
 	for _, workload := range selection.Workloads {
 		w, err := e.examine(workload)
@@ -135,7 +137,7 @@ func (w *installedWorkload) recompute(run experiment, object kube.Object) (simul
 		if err != nil {
 			return simulate.Causes{}, err
 		}
-		if err := recomputer.Rehearse(w.workloads); err != nil {
+		if err := cmp.Or(recomputer.AskAhead(w.restarting), recomputer.Rehearse(w.workloads)); err != nil {
 			return simulate.Causes{}, err
 		}
 		w.recomputer = recomputer

@@ -84,18 +84,12 @@ func askedOnce(dryRun surroundings.DryRunner) surroundings.DryRunner {
 }
 
 // Rehearse has the kyverno command judge the pods of many workloads together, before they are recomputed one by one.
-// A workload that fails here fails again in its turn, and is reported then.
 func (r *Recomputer) Rehearse(objects []kube.Object) error {
 	s := r.simulation
 	if !r.hasKyverno || !kyverno.HasPolicies(s.cluster) {
 		return nil
 	}
-	admitAll := func() error {
-		for _, object := range objects {
-			_ = s.manager.Admit(object)
-		}
-		return s.ctx.Err()
-	}
+	admitAll := func() error { return r.admit(objects) }
 	for range mostRehearsals {
 		if learned, err := s.kyverno.Rehearse(s.ctx, admitAll); err != nil || !learned {
 			return err

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/profile"
@@ -15,8 +16,9 @@ import (
 // Recomputer answers for workloads that are installed what a Simulation answers for an input. Each answer is an
 // experiment on one workload, which leaves the cluster as it was.
 type Recomputer struct {
-	simulation *Simulation
-	hasKyverno bool
+	simulation   *Simulation
+	hasKyverno   bool
+	surroundings *surroundings.Surroundings
 }
 
 // Causes are what stands in the way of a workload's pods.
@@ -28,7 +30,7 @@ type Causes struct {
 // NewRecomputer returns a recomputer whose goroutines end with ctx.
 func NewRecomputer(ctx context.Context, c *cluster.Cluster, options Options) (*Recomputer, error) {
 	s, err := newSimulation(ctx, c, &render.Plan{}, options)
-	return &Recomputer{s, options.Kyverno.Exists()}, err
+	return &Recomputer{s, options.Kyverno.Exists(), options.Surroundings}, err
 }
 
 // Autoscaler names what adds nodes to the cluster, or is "".

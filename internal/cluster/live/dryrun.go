@@ -22,34 +22,36 @@ import (
 )
 
 // DryRunner returns a function that makes server-side dry runs, as far as the user's rights go.
-// It sends each distinct request once.
+// It sends each distinct request once, and may be called from several goroutines.
 func (c *Client) DryRunner() surroundings.DryRunner {
-	runner := &dryRunner{Client: c, rights: map[authorizationv1.ResourceAttributes]bool{}, results: map[string]surroundings.DryRunResult{}}
-	return runner.run
+	return (&dryRunner{Client: c}).run
 }
 
 type dryRunner struct {
 	*Client
-	mutex   sync.Mutex
-	rights  map[authorizationv1.ResourceAttributes]bool
-	results map[string]surroundings.DryRunResult
+	rights, results sync.Map
+}
+
+// once asks a question unless it has been answered, or is being asked. A failure is not remembered.
+func once[T any](answers *sync.Map, question any, ask func() (T, error)) (T, error) {
+	answer, _ := answers.LoadOrStore(question, sync.OnceValues(ask))
+	result, err := answer.(func() (T, error))()
+	if err != nil {
+		answers.Delete(question)
+	}
+	return result, err
 }
 
 func (d *dryRunner) run(ctx context.Context, request surroundings.DryRunRequest) (surroundings.DryRunResult, error) {
-	d.mutex.Lock()
-	defer d.mutex.Unlock()
 	request.Object = request.Object.DeepCopyObject().(kube.Object)
 	request.Object.GetObjectKind().SetGroupVersionKind(request.API.GroupVersionKind)
 	key, err := json.Marshal(request)
 	if err != nil {
 		return surroundings.DryRunResult{}, err
 	}
-	result, sent := d.results[string(key)]
-	if !sent {
-		if result, err = d.ask(ctx, request); err != nil {
-			return result, d.Explain("making a dry run of "+resourceOf(request.API), err)
-		}
-		d.results[string(key)] = result
+	result, err := once(&d.results, string(key), func() (surroundings.DryRunResult, error) { return d.ask(ctx, request) })
+	if err != nil {
+		return result, d.Explain("making a dry run of "+resourceOf(request.API), err)
 	}
 	if result.Object != nil {
 		result.Object = result.Object.DeepCopyObject().(kube.Object)
@@ -98,9 +100,10 @@ var accessReviews = kube.API{
 func (d *dryRunner) may(ctx context.Context, as string, right authorizationv1.ResourceAttributes) (bool, error) {
 	key := right
 	key.Subresource = as
-	if allowed, asked := d.rights[key]; asked {
-		return allowed, nil
-	}
+	return once(&d.rights, key, func() (bool, error) { return d.review(ctx, as, right) })
+}
+
+func (d *dryRunner) review(ctx context.Context, as string, right authorizationv1.ResourceAttributes) (bool, error) {
 	review := authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &right}}
 	review.SetGroupVersionKind(accessReviews.GroupVersionKind)
 	body, err := send(ctx, d.dryRun(accessReviews, "", "", as, review))
@@ -109,7 +112,6 @@ func (d *dryRunner) may(ctx context.Context, as string, right authorizationv1.Re
 	} else if apierrors.IsForbidden(err) {
 		err = nil
 	}
-	d.rights[key] = review.Status.Allowed
 	return review.Status.Allowed, err
 }
 
