@@ -125,6 +125,8 @@ func TestCauseOfContainerState(t *testing.T) {
 		"three crashes":      {restarted(backOff, 3, "Error", 1), lasting(finding.CrashLoop)},
 		"exits with 0":       {restarted(backOff, 3, "Completed", 0), lasting(finding.CrashLoop)},
 		"between crashes":    {restarted(running(5*time.Second, false), 3, "Error", 1), transient(finding.CrashLoop)},
+		"first crash":        {restarted(running(5*time.Second, true), 1, "Error", 1), early(finding.CrashLoop)},
+		"one, then well":     {restarted(running(time.Minute, true), 1, "Error", 1), nil},
 		"ready again":        {restarted(running(time.Minute, true), 3, "Error", 1), early(finding.CrashLoop)},
 		"four, and up":       {restarted(running(15*time.Second, true), 4, "Error", 1), transient(finding.CrashLoop)},
 		"four, then well":    {restarted(running(time.Minute, true), 4, "Error", 1), early(finding.CrashLoop)},

@@ -135,6 +135,9 @@ func (w *installedWorkload) examineContainer(pod *corev1.Pod, c container) {
 	default:
 		w.examineReadiness(pod, c)
 		w.examineProbeErrors(pod, c)
+		if w.hasJustCrashed(c) {
+			w.crashed(pod, c)
+		}
 	}
 }
 

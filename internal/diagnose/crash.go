@@ -67,6 +67,15 @@ func (w *installedWorkload) keepsRestarting(c container) bool {
 	return w.knownWithin(backOffReset, c.runningSince()) && c.lastRun() < backOffReset
 }
 
+// hasJustCrashed reports whether a container runs again after one of its first crashes, and has yet to outlast that short run.
+func (w *installedWorkload) hasJustCrashed(c container) bool {
+	end := c.LastTerminationState.Terminated
+	if c.State.Running == nil || end == nil || end.StartedAt.IsZero() || end.Reason == "Unknown" || c.lastRun() >= settled {
+		return false
+	}
+	return w.knownWithin(2*c.lastRun()+2*time.Second, c.runningSince())
+}
+
 // lastRun is how long the container ran before it last ended, or 0 if that is not known.
 func (c container) lastRun() time.Duration {
 	if end := c.lastEnd(); end != nil && !end.StartedAt.IsZero() {
