@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -23,6 +24,13 @@ func targetOf(c *cluster.Cluster, around *surroundings.Surroundings) install.Tar
 		StoredValues: func(release install.Release) map[string]any { return storedValues(c, around, release) },
 		NextRevision: func(release install.Release) int {
 			return helmstore.NextRevision(helmstore.History(c, release.Namespace, release.Name))
+		},
+		ChartOfRelease: func(release install.Release, other *chartv2.Chart) (name, version string, differs bool) {
+			current, _ := currentRevision(c, release) // checkRelease reports a record that cannot be read.
+			if current == nil || current.Fingerprint == nil {
+				return "", "", false
+			}
+			return current.Chart, current.ChartVersion, current.Fingerprint.Differs(helmstore.FingerprintOf(other))
 		},
 		LastMethod:  func(release install.Release) install.Method { return lastMethod(c, release) },
 		HandWritten: c.HandWritten,

@@ -43,6 +43,8 @@ type Release struct {
 	// HasValues means that the user gave values. Values holds them, except in a snapshot.
 	HasValues bool           `json:"hasValues,omitempty"`
 	Values    map[string]any `json:"-"`
+	// Fingerprint is the chart's. It is nil in an older snapshot.
+	Fingerprint *Fingerprint `json:"fingerprint,omitempty"`
 	// Source is the chart without its subcharts, which Helm does not keep. A snapshot does not hold it.
 	Source *chartv2.Chart `json:"-"`
 }
@@ -138,6 +140,7 @@ func summarize(stored *releasev1.Release) (release *Release, err error) {
 	if stored.Chart != nil && stored.Chart.Metadata != nil {
 		chart := stored.Chart.Metadata
 		release.Chart, release.ChartVersion, release.AppVersion = chart.Name, chart.Version, chart.AppVersion
+		release.Fingerprint = FingerprintOf(stored.Chart)
 	}
 	if release.Objects, err = objectsIn(stored.Manifest); err != nil {
 		return nil, err

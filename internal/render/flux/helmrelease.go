@@ -82,6 +82,7 @@ func (r *reconciler) reconcileHelmRelease() ([]install.Step, error) {
 		return nil, err
 	}
 	stored := install.Release{Name: spec.releaseName(r.resource.Name), Namespace: cmp.Or(spec.StorageNamespace, r.resource.Key.Namespace)}
+	r.checkChartIsRebuilt(spec, chart, stored)
 	job := helm.ReleaseJob(r.env.Cluster.Target, chart, stored, layers)
 	job.Release.Namespace = cmp.Or(spec.TargetNamespace, r.resource.Key.Namespace)
 	job.Owner, job.OwnerAt, job.Inline = r.resource.Identity(), r.resource.Source, r.inlineLocation()

@@ -1,6 +1,7 @@
 package install
 
 import (
+	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/willrun/willrun/internal/finding"
@@ -32,6 +33,9 @@ type Target struct {
 	LastMethod func(Release) Method
 	// StoredValues returns the values that an installed release was last given. It may be nil.
 	StoredValues func(Release) map[string]any
+	// ChartOfRelease returns the name and version of an installed release's chart, and whether it is known to differ from
+	// another. It may be nil.
+	ChartOfRelease func(Release, *chartv2.Chart) (name, version string, differs bool)
 	// Place says which of Argo CD's destinations the cluster is. It may be nil.
 	Place func() Place
 }
