@@ -9,6 +9,7 @@ import (
 
 	"github.com/willrun/willrun/internal/admission"
 	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/rules"
 	"github.com/willrun/willrun/internal/rules/connect"
 )
@@ -19,6 +20,9 @@ type sequence struct{ *Simulation }
 func (s sequence) Step(index int) connect.Step {
 	step := s.plan.Steps[index]
 	known := connect.Step{Hook: step.Hook, Waits: step.Wait}
+	if step.Health != nil {
+		known.Wave = step.Health.Setting
+	}
 	group := ""
 	if len(step.Objects) > 0 {
 		if installer := s.plan.RouteOf(step.Objects[0]).Installer; installer != nil {
@@ -38,11 +42,14 @@ func (s sequence) Step(index int) connect.Step {
 
 func (s sequence) Waiter(sent *rules.Sent, stalled kube.Object) string {
 	health := s.plan.Steps[sent.Step].Health
-	if !health.Covers(sent.Written) || health.IsHealthy(stalled) {
+	isUnknown := !kube.IsBuiltInGroup(sent.ID.Group) && !install.ReportsReadiness(sent.ID.GroupKind)
+	if isUnknown || !health.Covers(sent.Written) || health.IsHealthy(stalled) {
 		return ""
 	}
 	return fmt.Sprintf("%s (%s)", cmp.Or(sent.Application, "the installer"), health.Setting)
 }
+
+func (s sequence) Follows(later, earlier string) bool { return s.plan.Follows(later, earlier) }
 
 func (s sequence) Intercepting(configuration, object, old kube.Object) []string {
 	request := admission.Request{Object: object, Old: old, User: admission.Installer}

@@ -20,6 +20,15 @@ type Result struct {
 	Gaps     []finding.Gap
 	// Needs are for the caller to report, unless something makes them.
 	Needs []Need
+	// Named are the objects that it cannot work without, and Controllers the workloads of its operator. Both were found.
+	Named       []Named
+	Controllers []cluster.ID
+}
+
+// Named is an object that a field names.
+type Named struct {
+	ID    cluster.ID
+	Field string
 }
 
 // Need is a Secret or ConfigMap, or a key of one, that is named and was not found.

@@ -58,6 +58,9 @@ func (c *checker) profiledController(operator *profile.Operator) *finding.Findin
 			Message: fmt.Sprintf("nothing acts on it: neither the cluster nor the input has %s", operator.Name),
 		}
 	}
+	for _, i := range instances {
+		c.Controllers = append(c.Controllers, cluster.IDOf(i.workload))
+	}
 	found := &finding.Finding{Severity: finding.Error}
 	var reasons []string
 	for _, i := range instances {

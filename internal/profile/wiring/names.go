@@ -124,6 +124,9 @@ func (c *checker) names(r rule, match profile.Match) {
 			c.hasKey(l, target)
 			c.hasPort(l, r.Ports.In(match.Value), target)
 			c.isReady(l, target)
+			if l.severity == finding.Error && len(candidates) == 1 {
+				c.Named = append(c.Named, Named{cluster.IDOf(target), l.at.String()})
+			}
 			return
 		}
 		faults = append(faults, fault)

@@ -10,6 +10,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/finding"
@@ -32,6 +33,8 @@ func isHealthy(object kube.Object) bool {
 		return object.Spec.Type != corev1.ServiceTypeLoadBalancer || len(object.Status.LoadBalancer.Ingress) > 0
 	case *networkingv1.Ingress:
 		return len(object.Status.LoadBalancer.Ingress) > 0
+	case *unstructured.Unstructured:
+		return !install.ReportsReadiness(kube.KindOf(object)) || install.KStatus(object)
 	case *appsv1.Deployment:
 		return !object.Spec.Paused
 	case *batchv1.Job:

@@ -18,6 +18,8 @@ type Sequence interface {
 	Step(index int) Step
 	// Waiter names the installer that would wait for ever if an object stayed as it is given, and what makes it wait. It may be "".
 	Waiter(sent *rules.Sent, stalled kube.Object) string
+	// Follows reports whether an application starts only after another is healthy.
+	Follows(later, earlier string) bool
 	// Intercepting names the webhooks of a configuration that match an object, which replaces old unless that is nil.
 	Intercepting(configuration, object, old kube.Object) []string
 }
@@ -29,6 +31,8 @@ type Step struct {
 	Hook string
 	// Waits means that the step's workloads must be healthy before the next step.
 	Waits bool
+	// Wave is the same for the steps of an application that are sent before any of them is waited for.
+	Wave string
 }
 
 // Sender is the kind of installer that sends a step.
