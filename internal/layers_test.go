@@ -20,7 +20,7 @@ import (
 var layers = [][]string{
 	{"prose", "atomicfile", "inputfile", "limit", "finding", "kube", "pins", "credential", "scrub"},
 	{"manifest", "yamledit", "cluster", "config", "remedy"},
-	{"render", "admission", "policy", "schedule", "images", "profile", "netpol"},
+	{"render", "admission", "policy", "schedule", "images", "profile", "netpol", "podgroup"},
 	{"rules"},
 	{"simulate"},
 	{"engine"},

@@ -41,17 +41,29 @@ func newProfiles() *cobra.Command {
 		Use:   "profiles [NAME]",
 		Short: "List what willrun knows of operators and platforms",
 		Long: `Lists the profiles, or prints one with the source of each fact. With --profiles it also verifies your own.
-A printed profile is a good start for one of your own.`,
+A printed profile is a good start for one of your own. With --test it runs the examples of your profiles,
+which stand in a folder testdata beside them.`,
 		Example: `  willrun profiles
   willrun profiles trivy-operator
   willrun profiles --profiles ./my-profiles
+  willrun profiles --test ./my-profiles
   willrun profiles --schema > profile.schema.json`,
-		Args: cobra.MaximumNArgs(1),
 	}
 	flags := addProfileFlags(cmd)
 	cmd.ValidArgsFunction = offer(func(*cobra.Command, string) []string { return flags.profileNames("") })
 	schema := cmd.Flags().Bool("schema", false, "print the JSON schema of a profile")
+	test := cmd.Flags().Bool("test", false, "run the examples of the profiles in the files or folders that are named")
+	cmd.MarkFlagsMutuallyExclusive("schema", "test")
+	cmd.Args = func(cmd *cobra.Command, names []string) error {
+		if *test {
+			return nil
+		}
+		return cobra.MaximumNArgs(1)(cmd, names)
+	}
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
+		if *test {
+			return runExamples(cmd, slices.Concat(flags.paths, names))
+		}
 		profiles, err := flags.load()
 		switch {
 		case err != nil:
@@ -60,8 +72,11 @@ A printed profile is a good start for one of your own.`,
 		case len(names) == 0:
 			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 			for _, p := range profiles.All() {
-				about := p.About()
-				_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", about.Name, strings.ToLower(about.Kind), report.Plain(about.Summary))
+				about, proved := p.About(), ""
+				if operator, isOperator := p.(*profile.Operator); isOperator && operator.Proved != "" {
+					proved = " (proved at " + operator.Proved + ")"
+				}
+				_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", about.Name, strings.ToLower(about.Kind), report.Plain(about.Summary+proved))
 			}
 			err = table.Flush()
 		case profiles.Lookup(names[0]) == nil:

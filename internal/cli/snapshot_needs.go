@@ -20,6 +20,7 @@ import (
 // snapshotNeeds is what a snapshot must hold for the rules, the profiles and the configuration.
 func snapshotNeeds(profiles *profile.Set, settings *config.Config) (needs snapshot.Needs) {
 	needs.Kinds, needs.Reads, needs.Excerpts = profiles.Kept()
+	needs.Of = profiles.KeptOf
 	needs.Reads = append(needs.Reads, rules.Text()...)
 	for _, kind := range rules.Kinds() {
 		needs.Kinds = append(needs.Kinds, kind.String())

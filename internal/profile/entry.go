@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -20,15 +21,29 @@ type entry struct {
 	// text is nil for a user's profile, which is parsed already.
 	text []byte
 	load func() Profile
-	// image is an operator's detect.image.
-	image func() *regexp.Regexp
+	// images match an operator's detect.image, and then those of its components.
+	images func() []func(name string) bool
+	// forKinds returns the text of all that its rules are for.
+	forKinds func() string
+	// marks are a platform's.
+	marks func() []Mark
 }
 
 func builtInEntry(file string, text []byte) *entry {
-	_, detect, _ := bytes.Cut(text, []byte("\ndetect:"))
 	return &entry{
 		name: lineAfter(text, "\nname: "), kind: lineAfter(text, "\nkind: "), text: text,
-		image: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^(" + lineAfter(detect, "\n  image: ") + ")$") }),
+		images: sync.OnceValue(func() (images []func(string) bool) {
+			for _, pattern := range imagePatterns(text) {
+				images = append(images, imageMatcher(pattern))
+			}
+			return images
+		}),
+		marks: sync.OnceValue(func() []Mark {
+			var platform struct{ Detect []Mark }
+			_ = yaml.Unmarshal(section(text, "detect"), &platform) // A test has compared them with the whole profile's.
+			return platform.Detect
+		}),
+		forKinds: sync.OnceValue(func() string { return strings.Join(linesAfter(text, "for: "), " ") }),
 		load: sync.OnceValue(func() Profile {
 			parsed, err := parse("profile "+path.Base(file), text)
 			if err != nil {
@@ -42,7 +57,54 @@ func builtInEntry(file string, text []byte) *entry {
 func ownEntry(p Profile) *entry {
 	return &entry{
 		name: p.About().Name, kind: p.About().Kind,
-		load: func() Profile { return p }, image: func() *regexp.Regexp { return p.(*Operator).image },
+		load: func() Profile { return p }, marks: func() []Mark { return p.(*Platform).Detect },
+		images: func() (images []func(string) bool) {
+			images = append(images, p.(*Operator).Detect.image.MatchString)
+			for _, component := range p.(*Operator).Components {
+				images = append(images, component.image.MatchString)
+			}
+			return images
+		},
+	}
+}
+
+func imagePatterns(text []byte) []string {
+	return slices.Concat(linesAfter(section(text, "detect"), "\n  image: "), linesAfter(section(text, "components"), "\n    image: "))
+}
+
+// imageMatcher spares the patterns that are only names their compilation.
+func imageMatcher(pattern string) func(string) bool {
+	if names := strings.Split(pattern, "|"); !strings.ContainsAny(pattern, `\.+*?()[]{}^$`) {
+		return func(name string) bool { return slices.Contains(names, name) }
+	}
+	return regexp.MustCompile("^(" + pattern + ")$").MatchString
+}
+
+// section returns the lines of one top key, with the key.
+func section(text []byte, key string) []byte {
+	start := bytes.Index(text, []byte("\n"+key+":"))
+	if start < 0 {
+		return nil
+	}
+	end := start + 1
+	for line := range bytes.Lines(text[end:]) {
+		if end > start+1 && !strings.ContainsRune(" #\n", rune(line[0])) {
+			break
+		}
+		end += len(line)
+	}
+	return text[start:end]
+}
+
+// linesAfter returns what follows each start on its line, without a comment and quotes.
+func linesAfter(text []byte, start string) (lines []string) {
+	for {
+		_, rest, found := bytes.Cut(text, []byte(start))
+		if !found {
+			return lines
+		}
+		line, _, _ := strings.Cut(lineAfter(rest, ""), " #")
+		text, lines = rest, append(lines, strings.Trim(line, ` "'`))
 	}
 }
 
@@ -60,8 +122,26 @@ func (e *entry) mayHave(words ...string) bool {
 // mayRun reports whether a container of the pod, which may be nil, has the operator's image.
 func (e *entry) mayRun(pod *corev1.PodSpec) bool {
 	return pod != nil && slices.ContainsFunc(pod.Containers, func(container corev1.Container) bool {
-		return e.image().MatchString(ImageName(container.Image))
+		return e.images()[0](ImageName(container.Image))
 	})
+}
+
+// mayBeImage reports whether an image is that of any of the operator's workloads.
+func (e *entry) mayBeImage(name string) bool {
+	return slices.ContainsFunc(e.images(), func(matches func(string) bool) bool { return matches(name) })
+}
+
+// mayBeFor reports whether a rule may be for a kind.
+func (e *entry) mayBeFor(kind schema.GroupKind) bool {
+	if e.text == nil {
+		return true
+	}
+	for word := range strings.FieldsFuncSeq(e.forKinds(), func(r rune) bool { return strings.ContainsRune(" ,[]{}", r) }) {
+		if word == kind.String() {
+			return true
+		}
+	}
+	return false
 }
 
 // mayRead is for the kinds under reads.

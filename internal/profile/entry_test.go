@@ -1,11 +1,14 @@
 package profile
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/willrun/willrun/internal/kube"
 )
 
 // A built-in profile is passed over by its text alone, so each must be written in a way that the search finds.
@@ -14,11 +17,26 @@ func TestTheTextOfABuiltInProfileShowsWhenItIsNeeded(t *testing.T) {
 	for _, e := range set.entries {
 		expect(t, "the name", e.name, e.load().About().Name)
 		expect(t, "the kind of "+e.name, e.kind, e.load().About().Kind)
+		if platform, isPlatform := e.load().(*Platform); isPlatform {
+			expect(t, "the marks of "+e.name, fmt.Sprint(e.marks()), fmt.Sprint(platform.Detect))
+		}
 		operator, isOperator := e.load().(*Operator)
 		if !isOperator {
 			continue
 		}
-		expect(t, "the image of "+e.name, e.image().String(), operator.image.String())
+		images := []string{operator.Detect.Image}
+		for _, component := range operator.Components {
+			images = append(images, component.Image)
+		}
+		expect(t, "the images of "+e.name, fmt.Sprint(slices.Sorted(slices.Values(imagePatterns(e.text)))), fmt.Sprint(slices.Sorted(slices.Values(images))))
+		expect(t, e.name+" has rules", e.mayHave("\nrules:"), operator.Rules != nil)
+		expect(t, e.name+" has pods", e.mayHave("\npods:"), operator.Pods != nil)
+		expect(t, e.name+" registers", e.mayHave("\nregisters:"), operator.Registers != nil)
+		for _, rule := range operator.Rules {
+			for _, kind := range rule.forKinds {
+				expect(t, e.name+" is for "+kind.String(), e.mayBeFor(kind) || !kube.IsBuiltInGroup(kind.Group) && e.mayHave(kind.Group), true)
+			}
+		}
 		expect(t, e.name+" has workloads", e.mayHave("\nworkloads:"), operator.Workloads != nil)
 		expect(t, e.name+" uses pages", e.mayHave("\nusesPages:"), operator.UsesPages)
 		expect(t, e.name+" makes", slices.Contains(set.Making(), operator), operator.Makes != nil)

@@ -20,7 +20,7 @@ const costLimit = 10_000_000
 var environment = sync.OnceValues(func() (*cel.Env, error) {
 	return cel.NewEnv(append(functions(),
 		cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true),
-		ext.Strings(), ext.Bindings(), ext.Lists(ext.ListsVersion(1)), ext.TwoVarComprehensions(),
+		ext.Strings(), ext.Bindings(), ext.Lists(ext.ListsVersion(2)), ext.TwoVarComprehensions(),
 	)...)
 })
 
@@ -77,6 +77,8 @@ type scope struct {
 	parent *scope
 	lazy   map[string]func() (any, error)
 	known  map[string]ref.Val
+	// trial is set for the templates of the plain format.
+	trial *trial
 }
 
 func newScope(file string) *scope {

@@ -49,6 +49,7 @@ type Operator struct {
 	Header    `yaml:",inline"`
 	Detect    Detect              `yaml:"detect" required:"" doc:"How to recognise the add-on."`
 	Versions  string              `yaml:"versions" doc:"The versions that the facts hold for, such as '>=1.2 <1.9'. For any other, errors become warnings."`
+	Proved    string              `yaml:"proved" doc:"The version of the operator whose real pods were compared with the predicted ones."`
 	ReadOnce  []ReadOnce          `yaml:"readOnce" doc:"ConfigMaps that the operator reads only when it starts."`
 	UsesPages bool                `yaml:"usesPages" doc:"Its checks use cluster.pages, so --measure-pages runs them for the add-on that the cluster has."`
 	Variables map[string]Template `yaml:"variables" doc:"Named values, each worked out when first used."`
@@ -58,17 +59,21 @@ type Operator struct {
 	Remedies  []Remedy            `yaml:"remedies" doc:"What willrun fix changes in the add-on's container."`
 	Outcome   *Outcome            `yaml:"outcome" doc:"What shows that the add-on does its work."`
 	Wiring    `yaml:",inline"`
+	Plain     `yaml:",inline"`
 
-	image    *regexp.Regexp
 	versions *semver.Constraints
 }
 
 // Detect picks a container of a workload.
 type Detect struct {
-	Kinds   []string `yaml:"kinds" required:"" enum:"Deployment,DaemonSet,StatefulSet,Job,CronJob,Pod" doc:"The kinds of workload that may run it."`
-	Image   string   `yaml:"image" required:"" doc:"A regular expression for the last part of the image's name, without the tag. It must match whole."`
-	When    Template `yaml:"when" is:"boolean" doc:"A further condition."`
-	Version Template `yaml:"version" is:"string" doc:"The version, if it is neither the image's tag nor the label app.kubernetes.io/version."`
+	Kinds      []string `yaml:"kinds" enum:"Deployment,DaemonSet,StatefulSet,Job,CronJob,Pod" doc:"The kinds of workload that may run it. The default is the first three."`
+	Image      string   `yaml:"image" required:"" doc:"A regular expression for the last part of the image's name, without the tag. It must match whole."`
+	Repository string   `yaml:"repository" doc:"Text that the image's whole name must contain."`
+	Argument   Words    `yaml:"argument" doc:"Words of which one must be in the container's command or arguments. A * is any text."`
+	When       Template `yaml:"when" is:"boolean" doc:"A further condition."`
+	Version    Template `yaml:"version" is:"string" doc:"The version, if it is neither the image's tag nor the label app.kubernetes.io/version."`
+
+	image *regexp.Regexp
 }
 
 // ReadOnce is a ConfigMap in the operator's namespace.
@@ -168,7 +173,9 @@ type Platform struct {
 	PodSecurity *PodSecurity        `yaml:"podSecurity" doc:"The API server's Pod Security defaults."`
 	Variables   map[string]Template `yaml:"variables" doc:"Named values, which may use object."`
 	Defaults    *Defaults           `yaml:"defaults" doc:"What the platform fills in on a new pod."`
+	Paths       []NodePath          `yaml:"paths" doc:"What its nodes keep in another place than usual."`
 	Rules       []Rule              `yaml:"rules" doc:"What the platform refuses."`
+	Advice      []Advice            `yaml:"advice" doc:"How a user of the platform gets what it lacks by default."`
 	Unchecked   []Unchecked         `yaml:"unchecked" doc:"What could refuse a new pod and is not evaluated. Each is a blocking gap."`
 }
 
@@ -178,6 +185,10 @@ type Mark struct {
 	Name           string `yaml:"name" doc:"A regular expression for the node's name."`
 	OSImage        string `yaml:"osImage" doc:"A regular expression for the node's OS image."`
 	KubeletVersion string `yaml:"kubeletVersion" doc:"A regular expression for the kubelet's version."`
+	ProviderID     string `yaml:"providerID" doc:"A regular expression for the node's provider ID."`
+	Annotation     string `yaml:"annotation" doc:"The key of an annotation that the node has."`
+	Has            string `yaml:"has" doc:"A regular expression for that annotation's value."`
+	Lacks          string `yaml:"lacks" doc:"Text that the value does not contain."`
 	Kind           string `yaml:"kind" doc:"Look for the label on objects of this KIND.GROUP, and not on nodes."`
 }
 
@@ -186,6 +197,22 @@ type PodSecurity struct {
 	Enforce string   `yaml:"enforce" required:"" enum:"privileged,baseline,restricted" doc:"The level of a namespace that has no label."`
 	Exempt  []string `yaml:"exempt" doc:"Namespaces that are not judged at all."`
 	Source  string   `yaml:"source" required:"" doc:"A key of sources."`
+}
+
+// NodePath is where a platform's nodes keep something that pods mount.
+type NodePath struct {
+	Of     string   `yaml:"of" required:"" enum:"kubelet,containerd,cniBin,cniConf" doc:"The kubelet's folder, containerd's socket, or a folder of the network plugins."`
+	Path   Words    `yaml:"path" required:"" doc:"Where it is, and then any other path that leads there."`
+	When   Template `yaml:"when" is:"boolean" doc:"Whether that holds in this cluster."`
+	Source string   `yaml:"source" required:"" doc:"A key of sources."`
+}
+
+// Advice is added to that of some findings.
+type Advice struct {
+	Code   string   `yaml:"code" required:"" doc:"The code of the findings."`
+	When   Template `yaml:"when" is:"boolean" doc:"Whether it holds in this cluster."`
+	Text   string   `yaml:"text" required:"" doc:"What to do on this platform."`
+	Source string   `yaml:"source" required:"" doc:"A key of sources."`
 }
 
 // Defaults are a platform's changes to each new pod, before admission judges it.

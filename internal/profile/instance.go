@@ -18,10 +18,10 @@ import (
 )
 
 func (o *Operator) prepare() (err error) {
-	if o.image, err = regexp.Compile("^(" + o.Detect.Image + ")$"); err != nil {
-		return fmt.Errorf("detect.image: %w", err)
+	if err := o.Detect.prepare(); err != nil {
+		return fmt.Errorf("detect.%w", err)
 	}
-	if err := o.Wiring.prepare(); err != nil {
+	if err := cmp.Or(o.Wiring.prepare(), o.preparePlain()); err != nil {
 		return err
 	}
 	if o.Versions == "" {
@@ -33,6 +33,35 @@ func (o *Operator) prepare() (err error) {
 	return nil
 }
 
+func (d *Detect) prepare() (err error) {
+	if d.Kinds == nil {
+		d.Kinds = serverKinds
+	}
+	if d.image, err = regexp.Compile("^(" + d.Image + ")$"); err != nil {
+		return fmt.Errorf("image: %w", err)
+	}
+	return nil
+}
+
+func (d *Detect) picks(container corev1.Container) bool {
+	isGiven := func(pattern string) bool {
+		return slices.ContainsFunc(slices.Concat(container.Command, container.Args), func(word string) bool { return fits(pattern, word) })
+	}
+	return d.image.MatchString(ImageName(container.Image)) && strings.Contains(container.Image, d.Repository) &&
+		(d.Argument == nil || slices.ContainsFunc(d.Argument, isGiven))
+}
+
+// component returns nil for a name that the profile does not have.
+func (o *Operator) component(name string) *Detect {
+	if name == mainComponent {
+		return &o.Detect
+	}
+	return o.Components[name]
+}
+
+// Predicts reports whether the profile says which workloads the add-on makes.
+func (o *Operator) Predicts() bool { return len(o.Workloads)+len(o.Pods) > 0 }
+
 // Instance is a workload that runs an add-on which has a profile.
 type Instance struct {
 	Profile *Operator
@@ -42,10 +71,18 @@ type Instance struct {
 	// Gaps grow with what its methods could not work out.
 	Gaps []finding.Gap
 
+	// set is the one that it was found in, or nil.
+	set       *Set
 	view      *View
+	workload  kube.Object
+	detect    *Detect
 	pod       *corev1.PodSpec
 	container corev1.Container
 	scope     *scope
+	// What the plain format has read of the container.
+	words, env            *answer
+	hidesFlags, hasScript bool
+	files                 map[*File]answer
 }
 
 // Recognise returns the add-ons that a workload runs.
@@ -53,7 +90,7 @@ func (s *Set) Recognise(v *View, workload kube.Object) (instances []*Instance) {
 	pod := podSpecOf(workload)
 	for _, operator := range s.operators(func(e *entry) bool { return e.mayRun(pod) }) {
 		if instance := operator.Recognise(v, workload); instance != nil {
-			instances = append(instances, instance)
+			instances, instance.set = append(instances, instance), s
 		}
 	}
 	return instances
@@ -71,7 +108,7 @@ func (s *Set) Concerned(v *View) (instances []*Instance) {
 	}
 	mayConcern := func(e *entry) bool {
 		return slices.ContainsFunc(pods, e.mayRun) || v.pageSizes != nil && e.mayHave("\nusesPages:") ||
-			e.mayHave("\nworkloads:") && slices.ContainsFunc(slices.Collect(maps.Keys(kinds)), e.mayRead)
+			e.mayHave("\nworkloads:", "\npods:") && slices.ContainsFunc(slices.Collect(maps.Keys(kinds)), e.mayRead)
 	}
 	for _, operator := range s.operators(mayConcern) {
 		before := len(instances)
@@ -82,9 +119,12 @@ func (s *Set) Concerned(v *View) (instances []*Instance) {
 		}
 		reads := func(name finding.Object) bool { return operator.reads(v, v.sent[name].object) }
 		justMeasured := operator.UsesPages && v.pageSizes != nil && v.cluster.Taken.IsZero()
-		if len(instances) == before && (justMeasured || len(operator.Workloads) > 0 && slices.ContainsFunc(names, reads)) {
+		if len(instances) == before && (justMeasured || operator.Predicts() && slices.ContainsFunc(names, reads)) {
 			instances = append(instances, operator.installed(v)...)
 		}
+	}
+	for _, instance := range instances {
+		instance.set = s
 	}
 	return instances
 }
@@ -117,7 +157,11 @@ func (o *Operator) reads(v *View, object kube.Object) bool {
 
 // ReadsKind reports whether the profile knows what the add-on makes of objects of a kind.
 func (o *Operator) ReadsKind(kind schema.GroupKind) bool {
-	return matchesAny(o.Reads.Kinds, kind.String())
+	isFor := func(pods Pods) bool {
+		isRelated := func(r *Related) bool { return r.objects.kind == kind && o.owns(kind) }
+		return slices.Contains(pods.forKinds, kind) || slices.ContainsFunc(slices.Collect(maps.Values(pods.With)), isRelated)
+	}
+	return matchesAny(o.Reads.Kinds, kind.String()) || slices.ContainsFunc(o.Pods, isFor)
 }
 
 // OperatorOf returns the profile that reads a kind, or nil.
@@ -131,9 +175,8 @@ func (s *Set) OperatorOf(kind schema.GroupKind) *Operator {
 }
 
 func (o *Operator) installed(v *View) (instances []*Instance) {
-	groups := map[string]string{"Deployment": "apps", "DaemonSet": "apps", "StatefulSet": "apps", "Job": "batch", "CronJob": "batch"}
 	for _, kind := range o.Detect.Kinds {
-		for _, workload := range v.cluster.List(schema.GroupKind{Group: groups[kind], Kind: kind}, "") {
+		for _, workload := range v.cluster.List(workloadKinds[kind], "") {
 			if instance := o.Recognise(v, workload); instance != nil {
 				instances = append(instances, instance)
 			}
@@ -144,22 +187,29 @@ func (o *Operator) installed(v *View) (instances []*Instance) {
 
 // Recognise returns the add-on as a workload runs it, or nil.
 func (o *Operator) Recognise(v *View, workload kube.Object) *Instance {
+	return o.recognise(v, workload, &o.Detect)
+}
+
+func (o *Operator) recognise(v *View, workload kube.Object, detect *Detect) *Instance {
 	pod := podSpecOf(workload)
-	if pod == nil || !slices.Contains(o.Detect.Kinds, kube.KindOf(workload).Kind) {
+	if pod == nil || !slices.Contains(detect.Kinds, kube.KindOf(workload).Kind) {
 		return nil
 	}
 	for _, container := range pod.Containers {
-		name, tag := imageNameAndTag(container.Image)
-		if !o.image.MatchString(name) {
+		if !detect.picks(container) {
 			continue
 		}
-		instance := &Instance{Profile: o, Object: cluster.ObjectOf(workload), view: v, pod: pod, container: container}
+		_, tag := imageNameAndTag(container.Image)
+		instance := &Instance{
+			Profile: o, Object: cluster.ObjectOf(workload),
+			view: v, workload: workload, detect: detect, pod: pod, container: container, files: map[*File]answer{},
+		}
 		instance.bind(workload, container)
 		r := reading{scope: instance.scope}
-		if !r.holds(o.Detect.When) && r.err == nil {
+		if !r.holds(detect.When) && r.err == nil {
 			continue
 		}
-		for _, text := range []string{r.text(o.Detect.Version), tag, workload.GetLabels()["app.kubernetes.io/version"]} {
+		for _, text := range []string{r.text(detect.Version), tag, workload.GetLabels()["app.kubernetes.io/version"]} {
 			if version := parseVersion(text); version != nil && instance.Version == "" {
 				instance.Version = version.String()
 			}
@@ -171,7 +221,7 @@ func (o *Operator) Recognise(v *View, workload kube.Object) *Instance {
 	return nil
 }
 
-var versionText = regexp.MustCompile(`^v?\d+\.\d+(\.\d+)?`)
+var versionText = regexp.MustCompile(`^v?(\d+\.\d+(\.\d+)?|\d{1,3}\b)`)
 
 // parseVersion drops a suffix, which in a tag is as often a base image as a pre-release.
 func parseVersion(text string) *semver.Version {
@@ -191,7 +241,7 @@ func (i *Instance) bind(workload kube.Object, container corev1.Container) {
 	}
 	s.set("cluster", handle{v})
 	s.set("input", handle{input{v, i.Object}})
-	s.set("operator", v.content(workload))
+	s.lazy["operator"] = func() (any, error) { return v.content(workload), nil }
 	s.set("ns", workload.GetNamespace())
 	s.lazy["container"] = func() (any, error) { return asJSON(container) }
 	s.lazy["env"] = func() (any, error) { return v.environment(workload.GetNamespace(), i.pod, container) }
@@ -217,6 +267,9 @@ func (i *Instance) bind(workload kube.Object, container corev1.Container) {
 		return pods, nil
 	}
 }
+
+// ID is that of its workload.
+func (i *Instance) ID() cluster.ID { return cluster.IDOf(i.workload) }
 
 // User is the name under which the operator sends its requests.
 func (i *Instance) User() (namespace, serviceAccount string) {

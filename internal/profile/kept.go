@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/kube"
 )
 
 // Kept returns what a snapshot must keep for the profiles: kinds, fields, and excerpts of documents.
@@ -18,6 +19,16 @@ func (s *Set) Kept() (kinds []string, reads []redact.Read, excerpts map[string][
 		kinds, reads = append(kinds, header.Reads.Kinds...), append(reads, header.kept()...)
 		if operator, isOperator := p.(*Operator); isOperator {
 			reads = append(append(reads, operator.keptFlags()), operator.keptWiring()...)
+			plainKinds, plainReads := operator.keptPlain()
+			for _, kind := range plainKinds {
+				if !kube.IsBuiltInGroup(kind.Group) && !slices.Contains(kinds, kind.String()) {
+					kinds = append(kinds, kind.String())
+				}
+			}
+			reads = append(reads, plainReads...)
+		}
+		if platform, isPlatform := p.(*Platform); isPlatform {
+			reads = append(reads, platform.keptMarks()...)
 		}
 		for document, paths := range header.Reads.Excerpts {
 			excerpts[document] = append(excerpts[document], paths...)
@@ -27,6 +38,17 @@ func (s *Set) Kept() (kinds []string, reads []redact.Read, excerpts map[string][
 		kinds = append(kinds, kind.String())
 	}
 	return kinds, reads, excerpts
+}
+
+// keptMarks keeps of an annotation only the parts that a mark looks for.
+func (p *Platform) keptMarks() (reads []redact.Read) {
+	for _, mark := range p.Detect {
+		if mark.Annotation != "" {
+			only := slices.DeleteFunc([]string{cmp.Or(mark.Has, ".+"), regexp.QuoteMeta(mark.Lacks)}, func(part string) bool { return part == "" })
+			reads = append(reads, redact.Read{By: p.Name, Fields: redact.Entries("ObjectMeta.annotations", []string{mark.Annotation}), Only: only})
+		}
+	}
+	return reads
 }
 
 func (h *Header) kept() []redact.Read {
@@ -75,5 +97,5 @@ func (o *Operator) keptFlags() redact.Read {
 	for _, match := range flagUse.FindAllStringSubmatch(string(o.Text), -1) {
 		flags = append(flags, match[1]+match[2])
 	}
-	return redact.Read{By: o.Name, Image: o.Detect.Image, Fields: redact.Entries("Container.args", flags)}
+	return redact.Read{By: o.Name, Image: o.imagePattern(), Fields: redact.Entries("Container.args", flags)}
 }

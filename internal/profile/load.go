@@ -68,6 +68,27 @@ func Load(paths, platforms []string) (*Set, error) {
 			}
 		}
 	}
+	return set.On(platforms)
+}
+
+// ExamplesOf returns the path of the file with a profile's examples.
+func ExamplesOf(file string) string {
+	return filepath.Join(filepath.Dir(file), "testdata", filepath.Base(file))
+}
+
+// Own returns the profiles that are not built in.
+func (s *Set) Own() (profiles []Profile) {
+	for _, e := range s.entries {
+		if e.text == nil {
+			profiles = append(profiles, e.load())
+		}
+	}
+	return profiles
+}
+
+// On returns the same profiles, with the platforms that a user names.
+func (s *Set) On(platforms []string) (*Set, error) {
+	set := &Set{entries: s.entries}
 	return set, set.name(platforms)
 }
 
@@ -78,7 +99,11 @@ func filesAt(path string) ([]string, error) {
 		return []string{path}, nil
 	}
 	files, err := manifest.FilesUnder(path)
-	files = slices.DeleteFunc(files, func(file string) bool { return strings.EqualFold(filepath.Ext(file), ".json") })
+	examples := map[string]bool{}
+	for _, file := range files {
+		examples[ExamplesOf(file)] = true
+	}
+	files = slices.DeleteFunc(files, func(file string) bool { return strings.EqualFold(filepath.Ext(file), ".json") || examples[file] })
 	if err == nil && len(files) == 0 {
 		err = fmt.Errorf("%s: it holds no profile (a .yaml file)", path)
 	}

@@ -72,6 +72,8 @@ func (p Place) String() string {
 type Match struct {
 	Value any
 	At    Place
+	// short means that a snapshot hides the value, in which the rest of the path lies.
+	short bool
 }
 
 // Text is the value of a string, a number or a switch, and else "".
@@ -81,8 +83,10 @@ func (m Match) Text() string {
 		return value
 	case bool:
 		return strconv.FormatBool(value)
-	case int64, float64:
+	case int, int64:
 		return fmt.Sprint(value)
+	case float64:
+		return strconv.FormatFloat(value, 'f', -1, 64)
 	}
 	return ""
 }
@@ -117,25 +121,42 @@ func follow(found []Match, at Match, keys []string) []Match {
 	case nil:
 	case []any:
 		for i, item := range value {
-			found = follow(found, Match{item, at.At.To(i)}, keys)
+			if len(keys) == 0 || !isSelector(keys[0]) {
+				found = follow(found, Match{Value: item, At: at.At.To(i)}, keys)
+			} else if picks(keys[0], value, i) {
+				found = follow(found, Match{Value: item, At: at.At.To(i)}, keys[1:])
+			}
 		}
 	case map[string]any:
 		if len(keys) == 0 {
 			return append(found, at)
 		} else if !strings.Contains(keys[0], "*") {
-			return follow(found, Match{value[keys[0]], at.At.To(keys[0])}, keys[1:])
+			return follow(found, Match{Value: value[keys[0]], At: at.At.To(keys[0])}, keys[1:])
 		}
 		for _, key := range slices.Sorted(maps.Keys(value)) {
-			if keys[0] == "*" || matchesAny(keys[:1], key) {
-				found = follow(found, Match{value[key], at.At.To(key)}, keys[1:])
+			if fits(keys[0], key) {
+				found = follow(found, Match{Value: value[key], At: at.At.To(key)}, keys[1:])
 			}
 		}
 	default:
-		if len(keys) == 0 || at.IsHidden() {
+		if at.short = at.short || len(keys) > 0; len(keys) == 0 || at.IsHidden() {
 			return append(found, at)
 		}
 	}
 	return found
+}
+
+// isSelector reports whether a key, where it meets a list, picks items: an index, last, or FIELD=VALUE.
+func isSelector(key string) bool {
+	return key == "last" || strings.Contains(key, "=") || key != "" && strings.Trim(key, "0123456789") == ""
+}
+
+func picks(selector string, items []any, index int) bool {
+	field, want, byField := strings.Cut(selector, "=")
+	if !byField {
+		return selector == strconv.Itoa(index) || selector == "last" && index == len(items)-1
+	}
+	return slices.ContainsFunc(Path(field).In(items[index]), func(m Match) bool { return fits(want, m.Text()) })
 }
 
 // Conditions give, for each path, the values that it may have. The value * is any that is set, and "" is none.

@@ -35,20 +35,23 @@ func (m Mark) compile() (matches func(kube.Object) bool, err error) {
 		return nil, errors.New("it is empty")
 	}
 	selector, err := labels.Parse(m.Label)
-	var patterns [3]*regexp.Regexp
-	for i, pattern := range []string{m.Name, m.OSImage, m.KubeletVersion} {
+	var patterns [5]*regexp.Regexp
+	for i, pattern := range []string{m.Name, m.OSImage, m.KubeletVersion, m.ProviderID, m.Has} {
 		var patternErr error
 		patterns[i], patternErr = regexp.Compile(pattern)
 		err = errors.Join(err, patternErr)
 	}
 	return func(object kube.Object) bool {
-		var info corev1.NodeSystemInfo
-		if node, isNode := object.(*corev1.Node); isNode {
-			info = node.Status.NodeInfo
+		node, isNode := object.(*corev1.Node)
+		if !isNode {
+			node = &corev1.Node{}
 		}
+		info, annotation := node.Status.NodeInfo, object.GetAnnotations()[m.Annotation]
 		return selector.Matches(labels.Set(object.GetLabels())) &&
 			patterns[0].MatchString(object.GetName()) && patterns[1].MatchString(info.OSImage) &&
-			patterns[2].MatchString(info.KubeletVersion)
+			patterns[2].MatchString(info.KubeletVersion) && patterns[3].MatchString(node.Spec.ProviderID) &&
+			(m.Annotation == "" || annotation != "" && patterns[4].MatchString(annotation)) &&
+			(m.Lacks == "" || !strings.Contains(annotation, m.Lacks))
 	}, err
 }
 
@@ -82,24 +85,25 @@ type Sites []*Site
 
 // Sites returns the platforms that the user has named, or else those that the cluster shows.
 func (s *Set) Sites(v *View) (sites Sites) {
-	for _, platform := range ofKind[*Platform](s) {
-		if s.named != nil && !slices.Contains(s.named, platform.Name) {
+	for _, e := range s.entries {
+		if e.kind != PlatformKind || s.named != nil && !slices.Contains(s.named, e.name) {
 			continue
 		}
-		site := &Site{Platform: platform, view: v, nodes: map[string]bool{}}
-		site.recognise()
+		site := &Site{view: v, nodes: map[string]bool{}}
+		site.recognise(e.marks())
 		if s.named != nil {
 			site.evidence = "named by --platform"
 		}
 		if site.evidence != "" {
+			site.Platform = e.load().(*Platform)
 			sites = append(sites, site)
 		}
 	}
 	return sites
 }
 
-func (s *Site) recognise() {
-	for _, mark := range s.Detect {
+func (s *Site) recognise(marks []Mark) {
+	for _, mark := range marks {
 		matches, _ := mark.compile()
 		kind := nodeKind
 		if mark.Kind != "" {
@@ -125,12 +129,28 @@ func (s *Site) has(node string) bool { return len(s.nodes) == 0 || s.nodes[node]
 func (sites Sites) Note() []string {
 	var names []string
 	for _, site := range sites {
-		names = append(names, site.Title+" ("+site.evidence+")")
+		if site.Advice == nil || site.Rules != nil || site.Paths != nil || site.PodSecurity != nil {
+			names = append(names, site.Title+" ("+site.evidence+")")
+		}
 	}
 	if names == nil {
 		return nil
 	}
 	return []string{"The default rules of " + strings.Join(names, " and of ") + " apply; --platform changes that."}
+}
+
+// Advise adds to findings how a user of the platforms gets what is lacking.
+func (sites Sites) Advise(findings []finding.Finding) {
+	for _, site := range sites {
+		for _, advice := range site.Advice {
+			for i := range findings {
+				if found := &findings[i]; string(found.Code) == advice.Code && (&reading{scope: site.scope(nil, nil, false)}).holds(advice.When) {
+					entry, _ := finding.Lookup(found.Code)
+					found.Advice = cmp.Or(found.Advice, entry.Advice) + " " + advice.Text
+				}
+			}
+		}
+	}
 }
 
 func (s *Site) scope(object, old kube.Object, elsewhere bool) *scope {
@@ -245,7 +265,7 @@ func (sites Sites) Bars(pod *corev1.Pod) (bars func(node string) []finding.Findi
 // where the scheduler chooses: then an error is only a warning if the pod may land elsewhere.
 func (sites Sites) Start(pod *corev1.Pod, pinned []string) (findings []finding.Finding, gaps []finding.Gap) {
 	for _, site := range sites {
-		if !slices.ContainsFunc(site.Rules, func(rule Rule) bool { return rule.Stage == "start" }) {
+		if site.Paths == nil && !slices.ContainsFunc(site.Rules, func(rule Rule) bool { return rule.Stage == "start" }) {
 			continue
 		}
 		candidates, elsewhere := slices.Clone(pinned), false
@@ -261,6 +281,7 @@ func (sites Sites) Start(pod *corev1.Pod, pinned []string) (findings []finding.F
 			continue
 		}
 		found, unchecked := site.judge("start", pod, nil, elsewhere)
+		found = append(found, site.misplaced(pod)...)
 		for i := range found {
 			found[i].Nodes = nodes
 		}

@@ -15,6 +15,8 @@ import (
 // Prediction is a workload that an operator will make.
 type Prediction struct {
 	Instance *Instance
+	// Name is that of an item of the profile's pods.
+	Name string
 	// Object is complete unless some settings are Unreadable.
 	Object     *manifest.Object
 	Unreadable []*SettingError
@@ -56,7 +58,14 @@ func (i *Instance) Predict() (predictions []*Prediction) {
 		}
 		i.failed("pods that "+i.Profile.Name+" makes", r.err, true)
 	}
-	return predictions
+	return append(predictions, i.predictPods()...)
+}
+
+func (r *reading) drivers(fields []Field) (drivers []Driver) {
+	for _, field := range fields {
+		drivers = append(drivers, Driver{Field: field.Field, Value: r.text(field.Value), From: field.From, Syntax: field.Syntax})
+	}
+	return drivers
 }
 
 func (i *Instance) predict(workload Workload, s *scope) (*Prediction, error) {
@@ -69,9 +78,7 @@ func (i *Instance) predict(workload Workload, s *scope) (*Prediction, error) {
 		return nil, r.err
 	}
 	p.Doubt, p.Unchanged = cmp.Or(i.Doubt(), r.text(workload.Doubt)), !i.isChanged(p.Owner)
-	for _, field := range workload.Fields {
-		p.Drivers = append(p.Drivers, Driver{Field: field.Field, Value: r.text(field.Value), From: field.From, Syntax: field.Syntax})
-	}
+	p.Drivers = r.drivers(workload.Fields)
 	content, err := s.value(workload.Object)
 	if workload.PerNode != nil {
 		err = errors.Join(err, p.pickNodes(workload.PerNode, s))

@@ -36,6 +36,14 @@ func schemaOf(t reflect.Type, tag reflect.StructTag) jsonObject {
 	case t == templateType && is != "string":
 		// A string stands for one expression of that type.
 		return jsonObject{"type": []string{is, "string"}, "pattern": `^\$\{`}
+	case t == reflect.TypeFor[Tests]():
+		words := schemaOf(reflect.TypeFor[Words](), "")
+		test := jsonObject{"type": "object", "propertyNames": jsonObject{"enum": operators}, "additionalProperties": words}
+		return jsonObject{"type": "object", "additionalProperties": jsonObject{"anyOf": []any{words, test}}}
+	case t == reflect.TypeFor[Pairs]():
+		return schemaOf(reflect.TypeFor[map[string]string](), "")
+	case t == reflect.TypeFor[Fix]():
+		return jsonObject{"type": []string{"object", "string"}, "pattern": "^remove$"}
 	case t.Kind() == reflect.Pointer:
 		return schemaOf(t.Elem(), tag)
 	case t == reflect.TypeFor[Words]():

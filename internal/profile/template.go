@@ -25,6 +25,8 @@ type Template struct {
 type part struct {
 	text       string
 	expression *expression
+	// phrase is the text, where the plain format has found subjects in it.
+	phrase phrase
 }
 
 func (t Template) isSet() bool { return t.line > 0 }
@@ -141,6 +143,8 @@ func (s *scope) value(t Template) (any, error) {
 	switch {
 	case t.isExpression():
 		return s.evaluate(t.parts[0].expression)
+	case len(t.parts) == 1 && t.parts[0].phrase != nil && !s.trial.quotes:
+		return s.trial.typed(t.parts[0].phrase)
 	case t.parts != nil:
 		return s.interpolate(t.parts)
 	case t.items != nil:
@@ -168,11 +172,16 @@ func (s *scope) value(t Template) (any, error) {
 func (s *scope) interpolate(parts []part) (any, error) {
 	var text strings.Builder
 	for _, part := range parts {
-		text.WriteString(part.text)
-		if part.expression == nil {
-			continue
+		var value any = part.text
+		var err error
+		switch {
+		case part.expression != nil:
+			value, err = s.evaluate(part.expression)
+		case part.phrase != nil && s.trial.quotes:
+			value = s.trial.quote(part.phrase)
+		case part.phrase != nil:
+			value, err = s.trial.typed(part.phrase)
 		}
-		value, err := s.evaluate(part.expression)
 		if err != nil {
 			return nil, err
 		} else if value != nil {

@@ -96,6 +96,9 @@ var variableName = regexp.MustCompile(`^[a-zA-Z]\w*$`)
 func verify(p Profile) error {
 	given := givenVariables[p.About().Kind]
 	names := slices.Clone(given)
+	if operator, isOperator := p.(*Operator); isOperator && len(operator.Rules)+len(operator.Pods) > 0 {
+		names = append(names, "object")
+	}
 	var expressions []*expression
 	err := walk(reflect.ValueOf(p), "", func(_ reflect.StructField, value reflect.Value, at string) error {
 		var defined []string
@@ -105,6 +108,10 @@ func verify(p Profile) error {
 		case map[string]Template:
 			defined = slices.Sorted(maps.Keys(value))
 			expressions = append(expressions, Template{fields: value}.expressions()...)
+		case Fix:
+			for _, change := range value.changes {
+				expressions = append(expressions, change.value.expressions()...)
+			}
 		case map[string]Setting:
 			defined = slices.Sorted(maps.Keys(value))
 		}

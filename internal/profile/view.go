@@ -33,8 +33,17 @@ type View struct {
 	// PodsOf returns a workload's pods.
 	PodsOf func(kube.Object) []*corev1.Pod
 
-	sent     map[finding.Object]sent
-	contents map[kube.Object]map[string]any
+	// Values returns what the user gives, under one top key, to the chart that renders an object, if one does.
+	Values func(about finding.Object, key string) (given any, isRendered bool)
+	// Written returns an object of the input as it is written, or nil.
+	Written func(finding.Object) map[string]any
+	// Grows reports whether nodes can be added.
+	Grows func() bool
+
+	// isEarlier marks the view of the cluster as it was before the input.
+	isEarlier bool
+	sent      map[finding.Object]sent
+	contents  map[kube.Object]map[string]any
 	// documents are parsed texts.
 	documents map[string]map[string]any
 }
@@ -47,8 +56,11 @@ func NewView(c *cluster.Cluster, pageSizes *surroundings.PageSizes) *View {
 	return &View{
 		cluster: c, pageSizes: pageSizes,
 		sent: map[finding.Object]sent{}, contents: map[kube.Object]map[string]any{}, documents: map[string]map[string]any{},
-		Gives:  func(finding.Object, string) bool { return false },
-		PodsOf: func(kube.Object) []*corev1.Pod { return nil },
+		Gives:   func(finding.Object, string) bool { return false },
+		PodsOf:  func(kube.Object) []*corev1.Pod { return nil },
+		Values:  func(finding.Object, string) (any, bool) { return nil, false },
+		Written: func(finding.Object) map[string]any { return nil },
+		Grows:   func() bool { return false },
 	}
 }
 
@@ -58,6 +70,50 @@ func (v *View) Send(object, old kube.Object) {
 		old = earlier.old
 	}
 	v.sent[cluster.ObjectOf(object)] = sent{object, old}
+}
+
+// asItWas returns, in the earlier view, what the cluster had in the place of an object. Either may be nil.
+func (v *View) asItWas(object kube.Object) kube.Object {
+	if object != nil && v.isEarlier {
+		if s, isSent := v.sent[cluster.ObjectOf(object)]; isSent {
+			return s.old
+		}
+	}
+	return object
+}
+
+func (v *View) asTheyWere(objects []kube.Object) (all []kube.Object) {
+	for _, object := range objects {
+		if object = v.asItWas(object); object != nil {
+			all = append(all, object)
+		}
+	}
+	return all
+}
+
+func (v *View) get(kind schema.GroupKind, namespace, name string) kube.Object {
+	return v.asItWas(v.cluster.Get(kind, namespace, name))
+}
+
+func (v *View) objects(kind schema.GroupKind, namespace string) []kube.Object {
+	return v.asTheyWere(v.cluster.List(kind, namespace))
+}
+
+// peek is objects for a search that can do without an answer.
+func (v *View) peek(kind schema.GroupKind, namespace string) []kube.Object {
+	return v.asTheyWere(v.cluster.Peek(kind, namespace))
+}
+
+// secretValue gives a marker unless the input brings the Secret. No expression can reach it.
+func (v *View) secretValue(name finding.Object, key string) string {
+	if secret, isSent := v.sent[name].object.(*corev1.Secret); isSent && !v.isEarlier {
+		if text, isWritten := secret.StringData[key]; isWritten {
+			return text
+		} else if data, isWritten := secret.Data[key]; isWritten && !redact.Is(string(data)) {
+			return string(data)
+		}
+	}
+	return redact.Marker
 }
 
 // changes reports whether the input changes an object at a path.
@@ -90,8 +146,13 @@ func (v *View) content(object kube.Object) map[string]any {
 	converted.SetKind(kube.KindOf(object).Kind)
 	if kube.KindOf(object) == secretKind {
 		converted.SetAnnotations(nil)
+		written, _ := converted.Object["stringData"].(map[string]any)
 		delete(converted.Object, "stringData")
 		data, _ := converted.Object["data"].(map[string]any)
+		if len(written) > 0 {
+			data = merge(data, written)
+			converted.Object["data"] = data
+		}
 		for key := range data {
 			data[key] = redact.Marker
 		}
@@ -112,7 +173,7 @@ func (v *View) kinds(name string) []schema.GroupKind {
 func (v *View) list(kind, namespace string) []any {
 	contents := []any{}
 	for _, kind := range v.kinds(kind) {
-		for _, object := range v.cluster.List(kind, namespace) {
+		for _, object := range v.objects(kind, namespace) {
 			contents = append(contents, v.content(object))
 		}
 	}
@@ -120,7 +181,7 @@ func (v *View) list(kind, namespace string) []any {
 }
 
 func (v *View) find(kind, namespace, name string) any {
-	if object := v.cluster.Get(schema.ParseGroupKind(kind), namespace, name); object != nil {
+	if object := v.get(schema.ParseGroupKind(kind), namespace, name); object != nil {
 		return v.content(object)
 	}
 	return nil

@@ -164,7 +164,7 @@ func (f *Fact) Applies(content any) (applies, decided bool) {
 
 // IsFor reports whether the rule holds for a version of the add-on. One that is not known counts as the newest.
 func (f *Fact) IsFor(version string) bool {
-	return f.versions == nil || f.versions.Check(cmp.Or(parseVersion(version), semver.New(1<<30, 0, 0, "", "")))
+	return isFor(f.versions, version)
 }
 
 // Controls reports whether objects of a kind do nothing without the add-on.

@@ -53,6 +53,7 @@ func (s *Simulation) applyStep(step install.Step) error {
 	refusedKinds := refusedDefinitions(attempts)
 	for _, a := range attempts {
 		s.addRefusedFirst(a)
+		s.explainRegistered(a, step)
 		for i := range a.Findings {
 			if a.Findings[i].Code == finding.NamespaceMissing {
 				a.Findings[i].Advice = step.NamespaceAdvice
@@ -106,7 +107,7 @@ func (s *Simulation) applyOrdered(step install.Step) ([]*attempt, error) {
 	}
 	var attempts []*attempt
 	for _, written := range step.Objects {
-		if _, served := s.server.API(written.GVK); served && unserved[written] {
+		if _, served := s.server.API(written.GVK); served && unserved[written] && !s.triesAgain(written, step) {
 			attempts = append(attempts, s.definedTooLate(written, step))
 			continue
 		}

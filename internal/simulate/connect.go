@@ -42,6 +42,7 @@ func (s *Simulation) CheckConnections(predicted []Predicted) error {
 		s.result.Findings = append(s.result.Findings, sent.Attribute(finding.Connect, "", said.Findings)...)
 		s.result.Gaps = append(s.result.Gaps, said.Gaps...)
 	}
+	s.sites.Advise(s.result.Findings)
 	return s.ctx.Err()
 }
 

@@ -7,8 +7,10 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/profile/wiring"
 	"github.com/willrun/willrun/internal/rules/connect"
+	"github.com/willrun/willrun/internal/schedule/nodepool"
 )
 
 // Connections runs the rules of the stage connect on objects that are installed.
@@ -29,5 +31,14 @@ func Connections(ctx context.Context, c *cluster.Cluster, options Options, objec
 		}
 		all.Gaps = append(all.Gaps, said.Gaps...)
 	}
+	view := profile.NewView(c, nil)
+	view.Grows = func() bool { return nodepool.Of(c, options.Surroundings.Settings.NodeTemplates) != nil }
+	judge := options.Profiles.Judge(view)
+	for _, ruling := range judge.Installed(objects) {
+		ruling.Value = ""
+		all.Findings = append(all.Findings, ruling.Finding)
+	}
+	all.Gaps = append(all.Gaps, judge.Gaps...)
+	options.Profiles.Sites(view).Advise(all.Findings)
 	return all, ctx.Err()
 }

@@ -4,10 +4,14 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tidwall/gjson"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 
 	"github.com/willrun/willrun/internal/admission"
+	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/rules"
 	"github.com/willrun/willrun/internal/simulate/workload"
@@ -35,6 +39,7 @@ func (s *Simulation) CheckWorkloads() ([]Predicted, error) {
 		s.result.Findings = append(s.result.Findings, s.checked(instance, profile.ForCheck)...)
 		s.result.Gaps = append(s.result.Gaps, instance.Gaps...)
 	}
+	s.checkAddonRules()
 	s.awaitRest()
 	s.noteUnknownOperators(instances)
 	s.qualifyAddons()
@@ -93,6 +98,9 @@ func (s *Simulation) newPredicted(p *profile.Prediction) (*workload.Workload, er
 	if existed && p.Unchanged && p.Doubt == "" {
 		p.Doubt = "it exists, and the input changes nothing that it is made from"
 	}
+	if !existed && s.releasePods(p, a.ID.Namespace) && p.Unchanged && p.Doubt == "" {
+		p.Doubt = "its pods exist, and the input changes nothing that they are made from"
+	}
 	var request admission.Request
 	if len(p.Unreadable) > 0 {
 		a.Findings = unreadable(p)
@@ -108,6 +116,26 @@ func (s *Simulation) newPredicted(p *profile.Prediction) (*workload.Workload, er
 		a.Merge(s.server.CheckQuota(a.Object, nil))
 	}
 	return s.manager.New(a), nil
+}
+
+// releasePods deletes the pods that a workload of the profile's pods stands for, where the operator keeps them in another way.
+// They have all the labels of its template. It reports whether there were any.
+func (s *Simulation) releasePods(p *profile.Prediction, namespace string) (found bool) {
+	set := labels.Set{}
+	for key, value := range gjson.GetBytes(p.Object.JSON, kube.InTemplate(p.Object.GVK.Kind, "metadata.labels")).Map() {
+		set[key] = value.String()
+	}
+	if p.Name == "" || len(set) == 0 {
+		return false
+	}
+	for _, pod := range s.cluster.Select(podKind, namespace, set) {
+		id := cluster.IDOf(pod)
+		if before, isChanged := s.before[id]; !isChanged || before != nil {
+			s.cluster.Delete(podKind, id.Namespace, id.Name)
+			found = true
+		}
+	}
+	return found
 }
 
 func unreadable(p *profile.Prediction) (findings []finding.Finding) {

@@ -7,18 +7,21 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/finding"
 )
 
 // excerpts returns the annotations that keep what is needed of a ConfigMap's documents. It takes the object before redaction.
-func (n Needs) excerpts(object *unstructured.Unstructured) map[string]string {
+func (w *wanted) excerpts(object *unstructured.Unstructured) map[string]string {
+	given := w.annotations[finding.Object{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}]
 	if object.GetKind() != "ConfigMap" || object.GetAPIVersion() != "v1" {
-		return nil
+		return given
 	}
 	data, _ := object.Object["data"].(map[string]any)
 	annotations := map[string]string{}
+	maps.Copy(annotations, given)
 	for key, value := range data {
 		var paths []string
-		for pattern, wanted := range n.Excerpts {
+		for pattern, wanted := range w.Excerpts {
 			if matched, _ := path.Match(pattern, object.GetName()+"/"+key); matched {
 				paths = append(paths, wanted...)
 			}

@@ -15,6 +15,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/live"
 	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 )
 
@@ -25,6 +26,8 @@ type Needs struct {
 	Reads []redact.Read
 	// Excerpts are the dotted paths to keep of documents in ConfigMaps, by a pattern of NAME/KEY.
 	Excerpts map[string][]string
+	// Of, unless it is nil, gives what depends on the cluster: more reads, and annotations for some objects.
+	Of func(*cluster.Cluster) ([]redact.Read, map[finding.Object]map[string]string)
 }
 
 // unneeded are the built-in kinds that are many, change all the time, and that no input installs.
@@ -65,6 +68,8 @@ type wanted struct {
 	policies []policy
 	// selected are the label selectors of ConfigMaps that are policies' parameters.
 	selected []parameterSelector
+	// annotations are those of Needs.Of.
+	annotations map[finding.Object]map[string]string
 	// revisions are those of the Deployments, by UID.
 	revisions map[types.UID]string
 }
@@ -91,6 +96,11 @@ func whatIsWanted(ctx context.Context, client *live.Client, options Options) (*w
 	w.forApplicationSets(c)
 	if options.PolicyNeeds != nil {
 		w.forKyverno(c, options.PolicyNeeds(c))
+	}
+	if w.Of != nil {
+		var reads []redact.Read
+		reads, w.annotations = w.Of(c)
+		w.Reads = append(w.Reads, reads...)
 	}
 	w.table, w.revisions = redact.Compile(w.Reads...), revisionsOf(c)
 	return w, c.Err()
