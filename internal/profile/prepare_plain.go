@@ -90,16 +90,16 @@ func (c *Circumstances) prepare(o *Operator) (err error) {
 			return fmt.Errorf("versions: %w", err)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(c.With)) {
-		if err := within("with."+name, c.With[name].prepare(p, name)); err != nil {
-			return err
-		}
-	}
 	if c.Each.isExpression() {
 		c.each = &subject{word: "expression"}
 	} else if len(c.Each.parts) > 0 {
 		if c.each, err = p.subject(c.Each.parts[0].text, itsPresence); err != nil {
 			return fmt.Errorf("each: %w", err)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.With)) {
+		if err := within("with."+name, c.With[name].prepare(p, name)); err != nil {
+			return err
 		}
 	}
 	for _, test := range slices.Concat(c.When, c.Any, c.Unless) {

@@ -5,11 +5,10 @@ summary: Whether a speaker runs on any node that may announce an address, and th
 sources:
   pools: metallb/metallb at 08a714341, api/v1beta1/l2advertisement_types.go
   speaker: metallb/metallb at v0.14.0, v0.14.4 and 7938d3f89 (after v0.16.1), speaker/main.go, layer2_controller.go and bgp_controller.go
-reads: {flags: [ignore-exclude-lb]}
 detect:
   kinds: [DaemonSet]
   image: speaker|metallb-speaker
-  when: ${container.image.contains('metallb')}
+  repository: metallb
 versions: ">=0.13 <0.17"
 
 group: metallb.io
@@ -22,16 +21,16 @@ references:
     severity: warning
     source: pools
 
-checks:
+rules:
   - name: no-node-announces
-    source: speaker
-    when: >-
-      ${version.atLeast('0.14.0') && reachable != [] &&
-      !container.get('args', []).exists(arg, arg.matches('^--?ignore-exclude-lb(=(true|1))?$')) &&
-      reachable.all(n, 'node.kubernetes.io/exclude-from-external-load-balancers' in n.metadata.get('labels', {}))}
+    versions: ">=0.14"
+    when:
+      node metadata.labels[node.kubernetes.io/exclude-from-external-load-balancers]: set
+    unless: {flag ignore-exclude-lb: [true, 1]}
+    cel: ${reachable.all(n, 'node.kubernetes.io/exclude-from-external-load-balancers' in n.metadata.get('labels', {}))}
     severity: warning
-    value: speaker.ignoreExcludeLB
-    nodes: ${reachable.map(n, n.metadata.name)}
+    helm: speaker.ignoreExcludeLB
     message: >-
       its pods run, but none announces an address: every node that they reach has the label node.kubernetes.io/exclude-from-external-load-balancers
-    advice: "${version.atLeast('0.14.4') ? 'Set speaker.ignoreExcludeLB=true, or remove' : 'Remove'} that label from the nodes that should announce."
+    advice: Remove that label from the nodes that should announce. From 0.14.4 on, you can set speaker.ignoreExcludeLB=true instead.
+    source: speaker

@@ -1,0 +1,27 @@
+apiVersion: profile.willrun/v1
+kind: Platform
+name: microk8s
+title: MicroK8s
+summary: The kubelet, containerd and the network plugins are under /var/snap/microk8s. Storage, ingress and load balancer are add-ons.
+sources:
+  paths: canonical/microk8s, microk8s-resources/default-args and snap/hooks; canonical/microk8s issue 454
+  addons: https://microk8s.io/docs/addons
+detect:
+  - label: microk8s.io/cluster
+paths:
+  # MicroK8s links the usual folder to its own.
+  - {of: kubelet, path: [/var/snap/microk8s/common/var/lib/kubelet, /var/lib/kubelet], source: paths}
+  - {of: containerd, path: /var/snap/microk8s/common/run/containerd.sock, source: paths}
+  - {of: cniBin, path: /var/snap/microk8s/current/opt/cni/bin, source: paths}
+  - {of: cniConf, path: /var/snap/microk8s/current/args/cni-network, source: paths}
+advice:
+  - {code: load-balancer-no-address, text: "On MicroK8s, run `microk8s enable metallb`.", source: addons}
+  - code: ingress-not-served
+    when: ${cluster.list('IngressClass.networking.k8s.io', '') == []}
+    text: On MicroK8s, run `microk8s enable ingress`.
+    source: addons
+  - code: claim-cannot-bind
+    when: ${cluster.list('StorageClass.storage.k8s.io', '') == []}
+    text: On MicroK8s, `microk8s enable hostpath-storage` adds a default class.
+    source: addons
+  - {code: autoscaler-without-metrics, text: "On MicroK8s, run `microk8s enable metrics-server`.", source: addons}
