@@ -61,7 +61,7 @@ var only = map[string][]string{
 
 // renderLayers orders the packages below render, the lowest first. Above them are the other installers, such as argocd and flux,
 // which do not import each other. None imports render itself.
-var renderLayers = [][]string{{"source", "values"}, {"install"}, {"helm"}, {"kustomize"}}
+var renderLayers = [][]string{{"source", "values"}, {"install"}, {"helm"}, {"kustomize", "helmfile"}}
 
 // mayImportInRender is for two packages of render.
 func mayImportInRender(name, imported string) bool {

@@ -15,6 +15,7 @@ import (
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/render/helm"
+	"github.com/willrun/willrun/internal/render/helmfile"
 	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/source"
 	"github.com/willrun/willrun/internal/report"
@@ -66,7 +67,11 @@ func deliveryTo(m *member, settings *config.Config, arguments []string, options 
 	var entries []config.Input
 	covers := func(entry config.Input) bool { return entry.Covers(m.Name) }
 	if len(arguments) == 0 {
-		entries = only(settings.Inputs, covers)
+		entries, options.Alone = only(settings.Inputs, covers), true
+	} else {
+		for _, entry := range only(settings.Inputs, covers) {
+			options.Entries = append(options.Entries, pathOf(settings, entry))
+		}
 	}
 	var unlisted []string
 	for _, argument := range arguments {
@@ -97,6 +102,10 @@ func deliveryTo(m *member, settings *config.Config, arguments []string, options 
 	for _, entry := range entries {
 		own := render.InputOptions{Name: render.InputName(entry.Path), Namespace: entry.Namespace}
 		own.Helm, own.Applying = helmOptionsOf(settings, entry, options.Helm), flags.Over(applyingOf(entry.Apply))
+		own.Helmfile = helmfile.Options{
+			Environment: entry.Helmfile.Environment, Selectors: entry.Helmfile.Selectors,
+			StateValues: entry.Helmfile.StateValues, StateValuesFiles: settings.Paths(entry.Helmfile.StateValuesFiles),
+		}
 		if len(arguments) > 0 {
 			own.Namespace = cmp.Or(options.Namespace, own.Namespace)
 		}
@@ -158,9 +167,9 @@ func (d delivery) asFlags() (delivery, bool) {
 		return d, true
 	}
 	d.options.Namespace, d.options.Helm = cmp.Or(own[0].Namespace, d.options.Namespace), own[0].Helm
-	d.options.Applying = own[0].Applying.Over(d.options.Applying)
+	d.options.Applying, d.options.Helmfile = own[0].Applying.Over(d.options.Applying), d.options.Helmfile.Over(own[0].Helmfile)
 	return d, len(own) == 1 || !slices.ContainsFunc(own, func(one render.InputOptions) bool {
-		return one.Namespace != own[0].Namespace || one.Applying != own[0].Applying || describesChart(one.Helm)
+		return one.Namespace != own[0].Namespace || one.Applying != own[0].Applying || describesChart(one.Helm) || !one.Helmfile.IsZero()
 	})
 }
 

@@ -52,6 +52,8 @@ type outputFlags struct {
 	failOn   *choice
 	files    *reportFiles
 	scrubber *scrub.Scrubber
+	// all keeps a text report from being shortened.
+	all bool
 }
 
 // addOutputFlags offers every format of the report package, and any that are the command's own.
@@ -95,11 +97,13 @@ func writeReport[T any](cmd *cobra.Command, o outputFlags, result T, write func(
 		Command: strings.TrimPrefix(cmd.CommandPath(), cmd.Root().CommandPath()+" "), Version: ownVersion(),
 		WarningsFail: o.failOn.value == "warning", Path: repositoryPaths(),
 	}
+	options.Style.All = o.all
 	var failures []error
 	for _, file := range o.files.files {
 		failures = append(failures, file.write(func(w io.Writer) error { return write(w, file.format, shown, options) }))
 	}
 	options.Style = styleOf(cmd.OutOrStdout())
+	options.Style.All = o.all
 	if err := errors.Join(append(failures, write(cmd.OutOrStdout(), o.format.value, shown, options))...); err != nil {
 		return fmt.Errorf("writing the report: %w", err)
 	}

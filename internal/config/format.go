@@ -70,6 +70,15 @@ type Input struct {
 	NoHooks          bool     `json:"noHooks" doc:"Helm runs no hooks."`
 	DependencyUpdate bool     `json:"dependencyUpdate" doc:"Fetch the chart's missing dependencies."`
 	Apply            Apply    `json:"apply" doc:"How Helm or kubectl applies this input, over what the file says for all."`
+	Helmfile         Helmfile `json:"helmfile" doc:"The flags of helmfile, if the path is a helmfile."`
+}
+
+// Helmfile holds flags of helmfile.
+type Helmfile struct {
+	Environment      string   `json:"environment" doc:"The environment, as --environment."`
+	Selectors        []string `json:"selectors" doc:"The labels of the releases to check, as --selector."`
+	StateValues      []string `json:"stateValues" doc:"Values for its templates as key=value, as --state-values-set."`
+	StateValuesFiles []string `json:"stateValuesFiles" doc:"Files of values for its templates, as --state-values-file."`
 }
 
 // Apply holds flags of Helm and kubectl.

@@ -61,6 +61,11 @@ func (f *fixer) writeValue(d *draft, chart *helm.ChartValues, setting values.Set
 			return fmt.Errorf("the value %s comes from a Secret, %s, which willrun does not edit", setting.Path, layer.Name)
 		case sets && layer.Form == helm.InFlag:
 			d.dropFlag(layer.Name, setting.Path)
+		case sets && layer.Form == helm.InSetItem:
+			var done bool
+			if done, err = d.editSetItem(layer, setting, change); done && err == nil {
+				return nil
+			}
 		case sets && layer.Form == helm.InParameter:
 			var done bool
 			if done, err = d.editParameter(layer, setting, change); done && err == nil {
@@ -88,6 +93,8 @@ func (f *fixer) writeValue(d *draft, chart *helm.ChartValues, setting values.Set
 		return nil
 	case best != nil:
 		return d.setIn(*best, setting, change)
+	case chart.Inline().Form == helm.InItem:
+		return d.addItem(chart, setting, change)
 	case chart.Inline().Holder != nil:
 		return d.setIn(helm.LayerInfo{Location: chart.Inline()}, setting, change)
 	}
@@ -103,7 +110,7 @@ func (d *draft) canEdit(layer helm.LayerInfo) bool {
 	switch {
 	case layer.Secret:
 		return false
-	case layer.Form == helm.InFile:
+	case layer.Form == helm.InFile || layer.Form == helm.InItem:
 		return d.files.Has(layer.File)
 	case layer.Form == helm.InField || layer.Form == helm.InText:
 		return d.files.Has(layer.Holder.Source.File)
@@ -148,8 +155,11 @@ func (d *draft) editLayer(location helm.Location, change *Change, edit func(writ
 		inline, _ := at(doc.content, prefix...).(string)
 		text = []byte(inline)
 	}
+	if location.Form == helm.InItem {
+		doc = d.lastDocument(location.File)
+	}
 	written := at(doc.content, prefix...)
-	if location.Form != helm.InField {
+	if location.Form != helm.InField && location.Form != helm.InItem {
 		contents, _ := yamledit.Contents(text) // The edit reports what does not parse.
 		if len(contents) > 0 {
 			written = contents[len(contents)-1]

@@ -19,6 +19,7 @@ import (
 	"github.com/willrun/willrun/internal/remedy"
 	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/render/helm"
+	"github.com/willrun/willrun/internal/render/helmfile"
 	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/source"
 )
@@ -48,7 +49,7 @@ func (f *fixer) onCluster(namespace string, words ...string) string {
 		words = append(words, "-n", namespace)
 	}
 	if f.Context != "" {
-		words = append(words, map[bool]string{true: "--kube-context", false: "--context"}[words[0] == "helm"], f.Context)
+		words = append(words, map[bool]string{true: "--kube-context", false: "--context"}[strings.HasPrefix(words[0], "helm")], f.Context)
 	}
 	return command(words...)
 }
@@ -216,7 +217,14 @@ func (f *fixer) installSteps(d *draft, after *checked, concerned []finding.Objec
 			next.add("Apply it:", f.kubectlApply("-f", object.Source.File))
 		}
 	}
-	charts := slices.DeleteFunc(after.plan.Charts(), func(chart *helm.ChartValues) bool { return chart.Owner().Kind != "" })
+	charts := slices.DeleteFunc(after.plan.Charts(), func(chart *helm.ChartValues) bool {
+		return chart.Owner().Kind != "" || chart.Inline().Form == helm.InItem
+	})
+	for _, input := range f.Inputs {
+		if usesHelm && helmfile.Is(input) {
+			f.syncStep(finding.SourceNamed(input), next)
+		}
+	}
 	if len(d.patches) > 0 {
 		folder := filepath.Join(f.Out, "patches")
 		var commands []string
@@ -257,6 +265,8 @@ func (f *fixer) syncStep(name finding.Object, next *steps) {
 	}
 	if slices.Equal(sources.Command[:min(2, len(sources.Command))], []string{"kubectl", "apply"}) {
 		next.add(sources.Advice, f.kubectlApply(sources.Command[2:]...))
+	} else if sources.Command[0] == "helmfile" {
+		next.add(sources.Advice, f.onCluster("", append(sources.Command, f.Options.Helmfile.Flags()...)...))
 	} else if sources.OnCluster {
 		next.add(sources.Advice, f.onCluster(name.Namespace, sources.Command...))
 	} else {

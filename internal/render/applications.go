@@ -72,4 +72,5 @@ func (p *Plan) Attribute(result *finding.Cluster, owners map[finding.Object][]fi
 			}
 		}
 	}
+	p.dropContext(result)
 }

@@ -49,9 +49,9 @@ colour: red
 func TestFilesOfOtherTools(t *testing.T) {
 	for file, want := range map[string][2]string{
 		"fleet.yaml":             {"\uFEFFhelm: {chart: web}", "Fleet"},
-		"helmfile.yaml":          {"releases:\n{{ range . }}", "helmfile template"},
-		"helmfile.yaml.gotmpl":   {"", "helmfile template"},
-		"helmfile.d/00-web.yaml": {"releases: []", "helmfile template"},
+		"helmfile.yaml":          {"releases:\n{{ range . }}", "only if you name it"},
+		"helmfile.yaml.gotmpl":   {"", "only if you name it"},
+		"helmfile.d/00-web.yaml": {"releases: []", "only if you name it"},
 		"skaffold.yaml":          {"apiVersion: skaffold/v4beta6\nkind: Config", "skaffold render"},
 		"env/spec.json":          {`{"apiVersion": "tanka.dev/v1alpha1", "kind": "Environment"}`, "tk show"},
 		"main.jsonnet":           {"import 'web.libsonnet'", "jsonnet"},

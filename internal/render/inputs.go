@@ -7,11 +7,13 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/helm"
+	"github.com/willrun/willrun/internal/render/helmfile"
 	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/source"
 )
@@ -47,6 +49,9 @@ func (r *inputReader) add(inputs ...install.Input) {
 func readInputs(env install.Env, inputs []string, options Options) ([]inputItem, error) {
 	if len(inputs) == 0 {
 		return nil, errors.New("no input: name a file, a folder, a chart, or - for standard input")
+	}
+	if !options.Helmfile.IsZero() && !slices.ContainsFunc(inputs, helmfile.Is) {
+		return nil, errors.New("--environment, --selector and --state-values-* are for a helmfile, and no input is one")
 	}
 	r := &inputReader{env: env, charts: helm.New(options.Helm, options.Namespace)}
 	for i, input := range inputs {
@@ -114,6 +119,12 @@ func (r *inputReader) readInput(input string) error {
 		return r.readRemoteChart(source.ChartRef{Repository: "@" + alias, Name: name})
 	case err != nil:
 		return manifest.PathError(err)
+	case helmfile.Is(input):
+		// It runs commands, so only a path that the user has named may come here.
+		own := helmfile.Installer{Options: r.options.Helmfile, DefaultNamespace: r.options.Namespace, Applying: r.options.Applying}
+		inputs, err := own.Read(r.env, input)
+		r.add(inputs...)
+		return err
 	case info.IsDir():
 		return r.readFolder(input)
 	}
@@ -169,7 +180,7 @@ func (r *inputReader) addManifests(reader manifest.Reader, name string, data []b
 		return err
 	}
 	r.add(install.Input{Path: name, Objects: objects})
-	return refuseUnrendered(objects)
+	return install.RefuseUnrendered(objects)
 }
 
 func (r *inputReader) readRemoteChart(ref source.ChartRef) error {

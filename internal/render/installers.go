@@ -8,6 +8,7 @@ import (
 	"github.com/willrun/willrun/internal/render/argocd"
 	"github.com/willrun/willrun/internal/render/flux"
 	"github.com/willrun/willrun/internal/render/helm"
+	"github.com/willrun/willrun/internal/render/helmfile"
 	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/kustomize"
 )
@@ -17,6 +18,7 @@ func newInstallers(charts *helm.Installer, destination string) install.Installer
 	return install.Installers{
 		charts,
 		kustomize.Installer{},
+		helmfile.Installer{},
 		argocd.New(destination),
 		flux.New(),
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/helm"
+	"github.com/willrun/willrun/internal/render/helmfile"
 	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/source"
 	"github.com/willrun/willrun/internal/scrub"
@@ -20,6 +21,7 @@ type Options struct {
 	// Namespace is the -n flag, or "" if it was not given.
 	Namespace string
 	Helm      helm.Options
+	Helmfile  helmfile.Options
 	// As is who installs the inputs. What an installer in the cluster sends for them has that installer's rights.
 	As install.Identity
 	// Applying says how Helm and kubectl apply the inputs.
@@ -38,6 +40,10 @@ type Options struct {
 	OfferedSources []string
 	// Destination picks the Applications to check, by their destination's name or server.
 	Destination string
+	// Alone keeps a resource that is named from being checked as its parents in the repository deliver it.
+	Alone bool
+	// Entries are the configuration's inputs for the cluster. Those parents are looked for there, if there are any.
+	Entries []string
 	// Stdin is read for the input "-", or for "-f -".
 	Stdin io.Reader
 	// ReadFile, unless it is nil, reads manifests, kustomizations and values files in place of os.ReadFile.
@@ -56,17 +62,18 @@ type InputOptions struct {
 	Name      string
 	Namespace string
 	Helm      helm.Options
+	Helmfile  helmfile.Options
 	Applying  install.Flags
 }
 
 // forInput returns the options with an input's own in their place.
 func (o Options) forInput(index int, input string) InputOptions {
 	if o.Own == nil {
-		return InputOptions{Name: InputName(input), Namespace: o.Namespace, Helm: o.Helm, Applying: o.Applying}
+		return InputOptions{Name: InputName(input), Namespace: o.Namespace, Helm: o.Helm, Helmfile: o.Helmfile, Applying: o.Applying}
 	}
 	own := o.Own[index]
 	own.Name, own.Namespace = cmp.Or(own.Name, InputName(input)), cmp.Or(own.Namespace, o.Namespace)
-	own.Applying = own.Applying.Over(o.Applying)
+	own.Applying, own.Helmfile = own.Applying.Over(o.Applying), o.Helmfile.Over(own.Helmfile)
 	return own
 }
 
@@ -89,7 +96,9 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&o.Sources, "source", nil, "take a chart or a Git repository from a local folder, as `URL=DIR` (repeatable)")
 	flags.StringVar(&o.Destination, "destination", "",
 		"the `name` or server by which Argo CD knows the cluster, where Applications go to several")
+	flags.BoolVar(&o.Alone, "alone", false, "check an application's file as it is written, without its parents and sources in the repository")
 
 	o.Helm.AddFlags(flags)
+	o.Helmfile.AddFlags(flags)
 	o.Applying.AddFlags(flags)
 }

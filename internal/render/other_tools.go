@@ -52,11 +52,12 @@ func typed(other *otherTool) *otherTool {
 func pipe(command string) string { return "run `" + command + " | willrun check -`" }
 
 var (
-	pipeHelmfile = pipe("helmfile template --include-crds")
-	pipeKluctl   = pipe("kluctl render --print-all -t TARGET")
-	pipeTanka    = pipe("tk show --dangerous-allow-redirect r.envIRONMENT")
-	pipeJsonnet  = pipe("jsonnet FILE") + ", or the same with `tk show` or `kubecfg show`"
+	pipeKluctl  = pipe("kluctl render --print-all -t TARGET")
+	pipeTanka   = pipe("tk show --dangerous-allow-redirect ENVIRONMENT")
+	pipeJsonnet = pipe("jsonnet FILE") + ", or the same with `tk show` or `kubecfg show`"
 )
+
+const nameHelmfile = "a helmfile can run commands, so willrun follows one only if you name it as an input"
 
 var fleet = tool("Fleet", `fleet\.ya?ml`,
 	`(^|\A\s*\{\s*)["']?(defaultNamespace|namespace|namespaceLabels|helm|kustomize|yaml|targetCustomizations|overrideTargets)["']?\s*:`,
@@ -64,8 +65,8 @@ var fleet = tool("Fleet", `fleet\.ya?ml`,
 
 var otherTools = []*otherTool{
 	fleet,
-	tool("helmfile", `helmfile\.ya?ml(\.gotmpl)?|helmfile\.d/[^/]+\.(ya?ml|gotmpl)`, ``, pipeHelmfile, coversCharts),
-	tool("helmfile", `[^/]*helmfile[^/]*\.(ya?ml|gotmpl)`, `^(releases|helmfiles):`, pipeHelmfile, coversCharts),
+	tool("helmfile", `helmfile\.ya?ml(\.gotmpl)?|helmfile\.d/[^/]+\.(ya?ml|gotmpl)`, ``, nameHelmfile, coversCharts),
+	tool("helmfile", `[^/]*helmfile[^/]*\.(ya?ml|gotmpl)`, `^(releases|helmfiles):`, nameHelmfile, coversCharts),
 	tool("Helmwave", `helmwave\.ya?ml(\.tpl)?`, ``, "give willrun the manifests that `helmwave build` writes", coversCharts),
 	tool("Helmsman", `[^/]+\.(ya?ml|toml)`, `^\[?helmRepos[:\]]`, install.CheckTheChart, coversCharts),
 	typed(tool("Skaffold", `[^/]+\.ya?ml`, `^apiVersion: *["']?skaffold/`, pipe("skaffold render"), coversNothing)),
@@ -133,6 +134,9 @@ func headOf(path string) []byte {
 }
 
 func (t *otherTool) why() string {
+	if t.instead == nameHelmfile {
+		return nameHelmfile
+	}
 	return "it is for " + t.name + ", which willrun does not follow; " + t.instead
 }
 

@@ -57,6 +57,9 @@ func renderOnce(ctx context.Context, inputs []string, options Options, target in
 	if err != nil {
 		return nil, err
 	}
+	if items, err = q.withParents(items, inputs, options); err != nil {
+		return nil, err
+	}
 	if items, err = q.withoutClaimed(items); err != nil {
 		return nil, err
 	}

@@ -47,7 +47,8 @@ type sharedPlan struct {
 }
 
 func (s *Shared) plan(inputs []string, o Options, target install.Target, render func(install.Target) (*Plan, error)) (*Plan, error) {
-	asked := []any{inputs, o.Namespace, o.Helm, o.Applying, o.Own, o.Offline, o.Sources, o.OfferedSources, o.Destination}
+	asked := []any{inputs, o.Namespace, o.Helm, o.Helmfile, o.Applying, o.Own, o.Offline, o.Sources, o.OfferedSources, o.Destination}
+	asked = append(asked, o.Alone, o.Entries)
 	key := digestOf(asked, target.KubeVersion, target.APIVersions, target.HandWritten)
 	var found *sharedPlan
 	s.onceFor(key).Do(func() { found = s.render(key, target, render) })

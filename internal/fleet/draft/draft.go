@@ -13,6 +13,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster/snapshot"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/argocd/appset"
+	"github.com/willrun/willrun/internal/render/layout"
 	"github.com/willrun/willrun/internal/render/source"
 )
 
@@ -31,6 +32,10 @@ type Draft struct {
 
 	inputs            []*input
 	remotes, webhooks []string
+	// ownURLs are taken to mean this repository.
+	ownURLs []string
+	// asides are offered as comments.
+	asides []aside
 }
 
 // Make drafts the configuration of the current folder. With no snapshot and no context, it takes the snapshots that it finds.
@@ -40,12 +45,12 @@ func Make(snapshots, contexts []string) (*Draft, error) {
 	for i, path := range snapshots {
 		snapshots[i] = fromHere(path)
 	}
-	r, err := scan(top, snapshots)
+	r, err := layout.Scan(top, snapshots)
 	if err != nil {
 		return nil, err
 	}
 	if len(snapshots)+len(contexts) == 0 {
-		snapshots = r.snapshots
+		snapshots = r.Snapshots
 	}
 	d := &Draft{}
 	for i, path := range snapshots {
@@ -58,12 +63,14 @@ func Make(snapshots, contexts []string) (*Draft, error) {
 	for _, context := range contexts {
 		d.addContext(context)
 	}
-	for _, remote := range r.remotes {
+	for _, remote := range r.Remotes {
 		d.remotes = append(d.remotes, source.Redact(remote))
 	}
-	d.inputs = pair(top, r, d.Clusters)
+	d.inputs = pair(top, r, d.chooseEntries(r), d.Clusters)
 	d.doubtInputs(r)
-	d.placeDestinations(r.destinations)
+	d.doubtLeftOut(r)
+	d.findOwnRepository(r)
+	d.placeDestinations(r.Destinations)
 	return d, nil
 }
 
@@ -125,11 +132,11 @@ func (d *Draft) goesNowhere(one *input) bool {
 	return one.variant != "" && len(one.clusters) == 0 && len(d.Clusters) > 0
 }
 
-func (d *Draft) doubtInputs(r *repository) {
+func (d *Draft) doubtInputs(r *layout.Repository) {
 	if len(d.Clusters) == 0 {
 		d.doubt("No snapshot was found. Take some with `willrun snapshot --all-contexts snapshots`, and draft again with --force.")
 	}
-	if len(d.inputs) == 0 {
+	if len(d.inputs)+len(r.Helmfiles) == 0 {
 		d.doubt("No chart, kustomization, manifest, Application or Flux Kustomization was found.")
 	}
 	for _, one := range d.inputs {
@@ -146,9 +153,6 @@ func (d *Draft) doubtInputs(r *repository) {
 			d.doubt("No input is named like the cluster %s, so it gets none.", c.Name)
 		}
 	}
-	if len(r.unread) > 0 {
-		d.doubt("Files that could not be read were left out (%d). The first: %s", len(r.unread), r.unread[0])
-	}
 }
 
 // placeDestinations finds the cluster that each of Argo CD's destinations is.
@@ -163,7 +167,8 @@ func (d *Draft) placeDestinations(destinations []string) {
 		}
 		closest := c.closest(open)
 		rivalled := slices.ContainsFunc(d.Clusters, func(other Cluster) bool {
-			return other.Name != c.Name && likeness(closest, other.Name) >= max(likeness(closest, c.Name), likeness(closest, c.Context))
+			own := max(layout.Likeness(closest, c.Name), layout.Likeness(closest, c.Context))
+			return other.Name != c.Name && layout.Likeness(closest, other.Name) >= own
 		})
 		if closest != "" && !rivalled {
 			d.Clusters[i].destination = source.Redact(closest)
@@ -176,4 +181,11 @@ func (d *Draft) placeDestinations(destinations []string) {
 	if len(remote) > 0 && len(remote) < len(destinations) {
 		d.doubt("Applications go to Argo CD's own cluster too. Give that one `argocd: {name: in-cluster}`.")
 	}
+}
+
+func appendNew(texts []string, text string) []string {
+	if slices.Contains(texts, text) {
+		return texts
+	}
+	return append(texts, text)
 }

@@ -8,7 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/willrun/willrun/internal/render/layout"
 )
 
 // input is an entry of the draft.
@@ -19,43 +20,20 @@ type input struct {
 	clusters []string
 	// guessed means that no name has led to these clusters.
 	guessed bool
+	// chart says what a chart needs.
+	chart layout.Chart
 }
 
 var (
-	synonyms = map[string]string{
-		"production": "prod", "prd": "prod", "stage": "staging", "stg": "staging", "development": "dev", "testing": "test",
-	}
 	environments   = []string{"prod", "staging", "dev", "test", "qa", "uat"}
 	variantFolders = []string{"clusters", "overlays", "envs", "env", "environments"}
 )
-
-func words(name string) []string {
-	parts := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	for i, word := range parts {
-		if usual, has := synonyms[word]; has {
-			parts[i] = usual
-		}
-	}
-	return parts
-}
-
-// likeness is 0 unless one name has all the words of the other. It is highest for the same words.
-func likeness(a, b string) int {
-	few, many := words(a), words(b)
-	if len(few) > len(many) {
-		few, many = many, few
-	}
-	if len(few) == 0 || slices.ContainsFunc(few, func(word string) bool { return !slices.Contains(many, word) }) {
-		return 0
-	}
-	return 100*len(few) - min(len(many)-len(few), 99)
-}
 
 // closest returns the name that is most like a cluster's, or "".
 func (c Cluster) closest(names []string) (found string) {
 	best := 0
 	for _, name := range names {
-		if like := max(likeness(name, c.Name), likeness(name, c.Context)); like > best {
+		if like := max(layout.Likeness(name, c.Name), layout.Likeness(name, c.Context)); like > best {
 			found, best = name, like
 		}
 	}
@@ -67,9 +45,9 @@ func variantOf(entry string, clusters []Cluster) (group, variant string) {
 	parts := strings.Split(entry, "/")
 	for i := len(parts) - 1; i >= 0; i-- {
 		name := strings.TrimSuffix(strings.TrimSuffix(parts[i], ".yaml"), ".yml")
-		isCluster := func(c Cluster) bool { return slices.Equal(words(c.Name), words(name)) }
+		isCluster := func(c Cluster) bool { return slices.Equal(layout.Words(c.Name), layout.Words(name)) }
 		isVariant := i > 0 && slices.Contains(variantFolders, parts[i-1])
-		isEnvironment := slices.Contains(environments, strings.Join(words(name), "-"))
+		isEnvironment := slices.Contains(environments, strings.Join(layout.Words(name), "-"))
 		if isVariant || isEnvironment || slices.ContainsFunc(clusters, isCluster) {
 			return path.Join(parts[:i]...), name
 		}
@@ -79,11 +57,11 @@ func variantOf(entry string, clusters []Cluster) (group, variant string) {
 
 // pair says which clusters each entry point is for. A cluster gets at most one variant of a thing, since
 // two would define the same objects.
-func pair(top string, r *repository, clusters []Cluster) (inputs []*input) {
+func pair(top string, r *layout.Repository, entries []string, clusters []Cluster) (inputs []*input) {
 	groups := map[string][]*input{}
-	for _, entry := range r.entryPoints() {
+	for _, entry := range entries {
 		group, variant := variantOf(entry, clusters)
-		if variant == "" && slices.Contains(r.charts, entry) {
+		if _, isChart := r.Charts[entry]; variant == "" && isChart {
 			inputs = append(inputs, withValues(top, entry, clusters)...)
 			continue
 		}
@@ -94,6 +72,9 @@ func pair(top string, r *repository, clusters []Cluster) (inputs []*input) {
 	}
 	for _, group := range groups {
 		share(group, clusters)
+	}
+	for _, one := range inputs {
+		one.chart = r.Charts[one.path]
 	}
 	return inputs
 }

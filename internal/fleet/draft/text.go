@@ -42,8 +42,11 @@ func (d *Draft) Text() string {
 	p.line("version: %d", config.Version)
 	d.writeClusters(p)
 	d.writeInputs(p)
-	if len(d.remotes) > 0 {
+	if len(d.remotes)+len(d.ownURLs) > 0 {
 		p.line("\n# To check with --offline what has never been fetched, take its charts from a folder.\nsources:")
+	}
+	for _, url := range d.ownURLs {
+		p.line("  - {url: %s, path: .} # a guess", scalar(url))
 	}
 	for _, remote := range d.remotes {
 		p.line("  # - {url: %s, path: charts}", scalar(remote))
@@ -81,7 +84,7 @@ func (d *Draft) writeClusters(p *page) {
 
 func (d *Draft) writeInputs(p *page) {
 	p.line("\ninputs:")
-	if len(d.inputs) == 0 {
+	if len(d.inputs)+len(d.asides) == 0 {
 		p.line("  # - {path: charts/agent, namespace: monitoring, values: [values.yaml]}")
 	}
 	for _, one := range d.inputs {
@@ -93,6 +96,12 @@ func (d *Draft) writeInputs(p *page) {
 		if one.values != "" {
 			p.line("    values: %s", list([]string{one.values}))
 		}
+		if one.chart.Namespace != "" {
+			p.line("    namespace: %s\n    createNamespace: true", one.chart.Namespace)
+		}
+		if one.chart.LacksDependencies {
+			p.line("    dependencyUpdate: true")
+		}
 		switch {
 		case one.guessed:
 			p.line("    clusters: %s # a guess", list(one.clusters))
@@ -101,6 +110,9 @@ func (d *Draft) writeInputs(p *page) {
 		case one.variant != "":
 			p.line("    clusters: %s", list([]string{one.variant}))
 		}
+	}
+	for _, one := range d.asides {
+		p.line("  # - path: %s # %s", scalar(one.path), one.why)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/common"
 
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/values"
@@ -98,7 +99,11 @@ func waiting(fault values.Fault, idle string) (message, advice string) {
 	}
 	if fault.API != "" {
 		conditions = append(conditions, "the cluster serves "+fault.API)
-		steps = append(steps, "install the CRD of "+fault.API+" first")
+		if group, _, _ := strings.Cut(fault.API, "/"); kube.IsBuiltInGroup(group) || group == "v1" {
+			steps = append(steps, "use a cluster that serves "+fault.API)
+		} else {
+			steps = append(steps, "install the CRD of "+fault.API+" first")
+		}
 	}
 	return idle + " unless " + strings.Join(conditions, " and "), "To use it, " + strings.Join(steps, " and ") + "; otherwise remove it."
 }

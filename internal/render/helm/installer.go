@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/willrun/willrun/internal/finding"
@@ -64,6 +65,8 @@ func (i *Installer) Add(chart *source.Chart) install.Input {
 		Path:        chart.File(ChartFile),
 		Application: "release " + release.Namespace + "/" + release.Name,
 		Install:     func(env install.Env) ([]install.Step, error) { return i.installChart(env, chart, release) },
+		// A survey must not use up standard input.
+		MayDeliver: MayRenderResources(chart) && !slices.Contains(i.options.Values.ValueFiles, "-"),
 	}
 }
 
@@ -108,7 +111,7 @@ func (i *Installer) installChart(env install.Env, chart *source.Chart, release i
 	if given, _ := MergeLayers(layers); job.Upgrade && len(given) == 0 && target.StoredValues != nil {
 		// As in Helm's reuseValues. They are kept in a Secret, and the user did not write them now.
 		if stored := target.StoredValues(release); len(stored) > 0 {
-			job.Layers = []Layer{{Document: stored, Origin: Origin{Name: "the installed release's values", Secret: true, ChartsOwn: true}}}
+			job.Layers = []Layer{StoredLayer(stored)}
 		}
 	}
 	how, err := i.Applying.ForHelm()

@@ -202,6 +202,11 @@ func FieldLayer(name, field string, locate func(string) manifest.Source, values 
 	}}}
 }
 
+// StoredLayer holds the values of the installed release.
+func StoredLayer(values map[string]any) Layer {
+	return Layer{Document: values, Origin: Origin{Name: "the installed release's values", Secret: true, ChartsOwn: true}}
+}
+
 // FixedSource locates every value of a layer at one place.
 func FixedSource(at manifest.Source) func(string) manifest.Source {
 	return func(string) manifest.Source { return at }

@@ -25,13 +25,16 @@ const (
 	InParameter
 	// InFlag is --set or one of its siblings.
 	InFlag
+	// InItem is a mapping in a list of a helmfile's last document, and InSetItem an entry with a name and a value there.
+	InItem
+	InSetItem
 )
 
 // Location says where a layer of values is written.
 type Location struct {
 	Form Form
 	File string
-	// Holder is the object that has the layer at Field.
+	// Holder is the object that has the layer at Field. Without one, Field is in the File.
 	Holder *manifest.Object
 	Field  values.Path
 }

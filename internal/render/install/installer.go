@@ -69,6 +69,8 @@ type Input struct {
 	// Install is for an input that is installed by itself, after those before it. Application is what reports call it.
 	Install     func(Env) ([]Step, error)
 	Application string
+	// MayDeliver marks one whose steps may hold resources that deploy others, such as a chart of Applications.
+	MayDeliver bool
 }
 
 // Sources says how `fix` changes what an installer renders, and how the user then has the change installed.

@@ -20,6 +20,8 @@ type Plan struct {
 	Unseen []Unseen
 	// Routing is set where Applications go by the names of a fleet.
 	Routing Routing
+	// Context holds the applications that are in the plan only as parents and siblings of those that were asked for.
+	Context map[string]bool
 
 	routes        map[routeKey]Route
 	order         installOrder

@@ -48,7 +48,7 @@ var providedKinds = []string{
 // A CRD's name is the KIND.GROUP that it defines. With no name, it asks for any object of the kind.
 func (p *Plan) MayBring(application string, kind schema.GroupKind, namespace, name string) (why string) {
 	if !kube.IsBuiltInGroup(kind.Group) || !slices.Contains(providedKinds, kind.Kind) {
-		return ""
+		return p.mayBringForTraffic(Key{kind, namespace, name})
 	}
 	var names []string
 	for _, part := range p.Unseen {
@@ -64,6 +64,27 @@ func (p *Plan) MayBring(application string, kind schema.GroupKind, namespace, na
 		return fmt.Sprintf("it may come from %s or %d more that were not rendered", first, others)
 	}
 	return "it may come from " + first + ", which was not rendered"
+}
+
+// servesTraffic matches the names of the parts that may be an ingress controller, a gateway or a load balancer.
+var servesTraffic = regexp.MustCompile(
+	`(?i)cilium|metallb|kube-vip|ingress|gateway|traefik|nginx|envoy|istio|kong|contour|haproxy|load-?balancer|network|infra`)
+
+// mayBringForTraffic is for what routes need only in the end: a backend, or a controller with its class.
+func (p *Plan) mayBringForTraffic(needed Key) (why string) {
+	for _, part := range p.Unseen {
+		var may bool
+		switch needed.Kind {
+		case "Service":
+			may = needed.Group == "" && (part.Namespace == "" || part.Namespace == needed.Namespace)
+		case "Pod", "IngressClass", "GatewayClass":
+			may = (needed.Kind != "Pod" || needed.Name == "") && servesTraffic.MatchString(part.Name+" "+part.SourceNames)
+		}
+		if may && !part.Absent && !part.Elsewhere && part.Object.Name == "" {
+			return "it may come from " + part.Name + ", which was not rendered"
+		}
+	}
+	return ""
 }
 
 // MayEverBring is MayBring for an object of any kind that nothing waits for, so that the order does not matter.

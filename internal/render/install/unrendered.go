@@ -1,4 +1,4 @@
-package render
+package install
 
 import (
 	"bytes"
@@ -8,7 +8,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/willrun/willrun/internal/manifest"
-	"github.com/willrun/willrun/internal/render/install"
 )
 
 var templateAction = regexp.MustCompile(`\{\{.*\}\}`)
@@ -16,9 +15,9 @@ var templateAction = regexp.MustCompile(`\{\{.*\}\}`)
 // podSpecs are where Kubernetes' own kinds have one.
 var podSpecs = []string{"spec", "spec.template.spec", "spec.jobTemplate.spec.template.spec"}
 
-// refuseUnrendered finds a template that is valid YAML by its quotes. It looks only where braces can never be
+// RefuseUnrendered finds a template that is valid YAML by its quotes. It looks only where braces can never be
 // meant, since alert rules, ConfigMaps and ApplicationSets hold templates of their own.
-func refuseUnrendered(objects []*manifest.Object) error {
+func RefuseUnrendered(objects []*manifest.Object) error {
 	for _, object := range objects {
 		if !bytes.Contains(object.JSON, []byte("{{")) {
 			continue
@@ -27,7 +26,7 @@ func refuseUnrendered(objects []*manifest.Object) error {
 		for _, spec := range podSpecs {
 			for _, list := range []string{spec + ".initContainers", spec + ".containers"} {
 				for i := 0; !strings.Contains(object.GVK.Group, ".") && i < int(gjson.GetBytes(object.JSON, list+".#").Int()); i++ {
-					fields = append(fields, install.Indexed(list, i)+".image")
+					fields = append(fields, Indexed(list, i)+".image")
 				}
 			}
 		}
