@@ -63,6 +63,9 @@ type sharedGap struct {
 	Doubts bool
 	// Location is set if all of it is in one place.
 	Location finding.Location
+	// names are those of its subjects, and count that of the gaps which it tells.
+	names []string
+	count int
 }
 
 // Place is the file and line. A file alone is left out, since the text names it.
@@ -84,9 +87,12 @@ func (g sharedGap) line() string {
 	return g.Text + " [" + g.Code + " at " + g.Place() + "]"
 }
 
-func gapsOf(clusters []*finding.Cluster) (shared []sharedGap) {
+func gapsOf(clusters []*finding.Cluster) []sharedGap { return gapsNaming(clusters, mostSubjects) }
+
+// gapsNaming names at most so many subjects of each reason.
+func gapsNaming(clusters []*finding.Cluster, most int) (shared []sharedGap) {
 	var reasons gathering[finding.Gap]
-	locations := map[finding.Gap]finding.Location{}
+	locations, counts := map[finding.Gap]finding.Location{}, map[finding.Gap]int{}
 	for _, doubts := range []bool{true, false} {
 		for _, c := range clusters {
 			for _, gap := range c.Gaps {
@@ -95,6 +101,7 @@ func gapsOf(clusters []*finding.Cluster) (shared []sharedGap) {
 				}
 				reason := finding.Gap{Code: gap.Code, Why: gap.Why, Blocking: doubts, Suppressed: gap.Suppressed}
 				reasons.add(reason, gap.What, c)
+				counts[reason]++
 				if first, seen := locations[reason]; !seen {
 					locations[reason] = gap.Location
 				} else if first != gap.Location {
@@ -104,7 +111,7 @@ func gapsOf(clusters []*finding.Cluster) (shared []sharedGap) {
 		}
 	}
 	for _, reason := range reasons.keys {
-		text := someOf(reasons.names[reason], mostSubjects) + ": " + reason.Why
+		text := someOf(reasons.names[reason], most) + ": " + reason.Why
 		// Such a gap names its cluster already.
 		if reason.Code != finding.ClusterUnavailable {
 			text = reasons.sentence(reason, text, clusters)
@@ -113,7 +120,10 @@ func gapsOf(clusters []*finding.Cluster) (shared []sharedGap) {
 			text += " — " + excuse(reason.Suppressed)
 		}
 		code := Plain(string(reason.Code))
-		shared = append(shared, sharedGap{Code: code, Text: Plain(text), Doubts: reason.Blocking, Location: locations[reason]})
+		shared = append(shared, sharedGap{
+			Code: code, Text: Plain(text), Doubts: reason.Blocking, Location: locations[reason],
+			names: reasons.names[reason], count: counts[reason],
+		})
 	}
 	return shared
 }

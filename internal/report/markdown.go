@@ -38,11 +38,18 @@ func (d *digest) markdown(w io.Writer) error {
 		parts = append(parts, folded(prose.Count(len(rest), "more cause"), bounded(rest, foldedStoriesBudget, "\n")))
 	}
 	var doubts, otherGaps []string
-	for _, gap := range gapsOf(d.clusters) {
+	gaps := gapsOf(d.clusters)
+	for _, gap := range gaps {
 		if gap.Doubts {
 			doubts = append(doubts, gap.markdown())
 		} else {
 			otherGaps = append(otherGaps, gap.markdown())
+		}
+	}
+	if len(doubts) > mostRows {
+		doubts = nil
+		for _, gap := range slices.DeleteFunc(foldGaps(gaps), func(gap sharedGap) bool { return !gap.Doubts }) {
+			doubts = append(doubts, gap.markdown())
 		}
 	}
 	if len(doubts) > 0 {

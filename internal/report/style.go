@@ -14,6 +14,8 @@ type Style struct {
 	Colour bool
 	// Private means that only the user sees the text, so that it may have what no file or pipeline gets.
 	Private bool
+	// All turns off the cutting and folding that keep a report short.
+	All bool
 	// Width is the column at which lines are wrapped. 0 means DefaultWidth.
 	Width int
 }

@@ -21,32 +21,37 @@ const (
 
 // Text writes a report for a person.
 func Text(w io.Writer, report finding.Report, style Style) error {
-	out := NewPage(w, style)
-	if len(report.Clusters) == 1 {
-		page{out, report.Clusters[0]}.write()
-	} else {
-		page{Page: out}.fleet(digestOf(report.Clusters, Options{}))
-	}
-	return out.Flush()
+	_, err := w.Write(fitted(report.Clusters, style))
+	return err
 }
 
 type page struct {
 	Page
 	cluster *finding.Cluster
+	detail  detail
 }
 
 func (p page) write() {
 	p.Line(p.Painted(Bold, strings.Join(append([]string{p.cluster.Name}, facts(p.cluster)...), " · ")))
 	p.changes([]*finding.Cluster{p.cluster})
-	for _, section := range sections(standing(rootCauses(p.cluster.Findings))) {
+	var told, folded []finding.Finding
+	for _, found := range standing(rootCauses(p.cluster.Findings)) {
+		if p.isFolded(found.Severity) {
+			folded = append(folded, found)
+		} else {
+			told = append(told, found)
+		}
+	}
+	for _, section := range sections(told) {
 		p.Line()
 		p.section(section)
 	}
+	p.foldedFindings(folded)
 	p.untroubled(finding.Unknown, p.Painted(Yellow, "?"), "may run, unless something unchecked refuses it")
 	p.untroubled(finding.Runs, p.Painted(Green, "✓"), "will run")
 	alone := []*finding.Cluster{p.cluster}
 	p.suppressed(alone)
-	p.caveats(gapsOf(alone), p.cluster.Notes)
+	p.caveats(p.gaps(alone), p.notes(p.cluster.Notes))
 	p.Line()
 	p.Line(p.Painted(stateOfCluster(p.cluster).paint(), string(p.cluster.Verdict)), ": ", conclusion(p.cluster))
 }
@@ -108,7 +113,7 @@ func (p page) mark(severity finding.Severity) string {
 
 func (p page) section(s *section) {
 	for i, subject := range s.subjects {
-		if i == mostSubjects-1 && len(s.subjects) > mostSubjects {
+		if most := p.most(mostSubjects); i == most-1 && len(s.subjects) > most {
 			p.Line(p.mark(s.severity()), fmt.Sprintf(" and %d more objects", len(s.subjects)-i))
 			break
 		}
@@ -174,7 +179,7 @@ func where(location finding.Location, others int) string {
 func (p page) table(groups []finding.NodeReasons) {
 	var names []string
 	width := 0
-	for _, group := range groups[:min(len(groups), mostRows)] {
+	for _, group := range groups[:min(len(groups), p.most(mostRows))] {
 		names = append(names, Plain(NodeList(group.Nodes)))
 		width = max(width, utf8.RuneCountInString(names[len(names)-1]))
 	}
@@ -222,7 +227,11 @@ func (p page) untroubled(verdict finding.Verdict, mark, prediction string) {
 		if i == 0 {
 			p.Line()
 		}
-		if i == mostRunning-1 && len(workloads) > mostRunning {
+		if p.detail >= foldedCaveats && len(workloads) > 2 {
+			p.Line(mark, " ", prose.Count(len(workloads), "workload"), " ", strings.Replace(prediction, "refuses it", "refuses them", 1))
+			return
+		}
+		if most := p.most(mostRunning); i == most-1 && len(workloads) > most {
 			p.Line(mark, fmt.Sprintf(" and %d more workloads", len(workloads)-i))
 			return
 		}

@@ -24,14 +24,20 @@ func (p page) fleet(d *digest) {
 	p.Line(p.Painted(Bold, prose.Count(len(d.clusters), "cluster")+" · "+prose.Count(len(counted), m.unit)))
 	p.changes(d.clusters)
 	numbered := p.matrix(m, d.clusters)
+	var folded []finding.Finding
 	for _, c := range d.causes {
-		if c.Stands() {
+		if c.Stands() && p.isFolded(c.Severity) {
+			for _, found := range c.all {
+				folded = append(folded, *found.Finding)
+			}
+		} else if c.Stands() {
 			p.Line()
 			p.cause(d, c)
 		}
 	}
+	p.foldedFindings(folded)
 	p.suppressed(d.clusters)
-	p.caveats(gapsOf(d.clusters), notesOf(d.clusters))
+	p.caveats(p.gaps(d.clusters), p.notes(notesOf(d.clusters)))
 	p.Line()
 	p.clusters(d.clusters, numbered)
 	p.Line()
@@ -52,7 +58,10 @@ func shorten(name string, most int) string {
 
 // matrix heads the columns with the clusters' names if they fit, and else with numbers, which it then reports.
 func (p page) matrix(m matrix, clusters []*finding.Cluster) (numbered bool) {
-	rows, rest := m.firstRows(mostRunning, mostMatrixRows)
+	rows, rest := m.firstRows(p.most(mostRunning), p.most(mostMatrixRows))
+	if p.detail >= foldedWarnings {
+		rows, rest = m.firstRows(mostRows, mostRunning)
+	}
 	if len(rows) == 0 {
 		return false
 	}
