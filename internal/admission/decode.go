@@ -94,6 +94,7 @@ func (s *Server) explainUnserved(kind schema.GroupVersionKind, response *Respons
 		unchecked("it is off by default, and a dump does not show whether it was switched on")
 	case isBuiltIn:
 		response.refuse(finding.KindNotServed, "apiVersion", "%s is not switched on in this cluster", name)
+		response.advise("Have it switched on with the API server's --runtime-config, or leave the object out.")
 	case kube.IsBuiltInGroup(kind.Group) && !discovered && s.cluster.Version.Minor() > kube.Embedded.Minor():
 		unchecked("the cluster is newer than the Kubernetes that willrun knows")
 	case kube.IsBuiltInGroup(kind.Group):

@@ -45,6 +45,9 @@ func (s *Server) refuseUnknown(written *manifest.Object, path string, response *
 		return
 	}
 	response.refuse(finding.UnknownField, path, "%s has no field %s", written.GVK.Kind, path)
+	if !kube.IsBuiltInGroup(written.GVK.Group) {
+		response.advise("Correct the field's spelling or indentation, or check that the cluster's CRD is new enough.")
+	}
 }
 
 // leavesToThePod reports whether the cluster's release accepts a template with an invalid field, and refuses only its pods.

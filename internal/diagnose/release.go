@@ -169,6 +169,7 @@ func (e *examination) explainRelease(release *helmstore.Release) finding.Finding
 	}
 	found.Code, found.MayClear = finding.ReleaseStuck, "Helm may still be at work"
 	found.Message = fmt.Sprintf("revision %d has been %s%s", release.Revision, release.Status, since("since", begun))
+	found.Advice = finding.StuckReleaseAdvice(release.Namespace, release.Name, release.Status, release.Revision)
 	if e.knownWithin(defaultProgressDeadline, begun) {
 		found.Severity = finding.Info
 	}

@@ -145,8 +145,7 @@ func (c *Cluster) Finish() {
 func (c *Cluster) finishFindings() {
 	for i := range c.Findings {
 		if found := &c.Findings[i]; found.Advice == "" {
-			entry, _ := Lookup(found.Code)
-			found.Advice = entry.Advice
+			found.Advice = found.generalAdvice()
 		}
 		c.Findings[i].Fingerprint = c.Findings[i].fingerprint()
 	}

@@ -65,9 +65,9 @@ func (s *Simulation) checkRelease(step install.Step) error {
 
 // checkHistory follows prepareUpgrade of Helm's action package.
 func (s *Simulation) checkHistory(step install.Step, object finding.Object) {
-	refuse := func(code finding.Code, format string, args ...any) {
+	refuse := func(code finding.Code, advice, format string, args ...any) {
 		s.reportOn(object, admission.Response{
-			Findings: []finding.Finding{{Code: code, Severity: finding.Error, Message: fmt.Sprintf(format, args...)}},
+			Findings: []finding.Finding{{Code: code, Severity: finding.Error, Message: fmt.Sprintf(format, args...), Advice: advice}},
 		})
 	}
 	history := helmstore.History(s.cluster, storageOf(step), step.Release.Name)
@@ -79,7 +79,9 @@ func (s *Simulation) checkHistory(step install.Step, object finding.Object) {
 	// Flux unlocks a pending release by itself.
 	byFlux := len(step.Objects) > 0 && gjson.GetBytes(step.Objects[0].JSON, `metadata.labels.helm\.toolkit\.fluxcd\.io/name`).Exists()
 	if !byFlux && (strings.HasPrefix(status, "pending-") || (status == "uninstalling" || status == "unknown") && !hasDeployed) {
-		refuse(finding.ReleaseStuck, "its revision %d is %s", helmstore.NextRevision(history)-1, status)
+		revision := helmstore.NextRevision(history) - 1
+		advice := finding.StuckReleaseAdvice(storageOf(step), step.Release.Name, status, revision)
+		refuse(finding.ReleaseStuck, advice, "its revision %d is %s", revision, status)
 	}
 	current, err := currentRevision(s.cluster, install.Release{Name: step.Release.Name, Namespace: storageOf(step)})
 	if err != nil {
@@ -87,15 +89,20 @@ func (s *Simulation) checkHistory(step install.Step, object finding.Object) {
 		return
 	}
 	var unserved []string
+	advice := fmt.Sprintf("Rewrite the stored manifest with the mapkubeapis plugin: `helm mapkubeapis %s -n %s`.",
+		step.Release.Name, storageOf(step))
 	for _, stored := range current.Objects {
 		// Without discovery, a custom kind that is not known may still be served.
 		if _, served := s.server.API(stored.GVK()); !served && (s.cluster.Discovered != nil || isRemoved(s.cluster, stored)) {
 			unserved = append(unserved, fmt.Sprintf("%s %s (%s)", stored.Kind, stored.Name, stored.APIVersion))
+			if !kube.IsBuiltInGroup(stored.GVK().Group) {
+				advice = "" // The catalogue's speaks of a CRD too.
+			}
 		}
 	}
 	if len(unserved) > 0 {
 		slices.Sort(unserved)
-		refuse(finding.ReleaseManifestUnserved, "the manifest of its revision %d holds what the cluster no longer serves: %s",
+		refuse(finding.ReleaseManifestUnserved, advice, "the manifest of its revision %d holds what the cluster no longer serves: %s",
 			current.Revision, strings.Join(unserved, ", "))
 	}
 }

@@ -98,7 +98,8 @@ func missingTarget(service *corev1.Service, index int, backend *Workload, severi
 			meant = append(meant, own)
 		}
 	}
-	if len(meant) == 0 && len(service.Spec.Ports) == 1 {
+	// A port for metrics that is not there means an exporter that is off, and the program's own port does not serve them.
+	if len(meant) == 0 && len(service.Spec.Ports) == 1 && !strings.Contains(port.TargetPort.StrVal, "metrics") {
 		meant = free
 	}
 	found := finding.Finding{
