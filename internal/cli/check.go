@@ -58,6 +58,7 @@ willrun reads it, and where you may create pods, sends each as a server-side dry
 	f.target.kubectl.withInstaller()
 	addMeasureFlag(cmd, &f.target.measurePages)
 	cmd.Flags().BoolVar(&f.noDryRun, "no-dry-run", false, noDryRunUsage)
+	cmd.Flags().BoolVar(&f.output.all, "all", false, "list everything in the text report, and not just what fits one screen")
 	cmd.RunE = f.run
 	return cmd
 }
