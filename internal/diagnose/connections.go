@@ -43,7 +43,11 @@ func AddConnections(
 			cause[found.Object] = at
 		}
 	}
-	result.Findings = append(result.Findings, causes.Findings...)
+	podless, err := e.explainPodless(selection)
+	if err != nil {
+		return false, err
+	}
+	result.Findings = slices.Concat(result.Findings, causes.Findings, podless)
 	for at := range result.Findings {
 		note(at)
 	}
@@ -57,7 +61,7 @@ func AddConnections(
 		if !isTroubled {
 			continue
 		}
-		owned := selection.owned(name)
+		owned := selection.Owned(name)
 		failing := slices.IndexFunc(owned, func(w finding.Object) bool {
 			at, has := cause[w]
 			return has && result.Findings[at].IsError()

@@ -159,9 +159,13 @@ func (s *Selection) leadingTo(workload Workload) (objects []kube.Object) {
 	return objects
 }
 
-// owned returns the workloads that name an object as their owner.
-func (s *Selection) owned(owner finding.Object) (names []finding.Object) {
+// Owned returns the workloads that name an object as their owner, or that a named one owns through others.
+func (s *Selection) Owned(owner finding.Object) (names []finding.Object) {
 	for _, workload := range s.Workloads {
+		if s.owners[workload.Name()] == owner {
+			names = append(names, workload.Name())
+			continue
+		}
 		for _, reference := range workload.GetOwnerReferences() {
 			inScope := owner.Namespace == "" || owner.Namespace == workload.GetNamespace()
 			if inScope && reference.Kind == owner.Kind && reference.Name == owner.Name {

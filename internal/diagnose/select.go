@@ -51,6 +51,8 @@ type Selection struct {
 	cluster *cluster.Cluster
 	found   map[string][]Workload
 	added   map[kube.Object]bool
+	// owners has the named custom resource of each workload that one owns.
+	owners map[finding.Object]finding.Object
 }
 
 // Select walks from each subject to its workloads. A pod, a ReplicaSet or a Job stands for what controls it.
@@ -72,6 +74,7 @@ func Select(c *cluster.Cluster, subjects []Subject) (*Selection, error) {
 			return nil, err
 		}
 	}
+	s.addOwned(s.Objects)
 	return s, c.Err()
 }
 
@@ -87,10 +90,7 @@ func (s *Selection) addNamespace(subject Subject) {
 	workloads, namespace := s.workloadsIn(subject.Namespace), subject.Namespace
 	s.Namespaces = append(s.Namespaces, namespace)
 	for _, workload := range workloads {
-		// An operator's own Deployment-like kind keeps its old ReplicaSets, as a Deployment does.
-		emptySet := workload.Name().Kind == "ReplicaSet" && len(workload.Members) == 1 && countsOf(workload.Object).desired == 0
-		retired := emptySet && metav1.GetControllerOf(workload) != nil
-		if workload.GetDeletionTimestamp() == nil && !retired {
+		if workload.GetDeletionTimestamp() == nil && !isRetired(workload) {
 			s.add(workload, false)
 		}
 	}
@@ -106,6 +106,12 @@ func (s *Selection) addNamespace(subject Subject) {
 	} else {
 		s.Notes = append(s.Notes, "The cluster holds no workload.")
 	}
+}
+
+// isRetired reports whether it is an old ReplicaSet, which an operator's own Deployment-like kind keeps as a Deployment does.
+func isRetired(workload Workload) bool {
+	isEmpty := workload.Name().Kind == "ReplicaSet" && len(workload.Members) == 1 && countsOf(workload.Object).desired == 0
+	return isEmpty && metav1.GetControllerOf(workload) != nil
 }
 
 // noteUnread makes a gap of the workloads that the user may not list. A dump just holds what it holds.

@@ -132,7 +132,9 @@ func inputOf(t *target.Target, plan *render.Plan, result *finding.Cluster, allNo
 	for _, found := range result.Findings {
 		hasRemedy := found.Edit != nil || len(rules.RemediesFor(found.Code)) > 0
 		isWorthFixing := slices.Contains(alsoFixed, found.Code) || found.Severity == finding.Warning && hasRemedy
-		if found.Severity == finding.Error || isWorthFixing || allNodes && found.Code == finding.NodesMissed {
+		// What would stop the pods of a custom resource is a warning only because they are inferred.
+		isInferred := found.StandIn.Workload.Name != "" && found.Severity == finding.Warning && found.Code != finding.NodesMissed
+		if found.Severity == finding.Error || isWorthFixing || isInferred || allNodes && found.Code == finding.NodesMissed {
 			input.Findings = append(input.Findings, found)
 		}
 	}

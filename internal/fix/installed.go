@@ -14,12 +14,15 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/helmstore"
 	"github.com/willrun/willrun/internal/diagnose"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/podgroup"
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/render/flux"
@@ -86,17 +89,14 @@ func RunInstalled(ctx context.Context, job Job, subjects []diagnose.Subject, cha
 	}
 	var objects []*manifest.Object
 	stored := map[finding.Object]kube.Object{}
-	for _, workload := range selection.Workloads {
-		if !workload.Named && hasEnded(workload.Object) {
-			continue
-		}
-		object, err := installedObject(workload.Object)
+	for _, held := range toFix(job.Target.Cluster, selection) {
+		object, err := installedObject(held)
 		if err != nil {
 			return nil, err
 		}
 		job.Target.Surroundings.Scrubber.Learn(object.JSON)
 		job.Target.Surroundings.Scrubber.PublicNames(object.JSON)
-		objects, stored[workload.Name()] = append(objects, object), workload.Object
+		objects, stored[cluster.ObjectOf(held)] = append(objects, object), held
 	}
 	asIs := job
 	asIs.Installed = true
@@ -123,6 +123,24 @@ func RunInstalled(ctx context.Context, job Job, subjects []diagnose.Subject, cha
 		return byValues, err
 	}
 	return result, nil
+}
+
+// toFix takes a named custom resource in the place of the workloads that it owns, whose operator would undo a patch.
+func toFix(c *cluster.Cluster, selection *diagnose.Selection) (objects []kube.Object) {
+	var owned []finding.Object
+	for _, object := range selection.Objects {
+		if content, isCustom := object.(*unstructured.Unstructured); isCustom {
+			if r := podgroup.Read(content, c.Definition(kube.KindOf(object))); r != nil && len(r.Groups) > 0 {
+				objects, owned = append(objects, object), append(owned, selection.Owned(cluster.ObjectOf(object))...)
+			}
+		}
+	}
+	for _, workload := range selection.Workloads {
+		if (workload.Named || !hasEnded(workload.Object)) && !slices.Contains(owned, workload.Name()) {
+			objects = append(objects, workload.Object)
+		}
+	}
+	return objects
 }
 
 func hasEnded(object kube.Object) bool {

@@ -112,13 +112,14 @@ func patchFor(original, current *manifest.Object, goals []remedy.Goal) (patch ma
 			return map[string]any{}, fmt.Errorf("%s of %s: %w", goal.Field, original, err)
 		}
 	}
-	patch = difference("", contentOf(original), content).(map[string]any)
+	patch = difference("", contentOf(original), content, kube.IsTyped(original.GVK)).(map[string]any)
 	patch["apiVersion"], patch["kind"] = original.GVK.ToAPIVersionAndKind()
 	return patch, nil
 }
 
 // difference leaves out the directives that strategicpatch would write, which Kustomize does not know.
-func difference(key string, old, changed any) any {
+// The lists of a custom resource do not merge, so they are given whole.
+func difference(key string, old, changed any, listsMerge bool) any {
 	switch changed := changed.(type) {
 	case map[string]any:
 		before, _ := old.(map[string]any)
@@ -130,17 +131,17 @@ func difference(key string, old, changed any) any {
 		}
 		for name, value := range changed {
 			if !reflect.DeepEqual(before[name], value) {
-				patch[name] = difference(name, before[name], value)
+				patch[name] = difference(name, before[name], value, listsMerge)
 			}
 		}
 		return patch
 	case []any:
-		if key != "containers" && key != "initContainers" && key != "volumes" {
+		if !listsMerge || key != "containers" && key != "initContainers" && key != "volumes" {
 			return changed
 		}
 		var items []any
 		for i, item := range changed {
-			if patch, _ := difference("", at(old, i), item).(map[string]any); len(patch) > 0 {
+			if patch, _ := difference("", at(old, i), item, listsMerge).(map[string]any); len(patch) > 0 {
 				patch["name"], items = at(item, "name"), append(items, patch)
 			}
 		}

@@ -25,7 +25,7 @@ func (w *waiter) addConnections(ctx context.Context, t *target.Target, seen *obs
 		w.Ignore(seen.result)
 	}
 	for _, found := range seen.result.Findings {
-		isOpen := found.Stage == finding.Connect && (found.IsError() || found.MayClear != "")
+		isOpen := (found.Stage == finding.Connect || found.StandIn.Workload.Name != "") && (found.IsError() || found.MayClear != "")
 		if isOpen && !slices.Contains(seen.unfinished, found.Object) {
 			seen.unfinished = append(seen.unfinished, found.Object)
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/surroundings"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/prose"
@@ -42,6 +43,7 @@ func (in Input) canHarden(name finding.Object) bool {
 
 // Remedies returns those that are known for the input's findings.
 func Remedies(in Input) []remedy.Remedy {
+	in, standIns := in.withStandIns()
 	remedies := slices.Concat(in.podSecurity(), in.constraints(), in.securityConstraints(), in.kyvernoPolicies(), in.profileRemedies())
 	for _, found := range in.Findings {
 		if in.IsManaged(found.Object) {
@@ -54,7 +56,7 @@ func Remedies(in Input) []remedy.Remedy {
 			remedies = append(remedies, answering(found, w.remediesFor(found))...)
 		}
 	}
-	return remedies
+	return standIns.restate(remedies)
 }
 
 func (w *workload) remediesFor(found finding.Finding) []remedy.Remedy {
@@ -100,7 +102,7 @@ type workload struct {
 // workload returns nil for an object that has no readable pod template.
 func (in Input) workload(name finding.Object) *workload {
 	object := in.Object(name)
-	if object == nil {
+	if object == nil || !kube.IsBuiltInGroup(object.GVK.Group) {
 		return nil
 	}
 	if w := remedy.NewWorkload(name, contentOf(object)); w != nil {
