@@ -60,10 +60,11 @@ It exits 0 if the change leaves no error, and 1 if something has no safe fix.`,
 	return cmd
 }
 
-// namesInstalled tells KIND/NAME from a file and from REPO/CHART, by the built-in kinds.
+// namesInstalled tells KIND/NAME from a file and from REPO/CHART, by the built-in kinds. A custom resource is named as KIND NAME.
 func namesInstalled(arguments []string) bool {
 	subjects, err := diagnose.ParseSubjects(arguments, "")
-	isCustomKind := func(s diagnose.Subject) bool { return s.Kind != "" && s.Kind == strings.ToLower(s.Kind) }
+	mayBeChart := strings.ContainsAny(strings.Join(arguments, ""), "/:")
+	isCustomKind := func(s diagnose.Subject) bool { return mayBeChart && s.Kind != "" && s.Kind == strings.ToLower(s.Kind) }
 	isFile := func(argument string) bool {
 		_, err := os.Stat(argument)
 		return err == nil || manifest.HasManifestExtension(argument)

@@ -12,6 +12,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster/redact"
 	"github.com/willrun/willrun/internal/cluster/snapshot"
 	"github.com/willrun/willrun/internal/config"
+	"github.com/willrun/willrun/internal/podgroup"
 	"github.com/willrun/willrun/internal/policy/kyverno"
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/rules"
@@ -20,7 +21,7 @@ import (
 // snapshotNeeds is what a snapshot must hold for the rules, the profiles and the configuration.
 func snapshotNeeds(profiles *profile.Set, settings *config.Config) (needs snapshot.Needs) {
 	needs.Kinds, needs.Reads, needs.Excerpts = profiles.Kept()
-	needs.Of = profiles.KeptOf
+	needs.Of, needs.Parts = profiles.KeptOf, podgroup.Kept
 	needs.Reads = append(needs.Reads, rules.Text()...)
 	for _, kind := range rules.Kinds() {
 		needs.Kinds = append(needs.Kinds, kind.String())

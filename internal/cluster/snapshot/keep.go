@@ -28,6 +28,8 @@ type Needs struct {
 	Excerpts map[string][]string
 	// Of, unless it is nil, gives what depends on the cluster: more reads, and annotations for some objects.
 	Of func(*cluster.Cluster) ([]redact.Read, map[finding.Object]map[string]string)
+	// Parts, unless it is nil, gives the fields of a custom resource that shape its pods.
+	Parts func(*unstructured.Unstructured) map[string]redact.Part
 }
 
 // unneeded are the built-in kinds that are many, change all the time, and that no input installs.
@@ -133,6 +135,9 @@ var (
 func (w *wanted) keep(object *unstructured.Unstructured) redact.Keep {
 	kind := object.GroupVersionKind().GroupKind()
 	keep := redact.Keep{Table: w.table, Policies: w.judging(kind), AsWritten: onlyValidates(object)}
+	if w.Parts != nil {
+		keep.Parts = w.Parts(object)
+	}
 	isSelected := func(selector parameterSelector) bool { return selector.selects(object) }
 	switch {
 	case kind == schema.GroupKind{Kind: "ConfigMap"} && slices.ContainsFunc(w.selected, isSelected):
