@@ -10,7 +10,7 @@ inputs:
     description: Where to run it.
     default: .
   base:
-    description: A commit that `check` is first run on, so that only what is new fails. Leave it empty to fail on everything.
+    description: The revision that `check` gets as --since, so that only what is new fails. Leave it empty to fail on everything.
     default: ${{ github.event.pull_request.base.sha }}
   version:
     description: A release to download, such as v1.2.3. Without it the willrun on PATH is used, or else the action's own source is built.

@@ -53,7 +53,7 @@ var rows = []row{
 	{"small", measureSmall}, {"medium", measureMedium}, {"large", measureLarge}, {"lists", measureLists}, {"spread", measureSpread},
 	{"claims", measureClaims}, {"why", measureWhy}, {"why-live", measureLiveWhy},
 	{"fleet", measureFleet}, {"fix", measureFix}, {"audit", measureAudit}, {"audit-memory", measureAuditMemory},
-	{"releases", measureReleases}, {"applications", measureApplications},
+	{"releases", measureReleases}, {"applications", measureApplications}, {"since", measureSince},
 }
 
 func main() {

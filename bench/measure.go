@@ -44,6 +44,12 @@ func (w *workspace) measure(program string, arguments ...string) (measurement, e
 
 // measureOnce accepts the exit codes by which willrun and gator say what they have found.
 func (w *workspace) measureOnce(command *exec.Cmd) (m measurement, err error) {
+	if command.Dir = w.folder; command.Dir != "" {
+		// A relative path to the program is from here.
+		if command.Path, err = filepath.Abs(command.Path); err != nil {
+			return m, err
+		}
+	}
 	command.Env = append(os.Environ(), "KUBECONFIG="+filepath.Join(w.scratch, "no-kubeconfig"))
 	err = writeFile(w.output, func(file io.Writer) error {
 		command.Stdout, command.Stderr = file, os.Stderr

@@ -20,6 +20,8 @@ type workspace struct {
 	scratch, clusters string
 	// output holds what the last program wrote.
 	output string
+	// folder is where programs run, or "" for the current one.
+	folder string
 }
 
 func newWorkspace(kept string) (*workspace, error) {

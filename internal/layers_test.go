@@ -24,7 +24,7 @@ var layers = [][]string{
 	{"rules"},
 	{"simulate"},
 	{"engine"},
-	{"report", "audit", "diagnose", "wait", "fix", "cis", "fleet", "demo"},
+	{"report", "audit", "diagnose", "wait", "fix", "cis", "fleet", "demo", "change"},
 	{"cli"},
 }
 

@@ -24,6 +24,7 @@ type checkFlags struct {
 	output   outputFlags
 	engines  *engineFlags
 	baseline *baselineFlag
+	since    string
 	noDryRun bool
 }
 
@@ -48,6 +49,7 @@ willrun reads it, and where you may create pods, sends each as a server-side dry
   willrun check clusters/production --snapshot prod.yaml
   willrun check app/ --snapshot prod.yaml --assume new-policy.yaml
   willrun check ./chart --all-contexts
+  willrun check --since origin/main
   willrun check --only 'prod-*' --baseline main.json`,
 	}
 	f := &checkFlags{
@@ -59,16 +61,21 @@ willrun reads it, and where you may create pods, sends each as a server-side dry
 	addMeasureFlag(cmd, &f.target.measurePages)
 	cmd.Flags().BoolVar(&f.noDryRun, "no-dry-run", false, noDryRunUsage)
 	cmd.Flags().BoolVar(&f.output.all, "all", false, "list everything in the text report, and not just what fits one screen")
+	cmd.Flags().StringVar(&f.since, "since", "", sinceUsage)
 	cmd.RunE = f.run
 	return cmd
 }
 
 func (f *checkFlags) run(cmd *cobra.Command, arguments []string) error {
+	earlier, err := f.openSince(cmd, arguments)
+	if err != nil {
+		return err
+	}
+	defer earlier.close()
 	target, options := f.target, f.options
 	if slices.Contains(arguments, "-") && target.readsStdin() {
 		return usageError(cmd, "standard input can be the input or the cluster, not both")
 	}
-	var err error
 	if options.As, err = target.kubectl.installer(cmd); err != nil {
 		return err
 	}
@@ -85,12 +92,22 @@ func (f *checkFlags) run(cmd *cobra.Command, arguments []string) error {
 		return err
 	}
 	clusters := target.fleet(arguments, options)
+	checkOn := func(ctx context.Context, run clusterRun, request engine.Request) (*engine.Check, error) {
+		return run.engine.Check(ctx, run.target, request)
+	}
+	conclude := fleet.Review.Conclude
+	if earlier != nil {
+		if err := earlier.prepare(arguments, options); err != nil {
+			return err
+		}
+		checkOn, conclude = earlier.check, earlier.conclude
+	}
 	results, err := target.runOnAll(cmd, f.engines, func(ctx context.Context, run clusterRun) (*finding.Cluster, error) {
 		sent, own := deliveries[target.members[run.index]], clusters[run.index]
 		request := engine.Request{Inputs: sent.inputs, Options: sent.options, Review: fix.Hint}
 		request.Options.Namespace = run.options.Namespace
 		request.Options.Place = func() install.Place { return clusters.Place(own) }
-		check, err := run.engine.Check(ctx, run.target, request)
+		check, err := checkOn(ctx, run, request)
 		if err != nil {
 			return nil, err
 		}
@@ -104,14 +121,14 @@ func (f *checkFlags) run(cmd *cobra.Command, arguments []string) error {
 		Clusters: clusters, Ignores: ignoresOf(cmd, target.config), Unused: f.severityOfUnused(arguments),
 		Baseline: f.baseline.baseline, Scrubber: f.output.scrubber,
 	}
-	review.Conclude(results)
+	conclude(review, results)
 	return f.output.deliver(cmd, results...)
 }
 
 // severityOfUnused is that of a setting which has matched nothing, or "" where this run cannot tell.
 func (f *checkFlags) severityOfUnused(arguments []string) finding.Severity {
 	switch {
-	case len(f.target.assume.paths) > 0 || f.target.kubeVersion != "":
+	case len(f.target.assume.paths) > 0 || f.target.kubeVersion != "" || f.since != "":
 		return ""
 	case len(arguments) == 0:
 		return finding.Warning

@@ -18,6 +18,8 @@ type Request struct {
 	// Inputs are as the user names them.
 	Inputs  []string
 	Options render.Options
+	// Plan takes the place of the inputs, if Render has made it for this target.
+	Plan *render.Plan
 	// Steps take the place of the inputs, for objects that are at hand. Gaps say what they may lack.
 	Steps []install.Step
 	Gaps  []finding.Gap
@@ -82,11 +84,17 @@ func (e *Engine) Check(ctx context.Context, t *target.Target, request Request) (
 	return check, nil
 }
 
+// Render is the first stage of a check by itself.
+func (e *Engine) Render(ctx context.Context, t *target.Target, request Request) (*render.Plan, error) {
+	return simulate.Plan(ctx, t.Cluster, &t.Surroundings, request.Inputs, request.Options, e.Profiles)
+}
+
 func renderInputs(request Request) Stage {
 	return func(ctx context.Context, check *Check) (err error) {
-		if request.Steps == nil {
-			t := check.Target
-			check.Plan, err = simulate.Plan(ctx, t.Cluster, &t.Surroundings, request.Inputs, request.Options, check.Engine.Profiles)
+		if check.Plan = request.Plan; check.Plan != nil {
+			return nil
+		} else if request.Steps == nil {
+			check.Plan, err = check.Engine.Render(ctx, check.Target, request)
 			return err
 		}
 		check.Plan = render.NewPlan(slices.Clone(request.Steps)...)

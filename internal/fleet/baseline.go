@@ -14,6 +14,9 @@ type Baseline struct {
 	clusters []*finding.Cluster
 }
 
+// NewBaseline is the baseline of results that are at hand. They must be finished.
+func NewBaseline(results ...*finding.Cluster) *Baseline { return &Baseline{results} }
+
 // Scrubbed returns the baseline as this run would have reported it, so that it has a mark wherever a result has one.
 func (b *Baseline) Scrubbed(scrubber *scrub.Scrubber) *Baseline { return scrub.Value(scrubber, b) }
 

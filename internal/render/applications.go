@@ -16,7 +16,7 @@ func (p *Plan) applications() map[finding.Object]string {
 	of := map[finding.Object]string{}
 	for _, step := range p.Steps {
 		for _, object := range step.Objects {
-			application := p.applicationOf(step, object)
+			application := p.ApplicationOf(step, object)
 			prefix := gjson.GetBytes(object.JSON, "metadata.generateName").Str
 			name := finding.Object{Kind: object.GVK.Kind, Name: cmp.Or(object.Name, prefix)}
 			// The scope of a kind is not known here, so both readings count.
@@ -28,7 +28,8 @@ func (p *Plan) applications() map[finding.Object]string {
 	return of
 }
 
-func (p *Plan) applicationOf(step install.Step, object *manifest.Object) string {
+// ApplicationOf names the application that reports give an object of a step.
+func (p *Plan) ApplicationOf(step install.Step, object *manifest.Object) string {
 	if installers.Role(object.GVK.GroupKind()) == install.Deploys {
 		// What is wrong with an Application belongs with what it deploys.
 		return install.KeyOf(object, step.Namespace).String()
@@ -67,7 +68,7 @@ func (p *Plan) Attribute(result *finding.Cluster, owners map[finding.Object][]fi
 	for _, step := range p.Steps {
 		for _, object := range step.Objects {
 			// An installer may go to another cluster. One that comes here has steps or findings of its own.
-			if name := p.applicationOf(step, object); !listed[name] && !installers.Own(object.GVK.GroupKind()) {
+			if name := p.ApplicationOf(step, object); !listed[name] && !installers.Own(object.GVK.GroupKind()) {
 				listed[name], result.Applications = true, append(result.Applications, finding.Application{Name: name})
 			}
 		}

@@ -30,6 +30,8 @@ type Options struct {
 	Own []InputOptions
 	// Shared, unless it is nil, spares the clusters of a fleet the renders that another has made.
 	Shared *Shared
+	// Revision, unless it is nil, spares a render the charts that are the same in another revision. Shared must then be nil.
+	Revision *helm.Revision
 	// Place is Target.Place.
 	Place func() install.Place
 	// Offline forbids fetching. What is neither local nor cached is a gap.

@@ -48,7 +48,7 @@ func renderOnce(ctx context.Context, inputs []string, options Options, target in
 	fetcher.AddCheckoutOf(".")
 	files := &install.Files{
 		Ctx: ctx, Fetcher: fetcher, Offline: options.Offline, Stdin: options.Stdin, ReadFile: options.ReadFile, Pipes: options.pipes,
-		GeneratedFrom: map[manifest.Source]map[string]string{},
+		GeneratedFrom: map[manifest.Source]map[string]string{}, Revision: options.Revision,
 	}
 	out := install.NewOutput()
 	q := newQueue(install.Env{Files: files, Cluster: install.NewCluster(target), Out: out, Scrubber: options.Scrubber, Installers: all})
@@ -76,6 +76,7 @@ func renderOnce(ctx context.Context, inputs []string, options Options, target in
 		return nil, err
 	}
 	out.SoftenDoubted()
+	out.Resources = q.resources()
 	out.Notes = append(out.Notes, fetcher.Notes()...)
 	for i, note := range out.Notes {
 		out.Notes[i] = strings.TrimSuffix(note, ".") + "."

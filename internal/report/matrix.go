@@ -78,7 +78,10 @@ func (d *digest) matrix() matrix {
 	for _, row := range m.rows {
 		row.judge(d.clusters)
 	}
-	m.rows = slices.DeleteFunc(m.rows, func(row *matrixRow) bool { return row.name == clusterItself && !row.worst.troubled() })
+	m.rows = slices.DeleteFunc(m.rows, func(row *matrixRow) bool {
+		isIn := func(c *finding.Cluster) bool { return isReached(c, finding.Workload{Application: row.name}) }
+		return !row.worst.troubled() && (row.name == clusterItself || !slices.ContainsFunc(d.clusters, isIn))
+	})
 	slices.SortStableFunc(m.rows, func(a, b *matrixRow) int {
 		return cmp.Or(compareStates(a.worst, b.worst), cmp.Compare(a.name, b.name))
 	})

@@ -50,7 +50,7 @@ func (s *Simulation) prune(step install.Step, first bool) error {
 		candidates, deletes = append(candidates, s.tracked(step, how.Tracking)...), how.Deletes
 	case how == nil && step.Release != nil && step.Hook == "" && !first:
 		candidates = s.released(step)
-		deletes = func(live kube.Object) bool { return live.GetAnnotations()["helm.sh/resource-policy"] != "keep" }
+		deletes = func(live kube.Object) bool { return !install.KeptByHelm(live) }
 	}
 	if len(candidates) == 0 {
 		return nil

@@ -19,6 +19,8 @@ import (
 
 // reportRemovals lists what the install deletes, and finds the workloads that still need it.
 func (s *Simulation) reportRemovals() {
+	s.presumeRemovals()
+	s.reportDataLoss()
 	gone, listed := map[finding.Object]finding.Removal{}, map[cluster.ID]bool{}
 	var namespaces []string
 	for _, removed := range s.removals {

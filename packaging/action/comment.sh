@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Keeps one comment on $PULL_REQUEST up to date. A change that never had a problem gets none.
+# Keeps one comment on $PULL_REQUEST up to date. A change that never had a problem, and deletes nothing, gets none.
 set -euo pipefail
 
 marker="<!-- willrun action ${COMMENT_ID//[^A-Za-z0-9_.]/_} -->"
@@ -12,7 +12,7 @@ comment() {
   ids=$(gh api --paginate "$issues/$PULL_REQUEST/comments" --jq ".[] | select(.user.type == \"Bot\" and (.body | startswith(\"$marker\"))) | .id") || return
   if [ -n "$ids" ]; then
     gh api --silent --method PATCH "$issues/comments/${ids%%$'\n'*}" --field "body=@$body"
-  elif [ "$EXIT_CODE" != 0 ]; then
+  elif [ "$EXIT_CODE" != 0 ] || grep -qE '^  - 🗑️ ' "$REPORTS/report.md"; then
     gh api --silent --method POST "$issues/$PULL_REQUEST/comments" --field "body=@$body"
   fi
 }

@@ -10,29 +10,29 @@ arguments=()
 while IFS= read -r -d '' word; do arguments+=("$word"); done <"$reports/arguments"
 rm "$reports/arguments"
 
-# The base is checked in place, so that files which Git does not track, such as downloaded snapshots, are there for it too.
-check_base() {
-  local head root=$PWD
-  head=$(git symbolic-ref --quiet --short HEAD || git rev-parse HEAD) || return 0
-  if ! git cat-file -e "$BASE^{commit}" 2>/dev/null; then
-    git fetch --quiet --no-tags --depth=1 -- origin "$BASE" || return 0
-    BASE=FETCH_HEAD
+has_merge_base() { git merge-base --end-of-options "$BASE" HEAD >/dev/null 2>&1; }
+
+# A runner's clone is shallow. Two commits reach the base of a pull request's merge commit, and a branch needs more.
+fetch_merge_base() {
+  local head depth
+  has_merge_base && return
+  head=$(git rev-parse HEAD) || return
+  if [ "$(git rev-parse --is-shallow-repository)" = false ]; then
+    git fetch --quiet --no-tags -- origin "$BASE" && BASE=$(git rev-parse FETCH_HEAD) && has_merge_base
+    return
   fi
-  # The working directory may be new in this change.
-  cd "$(git rev-parse --show-toplevel)"
-  if git checkout --quiet --detach "$BASE"; then
-    (cd "$root" && willrun "${arguments[@]}" -o json) >"$reports/baseline.json" || true
-    git checkout --quiet "$head"
-  fi
-  cd "$root"
+  for depth in --depth=2 --depth=100 --unshallow; do
+    git fetch --quiet --no-tags "$depth" -- origin "$BASE" "$head" || return
+    BASE=$(git rev-parse FETCH_HEAD)
+    has_merge_base && return
+  done
 }
 
-if [ -n "$BASE" ] && [ "${arguments[0]}" = check ] && [[ " ${arguments[*]}" != *" --baseline"* ]]; then
-  check_base
-  if [ -s "$reports/baseline.json" ]; then
-    arguments+=(--baseline "$reports/baseline.json")
+if [ -n "$BASE" ] && [ "${arguments[0]}" = check ] && ! [[ " ${arguments[*]}" =~ \ --(baseline|since) ]]; then
+  if fetch_merge_base; then
+    arguments+=(--since "$BASE")
   else
-    echo "::notice title=willrun::The base commit could not be checked, so every finding counts as new."
+    echo "::notice title=willrun::The base commit could not be fetched, so every finding counts as new."
   fi
 fi
 

@@ -155,16 +155,13 @@ func (p *pruner) lastSteps() []install.Step {
 // cascade deletes the objects of an Application that is deleted, if it has the finalizer that asks for that.
 func (c controller) cascade(key install.Key, tracking install.Tracking) []install.Step {
 	stored := c.stored(key)
-	if stored == nil || c.env.Cluster.Planned[key] != nil ||
-		!strings.Contains(gjson.GetBytes(stored.JSON, "metadata.finalizers").Raw, `"resources-finalizer.argocd.argoproj.io`) {
+	if stored == nil || c.env.Cluster.Planned[key] != nil || !cascades(stored) {
 		return nil
 	}
 	tracking.Name = key.Name
 	keptByDefault := strings.Contains(gjson.GetBytes(stored.JSON, "spec.syncPolicy.syncOptions").Raw, `"Delete=false"`)
 	prune := &install.Prune{Tracking: tracking, Deletes: func(live kube.Object) bool {
-		kept := keptByDefault || slices.Contains(liveOptions(live), "Delete=false") ||
-			live.GetAnnotations()["helm.sh/resource-policy"] == "keep"
-		return !kept && isManaged(live, tracking)
+		return !keptByDefault && !outlivesApplication(live) && isManaged(live, tracking)
 	}}
 	for _, entry := range statusResources(stored) {
 		prune.Inventory = append(prune.Inventory, keyIn(entry))

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/willrun/willrun/internal/finding"
@@ -33,8 +32,7 @@ func (c controller) expandApplicationSet(set *install.Resource) ([]install.Step,
 
 // deleteUngenerated removes what those Applications have deployed that the set no longer generates.
 func (c controller) deleteUngenerated(set *install.Resource) (steps []install.Step) {
-	policy := gjson.GetBytes(set.JSON, "spec.syncPolicy.applicationsSync").Str
-	if policy == "create-only" || policy == "create-update" || !c.runsHere(set.Key.Namespace) {
+	if !deletesApplications(set.Object) || !c.runsHere(set.Key.Namespace) {
 		return nil
 	}
 	generated := map[install.Key]bool{}

@@ -48,7 +48,11 @@ func deletes(owner install.Key, live kube.Object) bool {
 			return false
 		}
 	}
-	return !isMarkedLive(live, owner.Group+"/prune", "disabled") && !applier{group: owner.Group}.isExcludedLive(live)
+	return !isKept(owner, live)
+}
+
+func isKept(owner install.Key, object kube.Object) bool {
+	return isMarkedLive(object, owner.Group+"/prune", "disabled") || applier{group: owner.Group}.isExcludedLive(object)
 }
 
 // prune says what the resource deletes. Kept are all objects of its source, also those that are not sent.
@@ -126,12 +130,16 @@ func (i *Installer) finalize(env install.Env) {
 // isDeletedWithObjects reports whether an owner prunes a resource, and that then takes its own objects along.
 func isDeletedWithObjects(owner install.Key, live *manifest.Object) bool {
 	content, err := live.Unstructured()
-	spec := gjson.GetBytes(live.JSON, "spec")
-	if err != nil || !deletes(owner, content) || spec.Get("suspend").Bool() || spec.Get("kubeConfig").Exists() {
-		return false
-	}
+	return err == nil && deletes(owner, content) && takesObjectsAlong(live)
+}
+
+// takesObjectsAlong reports whether the objects of a resource are deleted with it.
+func takesObjectsAlong(resource *manifest.Object) bool {
+	spec := gjson.GetBytes(resource.JSON, "spec")
 	switch policy := spec.Get("deletionPolicy").Str; {
-	case live.GVK.GroupKind() != kustomizationKind:
+	case spec.Get("suspend").Bool() || spec.Get("kubeConfig").Exists():
+		return false
+	case resource.GVK.GroupKind() != kustomizationKind:
 		return true
 	case policy == "" || policy == "MirrorPrune":
 		return spec.Get("prune").Bool()
@@ -151,7 +159,7 @@ func installedRelease(live *manifest.Object) (release install.Release, storage s
 // uninstallStep removes the release of a HelmRelease. One from before helm-controller 1.5 has no inventory.
 func uninstallStep(live *manifest.Object, release install.Release) install.Step {
 	prune := &install.Prune{Deletes: func(object kube.Object) bool {
-		return install.ReleaseOwning(object) == release && object.GetAnnotations()["helm.sh/resource-policy"] != "keep"
+		return install.ReleaseOwning(object) == release && !install.KeptByHelm(object)
 	}}
 	if prune.Inventory, _ = inventoryOf(live); len(prune.Inventory) == 0 {
 		prune.Tracking = install.Tracking{Annotation: "meta.helm.sh/release-name", Name: release.Name}

@@ -41,6 +41,7 @@ type Job struct {
 	TemplateOnly bool
 	// experiment marks a render whose objects are only compared, and never installed.
 	experiment bool
+
 	// Owner is the Application or HelmRelease that asks for the render, and OwnerAt where it is written.
 	Owner   finding.Object
 	OwnerAt manifest.Source
@@ -84,6 +85,11 @@ func Render(env install.Env, job Job) (*Rendered, error) {
 		rendered, err := job.run(values)
 		return rendered, onlyExceeded(err)
 	}
+	revision, _ := env.Files.Revision.(*Revision)
+	met := revision.meet(job)
+	if met.isLeft {
+		return nil, nil
+	}
 	words := learnChart(env.Scrubber, job)
 	if !checkChart(env.Out, job) {
 		return nil, nil
@@ -103,7 +109,7 @@ func Render(env install.Env, job Job) (*Rendered, error) {
 	}
 	lookups := lookupRecord{}
 	job.Target = lookups.recording(job.Target)
-	rendered, err := job.run(values)
+	rendered, err := revision.run(job, met, values, lookups)
 	switch _, invalid := errors.AsType[*schemaError](err); {
 	case limit.IsExceeded(err):
 		return nil, err
@@ -124,6 +130,10 @@ func Render(env install.Env, job Job) (*Rendered, error) {
 		rendered.lookups = lookups.made()
 	}
 	job.Target = lookups.replaying(job.Target)
+	if met.isUnjudged && rendered != nil {
+		addUnjudged(env.Out, job, values, rendered)
+		return rendered, nil
+	}
 	judgeValues(env.Out, job, values, rendered, err)
 	return rendered, job.exceeded()
 }

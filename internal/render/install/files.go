@@ -27,6 +27,9 @@ type Files struct {
 	// GeneratedFrom gives, for a ConfigMap or Secret that a generator made, the file that each key came from.
 	GeneratedFrom map[manifest.Source]map[string]string
 
+	// Revision, unless it is nil, is a *helm.Revision.
+	Revision any
+
 	// claimed holds the files that installers read. It is nil but in a survey.
 	claimed   map[string]bool
 	readStdin bool

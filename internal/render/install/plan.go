@@ -22,6 +22,10 @@ type Plan struct {
 	Routing Routing
 	// Context holds the applications that are in the plan only as parents and siblings of those that were asked for.
 	Context map[string]bool
+	// Resources are the Applications and Flux resources, by their application's name.
+	Resources map[string]*Resource
+	// Earlier is set where the plan is compared with that of an earlier revision.
+	Earlier []Earlier
 
 	routes        map[routeKey]Route
 	order         installOrder

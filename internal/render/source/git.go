@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"os/exec"
@@ -182,11 +183,17 @@ func (f *Fetcher) checkOut(ctx context.Context, dir string, own *ownRemote, addr
 var repositoryVariables = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"}
 
 func git(ctx context.Context, dir string, args ...string) (string, error) {
+	output, err := gitWith(ctx, dir, nil, args...)
+	return strings.TrimSpace(output), err
+}
+
+// gitWith gives git a standard input, which may be nil, and returns its output as it is.
+func gitWith(ctx context.Context, dir string, input io.Reader, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
-	settings := []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "maintenance.auto=false"}
+	settings := []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "maintenance.auto=false", "-c", "core.fsmonitor="}
 	command := exec.CommandContext(ctx, "git", append(settings, args...)...)
-	command.Dir, command.WaitDelay = dir, time.Second
+	command.Dir, command.Stdin, command.WaitDelay = dir, input, time.Second
 	command.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(repositoryVariables, name)
@@ -205,5 +212,5 @@ func git(ctx context.Context, dir string, args ...string) (string, error) {
 		first, _, _ := strings.Cut(strings.TrimSpace(complaints.String()), "\n")
 		return "", errors.New("git: " + Redact(cmp.Or(strings.TrimPrefix(strings.TrimSpace(first), "fatal: "), err.Error())))
 	}
-	return strings.TrimSpace(string(output)), nil
+	return string(output), nil
 }

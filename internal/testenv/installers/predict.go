@@ -100,7 +100,9 @@ func (r *run) check(ctx context.Context, from string, on *target.Target, how Che
 // fails leaves out what happens once pods run, which a cluster with no kubelet cannot show.
 func (p prediction) fails() bool {
 	return slices.ContainsFunc(p.result.Findings, func(f finding.Finding) bool {
-		return f.IsError() && slices.Index(finding.Stages, f.Stage) <= slices.Index(finding.Stages, finding.Start)
+		// An installer that deletes data reports success.
+		isFailure := f.IsError() && f.Code != finding.DataDeleted
+		return isFailure && slices.Index(finding.Stages, f.Stage) <= slices.Index(finding.Stages, finding.Start)
 	})
 }
 

@@ -1,0 +1,142 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/willrun/willrun/internal/change"
+	"github.com/willrun/willrun/internal/engine"
+	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/fleet"
+	"github.com/willrun/willrun/internal/prose"
+	"github.com/willrun/willrun/internal/render"
+	"github.com/willrun/willrun/internal/render/helm"
+)
+
+// earlierResult is what is kept of one cluster's earlier revision, until all clusters are checked.
+type earlierResult struct {
+	result *finding.Cluster
+	// unrendered are the changed applications of which nothing could be rendered.
+	unrendered []string
+}
+
+// comparison checks two revisions on one cluster, with no more work than a sure answer takes.
+type comparison struct {
+	*since
+	name           string
+	earlier, today side
+	changes        *finding.Changes
+	// was and is know the charts of the two revisions.
+	was, is *helm.Revision
+}
+
+func (s *since) newComparison(name string, earlier, today side, changes *finding.Changes) *comparison {
+	c := &comparison{since: s, name: name, earlier: earlier, today: today, changes: changes}
+	c.was, c.is = helm.NewRevisions()
+	c.earlier.request.Options.Revision, c.today.request.Options.Revision, c.today.request.Options.Shared = c.was, c.is, nil
+	c.was.IsChanged, c.was.JudgesAll, c.is.JudgesAll = s.copy.IsChanged, len(changes.Settings) > 0, len(changes.Settings) > 0
+	return c
+}
+
+// run first lets the cluster stand for the unchanged releases that it shows. That can only give a pass: a change that may reach
+// them, or that has a new fault, is checked with them.
+func (c *comparison) run(ctx context.Context) (*engine.Check, error) {
+	isSettled := func(job helm.Job) bool { return change.IsSettled(c.today.target.Cluster, job) }
+	c.was.IsSettled, c.is.IsSettled = isSettled, isSettled
+	if check, err := c.attempt(ctx); check != nil || err != nil {
+		return check, err
+	}
+	c.was.IsSettled, c.is.IsSettled = nil, nil
+	return c.attempt(ctx)
+}
+
+// attempt returns no check if it has left out releases that it needs.
+func (c *comparison) attempt(ctx context.Context) (*engine.Check, error) {
+	today, earlier := c.today.fork(), c.earlier.fork()
+	err := c.renderEarlier(ctx, &earlier)
+	if err != nil {
+		return nil, err
+	}
+	c.is.Begin()
+	if today.request.Plan, err = today.engine.Render(ctx, today.target, today.request); err != nil {
+		return nil, err
+	}
+	if isLeft, _ := c.was.Misjudged(); isLeft {
+		if err := c.renderEarlier(ctx, &earlier); err != nil {
+			return nil, err
+		}
+	}
+	changed, left := change.Between(earlier.request.Plan, today.request.Plan, today.target.Cluster), c.is.Left()
+	if len(left) > 0 && !changed.IsConfined(left) {
+		return nil, nil
+	}
+	c.changes.Applications, c.changes.Unchanged, c.changes.Orphans = changed.Applications, changed.Unchanged(left), changed.Delete()
+	check, err := today.engine.Check(ctx, today.target, today.request)
+	if err != nil {
+		return nil, err
+	}
+	before := &finding.Cluster{Name: c.name}
+	if len(earlier.request.Inputs) > 0 && hasFaults(check.Result) {
+		if before, err = c.checkEarlier(ctx, earlier); err != nil {
+			return nil, err
+		}
+	}
+	if len(left) > 0 {
+		if !c.passes(check.Result, before) {
+			return nil, nil
+		}
+		const format = "The cluster shows %s that the change does not reach. What it shows was used in place of a new check."
+		check.Result.Notes = append(check.Result.Notes, fmt.Sprintf(format, prose.Count(len(left), "installed release")))
+	}
+	for _, old := range c.clusters {
+		if old.Name == c.name {
+			old.Routing = earlier.request.Plan.Routing
+		}
+	}
+	check.Result.Changes, c.compared[c.name] = c.changes, &earlierResult{before, changed.Unrendered()}
+	return check, nil
+}
+
+func (c *comparison) renderEarlier(ctx context.Context, earlier *side) error {
+	if c.was.Begin(); len(earlier.request.Inputs) == 0 {
+		earlier.request.Plan = render.NewPlan()
+		return nil
+	}
+	return c.earlierWork(func() (err error) {
+		earlier.request.Plan, err = earlier.engine.Render(ctx, earlier.target, earlier.request)
+		return earlier.target.RootCause(err)
+	})
+}
+
+func (c *comparison) checkEarlier(ctx context.Context, earlier side) (*finding.Cluster, error) {
+	if _, isUnjudged := c.was.Misjudged(); isUnjudged {
+		if err := c.renderEarlier(ctx, &earlier); err != nil {
+			return nil, err
+		}
+	}
+	check, err := earlier.engine.Check(ctx, earlier.target, earlier.request)
+	if err != nil {
+		return nil, earlierError{err}
+	}
+	return check.Result, nil
+}
+
+// hasFaults reports whether a result has anything that the earlier revision could excuse.
+func hasFaults(result *finding.Cluster) bool {
+	isFault := func(found finding.Finding) bool { return found.Severity != finding.Info }
+	return slices.ContainsFunc(result.Findings, isFault) || finding.HasBlocking(result.Gaps)
+}
+
+// passes reports whether a result has nothing new, and no error or doubt in a changed application that could hide something new.
+func (c *comparison) passes(result, before *finding.Cluster) bool {
+	marked := *result
+	marked.Findings, marked.Gaps, marked.Notes = slices.Clone(result.Findings), slices.Clone(result.Gaps), nil
+	fleet.NewBaseline(before).Mark(&marked)
+	isChanged := func(name string) bool {
+		return slices.ContainsFunc(c.changes.Applications, func(a finding.ApplicationChange) bool { return a.Name == name })
+	}
+	return marked.Count(finding.Error)+marked.Count(finding.Warning) == 0 && !marked.InDoubt() &&
+		!slices.ContainsFunc(marked.Gaps, func(gap finding.Gap) bool { return gap.Blocking && isChanged(gap.Application) }) &&
+		!slices.ContainsFunc(marked.Findings, func(found finding.Finding) bool { return found.IsError() && isChanged(found.Application) })
+}

@@ -1,0 +1,166 @@
+package helm
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"hash"
+	"maps"
+	"reflect"
+	"slices"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
+
+	"github.com/willrun/willrun/internal/render/install"
+	"github.com/willrun/willrun/internal/render/values"
+)
+
+type jobDigest [sha256.Size]byte
+
+// Revision is one of two revisions of the inputs that are rendered for one cluster, the earlier one first. A chart that gets the
+// same in both is rendered once, so its random values are no change. Its values are not judged, since no fault in them is new.
+type Revision struct {
+	// IsSettled, unless it is nil, reports whether the cluster shows a release as it is. An unchanged one is then left out.
+	IsSettled func(job Job) bool
+	// IsChanged, unless it is nil, guesses from a file's name whether a chart will get something else in the other revision.
+	// It takes the other's place until that has been rendered.
+	IsChanged func(file string) bool
+	// JudgesAll is for a change of the settings, after which an old fault may count.
+	JudgesAll bool
+
+	other   *Revision
+	renders map[jobDigest]keptRender
+	met     map[jobDigest]treatment
+}
+
+type keptRender struct {
+	rendered *Rendered
+	lookups  lookupRecord
+}
+
+// treatment is how much work a job gets.
+type treatment struct {
+	digest             jobDigest
+	release            install.Release
+	isUnjudged, isLeft bool
+}
+
+// NewRevisions returns two that share their renders.
+func NewRevisions() (earlier, today *Revision) {
+	renders := map[jobDigest]keptRender{}
+	earlier, today = &Revision{renders: renders}, &Revision{renders: renders}
+	earlier.other, today.other = today, earlier
+	return earlier, today
+}
+
+// Begin starts a pass over the inputs.
+func (r *Revision) Begin() { r.met = map[jobDigest]treatment{} }
+
+// Left returns the releases that the last pass has left out.
+func (r *Revision) Left() (releases []install.Release) {
+	for _, met := range r.met {
+		if met.isLeft {
+			releases = append(releases, met.release)
+		}
+	}
+	return releases
+}
+
+// Misjudged reports whether the last pass has left out other releases than the other revision, and whether it has not judged
+// values that differ there.
+func (r *Revision) Misjudged() (isLeft, isUnjudged bool) {
+	for digest, met := range r.met {
+		theirs, isSame := r.other.met[digest]
+		isLeft, isUnjudged = isLeft || met.isLeft != theirs.isLeft, isUnjudged || met.isUnjudged && !isSame
+	}
+	return isLeft, isUnjudged
+}
+
+// meet decides on a job. The revision may be nil.
+func (r *Revision) meet(job Job) treatment {
+	if r == nil {
+		return treatment{}
+	}
+	digest, err := digestOf(job)
+	if err != nil {
+		return treatment{}
+	}
+	_, isSame := r.other.met[digest]
+	if r.other.met == nil {
+		isChanged := func(layer Layer) bool { return layer.Origin.Locate != nil && r.IsChanged(layer.Origin.Locate("").File) }
+		isSame = r.IsChanged == nil || !r.IsChanged(job.OwnerAt.File) && !slices.ContainsFunc(job.Layers, isChanged)
+	}
+	met := treatment{digest: digest, release: job.Release, isUnjudged: isSame && !r.JudgesAll}
+	met.isLeft = met.isUnjudged && job.Upgrade && !job.TemplateOnly && r.IsSettled != nil && r.IsSettled(job)
+	r.met[digest] = met
+	return met
+}
+
+// run is Job.run, unless that has been done with the same answers to its lookups.
+func (r *Revision) run(job Job, met treatment, values map[string]any, lookups lookupRecord) (*Rendered, error) {
+	if met.digest == (jobDigest{}) {
+		return job.run(values)
+	}
+	kept, isKept := r.renders[met.digest]
+	if !isKept || slices.ContainsFunc(kept.lookups.inOrder(), func(asked [4]string) bool {
+		_, err := job.Target.Lookup(asked[0], asked[1], asked[2], asked[3])
+		return err != nil || !reflect.DeepEqual(lookups[asked], kept.lookups[asked])
+	}) {
+		rendered, err := job.run(values)
+		if err != nil {
+			return nil, err
+		}
+		kept = keptRender{rendered, maps.Clone(lookups)}
+		r.renders[met.digest] = kept
+	}
+	own := *kept.rendered
+	own.CRDs, own.Objects, own.Hooks = slices.Clone(own.CRDs), slices.Clone(own.Objects), slices.Clone(own.Hooks)
+	return &own, nil
+}
+
+// addUnjudged records a chart, so that a finding can still be traced to its value.
+func addUnjudged(out *install.Output, job Job, given map[string]any, rendered *Rendered) {
+	chart := &ChartValues{Lab: values.NewLab(job.labChart(), given, rendered.withNotes(), nil), job: job, objects: rendered.All()}
+	for _, layer := range job.Layers {
+		own, _ := layer.Over(map[string]any{}) // They have all been merged already.
+		chart.own = append(chart.own, own)
+	}
+	out.Charts = append(out.Charts, chart)
+}
+
+// digestOf covers all that decides what a job renders and what is said of its values, but for its lookups.
+func digestOf(job Job) (jobDigest, error) {
+	sum := sha256.New()
+	parts := []any{
+		job.Chart.Path, job.Release, job.Upgrade, job.Revision, job.SkipCRDs, job.SkipSchema, job.HelmVersion, job.TemplateOnly, job.Owner,
+		job.Target.KubeVersion, job.Target.APIVersions,
+	}
+	values, err := MergeLayers(job.Layers)
+	for _, layer := range job.Layers {
+		own, _ := layer.Over(map[string]any{}) // They have been merged.
+		parts = append(parts, own, layer.Origin.ChartsOwn, layer.Origin.anchors)
+	}
+	if err == nil {
+		err = json.NewEncoder(sum).Encode(append(parts, values))
+	}
+	if err == nil {
+		err = addChart(sum, job.Chart.Chart)
+	}
+	return jobDigest(sum.Sum(nil)), err
+}
+
+func addChart(sum hash.Hash, chart *chartv2.Chart) error {
+	files := slices.Concat(chart.Templates, chart.Files, []*common.File{{Data: chart.Schema}})
+	parts := []any{chart.Metadata, chart.Values, len(chart.Dependencies())}
+	for _, file := range files {
+		parts = append(parts, file.Name, len(file.Data))
+		sum.Write(file.Data)
+	}
+	err := json.NewEncoder(sum).Encode(parts)
+	for _, subchart := range chart.Dependencies() {
+		if err == nil {
+			err = addChart(sum, subchart)
+		}
+	}
+	return err
+}
