@@ -16,11 +16,12 @@ const (
 	batchFrom = 100
 	// batchSize is the most pods that one search serves.
 	batchSize = 10
+	// batchNodes is how many nodes must fit, so that the runners-up are the nodes that the next pods would get anyway.
+	batchNodes = 5 * batchSize
 )
 
-// batch is a run of pods that are alike. Where more nodes fit than the scheduler scores, its choice among good nodes
-// is a matter of which it happens to look at. So the runners-up of one search go to the next pods, if all filters
-// still pass them.
+// batch is a run of pods that are alike. Where many nodes fit, the scheduler's choice among the good ones is a matter of
+// chance. So the runners-up of one search go to the next pods, if all filters still pass them.
 type batch struct {
 	example *corev1.Pod
 	length  int
@@ -67,7 +68,7 @@ func (b *batch) offer(nodes []fwk.NodeInfo) {
 
 // runnersUp takes scores in order, the best first. It names the next best nodes that the pod prefers just as much.
 func (b *batch) runnersUp(scores []fwk.NodePluginScores) (nodes []string) {
-	if b.length < batchFrom || len(scores) < enoughNodes {
+	if b.length < batchFrom || len(scores) < batchNodes {
 		return nil
 	}
 	for _, score := range scores[1:batchSize] {

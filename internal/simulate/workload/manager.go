@@ -42,6 +42,8 @@ type Manager struct {
 	charges schedule.Charges
 	// evictedFrom has the former node of each pod that stands for the replacement of an evicted one.
 	evictedFrom map[cluster.ID]string
+	// ending holds the answers of endingPods.
+	ending map[string][]*corev1.Pod
 }
 
 // NewManager returns a manager whose goroutines end with ctx.
@@ -50,7 +52,7 @@ func NewManager(ctx context.Context, c *cluster.Cluster, around *surroundings.Su
 	return &Manager{
 		ActFor: func(*manifest.Object) {},
 		ctx:    ctx, cluster: c, surroundings: around, server: server, scheduler: scheduler, journal: newJournal(c),
-		nodeCount: len(cluster.List[corev1.Node](c, "")), evictedFrom: map[cluster.ID]string{},
+		nodeCount: len(cluster.List[corev1.Node](c, "")), evictedFrom: map[cluster.ID]string{}, ending: map[string][]*corev1.Pod{},
 	}, err
 }
 

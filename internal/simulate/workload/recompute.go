@@ -7,6 +7,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	deploymentutil "k8s.io/kubernetes/pkg/controller/deployment/util"
 
 	"github.com/willrun/willrun/internal/cluster"
@@ -40,10 +41,11 @@ func (m *Manager) AtRestart(object kube.Object) (Result, error) {
 // Eventually is Now once what passes by itself has passed: other pods that end or are being replaced are
 // gone, and the nodes that are starting, unhealthy or cordoned are back.
 func (m *Manager) Eventually(object kube.Object) (Result, error) {
+	ending := slices.Concat(m.endingPods("", endsByItself), m.endingPods(object.GetNamespace(), m.isBeingReplaced))
 	return m.recompute(object, func(w *Workload, status Status) {
 		own := slices.Concat(status.Current, status.Outdated)
-		for _, pod := range cluster.List[corev1.Pod](m.cluster, "") {
-			if m.endsSoon(pod, w.ID.Namespace) && !slices.Contains(own, pod) {
+		for _, pod := range ending {
+			if !slices.Contains(own, pod) {
 				w.deletePod(pod)
 			}
 		}
@@ -58,12 +60,24 @@ func (m *Manager) Eventually(object kube.Object) (Result, error) {
 	})
 }
 
-// endsSoon looks for rollouts only in one namespace, whose Deployments have been read anyway.
-func (m *Manager) endsSoon(pod *corev1.Pod, namespace string) bool {
-	owner := metav1.GetControllerOf(pod)
-	if pod.DeletionTimestamp != nil || pod.Spec.RestartPolicy != corev1.RestartPolicyAlways {
-		return true
-	} else if owner == nil || owner.Kind != "ReplicaSet" || pod.Namespace != namespace {
+// endingPods searches a namespace once, since every experiment leaves the cluster as it was.
+func (m *Manager) endingPods(namespace string, ends func(*corev1.Pod) bool) []*corev1.Pod {
+	if _, searched := m.ending[namespace]; !searched {
+		m.ending[namespace] = slices.DeleteFunc(cluster.List[corev1.Pod](m.cluster, namespace), func(pod *corev1.Pod) bool {
+			return podutil.IsPodTerminal(pod) || !ends(pod)
+		})
+	}
+	return m.ending[namespace]
+}
+
+func endsByItself(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp != nil || pod.Spec.RestartPolicy != corev1.RestartPolicyAlways
+}
+
+// isBeingReplaced is asked only in the workload's namespace, whose Deployments have been read anyway.
+func (m *Manager) isBeingReplaced(pod *corev1.Pod) bool {
+	owner, namespace := metav1.GetControllerOf(pod), pod.Namespace
+	if owner == nil || owner.Kind != "ReplicaSet" {
 		return false
 	}
 	set := cluster.Get[appsv1.ReplicaSet](m.cluster, namespace, owner.Name)
