@@ -15,6 +15,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/helmstore"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/remedy"
 	"github.com/willrun/willrun/internal/render"
@@ -172,7 +173,13 @@ func (f *fixer) patchingSteps(d *draft, after *checked, concerned []finding.Obje
 				"Make the change of %s in whatever creates it, and have it created again."
 			next.add(fmt.Sprintf(text, name, f.patchFile(name)))
 		} else {
-			next.add(text, f.onCluster(name.Namespace, "kubectl", "patch", reference(name), "--patch-file", f.patchFile(name)))
+			command := []string{"kubectl", "patch", reference(name), "--patch-file", f.patchFile(name)}
+			if stored != nil && !kube.IsBuiltInGroup(kube.KindOf(stored).Group) {
+				// Several operators have a kind of the same name, and a custom resource takes no strategic merge patch.
+				command[2] = strings.ToLower(kube.KindOf(stored).String()) + "/" + name.Name
+				command = append(command, "--type=merge")
+			}
+			next.add(text, f.onCluster(name.Namespace, command...))
 		}
 	}
 	for _, name := range concerned {

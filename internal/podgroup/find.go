@@ -11,6 +11,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/yamledit"
 )
 
@@ -97,11 +98,13 @@ func (r *Resource) addGroups(p *part) {
 		g.Doubt = r.doubtOf(p, g)
 		r.Groups = append(r.Groups, g)
 	}
-	for _, n := range p.unread {
-		r.Unread = append(r.Unread, n.path)
-	}
 	for _, child := range p.children {
 		r.addGroups(child)
+	}
+	for _, n := range p.unread {
+		if !slices.ContainsFunc(r.Unread, func(path yamledit.Path) bool { return slices.Equal(path, n.path) }) {
+			r.Unread = append(r.Unread, n.path)
+		}
 	}
 }
 
@@ -167,12 +170,15 @@ func (r *Resource) mentions(text string, times int) bool {
 	return text != "" && r.texts[text] >= times
 }
 
-// Lends reports whether the resource sets tolerations and is tied to another, whose pods may then get them.
-func (r *Resource) Lends(other *Resource) bool {
-	return r.tolerates() && (r.mentions(other.object.GetName(), 1) || other.mentions(r.object.GetName(), 1))
+// IsTiedTo reports whether one of two resources of different kinds names the other, as a pool of brokers names its cluster.
+func (r *Resource) IsTiedTo(other *Resource) bool {
+	return r.object.GetKind() != other.object.GetKind() && (r.mentions(other.object.GetName(), 1) || other.mentions(r.object.GetName(), 1))
 }
 
-func (r *Resource) tolerates() bool {
+func (r *Resource) String() string { return cluster.ObjectOf(r.object).String() }
+
+// Tolerates reports whether the resource sets any toleration.
+func (r *Resource) Tolerates() bool {
 	return anyPart(r.root, func(p *part) bool { return len(p.tolerations()) > 0 })
 }
 

@@ -22,6 +22,7 @@ var podlessEndings = []string{
 	"template", "templates", "class", "policy", "profile", "config", "parameters", "default", "defaults", "preset", "flavor", "runtime",
 	"definition", "autoscaler", "spread", "constraint", "mutation", "patch", "override", "binding", "quota", "request", "revision",
 	"release", "chart", "placement", "provisioner", "blueprint", "composition", "rule", "injector", "instrumentation", "version",
+	"settings", "setting", "options",
 }
 
 // podlessKeys are in the spec of what makes machines or cloud resources, installs a chart, or is about pods that others make.

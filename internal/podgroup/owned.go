@@ -21,6 +21,8 @@ type Owners struct {
 	namespace string
 	// children are by their owner's kind and name.
 	children map[owner][]kube.Object
+	// podNames has each run of words, but for the last, in the names of the pods that have a node.
+	podNames map[string]bool
 }
 
 type owner struct {
@@ -34,7 +36,7 @@ func ownerOf(reference metav1.OwnerReference) owner {
 
 // NewOwners reads a namespace's workloads, and the custom kinds that own them. What cannot be read is no gap.
 func NewOwners(c *cluster.Cluster, namespace string) *Owners {
-	o := &Owners{cluster: c, namespace: namespace, children: map[owner][]kube.Object{}}
+	o := &Owners{cluster: c, namespace: namespace, children: map[owner][]kube.Object{}, podNames: map[string]bool{}}
 	kinds := []schema.GroupKind{
 		cluster.KindFor[appsv1.Deployment](), cluster.KindFor[appsv1.StatefulSet](), cluster.KindFor[appsv1.DaemonSet](),
 		cluster.KindFor[appsv1.ReplicaSet](), cluster.KindFor[corev1.Pod](), {Group: "batch", Kind: "Job"}, {Group: "batch", Kind: "CronJob"},
@@ -43,6 +45,7 @@ func NewOwners(c *cluster.Cluster, namespace string) *Owners {
 		objects := c.Readable(namespace, kinds[read:]...)
 		read = len(kinds)
 		for _, object := range objects {
+			o.noteName(object)
 			for _, reference := range object.GetOwnerReferences() {
 				parent := ownerOf(reference)
 				o.children[parent] = append(o.children[parent], object)
@@ -53,6 +56,17 @@ func NewOwners(c *cluster.Cluster, namespace string) *Owners {
 		}
 	}
 	return o
+}
+
+func (o *Owners) noteName(object kube.Object) {
+	if pod, isPod := object.(*corev1.Pod); isPod && pod.Spec.NodeName != "" {
+		words := strings.Split(pod.Name, "-")
+		for first := range words {
+			for end := first + 1; end < len(words); end++ {
+				o.podNames[strings.Join(words[first:end], "-")] = true
+			}
+		}
+	}
 }
 
 // Workloads returns the built-in workloads and the pods that a resource owns, itself or through other custom resources.
@@ -167,12 +181,10 @@ func (g *Group) likeness(set *Installed) (score int) {
 	return score
 }
 
-// MayRun reports whether the namespace has pods that are named after a resource, and that nothing else is known to own.
+// MayRun reports whether the namespace has pods that are named after a resource. Some operators leave out the owner.
 func (o *Owners) MayRun(stored *Resource) bool {
 	if o.cluster.Unlisted(cluster.KindFor[corev1.Pod](), o.namespace) != "" {
 		return true
 	}
-	return slices.ContainsFunc(cluster.List[corev1.Pod](o.cluster, o.namespace), func(pod *corev1.Pod) bool {
-		return pod.Spec.NodeName != "" && pod.Labels[standInLabel] == "" && strings.Contains("-"+pod.Name, "-"+stored.object.GetName()+"-")
-	})
+	return o.podNames[stored.object.GetName()]
 }

@@ -67,7 +67,12 @@ func isPodSpec(n, holder node) bool {
 
 func (p *part) collectPodSpec(n, holder node) {
 	if p.podSpec.isSet() && n.isSet() {
-		p.unread = append(p.unread, n)
+		// A second template, such as a worker's beside a leader's, is for other pods.
+		if len(holder.path) > len(p.path) {
+			p.addChild(holder)
+		} else {
+			p.unread = append(p.unread, n)
+		}
 		return
 	}
 	if p.podSpec.path == nil || n.isSet() {
@@ -103,7 +108,7 @@ func (p *part) noteShape(n node) {
 	p.perNode = p.perNode || isDaemon(n.key()) || slices.ContainsFunc([]string{"mode", "kind", "type", "workloadType"},
 		func(key string) bool { return isDaemon(n.child(key).text()) })
 	p.hasSelector = p.hasSelector || n.child("selector").sets("matchLabels", "matchExpressions") && n.sets("template")
-	p.choosesImage = p.choosesImage || n.has("image", "version", "imageName")
+	p.choosesImage = p.choosesImage || n.has("image", "version", "imageName", "serverImage", "serverVersion", "containerImage", "baseImage")
 	if n.has("tolerations", "nodeSelector") && len(flatRequests(n)) > 0 {
 		p.flat = n
 	}

@@ -63,6 +63,8 @@ func TestReadByShape(t *testing.T) {
 		{"components", "Queue", "{broker: {replicas: 3, storage: {size: 1Gi, class: fast}}, keeper: {replicas: 5, " + amount + "}}",
 			"spec.broker StatefulSet 3 fields class=fast; spec.keeper Deployment 5 fields"},
 		{"a component called storage", "Traces", "{storage: {replicaCount: 2, " + amount + "}}", "spec.storage Deployment 2 fields"},
+		{"two templates", "LeaderWorkerSet", "{replicas: 2, leaderTemplate: " + pod + ", workerTemplate: " + pod + "}",
+			"spec Deployment 2 template; spec.workerTemplate Deployment 1 template"},
 		{"one on each node", "Agent", "{daemonSet: {podTemplate: " + patch + "}}", "spec DaemonSet 1 fields"},
 		{"sidecar", "Cache", "{replicas: 2, " + amount + ", exporter: {" + amount + "}}",
 			"spec Deployment 2 fields; spec.exporter Deployment 1 fields ?"},

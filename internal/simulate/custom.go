@@ -30,7 +30,9 @@ type custom struct {
 	isHomeless bool
 	// stored is the resource as it was installed, or nil.
 	stored *podgroup.Resource
-	result workload.Result
+	// tolerating is shared by all of a check. It has the resources that set tolerations, by API group and namespace.
+	tolerating map[[2]string][]*podgroup.Resource
+	result     workload.Result
 	// someRun is set if a group has pods that nothing is known to stop.
 	someRun bool
 }
@@ -44,7 +46,9 @@ func (s *Simulation) readCustoms(instances []*profile.Instance, predictions []*p
 	for _, step := range slices.Backward(s.plan.Steps) {
 		for _, written := range slices.Backward(step.Objects) {
 			kind := written.GVK.GroupKind()
-			predicts := func(i *profile.Instance) bool { return len(i.Profile.Workloads) > 0 && i.Profile.ReadsKind(kind) }
+			predicts := func(i *profile.Instance) bool {
+				return len(i.Profile.Workloads)+len(i.Profile.Pods) > 0 && i.Profile.ReadsKind(kind)
+			}
 			if !podgroup.MayMakePods(kind) || slices.ContainsFunc(instances, predicts) {
 				continue
 			}
@@ -86,8 +90,9 @@ func (s *Simulation) newCustom(origin rules.Origin, content *unstructured.Unstru
 func (s *Simulation) checkCustoms(customs []*custom) error {
 	defer s.actFor("")
 	owners := map[string]*podgroup.Owners{}
+	tolerating := map[[2]string][]*podgroup.Resource{}
 	for _, c := range customs {
-		if c.stored != nil && !c.isHomeless && owners[c.namespace] == nil {
+		if c.tolerating = tolerating; c.stored != nil && !c.isHomeless && owners[c.namespace] == nil {
 			owners[c.namespace] = podgroup.NewOwners(s.cluster, c.namespace)
 		}
 	}
@@ -203,24 +208,37 @@ func (s *Simulation) addCustoms(instances []*profile.Instance, predictions []*pr
 
 // lender returns a resource of the same operator whose tolerations the pods may get, or "".
 func (s *Simulation) lender(c *custom) string {
-	var seen []string
-	for _, api := range s.cluster.APIs() {
-		kind := api.GroupKind()
-		if api.Group != c.ID.Group || kind == c.ID.GroupKind || slices.Contains(seen, api.Kind) {
+	key := [2]string{c.ID.Group, c.namespace}
+	if _, isRead := c.tolerating[key]; !isRead {
+		c.tolerating[key] = s.readTolerating(c.ID.Group, c.namespace)
+	}
+	if at := slices.IndexFunc(c.tolerating[key], c.IsTiedTo); at >= 0 {
+		return c.tolerating[key][at].String()
+	}
+	return ""
+}
+
+func (s *Simulation) readTolerating(group, namespace string) (resources []*podgroup.Resource) {
+	kinds := s.cluster.Kinds()
+	for _, api := range s.cluster.Discovered {
+		kinds = append(kinds, api.GroupKind())
+	}
+	seen := map[string]bool{}
+	for _, kind := range kinds {
+		if kind.Group != group || seen[kind.Kind] || !podgroup.MayMakePods(kind) {
 			continue
 		}
-		seen = append(seen, api.Kind)
-		for _, object := range s.cluster.Readable(c.namespace, kind) {
-			content, isCustom := object.(*unstructured.Unstructured)
-			if !isCustom {
-				continue
-			}
-			if other := podgroup.Read(content, s.cluster.Definition(kind)); other != nil && other.Lends(c.Resource) {
-				return cluster.ObjectOf(object).String()
+		seen[kind.Kind] = true
+		for _, object := range s.cluster.Readable(namespace, kind) {
+			if content, isCustom := object.(*unstructured.Unstructured); isCustom {
+				// Tolerations that are set show without a schema.
+				if other := podgroup.Read(content, nil); other != nil && other.Tolerates() {
+					resources = append(resources, other)
+				}
 			}
 		}
 	}
-	return ""
+	return resources
 }
 
 // ForeseeCustom judges the pods of an installed resource that owns none. It is false for one that needs none, or may have some.
