@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/willrun/willrun/internal/render/install"
@@ -28,6 +30,8 @@ var (
 
 	action   = regexp.MustCompile(`\{\{.*?\}\}|%[sv]`)
 	pathLike = regexp.MustCompile(`[\w./*@+-]*(?:\.ya?ml|\.gotmpl|\.tpl|\.d\b|/\*)[\w.*-]*`)
+	// listedFolder matches any word, since an entry of helmfiles may be a folder.
+	listedFolder = regexp.MustCompile(`[./]*\w[\w./@+-]*`)
 )
 
 // sources holds, by absolute path, the files that a helmfile may read. It has too many sooner than too few.
@@ -56,12 +60,26 @@ func (s sources) add(files *install.Files, path, top string) {
 	}
 	// A path may be inside an action, or have one inside it.
 	names := append(pathLike.FindAll(text, -1), pathLike.FindAll(action.ReplaceAll(text, []byte("*")), -1)...)
+	if bytes.Contains(text, []byte("helmfiles")) {
+		names = append(names, listedFolder.FindAll(text, -1)...)
+	}
+	s.addNamed(files, names, filepath.Dir(path), top)
+}
+
+// addNamed looks for each name from a file's own folder, and from that of the helmfile which reads it.
+func (s sources) addNamed(files *install.Files, names [][]byte, own, top string) {
+	patterns := map[string]bool{}
 	for _, name := range names {
-		for _, folder := range []string{filepath.Dir(path), top} {
-			matches, _ := filepath.Glob(filepath.Join(folder, string(name)))
-			for _, match := range matches {
-				s.add(files, match, top)
-			}
+		if name := string(name); filepath.IsAbs(name) && !strings.Contains(name, "*") {
+			patterns[name] = true
+		} else {
+			patterns[filepath.Join(own, name)], patterns[filepath.Join(top, name)] = true, true
+		}
+	}
+	for _, pattern := range slices.Sorted(maps.Keys(patterns)) {
+		matches, _ := filepath.Glob(pattern)
+		for _, match := range matches {
+			s.add(files, match, top)
 		}
 	}
 }

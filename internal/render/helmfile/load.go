@@ -35,7 +35,7 @@ func (i Installer) load(env install.Env, name string) ([]*state, error) {
 	}
 	flags := i.flagsFor(path)
 	selected := slices.Concat(flags, repeated("--selector", i.Options.Selectors))
-	if err := c.refuseHooks(selected); err != nil {
+	if err := c.refuseHooks(path, selected); err != nil {
 		return nil, err
 	}
 	states, err := c.build(selected)
@@ -81,11 +81,9 @@ func learnVariables(env install.Env, written sources) {
 	}
 }
 
-var fetchedFile = regexp.MustCompile(`to local cache "([^"]+)"`)
-
-// refuseHooks looks for a hook that the copy has not disarmed, such as one that a template makes or a remote file has.
-// `list --skip-charts` runs none, and logs each template's result.
-func (c *command) refuseHooks(flags []string) error {
+// refuseHooks looks for a hook that the copy has not disarmed: one that a template makes, or that a file outside the copy has.
+// `list --skip-charts` runs none. It logs each template's result, and where it has put a remote file.
+func (c *command) refuseHooks(path string, flags []string) error {
 	list := append(slices.Clone(flags), "list", "--skip-charts")
 	_, log, err := c.run(append(list, "--debug")...)
 	if _, failed := errors.AsType[*failure](err); failed {
@@ -97,12 +95,11 @@ func (c *command) refuseHooks(flags []string) error {
 	if err != nil {
 		return err
 	}
-	fetched := sources{}
-	for _, match := range fetchedFile.FindAllSubmatch(log, -1) {
-		fetched.add(c.files, string(match[1]), filepath.Dir(string(match[1])))
-	}
-	if armedHook.Match(log) || fetched.has(armedHook) {
-		return c.cannotCheck("a template or a remote file gives it a prepare or cleanup hook, which helmfile would run; " +
+	read, disk, top := sources{}, &install.Files{}, filepath.Dir(path)
+	read.add(disk, path, top)
+	read.addNamed(disk, pathLike.FindAll(log, -1), top, top)
+	if armedHook.Match(log) || read.has(armedHook) {
+		return c.cannotCheck("a template or a file from elsewhere gives it a prepare or cleanup hook, which helmfile would run; " +
 			"to allow that, run `helmfile template --include-crds | willrun check -`")
 	}
 	return nil
