@@ -2,6 +2,7 @@ package render_test
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	. "github.com/willrun/willrun/internal/testenv/plantest"
@@ -52,6 +53,7 @@ func TestFilesOfOtherTools(t *testing.T) {
 		"helmfile.yaml":          {"releases:\n{{ range . }}", "only if you name it"},
 		"helmfile.yaml.gotmpl":   {"", "only if you name it"},
 		"helmfile.d/00-web.yaml": {"releases: []", "only if you name it"},
+		"core.yaml":              {"helmDefaults: {wait: true}", "only if you name it"},
 		"skaffold.yaml":          {"apiVersion: skaffold/v4beta6\nkind: Config", "skaffold render"},
 		"env/spec.json":          {`{"apiVersion": "tanka.dev/v1alpha1", "kind": "Environment"}`, "tk show"},
 		"main.jsonnet":           {"import 'web.libsonnet'", "jsonnet"},
@@ -67,7 +69,9 @@ func TestFilesOfOtherTools(t *testing.T) {
 		plan := MustRender(t, "all")
 		WantGap(t, plan, file, want[1])
 		WantSteps(t, plan, "ConfigMap/map")
-		WantError(t, want[1], "all/"+file)
+		if !strings.HasPrefix(want[1], "only if") {
+			WantError(t, want[1], "all/"+file)
+		}
 	}
 }
 

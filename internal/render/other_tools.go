@@ -68,6 +68,7 @@ var otherTools = []*otherTool{
 	tool("helmfile", `helmfile\.ya?ml(\.gotmpl)?|helmfile\.d/[^/]+\.(ya?ml|gotmpl)`, ``, nameHelmfile, coversCharts),
 	tool("helmfile", `[^/]*helmfile[^/]*\.(ya?ml|gotmpl)`, `^(releases|helmfiles):`, nameHelmfile, coversCharts),
 	tool("Helmwave", `helmwave\.ya?ml(\.tpl)?`, ``, "give willrun the manifests that `helmwave build` writes", coversCharts),
+	tool("helmfile", `[^/]+\.ya?ml(\.gotmpl)?`, `^(helmDefaults|helmfiles):`, nameHelmfile, coversNothing),
 	tool("Helmsman", `[^/]+\.(ya?ml|toml)`, `^\[?helmRepos[:\]]`, install.CheckTheChart, coversCharts),
 	typed(tool("Skaffold", `[^/]+\.ya?ml`, `^apiVersion: *["']?skaffold/`, pipe("skaffold render"), coversNothing)),
 	tool("werf", `werf\.ya?ml`, ``, pipe("werf render"), coversCharts),
