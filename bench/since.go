@@ -30,8 +30,8 @@ func measureSince(w *workspace) (figures []figure, err error) {
 	commit := exec.Command("sh", "-c", "git init -q && git add . && git -c user.name=bench -c user.email=bench@example.com commit -qm base")
 	commit.Dir, commit.Stderr = r.Dir, os.Stderr
 	installed := filepath.Join(w.scratch, "installed.yaml")
-	err = errors.Join(commit.Run(), writeFile(installed, func(to io.Writer) error { return writeInstalled(to, r) }), r.WriteApp(r.Apps-1, 2))
-	if err != nil {
+	install := func(to io.Writer) error { return writeInstalled(to, r) }
+	if err := errors.Join(commit.Run(), writeFile(installed, install), r.WriteApp(r.Apps-1, 2)); err != nil {
 		return nil, err
 	}
 	w.folder = r.Dir
@@ -57,7 +57,8 @@ func measureSince(w *workspace) (figures []figure, err error) {
 		if err != nil || own.exitCode != 0 || len(restarts) != 1 || restarts[0].Str != gitops.Name(r.Apps-1) {
 			return figures, errors.Join(err, fmt.Errorf("--since exits %d, and finds restarts in %v", own.exitCode, restarts))
 		}
-		figures = append(figures, cpuRatio(fmt.Sprintf("--since, 1 of %d releases, %s", r.Apps, on.about), own, "a whole check", whole, on.most))
+		work := fmt.Sprintf("--since, 1 of %d releases, %s", r.Apps, on.about)
+		figures = append(figures, cpuRatio(work, own, "a whole check", whole, on.most))
 	}
 	return figures, nil
 }
@@ -99,8 +100,9 @@ func writeInstalled(to io.Writer, r gitops.Repository) error {
 			}
 			held.SetNamespace(install.KeyOf(object, release.Namespace).Namespace)
 			if put(held); !install.IsCRD(object) {
-				record.Objects = append(record.Objects,
-					helmstore.Object{APIVersion: held.GetAPIVersion(), Kind: held.GetKind(), Namespace: object.Namespace, Name: object.Name})
+				record.Objects = append(record.Objects, helmstore.Object{
+					APIVersion: held.GetAPIVersion(), Kind: held.GetKind(), Namespace: object.Namespace, Name: object.Name,
+				})
 			}
 			for replica := range gjson.GetBytes(object.JSON, "spec.replicas").Int() {
 				if object.GVK.Kind == "Deployment" {

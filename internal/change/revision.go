@@ -52,7 +52,8 @@ func scopesIn(plans ...*render.Plan) scopes {
 		for _, step := range plan.Steps {
 			for _, object := range step.Objects {
 				if install.IsCRD(object) {
-					defined[install.DefinedKind(object)] = gjson.GetBytes(object.JSON, "spec.scope").Str == string(apiextensionsv1.ClusterScoped)
+					scope := gjson.GetBytes(object.JSON, "spec.scope").Str
+					defined[install.DefinedKind(object)] = scope == string(apiextensionsv1.ClusterScoped)
 				}
 			}
 		}

@@ -64,12 +64,7 @@ func changesOf(clusters []*finding.Cluster) *changeList {
 		if c.Changes == nil {
 			continue
 		}
-		list = &changeList{Title: Plain("Changes since " + c.Changes.Since)}
-		if commit := c.Changes.Commit; commit != "" && !strings.HasPrefix(commit, c.Changes.Since) && !strings.HasPrefix(c.Changes.Since, commit) {
-			list.Title += Plain(fmt.Sprintf(" (%.7s)", commit))
-		} else if commit == c.Changes.Since {
-			list.Title = Plain(fmt.Sprintf("Changes since %.7s", commit))
-		}
+		list = &changeList{Title: Plain("Changes since " + revisionName(c.Changes))}
 		for _, row := range changeRows(c) {
 			key := fmt.Sprint(row)
 			rows.add(key, "", c)
@@ -91,7 +86,9 @@ func changesOf(clusters []*finding.Cluster) *changeList {
 	}
 	for _, key := range rows.keys {
 		row := byKey[key]
-		row.Where = Plain(onClusters(rows.clusters[key], clusters))
+		if len(rows.clusters[key]) < len(clusters) {
+			row.Where = Plain(onClusters(rows.clusters[key], clusters))
+		}
 		list.Rows = append(list.Rows, row)
 	}
 	// A long list is cut off, and a deletion must not be in that part.
@@ -101,6 +98,16 @@ func changesOf(clusters []*finding.Cluster) *changeList {
 		list.Remarks = append(list.Remarks, clip(remarks.sentence(remark, remark, clusters)))
 	}
 	return list
+}
+
+func revisionName(changes *finding.Changes) string {
+	switch {
+	case changes.Commit == "":
+		return changes.Since
+	case strings.HasPrefix(changes.Commit, changes.Since):
+		return fmt.Sprintf("%.7s", changes.Commit)
+	}
+	return fmt.Sprintf("%s (%.7s)", changes.Since, changes.Commit)
 }
 
 func changeRemarks(changes *finding.Changes) (remarks []string) {

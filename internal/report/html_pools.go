@@ -230,7 +230,7 @@ func (p *htmlPage) poolCell(c *finding.Cluster, w workloadView, part inPool) (ce
 	cell.State = stateOf(verdict, findings, w.gaps)
 	cell.Label, cell.Note = part.label(verdict), part.note()
 	// Such pods have their nodes, so the stage says more than a count of those.
-	if i := slices.IndexFunc(findings, finding.Finding.IsError); i >= 0 && verdict == finding.Blocked && len(part.placed) > 0 {
+	if i := slices.IndexFunc(findings, finding.Finding.IsError); i >= 0 && verdict == finding.Blocked && len(part.affected) == 0 {
 		cell.Label = cmp.Or(lateFailures[findings[i].Stage], cell.Label)
 	}
 	cell.Good, cell.Bad = percent(len(unharmed), part.size), percent(len(part.affected), part.size)

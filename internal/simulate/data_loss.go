@@ -53,7 +53,8 @@ func (s *Simulation) reportDataLoss() {
 	}
 	for _, earlier := range s.plan.Earlier {
 		id := cluster.ID(earlier.Key)
-		if earlier.MovedTo != "" && !said[id] && slices.Contains([]schema.GroupKind{claimKind, namespaceKind, definitionKind}, id.GroupKind) {
+		holdsData := id.GroupKind == claimKind || id.GroupKind == namespaceKind || id.GroupKind == definitionKind
+		if earlier.MovedTo != "" && !said[id] && holdsData {
 			s.warnOfMove(earlier)
 		}
 	}
@@ -113,7 +114,8 @@ func (l *losses) report(removed removal) {
 		return
 	}
 	found := finding.Finding{
-		Code: finding.DataDeleted, Severity: finding.Warning, Stage: finding.Apply, Object: removed.Object, Application: removed.Application,
+		Code: finding.DataDeleted, Severity: finding.Warning, Stage: finding.Apply,
+		Object: removed.Object, Application: removed.Application,
 	}
 	why := "since it has left the source"
 	if removed.Cause == finding.Forced {
