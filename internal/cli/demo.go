@@ -10,34 +10,67 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/willrun/willrun/examples"
 	"github.com/willrun/willrun/internal/demo"
 	"github.com/willrun/willrun/internal/report"
 )
+
+const allStories = "all"
 
 func newDemo() *cobra.Command {
 	var names []string
 	for _, story := range demo.Stories {
 		names = append(names, story.Name)
 	}
-	return &cobra.Command{
-		Use:       "demo [STORY]",
-		Short:     "See willrun at work on built-in examples, with no cluster",
-		Long:      "Runs willrun on built-in files. The stories are: " + strings.Join(names, ", ") + ".",
-		Example:   "  willrun demo\n  willrun demo " + names[0],
-		ValidArgs: names,
+	cmd := &cobra.Command{
+		Use:   "demo [STORY|all]",
+		Short: "See willrun at work on built-in examples, with no cluster",
+		Long: "Tells the story of a failed install, and runs willrun on its built-in files.\n" +
+			"The stories are: " + strings.Join(names, ", ") + ".",
+		Example:   "  willrun demo\n  willrun demo all\n  willrun demo --files examples",
+		ValidArgs: append(names, allStories),
 		Args:      cobra.OnlyValidArgs,
-		RunE: func(cmd *cobra.Command, chosen []string) error {
-			for _, story := range demo.Stories {
-				if len(chosen) > 0 && !slices.Contains(chosen, story.Name) {
-					continue
-				}
-				if err := inCopyOf(story, func() error { return runStory(cmd, story) }); err != nil {
-					return fmt.Errorf("demo %s: %w", story.Name, err)
-				}
-			}
-			return nil
-		},
 	}
+	folder := cmd.Flags().String("files", "", "write the manual's examples into this new folder, to try the commands yourself")
+	cmd.RunE = func(cmd *cobra.Command, chosen []string) error {
+		switch {
+		case *folder != "" && len(chosen) > 0:
+			return usageError(cmd, "--files writes the manual's examples, and takes no story")
+		case *folder != "":
+			return writeExamples(*folder)
+		case len(chosen) > 0:
+			return tellStories(cmd, chosen)
+		}
+		if err := tellStories(cmd, names[:1]); err != nil {
+			return err
+		}
+		list := "More stories (`willrun demo all` tells every one):\n"
+		for _, story := range demo.Stories[1:] {
+			list += fmt.Sprintf("  willrun demo %-15s %s\n", story.Name, story.Title)
+		}
+		_, err := fmt.Fprint(cmd.OutOrStdout(), list)
+		return err
+	}
+	return cmd
+}
+
+func tellStories(cmd *cobra.Command, chosen []string) error {
+	for _, story := range demo.Stories {
+		if !slices.Contains(chosen, story.Name) && !slices.Contains(chosen, allStories) {
+			continue
+		}
+		if err := inCopyOf(story, func() error { return runStory(cmd, story) }); err != nil {
+			return fmt.Errorf("demo %s: %w", story.Name, err)
+		}
+	}
+	return nil
+}
+
+func writeExamples(folder string) error {
+	if entries, _ := os.ReadDir(folder); len(entries) > 0 {
+		return fmt.Errorf("%s exists already; name a new folder", folder)
+	}
+	return os.CopyFS(folder, examples.Files)
 }
 
 // inCopyOf works in a temporary folder that holds a story's files, so that its commands run as a user's would.

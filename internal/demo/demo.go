@@ -2,6 +2,7 @@
 package demo
 
 import (
+	"cmp"
 	"embed"
 	"io/fs"
 )
@@ -11,10 +12,11 @@ var files embed.FS
 
 // Story is a failure as people have met it.
 type Story struct {
-	// Name is also that of its folder under stories/.
 	Name   string
 	Title  string
 	Scenes []Scene
+	// folder is under stories/. Without it, the folder has the story's name.
+	folder string
 }
 
 // Scene is one real run of willrun.
@@ -28,6 +30,7 @@ type Scene struct {
 // Stories are in the order in which they are told.
 var Stories = []Story{
 	kubeBench,
+	everyNode,
 	trivyOperator,
 	auditMemory,
 	missingAudit,
@@ -36,4 +39,4 @@ var Stories = []Story{
 }
 
 // Files returns the story's folder.
-func (s Story) Files() (fs.FS, error) { return fs.Sub(files, "stories/"+s.Name) }
+func (s Story) Files() (fs.FS, error) { return fs.Sub(files, "stories/"+cmp.Or(s.folder, s.Name)) }
