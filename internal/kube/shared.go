@@ -59,13 +59,31 @@ type place struct {
 	// index leads to the field from its struct, and bit tells it from the struct's other fields.
 	index []int
 	bit   uint64
+	// key is the field's name in quotes.
+	key string
 	// fields are a struct's.
 	fields map[string]*place
-	// item is a list's, and items is where they gather until their number is known.
-	item  *place
-	items reflect.Value
-	// known holds recent values by their text.
-	known map[string]knownValue
+	// first is the field that the struct has last begun with, and next the one that has last followed this one.
+	first, next *place
+	// positions are the places of a list's items, and items is where they gather until their number is known.
+	positions []*place
+	items     reflect.Value
+	// known holds recent values by their text. A value is most often written as the last one was, and is then only compared.
+	known    map[string]knownValue
+	last     knownValue
+	lastText []byte
+	// lastString is that of asString.
+	lastString string
+}
+
+// mostPositions is where the items of a list begin to share a place.
+const mostPositions = 8
+
+func (p *place) position(index int) *place {
+	if index = min(index, mostPositions-1); index == len(p.positions) {
+		p.positions = append(p.positions, newPlace(p.items.Type().Elem()))
+	}
+	return p.positions[index]
 }
 
 type knownValue struct {
@@ -102,7 +120,7 @@ func newPlace(goType reflect.Type) *place {
 	case goType.Kind() == reflect.String:
 		return &place{method: asString}
 	case goType.Kind() == reflect.Slice && slices.Contains(ownItems, goType.Elem()):
-		return &place{method: byItem, item: newPlace(goType.Elem()), items: reflect.New(goType).Elem()}
+		return &place{method: byItem, items: reflect.New(goType).Elem()}
 	case goType.Kind() == reflect.Struct:
 		p := &place{method: byField, fields: map[string]*place{}}
 		p.addFields(goType, nil)
@@ -119,7 +137,7 @@ func (p *place) addFields(goType reflect.Type, index []int) {
 		} else {
 			member := newPlace(field.Type)
 			// Past 64 fields two share a bit, and an object with both is declined.
-			member.index, member.bit = path, 1<<(len(p.fields)%64)
+			member.index, member.bit, member.key = path, 1<<(len(p.fields)%64), `"`+name+`"`
 			p.fields[name] = member
 		}
 	}

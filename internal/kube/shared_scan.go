@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"bytes"
 	"hash/maphash"
 	"reflect"
 
@@ -35,26 +36,60 @@ func (s *scan) next() byte {
 func (s *scan) value(p *place, target reflect.Value) bool {
 	switch first := s.next(); {
 	case p.method == unread:
-		s.skip()
+		if start := s.at; !s.repeats(p) {
+			s.skip()
+			p.lastText = append(p.lastText[:0], s.data[start:s.at]...)
+		}
 		return true
 	case p.method == byField && first == '{':
 		return s.fields(p, target)
 	case p.method == byItem && first == '[':
 		return s.items(p, target)
 	case p.method == asString && first == '"':
-		if text, plain := s.plainString(); plain {
-			target.SetString(s.intern(text))
-			return true
+		if end := s.at + 1 + len(p.lastString); s.has(s.at+1, p.lastString) && s.has(end, `"`) {
+			s.at = end + 1
+		} else if text, plain := s.plainString(); plain {
+			p.lastString = s.intern(text)
+		} else {
+			break
 		}
+		target.SetString(p.lastString)
+		return true
 	}
 	return s.whole(p, target)
 }
 
+func (s *scan) has(at int, text string) bool {
+	return len(s.data)-at >= len(text) && string(s.data[at:at+len(text)]) == text
+}
+
+// repeats passes the next value if it is written as the place's last one.
+func (s *scan) repeats(p *place) bool {
+	end := s.at + len(p.lastText)
+	if end == s.at || end >= len(s.data) || !endsValue(s.data[end]) || !bytes.Equal(s.data[s.at:end], p.lastText) {
+		return false
+	}
+	s.at = end
+	return true
+}
+
+func endsValue(char byte) bool { return char <= ' ' || char == ',' || char == '}' || char == ']' }
+
+// field reads a key, and first tries the one that is expected. It returns nil for an unknown one.
+func (s *scan) field(of, expected *place) (_ *place, plain bool) {
+	if expected != nil && s.has(s.at, expected.key) {
+		s.at += len(expected.key)
+		return expected, true
+	}
+	name, plain := s.plainString()
+	return of.fields[string(name)], plain
+}
+
 func (s *scan) fields(p *place, target reflect.Value) bool {
 	var seen uint64
+	expected := &p.first
 	for s.at++; s.next() != '}'; {
-		name, plain := s.plainString()
-		field := p.fields[string(name)]
+		field, plain := s.field(p, *expected)
 		switch {
 		case !plain:
 			return false
@@ -66,6 +101,7 @@ func (s *scan) fields(p *place, target reflect.Value) bool {
 			return false
 		default:
 			seen |= field.bit
+			*expected, expected = field, &field.next
 		}
 	}
 	s.at++
@@ -80,7 +116,7 @@ func (s *scan) items(p *place, target reflect.Value) bool {
 			p.items.SetLen(count + 1)
 		}
 		item := p.items.Index(count)
-		if item.SetZero(); !s.value(p.item, item) {
+		if item.SetZero(); !s.value(p.position(count), item) {
 			return false
 		}
 	}
@@ -91,12 +127,22 @@ func (s *scan) items(p *place, target reflect.Value) bool {
 }
 
 func (s *scan) whole(p *place, target reflect.Value) bool {
+	if !s.repeats(p) && !s.decodeWhole(p, target.Type()) {
+		return false
+	}
+	s.sawUnknown = s.sawUnknown || p.last.hasUnknown
+	target.Set(p.last.value)
+	return true
+}
+
+// decodeWhole makes the next value the place's last one.
+func (s *scan) decodeWhole(p *place, goType reflect.Type) bool {
 	start := s.at
 	s.skip()
 	text := s.data[start:s.at]
 	known, found := p.known[string(text)]
 	if !found {
-		decoded := reflect.New(target.Type())
+		decoded := reflect.New(goType)
 		unknown, err := strictjson.UnmarshalStrict(text, decoded.Interface(), strictjson.DisallowUnknownFields)
 		if err != nil {
 			return false
@@ -109,8 +155,7 @@ func (s *scan) whole(p *place, target reflect.Value) bool {
 		known = knownValue{decoded.Elem(), len(unknown) > 0}
 		p.known[string(text)] = known
 	}
-	s.sawUnknown = s.sawUnknown || known.hasUnknown
-	target.Set(known.value)
+	p.last, p.lastText = known, append(p.lastText[:0], text...)
 	return true
 }
 
@@ -140,7 +185,7 @@ func (s *scan) intern(text []byte) string {
 func (s *scan) skip() {
 	data, at := s.data, s.at
 	if first := data[at]; first != '"' && first != '{' && first != '[' {
-		for data[at] > ' ' && data[at] != ',' && data[at] != '}' && data[at] != ']' {
+		for !endsValue(data[at]) {
 			at++
 		}
 		s.at = at

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -17,6 +18,7 @@ import (
 
 const (
 	readBuffer    = 64 << 10
+	leastBuffer   = 1 << 10
 	byteOrderMark = "\xef\xbb\xbf"
 )
 
@@ -35,7 +37,11 @@ var marked = map[string]encoding.Encoding{
 
 // plainText undoes gzip, and turns the bytes into text with the call that kubectl makes.
 func plainText(in io.Reader) (text *bufio.Reader, saved Encoding, err error) {
-	data := bufio.NewReaderSize(in, readBuffer)
+	size := readBuffer
+	if held, isHeld := in.(*bytes.Reader); isHeld {
+		size = min(size, max(held.Len(), leastBuffer))
+	}
+	data := bufio.NewReaderSize(in, size)
 	head, err := data.Peek(3)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, saved, err
@@ -53,8 +59,18 @@ func plainText(in io.Reader) (text *bufio.Reader, saved Encoding, err error) {
 			saved.characters = characters
 		}
 	}
-	decoded := transform.NewReader(data, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-	return bufio.NewReaderSize(decoded, readBuffer), saved, nil
+	decoded := transform.NewReader(data, unicode.BOMOverride(mostlyValid{unicode.UTF8.NewDecoder()}))
+	return bufio.NewReaderSize(decoded, size), saved, nil
+}
+
+// mostlyValid copies valid UTF-8, which the decoder goes through byte by byte.
+type mostlyValid struct{ transform.Transformer }
+
+func (m mostlyValid) Transform(to, from []byte, atEOF bool) (written, read int, err error) {
+	if len(from) <= len(to) && utf8.Valid(from) {
+		return copy(to, from), len(from), nil
+	}
+	return m.Transformer.Transform(to, from, atEOF)
 }
 
 // Decode returns a file's text in UTF-8, and the way back. A byte-order mark stays, since a diff of the first line needs it.

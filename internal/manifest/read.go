@@ -65,6 +65,7 @@ type stream struct {
 	// spare is memory for the next document's text, and kept is set once someone may hold on to the present one's.
 	spare []byte
 	kept  bool
+	plain plainJSON
 }
 
 func (s *stream) read(in io.Reader) error {
@@ -155,6 +156,9 @@ func (s *stream) whole(text []byte, line int) error {
 		if strict := relaxedJSON(text); strict != nil {
 			text = strict
 		}
+	}
+	if value := bytes.TrimRight(text, whitespace); s.Borrows != nil && s.plain.accepts(value) {
+		return s.emit(s.document(s.itemsOf.complete(value), value, line))
 	}
 	if values := splitJSON(text); values != nil {
 		for _, value := range values {
