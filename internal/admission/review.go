@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"time"
 
+	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -38,6 +39,8 @@ type review struct {
 	injectors []hook
 	// constrained is what OpenShift's constraints make of a pod, if they judge it.
 	constrained *scc.Verdict
+	// forWebhooks is the request as the present round of webhooks gets it, or nil once the object has changed.
+	forWebhooks *admissionv1.AdmissionRequest
 }
 
 // RandomSuffix stands in for the five random characters of a generated name.
@@ -109,6 +112,7 @@ func (r *review) become(object kube.Object) error {
 		return err
 	}
 	reflect.ValueOf(r.object).Elem().Set(reflect.ValueOf(working).Elem())
+	r.forWebhooks = nil
 	return nil
 }
 

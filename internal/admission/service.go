@@ -116,6 +116,9 @@ func (r *review) checkOwnNodePorts(spec *core.ServiceSpec) {
 
 // holders returns the other Service that has each node port, and the one that has the wanted address.
 func (r *review) holders(wanted *core.Service) (ports map[int32]string, address string) {
+	if !namesAddress(&wanted.Spec) {
+		return nil, ""
+	}
 	ports = map[int32]string{}
 	for _, other := range cluster.List[corev1.Service](r.cluster, "") {
 		if other.Namespace == wanted.Namespace && other.Name == wanted.Name {

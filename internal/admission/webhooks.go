@@ -124,6 +124,7 @@ func (r *review) callWebhooks(hooks []hook, webhookOf func(policy.Engine) string
 	if rules.IsExemptAdmissionConfigurationResource(r.attributes) {
 		return nil
 	}
+	r.forWebhooks = nil
 	called := map[string]bool{}
 	for _, h := range hooks {
 		reached := r.matches(h) && r.reach(h)
@@ -208,6 +209,9 @@ func (r *review) matchesRule(h hook, rule registrationv1.RuleWithOperations) boo
 }
 
 func (r *review) webhookRequest() (*admissionv1.AdmissionRequest, error) {
+	if r.forWebhooks != nil {
+		return new(*r.forWebhooks), nil
+	}
 	kind, resource := metav1.GroupVersionKind(r.api.GroupVersionKind), metav1.GroupVersionResource(r.api.GroupVersionResource())
 	user := r.attributes.GetUserInfo()
 	request := &admissionv1.AdmissionRequest{
@@ -223,7 +227,8 @@ func (r *review) webhookRequest() (*admissionv1.AdmissionRequest, error) {
 	if err != nil {
 		return nil, fmt.Errorf("encoding %s %s: %w", r.api.Kind, r.object.GetName(), err)
 	}
-	return request, nil
+	r.forWebhooks = request
+	return new(*request), nil
 }
 
 func (r *review) raw(object kube.Object) (runtime.RawExtension, error) {

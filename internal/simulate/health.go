@@ -55,11 +55,25 @@ func (s *Simulation) awaitDependencies(application string) error {
 }
 
 func (s *Simulation) awaitedWorkloads(step install.Step) []*workload.Workload {
-	awaited := map[cluster.ID]bool{}
-	for _, id := range s.awaitedIn(step) {
-		awaited[id] = id.Kind != "CronJob"
+	return s.manager.ActiveNamed(slices.DeleteFunc(s.awaitedIn(step), func(id cluster.ID) bool { return id.Kind == "CronJob" }))
+}
+
+// dueAfter returns the workloads that may be checked between a step and the next: those that the next waits for, or in the end all.
+func (s *Simulation) dueAfter(step install.Step, later []install.Step) (due []*workload.Workload) {
+	if len(later) == 0 || s.sleepless {
+		return s.manager.Active()
+	} else if s.waits.started[later[0].Application] {
+		return nil
 	}
-	return slices.DeleteFunc(s.manager.Active(), func(w *workload.Workload) bool { return !awaited[w.ID] })
+	for _, dependency := range s.plan.AwaitedBy(later[0].Application) {
+		for _, place := range s.waits.steps[dependency] {
+			due = append(due, s.awaitedWorkloads(s.plan.Steps[place])...)
+		}
+		if dependency == step.Application && step.Health != nil {
+			due = append(due, s.awaitedWorkloads(step)...)
+		}
+	}
+	return due
 }
 
 // awaitStep comes once a step is sent and its workloads have settled.

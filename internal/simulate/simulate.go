@@ -48,6 +48,11 @@ type Simulation struct {
 	waits        *waits
 	rights       *access.Rights
 	autoscaling  autoscaling
+	onProgress   func(done, total int)
+	// listed is the last answer of input.
+	listed listedInput
+	// sleepless has every workload admitted again after every step. Tests compare that with the usual way.
+	sleepless bool
 }
 
 // Options are what a simulation needs besides its cluster.
@@ -58,6 +63,8 @@ type Options struct {
 	Kyverno *kyverno.Command
 	// OnLimit, unless it is nil, is told of a policy that was stopped at a limit. That is otherwise only a gap.
 	OnLimit func(error)
+	// OnProgress, unless it is nil, is called before each step.
+	OnProgress func(done, total int)
 }
 
 // New starts a simulation, which changes the cluster, and whose goroutines end with ctx.
@@ -87,7 +94,7 @@ func newSimulation(ctx context.Context, c *cluster.Cluster, plan *render.Plan, o
 		Name: c.Name, KubernetesVersion: c.Version.String(), NodeCount: len(cluster.List[corev1.Node](c, "")), Pools: nodepool.Group(c),
 		Findings: slices.Clone(plan.Findings), Gaps: slices.Clone(plan.Gaps),
 	}
-	s.applying = newApplying()
+	s.applying, s.onProgress = newApplying(), options.OnProgress
 	s.rememberBefore()
 	s.rights = access.NewRights(c, s.surroundings.Review)
 	s.refusedFirst, s.waits = map[*manifest.Object][]finding.Finding{}, newWaits()
@@ -118,19 +125,22 @@ func newSimulation(ctx context.Context, c *cluster.Cluster, plan *render.Plan, o
 // Install sends the plan's steps, and lets the controllers settle after each.
 func (s *Simulation) Install() error {
 	defer s.actFor("")
-	for _, step := range s.plan.Steps {
-		if err := s.installStep(step); err != nil {
+	for i, step := range s.plan.Steps {
+		if s.onProgress != nil {
+			s.onProgress(i, len(s.plan.Steps))
+		}
+		if err := s.installStep(step, s.plan.Steps[i+1:]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Simulation) installStep(step install.Step) error {
+func (s *Simulation) installStep(step install.Step, later []install.Step) error {
 	if err := s.awaitDependencies(step.Application); err != nil {
 		return err
 	}
-	earlier := s.manager.Active()
+	earlier := s.manager.Added()
 	s.actFor(step.Application)
 	if err := s.tryFirst(step); err != nil {
 		return err
@@ -142,14 +152,14 @@ func (s *Simulation) installStep(step install.Step) error {
 	if err := s.applyStep(step); err != nil {
 		return err
 	}
-	if err := s.manager.Resync(); err != nil {
+	if err := s.manager.Resync(s.dueAfter(step, later)...); err != nil {
 		return err
 	}
 	// The next step cannot help the workloads that the installer waits for, since it comes only once they are done or healthy.
-	awaited := slices.DeleteFunc(s.manager.Active(), func(w *workload.Workload) bool {
+	awaited := slices.DeleteFunc(s.manager.ActiveSince(earlier), func(w *workload.Workload) bool {
 		inWave := step.Wait && w.ID.Kind != "CronJob" && (step.Health == nil || step.Health.Covers(w.Written))
 		isAwaited := step.Hook != "" && w.Finishes() || inWave
-		return !isAwaited || slices.Contains(earlier, w)
+		return !isAwaited
 	})
 	if err := s.check(awaited); err != nil {
 		return err

@@ -12,6 +12,8 @@ type journal struct {
 	cluster   *cluster.Cluster
 	recording bool
 	changes   []change
+	// depth counts the experiments that are under way, or being undone.
+	depth int
 }
 
 type change struct{ old, current kube.Object }
@@ -30,6 +32,8 @@ func newJournal(c *cluster.Cluster) *journal {
 func (j *journal) try(experiment func() error) error {
 	start, nested := len(j.changes), j.recording
 	j.recording = true
+	j.depth++
+	defer func() { j.depth-- }()
 	err := experiment()
 	j.recording = false
 	for _, undone := range slices.Backward(j.changes[start:]) {

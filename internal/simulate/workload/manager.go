@@ -12,6 +12,7 @@ import (
 	"github.com/willrun/willrun/internal/admission"
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/surroundings"
+	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/profile/wiring"
@@ -38,6 +39,10 @@ type Manager struct {
 	nodeCount    int
 	// active are the workloads whose controllers still act.
 	active []*Workload
+	// named has them by their name, and added counts all that ever were active.
+	named    map[cluster.ID][]*Workload
+	added    int
+	sleepers sleepers
 	// charges are what the new nodes of the checked workloads count against their pools' limits.
 	charges schedule.Charges
 	// evictedFrom has the former node of each pod that stands for the replacement of an evicted one.
@@ -49,11 +54,18 @@ type Manager struct {
 // NewManager returns a manager whose goroutines end with ctx.
 func NewManager(ctx context.Context, c *cluster.Cluster, around *surroundings.Surroundings, server *admission.Server) (*Manager, error) {
 	scheduler, err := schedule.New(ctx, c, around.Settings.NodeTemplates)
-	return &Manager{
+	m := &Manager{
 		ActFor: func(*manifest.Object) {},
 		ctx:    ctx, cluster: c, surroundings: around, server: server, scheduler: scheduler, journal: newJournal(c),
 		nodeCount: len(cluster.List[corev1.Node](c, "")), evictedFrom: map[cluster.ID]string{}, ending: map[string][]*corev1.Pod{},
-	}, err
+		named: map[cluster.ID][]*Workload{}, sleepers: sleepers{awaiting: map[event]map[*Workload]bool{}},
+	}
+	c.Watch(func(old, current kube.Object) {
+		if m.journal.depth == 0 {
+			m.sleepers.notice(old, current)
+		}
+	})
+	return m, err
 }
 
 // Autoscaler names what adds nodes to the cluster, or is "".
@@ -65,13 +77,40 @@ func (m *Manager) Try(experiment func() error) error { return m.journal.try(expe
 // Add makes a workload active, in the place of an earlier one of the same name.
 func (m *Manager) Add(w *Workload) {
 	if w.ID.Name != "" && !w.Refused() {
-		m.active = slices.DeleteFunc(m.active, func(earlier *Workload) bool { return earlier.ID == w.ID })
+		m.stop(slices.Clone(m.named[w.ID]))
 	}
-	m.active = append(m.active, w)
+	m.added++
+	w.number = m.added
+	m.active, m.named[w.ID] = append(m.active, w), append(m.named[w.ID], w)
+	m.sleepers.woken = append(m.sleepers.woken, w)
 }
 
-// Active returns the workloads whose controllers still act.
+// Active returns the workloads whose controllers still act, in the order in which they were added.
 func (m *Manager) Active() []*Workload { return slices.Clone(m.active) }
+
+// Added counts the workloads so far, for ActiveSince.
+func (m *Manager) Added() int { return m.added }
+
+// ActiveSince leaves out the first workloads that were added.
+func (m *Manager) ActiveSince(added int) []*Workload {
+	return slices.Clone(m.active[m.position(added+1):])
+}
+
+// ActiveNamed leaves out the workloads of other names.
+func (m *Manager) ActiveNamed(ids []cluster.ID) (workloads []*Workload) {
+	for _, id := range ids {
+		workloads = append(workloads, m.named[id]...)
+	}
+	slices.SortFunc(workloads, inOrderAdded)
+	return slices.Compact(workloads)
+}
+
+func inOrderAdded(a, b *Workload) int { return cmp.Compare(a.number, b.number) }
+
+func (m *Manager) position(number int) int {
+	at, _ := slices.BinarySearchFunc(m.active, number, func(w *Workload, number int) int { return cmp.Compare(w.number, number) })
+	return at
+}
 
 // Retire stops the controllers of workloads that an installer has waited for. The pods that end by themselves are gone by then.
 func (m *Manager) Retire(workloads ...*Workload) {
@@ -82,38 +121,83 @@ func (m *Manager) Retire(workloads ...*Workload) {
 			}
 		}
 	}
-	m.active = slices.DeleteFunc(m.active, func(w *Workload) bool { return slices.Contains(workloads, w) })
+	m.stop(workloads)
 }
 
-// Resync has the active workloads' pods admitted anew, since a change to the cluster may change the answer, and settles them.
-func (m *Manager) Resync() error {
-	for _, w := range m.active {
-		w.admitted, w.claims = nil, admission.Response{}
-	}
-	return m.Settle(m.active...)
-}
-
-// Settle lets the controllers act until nothing changes. Where real ones would race for room, the pods
-// with the fewest choices go first, so that a failure is one that no luck would avoid.
-func (m *Manager) Settle(workloads ...*Workload) error {
-	workloads = slices.Clone(workloads)
+func (m *Manager) stop(workloads []*Workload) {
 	for _, w := range workloads {
-		m.ActFor(w.Written)
-		if err := w.prepare(); err != nil {
-			return w.failed(err)
-		}
+		at := m.position(w.number)
+		w.retired, m.active = true, slices.Delete(m.active, at, at+1)
+		m.named[w.ID] = slices.DeleteFunc(m.named[w.ID], func(other *Workload) bool { return other == w })
 	}
-	slices.SortStableFunc(workloads, func(a, b *Workload) int {
-		return cmp.Or(cmp.Compare(b.priority(), a.priority()), cmp.Compare(a.schedulingRank(), b.schedulingRank()))
-	})
+}
+
+// Resync ends a step. It has pods admitted anew, since a change to the cluster may change the answer, and settles them.
+// It does so for the workloads that the changes may make act, and for those that are due to be checked before the next Resync.
+func (m *Manager) Resync(due ...*Workload) error {
+	for _, w := range due {
+		m.sleepers.wake(w)
+	}
+	m.sleepers.recent = map[event]bool{}
+	defer func() { m.sleepers.recent = nil }()
+	settled, err := m.settle(func() []*Workload {
+		woken := m.sleepers.takeWoken()
+		slices.SortFunc(woken, inOrderAdded)
+		for _, w := range woken {
+			w.admitted, w.claims, w.reads = nil, admission.Response{}, nil
+		}
+		return woken
+	}, inOrderAdded)
+	for _, w := range settled {
+		m.sleepers.lull(w)
+	}
+	return err
+}
+
+// Settle lets the controllers of some workloads act until nothing changes.
+func (m *Manager) Settle(workloads ...*Workload) error {
+	_, err := m.settle(func() (all []*Workload) {
+		all, workloads = workloads, nil
+		return all
+	}, func(_, _ *Workload) int { return 0 })
+	return err
+}
+
+// settle gives turns to the workloads that join, at the start and after each turn. Where real controllers would race for room,
+// the pods with the fewest choices go first, so that a failure is one that no luck would avoid.
+func (m *Manager) settle(joining func() []*Workload, amongEquals func(a, b *Workload) int) (workloads []*Workload, err error) {
+	join := func() (bool, error) {
+		joined := joining()
+		for _, w := range joined {
+			m.ActFor(w.Written)
+			if err := w.prepare(); err != nil {
+				return false, w.failed(err)
+			}
+		}
+		if workloads = append(workloads, joined...); len(joined) > 0 {
+			slices.SortStableFunc(workloads, func(a, b *Workload) int {
+				return cmp.Or(cmp.Compare(b.priority(), a.priority()), cmp.Compare(a.schedulingRank(), b.schedulingRank()), amongEquals(a, b))
+			})
+		}
+		return len(joined) > 0, nil
+	}
+	if _, err := join(); err != nil {
+		return nil, err
+	}
 	for revision := -1; revision != m.cluster.Revision(); {
 		revision = m.cluster.Revision()
-		for _, w := range workloads {
+		for turn := 0; turn < len(workloads); turn++ {
+			w := workloads[turn]
 			m.ActFor(w.Written)
 			if err := w.sync(); err != nil {
-				return w.failed(err)
+				return nil, w.failed(err)
+			}
+			if grown, err := join(); err != nil {
+				return nil, err
+			} else if grown {
+				turn = slices.Index(workloads, w)
 			}
 		}
 	}
-	return nil
+	return workloads, nil
 }

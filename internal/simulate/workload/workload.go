@@ -84,8 +84,14 @@ type Workload struct {
 	platformRules func(node string) []finding.Finding
 	platformGaps  []finding.Gap
 
-	// admitted is admission's answer for its pods, which are alike. It holds until the next step.
+	// number is its place among those that the manager has had.
+	number          int
+	asleep, retired bool
+
+	// admitted is admission's answer for its pods, which are alike. It holds until the workload wakes.
 	admitted *admission.Response
+	// reads are what admission has looked at for it since then.
+	reads []cluster.Query
 	// ownerResponse is admission's answer for the children's owner.
 	ownerResponse admission.Response
 	ownerStored   bool
@@ -194,6 +200,8 @@ func (w *Workload) admit(object kube.Object, creator string) (admission.Response
 	object.SetNamespace(w.ID.Namespace)
 	kube.Scheme.Default(object)
 	user := access.ServiceAccount(metav1.NamespaceSystem, creator)
+	w.cluster.OnRead = func(read cluster.Query) { w.reads = append(w.reads, read) }
+	defer func() { w.cluster.OnRead = nil }()
 	request := admission.Request{API: api, Object: object, User: user}
 	if w.StandIn != nil {
 		return w.StandIn(request)

@@ -1,0 +1,4 @@
+package simulate
+
+// KeepAwake has every workload admitted again after every step.
+func (s *Simulation) KeepAwake() { s.sleepless = true }
