@@ -53,6 +53,8 @@ type Options struct {
 
 	// Scrubber, unless it is nil, is shown each object and value that is read or rendered.
 	Scrubber *scrub.Scrubber
+	// OnProgress, unless it is nil, is called before each application is rendered.
+	OnProgress func(done, total int)
 
 	// pipes keeps what can be read only once, for the copies of these options that each cluster of a fleet is rendered with.
 	pipes map[string][]byte

@@ -21,10 +21,16 @@ type queue struct {
 	pending []*queued
 	// roots are the resources that deliver themselves, as Flux's bootstrap does.
 	roots map[install.Key]bool
+	// startTasks is called once what was rendered so far will not be taken back.
+	startTasks func()
+	onProgress func(done, total int)
 }
 
 func newQueue(env install.Env) *queue {
-	return &queue{env: env, byKey: map[install.Key]*queued{}, roots: map[install.Key]bool{}}
+	return &queue{
+		env: env, byKey: map[install.Key]*queued{}, roots: map[install.Key]bool{},
+		startTasks: func() {}, onProgress: func(int, int) {},
+	}
 }
 
 // queued is a resource, and how far it has come.
@@ -75,7 +81,7 @@ func (q *queue) enqueue(delivered []*install.Resource) error {
 			q.addDefinedTwice(one.Key, one.Source, earlier.Source)
 		}
 	}
-	q.pending = slices.Concat(first, rest, q.pending)
+	q.pending = slices.Insert(q.pending, 0, append(first, rest...)...)
 	return nil
 }
 
@@ -93,11 +99,12 @@ func (q *queue) addDefinedTwice(key install.Key, later, earlier manifest.Source)
 // installResources works until nothing is pending, and then ends the pass.
 func (q *queue) installResources() error {
 	for len(q.pending) > 0 && q.env.Files.Ctx.Err() == nil {
-		ready := slices.DeleteFunc(slices.Clone(q.pending), q.isHeld)
+		q.onProgress(len(q.byKey)-len(q.pending), len(q.byKey))
+		ready, next := q.nextReady()
 		var err error
-		switch next := slices.IndexFunc(ready, q.isWorthTrying); {
-		case next >= 0:
-			err = q.attempt(ready[next], len(ready) > 1)
+		switch {
+		case next != nil:
+			err = q.attempt(next, len(ready) > 1)
 		case len(ready) > 0:
 			err = q.attempt(firstIndependent(ready), false)
 		default:
@@ -115,6 +122,23 @@ func (q *queue) installResources() error {
 		failures = append(failures, installer.Finish(q.env))
 	}
 	return errors.Join(failures...)
+}
+
+// nextReady returns the first resource that is not held and is worth trying, or nil. It lists those that are not held:
+// all of them, or once it has found that one, enough to tell whether there is another.
+func (q *queue) nextReady() (ready []*queued, next *queued) {
+	for _, one := range q.pending {
+		if q.isHeld(one) {
+			continue
+		}
+		if ready = append(ready, one); next == nil && q.isWorthTrying(one) {
+			next = one
+		}
+		if next != nil && len(ready) > 1 {
+			break
+		}
+	}
+	return ready, next
 }
 
 // isHeld is true of a resource that must let another go first.

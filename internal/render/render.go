@@ -3,7 +3,10 @@ package render
 import (
 	"context"
 	"errors"
+	"runtime"
 	"strings"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/helm"
@@ -33,6 +36,8 @@ func Render(ctx context.Context, inputs []string, options Options, target instal
 }
 
 func renderOnce(ctx context.Context, inputs []string, options Options, target install.Target, all install.Installers) (*Plan, error) {
+	tasks, stopTasks := context.WithCancel(ctx)
+	defer stopTasks()
 	fetcher := source.NewFetcher(options.Offline)
 	defer fetcher.Close()
 	for _, offered := range options.OfferedSources {
@@ -52,6 +57,11 @@ func renderOnce(ctx context.Context, inputs []string, options Options, target in
 	}
 	out := install.NewOutput()
 	q := newQueue(install.Env{Files: files, Cluster: install.NewCluster(target), Out: out, Scrubber: options.Scrubber, Installers: all})
+	cores := semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0)))
+	q.startTasks = func() { out.StartTasks(tasks, cores) }
+	if options.OnProgress != nil {
+		q.onProgress = options.OnProgress
+	}
 	defer learnSteps(options.Scrubber, out)
 	items, err := readInputs(q.env, inputs, options)
 	if err != nil {
@@ -77,6 +87,9 @@ func renderOnce(ctx context.Context, inputs []string, options Options, target in
 	}
 	out.SoftenDoubted()
 	out.Resources = q.resources()
+	if err := out.FinishTasks(tasks, cores); err != nil {
+		return nil, err
+	}
 	out.Notes = append(out.Notes, fetcher.Notes()...)
 	for i, note := range out.Notes {
 		out.Notes[i] = strings.TrimSuffix(note, ".") + "."

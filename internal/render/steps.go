@@ -21,7 +21,10 @@ func (q *queue) installInputs(items []inputItem) error {
 	for _, item := range items {
 		plain[item.run()] = append(plain[item.run()], item.Objects...)
 	}
-	for _, item := range items {
+	for i, item := range items {
+		if item.Install != nil {
+			q.onProgress(i, len(items))
+		}
 		sent := delivery{before: out.Mark(), name: item.Path, application: cmp.Or(item.Application, item.options.Name)}
 		out.Part = q.partOfInput(item)
 		for _, object := range item.Objects {
@@ -100,6 +103,7 @@ func (d delivery) isEmpty() bool {
 func (q *queue) accept(sent delivery) error {
 	out, cluster := q.env.Out, q.env.Cluster
 	defer out.Credit(sent.before, sent.application)
+	q.startTasks()
 	if sent.isEmpty() && finding.HasError(out.Since(sent.before).Findings) {
 		out.AddUnseen(sent.name)
 	}

@@ -18,7 +18,7 @@ import (
 func FetchDependencies(files *install.Files, chart *source.Chart, tree *source.Tree) error {
 	load := source.LoadChart
 	if tree != nil {
-		load = tree.Chart
+		load = func(path string) (*source.Chart, error) { return files.Fetcher.ChartIn(tree, path) }
 	}
 	for _, wanted := range missingDependencies(chart.Chart) {
 		if wanted.Repository == "" || !slices.Contains(missingDependencies(chart.Chart), wanted) {

@@ -23,7 +23,7 @@ func LoadChart(files *install.Files, tree *source.Tree, path string, at manifest
 	if !install.IsFile(path) && !install.IsFile(filepath.Join(path, ChartFile)) {
 		return nil, install.Refuse(finding.SourcePathMissing, at, "there is no chart at %s", tree.Show(path))
 	}
-	chart, err := tree.Chart(path)
+	chart, err := files.Fetcher.ChartIn(tree, path)
 	if err != nil {
 		return nil, install.Refuse(finding.ManifestUnreadable, at, "%v", err)
 	}

@@ -30,6 +30,8 @@ func TemplateFuncs(target install.Target) template.FuncMap {
 	}
 	hex := from(digits + "abcdef")
 	funcs := template.FuncMap{
+		"toYaml":       toYAML,
+		"fromYaml":     fromYAML,
 		"randAlphaNum": from(letters + digits),
 		"randAlpha":    from(letters),
 		"randNumeric":  from(digits),

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 
 	"github.com/willrun/willrun/internal/prose"
@@ -44,7 +43,7 @@ func validateValues(chart *chartv2.Chart, values map[string]any) error {
 func schemaFaults(chart *chartv2.Chart, values map[string]any, prefix []string) []schemaFault {
 	var faults []schemaFault
 	if chart.Schema != nil {
-		if err := commonutil.ValidateAgainstSingleSchema(values, chart.Schema); err != nil {
+		if err := validateAgainst(values, chart.Schema); err != nil {
 			faults = parseSchemaFaults(err.Error(), chart.Name(), prefix)
 		}
 	}

@@ -30,6 +30,7 @@ type ChartValues struct {
 }
 
 // judgeValues reports the values that do not do what was meant. The chart's own failure, if any, is the last finding.
+// For a chart that renders, the experiments are a task.
 func judgeValues(out *install.Output, job Job, given map[string]any, rendered *Rendered, failure error) {
 	described := job.labChart()
 	lab := values.NewLab(described, given, rendered.withNotes(), failure)
@@ -38,46 +39,58 @@ func judgeValues(out *install.Output, job Job, given map[string]any, rendered *R
 		own, _ := layer.Over(map[string]any{}) // They have all been merged already.
 		chart.own = append(chart.own, own)
 	}
-	if rendered != nil {
-		chart.objects = rendered.All()
-
+	if rendered == nil {
+		faults, complete := chart.Lab.Judge(chart.isUsers)
+		if chart.report(out, faults, complete); chart.failed {
+			out.Charts = append(out.Charts, chart)
+		}
+		return
 	}
-	faults, complete := chart.Lab.Judge(chart.isUsers)
+	chart.objects, out.Charts = rendered.All(), append(out.Charts, chart)
+	var faults []values.Fault
+	var complete bool
+	var note string
+	out.AddTask(install.Task{
+		Work: func() {
+			if faults, complete = chart.Lab.Judge(chart.isUsers); chart.Lab.Renders() > 0 && job.Owner == install.NoOwner {
+				note = noteOfOfflineRender(job, described, given, chart.objects)
+			}
+		},
+		Report: func(out *install.Output) error {
+			chart.report(out, faults, complete)
+			if out.Findings = append(out.Findings, chart.lostNulls()...); note != "" {
+				out.AddNote("%s", note)
+			}
+			return job.exceeded()
+		},
+	})
+}
+
+func (c *ChartValues) report(out *install.Output, faults []values.Fault, complete bool) {
 	last := len(out.Findings) - 1
 	for _, fault := range faults {
 		switch {
 		case fault.Kind == values.Breaks:
-			chart.blame(&out.Findings[last], fault)
-			chart.Faults = append(chart.Faults, fault)
-			chart.failed = true
-		case !chart.isAnchored(fault):
-			out.Findings = append(out.Findings, chart.finding(fault))
-			chart.Faults = append(chart.Faults, fault)
+			c.blame(&out.Findings[last], fault)
+			c.Faults, c.failed = append(c.Faults, fault), true
+		case !c.isAnchored(fault):
+			out.Findings, c.Faults = append(out.Findings, c.finding(fault)), append(c.Faults, fault)
 		}
 	}
-	if rendered != nil {
-		out.Findings = append(out.Findings, chart.lostNulls()...)
-	}
-	if rendered != nil || chart.failed {
-		out.Charts = append(out.Charts, chart)
-	}
 	if !complete {
-		why := fmt.Sprintf("after %d renders, not every value had been seen to take effect", chart.Lab.Renders())
-		out.AddGap(job.valuesGap("the values", why))
-	}
-	if rendered != nil && chart.Lab.Renders() > 0 && job.Owner == install.NoOwner {
-		noteOfflineRender(out, job, described, given, rendered)
+		why := fmt.Sprintf("after %d renders, not every value had been seen to take effect", c.Lab.Renders())
+		out.AddGap(c.job.valuesGap("the values", why))
 	}
 }
 
-// noteOfflineRender tells of the objects that a pipeline which runs `helm template` would not get.
-func noteOfflineRender(out *install.Output, job Job, described values.Chart, given map[string]any, rendered *Rendered) {
+// noteOfOfflineRender tells of the objects that a pipeline which runs `helm template` would not get, or is "".
+func noteOfOfflineRender(job Job, described values.Chart, given map[string]any, rendered []*manifest.Object) string {
 	unknownToHelm := slices.DeleteFunc(described.APIsAskedFor(), func(api string) bool {
 		parts := strings.Split(api, "/")
 		return !slices.Contains(job.Target.APIVersions, api) || common.DefaultVersionSet.Has(strings.Join(parts[:min(2, len(parts))], "/"))
 	})
 	if len(unknownToHelm) == 0 {
-		return
+		return ""
 	}
 	job.SkipSchema, job.Target.APIVersions = true, slices.DeleteFunc(slices.Clone(job.Target.APIVersions), func(api string) bool {
 		return slices.Contains(unknownToHelm, api)
@@ -85,18 +98,19 @@ func noteOfflineRender(out *install.Output, job Job, described values.Chart, giv
 	job.TemplateOnly = true
 	offline, err := job.run(given)
 	if err != nil {
-		return
+		return ""
 	}
 	var lost []string
-	for _, object := range rendered.All() {
+	for _, object := range rendered {
 		if !slices.ContainsFunc(offline.All(), func(other *manifest.Object) bool { return other.String() == object.String() }) {
 			lost = append(lost, object.String())
 		}
 	}
-	if len(lost) > 0 {
-		out.AddNote("chart %s renders %s because of what the cluster serves; `helm template` needs --api-versions %s to do the same",
-			job.Chart.Name(), some(lost), strings.Join(unknownToHelm, ","))
+	if len(lost) == 0 {
+		return ""
 	}
+	return fmt.Sprintf("chart %s renders %s because of what the cluster serves; `helm template` needs --api-versions %s to do the same",
+		job.Chart.Name(), some(lost), strings.Join(unknownToHelm, ","))
 }
 
 // layerOf returns the last layer that sets a value.

@@ -18,6 +18,7 @@ type Output struct {
 	Charts []Chart
 
 	doubted []doubtedFailure
+	tasks   []*task
 }
 
 // Chart is the record of a chart's values. It is kept here so that Undo takes it back, and package helm reads it.
@@ -56,6 +57,9 @@ func (o *Output) Credit(mark Mark, application string) {
 	}
 	for i := range added.Gaps {
 		added.Gaps[i].Application = cmp.Or(added.Gaps[i].Application, application)
+	}
+	for _, t := range o.tasks[len(mark.then.tasks):] {
+		t.application = cmp.Or(t.application, application)
 	}
 }
 

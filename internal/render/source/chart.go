@@ -6,6 +6,7 @@ import (
 	"compress/gzip"
 	"fmt"
 	"io"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -220,6 +221,14 @@ func (c *Chart) Locate(field string) manifest.Source {
 
 // Copy returns a chart that Helm may change, as it does when it applies conditions and aliases.
 func (c *Chart) Copy() *chartv2.Chart { return copyChart(c.Chart) }
+
+// clone returns a chart whose metadata, lists of files and subcharts may be changed, and whose values may be replaced.
+func (c *Chart) clone() *Chart {
+	own := *c
+	own.Chart, own.paths, own.crds = c.Copy(), maps.Clone(c.paths), maps.Clone(c.crds)
+	own.Templates, own.Files = slices.Clone(c.Templates), slices.Clone(c.Files)
+	return &own
+}
 
 func copyChart(chart *chartv2.Chart) *chartv2.Chart {
 	copied, metadata := *chart, *chart.Metadata

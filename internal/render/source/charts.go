@@ -58,8 +58,25 @@ func pinned(version string) bool {
 	return err == nil || isDigest(version)
 }
 
-// Chart returns the chart that ref names, newly loaded.
+// Chart returns the chart that ref names. It is loaded once, and each caller gets a copy that it may change.
 func (f *Fetcher) Chart(ctx context.Context, ref ChartRef) (*Chart, error) {
+	return f.copyOf(fmt.Sprintf("%#v", ref), func() (*Chart, error) { return f.fetchChart(ctx, ref) })
+}
+
+// ChartIn is Chart for a folder or an archive in a tree.
+func (f *Fetcher) ChartIn(tree *Tree, path string) (*Chart, error) {
+	return f.copyOf(fmt.Sprintf("%q", []string{tree.Dir, path, tree.Show(path)}), func() (*Chart, error) { return tree.Chart(path) })
+}
+
+func (f *Fetcher) copyOf(key string, load func() (*Chart, error)) (*Chart, error) {
+	chart, err := once(f.charts, key, load)
+	if err != nil {
+		return nil, err
+	}
+	return chart.clone(), nil
+}
+
+func (f *Fetcher) fetchChart(ctx context.Context, ref ChartRef) (*Chart, error) {
 	ref, alias, err := f.configured(ref)
 	if err != nil {
 		return nil, err

@@ -45,6 +45,7 @@ type Fetcher struct {
 	refs      map[string]fetched[refListing]
 	trees     map[string]fetched[*Tree]
 	files     map[string]fetched[[]byte]
+	charts    map[string]fetched[*Chart]
 	temporary []string
 	notes     []string
 }
@@ -72,6 +73,7 @@ func NewFetcher(offline bool) *Fetcher {
 		refs:    map[string]fetched[refListing]{},
 		trees:   map[string]fetched[*Tree]{},
 		files:   map[string]fetched[[]byte]{},
+		charts:  map[string]fetched[*Chart]{},
 	}
 }
 
