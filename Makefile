@@ -5,9 +5,12 @@ include tools/tools.mk
 include tools/argocd/argocd.mk
 include tools/flux/flux.mk
 
+# willrun loads no Go plugin for Kustomize. With the means to, the linker would keep all unused code, and each start would be slower.
+TAGS = kustomize_disable_go_plugin_support
+
 ## build: build bin/willrun
 build:
-	go build -o bin/willrun ./cmd/willrun
+	go build -tags $(TAGS) -o bin/willrun ./cmd/willrun
 
 ## dist: build archives, their checksums and a krew manifest into dist/; PLATFORMS picks some, and VERSION names them
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
@@ -18,7 +21,7 @@ dist:
 	$(PACK) -check
 	rm -rf dist
 	for platform in $(PLATFORMS); do \
-		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath \
+		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -tags $(TAGS) -trimpath \
 			-ldflags '-s -w -X github.com/willrun/willrun/internal/cli.releasedAs=$(VERSION)' \
 			-o dist/build/$$platform/ ./cmd/willrun || exit; \
 	done

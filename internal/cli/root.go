@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/willrun/willrun/internal/cli/heap"
 	"github.com/willrun/willrun/internal/fleet"
 	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/report"
@@ -133,6 +134,14 @@ Exit codes: 0 it runs; 1 an error was found; 2 willrun could not do its job;
 	help, _, _ := root.Find([]string{"help"})
 	help.Example = "  willrun help check\n  willrun help cis plan"
 	return root
+}
+
+func paceCollector(cmd *cobra.Command, _ []string) {
+	if cmd.Name() == "audit" {
+		heap.Pace(heap.SaveMemory)
+	} else {
+		heap.Pace(heap.SaveTime)
+	}
 }
 
 func usageError(cmd *cobra.Command, format string, args ...any) error {

@@ -91,12 +91,16 @@ func (t *targetFlags) runOnEach(cmd *cobra.Command, engines *engineFlags, job fu
 		}
 		return err
 	}
+	progress := newProgressLine(cmd.ErrOrStderr())
 	tasks := make([]fleet.Task, len(t.members))
 	for i, m := range t.members {
 		tasks[i] = func() (_ int64, _ func() error, err error) {
 			run := clusterRun{index: i}
 			if run.engine, err = engines.engineFor(t.config, m); err != nil {
 				return 0, nil, err
+			}
+			if run.engine.OnProgress = progress.of(""); len(t.members) > 1 {
+				run.engine.OnProgress = progress.of(m.Name)
 			}
 			if run.options, err = t.optionsFor(cmd, m, common); err != nil {
 				return 0, nil, err

@@ -72,6 +72,7 @@ func (e *Engine) Check(ctx context.Context, t *target.Target, request Request) (
 	check := &Check{Engine: e, Target: t}
 	check.simulating, check.stop = context.WithCancelCause(ctx)
 	defer check.stop(nil)
+	defer e.report(Progress{Phase: Ended})
 	for _, stage := range stages(request) {
 		if stage == nil {
 			continue
@@ -86,6 +87,8 @@ func (e *Engine) Check(ctx context.Context, t *target.Target, request Request) (
 
 // Render is the first stage of a check by itself.
 func (e *Engine) Render(ctx context.Context, t *target.Target, request Request) (*render.Plan, error) {
+	request.Options.OnProgress = e.counting(Rendering)
+	defer e.report(Progress{Phase: Ended})
 	return simulate.Plan(ctx, t.Cluster, &t.Surroundings, request.Inputs, request.Options, e.Profiles)
 }
 
@@ -105,7 +108,7 @@ func renderInputs(request Request) Stage {
 
 func startSimulation(_ context.Context, check *Check) (err error) {
 	options := check.Engine.simulation(check.Target)
-	options.OnLimit = check.stop
+	options.OnLimit, options.OnProgress = check.stop, check.Engine.counting(Installing)
 	check.simulation, err = simulate.New(check.simulating, check.Target.Cluster, check.Plan, options)
 	return err
 }
@@ -115,6 +118,7 @@ func installPlan(_ context.Context, check *Check) error { return check.simulatio
 
 // checkWorkloads says whether the pods are created, placed and started, also those that operators will make.
 func checkWorkloads(_ context.Context, check *Check) (err error) {
+	check.Engine.report(Progress{Phase: Judging})
 	check.Predicted, err = check.simulation.CheckWorkloads()
 	return err
 }

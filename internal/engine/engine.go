@@ -23,6 +23,8 @@ type Engine struct {
 	Kyverno *kyverno.Command
 	// Images is nil unless the user lets willrun ask registries.
 	Images surroundings.ImageReader
+	// OnProgress may be nil.
+	OnProgress func(Progress)
 }
 
 // Open reads a cluster for this engine's checks.

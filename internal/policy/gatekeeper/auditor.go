@@ -134,7 +134,7 @@ func (a *Auditor) Sync(object *manifest.Object) error {
 func (a *Auditor) Ready(known func(schema.GroupKind) bool, redacted bool) error {
 	for _, p := range a.programs {
 		missing := a.inventory.inventoryGaps(p, known)
-		if field := p.mentions.Dropped(); redacted && field != "" {
+		if field := p.mentions().Dropped(); redacted && field != "" {
 			missing.fatal = redactedError(field)
 		}
 		a.shortfalls[p] = missing

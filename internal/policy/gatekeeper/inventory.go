@@ -99,7 +99,7 @@ func (i *inventory) add(head *unstructured.Unstructured, document []byte) error 
 	}
 	for _, p := range i.readers {
 		if p.reads.Inventory != nil && i.redacted[p] == "" {
-			i.redacted[p] = p.mentions.Needs(pruneForInventory(head, document, p.reads.Inventory))
+			i.redacted[p] = p.mentions().Needs(pruneForInventory(head, document, p.reads.Inventory))
 		}
 	}
 	path := inventoryPath(head)

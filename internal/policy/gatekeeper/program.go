@@ -87,7 +87,7 @@ type program struct {
 	rego  *ast.Compiler
 	reads reads.Policy
 	// mentions knows the field names in the code and the parameters.
-	mentions redact.Reader
+	mentions func() redact.Reader
 	// loaded holds each constraint as Gatekeeper has it, by name, and refused why it does not have the others.
 	loaded  map[string]*unstructured.Unstructured
 	refused map[string]error
@@ -121,7 +121,8 @@ func compile(t *template, engine string, constraints []*Constraint, store storag
 			texts = append(texts, p.loaded[c.Name].Object["spec"])
 		}
 	}
-	p.mentions = redact.Reads(fmt.Sprint(texts...))
+	text := fmt.Sprint(texts...)
+	p.mentions = sync.OnceValue(func() redact.Reader { return redact.Reads(text) })
 	return p, nil
 }
 

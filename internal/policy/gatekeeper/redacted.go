@@ -20,7 +20,7 @@ func (p *program) readsRedacted(s *subject) error {
 	if !redact.In(document) {
 		return nil
 	}
-	if field := p.mentions.Needs(p.reads.Object.Mask(nil, document)); field != "" {
+	if field := p.mentions().Needs(p.reads.Object.Mask(nil, document)); field != "" {
 		return redactedError(field)
 	}
 	return nil
