@@ -29,7 +29,8 @@ func checkRepository(t *testing.T, e *engine.Engine, r gitops.Repository) *findi
 	if err != nil {
 		t.Fatal(err)
 	}
-	request := engine.Request{Inputs: []string{filepath.Join(r.Dir, gitops.Fleet)}, Options: render.Options{Offline: true, Sources: r.Sources()}}
+	request := engine.Request{Inputs: []string{filepath.Join(r.Dir, gitops.Fleet)}}
+	request.Options = render.Options{Offline: true, Sources: r.Sources()}
 	result, err := check(t.Context(), e, string(snapshot), request)
 	if err != nil {
 		t.Fatal(err)

@@ -28,7 +28,9 @@ func TestThePlainPassAcceptsWhatTheFullOnesLeaveAsItIs(t *testing.T) {
 		`{"a": ["b", "c"], "b": {"a": 10 , "c": [ "a" ] },` + "\n" + ` "d": {"b": 1}}`,
 		`{"a":{"b":"c","c":"b"},"b":[{"a":1},{"a":1}]}`,
 	}
-	parts := []string{"", "a", "b", `"`, `\`, ",", ":", "{", "}", "[", "]", "0", "1", ".5", "e1", "-", " ", "\n", "\x00", "é", `"a":1,`, `\u`}
+	parts := []string{
+		"", "a", "b", `"`, `\`, ",", ":", "{", "}", "[", "]", "0", "1", ".5", "e1", "-", " ", "\n", "\x00", "é", `"a":1,`, `\u`,
+	}
 	random, accepted := rand.New(rand.NewPCG(1, 1)), 0
 	var plain plainJSON
 	const trials = 200_000

@@ -46,9 +46,11 @@ func (c crowd) node(name string) string {
 }
 
 func (c crowd) podSpec() string {
-	term := fmt.Sprintf("requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: host, labelSelector: {matchLabels: {tier: %s}}, %s}]",
+	const required = "requiredDuringSchedulingIgnoredDuringExecution"
+	term := fmt.Sprintf(required+": [{topologyKey: host, labelSelector: {matchLabels: {tier: %s}}, %s}]",
 		c.pick("front", "back"), c.sometimes(40, "namespaceSelector: {matchLabels: {open: 'yes'}}"))
-	return fmt.Sprintf("containers: [{name: main, image: 'main:%d', resources: {requests: {cpu: %s}}}], ", c.IntN(2), c.pick("100m", "1", "2")) +
+	const containers = "containers: [{name: main, image: 'main:%d', resources: {requests: {cpu: %s}}}], "
+	return fmt.Sprintf(containers, c.IntN(2), c.pick("100m", "1", "2")) +
 		c.sometimes(20, "serviceAccountName: robot, ") + c.sometimes(20, "priorityClassName: high, ") +
 		c.sometimes(10, "nodeSelector: {disk: fast}, ") + c.sometimes(10, "hostPID: true, ") +
 		c.sometimes(15, "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}], ") +
@@ -59,8 +61,8 @@ func (c crowd) podSpec() string {
 
 func (c crowd) workload() string {
 	kind, number := c.pick("Deployment", "Deployment", "Deployment", "StatefulSet", "DaemonSet", "Job", "Pod"), c.IntN(4)
-	name := fmt.Sprint(strings.ToLower(kind), number)
-	template := fmt.Sprintf("template: {metadata: {labels: {app: %s, tier: %s}}, spec: {%s", name, []string{"front", "back"}[number%2], c.podSpec())
+	name, tier := fmt.Sprint(strings.ToLower(kind), number), []string{"front", "back"}[number%2]
+	template := fmt.Sprintf("template: {metadata: {labels: {app: %s, tier: %s}}, spec: {%s", name, tier, c.podSpec())
 	selector, replicas := "selector: {matchLabels: {app: "+name+"}}, ", fmt.Sprintf("replicas: %d, ", 1+c.IntN(3))
 	switch kind {
 	case "Pod":
@@ -88,21 +90,23 @@ func (c crowd) other() string {
 		"{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: disks}, provisioner: disks.example}",
 		"{apiVersion: v1, kind: PersistentVolumeClaim, "+c.metadata("data")+", spec: {"+claimSpec+"}}",
 		"{apiVersion: v1, kind: ResourceQuota, "+c.metadata("quota")+", spec: {hard: {pods: '"+c.pick("2", "4", "9")+"'}}}",
-		"{apiVersion: v1, kind: LimitRange, "+c.metadata("range")+", spec: {limits: [{type: Container, max: {cpu: "+c.pick("1", "3")+"}}]}}",
+		"{apiVersion: v1, kind: LimitRange, "+c.metadata("range")+
+			", spec: {limits: [{type: Container, max: {cpu: "+c.pick("1", "3")+"}}]}}",
 		fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {open: '%s', pod-security.kubernetes.io/enforce: %s}}}",
 			c.pick("east", "west"), c.pick("yes", "no"), c.pick("baseline", "privileged")),
 		// The policy's parameter and the webhook's backend are in another namespace than the pods.
 		"{apiVersion: v1, kind: ConfigMap, metadata: {name: gate, namespace: default}, data: {open: '"+c.pick("yes", "no")+"'}}",
 		admission+"kind: ValidatingAdmissionPolicy, metadata: {name: gate}, spec: {paramKind: {apiVersion: v1, kind: ConfigMap}, "+
 			"matchConstraints: {resourceRules: "+onPods+`}, validations: [{expression: "params.data.open == 'yes'"}]}}`+"\n---\n"+
-			admission+"kind: ValidatingAdmissionPolicyBinding, metadata: {name: gate}, spec: {policyName: gate, validationActions: [Deny], "+
-			"paramRef: {name: gate, namespace: default, parameterNotFoundAction: Deny}}}",
+			admission+"kind: ValidatingAdmissionPolicyBinding, metadata: {name: gate}, spec: {policyName: gate, "+
+			"validationActions: [Deny], paramRef: {name: gate, namespace: default, parameterNotFoundAction: Deny}}}",
 		"{apiVersion: v1, kind: Service, metadata: {name: hook, namespace: default}, spec: {ports: [{port: 443}]}}",
 	)
 }
 
 const hookWithoutBackend = `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: hook},
-  webhooks: [{name: hook.example.com, sideEffects: None, admissionReviewVersions: [v1], clientConfig: {service: {namespace: default, name: hook}},
+  webhooks: [{name: hook.example.com, sideEffects: None, admissionReviewVersions: [v1],
+    clientConfig: {service: {namespace: default, name: hook}},
     rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]}]}`
 
 func (c crowd) cluster() string {

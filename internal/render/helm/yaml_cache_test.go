@@ -15,7 +15,8 @@ import (
 
 func TestYAMLIsConvertedAsByHelmHoweverOften(t *testing.T) {
 	// The template changes what it gets, which must not reach the next caller.
-	const text = `{{ $got := fromYaml .Values.text }}{{ printf "%#v" $got }} {{ toYaml $got }} {{ toYaml .Values.text }} {{ toYaml .Values.absent }}
+	const text = `{{ $got := fromYaml .Values.text }}{{ printf "%#v" $got }} {{ toYaml $got }}
+{{ toYaml .Values.text }} {{ toYaml .Values.absent }}
 {{ range $got }}{{ if kindIs "map" . }}{{ set . "seen" (len .) }}{{ end }}{{ end }}{{ if $got }}{{ set $got "seen" (len $got) }}{{ end }}`
 	chart := &chartv2.Chart{
 		Metadata: &chartv2.Metadata{Name: "web"}, Templates: []*common.File{{Name: "templates/out", Data: []byte(text)}},

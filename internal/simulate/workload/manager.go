@@ -176,7 +176,8 @@ func (m *Manager) settle(joining func() []*Workload, amongEquals func(a, b *Work
 		}
 		if workloads = append(workloads, joined...); len(joined) > 0 {
 			slices.SortStableFunc(workloads, func(a, b *Workload) int {
-				return cmp.Or(cmp.Compare(b.priority(), a.priority()), cmp.Compare(a.schedulingRank(), b.schedulingRank()), amongEquals(a, b))
+				byRank := cmp.Compare(a.schedulingRank(), b.schedulingRank())
+				return cmp.Or(cmp.Compare(b.priority(), a.priority()), byRank, amongEquals(a, b))
 			})
 		}
 		return len(joined) > 0, nil
