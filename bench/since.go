@@ -17,7 +17,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster/helmstore"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
-	"github.com/willrun/willrun/internal/render/install"
+	installer "github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/testenv/gitops"
 )
 
@@ -77,14 +77,14 @@ func writeInstalled(to io.Writer, r gitops.Repository) error {
 		fmt.Fprintf(out, "---\n%s\n", line)
 	}
 	for app := range r.Apps {
-		release := install.Release{Name: gitops.Name(app), Namespace: gitops.Name(app)}
+		release := installer.Release{Name: gitops.Name(app), Namespace: gitops.Name(app)}
 		arguments := r.TemplateArguments(app)
 		text, err := exec.Command(*helm, append(arguments, "--include-crds", "--no-hooks")...).Output()
 		objects, parseErr := manifest.Reader{Generated: true}.Parse(release.Name, text)
 		description, readErr := manifest.ReadBytes(filepath.Join(arguments[2], "Chart.yaml"))
 		chart, chartErr := manifest.ParseDocument("Chart.yaml", description)
 		labels, annotations := release.Marks()
-		objects, markErr := install.WithMetadata(objects, labels, annotations)
+		objects, markErr := installer.WithMetadata(objects, labels, annotations)
 		if err := errors.Join(err, parseErr, readErr, chartErr, markErr); err != nil {
 			return err
 		}
@@ -98,8 +98,8 @@ func writeInstalled(to io.Writer, r gitops.Repository) error {
 			if err != nil {
 				return err
 			}
-			held.SetNamespace(install.KeyOf(object, release.Namespace).Namespace)
-			if put(held); !install.IsCRD(object) {
+			held.SetNamespace(installer.KeyOf(object, release.Namespace).Namespace)
+			if put(held); !installer.IsCRD(object) {
 				record.Objects = append(record.Objects, helmstore.Object{
 					APIVersion: held.GetAPIVersion(), Kind: held.GetKind(), Namespace: object.Namespace, Name: object.Name,
 				})
