@@ -203,6 +203,8 @@ func (t *trial) settings() (a answer) {
 				name += " in " + v.file
 			} else if c.subject.word == "args" && v.unknown() == nil {
 				name = "the argument " + strings.SplitN(v.Text(), "=", 2)[0]
+			} else if c.subject.word == "count" {
+				name = c.subject.core().title()
 			}
 			a.add(just(cmp.Or(v.label, name, c.subject.text)))
 		}

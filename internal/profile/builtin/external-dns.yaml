@@ -76,11 +76,24 @@ rules:
   - name: switch-with-value
     when:
       args:
-        matches:
-          - '^--(cloudflare-proxied|pihole-tls-skip-verify|dry-run|events|once|publish-(host-ip|internal-services))='
-          - '^--(aws-(prefer-cname|evaluate-target-health|zone-match-parent)|rfc2136-(insecure|tsig-axfr|gss-tsig|use-tls))='
-          - '^--ignore-(hostname-annotation|ingress-tls-spec|ingress-rules-spec)='
-    message: one of its switches, such as --cloudflare-proxied, is given a value, so it exits at start
+        - --aws-evaluate-target-health=*
+        - --aws-prefer-cname=*
+        - --aws-zone-match-parent=*
+        - --cloudflare-proxied=*
+        - --dry-run=*
+        - --events=*
+        - --ignore-hostname-annotation=*
+        - --ignore-ingress-rules-spec=*
+        - --ignore-ingress-tls-spec=*
+        - --once=*
+        - --pihole-tls-skip-verify=*
+        - --publish-host-ip=*
+        - --publish-internal-services=*
+        - --rfc2136-gss-tsig=*
+        - --rfc2136-insecure=*
+        - --rfc2136-tsig-axfr=*
+        - --rfc2136-use-tls=*
+    message: <setting> is a switch and is given a value, so it exits at start
     advice: Write the switch without =true, or leave it out.
     source: flags
   - name: flag-repeated

@@ -20,9 +20,10 @@ rules:
     unless: &securedOtherwise
       env DISABLE_INSTALL_DEMO_CONFIG: true
       env DISABLE_SECURITY_PLUGIN: true
-      ConfigMap/* opensearch.yml: {matches: '(?m)^plugins(:|\.security)'}
       container command: set
       StatefulSet.apps/<metadata.name> status.readyReplicas: {above: 0}
+    cel: &withDemoSecurity >-
+      ${!cluster.list('ConfigMap', ns).exists(c, c.get('data', {}).get('opensearch.yml', '').matches('(?m)^plugins(:|[.]security)'))}
     message: OPENSEARCH_INITIAL_ADMIN_PASSWORD is not set, so OpenSearch exits at start
     advice: Set that variable from a Secret, or bring your own security configuration and set DISABLE_INSTALL_DEMO_CONFIG to true.
     helm: extraEnvs
@@ -32,6 +33,7 @@ rules:
     when:
       env OPENSEARCH_INITIAL_ADMIN_PASSWORD: {matches: '^(.{1,7}|[^A-Z]+|[^a-z]+|[^0-9]+|[A-Za-z0-9]+)$'}
     unless: *securedOtherwise
+    cel: *withDemoSecurity
     message: OPENSEARCH_INITIAL_ADMIN_PASSWORD is too weak, so OpenSearch exits at start
     advice: Use at least 8 characters, with an upper-case letter, a lower-case letter, a digit and a special character.
     source: password

@@ -45,8 +45,13 @@ rules:
   - name: switch-with-value
     when:
       args:
-        matches: '^--(web\.enable-(lifecycle|admin-api|remote-write-receiver|otlp-receiver)|storage\.tsdb\.(no-lockfile|wal-compression))='
-    message: one of its switches, such as --web.enable-lifecycle, is given a value, so Prometheus exits at start
+        - --web.enable-admin-api=*
+        - --web.enable-lifecycle=*
+        - --web.enable-otlp-receiver=*
+        - --web.enable-remote-write-receiver=*
+        - --storage.tsdb.no-lockfile=*
+        - --storage.tsdb.wal-compression=*
+    message: <setting> is a switch and is given a value, so Prometheus exits at start
     advice: Write the switch without =true, or leave it out.
     source: flags
   - name: flag-repeated

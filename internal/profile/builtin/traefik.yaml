@@ -41,15 +41,25 @@ references:
     severity: warning
     source: routes
 
+# Traefik takes a flag's name in any case, so a * stands where a capital is usual.
 rules:
   - name: dropped-in-3
     versions: ">=3"
-    when:
-      args:
-        matches:
-          - '(?i)^--(pilot|experimental\.http3|metrics\.influxdb|providers\.(marathon|rancher))([.=]|$)'
-          - '(?i)^--tracing\.(jaeger|zipkin|datadog|instana|haystack|elastic|spanNameLimit)([.=]|$)'
-    message: an argument sets what Traefik 3 has removed (Pilot, experimental.http3, InfluxDB 1 or a tracing backend), so it exits at start
+    any:
+      flag pilot*: set
+      flag experimental.http3: set
+      flag metrics.influxdb: set
+      flag metrics.influxdb.*: set
+      flag providers.marathon*: set
+      flag providers.rancher*: set
+      flag tracing.datadog*: set
+      flag tracing.elastic*: set
+      flag tracing.haystack*: set
+      flag tracing.instana*: set
+      flag tracing.jaeger*: set
+      flag tracing.span*imit: set
+      flag tracing.zipkin*: set
+    message: Traefik 3 no longer has <setting>, so it exits at start
     advice: Remove it. Traces now go out with --tracing.otlp.
     source: dropped
   - name: old-group
@@ -62,7 +72,7 @@ rules:
   - name: new-crds-missing
     versions: ">=2.10"
     when:
-      args: {matches: '(?i)^--providers\.kubernetescrd(=true)?$'}
+      flag providers.kubernetescrd: true
       api IngressRoute.traefik.containo.us: set
       api IngressRoute.traefik.io: unset
     message: >-
@@ -73,7 +83,7 @@ rules:
   - name: gateway-crds-missing
     versions: ">=3"
     when:
-      args: {matches: '(?i)^--providers\.kubernetesgateway(=true)?$'}
+      flag providers.kubernetesgateway: true
     any:
       api gateway.networking.k8s.io/v1/Gateway: unset
       api gateway.networking.k8s.io/v1/HTTPRoute: unset
@@ -84,7 +94,7 @@ rules:
   - name: gateway-crds-older-than-1-4
     versions: ">=3.6"
     when:
-      args: {matches: '(?i)^--providers\.kubernetesgateway(=true)?$'}
+      flag providers.kubernetesgateway: true
       api gateway.networking.k8s.io/v1/HTTPRoute: set
       api gateway.networking.k8s.io/v1/BackendTLSPolicy: unset
     message: its Gateway provider waits for version v1 of BackendTLSPolicy, which the cluster does not serve, so it serves no route
@@ -93,7 +103,7 @@ rules:
   - name: gateway-crds-older-than-1-5
     versions: ">=3.7"
     when:
-      args: {matches: '(?i)^--providers\.kubernetesgateway(=true)?$'}
+      flag providers.kubernetesgateway: true
       api gateway.networking.k8s.io/v1/BackendTLSPolicy: set
       api gateway.networking.k8s.io/v1/TLSRoute: unset
     message: its Gateway provider waits for version v1 of TLSRoute, which the cluster does not serve, so it serves no route
@@ -105,22 +115,22 @@ rules:
     each: spec.routes
     when:
       addon traefik: set
-      item match:
-        matches:
-          - '\b(Headers|HeadersRegexp|HostHeader)\('
-          - '\b(Host|Path|PathPrefix|Method|ClientIP)\(`[^`]*`\s*,'
-          - 'HostRegexp\(`[^`]*\{[a-z]\w*[:}]'
     unless:
       item syntax: v2
-      args: {matches: '(?i)^--(core\.defaultRuleSyntax=v2|configFile)'}
+      flag core.default*yntax: v2
+      flag config*ile: set
       addon traefik: "<3"
-    message: the rule <item match> is in the syntax of Traefik 2, so Traefik 3 does not serve the route
+    # A route may match on a credential, and a plain subject would have a snapshot keep it.
+    cel: >-
+      ${item.get('match', '').matches('(Headers|HeadersRegexp|HostHeader)[(]|HostRegexp[(]`[^`]*[{][a-z]+[:}]|' +
+      '(Host|Path|PathPrefix|Method|ClientIP)[(]`[^`]*` *,')}
+    message: the match of a route is in the syntax of Traefik 2, so Traefik 3 does not serve it
     advice: Give each matcher one value and join them with ||, use Header for Headers, and give HostRegexp a plain regular expression.
     source: dropped
   - name: entry-point-unknown
     for: IngressRoute
-    when: {count addon traefik: 1, spec.entryPoints: set, args: {matches: '(?i)^--entrypoints\.'}}
-    unless: {args: {matches: '(?i)^--configFile'}, env TRAEFIK_ENTRYPOINTS_*: set, spec.entryPoints: traefik}
+    when: {count addon traefik: 1, spec.entryPoints: set, flag entry*oints.*.address: set}
+    unless: {flag config*ile: set, env TRAEFIK_ENTRYPOINTS_*: set, spec.entryPoints: traefik}
     cel: >-
       ${!object.spec.entryPoints.exists(name, container.get('args', []).exists(arg,
       arg.lowerAscii().startsWith('--entrypoints.' + name.lowerAscii() + '.')))}
@@ -129,8 +139,8 @@ rules:
     source: routes
   - name: resolver-unknown
     for: IngressRoute
-    when: {count addon traefik: 1, spec.tls.certResolver: {matches: .}, args: {matches: '(?i)^--entrypoints\.'}}
-    unless: {args: {matches: '(?i)^--configFile'}, env TRAEFIK_CERTIFICATESRESOLVERS_*: set}
+    when: {count addon traefik: 1, spec.tls.certResolver: {matches: .}, flag entry*oints.*.address: set}
+    unless: {flag config*ile: set, env TRAEFIK_CERTIFICATESRESOLVERS_*: set}
     cel: >-
       ${!container.get('args', []).exists(arg,
       arg.lowerAscii().startsWith('--certificatesresolvers.' + object.spec.tls.certResolver.lowerAscii() + '.'))}
@@ -141,19 +151,19 @@ rules:
   - name: other-namespace
     for: IngressRoute
     versions: ">=2.5"
-    when: {args: {matches: '(?i)^--providers\.kubernetescrd(=true)?$'}, count addon traefik: 1}
+    when: {flag providers.kubernetescrd: true, count addon traefik: 1}
     any:
       spec.routes.middlewares.namespace: {matches: ., not: <metadata.namespace>}
       spec.routes.services.namespace: {matches: ., not: <metadata.namespace>}
     unless:
-      args: {matches: '(?i)^--providers\.kubernetescrd\.allowCrossNamespace(=true)?$'}
+      flag providers.kubernetes*.allow*amespace: true
       spec.routes.middlewares.name: "*@*"
     message: it names an object of another namespace and Traefik does not allow that, so it drops the route
     advice: Put the object in the route's namespace, or set providers.kubernetesCRD.allowCrossNamespace to true.
     source: routes
   - name: acme-file-too-open
     when:
-      args: {matches: '(?i)^--certificatesresolvers\.[^.]+\.acme\.storage=/data/'}
+      flag certificates*esolvers.*.acme.storage: /data/*
       pod volumes[name=data].persistentVolumeClaim: set
       pod securityContext.fsGroup: set
       pod securityContext.fsGroupChangePolicy: [unset, Always]
@@ -167,7 +177,7 @@ rules:
   - name: low-port-on-host
     when:
       pod hostNetwork: true
-      args: {matches: '(?i)^--entrypoints\.[^.]+\.address=[^:]*:(80|443)(/|$)'}
+      flag entry*oints.*.address: {matches: ':(80|443)(/|$)'}
     any:
       pod securityContext.runAsUser: {above: 0}
       container securityContext.runAsUser: {above: 0}

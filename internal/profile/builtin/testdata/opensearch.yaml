@@ -15,3 +15,6 @@ examples:
     given: {env: {OPENSEARCH_JAVA_OPTS: -Xmx512M -Xms512M}}
     fails: {container: {resources: {limits: {memory: 512Mi}}}}
     passes: {container: {resources: {limits: {memory: 1Gi}}}}
+  - rule: admin-password-missing
+    fails: {}
+    passes: {ConfigMap logs/search: {data: {opensearch.yml: "plugins.security.disabled: true"}}}

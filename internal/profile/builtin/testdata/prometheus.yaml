@@ -16,6 +16,7 @@ examples:
   - rule: flag-repeated
     fails: {args: [--storage.tsdb.retention.time=15d, --storage.tsdb.retention.time=30d]}
     passes: {args: [--storage.tsdb.retention.time=30d]}
+    says: the flag --storage.tsdb.retention.time is given twice
   - rule: job-repeated
     fails: {files: {/etc/p.yml: {scrape_configs: [{job_name: pods}, {job_name: pods}]}}}
     passes: {files: {/etc/p.yml: {scrape_configs: [{job_name: pods}, {job_name: nodes}]}}}
