@@ -19,7 +19,8 @@ func (s *Server) meshOf(h hook) *profile.Mesh {
 	if _, mutates := h.configuration.(*registrationv1.MutatingWebhookConfiguration); !mutates {
 		return nil
 	}
-	if i := slices.IndexFunc(s.Meshes, func(mesh *profile.Mesh) bool { return mesh.Answers(h.GetName()) }); i >= 0 {
+	answers := func(mesh *profile.Mesh) bool { return mesh.Answers(h.GetName()) && mesh.IsBehind(h.GetClientConfig()) }
+	if i := slices.IndexFunc(s.Meshes, answers); i >= 0 {
 		return s.Meshes[i]
 	}
 	return nil

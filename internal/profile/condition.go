@@ -164,7 +164,9 @@ func quantity(text string) (float64, bool) {
 
 // decide returns whether a subject's values pass the test, and those that do.
 func (t *trial) decide(c *condition, a answer) (result truth, hits []value) {
-	if len(a.values) == 0 && a.open == nil && c.operands["default"] != nil {
+	if a.open == unnamed {
+		return no, nil
+	} else if len(a.values) == 0 && a.open == nil && c.operands["default"] != nil {
 		a = t.fill(c.operands["default"][0])
 	}
 	if slices.ContainsFunc(valueOperators, func(operator string) bool { return c.written[operator] != nil }) {

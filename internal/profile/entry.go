@@ -2,6 +2,7 @@ package profile
 
 import (
 	"bytes"
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -45,9 +46,12 @@ func builtInEntry(file string, text []byte) *entry {
 		}),
 		forKinds: sync.OnceValue(func() string { return strings.Join(linesAfter(text, "for: "), " ") }),
 		load: sync.OnceValue(func() Profile {
-			parsed, err := parse("profile "+path.Base(file), text)
-			if err != nil {
-				panic(err)
+			// A test has parsed it strictly.
+			parsed := ofKindNamed(lineAfter(text, "\nkind: "))
+			err := yaml.Unmarshal(text, parsed)
+			parsed.About().File, parsed.About().Text = "profile "+path.Base(file), text
+			if err := cmp.Or(err, parsed.prepare()); err != nil {
+				panic(inFile(parsed.About().File, err))
 			}
 			return parsed
 		}),

@@ -15,6 +15,9 @@ import (
 func TestTheTextOfABuiltInProfileShowsWhenItIsNeeded(t *testing.T) {
 	set := BuiltIn()
 	for _, e := range set.entries {
+		if _, err := parse(e.name, e.text); err != nil {
+			t.Fatal(err)
+		}
 		expect(t, "the name", e.name, e.load().About().Name)
 		expect(t, "the kind of "+e.name, e.kind, e.load().About().Kind)
 		if platform, isPlatform := e.load().(*Platform); isPlatform {

@@ -177,6 +177,9 @@ type Platform struct {
 	Rules       []Rule              `yaml:"rules" doc:"What the platform refuses."`
 	Advice      []Advice            `yaml:"advice" doc:"How a user of the platform gets what it lacks by default."`
 	Unchecked   []Unchecked         `yaml:"unchecked" doc:"What could refuse a new pod and is not evaluated. Each is a blocking gap."`
+
+	// host is what the plain format takes its subjects for a part of.
+	host Operator
 }
 
 // Mark is a sign of a platform. All its fields must hold.
@@ -223,9 +226,21 @@ type Defaults struct {
 
 // Rule judges the variable object.
 type Rule struct {
-	Remark `yaml:",inline"`
-	Stage  string   `yaml:"stage" required:"" enum:"admit,schedule,start" doc:"admit judges each request. schedule keeps a pod that is made for one node off the platform's nodes. start judges a pod that may land on them."`
-	Kinds  []string `yaml:"kinds" doc:"For admit, patterns of KIND.GROUP. The default is Pod."`
+	Name     string    `yaml:"name" required:"" doc:"Names the rule in findings."`
+	Each     Template  `yaml:"each" is:"string" doc:"A subject. Each of its values is judged alone, as the subject item."`
+	ForEach  Template  `yaml:"forEach" is:"array" doc:"Judge each item of this list, which is then the variable item."`
+	When     Condition `yaml:"when" doc:"Subjects with tests, which must all pass, or an expression."`
+	Unless   Tests     `yaml:"unless" doc:"Subjects with tests, of which none may pass."`
+	Severity Template  `yaml:"severity" is:"string" doc:"error, warning or info. The default is error."`
+	Message  Template  `yaml:"message" required:"" is:"string" doc:"What is wrong."`
+	Advice   Template  `yaml:"advice" required:"" is:"string" doc:"What to do."`
+	Field    Template  `yaml:"field" is:"string" doc:"The field at fault, if it is not the first that is tested."`
+	Source   string    `yaml:"source" required:"" doc:"A key of sources."`
+	Stage    string    `yaml:"stage" required:"" enum:"admit,schedule,start" doc:"admit judges each request. schedule keeps a pod that is made for one node off the platform's nodes. start judges a pod that may land on them."`
+	Kinds    []string  `yaml:"kinds" doc:"For admit, patterns of KIND.GROUP. The default is Pod."`
+
+	// plain is set for a rule with tests.
+	plain *AddonRule
 }
 
 // Addon stands in for manifests that an add-on's users never see.

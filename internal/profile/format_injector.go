@@ -5,14 +5,20 @@ type Injector struct {
 	Header         `yaml:",inline"`
 	Title          string              `yaml:"title" required:"" doc:"The injector's name in messages."`
 	Webhooks       []string            `yaml:"webhooks" required:"" doc:"Patterns of the names of its webhooks. Their rules and selectors decide which pods it sees."`
+	Services       Words               `yaml:"services" doc:"Patterns of the names of its Service, where another program's webhook may have the same name."`
+	Touches        []Tests             `yaml:"touches" doc:"The ways in which a pod opts in. Each has subjects with tests, which must all pass."`
 	WithoutWebhook Template            `yaml:"withoutWebhook" is:"boolean" doc:"Whether it sees the pod, where a dump or a hand-written snapshot has none of its webhooks. The default is false."`
 	Variables      map[string]Template `yaml:"variables" doc:"Named values, which may use object."`
 	When           Template            `yaml:"when" is:"boolean" doc:"Whether it changes a pod that it sees."`
 	Unknown        Template            `yaml:"unknown" is:"string" doc:"If not empty, why the change cannot be predicted. That is a blocking gap."`
 	Doubt          Template            `yaml:"doubt" is:"string" doc:"If not empty, why the change may be another. That is a blocking gap, and what the change runs into is a warning."`
-	Changes        Template            `yaml:"changes" required:"" is:"object" doc:"Laid over the pod. Maps are merged, and a list replaces the pod's."`
-	Sidecar        Sidecar             `yaml:"sidecar" required:"" doc:"What it adds, for findings about pods that have it, predicted or real."`
+	Changes        Template            `yaml:"changes" is:"object" doc:"Laid over the pod. Maps are merged, and a list replaces the pod's. Without any, a pod that it touches has a blocking gap."`
+	Sidecar        *Sidecar            `yaml:"sidecar" doc:"What it adds, for findings about pods that have it, predicted or real."`
 	Source         string              `yaml:"source" required:"" doc:"A key of sources."`
+
+	// host is what the plain format takes its subjects for a part of, and ways are those of Touches.
+	host Operator
+	ways []*Circumstances
 }
 
 // Sidecar describes an injector's containers.

@@ -80,7 +80,7 @@ type Pods struct {
 	Copy          Pairs    `yaml:"copy" doc:"Fields of the workload, each with the subject that replaces it."`
 	Add           Pairs    `yaml:"add" doc:"Maps and lists of the workload, each with the subject whose entries are added to it."`
 	Patch         Pairs    `yaml:"patch" doc:"template or pod, with the subject that is laid over it as kubectl patch would."`
-	Helm          string   `yaml:"helm" doc:"The value of the add-on's own chart that becomes the resource's spec."`
+	Helm          string   `yaml:"helm" doc:"The value of the add-on's own chart that becomes the resource's spec. A dot means the top of the values."`
 	Fields        []Field  `yaml:"fields" doc:"What drives the fields that no pair fills, for the advice."`
 	Doubt         Template `yaml:"doubt" is:"string" doc:"If not empty, why it may not be made after all. Its errors are then warnings."`
 }

@@ -8,6 +8,7 @@ import (
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/willrun/willrun/internal/cluster"
@@ -20,25 +21,39 @@ func (i *Injector) prepare() error {
 			return fmt.Errorf("webhooks[%d]: %w", at, err)
 		}
 	}
+	i.host.Name, i.host.File = i.Name, i.File
+	for at, tests := range i.Touches {
+		way := &Circumstances{For: Words{podKind.Kind}, When: tests}
+		if err := way.prepare(&i.host); err != nil {
+			return within(fmt.Sprintf("touches[%d]", at), err)
+		}
+		i.ways = append(i.ways, way)
+	}
 	return nil
 }
 
 // Mesh is an injector's profile, for one cluster.
 type Mesh struct {
 	*Injector
+	set  *Set
 	view *View
 }
 
 // Meshes returns every injector's profile. Whether the cluster has one shows in its webhooks, which the input may change.
 func (s *Set) Meshes(v *View) (meshes []*Mesh) {
 	for _, injector := range ofKind[*Injector](s) {
-		meshes = append(meshes, &Mesh{injector, v})
+		meshes = append(meshes, &Mesh{injector, s, v})
 	}
 	return meshes
 }
 
 // Answers reports whether a mutating webhook is this injector's.
 func (m *Mesh) Answers(webhook string) bool { return matchesAny(m.Webhooks, webhook) }
+
+// IsBehind reports whether the injector may be what a webhook calls.
+func (m *Mesh) IsBehind(config registrationv1.WebhookClientConfig) bool {
+	return m.Services == nil || config.Service != nil && matchesAny(m.Services, config.Service.Name)
+}
 
 // firstWebhook returns one of its webhooks, or nil.
 func (m *Mesh) firstWebhook() *registrationv1.MutatingWebhook {
@@ -76,7 +91,41 @@ func (m *Mesh) read(call Call) *reading {
 		}
 		return map[string]any{"ns": call.Webhook.Service.Namespace, "name": call.Webhook.Service.Name}, nil
 	}
+	if _, isOwn := m.Variables["settings"]; !isOwn {
+		s.lazy["settings"] = func() (any, error) { return v.settingsBehind(call.Webhook) }
+	}
 	return &reading{scope: s}
+}
+
+// settingsBehind returns the variables of the Deployment that a webhook calls, or null if that is not seen.
+func (v *View) settingsBehind(config *registrationv1.WebhookClientConfig) (any, error) {
+	if config == nil || config.Service == nil {
+		return nil, nil
+	}
+	service := cluster.Get[corev1.Service](v.cluster, config.Service.Namespace, config.Service.Name)
+	if service == nil || len(service.Spec.Selector) == 0 {
+		return nil, nil
+	}
+	for _, workload := range v.peek(workloadKinds["Deployment"], service.Namespace) {
+		pod := kube.TemplateOf(workload)
+		if labels.SelectorFromSet(service.Spec.Selector).Matches(labels.Set(pod.Labels)) && len(pod.Spec.Containers) > 0 {
+			return v.environment(service.Namespace, &pod.Spec, pod.Spec.Containers[0])
+		}
+	}
+	return nil, nil
+}
+
+// touches reports whether a pod opts in, or else why that is not known.
+func (m *Mesh) touches(pod *corev1.Pod) (optsIn bool, doubt string) {
+	for _, way := range m.ways {
+		t := &trial{Judge: m.set.Judge(m.view), operator: &m.host, about: way, object: pod}
+		if holds := t.decideAll(); holds == yes {
+			return true, ""
+		} else if why := t.undecided(); holds == unknown && why != nil {
+			doubt = "whether the pod opts in is not known: " + why.why
+		}
+	}
+	return m.ways == nil, doubt
 }
 
 func (v *View) oldestKubelet() *version.Version {
@@ -109,12 +158,17 @@ type Injection struct {
 
 // Inject predicts the webhook's answer.
 func (m *Mesh) Inject(call Call) Injection {
+	if optsIn, doubt := m.touches(call.Pod); !optsIn {
+		return Injection{Doubt: doubt}
+	}
 	r := m.read(call)
 	if !r.holds(m.When) && r.err == nil {
 		return Injection{}
 	}
 	if unknown := r.text(m.Unknown); unknown != "" {
 		return Injection{Doubt: unknown}
+	} else if !m.Changes.isSet() && r.err == nil {
+		return Injection{Doubt: "the pod opts in, and willrun does not know what " + m.Title + " then adds"}
 	}
 	changes, doubt := r.object(m.Changes), r.text(m.Doubt)
 	var pod map[string]any
@@ -133,7 +187,7 @@ func (m *Mesh) Inject(call Call) Injection {
 
 // Adds reports whether a container's name is one of the injector's.
 func (m *Mesh) Adds(container string) bool {
-	return container == m.Sidecar.Container || slices.Contains(m.Sidecar.Helpers, container)
+	return m.Sidecar != nil && (container == m.Sidecar.Container || slices.Contains(m.Sidecar.Helpers, container))
 }
 
 // Guidance is what a profile says of a pod that has its sidecar.

@@ -28,7 +28,11 @@ func (s *Set) Kept() (kinds []string, reads []redact.Read, excerpts map[string][
 			reads = append(reads, plainReads...)
 		}
 		if platform, isPlatform := p.(*Platform); isPlatform {
-			reads = append(reads, platform.keptMarks()...)
+			_, plainReads := platform.host.keptPlain()
+			reads = slices.Concat(reads, platform.keptMarks(), plainReads)
+		} else if injector, isInjector := p.(*Injector); isInjector {
+			_, plainReads := injector.host.keptPlain()
+			reads = append(reads, plainReads...)
 		}
 		for document, paths := range header.Reads.Excerpts {
 			excerpts[document] = append(excerpts[document], paths...)

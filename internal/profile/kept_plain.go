@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/cluster/redact"
+	"github.com/willrun/willrun/internal/credential"
 	"github.com/willrun/willrun/internal/kube"
 )
 
@@ -75,12 +76,16 @@ func (o *Operator) keptPlain() (kinds []schema.GroupKind, reads []redact.Read) {
 				own.Fields = append(own.Fields, redact.Entries("Container.args", u.arguments())...)
 				continue
 			case "env":
-				if r.need >= itsValue {
+				if r.need >= itsValue && !credential.Named(r.root.name) {
 					own.Fields = append(own.Fields, "EnvVar.value["+r.root.name+"]")
 				}
 				continue
-			case "pod", "container":
+			case "pod":
 				of, r.keys = nil, slices.Concat([]string{"spec"}, r.keys)
+			case "container":
+				of, r.keys = nil, slices.Concat([]string{"spec", "containers"}, r.keys)
+			case "containers":
+				r.keys = slices.Concat([]string{"spec", "containers"}, r.keys)
 			case "node", "namespace", "account":
 				of = []schema.GroupKind{map[string]schema.GroupKind{"node": nodeKind, "namespace": namespaceKind, "account": accountKind}[r.root.word]}
 			case "objects":
@@ -88,6 +93,10 @@ func (o *Operator) keptPlain() (kinds []schema.GroupKind, reads []redact.Read) {
 					object = "*/" + r.root.objectName.pattern()
 				}
 			case "field":
+				// The add-on's workload is of any kind that has a pod template.
+				if template := []string{"spec", "template"}; of == nil && len(r.keys) > 2 && slices.Equal(r.keys[:2], template) {
+					r.keys = r.keys[2:]
+				}
 			default:
 				continue
 			}
@@ -119,8 +128,8 @@ func joined(reads []redact.Read) (all []redact.Read) {
 		})
 		if at < 0 {
 			all = append(all, read)
-		} else if !slices.Contains(all[at].Fields, read.Fields[0]) {
-			all[at].Fields = append(all[at].Fields, read.Fields...)
+		} else {
+			all[at].Fields = slices.Compact(slices.Sorted(slices.Values(slices.Concat(all[at].Fields, read.Fields))))
 		}
 	}
 	return all
@@ -151,24 +160,24 @@ func (r traced) in(kind schema.GroupKind, object, by string) redact.Read {
 
 func (r traced) fields(kind schema.GroupKind) []string {
 	keys := slices.DeleteFunc(slices.Clone(r.keys), isSelector)
-	switch last := len(keys) - 1; {
-	case last < 0:
+	if len(keys) == 0 {
 		return nil
-	case kind == configMapKind && keys[0] == "data" && last == 1:
-		return redact.Entries("ConfigMap.data", keys[1:])
-	case !kube.IsBuiltInGroup(kind.Group) || keys[0] == "metadata":
-	case keys[last] == "args" || keys[last] == "command":
-		return nil // Any program's arguments would be kept.
-	case last > 0 && keys[last-1] == "env":
-		for _, key := range r.keys {
-			if name, isPicked := strings.CutPrefix(key, "name="); isPicked && keys[last] == "value" {
-				return []string{"EnvVar.value[" + name + "]"}
-			}
-		}
-		return nil
-	case last == 0:
-		return []string{"*." + keys[0]}
+	} else if !kube.IsBuiltInGroup(kind.Group) {
+		return Path("[" + strings.Join(keys, "][") + "]").kept(kind)
 	}
-	return Path("[" + strings.Join(keys, "][") + "]").kept(kind)
+	var fields []string
+	for _, field := range redact.FieldsAt(kind, keys) {
+		switch field {
+		case "Container.args", "Container.command": // Those of every program would be kept.
+		case "EnvVar.value":
+			for _, key := range r.keys {
+				if name, isPicked := strings.CutPrefix(key, "name="); isPicked && !credential.Named(name) {
+					fields = append(fields, field+"["+name+"]")
+				}
+			}
+		default:
+			fields = append(fields, field)
+		}
+	}
+	return fields
 }
-

@@ -161,9 +161,7 @@ func parse(file string, text []byte) (Profile, error) {
 	if err := yaml.Unmarshal(text, &header); err != nil {
 		return nil, inFile(file, err)
 	}
-	parsed := map[string]Profile{
-		OperatorKind: &Operator{}, PlatformKind: &Platform{}, AddonKind: &Addon{}, InjectorKind: &Injector{},
-	}[header.Kind]
+	parsed := ofKindNamed(header.Kind)
 	switch {
 	case header.APIVersion != APIVersion && strings.HasPrefix(header.APIVersion, path.Dir(APIVersion)+"/"):
 		return nil, fmt.Errorf("%s: it is a %s, and this willrun reads %s; upgrade willrun", file, header.APIVersion, APIVersion)
@@ -186,6 +184,11 @@ func parse(file string, text []byte) (Profile, error) {
 		return nil, inFile(file, err)
 	}
 	return parsed, nil
+}
+
+// ofKindNamed returns an empty profile, or nil.
+func ofKindNamed(kind string) Profile {
+	return map[string]Profile{OperatorKind: &Operator{}, PlatformKind: &Platform{}, AddonKind: &Addon{}, InjectorKind: &Injector{}}[kind]
 }
 
 var (

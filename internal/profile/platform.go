@@ -27,6 +27,12 @@ func (p *Platform) prepare() error {
 			return fmt.Errorf("detect[%d]: %w", i, err)
 		}
 	}
+	p.host.Name, p.host.File = p.Name, p.File
+	for i := range p.Rules {
+		if err := p.Rules[i].prepare(&p.host); err != nil {
+			return within("rule "+p.Rules[i].Name, err)
+		}
+	}
 	return nil
 }
 
@@ -73,6 +79,7 @@ func (s *Set) name(platforms []string) error {
 // Site is a platform that a cluster is, in whole or in part.
 type Site struct {
 	*Platform
+	set  *Set
 	view *View
 	// nodes are the platform's. Where no node shows it, all are.
 	nodes map[string]bool
@@ -89,7 +96,7 @@ func (s *Set) Sites(v *View) (sites Sites) {
 		if e.kind != PlatformKind || s.named != nil && !slices.Contains(s.named, e.name) {
 			continue
 		}
-		site := &Site{view: v, nodes: map[string]bool{}}
+		site := &Site{set: s, view: v, nodes: map[string]bool{}}
 		site.recognise(e.marks())
 		if s.named != nil {
 			site.evidence = "named by --platform"
@@ -198,9 +205,7 @@ func (s *Site) judge(stage string, object, old kube.Object, elsewhere bool) (fin
 		if rule.Stage != stage || !matchesAny(rule.Kinds, kind) && (rule.Kinds != nil || kind != "Pod") {
 			continue
 		}
-		found, err := rule.findings(scope, s.Name, func(_ *reading, found *finding.Finding) {
-			found.Code, found.Message = finding.PlatformRule, fmt.Sprintf("%s (platform rule %s)", found.Message, found.Rule)
-		})
+		found, err := rule.findings(s, object, scope)
 		if findings = append(findings, found...); err != nil {
 			gaps = append(gaps, finding.Gap{
 				Code: finding.ProfileUndecided, Subject: finding.ProfileNamed(s.Name + "/" + rule.Name),

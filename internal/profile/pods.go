@@ -206,7 +206,7 @@ func (t *trial) driver(copied *pair, helm string) []Driver {
 	if from.word == "field" && !slices.ContainsFunc(from.keys, isSelector) {
 		driver := Driver{Field: field, From: strings.Join(from.keys, ".")}
 		if inSpec, isInSpec := strings.CutPrefix(driver.From, "spec."); isInSpec && helm != "" {
-			driver.Value = helm + "." + inSpec
+			driver.Value = strings.TrimLeft(helm+"."+inSpec, ".")
 		}
 		return []Driver{driver}
 	} else if from.word == "item" && t.item != nil {

@@ -124,7 +124,7 @@ func (r *Related) prepare(p parser, name string) (err error) {
 }
 
 // fixable are the subjects that a fix can set.
-var fixable = []string{"flag", "env", "field", "pod", "container", "item", "file", "objects", "args"}
+var fixable = []string{"flag", "env", "field", "pod", "container", "containers", "item", "file", "objects", "args"}
 
 func (r *AddonRule) prepare(o *Operator) error {
 	p := parser{o, &r.Circumstances}

@@ -36,10 +36,15 @@ func (t *trial) read(s *subject) answer {
 		if t.asPod && slices.Equal(s.keys, []string{"metadata", "namespace"}) {
 			return just(t.namespace())
 		}
-		if t.object != nil && kube.KindOf(t.object) == secretKind {
-			return t.secretFields(t.fields(), s.keys)
+		return t.fieldsOf(t.fields(), s.keys)
+	case "containers":
+		if podSpecOf(t.object) == nil {
+			return inapplicable
 		}
-		return t.fields().below(s.keys)
+		spec := t.root(t.object).below(Path(kube.InTemplate(kube.KindOf(t.object).Kind, "spec")).Keys())
+		all := spec.below([]string{"initContainers"})
+		all.add(spec.below([]string{"containers"}))
+		return all.below(s.keys)
 	case "expression":
 		r := reading{scope: t.scope()}
 		a := just(r.list(t.about.Each)...)
@@ -216,7 +221,7 @@ func (t *trial) readCluster(s *subject) (a answer) {
 		}
 		return inapplicable
 	case "related":
-		return t.related(s.related).below(s.keys)
+		return t.fieldsOf(t.related(s.related), s.keys)
 	case "objects":
 		return t.objects(s)
 	}
@@ -320,7 +325,7 @@ func (t *trial) objects(s *subject) (a answer) {
 		}
 	}
 	if len(names.values) == 0 || len(namespaces.values) == 0 {
-		return answer{open: cmp.Or(names.open, namespaces.open, notApplicable)}
+		return answer{open: cmp.Or(names.open, namespaces.open, unnamed)}
 	}
 	for _, in := range namespaces.values {
 		for _, name := range names.values {
@@ -371,10 +376,29 @@ func (t *trial) matching(kind schema.GroupKind, namespace, name string) (a answe
 	return a
 }
 
+// fieldsOf is below for objects, which may be Secrets.
+func (t *trial) fieldsOf(objects answer, keys []string) answer {
+	if len(objects.values) > 0 && objects.values[0].holder.Kind == secretKind.Kind {
+		return t.secretFields(objects, keys)
+	}
+	return objects.below(keys)
+}
+
 // secretFields knows the values of the input's own Secrets. One that does not exist may be made by another add-on.
 func (t *trial) secretFields(secrets answer, keys []string) answer {
 	if len(secrets.values) == 0 {
 		return inapplicable
+	}
+	if len(keys) > 1 && keys[0] == "metadata" && keys[1] == "annotations" {
+		// An annotation can hold a copy of the value, so no expression and no message sees one.
+		secrets.values = slices.Clone(secrets.values)
+		for i, v := range secrets.values {
+			var annotations any
+			if secret := t.view.get(secretKind, v.holder.Namespace, v.holder.Name); secret != nil {
+				annotations, _ = asJSON(secret.GetAnnotations())
+			}
+			secrets.values[i].Value, secrets.values[i].secret = map[string]any{"metadata": map[string]any{"annotations": annotations}}, true
+		}
 	}
 	a := secrets.below(keys)
 	for i, v := range a.values {
@@ -394,7 +418,7 @@ func (t *trial) related(r *Related) answer {
 		result, apart := yes, *t
 		apart.doubts = nil
 		for _, c := range r.Where {
-			holds, _ := apart.decide(c, answer{values: []value{object}}.below(c.subject.keys))
+			holds, _ := apart.decide(c, t.fieldsOf(answer{values: []value{object}}, c.subject.keys))
 			result = min(result, holds)
 		}
 		if result == yes {

@@ -206,7 +206,7 @@ func (t *trial) settings() (a answer) {
 			} else if c.subject.word == "count" {
 				name = c.subject.core().title()
 			}
-			a.add(just(cmp.Or(v.label, name, c.subject.text)))
+			a.add(just(cmp.Or(v.label, name, c.subject.title())))
 		}
 		if len(t.hits[c]) == 0 {
 			a.add(just(c.subject.title()))
@@ -217,6 +217,7 @@ func (t *trial) settings() (a answer) {
 
 // title names a subject in a sentence.
 func (s *subject) title() string {
+	s = s.core()
 	_, rest := cutOutside(s.text, ' ')
 	switch s.word {
 	case "flag":

@@ -40,6 +40,8 @@ func schemaOf(t reflect.Type, tag reflect.StructTag) jsonObject {
 		words := schemaOf(reflect.TypeFor[Words](), "")
 		test := jsonObject{"type": "object", "propertyNames": jsonObject{"enum": operators}, "additionalProperties": words}
 		return jsonObject{"type": "object", "additionalProperties": jsonObject{"anyOf": []any{words, test}}}
+	case t == reflect.TypeFor[Condition]():
+		return jsonObject{"anyOf": []any{schemaOf(reflect.TypeFor[Tests](), ""), schemaOf(templateType, `is:"boolean"`)}}
 	case t == reflect.TypeFor[Pairs]():
 		return schemaOf(reflect.TypeFor[map[string]string](), "")
 	case t == reflect.TypeFor[Fix]():

@@ -30,7 +30,7 @@ type subject struct {
 
 var (
 	bareSubjects = []string{"args", "version", "chart", "kubernetes", "minors", "nodes", "zones", "platform", "home", "setting"}
-	pathSubjects = []string{"field", "helm", "pod", "container", "item", "node", "namespace", "account"}
+	pathSubjects = []string{"field", "helm", "pod", "container", "containers", "item", "node", "namespace", "account"}
 	nameSubjects = []string{"flag", "env", "path", "api", "addon", "image"}
 	wrappers     = []string{"installed", "count", "length", "sum", "keys"}
 
@@ -104,6 +104,7 @@ func (p parser) parse(text string) (s *subject, err error) {
 		if s.inner = p.about.each; s.inner == nil {
 			return nil, errors.New("item needs each")
 		}
+	case word == "containers":
 	case word == "node" && nodeFacts[rest] != "":
 		s.name, rest = rest, string(nodeFacts[rest])
 	case word == "namespace" && rest == "":

@@ -27,10 +27,15 @@ type cause struct {
 
 var (
 	notApplicable = &cause{}
-	notKept       = &cause{finding.Redacted, "the snapshot does not keep a setting that they read; take a new one"}
-	wholeFile     = &cause{finding.ProfileUndecided, "they read the whole text of a file, which no snapshot keeps"}
-	inSecret      = &cause{finding.ProfileUndecided, "a setting that they read is a credential, or in a Secret that is not in the input"}
+	// unnamed is that of an object whose name is a subject that is not set. No test of it passes.
+	unnamed   = &cause{}
+	notKept   = &cause{finding.Redacted, "the snapshot does not keep a setting that they read; take a new one"}
+	wholeFile = &cause{finding.ProfileUndecided, "they read the whole text of a file, which no snapshot keeps"}
+	inSecret  = &cause{finding.ProfileUndecided, "a setting that they read is a credential, or in a Secret that is not in the input"}
 )
+
+// isQuiet is true of no cause, and of one that needs no gap.
+func (c *cause) isQuiet() bool { return c == nil || c.code == "" }
 
 // value is one that a subject has.
 type value struct {
@@ -122,7 +127,7 @@ func (t *trial) doubt(why *cause) truth {
 
 // undecided returns the cause of an unknown outcome, or nil if it needs no gap.
 func (t *trial) undecided() *cause {
-	if len(t.doubts) == 0 || slices.Contains(t.doubts, notApplicable) {
+	if len(t.doubts) == 0 || slices.ContainsFunc(t.doubts, (*cause).isQuiet) {
 		return nil
 	}
 	return t.doubts[0]
@@ -259,7 +264,7 @@ func (t *trial) scope() *scope {
 // choose returns the values of the first subject that is set.
 func (t *trial) choose(c choice, read func(*subject) answer) (a answer) {
 	for _, s := range c.subjects {
-		if a = read(s); len(a.values) > 0 || a.open != nil && a.open != notApplicable {
+		if a = read(s); len(a.values) > 0 || !a.open.isQuiet() {
 			return a
 		}
 	}
@@ -383,7 +388,7 @@ func (t *trial) content(a answer) (any, error) {
 		all = append(all, v.Value)
 	}
 	switch {
-	case all == nil && a.open != nil && a.open != notApplicable:
+	case all == nil && !a.open.isQuiet():
 		return nil, errors.New(a.open.why)
 	case all == nil:
 		return nil, nil

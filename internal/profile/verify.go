@@ -99,6 +99,9 @@ func verify(p Profile) error {
 	if operator, isOperator := p.(*Operator); isOperator && len(operator.Rules)+len(operator.Pods) > 0 {
 		names = append(names, "object")
 	}
+	if p.About().Kind == InjectorKind {
+		names = append(names, "settings")
+	}
 	var expressions []*expression
 	err := walk(reflect.ValueOf(p), "", func(_ reflect.StructField, value reflect.Value, at string) error {
 		var defined []string
@@ -108,6 +111,8 @@ func verify(p Profile) error {
 		case map[string]Template:
 			defined = slices.Sorted(maps.Keys(value))
 			expressions = append(expressions, Template{fields: value}.expressions()...)
+		case Condition:
+			expressions = append(expressions, value.expression.expressions()...)
 		case Fix:
 			for _, change := range value.changes {
 				expressions = append(expressions, change.value.expressions()...)

@@ -20,7 +20,6 @@ variables:
   # Google lets some partners' workloads through, by lists that willrun cannot see.
   severity: "${'cloud.google.com/matching-allowlist' in object.metadata.get('labels', {}) ? 'warning' : 'error'}"
   allowedCapabilities: [AUDIT_WRITE, CHOWN, DAC_OVERRIDE, FOWNER, FSETID, KILL, MKNOD, NET_BIND_SERVICE, NET_RAW, SETFCAP, SETGID, SETPCAP, SETUID, SYS_CHROOT, SYS_PTRACE]
-  inSystem: ${object.metadata.get('namespace', '') == 'kube-system'}
   isDaemon: ${object.metadata.get('ownerReferences', []).exists(owner, owner.kind == 'DaemonSet')}
   requests: "${isDaemon ? {'cpu': '50m', 'memory': '100Mi'} : {'cpu': '500m', 'memory': '2Gi'}}"
   # Until pods could burst, each limit was set to its request.
@@ -55,11 +54,10 @@ rules:
   - name: privilege
     source: warden
     stage: admit
-    forEach: ${containers}
-    when: ${item.?securityContext.?privileged.orValue(false)}
+    each: containers
+    when: {item securityContext.privileged: true}
     severity: ${severity}
-    field: spec.containers
-    message: GKE Autopilot does not allow the privileged container ${item.name}
+    message: GKE Autopilot does not allow the privileged container <item name>
     advice: Run it without privilege, or leave this workload out on Autopilot.
   - name: capabilities
     source: warden
@@ -86,15 +84,15 @@ rules:
     source: managed
     stage: admit
     kinds: ["*"]
-    when: ${inSystem && !(object.kind in ['Role', 'RoleBinding'])}
-    severity: error
+    when: {namespace: kube-system}
+    unless: {field kind: [Role, RoleBinding]}
     message: GKE Autopilot lets nobody write in kube-system
     advice: Use another namespace.
   - name: role-in-managed-namespace
     source: managed
     stage: admit
     kinds: [Role.rbac.authorization.k8s.io]
-    when: ${inSystem && object.get('rules', []).exists(r, r.get('verbs', []).exists(verb, verb in ['*', 'create', 'update', 'patch']))}
+    when: {namespace: kube-system, field rules.verbs: {matches: '^([*]|create|update|patch)$'}}
     severity: warning
     field: rules
     message: it grants writes in kube-system, which GKE Autopilot refuses all the same; a controller that takes its leader lock there runs and never leads

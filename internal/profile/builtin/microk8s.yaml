@@ -4,15 +4,15 @@ name: microk8s
 title: MicroK8s
 summary: The kubelet, containerd and the network plugins are under /var/snap/microk8s. Storage, ingress and load balancer are add-ons.
 sources:
-  paths: canonical/microk8s, microk8s-resources/default-args and snap/hooks; canonical/microk8s issue 454
+  paths: canonical/microk8s at d099c907, microk8s-resources/default-args and snap/hooks; canonical/microk8s issue 454
   addons: https://microk8s.io/docs/addons
 detect:
   - label: microk8s.io/cluster
 paths:
-  # MicroK8s links the usual folder to its own.
+  # MicroK8s links the usual folders of the kubelet and the plugins to its own.
   - {of: kubelet, path: [/var/snap/microk8s/common/var/lib/kubelet, /var/lib/kubelet], source: paths}
   - {of: containerd, path: /var/snap/microk8s/common/run/containerd.sock, source: paths}
-  - {of: cniBin, path: /var/snap/microk8s/current/opt/cni/bin, source: paths}
+  - {of: cniBin, path: [/var/snap/microk8s/current/opt/cni/bin, /opt/cni/bin], source: paths}
   - {of: cniConf, path: /var/snap/microk8s/current/args/cni-network, source: paths}
 advice:
   - {code: load-balancer-no-address, text: "On MicroK8s, run `microk8s enable metallb`.", source: addons}

@@ -12,23 +12,20 @@ detect:
 podSecurity: {enforce: baseline, exempt: [kube-system], source: pod-security}
 rules:
   - name: no-systemd
+    stage: start
+    each: spec.volumes
+    when:
+      item hostPath.path: [/etc/systemd, /etc/systemd/*]
+      item name: <containers volumeMounts.name>
+    message: Talos has no <item hostPath.path>, and its root file system is read-only, so the container cannot be created
+    advice: Remove the volume <item name> and its mount.
     source: systemd
-    stage: start
-    forEach: ${object.spec.get('volumes', []).transformList(i, v, has(v.hostPath) && v.hostPath.path.under('/etc/systemd'), [i, v])}
-    when: ${containers.exists(c, c.get('volumeMounts', []).exists(m, m.name == item[1].name))}
-    severity: error
-    field: spec.volumes[${item[0]}]
-    message: Talos has no ${item[1].hostPath.path}, and its root file system is read-only, so the container cannot be created
-    advice: Remove the volume ${item[1].name} and its mount.
-  # A privileged container gets whatever the runtime has, and its list is not read.
   - name: withheld-capabilities
-    source: capabilities
     stage: start
-    forEach: >-
-      ${containers.filter(c, !c.?securityContext.?privileged.orValue(false)).map(c,
-      [c.name, c.?securityContext.?capabilities.?add.orValue([]).filter(name, name in ['SYS_MODULE', 'SYS_BOOT'])])}
-    when: ${item[1] != []}
-    severity: error
-    field: spec.containers
-    message: container ${item[0]} adds ${few(item[1])}, which Talos gives to no process, so it cannot be started
-    advice: Take ${few(item[1])} out of its capabilities. Kernel modules are loaded through Talos's machine configuration.
+    each: containers
+    when: {item securityContext.capabilities.add: [SYS_MODULE, SYS_BOOT]}
+    # A privileged container gets whatever the runtime has, and its list is not read.
+    unless: {item securityContext.privileged: true}
+    message: container <item name> adds <item securityContext.capabilities.add>, which Talos gives to no process, so it cannot be started
+    advice: Take <item securityContext.capabilities.add> out of its capabilities. Kernel modules are loaded through Talos's machine configuration.
+    source: capabilities

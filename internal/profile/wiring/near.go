@@ -4,21 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/prose"
 )
-
-// IsSlip reports whether two words differ by no more than a slip of the hand.
-func IsSlip(a, b string) bool {
-	most := min(2, len(a)/4)
-	if a == b || len(a)-len(b) > most || len(b)-len(a) > most {
-		return false
-	}
-	return levenshtein.ComputeDistance(strings.ToLower(a), strings.ToLower(b)) <= most
-}
 
 func isClusterWide(kind schema.GroupKind) bool {
 	return strings.HasPrefix(kind.Kind, "Cluster") && kind.Kind != "Cluster"
@@ -69,12 +60,12 @@ func (g *Graph) peek(id cluster.ID) bool {
 // Misspelt returns the name, of an object or of what a profile makes, that a missing object's is a slip for, or "".
 func (g *Graph) Misspelt(id cluster.ID) string {
 	for _, object := range g.list(id.GroupKind, id.Namespace) {
-		if IsSlip(id.Name, object.GetName()) {
+		if prose.IsSlip(id.Name, object.GetName()) {
 			return object.GetName()
 		}
 	}
 	for _, made := range g.madeIn(id.GroupKind, id.Namespace).all {
-		if IsSlip(id.Name, made.name) {
+		if prose.IsSlip(id.Name, made.name) {
 			return made.name
 		}
 	}

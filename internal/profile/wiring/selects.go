@@ -174,7 +174,7 @@ func slipIn(have, wanted labels.Set) (slip string) {
 	}
 	key := differing[0]
 	for _, own := range slices.Sorted(maps.Keys(have)) {
-		if own == key && IsSlip(wanted[key], have[own]) || have[own] == wanted[key] && IsSlip(key, own) {
+		if own == key && prose.IsSlip(wanted[key], have[own]) || have[own] == wanted[key] && prose.IsSlip(key, own) {
 			return own + "=" + have[own]
 		}
 	}

@@ -1,0 +1,10 @@
+given:
+  DaemonSet storage/node: {container: {volumeMounts: [{name: host, mountPath: /host}]}}
+  nodes: [{labels: {microk8s.io/cluster: true}}]
+examples:
+  - rule: kubelet-folder
+    fails: {pod: {volumes: [{name: host, hostPath: {path: /var/lib/k0s/kubelet}}]}}
+    passes: {pod: {volumes: [{name: host, hostPath: {path: /var/lib/kubelet/pods}}]}}
+  - rule: cni-configuration
+    fails: {pod: {volumes: [{name: host, hostPath: {path: /etc/cni/net.d}}]}}
+    passes: {pod: {volumes: [{name: host, hostPath: {path: /var/snap/microk8s/current/args/cni-network}}]}}
