@@ -77,4 +77,4 @@ lint: tools-lint
 docs:
 	go test ./internal/cli -run 'TestFindingsPageIsTheCatalogue|TestTheManualShows|TestWhatScriptsRelyOn|TestTheReadRole' -update-docs -add-promises
 	cp deploy/read.yaml charts/willrun/files/read.yaml
-	go test ./internal/profile ./internal/config -run PublishedSchema -update-docs
+	go test ./internal/profile ./internal/config -run 'PublishedSchema|ThePageLists' -update-docs

@@ -40,7 +40,8 @@ func runExamples(cmd *cobra.Command, paths []string) error {
 			_, _ = fmt.Fprintln(cmd.OutOrStdout(), report.Plain(line))
 		}
 	}
-	if _, err := fmt.Fprintf(cmd.OutOrStdout(), "%s passed, and %d failed.\n", prose.Count(passed, "example"), failed); err != nil || failed == 0 {
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s passed, and %d failed.\n", prose.Count(passed, "example"), failed)
+	if err != nil || failed == 0 {
 		return err
 	}
 	return exitCode(exitFails)

@@ -31,13 +31,15 @@ func TestTheTextOfABuiltInProfileShowsWhenItIsNeeded(t *testing.T) {
 		for _, component := range operator.Components {
 			images = append(images, component.Image)
 		}
-		expect(t, "the images of "+e.name, fmt.Sprint(slices.Sorted(slices.Values(imagePatterns(e.text)))), fmt.Sprint(slices.Sorted(slices.Values(images))))
+		sorted := func(words []string) string { return fmt.Sprint(slices.Sorted(slices.Values(words))) }
+		expect(t, "the images of "+e.name, sorted(imagePatterns(e.text)), sorted(images))
 		expect(t, e.name+" has rules", e.mayHave("\nrules:"), operator.Rules != nil)
 		expect(t, e.name+" has pods", e.mayHave("\npods:"), operator.Pods != nil)
 		expect(t, e.name+" registers", e.mayHave("\nregisters:"), operator.Registers != nil)
 		for _, rule := range operator.Rules {
 			for _, kind := range rule.forKinds {
-				expect(t, e.name+" is for "+kind.String(), e.mayBeFor(kind) || !kube.IsBuiltInGroup(kind.Group) && e.mayHave(kind.Group), true)
+				isOwn := !kube.IsBuiltInGroup(kind.Group) && e.mayHave(kind.Group)
+				expect(t, e.name+" is for "+kind.String(), isOwn || e.mayBeFor(kind), true)
 			}
 		}
 		expect(t, e.name+" has workloads", e.mayHave("\nworkloads:"), operator.Workloads != nil)

@@ -27,6 +27,7 @@ type Judge struct {
 	// found are the instances of the cluster, and among those of the objects that are judged.
 	found, among map[*Detect][]*Instance
 	documents    map[[2]string]any
+	depth        int
 	registering  bool
 }
 

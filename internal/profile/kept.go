@@ -48,8 +48,12 @@ func (s *Set) Kept() (kinds []string, reads []redact.Read, excerpts map[string][
 func (p *Platform) keptMarks() (reads []redact.Read) {
 	for _, mark := range p.Detect {
 		if mark.Annotation != "" {
-			only := slices.DeleteFunc([]string{cmp.Or(mark.Has, ".+"), regexp.QuoteMeta(mark.Lacks)}, func(part string) bool { return part == "" })
-			reads = append(reads, redact.Read{By: p.Name, Fields: redact.Entries("ObjectMeta.annotations", []string{mark.Annotation}), Only: only})
+			only := []string{cmp.Or(mark.Has, ".+")}
+			if mark.Lacks != "" {
+				only = append(only, regexp.QuoteMeta(mark.Lacks))
+			}
+			fields := redact.Entries("ObjectMeta.annotations", []string{mark.Annotation})
+			reads = append(reads, redact.Read{By: p.Name, Fields: fields, Only: only})
 		}
 	}
 	return reads

@@ -87,7 +87,7 @@ func (o *Operator) keptPlain() (kinds []schema.GroupKind, reads []redact.Read) {
 			case "containers":
 				r.keys = slices.Concat([]string{"spec", "containers"}, r.keys)
 			case "node", "namespace", "account":
-				of = []schema.GroupKind{map[string]schema.GroupKind{"node": nodeKind, "namespace": namespaceKind, "account": accountKind}[r.root.word]}
+				of = map[string][]schema.GroupKind{"node": {nodeKind}, "namespace": {namespaceKind}, "account": {accountKind}}[r.root.word]
 			case "objects":
 				if of, kinds = []schema.GroupKind{r.root.kind}, append(kinds, r.root.kind); r.root.objectName != nil {
 					object = "*/" + r.root.objectName.pattern()

@@ -31,8 +31,14 @@ var sought = map[string]struct {
 		"containerd's socket", "containerd-socket", "the pod does not reach the runtime of the node's pods",
 		regexp.MustCompile(`^(/.*/containerd\.sock|/run/containerd)$`),
 	},
-	"cniBin":  {"the network plugins", "cni-programs", "the runtime never finds a plugin that is put there", regexp.MustCompile(`^(/opt/cni/bin)$`)},
-	"cniConf": {"the network's configuration", "cni-configuration", "the runtime never reads what is put there", regexp.MustCompile(`^(/etc/cni/net\.d)$`)},
+	"cniBin": {
+		"the network plugins", "cni-programs", "the runtime never finds a plugin that is put there",
+		regexp.MustCompile(`^(/opt/cni/bin)$`),
+	},
+	"cniConf": {
+		"the network's configuration", "cni-configuration", "the runtime never reads what is put there",
+		regexp.MustCompile(`^(/etc/cni/net\.d)$`),
+	},
 }
 
 // paths returns those that hold in this cluster.

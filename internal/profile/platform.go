@@ -151,7 +151,8 @@ func (sites Sites) Advise(findings []finding.Finding) {
 	for _, site := range sites {
 		for _, advice := range site.Advice {
 			for i := range findings {
-				if found := &findings[i]; string(found.Code) == advice.Code && (&reading{scope: site.scope(nil, nil, false)}).holds(advice.When) {
+				found := &findings[i]
+				if string(found.Code) == advice.Code && (&reading{scope: site.scope(nil, nil, false)}).holds(advice.When) {
 					entry, _ := finding.Lookup(found.Code)
 					found.Advice = cmp.Or(found.Advice, entry.Advice) + " " + advice.Text
 				}

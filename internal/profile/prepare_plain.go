@@ -150,7 +150,8 @@ func (w *Pods) prepare(o *Operator) error {
 	p := parser{o, &w.Circumstances}
 	err := cmp.Or(w.Circumstances.prepare(o), p.template(&w.Object, asPartOfPod), p.template(&w.Doubt, itsValue))
 	for _, copied := range slices.Concat(w.Copy, w.Add, w.Patch) {
-		if _, pathErr := keysOf(copied.key); pathErr != nil || len(copied.value.parts) != 1 || copied.value.isExpression() {
+		_, pathErr := keysOf(copied.key)
+		if pathErr != nil || copied.key == "" || len(copied.value.parts) != 1 || copied.value.isExpression() {
 			return fmt.Errorf("line %d: write a path in the workload, a colon and a subject", copied.value.line)
 		} else if slices.Contains(w.Patch, copied) && copied.key != "template" && copied.key != "pod" {
 			return fmt.Errorf("line %d: patch takes template or pod", copied.value.line)

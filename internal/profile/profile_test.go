@@ -201,7 +201,7 @@ func TestProfilesCompileAndFitThePublishedSchema(t *testing.T) {
 
 func TestVersionOneInjectorKeepsItsMeaning(t *testing.T) {
 	set, w, _ := sample(t)
-	mesh := &Mesh{set.Lookup("tracer").(*Injector), w}
+	mesh := &Mesh{Injector: set.Lookup("tracer").(*Injector), view: w}
 	expect(t, "that it answers", mesh.Answers("pods.tracer.example.com"), true)
 	pod := &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "main"}}}}
 	expect(t, "a pod that does not ask", string(mesh.Inject(Call{Pod: pod}).Pod), "")

@@ -197,7 +197,9 @@ func (t *trial) settings() (a answer) {
 	for _, c := range t.atFault() {
 		for _, v := range t.hits[c] {
 			name := v.At.String()
-			if len(v.At) == 1 && v.file != "" {
+			if v.secret && v.file != "" {
+				name = c.subject.title() + " in " + v.file // A key that a * has matched is a part of the Secret.
+			} else if len(v.At) == 1 && v.file != "" {
 				name = fmt.Sprint(v.At[0], " in ", v.file)
 			} else if v.file != "" {
 				name += " in " + v.file

@@ -34,7 +34,8 @@ func (t *trial) edit(fix Fix) *finding.Edit {
 	for i, field := range c.fields {
 		isCovered := false
 		for n, other := range c.fields {
-			isCovered = isCovered || len(other) <= len(field) && slices.Equal(other, field[:len(other)]) && (len(other) < len(field) || n < i)
+			isAbove := len(other) <= len(field) && slices.Equal(other, field[:len(other)])
+			isCovered = isCovered || isAbove && (len(other) < len(field) || n < i)
 		}
 		if want, _ := field.In(c.content); !isCovered {
 			edit.Fields = append(edit.Fields, finding.FieldValue{Path: field, Value: yamledit.Plain(want)})

@@ -55,7 +55,8 @@ func (t *trial) heldBefore() bool {
 	if before == nil {
 		return true
 	}
-	isNew := before.object == nil || t.item != nil && before.item == nil || t.instance != nil && before.instance == nil && t.about.versions != nil
+	isNew := before.object == nil || t.item != nil && before.item == nil ||
+		t.instance != nil && before.instance == nil && t.about.versions != nil
 	if isNew || !isFor(t.about.versions, before.version()) {
 		return false
 	}
@@ -105,7 +106,7 @@ func (t *trial) place(ruling *Ruling) {
 		c := conditions[0]
 		if hits := t.hits[c]; len(hits) > 0 {
 			at = hits[0]
-		} else if s := c.subject.core(); s.word == "field" && !slices.ContainsFunc(s.keys, isSelector) {
+		} else if s := c.subject.core(); s.word == "field" && len(t.fields().values) > 0 && !slices.ContainsFunc(s.keys, isSelector) {
 			at = t.fields().values[0]
 			at.At = at.At.To(anys(s.keys)...)
 		}

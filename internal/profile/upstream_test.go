@@ -82,7 +82,7 @@ func compareWithGoldens(t *testing.T, name, home, settings string, cases []golde
 			ObjectMeta: metav1.ObjectMeta{Namespace: home, Name: settings}, Data: map[string]string{"values": files.values},
 		})
 		c.FillIn()
-		mesh, namespace := &Mesh{BuiltIn().Lookup(name).(*Injector), NewView(c, nil)}, metav1.ObjectMeta{Name: "shop",
+		mesh, namespace := &Mesh{Injector: BuiltIn().Lookup(name).(*Injector), view: NewView(c, nil)}, metav1.ObjectMeta{Name: "shop",
 			Annotations: files.annotations}
 		injection, got := mesh.Inject(Call{Pod: sent, Namespace: &corev1.Namespace{ObjectMeta: namespace}}), sent
 		if injection.Pod != nil {

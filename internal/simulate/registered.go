@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
 	"github.com/willrun/willrun/internal/manifest"
@@ -17,8 +18,16 @@ import (
 // registrar returns the workload that will create the CRD of a kind which the cluster lacks, or nil.
 // One that ran before the input has had its chance, unless the cluster is only described.
 func (s *Simulation) registrar(kind schema.GroupKind) *profile.Registrar {
-	if served, _ := s.cluster.Scope(kind); served && s.cluster.Definition(kind) != nil {
+	c := s.cluster
+	existed := func(object kube.Object) bool {
+		before, isChanged := s.before[cluster.IDOf(object)]
+		return !isChanged || before != nil
+	}
+	if served, _ := c.Scope(kind); served && (c.Discovered != nil || c.Definition(kind) != nil) ||
+		served && slices.ContainsFunc(c.Peek(kind, ""), existed) {
 		return nil
+	} else if c.Discovered == nil && c.Unlisted(definitionKind, "") != "" {
+		return nil // The CRD may be there.
 	}
 	for _, registrar := range s.profiles.Judge(s.view).Registrars(kind) {
 		if _, isChanged := s.before[registrar.ID()]; isChanged || s.cluster.HandWritten {
@@ -61,10 +70,10 @@ func (s *Simulation) explainRegistered(a *attempt, step install.Step) {
 		}
 		return
 	}
-	isAwaited := func(other install.Step) bool {
-		return other.Application != step.Application || other.Wait || !isRegistrar(other)
+	isRacing := func(other install.Step) bool {
+		return other.Application == step.Application && !other.Wait && isRegistrar(other)
 	}
-	if isRegistrar(step) || step.Helm != 0 && slices.ContainsFunc(s.plan.Steps, func(other install.Step) bool { return !isAwaited(other) }) {
+	if isRegistrar(step) || step.Helm != 0 && slices.ContainsFunc(s.plan.Steps, isRacing) {
 		a.Findings = append(a.Findings, finding.Finding{
 			Code: finding.KindNotServed, Severity: finding.Warning, Field: "kind",
 			Message: cause + ", so the first try to apply this object fails unless that is waited for",

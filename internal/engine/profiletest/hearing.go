@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/version"
@@ -182,8 +183,9 @@ func (h *hearing) check(ctx context.Context, pods string) (got verdict, err erro
 	installed, step := h.installed, install.Step{Namespace: "default"}
 	if !slices.ContainsFunc(slices.Concat(installed, h.input), func(content object) bool { return content["kind"] == "StorageClass" }) {
 		installed = append(slices.Clip(installed), object{
-			"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "provisioner": "example.com/local", "volumeBindingMode": "WaitForFirstConsumer",
-			"metadata": object{"name": "standard", "annotations": object{"storageclass.kubernetes.io/is-default-class": "true"}},
+			"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "provisioner": "example.com/local",
+			"volumeBindingMode": "WaitForFirstConsumer",
+			"metadata":          object{"name": "standard", "annotations": object{"storageclass.kubernetes.io/is-default-class": "true"}},
 		})
 	}
 	c, err := h.cluster(installed)
@@ -205,7 +207,9 @@ func (h *hearing) check(ctx context.Context, pods string) (got verdict, err erro
 	}
 	for _, found := range check.Result.Findings {
 		isAbout := func(p simulate.Predicted) bool { return p.Name == pods && p.Summary.Object == found.Object }
-		if pods == "" && found.Rule == h.rule || pods != "" && found.Severity != finding.Info && slices.ContainsFunc(check.Predicted, isAbout) {
+		// The scheduler names a platform's rule only among its reasons.
+		isRule := found.Rule == h.rule || found.Code == finding.PlatformRule && strings.Contains(found.Message, "rule "+h.rule+")")
+		if pods == "" && isRule || pods != "" && found.Severity != finding.Info && slices.ContainsFunc(check.Predicted, isAbout) {
 			got.findings = append(got.findings, found)
 		} else if found.IsError() && found.Stage == finding.Apply {
 			got.gaps = append(got.gaps, finding.Gap{What: found.Object.String(), Why: found.Message})

@@ -131,7 +131,8 @@ func definitions(apis []kube.API) (all []object) {
 		}
 		plural, _ := meta.UnsafeGuessKindToResource(api.GroupVersionKind)
 		all = append(all, object{
-			"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": object{"name": plural.Resource + "." + api.Group},
+			"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+			"metadata": object{"name": plural.Resource + "." + api.Group},
 			"spec": object{
 				"group": api.Group, "names": object{"kind": api.Kind, "plural": plural.Resource}, "versions": versions[api.GroupKind()],
 				"scope": map[bool]string{true: "Namespaced", false: "Cluster"}[api.Namespaced],
@@ -177,7 +178,8 @@ func (s *scene) addNodes(given any) {
 }
 
 func isWorkload(api kube.API) bool {
-	return kube.IsBuiltInGroup(api.Group) && slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob", "Pod"}, api.Kind)
+	return kube.IsBuiltInGroup(api.Group) &&
+		slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob", "Pod"}, api.Kind)
 }
 
 // expand returns an object, after the ConfigMap with its files if it has any.
@@ -249,7 +251,8 @@ func podOf(name string, f fields) (template, files object) {
 			env = append(env, object{"name": key, "value": variables[key]})
 		}
 	}
-	container := overlay(object{"name": "main", "image": image, "command": f.take("command"), "args": f.take("args"), "env": env}, f.object("container"))
+	container := object{"name": "main", "image": image, "command": f.take("command"), "args": f.take("args"), "env": env}
+	container = overlay(container, f.object("container"))
 	spec, given := f.object("pod"), f.object("files")
 	files = object{}
 	for _, file := range slices.Sorted(maps.Keys(given)) {
@@ -258,11 +261,13 @@ func podOf(name string, f fields) (template, files object) {
 				key = fmt.Sprint(len(files), "-", key)
 			}
 			files[key] = asText(given[file])
-			container["volumeMounts"] = append(slices.Clip(listOf(container["volumeMounts"])), object{"name": "files", "mountPath": file, "subPath": key})
+			mount := object{"name": "files", "mountPath": file, "subPath": key}
+			container["volumeMounts"] = append(slices.Clip(listOf(container["volumeMounts"])), mount)
 		}
 	}
 	if len(files) > 0 {
-		spec["volumes"] = append(slices.Clip(listOf(spec["volumes"])), object{"name": "files", "configMap": object{"name": name + "-files"}})
+		volume := object{"name": "files", "configMap": object{"name": name + "-files"}}
+		spec["volumes"] = append(slices.Clip(listOf(spec["volumes"])), volume)
 	}
 	spec["containers"] = append([]any{container}, listOf(spec["containers"])...)
 	metadata := object{"labels": overlay(object{"app": name}, f.object("podLabels")), "annotations": f.object("podAnnotations")}

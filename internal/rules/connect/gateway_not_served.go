@@ -104,7 +104,7 @@ func checkGatewayClass(v *rules.View, s *Subject, g *gateway) {
 		found.Message += "; the cluster has " + prose.Few(names, 4)
 	}
 	count := len(names)
-	if names = slices.DeleteFunc(names, func(name string) bool { return count > 1 && !isMisspelt(id.Name, name) }); len(names) == 1 {
+	if names = slices.DeleteFunc(names, func(name string) bool { return count > 1 && !prose.IsSlip(id.Name, name) }); len(names) == 1 {
 		found.Facts = setField("use GatewayClass "+names[0], at, names[0])
 	}
 	v.Add(found)

@@ -124,7 +124,7 @@ func misspeltAnnotation(ingress *networkingv1.Ingress) string {
 // chooseClass takes the only class, or the one that was misspelt. Of several, one may face the internet, so it picks none.
 func chooseClass(ingress *networkingv1.Ingress, names []string) finding.Facts {
 	wanted := classOf(ingress)
-	meant := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return len(names) > 1 && !isMisspelt(wanted, name) })
+	meant := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return len(names) > 1 && !prose.IsSlip(wanted, name) })
 	if len(meant) != 1 {
 		return finding.Facts{}
 	}
@@ -134,7 +134,7 @@ func chooseClass(ingress *networkingv1.Ingress, names []string) finding.Facts {
 			facts.Edit.Fields = append(facts.Edit.Fields, finding.FieldValue{Path: []any{"spec", "ingressClassName"}, Value: meant[0]})
 		}
 	}
-	if wanted != "" && !isMisspelt(wanted, meant[0]) {
+	if wanted != "" && !prose.IsSlip(wanted, meant[0]) {
 		facts.Edit.Cost = "Annotations for the controller of class " + wanted + ", such as those that ask for a login, have no effect."
 	}
 	return facts

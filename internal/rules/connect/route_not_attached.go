@@ -55,7 +55,7 @@ func missingGateway(v *rules.View, id cluster.ID, at []any) finding.Finding {
 		found.Severity, found.Message = finding.Warning, found.Message+"; the cluster has no Gateway at all"
 	}
 	all = slices.DeleteFunc(all, func(other kube.Object) bool {
-		return other.GetName() != id.Name && (other.GetNamespace() != id.Namespace || !isMisspelt(id.Name, other.GetName()))
+		return other.GetName() != id.Name && (other.GetNamespace() != id.Namespace || !prose.IsSlip(id.Name, other.GetName()))
 	})
 	if len(all) == 1 {
 		meant := cluster.IDOf(all[0])
@@ -90,7 +90,7 @@ func (g *gateway) refusalOf(v *rules.View, r *route, ref gatewayRef, at []any) *
 	case !keep(func(l listener) bool { return ref.SectionName == "" || l.Name == ref.SectionName }):
 		found.Message = fmt.Sprintf("%s has no listener %s; it has %s", g.id, ref.SectionName, describe(address))
 		count := len(left)
-		if keep(func(l listener) bool { return count == 1 || isMisspelt(ref.SectionName, l.Name) }) && len(left) == 1 &&
+		if keep(func(l listener) bool { return count == 1 || prose.IsSlip(ref.SectionName, l.Name) }) && len(left) == 1 &&
 			(left[0].Protocol != "HTTP" || !strings.Contains(ref.SectionName, "s")) { // What was meant for HTTPS does not go to plain HTTP.
 			found.Facts = setField("attach it to listener "+left[0].Name, below(at, "sectionName"), left[0].Name)
 		}

@@ -94,7 +94,7 @@ func missingTarget(service *corev1.Service, index int, backend *Workload, severi
 			continue
 		}
 		described, free = append(described, name), append(free, own)
-		if own.Name != "" && (own.Name == port.Name || isMisspelt(port.TargetPort.StrVal, own.Name)) {
+		if own.Name != "" && (own.Name == port.Name || prose.IsSlip(port.TargetPort.StrVal, own.Name)) {
 			meant = append(meant, own)
 		}
 	}

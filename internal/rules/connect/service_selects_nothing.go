@@ -16,6 +16,7 @@ import (
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/access"
 	"github.com/willrun/willrun/internal/finding"
+	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/rules"
 )
 
@@ -139,14 +140,14 @@ func correctedFor(selector, have map[string]string) (corrected labels.Set, isSli
 	key, corrected := wrong[0], maps.Clone(selector)
 	if own, has := have[key]; has {
 		corrected[key] = own
-		if isSlip = isMisspelt(selector[key], own); isSlip || len(selector) > 1 {
+		if isSlip = prose.IsSlip(selector[key], own); isSlip || len(selector) > 1 {
 			return corrected, isSlip
 		}
 		return nil, false
 	}
 	for _, other := range slices.Sorted(maps.Keys(have)) {
 		// The two usual spellings of one label are as good as a slip.
-		isSame := isMisspelt(key, other) || slices.Contains(nameLabels, key) && slices.Contains(nameLabels, other)
+		isSame := prose.IsSlip(key, other) || slices.Contains(nameLabels, key) && slices.Contains(nameLabels, other)
 		if have[other] == selector[key] && isSame {
 			delete(corrected, key)
 			corrected[other] = have[other]

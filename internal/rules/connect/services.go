@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/tidwall/gjson"
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -342,7 +341,7 @@ func (s *Subject) missingBackend(v *rules.View, id cluster.ID, ref backendRef) *
 	services, _ := v.List(id.GroupKind, id.Namespace)
 	var names, meant []string
 	for _, service := range services {
-		if names = append(names, service.GetName()); isMisspelt(id.Name, service.GetName()) {
+		if names = append(names, service.GetName()); prose.IsSlip(id.Name, service.GetName()) {
 			meant = append(meant, service.GetName())
 		}
 	}
@@ -362,13 +361,4 @@ func (s *Subject) missingBackend(v *rules.View, id cluster.ID, ref backendRef) *
 		found.Message += "; the namespace has " + prose.Few(names, 4)
 	}
 	return &found
-}
-
-var digits = regexp.MustCompile(`\d+`)
-
-// isMisspelt is true of two words that differ by a slip. Those that differ in a number, as v1 and v2 do, are meant to.
-func isMisspelt(word, meant string) bool {
-	distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(meant))
-	return word != meant && len(meant) >= 4 && distance <= 2 && distance < len(meant)/2+len(meant)%2 &&
-		digits.ReplaceAllString(word, "") != digits.ReplaceAllString(meant, "")
 }
