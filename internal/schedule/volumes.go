@@ -62,6 +62,12 @@ func (s *Scheduler) bind(claim *corev1.PersistentVolumeClaim, volume *corev1.Per
 	s.cluster.Put(claim)
 }
 
+// IsForeseen reports whether a volume exists only in the simulation, so that its provisioner has yet to agree to it.
+func IsForeseen(volume *corev1.PersistentVolume) bool {
+	source := volume.Spec.CSI
+	return source != nil && source.VolumeHandle == volume.Name && volume.Annotations[storagehelpers.AnnDynamicallyProvisioned] == ""
+}
+
 // newVolume is what a provisioner would make.
 func newVolume(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass, at *corev1.VolumeNodeAffinity) *corev1.PersistentVolume {
 	name := "pvc-" + string(claim.UID)
