@@ -47,6 +47,9 @@ func (s *makerSearch) find(waiting cluster.ID) (best maker) {
 		if best.evidence == makesIt {
 			break
 		} else if sent.ID == waiting {
+			if s.startsWithout(sent) && s.evidenceOfPods(sent, true) == makesIt {
+				return maker{evidence: makesIt, by: sent.Name().String()}
+			}
 			continue
 		}
 		switch found := s.evidenceOf(sent, sent.Application == own.Application); {
@@ -69,6 +72,12 @@ func (s *makerSearch) find(waiting cluster.ID) (best maker) {
 		return maker{} // A slip explains it better than a guess.
 	}
 	return best
+}
+
+// startsWithout reports whether a workload has init containers that run without the missing object, so that they can make it.
+func (s *makerSearch) startsWithout(workload Sent) bool {
+	spec := workload.PodSpec()
+	return spec.Get("initContainers.0").Exists() && !s.mentions(spec.Get("[volumes,initContainers.#.env,initContainers.#.envFrom]").Raw)
 }
 
 func (s *makerSearch) evidenceOf(object Sent, sameApplication bool) evidence {
