@@ -1,7 +1,7 @@
 apiVersion: profile.willrun/v1
 kind: Operator
 name: cert-manager
-summary: The issuer and the Secret of each certificate, and its HTTP-01 solver pod.
+summary: The issuer and the Secret of each certificate, its HTTP-01 solver pod, and installs and requests that cannot work.
 sources:
   solver: >-
     cert-manager/cert-manager, pkg/issuer/acme/http/pod.go at 2d0d7f7f7 (after v1.21.1) and at each release from v1.12.0 to v1.16.0;
@@ -10,6 +10,13 @@ sources:
   issuers: cert-manager/cert-manager at 2d0d7f7f7, pkg/issuer/helper.go, pkg/issuer/ca/setup.go and pkg/issuer/acme/setup.go
   shim: cert-manager/cert-manager at 2d0d7f7f7, pkg/controller/certificate-shim/sync.go
   secret: cert-manager/cert-manager at 2d0d7f7f7, pkg/controller/certificates/issuing/internal/secret.go
+  crds: cert-manager/cert-manager issues 2773, 2110 and 4405
+  autopilot: cert-manager/cert-manager issues 5061 and 3717
+  lock: cert-manager/cert-manager issues 3319 and 6646
+  gateways: cert-manager/cert-manager, pkg/controller/context.go at 2d0d7f7f7, and the flag and feature gate at v1.14.0 and v1.15.0
+  webhook: cert-manager/cert-manager at 2d0d7f7f7, certificate.go and issuer.go in internal/apis/certmanager/validation
+  solvers: cert-manager/cert-manager at 2d0d7f7f7, pkg/controller/acmeorders/util.go; its issues 3181, 2127 and 2545
+  contact: letsencrypt/boulder pull request 3748
 reads:
   kinds: [Certificate.cert-manager.io, Issuer.cert-manager.io, ClusterIssuer.cert-manager.io, Ingress.networking.k8s.io]
   fields:
@@ -19,6 +26,10 @@ reads:
 detect:
   kinds: [Deployment]
   image: cert-manager-controller
+components:
+  cainjector:
+    kinds: [Deployment]
+    image: cert-manager-cainjector
 versions: ">=1.12 <1.22"
 
 group: cert-manager.io
@@ -168,3 +179,141 @@ workloads:
       - {field: nodeSelector, syntax: "http01.ingress.podTemplate.spec.nodeSelector of the issuer's solver"}
       - {field: affinity, syntax: "http01.ingress.podTemplate.spec.affinity of the issuer's solver"}
       - {field: priorityClassName, syntax: "http01.ingress.podTemplate.spec.priorityClassName of the issuer's solver"}
+
+rules:
+  - name: crds-missing
+    component: cainjector
+    when: {api Certificate.cert-manager.io: unset, api Certificate.certmanager.k8s.io: unset}
+    unless: {flag enable-certificates-data-source: false, flag config: set}
+    helm: crds.enabled
+    message: cert-manager's CRDs are neither in the cluster nor in the input, so it does not start, and the chart's last check times out
+    advice: Set crds.enabled to true (installCRDs before 1.15), or apply the CRDs first.
+    source: crds
+  - name: lock-on-autopilot
+    component: [main, cainjector]
+    when: {platform: gke-autopilot, flag leader-election-namespace: [kube-system, unset]}
+    unless: {flag leader-elect: false, flag config: set}
+    helm: global.leaderElection.namespace
+    message: it keeps its leader's lock in kube-system, where Autopilot lets nothing write, so it never starts its work
+    advice: Set global.leaderElection.namespace to cert-manager's own namespace.
+    fix: {flag leader-election-namespace: <metadata.namespace>}
+    source: autopilot
+  - name: lock-role-moved
+    component: [main, cainjector]
+    when:
+      flag leader-election-namespace: {default: kube-system, not: <metadata.namespace>}
+      Role.rbac.authorization.k8s.io/<metadata.name>:leaderelection: set
+      Role.rbac.authorization.k8s.io/<flag leader-election-namespace|kube-system>/<metadata.name>:leaderelection: unset
+    unless: {flag leader-elect: false, flag config: set}
+    message: >-
+      its role for the leader's lock is in <metadata.namespace> and the lock in <flag leader-election-namespace|kube-system>, so it never
+      starts its work
+    advice: Set --leader-election-namespace to <metadata.namespace>. A kustomization's namespace moves the role, and not the flag.
+    source: lock
+  - name: gateway-crds-missing
+    when: {api Gateway.gateway.networking.k8s.io: unset}
+    any: {flag enable-gateway-api: true, config enableGatewayAPI: true}
+    message: it is set to use the Gateway API, whose CRDs the cluster lacks, so it exits at start
+    advice: Install the Gateway API's CRDs first.
+    source: gateways
+  - name: gateways-off
+    for: Gateway.gateway.networking.k8s.io
+    versions: ">=1.15"
+    when: {keys metadata.annotations: [cert-manager.io/issuer, cert-manager.io/cluster-issuer], flag config: unset}
+    unless: {flag enable-gateway-api: true}
+    message: it asks for a certificate, and cert-manager looks at Gateways only with --enable-gateway-api
+    advice: Set config.enableGatewayAPI to true in cert-manager's chart.
+    source: gateways
+  - name: tls-incomplete
+    for: Ingress.networking.k8s.io
+    each: spec.tls
+    when: {keys metadata.annotations: [cert-manager.io/issuer, cert-manager.io/cluster-issuer]}
+    any: {item hosts: unset, item secretName: empty}
+    severity: warning
+    message: an entry of spec.tls lacks <setting>, so cert-manager issues no certificate for it
+    advice: Give each entry both hosts and secretName.
+    source: shim
+  - name: two-issuer-annotations
+    for: Ingress.networking.k8s.io
+    when:
+      metadata.annotations[cert-manager.io/issuer]: set
+      metadata.annotations[cert-manager.io/cluster-issuer]: set
+    message: it names both an issuer and a cluster issuer, so cert-manager issues no certificate for it
+    advice: Keep one of the two annotations.
+    source: shim
+  - name: old-annotation
+    for: Ingress.networking.k8s.io
+    versions: ">=0.11"
+    when: {keys metadata.annotations: [certmanager.k8s.io/issuer, certmanager.k8s.io/cluster-issuer]}
+    unless: {keys metadata.annotations: [cert-manager.io/issuer, cert-manager.io/cluster-issuer, kubernetes.io/tls-acme]}
+    severity: warning
+    message: it names its issuer under certmanager.k8s.io, which cert-manager no longer reads, so no certificate is issued
+    advice: Start the annotation with cert-manager.io/.
+    source: shim
+  - name: wildcard-needs-dns
+    for: [Certificate, Ingress.networking.k8s.io]
+    with:
+      issuer:
+        objects: ClusterIssuer
+        where: {metadata.name: "<spec.issuerRef.name|metadata.annotations[cert-manager.io/cluster-issuer]>"}
+    when: {spec.issuerRef.kind: [ClusterIssuer, unset], issuer spec.acme.server: "*letsencrypt*", issuer spec.acme.solvers.dns01: unset}
+    any: &wildcard {spec.dnsNames: {matches: '^\*\.'}, spec.tls.hosts: {matches: '^\*\.'}}
+    message: &needsDNS it asks for a wildcard, which Let's Encrypt gives only for a DNS-01 challenge, and its issuer has no such solver
+    advice: &addDNS Add a dns01 solver to the issuer, or list the names one by one.
+    source: solvers
+  - name: wildcard-needs-own-dns
+    for: [Certificate, Ingress.networking.k8s.io]
+    with:
+      issuer:
+        objects: Issuer/*
+        where: {metadata.name: "<spec.issuerRef.name|metadata.annotations[cert-manager.io/issuer]>"}
+    when: {spec.issuerRef.kind: [Issuer, unset], issuer spec.acme.server: "*letsencrypt*", issuer spec.acme.solvers.dns01: unset}
+    any: *wildcard
+    message: *needsDNS
+    advice: *addDNS
+    source: solvers
+  - name: no-solver
+    for: [Issuer, ClusterIssuer]
+    when: {spec.acme.server: "*letsencrypt*", spec.acme.solvers: unset}
+    severity: warning
+    message: it has no solver, so no order of it can be completed
+    advice: Add an http01 or dns01 solver under spec.acme.solvers.
+    source: solvers
+  - name: solver-class-twice
+    for: [Issuer, ClusterIssuer]
+    each: spec.acme.solvers.http01.ingress
+    when: {item class: set, item ingressClassName: set}
+    message: a solver sets both class and ingressClassName, so the webhook refuses the issuer
+    advice: Keep ingressClassName.
+    source: webhook
+  - name: contact-refused
+    for: [Issuer, ClusterIssuer]
+    when: {spec.acme.server: "*letsencrypt.org*", spec.acme.email: {matches: '@example\.(com|net|org)$'}}
+    severity: warning
+    message: Let's Encrypt opens no account for an address at an example domain, so the issuer never becomes ready
+    advice: Write a real address in spec.acme.email, or leave it out.
+    source: contact
+  - name: common-name-long
+    for: Certificate
+    when: {length spec.commonName: {above: 64}}
+    message: its commonName is longer than 64 bytes, so the webhook refuses it
+    advice: Leave commonName out, and put the name in dnsNames.
+    source: webhook
+  - name: renews-before-it-starts
+    for: Certificate
+    when: {spec.renewBefore: {atLeast: <spec.duration|2160h>, duration: true}}
+    message: its renewBefore is not shorter than its duration, so the webhook refuses it
+    advice: Lower renewBefore.
+    source: webhook
+  - name: secret-shared
+    for: Certificate
+    with:
+      same: {objects: Certificate/*, where: {spec.secretName: <spec.secretName>}}
+    when: {spec.secretName: set, count same: {above: 1}}
+    severity: warning
+    message: another Certificate also writes the Secret <spec.secretName>, and only one of them can be ready
+    advice: Give each Certificate a Secret of its own.
+    source: secret
+
+files:
+  config: {flag: config}

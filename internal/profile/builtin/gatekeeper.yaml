@@ -1,17 +1,23 @@
 apiVersion: profile.willrun/v1
 kind: Operator
 name: gatekeeper
-summary: The audit's memory limit, and a count on every constraint.
+summary: The audit's memory limit, a count on every constraint, and what its webhook refuses of namespaces and its own Config.
 sources:
   chart: open-policy-agent/gatekeeper v3.12.0 and v3.23.0, charts/gatekeeper/values.yaml and templates/gatekeeper-audit-deployment.yaml
   audit: open-policy-agent/gatekeeper v3.12.0 and v3.23.1, pkg/audit/manager.go
   calibration: >-
     Peaks of the real Gatekeeper v3.23.1, as docs/reference/profiles.md lists them. TestAuditEstimateHoldsTheRealPeak repeats the runs.
+  webhook: open-policy-agent/gatekeeper v3.23.1, pkg/webhook/namespacelabel.go and policy.go, and pkg/controller/config/config_controller.go
 detect:
   kinds: [Deployment]
   image: gatekeeper
   # Without any --operation it does them all.
   when: ${'audit' in flags.get('operation', 'audit').split(',') && ('operation' in flags || flags.exists(name, name.startsWith('audit-')))}
+components:
+  webhook:
+    kinds: [Deployment]
+    image: gatekeeper
+    when: ${'webhook' in flags.get('operation', '').split(',')}
 versions: ">=3.12 <3.24"
 usesPages: true
 
@@ -125,3 +131,32 @@ outcome:
   done: ${item.?status.?totalViolations.hasValue()}
   missing: constraints have no totalViolations, which means never audited and not clean
   advice: The first audit starts ${interval} seconds after the pod, and writes when it ends. `willrun audit` gives the report now.
+
+rules:
+  - name: namespace-not-exempt
+    component: webhook
+    for: Namespace
+    when:
+      metadata.labels[admission.gatekeeper.sh/ignore]: set
+      flag exempt-namespace: {none: <metadata.name>}
+      ValidatingWebhookConfiguration.admissionregistration.k8s.io webhooks.name: check-ignore-label.gatekeeper.sh
+    unless: {flag exempt-namespace-*fix: set}
+    message: >-
+      only a namespace that Gatekeeper's flags exempt may have the label admission.gatekeeper.sh/ignore, so its webhook refuses this one
+    advice: Add <metadata.name> to controllerManager.exemptNamespaces in Gatekeeper's chart first.
+    source: webhook
+  - name: config-name
+    component: [main, webhook]
+    for: Config.config.gatekeeper.sh
+    when: {metadata.name: {not: config}}
+    message: Gatekeeper reads only the Config that is named config, and its webhook refuses any other
+    advice: Name it config.
+    source: webhook
+  - name: config-elsewhere
+    component: [main, webhook]
+    for: Config.config.gatekeeper.sh
+    when: {metadata.name: config}
+    cel: ${object.metadata['namespace'] != ns}
+    message: Gatekeeper reads only the Config in its own namespace, ${ns}, so it ignores this one
+    advice: Move it to Gatekeeper's namespace.
+    source: webhook

@@ -11,6 +11,7 @@ sources:
   split: aquasecurity/trivy-operator, pull request 2006, released in v0.20.0 and chart 0.22.0
   predicate: aquasecurity/trivy-operator at 1006872c, pkg/operator/predicate/predicate.go
   reports: aquasecurity/trivy-operator, pkg/infraassessment/builder.go
+  parsing: aquasecurity/trivy-operator at 1006872c, pkg/operator/etc/config.go and pkg/plugins/trivy/config.go
 reads:
   kinds: [ClusterInfraAssessmentReport.aquasecurity.github.io]
   configMaps: [trivy-operator, trivy-operator-config, trivy-operator-trivy-config]
@@ -328,3 +329,21 @@ outcome:
   advice: >-
     By today's settings nothing keeps the node-collector off them. It scans one node at a time, so they may be next. If ConfigMap
     trivy-operator has changed since the operator started, run `kubectl -n ${ns} rollout restart deployment/${operator.metadata.name}`.
+
+rules:
+  - name: duration-invalid
+    any:
+      env OPERATOR_*_TTL: &notDuration {matches: '^[1-9]\d*[dw]?$'}
+      env OPERATOR_SCAN_JOB_TIMEOUT: *notDuration
+      env OPERATOR_SCAN_JOB_RETRY_AFTER: *notDuration
+    message: <setting> is in days or has no unit, which the operator cannot read, so it exits at start
+    advice: Write the time in hours, minutes or seconds, as in 168h.
+    source: parsing
+  - name: server-without-url
+    when:
+      ConfigMap/trivy-operator-trivy-config trivy.mode: ClientServer
+      ConfigMap/trivy-operator-trivy-config trivy.serverURL: empty
+    helm: trivy.serverURL
+    message: it is in the mode ClientServer and has no server's URL, so it scans no image
+    advice: Set trivy.serverURL, or operator.builtInTrivyServer.
+    source: parsing
