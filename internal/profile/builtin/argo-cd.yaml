@@ -86,7 +86,7 @@ rules:
     when:
       metadata.name: argocd-cm
       keys field data: dex.config
-      field data.url: empty
+    unless: {keys field data: url}
     severity: warning
     message: it has dex.config and no url, so Argo CD offers no single sign-on
     advice: Set url to the address at which users reach Argo CD.

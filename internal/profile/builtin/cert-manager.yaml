@@ -16,7 +16,6 @@ sources:
   gateways: cert-manager/cert-manager, pkg/controller/context.go at 2d0d7f7f7, and the flag and feature gate at v1.14.0 and v1.15.0
   webhook: cert-manager/cert-manager at 2d0d7f7f7, certificate.go and issuer.go in internal/apis/certmanager/validation
   solvers: cert-manager/cert-manager at 2d0d7f7f7, pkg/controller/acmeorders/util.go; its issues 3181, 2127 and 2545
-  contact: letsencrypt/boulder pull request 3748
 reads:
   kinds: [Certificate.cert-manager.io, Issuer.cert-manager.io, ClusterIssuer.cert-manager.io, Ingress.networking.k8s.io]
   fields:
@@ -286,13 +285,6 @@ rules:
     message: a solver sets both class and ingressClassName, so the webhook refuses the issuer
     advice: Keep ingressClassName.
     source: webhook
-  - name: contact-refused
-    for: [Issuer, ClusterIssuer]
-    when: {spec.acme.server: "*letsencrypt.org*", spec.acme.email: {matches: '@example\.(com|net|org)$'}}
-    severity: warning
-    message: Let's Encrypt opens no account for an address at an example domain, so the issuer never becomes ready
-    advice: Write a real address in spec.acme.email, or leave it out.
-    source: contact
   - name: common-name-long
     for: Certificate
     when: {length spec.commonName: {above: 64}}

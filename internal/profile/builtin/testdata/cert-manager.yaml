@@ -47,7 +47,6 @@ examples:
     given: *issuer
     fails: {spec: {acme: {solvers: [{http01: {ingress: {class: nginx, ingressClassName: nginx}}}]}}}
     passes: {}
-  - {rule: contact-refused, given: *issuer, fails: {spec: {acme: {email: user@example.com}}}, passes: {}}
   - rule: common-name-long
     given: *certificate
     fails: {spec: {commonName: the-cart-of-the-shop.the-second-region-in-europe.production.shop.example}}
