@@ -59,7 +59,8 @@ func (e *examination) explainPodless(selection *Selection) (findings []finding.F
 				Code: ObjectNotReady, Severity: finding.Warning, Stage: finding.Connect, Object: name, Message: none,
 				Advice: "Read the log of its operator.",
 			}
-			if found.MayClear = "its operator may still make them"; e.knownWithin(defaultProgressDeadline, object.GetCreationTimestamp().Time) {
+			found.MayClear = "the operator may still be at work"
+			if e.knownWithin(defaultProgressDeadline, object.GetCreationTimestamp().Time) {
 				found.Severity = finding.Info
 			}
 			findings = append(findings, found)

@@ -102,7 +102,7 @@ func claimOf(n node, classKeys, sizeKeys []string) (claim, bool) {
 	if c.class.path == nil && n.schema != nil || c.class.text() != "" && len(validation.IsDNS1123Subdomain(c.class.text())) > 0 {
 		return c, false // It is the size of something else, or a cloud's class of object storage.
 	}
-	return c, c.size.isWritten() || c.class.isWritten() && c.class.text() != ""
+	return c, c.size.isSet() || c.class.isWritten() && c.class.text() != ""
 }
 
 // content returns the claim as a StatefulSet's template.

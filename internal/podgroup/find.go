@@ -56,12 +56,19 @@ func Read(object *unstructured.Unstructured, definition *apiextensionsv1.CustomR
 	}
 	r.root = newPart(spec, kind.Kind, nil)
 	if r.canTolerate = declaresPods(spec.schema, 4); !r.canTolerate && !anyPart(r.root, (*part).describesPods) {
-		// Tolerations alone are too little to judge, and too much to pass over.
-		if fields := r.root.found[tolerations]; len(fields) > 0 && fields[0].isSet() {
-			r.Unread = []yamledit.Path{fields[0].path}
-			return r
+		// One of these alone is too little to judge, and too much to pass over.
+		anyPart(r.root, func(p *part) bool {
+			for _, n := range slices.Concat(p.found[tolerations], p.found[nodeAffinity], p.found[containers]) {
+				if n.isWritten() {
+					r.Unread = append(r.Unread, n.path)
+				}
+			}
+			return false
+		})
+		if r.Unread == nil {
+			return nil
 		}
-		return nil
+		return r
 	}
 	r.addGroups(r.root)
 	r.SaysNothing = !slices.ContainsFunc(r.Groups, func(g *Group) bool { return !g.IsMinor })

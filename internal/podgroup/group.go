@@ -38,6 +38,8 @@ type Group struct {
 	main int
 	// borrowsTolerations is set if it has no field for them, and so has all that the resource sets.
 	borrowsTolerations bool
+	// updates names the installed StatefulSet that is judged in the place of a stand-in, or is "".
+	updates string
 }
 
 // What a stand-in has where the operator decides.

@@ -154,7 +154,7 @@ func (g *Group) weighAmounts(found finding.Finding) Weight {
 
 // claimsNamed matches the names of the stand-in's claims.
 func (g *Group) claimsNamed() *regexp.Regexp {
-	return regexp.MustCompile(`(?:claim )?([a-z0-9-]+?)-` + g.Name("").Name + `-\d+`)
+	return regexp.MustCompile(`(?:claim )?([a-z0-9-]+?)-` + regexp.QuoteMeta(cmp.Or(g.updates, g.Name("").Name)) + `-\d+`)
 }
 
 // claimIn returns the claim that a message names.
@@ -195,7 +195,7 @@ func (g *Group) Restate(found finding.Finding) finding.Finding {
 // Reword takes the names of the stand-in's claims and pods out of a text.
 func (g *Group) Reword(text string) string {
 	name := g.Name("").Name
-	if !strings.Contains(text, name) {
+	if !strings.Contains(text, cmp.Or(g.updates, name)) {
 		return text
 	}
 	text = g.claimsNamed().ReplaceAllStringFunc(text, func(named string) string {

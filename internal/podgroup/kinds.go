@@ -12,9 +12,9 @@ import (
 // podlessGroups speak of pods and make none here: policies, installers, and what runs in a cloud or in another cluster.
 var podlessGroups = []string{
 	"gatekeeper.sh", "kyverno.io", "kubewarden.io", "jspolicy.com", "fluxcd.io", "fluxcd.controlplane.io", "cattle.io", "carvel.dev",
-	"operators.coreos.com", "cluster.x-k8s.io", "kueue.x-k8s.io", "autoscaling.k8s.io", "karpenter.sh", "karpenter.k8s.aws", "crossplane.io",
+	"operators.coreos.com", "cluster.x-k8s.io", "kueue.x-k8s.io", "autoscaling.k8s.io", "karpenter.sh", "karpenter.k8s.aws",
 	"upbound.io", "cloud.google.com", "services.k8s.aws", "azure.com", "karmada.io", "open-cluster-management.io", "kro.run",
-	"machine.openshift.io", "hive.openshift.io", "gardener.cloud", "kops.k8s.io", "chaos-mesh.org", "projectsveltos.io",
+	"machine.openshift.io", "hive.openshift.io", "gardener.cloud", "kops.k8s.io", "chaos-mesh.org", "projectsveltos.io", "crossplane.io",
 }
 
 // podlessEndings end the names of kinds that are used by other resources, or that change the pods of others.

@@ -75,7 +75,7 @@ func (g *Group) Over(old *Group, installed *Installed, c *cluster.Cluster) (Upda
 			return Update{Workload: updated, Old: first}, nil
 		case *appsv1.StatefulSet:
 			updated.Spec.Template, updated.Spec.Replicas = template, new(int32(count))
-			updated.Spec.VolumeClaimTemplates = append(updated.Spec.VolumeClaimTemplates, claims...)
+			updated.Spec.VolumeClaimTemplates, g.updates = append(updated.Spec.VolumeClaimTemplates, claims...), updated.Name
 			return Update{Workload: updated, Old: first}, nil
 		}
 	}

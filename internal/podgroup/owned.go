@@ -39,7 +39,8 @@ func NewOwners(c *cluster.Cluster, namespace string) *Owners {
 	o := &Owners{cluster: c, namespace: namespace, children: map[owner][]kube.Object{}, podNames: map[string]bool{}}
 	kinds := []schema.GroupKind{
 		cluster.KindFor[appsv1.Deployment](), cluster.KindFor[appsv1.StatefulSet](), cluster.KindFor[appsv1.DaemonSet](),
-		cluster.KindFor[appsv1.ReplicaSet](), cluster.KindFor[corev1.Pod](), {Group: "batch", Kind: "Job"}, {Group: "batch", Kind: "CronJob"},
+		cluster.KindFor[appsv1.ReplicaSet](), cluster.KindFor[corev1.Pod](),
+		{Group: "batch", Kind: "Job"}, {Group: "batch", Kind: "CronJob"},
 	}
 	for read := 0; read < len(kinds); {
 		objects := c.Readable(namespace, kinds[read:]...)

@@ -160,7 +160,9 @@ func (p *part) addChild(n node) {
 		return
 	}
 	child := newPart(n, p.kind, p)
-	if n.sets("requests", "limits") && hasWord(p.key()+" "+n.key(), "resources") && isRequirements(n) && decodes(n.value, resources.goType) {
+	// It is an entry such as resources.monitor, or a field such as monitorResources.
+	isAmounts := n.sets("requests", "limits") && hasWord(p.key()+" "+n.key(), "resources")
+	if isAmounts && isRequirements(n) && decodes(n.value, resources.goType) {
 		child.found[resources] = []node{n}
 	}
 	p.children = append(p.children, child)

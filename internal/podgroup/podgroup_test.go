@@ -71,7 +71,8 @@ func TestReadByShape(t *testing.T) {
 		{"switched off", "Cache", "{replicas: 2, " + amount + ", arbiter: {enabled: false, replicas: 1, " + amount + "}}",
 			"spec Deployment 2 fields"},
 		{"ephemeral storage", "Queue", "{replicas: 1, " + amount + ", storage: {type: ephemeral, size: 1Gi}}", "spec Deployment 1 fields"},
-		{"a bucket's class", "Cache", "{replicas: 1, " + amount + ", storage: {s3: {bucket: b, storageClass: cold}}}", "spec Deployment 1 fields"},
+		{"a bucket's class", "Cache", "{replicas: 1, " + amount + ", storage: {s3: {bucket: b, storageClass: cold}}}",
+			"spec Deployment 1 fields"},
 		{"unused template", "Column", "{templates: {podTemplates: [{name: big, spec: {containers: [{name: a, image: a}]}}]}}",
 			"spec.templates.podTemplates[0] Deployment 1 template ?"},
 
@@ -135,7 +136,8 @@ func TestSnapshotKeepsWhatShapesPodsAndNoSecret(t *testing.T) {
 	object := objectOf(t, "Store", `{instances: 3, resources: {requests: {memory: 2Gi}}, priorityClassName: urgent,
 		affinity: {tolerations: [{key: data, value: only}], nodeSelector: {disk: ssd}}, storage: {size: 5Gi, storageClass: fast},
 		password: canary1, serviceAccount: '{"key": "canary2"}', note: canary3,
-		proxies: [{name: edge, count: 2, podTemplate: {spec: {containers: [{name: a, args: [canary4], env: [{name: A, value: canary5}]}]}}}]}`)
+		proxies: [{name: edge, count: 2,
+		podTemplate: {spec: {containers: [{name: a, args: [canary4], env: [{name: A, value: canary5}]}]}}}]}`)
 	before := Read(object.DeepCopy(), nil)
 	redact.New().Object(object.Object, redact.Keep{Parts: Kept(object)})
 	if text, _ := json.Marshal(object); strings.Contains(string(text), "canary") {

@@ -85,7 +85,8 @@ func (g *Group) complete(template *corev1.PodTemplateSpec, claims []corev1.Persi
 		index++
 		container.Name = cmp.Or(container.Name, fmt.Sprintf("container-%d", index))
 		// A bare word is more often a name in the operator's own table of images.
-		if hasVariable(container.Image) || container.Image == "" || g.Basis != finding.OnTemplate && !strings.ContainsAny(container.Image, ":@") {
+		isBare := g.Basis == finding.OnFields && !strings.ContainsAny(container.Image, ":@")
+		if hasVariable(container.Image) || container.Image == "" || isBare {
 			container.Image = unknownImage
 		}
 		for _, mount := range container.VolumeMounts {

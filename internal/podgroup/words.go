@@ -24,9 +24,9 @@ func hasWord(name string, wanted ...string) bool {
 // wrappingWords name no component. A key that has only these, such as podTemplate, says more about the pods of its parent.
 var wrappingWords = []string{
 	"pod", "pods", "template", "templates", "spec", "placement", "scheduling", "affinity", "advanced", "options", "config", "configuration",
-	"settings", "policy", "kubernetes", "kube", "k8s", "deployment", "stateful", "statefulset", "daemon", "daemonset", "set", "job", "target",
+	"settings", "policy", "kubernetes", "kube", "k8s", "deployment", "stateful", "statefulset", "daemon", "daemonset", "set", "job",
 	"ref", "override", "overrides", "unsupported", "workload", "node", "custom", "container", "main", "common", "global", "all", "default",
-	"defaults", "extra", "base", "domain", "cluster",
+	"defaults", "extra", "base", "domain", "cluster", "target",
 }
 
 // wraps reports whether a key is a wrapper. It may also have words of the kind, as customSolrKubeOptions of a SolrCloud has.
@@ -38,8 +38,8 @@ func wraps(key, kind string) bool {
 
 // countKeys give a number of pods, the surest first.
 var countKeys = []string{
-	"replicas", "replicaCount", "instances", "numberOfInstances", "instanceCount", "clusterSize", "nodeCount", "count", "servers", "members",
-	"size", "nodes", "parallelism", "minReplicas",
+	"replicas", "replicaCount", "instances", "numberOfInstances", "instanceCount", "clusterSize", "nodeCount", "count", "servers",
+	"members", "size", "nodes", "parallelism", "minReplicas",
 }
 
 // foreignKeys hold what is about other objects, or is handed to a program as it is.

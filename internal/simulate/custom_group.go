@@ -75,8 +75,8 @@ func (in *standIn) check(old *podgroup.Group, installed *podgroup.Installed) err
 	}
 	var results []workload.Result
 	if err == nil {
-		a := workload.Applied{Origin: rules.Origin{Written: c.Written, ID: cluster.IDOf(update.Workload)}, Old: update.Old, StandIn: in.admit}
-		a.Object = update.Workload
+		a := workload.Applied{Origin: rules.Origin{Written: c.Written, ID: cluster.IDOf(update.Workload)}}
+		a.Object, a.Old, a.StandIn = update.Workload, update.Old, in.admit
 		w := in.manager.New(a)
 		if err = in.manager.Settle(w); err == nil {
 			results, err = in.manager.Check(w)
