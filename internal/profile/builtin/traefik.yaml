@@ -8,6 +8,8 @@ sources:
   clients: traefik/traefik, releases 2.9 to 3.7, client.go in pkg/provider/kubernetes/crd and pkg/provider/kubernetes/gateway
   acme: traefik/traefik-helm-chart issues 164, 396 and 847
   ports: traefik/traefik-helm-chart, the example of privileged ports on the host's network in EXAMPLES.md
+# Of the other arguments, the expressions need only the names.
+reads: {flags: [entry*oints.*.address]}
 detect:
   kinds: [Deployment, DaemonSet]
   image: traefik|mirrored-library-traefik
