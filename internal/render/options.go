@@ -100,7 +100,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&o.Sources, "source", nil, "take a chart or a Git repository from a local folder, as `URL=DIR` (repeatable)")
 	flags.StringVar(&o.Destination, "destination", "",
 		"the `name` or server by which Argo CD knows the cluster, where Applications go to several")
-	flags.BoolVar(&o.Alone, "alone", false, "check an application's file as it is written, without its parents and sources in the repository")
+	flags.BoolVar(&o.Alone, "alone", false, "check an application's file as it is written, without its parents in the repository")
 
 	o.Helm.AddFlags(flags)
 	o.Helmfile.AddFlags(flags)

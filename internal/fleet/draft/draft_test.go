@@ -60,6 +60,15 @@ func TestDraft(t *testing.T) {
 			[]string{"dev", "prod"}, "charts/web[dev] charts/web[prod]charts/web/values-prod.yaml db/overlays/dev[dev] extra[]",
 			"broken.yaml",
 		},
+		"a FluxInstance that syncs an artifact of this repository": {
+			map[string]string{"clusters/prod/flux.yaml": "{apiVersion: fluxcd.controlplane.io/v1, kind: FluxInstance, " +
+				"metadata: {name: flux}, spec: {sync: {url: 'oci://registry.invalid/site', path: clusters/prod}}}"},
+			[]string{"prod"}, "clusters/prod[prod]", "oci://registry.invalid/site, which is no Git remote",
+		},
+		"a test environment beside production, and an example": {
+			map[string]string{"test/a.yaml": plain, "prod/a.yaml": plain, "examples/a/a.yaml": plain},
+			[]string{"prod", "test"}, "prod[prod] test[test]", "commented out, each with the reason: examples/a",
+		},
 		"nothing": {nil, nil, "", "No snapshot was found"},
 	} {
 		t.Run(name, func(t *testing.T) {

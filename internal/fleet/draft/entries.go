@@ -105,11 +105,12 @@ func (d *Draft) findOwnRepository(r *layout.Repository) {
 	}
 	for _, url := range slices.Sorted(maps.Keys(r.GitPaths)) {
 		folders := r.GitPaths[url]
-		if slices.Contains(folders, ".") || slices.ContainsFunc(folders, isAbsent) || fetcher.WorkingTree(context.Background(), url) != nil {
+		areHere := !slices.Contains(folders, ".") && !slices.ContainsFunc(folders, isAbsent)
+		if !areHere || fetcher.WorkingTree(context.Background(), url) != nil {
 			continue
 		}
 		d.ownURLs = append(d.ownURLs, source.Redact(url))
-		d.doubt("Applications take %s from %s, which is no Git remote here. That it is this repository is a guess, in sources.",
+		d.doubt("The installer takes %s from %s, which is no Git remote here. That it is this repository is a guess, in sources.",
 			prose.Few(slices.Compact(slices.Sorted(slices.Values(folders))), 2), source.Redact(url))
 	}
 }

@@ -89,7 +89,9 @@ func (r *reconciler) reconcileResourceSet() ([]install.Step, error) {
 // awaitDependencies sees to the entries of dependsOn that are no Flux resources, and that an operator may make.
 func (r *reconciler) awaitDependencies() {
 	for i, key := range namedKeys(gjson.GetBytes(r.resource.JSON, "spec.dependsOn"), "") {
-		if r.Role(key.GroupKind) != install.Deploys && !r.env.Cluster.Has(key) {
+		// Flux is taken to be installed, also where the cluster does not show its CRDs.
+		isOwnCRD := key.Kind == install.CRDKind && strings.HasSuffix(key.Name, ".toolkit.fluxcd.io")
+		if r.Role(key.GroupKind) != install.Deploys && !isOwnCRD && !r.env.Cluster.Has(key) {
 			r.resource.Await(key)
 			r.env.Out.AddWarning(finding.FluxDependencyUnmet, r.resource.Identity(),
 				r.resource.Locate(install.Indexed("spec.dependsOn", i)),

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/install"
 )
 
@@ -23,10 +24,11 @@ const (
 
 var (
 	// listedEvent matches any item of a list, since an anchor or a template may bring it to a hook. restore undoes the change.
-	listedEvent = regexp.MustCompile(`((?:- |[\[,])\s*["']?)(prepare|cleanup)(["']?\s*(?:[,\]#]|\n|\z))`)
+	listedEvent = regexp.MustCompile(`((?:- |[\[,])\s*["']?)(prepare|cleanup)(["']?\s*(?:[,\]#\r\n]|\z))`)
 	// armedHook also matches in helmfile's log, where lines have numbers.
-	armedHook = regexp.MustCompile(`events["']?\s*:(?:[\s\d:\[\]"',-]|[#&]\S*|(?:pre|post|` + disarmed + `)\w+)*?[\s\["',](prepare|cleanup)\b`)
-	storeRef  = regexp.MustCompile(`\b(?:secret)?ref\+\w+://`)
+	armedHook = regexp.MustCompile(
+		`events["']?\s*:(?:[\s\d:\[\]"',-]|[#&]\S*|(?:pre|post|` + disarmed + `)\w+)*?[\s\["',](prepare|cleanup)\b`)
+	storeRef = regexp.MustCompile(`\b(?:secret)?ref\+\w+://`)
 
 	action   = regexp.MustCompile(`\{\{.*?\}\}|%[sv]`)
 	pathLike = regexp.MustCompile(`[\w./*@+-]*(?:\.ya?ml|\.gotmpl|\.tpl|\.d\b|/\*)[\w.*-]*`)
@@ -50,7 +52,7 @@ func (s sources) add(files *install.Files, path, top string) {
 	if info, err := os.Stat(path); s[path] != nil || err != nil || !info.Mode().IsRegular() {
 		return
 	}
-	text, err := files.Read(path)
+	text, err := readText(files, path)
 	if err != nil {
 		return // helmfile says so, if it needs the file.
 	}
@@ -84,6 +86,15 @@ func (s sources) addNamed(files *install.Files, names [][]byte, own, top string)
 	}
 }
 
+// readText gives UTF-8, since helmfile finds hooks in UTF-16 too.
+func readText(files *install.Files, path string) ([]byte, error) {
+	saved, err := files.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return manifest.Text(path, saved)
+}
+
 func (s sources) has(pattern *regexp.Regexp) bool {
 	for _, text := range s {
 		if pattern.Match(text) {
@@ -105,7 +116,7 @@ func (s sources) disarm() (safe sources, differs bool) {
 			text = listedEvent.ReplaceAll(text, []byte("${1}"+disarmed+"${2}${3}"))
 		}
 		safe[path] = storeRef.ReplaceAll(text, []byte(secretScheme))
-		saved, _ := os.ReadFile(path)
+		saved, _ := readText(&install.Files{}, path)
 		differs = differs || !bytes.Equal(saved, safe[path])
 	}
 	return safe, differs

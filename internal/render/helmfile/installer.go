@@ -18,7 +18,7 @@ import (
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
-	"github.com/willrun/willrun/internal/manifest"
+
 	"github.com/willrun/willrun/internal/render/install"
 )
 
@@ -102,8 +102,7 @@ func Is(path string) bool {
 		return false
 	}
 	// Whoever reads the file as a manifest says what is wrong with it.
-	data, _ := manifest.ReadBytes(path)
-	text, _ := manifest.Text(path, data)
+	text, _ := readText(&install.Files{}, path)
 	return (usualName.MatchString(filepath.ToSlash(path)) || ownKeys.Match(text)) && !foreignKeys.Match(text)
 }
 

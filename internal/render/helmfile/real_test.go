@@ -157,3 +157,18 @@ func TestAReleaseThatIsNotToBeInstalledIsUninstalledFirst(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestNoHookRunsHoweverTheFileIsSaved(t *testing.T) {
+	const text = "releases:\n  - name: web\n    chart: ./chart\n    hooks:\n      - events:\n          - prepare\n" +
+		"        command: \"false\"\n"
+	utf16 := "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00"
+	for _, saved := range []string{strings.ReplaceAll(text, "\n", "\r\n"), strings.ReplaceAll(text, "\n", "\r"), utf16} {
+		plantest.Tree(t, site)
+		helmfile(t, "list", "--skip-charts")
+		if err := os.WriteFile("saved.yaml", []byte(saved), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		// The hook would fail the render.
+		plantest.Planned(t, plantest.MustRender(t, "saved.yaml"), "ConfigMap/web")
+	}
+}

@@ -85,7 +85,7 @@ func (j *releaseJob) find(entry any, field string) (path string, found bool, err
 	case len(matches) == 1:
 		return matches[0], true, nil
 	case len(matches) > 1:
-		return "", false, install.Refuse(finding.InstallerSpecInvalid, r.locate(field), "%s matches several files; helmfile takes one", name)
+		return "", false, install.Refuse(finding.InstallerSpecInvalid, r.locate(field), "%s matches more than one file", name)
 	case cmp.Or(r.MissingFileHandler, r.state.MissingFileHandler, "Error") == "Error":
 		return "", false, install.Refuse(finding.SourcePathMissing, r.locate(field), "release %s: there is no file %s", r.Name, path)
 	}

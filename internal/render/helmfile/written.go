@@ -26,8 +26,7 @@ type written struct {
 func (s *state) readWritten(files *install.Files, file string) {
 	s.written.file = file
 	// helmfile has just read it. Without it, findings only lack their lines.
-	saved, _ := files.Read(file)
-	text, _ := manifest.Text(file, saved)
+	text, _ := readText(files, file)
 	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 	start := bytes.LastIndex(text, []byte("\n---\n")) + 1
 	var last struct {

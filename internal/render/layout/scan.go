@@ -27,7 +27,7 @@ type Repository struct {
 	Unread map[string]string
 	// Destinations are Argo CD's, and Remotes the chart repositories that installers use.
 	Destinations, Remotes []string
-	// GitPaths gives the folders that Applications take from each Git repository.
+	// GitPaths gives the folders that Applications and FluxInstances take from each repository or artifact.
 	GitPaths map[string][]string
 	// Settings are the sources of Flux and the projects of Argo CD, as they are written.
 	Settings []*manifest.Object
@@ -122,7 +122,7 @@ func isKustomizationName(name string) bool {
 }
 
 var (
-	installerGroup = regexp.MustCompile(`apiVersion["']?: *["']?(argoproj\.io|(kustomize|source)\.toolkit\.fluxcd\.io)/`)
+	installerGroup = regexp.MustCompile(`apiVersion["']?: *["']?(argoproj|fluxcd\.controlplane|(kustomize|source)\.toolkit\.fluxcd)\.io/`)
 	objectKeys     = regexp.MustCompile(`\b(apiVersion|kind)["']?\s*:|\x00|git-lfs`)
 )
 
@@ -198,6 +198,10 @@ func (r *Repository) addObject(file string, object *manifest.Object) {
 	case "Kustomization.kustomize.toolkit.fluxcd.io":
 		r.flux[file] = true
 		r.addDeployed(file, "", spec.Get("path").Str)
+	case "FluxInstance.fluxcd.controlplane.io":
+		if url, folder := spec.Get("sync.url").Str, spec.Get("sync.path").Str; url != "" && folder != "" {
+			r.flux[file], r.GitPaths[url] = true, append(r.GitPaths[url], path.Join(".", folder))
+		}
 	case "HelmRepository.source.toolkit.fluxcd.io", "OCIRepository.source.toolkit.fluxcd.io":
 		r.Remotes = appendLiteral(r.Remotes, spec.Get("url").Str)
 	case "ApplicationSet.argoproj.io", "Application.argoproj.io":
