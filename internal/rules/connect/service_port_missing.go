@@ -98,8 +98,9 @@ func missingTarget(service *corev1.Service, index int, backend *Workload, severi
 			meant = append(meant, own)
 		}
 	}
-	// A port for metrics that is not there means an exporter that is off, and the program's own port does not serve them.
-	if len(meant) == 0 && len(service.Spec.Ports) == 1 && !strings.Contains(port.TargetPort.StrVal, "metrics") {
+	// A Service for metrics whose port is not there means an exporter that is off. The program's own port does not serve them.
+	isForExporter := strings.Contains(port.TargetPort.StrVal, "metrics") && strings.Contains(service.Name+port.Name, "metrics")
+	if len(meant) == 0 && len(service.Spec.Ports) == 1 && !isForExporter {
 		meant = free
 	}
 	found := finding.Finding{
