@@ -29,6 +29,8 @@ type comparison struct {
 	changes        *finding.Changes
 	// was and is know the charts of the two revisions.
 	was, is *helm.Revision
+	// hasBystanders means that a release was left out which the cluster does not show.
+	hasBystanders bool
 }
 
 func (s *since) newComparison(name string, earlier, today side, changes *finding.Changes) *comparison {
@@ -39,10 +41,17 @@ func (s *since) newComparison(name string, earlier, today side, changes *finding
 	return c
 }
 
-// run first lets the cluster stand for the unchanged releases that it shows. That can only give a pass: a change that may reach
-// them, or that has a new fault, is checked with them.
+// run first leaves out the unchanged releases that the cluster shows, or that are bystanders. That can only give a pass: a change
+// that may reach them, or that has a new fault, is checked with them.
 func (c *comparison) run(ctx context.Context) (*engine.Check, error) {
-	isSettled := func(job helm.Job) bool { return change.IsSettled(c.today.target.Cluster, job) }
+	isSettled := func(job helm.Job) bool {
+		if job.Upgrade {
+			return change.IsSettled(c.today.target.Cluster, job)
+		}
+		isBystander := change.IsBystander(job)
+		c.hasBystanders = c.hasBystanders || isBystander
+		return isBystander
+	}
 	c.was.IsSettled, c.is.IsSettled = isSettled, isSettled
 	if check, err := c.attempt(ctx); check != nil || err != nil {
 		return check, err
@@ -68,13 +77,16 @@ func (c *comparison) attempt(ctx context.Context) (*engine.Check, error) {
 		}
 	}
 	changed, left := change.Between(earlier.request.Plan, today.request.Plan, today.target.Cluster), c.is.Left()
-	if len(left) > 0 && !changed.IsConfined(left) {
+	if len(left) > 0 && (!changed.IsConfined(left) || c.hasBystanders && changed.RollsOut(today.target.Cluster)) {
 		return nil, nil
 	}
 	c.changes.Applications, c.changes.Unchanged, c.changes.Orphans = changed.Applications, changed.Unchanged(left), changed.Delete()
 	check, err := today.engine.Check(ctx, today.target, today.request)
 	if err != nil {
 		return nil, err
+	}
+	if len(left) > 0 && c.hasBystanders && (finding.HasError(check.Result.Findings) || finding.HasBlocking(check.Result.Gaps)) {
+		return nil, nil // It may be for want of a bystander, and may hide a change.
 	}
 	before := &finding.Cluster{Name: c.name}
 	if len(earlier.request.Inputs) > 0 && hasFaults(check.Result) {
@@ -86,8 +98,8 @@ func (c *comparison) attempt(ctx context.Context) (*engine.Check, error) {
 		if !c.passes(check.Result, before) {
 			return nil, nil
 		}
-		const format = "The cluster shows %s that the change does not reach. What it shows was used in place of a new check."
-		check.Result.Notes = append(check.Result.Notes, fmt.Sprintf(format, prose.Count(len(left), "installed release")))
+		const format = "This check leaves out %s that the change does not reach."
+		check.Result.Notes = append(check.Result.Notes, fmt.Sprintf(format, prose.Count(len(left), "unchanged release")))
 	}
 	for _, old := range c.clusters {
 		if old.Name == c.name {

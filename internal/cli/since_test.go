@@ -131,11 +131,17 @@ func TestSinceAgreesWithTwoWholeChecks(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			result, fails := open(t, "web", "api").compare(nil, map[string]bool{name: true})
 			isNarrowed := slices.ContainsFunc(result.Notes, func(note string) bool { return strings.Contains(note, "does not reach") })
-			if isSound := name == "newImage"; fails == isSound || isNarrowed != isSound {
+			if isSound := name == "newImage" || name == "noService"; fails == isSound || isNarrowed != (name == "newImage") {
 				t.Errorf("the change fails: %t; the installed releases were left out: %t", fails, isNarrowed)
 			}
 		})
 	}
+	t.Run("bystander", func(t *testing.T) {
+		result, fails := open(t).compare(map[string]bool{"noService": true}, map[string]bool{"noService": true, "newImage": true})
+		if fails || slices.ContainsFunc(result.Workloads, func(w reportv1.Workload) bool { return w.Name == "api" }) {
+			t.Errorf("the change fails: %t, and these were checked: %v", fails, result.Workloads)
+		}
+	})
 	for seed := range *sinceSeeds {
 		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(uint64(seed), 0))

@@ -22,6 +22,7 @@ import (
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/source"
+	"github.com/willrun/willrun/internal/scrub"
 )
 
 // Job is everything that decides what a chart renders, whoever installs it.
@@ -42,6 +43,8 @@ type Job struct {
 	// experiment marks a render whose objects are only compared, and never installed.
 	experiment bool
 
+	// unjudged marks one whose values are the same as in another revision.
+	unjudged bool
 	// Owner is the Application or HelmRelease that asks for the render, and OwnerAt where it is written.
 	Owner   finding.Object
 	OwnerAt manifest.Source
@@ -90,7 +93,10 @@ func Render(env install.Env, job Job) (*Rendered, error) {
 	if met.isLeft {
 		return nil, nil
 	}
-	words := learnChart(env.Scrubber, job)
+	words := scrub.Words{}
+	if !met.wasRendered {
+		words = learnChart(env.Scrubber, job)
+	}
 	if !checkChart(env.Out, job) {
 		return nil, nil
 	}
@@ -125,15 +131,13 @@ func Render(env install.Env, job Job) (*Rendered, error) {
 		doubtFailure(env.Out, job, lookups)
 	}
 	if rendered != nil {
-		learnRendered(env.Scrubber, rendered.All(), words)
+		if !met.wasRendered || len(lookups) > 0 {
+			learnRendered(env.Scrubber, rendered.All(), words)
+		}
 		doubtRedacted(env.Out, job, values, rendered, lookups)
 		rendered.lookups = lookups.made()
 	}
-	job.Target = lookups.replaying(job.Target)
-	if met.isUnjudged && rendered != nil {
-		addUnjudged(env.Out, job, values, rendered)
-		return rendered, nil
-	}
+	job.Target, job.unjudged = lookups.replaying(job.Target), met.isUnjudged
 	judgeValues(env.Out, job, values, rendered, err)
 	return rendered, job.exceeded()
 }

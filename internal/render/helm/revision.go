@@ -12,7 +12,6 @@ import (
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 
 	"github.com/willrun/willrun/internal/render/install"
-	"github.com/willrun/willrun/internal/render/values"
 )
 
 type jobDigest [sha256.Size]byte
@@ -20,7 +19,7 @@ type jobDigest [sha256.Size]byte
 // Revision is one of two revisions of the inputs that are rendered for one cluster, the earlier one first. A chart that gets the
 // same in both is rendered once, so its random values are no change. Its values are not judged, since no fault in them is new.
 type Revision struct {
-	// IsSettled, unless it is nil, reports whether the cluster shows a release as it is. An unchanged one is then left out.
+	// IsSettled, unless it is nil, reports whether a release can be left out if it is unchanged.
 	IsSettled func(job Job) bool
 	// IsChanged, unless it is nil, guesses from a file's name whether a chart will get something else in the other revision.
 	// It takes the other's place until that has been rendered.
@@ -43,6 +42,8 @@ type treatment struct {
 	digest             jobDigest
 	release            install.Release
 	isUnjudged, isLeft bool
+	// wasRendered means that the scrubber has seen the chart and its values.
+	wasRendered bool
 }
 
 // NewRevisions returns two that share their renders.
@@ -91,7 +92,8 @@ func (r *Revision) meet(job Job) treatment {
 		isSame = r.IsChanged == nil || !r.IsChanged(job.OwnerAt.File) && !slices.ContainsFunc(job.Layers, isChanged)
 	}
 	met := treatment{digest: digest, release: job.Release, isUnjudged: isSame && !r.JudgesAll}
-	met.isLeft = met.isUnjudged && job.Upgrade && !job.TemplateOnly && r.IsSettled != nil && r.IsSettled(job)
+	met.isLeft = met.isUnjudged && !job.TemplateOnly && r.IsSettled != nil && r.IsSettled(job)
+	_, met.wasRendered = r.renders[digest]
 	r.met[digest] = met
 	return met
 }
@@ -116,16 +118,6 @@ func (r *Revision) run(job Job, met treatment, values map[string]any, lookups lo
 	own := *kept.rendered
 	own.CRDs, own.Objects, own.Hooks = slices.Clone(own.CRDs), slices.Clone(own.Objects), slices.Clone(own.Hooks)
 	return &own, nil
-}
-
-// addUnjudged records a chart, so that a finding can still be traced to its value.
-func addUnjudged(out *install.Output, job Job, given map[string]any, rendered *Rendered) {
-	chart := &ChartValues{Lab: values.NewLab(job.labChart(), given, rendered.withNotes(), nil), job: job, objects: rendered.All()}
-	for _, layer := range job.Layers {
-		own, _ := layer.Over(map[string]any{}) // They have all been merged already.
-		chart.own = append(chart.own, own)
-	}
-	out.Charts = append(out.Charts, chart)
 }
 
 // digestOf covers all that decides what a job renders and what is said of its values, but for its lookups.

@@ -46,7 +46,9 @@ func judgeValues(out *install.Output, job Job, given map[string]any, rendered *R
 		}
 		return
 	}
-	chart.objects, out.Charts = rendered.All(), append(out.Charts, chart)
+	if chart.objects, out.Charts = rendered.All(), append(out.Charts, chart); job.unjudged {
+		return
+	}
 	var faults []values.Fault
 	var complete bool
 	var note string
