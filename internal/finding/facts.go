@@ -16,6 +16,8 @@ type Facts struct {
 	Controls []string
 	// Required are what a quota demands of every container, such as limits.cpu.
 	Required []corev1.ResourceName
+	// OldPodsCount is set if pods that the rollout has yet to replace use the quota that is exceeded.
+	OldPodsCount bool
 	// Refused are the settings that the nearest of OpenShift's constraints refuses.
 	Refused []Setting
 	// Narrowest is the one of those constraints that would admit the pod as it is. Its name is empty if none would.

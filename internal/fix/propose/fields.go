@@ -18,8 +18,7 @@ import (
 // freeRollout lets an old pod go before the new one comes.
 func (w *workload) freeRollout(found finding.Finding) []remedy.Remedy {
 	key, rolls := map[string]string{"Deployment": "strategy", "DaemonSet": "updateStrategy"}[w.Name.Kind]
-	isInstalled := w.Cluster.Get(w.Object(w.Name).GVK.GroupKind(), w.Name.Namespace, w.Name.Name) != nil
-	if !rolls || found.Code == finding.QuotaExceeded && (w.isDaemonSet() || !isInstalled) {
+	if !rolls || found.Code == finding.QuotaExceeded && (w.isDaemonSet() || !found.OldPodsCount) {
 		return nil
 	}
 	at := yamledit.Path{"spec", key}

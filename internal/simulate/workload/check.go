@@ -203,6 +203,7 @@ func (c *checker) addCreation(response admission.Response) {
 			fresh[i] = finding.AsWarnings(fresh[i:i+1], "its old pods are not in the snapshot, and may be counted twice: ")[0]
 		}
 		if found.Code == finding.QuotaExceeded && len(c.outdated) > 0 {
+			fresh[i].OldPodsCount = true
 			fresh[i].Advice = "The old pods still count during the rollout. " +
 				"Raise the quota, or let an old pod go first: maxUnavailable: 1 and maxSurge: 0."
 		}
