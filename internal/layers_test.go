@@ -24,7 +24,7 @@ var layers = [][]string{
 	{"rules"},
 	{"simulate"},
 	{"engine"},
-	{"report", "audit", "diagnose", "wait", "fix", "cis", "fleet", "demo", "change"},
+	{"report", "audit", "diagnose", "wait", "fix", "cis", "fleet", "demo", "explain", "change"},
 	{"cli"},
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/willrun/willrun/internal/explain"
 	"github.com/willrun/willrun/internal/finding"
 )
 
@@ -16,6 +17,10 @@ func TestEveryCodeHasAPage(t *testing.T) {
 	for _, entry := range finding.Catalogue() {
 		if entry.Summary == "" || entry.Explanation == "" || entry.Advice == "" {
 			t.Errorf("%s lacks a summary, an explanation or advice", entry.Code)
+		}
+		example := explain.ExampleOf(entry.Code)
+		if diff := "\n" + strings.Join(example.Diff, "\n"); !strings.Contains(diff, "\n- ") || !strings.Contains(diff, "\n+ ") {
+			t.Errorf("internal/explain/examples.txt has no failing and mended lines for %s", entry.Code)
 		}
 	}
 }
@@ -29,6 +34,11 @@ func TestFindingsPageIsTheCatalogue(t *testing.T) {
 	for _, entry := range finding.Catalogue() {
 		explanation := strings.ReplaceAll(entry.Explanation, "\t", "")
 		section := fmt.Sprintf("\n## %s\n\n%s\n\n%s\n\n**What to do:** %s\n", entry.Code, entry.Summary, explanation, entry.Advice)
+		example := explain.ExampleOf(entry.Code)
+		section += fmt.Sprintf("\n**Example:** %s\n\n```diff\n%s\n```\n", example.Situation, strings.Join(example.Diff, "\n"))
+		if example.IsFixed {
+			section += "\n" + finding.FixNote + "\n"
+		}
 		if entry.IsGap {
 			gaps += section
 		} else {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/willrun/willrun/internal/explain"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/report"
 )
@@ -34,7 +35,7 @@ func newExplain() *cobra.Command {
 			if !found {
 				return unknownCode(args[0])
 			}
-			_, err := io.WriteString(out, report.Explanation(entry, styleOf(out)))
+			_, err := io.WriteString(out, report.Explanation(entry, explain.ExampleOf(entry.Code), styleOf(out)))
 			return err
 		},
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // Code names a kind of finding or of gap. A released code keeps its spelling and its meaning.
@@ -22,6 +23,18 @@ type Entry struct {
 	IsGap bool
 }
 
+// Example shows a code's fault, and how to mend it.
+type Example struct {
+	Situation string
+	// Diff has the lines that fail after "- ", and those that mend them after "+ ".
+	Diff []string
+	// IsFixed is set if `willrun fix` can make such a change.
+	IsFixed bool
+}
+
+// FixNote ends an example that IsFixed.
+const FixNote = "`willrun fix` makes this change if there is one safe answer."
+
 var catalogue = map[Code]Entry{}
 
 // Define adds a code's entry. It is for a package's variables.
@@ -29,6 +42,7 @@ func Define(entry Entry) Code {
 	if _, taken := catalogue[entry.Code]; taken {
 		panic("finding code defined twice: " + entry.Code)
 	}
+	entry.Summary = strings.TrimSuffix(entry.Summary, ".") + "."
 	catalogue[entry.Code] = entry
 	return entry.Code
 }

@@ -153,7 +153,7 @@ PriorityClass, or a larger claim whose storage class cannot expand volumes.`,
 	})
 	AdmissionPolicyViolated = Define(Entry{
 		Code:    "admission-policy-violated",
-		Summary: "A ValidatingAdmissionPolicy objects.",
+		Summary: "The object violates a ValidatingAdmissionPolicy.",
 		Explanation: `A CEL rule in the cluster fails for the object, or for the pods that its controller would create. A binding with the
 action Deny gives an error; Warn and Audit give a warning.`,
 		Advice: "Change the object to meet the policy, or ask its owner to exempt it in the binding.",

@@ -42,9 +42,9 @@ working.`,
 	OwnersUnknown = defineGap(Entry{
 		Code:    "owners-unknown",
 		Summary: "It is not known which program has set the fields of an object.",
-		Explanation: `An update removes the fields that the installer set before and no longer sets, and keeps the fields of others. An
-older snapshot does not say who set which field, and nor does a dump without managedFields. willrun then takes the installer to own the
-object, and gives this gap where the answer could be another.`,
+		Explanation: "An update removes the fields that the installer no longer sets, and keeps the fields of other programs. An " +
+			"older snapshot does not say who set which field, and nor does a dump without managedFields. willrun then assumes that the " +
+			"installer owns the object. It gives this gap where that assumption could change the result.",
 		Advice: "Take a new snapshot, or check against the live cluster.",
 	})
 	ValuesMisread = Define(Entry{

@@ -5,9 +5,9 @@ var (
 	RequiredNodesUnselected = Define(Entry{
 		Code:    "required-nodes-unselected",
 		Summary: "A DaemonSet that must reach every node does not select some.",
-		Explanation: `The configuration lists it under everyNode, and its node selector or affinity leaves nodes out. Kubernetes does not
-count those nodes at all, so the DaemonSet looks healthy. Nodes that it selects and that taints keep it off are nodes-missed, which is then
-an error too.`,
+		Explanation: "Your configuration lists the DaemonSet under everyNode, but its node selector or affinity leaves nodes out. " +
+			"Kubernetes does not count those nodes, so the DaemonSet looks healthy. If a taint keeps it off a node, you get the error " +
+			"nodes-missed instead.",
 		Advice: "Widen its node selector, or say with `nodes` in the everyNode entry which nodes it is for.",
 	})
 	IgnoreExpired = Define(Entry{
@@ -19,9 +19,9 @@ an error too.`,
 	SettingUnused = Define(Entry{
 		Code:    "setting-unused",
 		Summary: "An ignore or an everyNode entry of the configuration matches nothing.",
-		Explanation: `The fault was mended, the object was renamed, or the entry is misspelt. An ignore that stays would hide the same fault
-if it came back. It is reported only by a check of all inputs on all the clusters that the entry is for, and is no warning unless everything
-was rendered.`,
+		Explanation: "The fault was mended, the object was renamed, or the entry is misspelt. An old ignore would hide the same " +
+			"fault if it came back. willrun reports this only when it checks all inputs on all the entry's clusters. It is only " +
+			"information if some input could not be rendered.",
 		Advice: "Remove the entry, or correct it.",
 	})
 )

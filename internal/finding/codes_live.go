@@ -12,7 +12,7 @@ because it comes from a controller that willrun could not impersonate, or after 
 	})
 	DryRunRefused = Define(Entry{
 		Code:    "dry-run-refused",
-		Summary: "The API server refuses the object by a rule that is in no object willrun can evaluate.",
+		Summary: "The API server refuses the object because of its own configuration.",
 		Explanation: `willrun sent the object to the API server as a dry run, which stores nothing. What refuses it is part of the server's
 own configuration or of its platform: a Pod Security level for the whole cluster, a provider's own admission plugin, a PodSecurityPolicy, or
 an admission plugin that is off by default.`,

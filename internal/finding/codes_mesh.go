@@ -5,9 +5,9 @@ var (
 	SidecarOutlivesJob = Define(Entry{
 		Code:    "sidecar-outlives-job",
 		Summary: "A mesh's sidecar keeps a Job from finishing.",
-		Explanation: `A pod ends when all its containers have. An injected proxy runs on after the work is done, unless it is a native
-sidecar, which the kubelet stops. Helm and Argo CD wait for a hook, so there this is an error, and nothing after the hook is installed. A
-pod whose command or variables show that it stops the proxy is left alone.`,
+		Explanation: "A pod ends only when all its containers have ended. An injected proxy keeps running after the work is done, " +
+			"unless it is a native sidecar. In a hook this is an error, because Helm and Argo CD install nothing until the hook ends. " +
+			"There is no finding if the pod's command or variables show that it stops the proxy.",
 		Advice: "Make the sidecar native, or keep it out of this pod.",
 	})
 	ConstraintRefuses = Define(Entry{

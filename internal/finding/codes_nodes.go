@@ -4,7 +4,7 @@ package finding
 var (
 	NeedsNewNode = Define(Entry{
 		Code:    "needs-new-node",
-		Summary: "No node of today takes the pod, and a pool can add one that does.",
+		Summary: "No existing node takes the pod, but a pool can add one.",
 		Explanation: `The pod stays Pending until Karpenter or an autoscaler has started a node, which takes minutes. willrun goes by the
 pool's labels, requirements, taints and limits. It does not ask the cloud which machines it has free, or whether the account may start
 them.`,

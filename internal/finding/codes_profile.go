@@ -26,8 +26,8 @@ with its source.`,
 	AddonCoverage = Define(Entry{
 		Code:    "addon-coverage",
 		Summary: "An add-on examines only some of the nodes.",
-		Explanation: `A scanner reports on the node that its pod runs on, and says nothing of the others. A clean result is then no clean
-cluster.`,
+		Explanation: "A scanner reports on the node that its pod runs on, and says nothing about the other nodes. So a clean " +
+			"result does not mean that the cluster is clean.",
 		Advice: "Run it on each node that matters.",
 	})
 	MemoryCeiling = Define(Entry{

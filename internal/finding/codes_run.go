@@ -41,17 +41,17 @@ lacks the pod's runtime handler. The kubelet keeps trying, so for the first two 
 	OOMKilled = Define(Entry{
 		Code:    "oom-killed",
 		Summary: "A container is killed for the memory that it uses.",
-		Explanation: `The kernel kills it at its memory limit, and the kubelet starts it again. Between two kills the pod is Running and
-Ready, and its work never finishes. A higher request does not raise the limit. It is an error while the container is down, or if it has
-restarted several times and was killed within the last hour; a warning for a day after a kill; and then only worth knowing.`,
+		Explanation: "The kernel kills the container at its memory limit, and the kubelet starts it again. Between two kills the " +
+			"pod is Ready, but its work never finishes. A higher request does not raise the limit. The finding is an error while the " +
+			"container is down, or if it was killed again within the last hour. It is a warning for a day after a kill.",
 		Advice: "Raise the container's memory limit. An add-on that caches the cluster's objects needs more as the cluster grows.",
 	})
 	CrashLoop = Define(Entry{
 		Code:    "crash-loop",
 		Summary: "A container keeps ending, and is started again.",
-		Explanation: `The pod shows CrashLoopBackOff. The cause is the program's own, such as a wrong setting or something that the host
-lacks, and is most often in its last log lines, which willrun reads from a live cluster. After four short runs it is an error even
-while the container is up, until it has run for half a minute and twice as long as before.`,
+		Explanation: "The pod shows CrashLoopBackOff. The cause is in the program, such as a wrong setting, and its last log lines " +
+			"usually show it. willrun reads them from a live cluster. After four short runs, the finding is an error even while the " +
+			"container is up. It stays one until the container has run for 30 seconds, and twice as long as before.",
 		Advice: "Mend what its last log lines say.",
 	})
 	ProbeFailing = Define(Entry{

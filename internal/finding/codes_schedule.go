@@ -51,7 +51,7 @@ pod's own).`,
 	})
 	PodAntiAffinity = Define(Entry{
 		Code:    "pod-anti-affinity",
-		Summary: "The pod must keep apart from pods that are everywhere it could go.",
+		Summary: "An anti-affinity keeps the pod off every node that it could use.",
 		Explanation: `A required anti-affinity allows one matching pod in each node or zone, so it needs as many of those as there are
 replicas. It works both ways: a running pod's rule keeps new pods out too.`,
 		Advice: "Run fewer replicas, add nodes, or make the anti-affinity preferred.",
@@ -91,16 +91,15 @@ node attaches only so many; and a ReadWriteOncePod claim serves one pod.`,
 	RolloutStuck = Define(Entry{
 		Code:    "rollout-stuck",
 		Summary: "The rollout will never finish replacing the old pods.",
-		Explanation: `A rolling update starts a new pod before it stops an old one. If the new pod fits only once the old one is gone (for a
-port, an anti-affinity, or the node's last CPU), the rollout waits for ever. A first install works.
-
-It also waits for pods that are not ready: a StatefulSet with the policy OrderedReady for any old pod, even one that the upgrade would mend,
-and a DaemonSet once maxUnavailable nodes have no ready pod.`,
+		Explanation: "A rolling update starts a new pod before it stops an old one. If the new pod fits only after the old one is " +
+			"gone, the rollout waits for ever. The cause can be a host port, an anti-affinity or a full node. A rollout also waits for " +
+			"pods that are not ready. A StatefulSet with the policy OrderedReady waits for any old pod, even one that the upgrade would " +
+			"mend. A DaemonSet stops when maxUnavailable nodes have no ready pod.",
 		Advice: "Let an old pod go first: set maxUnavailable: 1 and maxSurge: 0.",
 	})
 	NothingChanges = Define(Entry{
 		Code:    "nothing-changes",
-		Summary: "The apply makes no new pod, though the workload does not run.",
+		Summary: "The workload does not run, and the apply makes no new pod.",
 		Explanation: `An unchanged template replaces no pod, a finished Job or Pod does not run again, and a paused Deployment rolls nothing
 out. The apply succeeds, and the workload stays as it is.`,
 		Advice: "Find the cause with `willrun why`, and change what fails.",
@@ -113,7 +112,7 @@ out. The apply succeeds, and the workload stays as it is.`,
 	})
 	NodesMissed = Define(Entry{
 		Code:    "nodes-missed",
-		Summary: "A DaemonSet selects nodes that taints keep it off.",
+		Summary: "Taints keep a DaemonSet off some of the nodes that it selects.",
 		Explanation: `Kubernetes leaves such nodes out of the DaemonSet's desired count, so it looks complete and healthy. This is a
 warning, or an error if the DaemonSet reaches no node at all.`,
 		Advice: "If it should run there, tolerate those taints.",
@@ -121,8 +120,8 @@ warning, or an error if the DaemonSet reaches no node at all.`,
 	NoNodeSelected = Define(Entry{
 		Code:    "no-node-selected",
 		Summary: "A DaemonSet selects none of the cluster's nodes.",
-		Explanation: `It makes no pod. That is as meant, and only a note, for a DaemonSet of another operating system or processor, such as
-a chart's Windows DaemonSet. It is a warning if the DaemonSet asks for any other label that no node or pool has.`,
+		Explanation: "The DaemonSet makes no pod. That is normal for a DaemonSet of another operating system or processor, and is " +
+			"then only information. It is a warning if the DaemonSet asks for any other label that no node or pool has.",
 		Advice: "If it is meant for these nodes, correct its selector or label them.",
 	})
 )

@@ -32,7 +32,7 @@ var (
 	})
 	NotSelected = Define(Entry{
 		Code:    "not-selected",
-		Summary: "Nothing selects a resource that works only if something does.",
+		Summary: "A resource works only if another selects it, and none does.",
 		Explanation: "A Prometheus takes only the monitors and rules that its selectors match. By default, kube-prometheus-stack " +
 			"takes only those with the label `release` of its own release.",
 		Advice: "Give the resource the label that is selected, or widen the selector.",

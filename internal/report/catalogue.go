@@ -21,10 +21,14 @@ func Codes(entries []finding.Entry) string {
 }
 
 // Explanation is the text on one code.
-func Explanation(entry finding.Entry, style Style) string {
+func Explanation(entry finding.Entry, example finding.Example, style Style) string {
 	page := []string{style.Painted(Bold, string(entry.Code)+": "+entry.Summary)}
-	for _, paragraph := range append(strings.Split(entry.Explanation, "\n\n"), "What to do: "+entry.Advice) {
+	for _, paragraph := range append(strings.Split(entry.Explanation, "\n\n"), "What to do: "+entry.Advice, "Example: "+example.Situation) {
 		page = append(page, strings.Join(style.Wrap(paragraph, 0), "\n"))
+	}
+	page = append(page, "    "+strings.Join(example.Diff, "\n    "))
+	if example.IsFixed {
+		page = append(page, finding.FixNote)
 	}
 	return strings.Join(page, "\n\n") + "\n"
 }

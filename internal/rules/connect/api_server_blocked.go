@@ -21,7 +21,7 @@ import (
 
 var apiServerBlocked = finding.Define(finding.Entry{
 	Code:    "api-server-blocked",
-	Summary: "A network policy keeps pods that are given rights from the API server.",
+	Summary: "A network policy keeps pods from the API server, although they have rights there.",
 	Explanation: `A binding shows that the pods are meant to use the Kubernetes API. Their requests time out, and most controllers ` +
 		`then crash. A policy sees the API server's own address and port, often 6443, and not those of Service default/kubernetes. ` +
 		`Cilium does not apply an ipBlock to nodes. It is a warning if other workloads share the service account.`,

@@ -17,9 +17,9 @@ import (
 var RoleMissing = finding.Define(finding.Entry{
 	Code:    "role-missing",
 	Summary: "A binding names a role that does not exist.",
-	Explanation: `The API server accepts such a binding from an administrator, and it grants nothing. The pods start, and their requests are
-answered with "forbidden". It is an error if the input has a role that nothing binds and that was plainly meant. Otherwise it is a warning,
-since an operator may make the role later.`,
+	Explanation: "The API server accepts such a binding from an administrator, but it grants nothing. The pods start, and " +
+		"their requests are forbidden. The finding is an error if your input has an unbound role that was plainly meant. Otherwise " +
+		"it is a warning, because an operator may make the role later. Built-in roles such as view always exist.",
 	Advice: "Create the role, or correct the kind and the name in roleRef. To change a binding's roleRef, delete it first.",
 })
 

@@ -19,9 +19,10 @@ import (
 var servicePortMissing = finding.Define(finding.Entry{
 	Code:    "service-port-missing",
 	Summary: "A Service leads to a port that its pods do not have.",
-	Explanation: `A targetPort that is a name must be the name of a container's port, with the same protocol. Otherwise that port of ` +
-		`the Service gets no endpoints, which is an error if the Service has no other. A number needs no declaration. It is a warning ` +
-		`only if the pods declare other ports, and nothing in them mentions any of the Service's.`,
+	Explanation: "If targetPort is a name, a container must have a port of that name and protocol. Otherwise that port of the " +
+		"Service gets no endpoints, which is an error if the Service has no other port. A number does not have to be declared. It " +
+		"gives a warning only if the pods declare other ports, and their arguments, variables and probes mention none of the " +
+		"Service's.",
 	Advice: "Set targetPort to a port that the container listens on.",
 })
 

@@ -15,9 +15,10 @@ import (
 var webhookNotReady = finding.Define(finding.Entry{
 	Code:    "webhook-not-ready",
 	Summary: "An object is sent to a webhook of the same input before that can answer.",
-	Explanation: `The webhook's configuration is in force at once, while its pods take seconds to become ready. If it fails closed, ` +
-		`the API server answers "failed calling webhook ... no endpoints available" meanwhile. Helm and kubectl stop there. Argo CD and ` +
-		`Flux may try again. A second run works, since the pods have started by then.`,
+	Explanation: "The webhook's configuration takes effect at once, but its pods need some seconds to become ready. If it " +
+		"fails closed, the API server answers 'failed calling webhook' meanwhile. That is an error with Helm and kubectl, which " +
+		"stop there. It is a warning with Argo CD and Flux, which may try again, and for a post-install hook. There is no finding " +
+		"if the webhook has a ready pod today.",
 	Advice: "Install the object once the webhook is ready: in a release, wave or Kustomization of its own that waits for it.",
 })
 
