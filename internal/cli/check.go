@@ -33,15 +33,15 @@ func newCheck(scrubber *scrub.Scrubber) *cobra.Command {
 		Use:   "check [INPUT...]",
 		Short: "Say whether a chart or manifest will run on a cluster, and why not",
 		Long: `Installs the input into a model of the cluster, and reports everything that would keep its pods
-from being created, placed or started.
+from being created, placed, started or connected.
 
 INPUT is a YAML or JSON file, a folder, - for standard input, a kustomization, or a Helm chart
 (a folder, an archive, REPO/NAME or oci://). Argo CD Applications and Flux resources among the
 inputs are followed to what they deploy. addon:NAME stands for an add-on whose manifests you never see.
 
-The clusters are those that --snapshot or --context name, else those of .willrun.yaml, else the current
-context's. Without INPUT, each gets the inputs that .willrun.yaml sends it. A live cluster is never changed:
-willrun reads it, and where you may create pods, sends each as a server-side dry run.`,
+Name the clusters with --snapshot or --context. Otherwise willrun uses those of .willrun.yaml, or else the
+current context. Without INPUT, it checks the inputs that .willrun.yaml lists. It never changes a live
+cluster: it only reads, and sends server-side dry runs if you may create pods.`,
 		Example: `  willrun check ./chart -n monitoring --context prod
   willrun check job.yaml --snapshot prod.yaml
   willrun check ./chart -f values.yaml --release agent -n monitoring --snapshot prod.yaml

@@ -37,8 +37,8 @@ the change as a diff with the steps that follow, and writes files only with --wr
 It prefers your own values file, Application, HelmRelease, kustomization or manifest; then a patch;
 then a narrow change to the cluster's rules, as files under --out. It never changes a cluster.
 
-INPUT is as for check, and so are the inputs of .willrun.yaml without one. KIND/NAME, or -n alone, means
-what is installed.
+INPUT is as for check. Without one, fix takes the inputs of .willrun.yaml. To fix something that is
+installed, give KIND/NAME, or only -n.
 It exits 0 if the change leaves no error, and 1 if something has no safe fix.`,
 		Example: `  willrun fix job.yaml
   willrun fix ./chart -f values.yaml -n monitoring --snapshot prod.yaml --write

@@ -35,12 +35,12 @@ func newWait(scrubber *scrub.Scrubber) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "wait [KIND/NAME...] [-- COMMAND...]",
 		Short: "Wait until workloads are ready, and stop as soon as it is known that they never will be",
-		Long: `Watches workloads until they are ready or complete. It stops with the cause within seconds of a failure that
-will not clear by itself. It waits on for one that may, and explains it at --timeout.
+		Long: `Watches workloads until they are ready or complete. If a failure will not clear by itself, it stops within
+seconds and prints the cause. If a failure may clear, it keeps waiting until --timeout.
 Pods count as ready once they have stayed ready, with no restart, for --settle.
 
-KIND/NAME is as for why, and need not exist yet. Without it, every workload of the namespace is waited for.
-With a COMMAND, such as an installer or a test harness, those that are made or changed while it runs are.
+KIND/NAME is as for why, and need not exist yet. Without it, willrun waits for every workload of the namespace.
+With a COMMAND, such as an installer or a test, it waits for the workloads that the command creates or changes.
 
 Exit codes: 0 all is ready; 1 a failure, a time-out, or COMMAND failed; 2 willrun could not do its job.`,
 		Example: `  willrun wait deployment/web -n shop --timeout 5m

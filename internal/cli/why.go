@@ -25,13 +25,13 @@ type whyFlags struct {
 func newWhy(scrubber *scrub.Scrubber) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "why [KIND/NAME...]",
-		Short: "Say why what is installed does not run, or not on every node",
-		Long: `Walks from workloads down to their pods and claims, reads what the cluster has observed, and recomputes
-what its events leave out. It gives each root cause once, with what follows from it beneath. It also
+		Short: "Say why something that is installed does not work",
+		Long: `Reads the status and the events of workloads, pods and claims, and works out what the events leave out.
+It tells each root cause once, and lists its effects below it. It also
 warns of pods that run today and would not come back from their next restart.
 
-KIND is any kind, such as deployment, pvc, ingress or certificate, or release for a Helm release. Of an
-object that makes no pods it reads the status, and checks the connections.
+KIND is any kind, such as deployment, pvc, ingress or certificate, or release for a Helm release. For an
+object that makes no pods, it reads the status and checks the connections.
 Without an argument it examines the context's namespace, or all of a snapshot.`,
 		Example: `  willrun why deployment/web -n shop
   willrun why release/gatekeeper -n gatekeeper-system
