@@ -4,6 +4,7 @@
 include tools/tools.mk
 include tools/argocd/argocd.mk
 include tools/flux/flux.mk
+include tools/operators/operators.mk
 
 # willrun loads no Go plugin for Kustomize. With the means to, the linker would keep all unused code, and each start would be slower.
 TAGS = kustomize_disable_go_plugin_support

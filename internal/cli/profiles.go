@@ -11,6 +11,7 @@ import (
 	"github.com/willrun/willrun/internal/config"
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/report"
+	"github.com/willrun/willrun/internal/scrub"
 )
 
 // profileFlags choose the profiles of operators and platforms.
@@ -36,7 +37,7 @@ func (p *profileFlags) withPlatforms(cmd *cobra.Command) *profileFlags {
 
 func (p *profileFlags) load() (*profile.Set, error) { return profile.Load(p.paths, p.platforms) }
 
-func newProfiles() *cobra.Command {
+func newProfiles(scrubber *scrub.Scrubber) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "profiles [NAME]",
 		Short: "List what willrun knows of operators and platforms",
@@ -49,6 +50,7 @@ which stand in a folder testdata beside them.`,
   willrun profiles --test ./my-profiles
   willrun profiles --schema > profile.schema.json`,
 	}
+	cmd.AddCommand(newProfilesDraft(scrubber), newProfilesCompare(scrubber))
 	flags := addProfileFlags(cmd)
 	cmd.ValidArgsFunction = offer(func(*cobra.Command, string) []string { return flags.profileNames("") })
 	schema := cmd.Flags().Bool("schema", false, "print the JSON schema of a profile")

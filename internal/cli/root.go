@@ -124,7 +124,7 @@ Exit codes: 0 it runs; 1 an error was found; 2 willrun could not do its job;
 		newExplain(),
 		newFix(scrubber),
 		newInit(),
-		newProfiles(),
+		newProfiles(scrubber),
 		newSnapshot(),
 		newVersion(),
 		newWait(scrubber),

@@ -76,11 +76,13 @@ type AddonRule struct {
 type Pods struct {
 	Name          string `yaml:"name" required:"" doc:"Names it in examples."`
 	Circumstances `yaml:",inline"`
-	Object        Template `yaml:"object" required:"" is:"object" doc:"The workload with its defaults. Its apiVersion, namespace and selector may be left out."`
+	Object        Template `yaml:"object" required:"" is:"object" doc:"The workload with its defaults. Its apiVersion, namespace and selector may be left out. Its key claims lists those made beside it."`
+	Count         Template `yaml:"count" is:"integer" doc:"How many the operator makes, where it keeps Pods itself. <number> is then each one's number."`
+	First         bool     `yaml:"first" doc:"This Job ends before the resource's other pods start."`
 	Copy          Pairs    `yaml:"copy" doc:"Fields of the workload, each with the subject that replaces it."`
 	Add           Pairs    `yaml:"add" doc:"Maps and lists of the workload, each with the subject whose entries are added to it."`
-	Patch         Pairs    `yaml:"patch" doc:"template or pod, with the subject that is laid over it as kubectl patch would."`
 	Helm          string   `yaml:"helm" doc:"The value of the add-on's own chart that becomes the resource's spec. A dot means the top of the values."`
+	Patch         Pairs    `yaml:"patch" doc:"template, pod, pod.containers or pod.initContainers, with the subject that is laid over it as kubectl patch would."`
 	Fields        []Field  `yaml:"fields" doc:"What drives the fields that no pair fills, for the advice."`
 	Doubt         Template `yaml:"doubt" is:"string" doc:"If not empty, why it may not be made after all. Its errors are then warnings."`
 }

@@ -41,27 +41,26 @@ func (i *Instance) predictPods() (predictions []*Prediction) {
 				i.failed("pods that "+i.Profile.Name+" makes", errors.New(why.why), true)
 			}
 			for _, t := range items {
-				p, err := i.predictFrom(t, pods)
+				made, err := i.predictFrom(t, pods)
 				if !t.touched && !i.involves(cluster.ObjectOf(owner)) {
 					continue
 				}
-				if i.failed("pods that "+i.Profile.Name+" makes", err, true); p != nil {
-					predictions = append(predictions, p)
-				}
+				i.failed("pods that "+i.Profile.Name+" makes", err, true)
+				predictions = append(predictions, made...)
 			}
 		}
 	}
 	return predictions
 }
 
-func (i *Instance) predictFrom(t *trial, pods *Pods) (*Prediction, error) {
+func (i *Instance) predictFrom(t *trial, pods *Pods) (predictions []*Prediction, err error) {
 	if holds, _, _ := t.holds(); holds == unknown && t.undecided() != nil {
 		return nil, errors.New(t.undecided().why)
 	} else if holds != yes {
 		return nil, nil
 	}
 	r := reading{scope: t.scope()}
-	content, doubt := r.object(pods.Object), r.text(pods.Doubt)
+	content, doubt, count := r.object(pods.Object), r.text(pods.Doubt), r.number(pods.Count)
 	if r.err != nil {
 		return nil, r.err
 	}
@@ -96,11 +95,20 @@ func (i *Instance) predictFrom(t *trial, pods *Pods) (*Prediction, error) {
 	}
 	complete(made, kind, t.namespace())
 	p.Unchanged = !i.isChanged(p.Owner) && (!t.touched || i.involves(p.Owner))
-	var err error
-	if p.Object, err = manifest.FromContent(made, manifest.Source{File: r.file, Line: pods.Object.line}); err != nil {
-		return nil, err
+	numbers := []int{1}
+	if p.First, p.Numbered = pods.First, pods.Count.isSet(); p.Numbered {
+		if numbers, err = t.numbers(made, count); err != nil {
+			return nil, err
+		}
 	}
-	return p, nil
+	for _, number := range numbers {
+		one, err := p.with(made, number, manifest.Source{File: r.file, Line: pods.Object.line})
+		if err != nil {
+			return nil, err
+		}
+		predictions = append(predictions, one)
+	}
+	return predictions, nil
 }
 
 // targetKeys spells out pod and template.
@@ -160,6 +168,10 @@ func added(_ string, have, given any) (any, error) {
 }
 
 func patched(target string, have, given any) (any, error) {
+	if patches, isList := given.([]any); isList && strings.HasSuffix(target, "ontainers") {
+		containers, _ := have.([]any)
+		return patchContainers(containers, patches)
+	}
 	base, _ := have.(map[string]any)
 	var patch map[string]any
 	if kube.ConvertJSON(given, &patch) != nil {
@@ -194,7 +206,7 @@ func complete(content map[string]any, kind, namespace string) {
 func (t *trial) driver(copied *pair, helm string) []Driver {
 	keys := slices.DeleteFunc(Path(copied.key).Keys(), func(key string) bool { return isSelector(key) || key == "*" })
 	field := strings.Replace(strings.Join(keys[1:], "."), "initContainers", "containers", 1)
-	if slices.Contains(keys, "volumeClaimTemplates") || slices.Contains(keys, "volumeClaimTemplate") {
+	if keys[0] == "claims" || slices.Contains(keys, "volumeClaimTemplates") || slices.Contains(keys, "volumeClaimTemplate") {
 		field = "storage"
 	} else if keys[0] != "pod" || field == "" {
 		return nil

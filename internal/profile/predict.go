@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
 )
@@ -25,6 +27,10 @@ type Prediction struct {
 	// Pin is set for a workload that is made once for each of the Nodes.
 	Pin   Pin
 	Nodes []string
+	// Claims are made beside the workload.
+	Claims []*corev1.PersistentVolumeClaim
+	// Numbered is set for one of a count of like workloads, and First for one that ends before the owner's others start.
+	Numbered, First bool
 	// Doubt says why it may not be as predicted.
 	Doubt string
 	// Unchanged means that the input changes nothing that it is made from.

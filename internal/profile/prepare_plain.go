@@ -148,13 +148,15 @@ func (r *AddonRule) prepare(o *Operator) error {
 
 func (w *Pods) prepare(o *Operator) error {
 	p := parser{o, &w.Circumstances}
-	err := cmp.Or(w.Circumstances.prepare(o), p.template(&w.Object, asPartOfPod), p.template(&w.Doubt, itsValue))
+	err := cmp.Or(w.Circumstances.prepare(o), p.template(&w.Object, asPartOfPod), p.template(&w.Doubt, itsValue), p.template(&w.Count, itsValue))
+	err = cmp.Or(err, p.template(&Template{fields: w.Variables}, asPartOfPod))
+	patchable := []string{"template", "pod", "pod.containers", "pod.initContainers"}
 	for _, copied := range slices.Concat(w.Copy, w.Add, w.Patch) {
 		_, pathErr := keysOf(copied.key)
 		if pathErr != nil || copied.key == "" || len(copied.value.parts) != 1 || copied.value.isExpression() {
 			return fmt.Errorf("line %d: write a path in the workload, a colon and a subject", copied.value.line)
-		} else if slices.Contains(w.Patch, copied) && copied.key != "template" && copied.key != "pod" {
-			return fmt.Errorf("line %d: patch takes template or pod", copied.value.line)
+		} else if slices.Contains(w.Patch, copied) && !slices.Contains(patchable, copied.key) {
+			return fmt.Errorf("line %d: patch takes one of %s", copied.value.line, strings.Join(patchable, ", "))
 		}
 		var choiceErr error
 		text := copied.value.parts[0].text

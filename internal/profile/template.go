@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/willrun/willrun/internal/kube"
 )
 
 // Template is any YAML value. Its strings may hold ${expressions}; one that is nothing else takes the
@@ -217,6 +219,14 @@ func (r *reading) text(t Template) string { return read(r, t, "", "a string") }
 // holds is true of a condition that is not set, and false after a failure.
 func (r *reading) holds(t Template) bool {
 	return read(r, t, !t.isSet(), "true or false") && r.err == nil
+}
+
+func (r *reading) number(t Template) int64 {
+	var number int64
+	if value := read[any](r, t, nil, "a value"); r.err == nil && kube.ConvertJSON(value, &number) != nil {
+		r.err = fmt.Errorf("%s:%d: the result is not a whole number", r.file, t.line)
+	}
+	return number
 }
 
 func (r *reading) list(t Template) []any { return read[[]any](r, t, nil, "a list") }

@@ -76,7 +76,8 @@ func requireFields(p Profile) error {
 func (t Template) mayBe(jsonType, at string) error {
 	_, isBoolean := t.literal.(bool)
 	fits := map[string]bool{"boolean": isBoolean, "string": t.parts != nil, "array": t.items != nil, "object": t.fields != nil}
-	if !fits[jsonType] && !t.isExpression() {
+	_, isInteger := t.literal.(int)
+	if fits["integer"] = isInteger || t.parts != nil; !fits[jsonType] && !t.isExpression() {
 		return fmt.Errorf("line %d: %s must be of the type %s, or one ${expression}", t.line, at, jsonType)
 	}
 	return nil

@@ -41,25 +41,35 @@ func (s *Simulation) CheckWorkloads() ([]Predicted, error) {
 	}
 	s.checkAddonRules()
 	s.awaitRest()
-	s.noteUnknownOperators(instances)
+	if err := s.addCustoms(instances, predictions); err != nil {
+		return nil, err
+	}
 	s.qualifyAddons()
 	return predicted, nil
 }
 
 // checkWith adds predicted workloads to the active ones, and checks all. Those that end by themselves come one at a time,
-// so each is judged alone and takes no room.
+// so each is judged alone and takes no room. Some of them end before the others start.
 func (s *Simulation) checkWith(predictions []*profile.Prediction) (all []Predicted, err error) {
-	var longRunning, finishing []*workload.Workload
+	var first, longRunning, finishing []*workload.Workload
 	for _, p := range predictions {
 		w, err := s.newPredicted(p)
 		switch {
 		case err != nil:
 			return nil, err
 		case w == nil:
+		case w.Finishes() && p.First:
+			first = append(first, w)
 		case w.Finishes() || w.Object == nil:
 			finishing = append(finishing, w)
 		default:
 			longRunning = append(longRunning, w)
+		}
+	}
+	results := map[*workload.Workload]workload.Result{}
+	for _, w := range first {
+		if results[w], err = s.manager.CheckPredicted(w); err != nil {
+			return nil, err
 		}
 	}
 	if len(longRunning) > 0 {
@@ -70,12 +80,19 @@ func (s *Simulation) checkWith(predictions []*profile.Prediction) (all []Predict
 	if err := s.check(s.manager.Active()); err != nil {
 		return nil, err
 	}
-	for _, w := range slices.Concat(longRunning, finishing) {
-		result, err := s.manager.CheckPredicted(w)
-		if err != nil {
-			return nil, err
+	reported := causes{}
+	for _, w := range slices.Concat(first, longRunning, finishing) {
+		result, isChecked := results[w]
+		if !isChecked {
+			if result, err = s.manager.CheckPredicted(w); err != nil {
+				return nil, err
+			}
 		}
 		s.attributeToOperator(w.Prediction, &result.Summary, result.Findings)
+		var isRepeat bool
+		if result.Findings, isRepeat = reported.sift(w.Prediction, result.Findings); isRepeat {
+			continue
+		}
 		s.addResult(result)
 		all = append(all, Predicted{w.Prediction, result.Summary, result.Findings})
 	}
@@ -106,6 +123,7 @@ func (s *Simulation) newPredicted(p *profile.Prediction) (*workload.Workload, er
 		a.Findings = unreadable(p)
 	} else if request, a.Response = s.server.Decode(p.Object, namespace); request.Object != nil {
 		s.uninstall(a.ID)
+		s.makeAccount(request.Object, a.ID.Namespace)
 		request.User = serviceaccount.UserInfo(namespace, account, "")
 		response, err := s.server.Admit(s.ctx, request)
 		if err != nil {
@@ -113,7 +131,10 @@ func (s *Simulation) newPredicted(p *profile.Prediction) (*workload.Workload, er
 		}
 		a.Object = response.Object
 		a.Merge(response)
-		a.Merge(s.server.CheckQuota(a.Object, nil))
+		// Numbered pods meet the quota one after the other, as each is created.
+		if !p.Numbered || a.ID.GroupKind != podKind {
+			a.Merge(s.server.CheckQuota(a.Object, nil))
+		}
 	}
 	return s.manager.New(a), nil
 }

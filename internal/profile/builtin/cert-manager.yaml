@@ -30,6 +30,7 @@ components:
     kinds: [Deployment]
     image: cert-manager-cainjector
 versions: ">=1.12 <1.22"
+proved: 1.21.3
 
 group: cert-manager.io
 controller:
@@ -130,6 +131,10 @@ workloads:
       http: ${solvers.filter(s, has(s.http01)).map(s, s.http01)}
       custom: ${http[0].?ingress.or(http[0].?gatewayHTTPRoute).?podTemplate.orValue({})}
       spec: ${custom.get('spec', {})}
+      labels: {acme.cert-manager.io/http01-solver: "true", acme.cert-manager.io/http-domain: unknown, acme.cert-manager.io/http-token: unknown}
+      extraLabels: >-
+        ${flags.get('acme-http01-solver-extra-labels', '').split(',').map(pair, pair.split('=')).filter(pair, size(pair) == 2)
+        .transformMapEntry(i, pair, {pair[0]: pair[1]})}
     when: ${http != []}
     owner: ${item.object}
     doubt: >-
@@ -142,7 +147,7 @@ workloads:
       metadata:
         name: cm-acme-http-solver
         namespace: ${home}
-        labels: "${merge({'acme.cert-manager.io/http01-solver': 'true'}, custom.?metadata.?labels.orValue({}))}"
+        labels: ${merge(merge(extraLabels, labels), custom.?metadata.?labels.orValue({}))}
         annotations: "${merge({'sidecar.istio.io/inject': 'false'}, custom.?metadata.?annotations.orValue({}))}"
       spec:
         restartPolicy: OnFailure

@@ -1,8 +1,10 @@
 apiVersion: profile.willrun/v1
 kind: Operator
 name: cloudnative-pg
-summary: The Cluster of each pooler, backup and database, and the Secrets and Services that it makes.
+summary: The pods and claims of each Cluster and Pooler, what they name, and the Secrets and Services that they get.
 sources:
+  instances: cloudnative-pg/cloudnative-pg at v1.30.2, pods.go, jobs.go and volumes.go in pkg/specs, and pkg/reconciler/persistentvolumeclaim
+  pooler: cloudnative-pg/cloudnative-pg at v1.30.2, pkg/specs/pgbouncer/deployments.go
   settings: cloudnative-pg/cloudnative-pg at a95a534db (after v1.30.0), internal/configuration/configuration.go
   types: cloudnative-pg/cloudnative-pg at a95a534db (after v1.30.0), api/v1, and the suffixes in api/v1/cluster_types.go
   webhook: cloudnative-pg/cloudnative-pg at a95a534db, cluster_webhook.go and scheduledbackup_webhook.go in internal/webhook/v1
@@ -11,7 +13,15 @@ sources:
     cloudnative-pg/cloudnative-pg at a95a534db, internal/controller/backup_controller.go; cloudnative-pg/postgres-containers issue 276
   plugins: cloudnative-pg/cloudnative-pg at a95a534db, PhaseUnknownPlugin in api/v1; the Barman Cloud plugin's guide to installing it
   owner: cloudnative-pg/cloudnative-pg at a95a534db, internal/management/controller/instance_controller.go and docs/src/bootstrap.md
-reads: {env: [WATCH_NAMESPACE]}
+reads:
+  env: [WATCH_NAMESPACE, INHERITED_LABELS]
+  kinds: [Cluster.postgresql.cnpg.io, Pooler.postgresql.cnpg.io]
+  fields:
+    Cluster.postgresql.cnpg.io:
+      - spec.{affinity,podSecurityContext,securityContext,seccompProfile,ephemeralVolumeSource,ephemeralVolumesSizeLimit}
+      - spec.{storage,walStorage,tablespaces.name,tablespaces.storage,imageName,imageCatalogRef}
+    Pooler.postgresql.cnpg.io: [spec.cluster]
+proved: 1.30.2
 detect:
   kinds: [Deployment]
   image: cloudnative-pg
@@ -56,7 +66,196 @@ makes:
     unless: {spec.enableSuperuserAccess: "false", spec.superuserSecret.name: "*"}
     source: types
   - {from: Cluster, kind: Service, name: [<metadata.name>-rw, <metadata.name>-ro, <metadata.name>-r], source: types}
+  - {from: [Cluster, Pooler], kind: ServiceAccount, name: <metadata.name>, source: types}
   - {from: Pooler, kind: Service, name: <metadata.name>, source: types}
+
+variables:
+  # On OpenShift the operator leaves the pod's security context to the platform.
+  isOpenShift: ${cluster.list('SecurityContextConstraints.security.openshift.io', '') != []}
+  inherited: ${env.get('INHERITED_LABELS', '').split(',').map(glob, '^' + glob.trim().replace('*', '[^/]*') + '$')}
+  locked:
+    privileged: false
+    allowPrivilegeEscalation: false
+    readOnlyRootFilesystem: true
+    runAsNonRoot: true
+    capabilities: {drop: [ALL]}
+
+pods:
+  - name: instance
+    for: Cluster
+    unless:
+      metadata.annotations[cnpg.io/hibernation]: "on"
+      metadata.annotations[cnpg.io/reconciliationLoop]: disabled
+    count: <spec.instances|1>
+    variables: &variables
+      instance: <metadata.name>-<number>
+      spec: ${object.get('spec', {})}
+      image: <spec.imageName|env POSTGRES_IMAGE_NAME|ghcr.io/cloudnative-pg/postgresql:18.7-system-trixie>
+      seccomp: "${spec.get('seccompProfile', {'type': 'RuntimeDefault'})}"
+      context: "${merge(locked, {'seccompProfile': seccomp})}"
+      podContext:
+        runAsUser: <spec.postgresUID|26>
+        runAsGroup: <spec.postgresGID|26>
+        seccompProfile: ${seccomp}
+        # A podSecurityContext of the Cluster turns these two defaults off.
+        runAsNonRoot: "${has(spec.podSecurityContext) ? null : true}"
+        fsGroup: "${has(spec.podSecurityContext) ? null : group}"
+      group: <spec.postgresGID|26>
+      apart:
+        topologyKey: <spec.affinity.topologyKey|kubernetes.io/hostname>
+        labelSelector:
+          matchExpressions:
+            - {key: cnpg.io/cluster, operator: In, values: [<metadata.name>]}
+            - {key: cnpg.io/podRole, operator: In, values: [instance]}
+      antiAffinity: >-
+        ${!spec.?affinity.?enablePodAntiAffinity.orValue(true) ? null :
+        spec.?affinity.?podAntiAffinityType.orValue('') == 'required' ? {'requiredDuringSchedulingIgnoredDuringExecution': [apart]} :
+        {'preferredDuringSchedulingIgnoredDuringExecution': [{'weight': 100, 'podAffinityTerm': apart}]}}
+      # Each has the name of its volume, the end of its claim's name, and the settings.
+      disks: >-
+        ${[['pgdata', '', spec.get('storage', {})]] + (has(spec.walStorage) ? [['pg-wal', '-wal', spec.walStorage]] : []) +
+        spec.get('tablespaces', []).map(t, cel.bind(name, 'tbs-' + t.name.lowerAscii().replace('_', '-').replace('$', '-'),
+        [name, '-' + name, t.storage]))}
+      labels:
+        cnpg.io/cluster: <metadata.name>
+        cnpg.io/instanceName: ${instance}
+        app.kubernetes.io/name: postgresql
+        app.kubernetes.io/instance: <metadata.name>
+        app.kubernetes.io/version: unknown
+        app.kubernetes.io/component: database
+        app.kubernetes.io/managed-by: cloudnative-pg
+      own: "${object.metadata.get('labels', {}).transformMap(key, value, inherited.exists(glob, key.matches(glob)), value)}"
+      pod:
+        serviceAccountName: <spec.serviceAccountName|metadata.name>
+        securityContext: "${isOpenShift ? null : podContext}"
+        affinity: {podAntiAffinity: "${antiAffinity}"}
+        initContainers:
+          - name: bootstrap-controller
+            image: <env OPERATOR_IMAGE_NAME|container image>
+            securityContext: ${context}
+        volumes: >-
+          ${disks.map(d, {'name': d[0], 'persistentVolumeClaim': {'claimName': instance + d[1]}}) +
+          [has(spec.ephemeralVolumeSource) ? {'name': 'scratch-data', 'ephemeral': spec.ephemeralVolumeSource} :
+          {'name': 'scratch-data', 'emptyDir': {?'sizeLimit': spec.?ephemeralVolumesSizeLimit.?temporaryData}},
+          {'name': 'shm', 'emptyDir': {'medium': 'Memory', ?'sizeLimit': spec.?ephemeralVolumesSizeLimit.?shm}}]}
+      postgres:
+        name: postgres
+        image: ${image}
+        securityContext: ${context}
+        ports: [{name: postgresql, containerPort: 5432}, {name: metrics, containerPort: 9187}, {name: status, containerPort: 8000}]
+        livenessProbe: {httpGet: {path: /healthz, port: 8000}}
+        readinessProbe: {httpGet: {path: /readyz, port: 8000}}
+    object:
+      kind: Pod
+      metadata:
+        name: ${instance}
+        labels: "${merge(merge(own, labels), {'cnpg.io/podRole': 'instance'})}"
+      spec: "${merge(pod, {'containers': [postgres]})}"
+      claims: &claims >-
+        ${disks.map(d, {'metadata': {'name': instance + d[1]}, 'spec': merge(merge({'accessModes': ['ReadWriteOnce']},
+        d[2].get('pvcTemplate', null)), {?'storageClassName': d[2].?storageClass, 'resources': {'requests': {?'storage': d[2].?size}}})})}
+    copy: &copy
+      pod.tolerations: spec.affinity.tolerations
+      pod.nodeSelector: spec.affinity.nodeSelector
+      pod.affinity.nodeAffinity: spec.affinity.nodeAffinity
+      pod.affinity.podAffinity: spec.affinity.additionalPodAffinity
+      pod.topologySpreadConstraints: spec.topologySpreadConstraints
+      pod.priorityClassName: spec.priorityClassName
+      pod.schedulerName: spec.schedulerName
+      pod.containers.resources: spec.resources
+      pod.containers.imagePullPolicy: spec.imagePullPolicy
+      pod.containers.securityContext.capabilities: spec.securityContext.capabilities
+      pod.initContainers.resources: spec.resources
+      pod.initContainers.imagePullPolicy: spec.imagePullPolicy
+      pod.initContainers.securityContext.capabilities: spec.securityContext.capabilities
+    add: &add
+      template.metadata.labels: spec.inheritedMetadata.labels
+      template.metadata.annotations: spec.inheritedMetadata.annotations
+      pod.securityContext: spec.podSecurityContext
+      pod.containers.securityContext: spec.securityContext
+      pod.initContainers.securityContext: spec.securityContext
+      pod.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution:
+        spec.affinity.additionalPodAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution
+    fields: &fields
+      - {field: storage, from: spec.storage, syntax: "or from walStorage or tablespaces, for their claims"}
+    doubt: "${'cnpg.io/podPatch' in object.metadata.get('annotations', {}) ? 'the annotation cnpg.io/podPatch changes it' : ''}"
+    source: instances
+
+  # The first instance waits for this Job, which fills its volumes.
+  - name: initdb
+    for: Cluster
+    with:
+      instances:
+        objects: Pod/*
+        where:
+          metadata.labels[cnpg.io/cluster]: <metadata.name>
+          metadata.labels[cnpg.io/podRole]: instance
+    unless:
+      instances: set
+      spec.bootstrap.recovery: set
+      spec.bootstrap.pg_basebackup: set
+      spec.bootstrap.initdb.import: set
+      metadata.annotations[cnpg.io/hibernation]: "on"
+      metadata.annotations[cnpg.io/reconciliationLoop]: disabled
+    first: true
+    count: 1
+    variables: *variables
+    object:
+      kind: Job
+      metadata: {name: "${instance}-initdb"}
+      spec:
+        template:
+          metadata:
+            labels: "${merge(merge(own, labels), {'cnpg.io/jobRole': 'initdb'})}"
+          spec: "${merge(pod, {'restartPolicy': 'Never', 'containers': [{'name': 'initdb', 'image': image, 'securityContext': context}]})}"
+      claims: *claims
+    copy: *copy
+    add: *add
+    fields: *fields
+    source: instances
+
+  - name: pooler
+    for: Pooler
+    variables:
+      database: ${cluster.find('Cluster.postgresql.cnpg.io', object.metadata['namespace'], object.spec.cluster.name)}
+      seccomp: "${database.spec.get('seccompProfile', {'type': 'RuntimeDefault'})}"
+      given: "${database.spec.get('securityContext', {})}"
+      context: "${merge(merge(locked.transformMap(key, value, !(key in given), value), {'seccompProfile': seccomp}), given)}"
+      podContext: {runAsUser: 998, runAsGroup: 996, fsGroup: 996, runAsNonRoot: true, seccompProfile: "${seccomp}"}
+    cel: ${database != null}
+    object:
+      kind: Deployment
+      metadata: {name: <metadata.name>}
+      spec:
+        replicas: <spec.instances|1>
+        template:
+          metadata:
+            labels:
+              cnpg.io/poolerName: <metadata.name>
+              cnpg.io/cluster: <spec.cluster.name>
+              cnpg.io/podRole: pooler
+              app.kubernetes.io/name: postgresql
+              app.kubernetes.io/instance: <spec.cluster.name>
+              app.kubernetes.io/component: pooler
+              app.kubernetes.io/managed-by: cloudnative-pg
+          spec:
+            serviceAccountName: <spec.serviceAccountName|metadata.name>
+            securityContext: "${isOpenShift ? null : podContext}"
+            initContainers:
+              - name: bootstrap-controller
+                image: <env OPERATOR_IMAGE_NAME|container image>
+                resources: <spec.template.spec.resources>
+                securityContext: ${context}
+            containers:
+              - name: pgbouncer
+                image: <spec.pgbouncer.image|env PGBOUNCER_IMAGE_NAME|ghcr.io/cloudnative-pg/pgbouncer:1.26.1>
+                ports: [{name: pgbouncer, containerPort: 5432}, {name: metrics, containerPort: 9127}]
+                readinessProbe: {tcpSocket: {port: 5432}}
+                securityContext: ${context}
+            volumes: [{name: scratch-data, emptyDir: {}}]
+    patch:
+      template: spec.template
+    source: pooler
 
 rules:
   - name: name-invalid

@@ -16,17 +16,17 @@ sources:
   kubelet: prometheus-operator/prometheus-operator at 6adcebc50, pkg/kubelet/controller.go
 reads:
   kinds: [Prometheus.monitoring.coreos.com, Alertmanager.monitoring.coreos.com]
-  flags: [config-reloader-*, "*-instance-namespaces", "*-instance-selector"]
+  flags: [config-reloader-*, "*-default-base-image", "*-instance-namespaces", "*-instance-selector"]
   fields:
     Prometheus.monitoring.coreos.com: &read
-      - spec.{image,version,imagePullPolicy,imagePullSecrets,replicas,shards,portName,serviceName,podManagementPolicy,podMetadata}
-      - spec.{serviceAccountName,securityContext,nodeSelector,tolerations,affinity,topologySpreadConstraints,schedulerName,priorityClassName}
-      - spec.{resources,storage,secrets,configMaps,volumes,volumeMounts,containers,initContainers,thanos.image,thanos.resources}
+      - spec.{image,version,shards,paused,portName,listenLocal,podMetadata,topologySpreadConstraints,storage,secrets,configMaps}
+      - spec.thanos.{image,version,resources}
     Alertmanager.monitoring.coreos.com: *read
 detect:
   kinds: [Deployment]
   image: prometheus-operator
 versions: ">=0.68 <0.94"
+proved: 0.93.0
 
 group: monitoring.coreos.com
 controller:
@@ -172,123 +172,167 @@ variables:
     resources: >-
       ${{'requests': 'request', 'limits': 'limit'}.transformMap(field, word, {'cpu': '10m', 'memory': '50Mi'}
       .transformMap(name, otherwise, flags.get('config-reloader-' + name + '-' + word, otherwise)).transformMap(name, size, size != '0', size))}
-  # The objects that this operator watches, with what differs between the two kinds.
-  watched: >-
-    ${{'Prometheus': 'prometheus', 'Alertmanager': 'alertmanager'}.transformMap(kind, word,
-    cel.bind(allowed, flags.get(word + '-instance-namespaces', flags.get('namespaces', '')),
-    cluster.list(kind + '.monitoring.coreos.com', '').filter(o, !o.?spec.?paused.orValue(false) &&
-    (allowed != '' ? o.metadata['namespace'] in allowed.split(',') : !(o.metadata['namespace'] in flags.get('deny-namespaces', '').split(','))))
-    .map(o, range(o.?spec.?shards.orValue(1)).map(shard, {'object': o, 'word': word, 'shard': shard})).flatten()))}
+  hasProbes: ${flags.get('enable-config-reloader-probes', '') == 'true'}
+  everywhere: >-
+    ${flags.get('labels', '').split(',').map(pair, pair.split('=')).filter(pair, size(pair) == 2)
+    .transformMapEntry(i, pair, {pair[0]: pair[1]})}
 
-workloads:
-  - source: prometheus
-    forEach: ${watched.Prometheus}
+pods:
+  - name: prometheus
+    for: Prometheus
+    unless: {spec.paused: true}
+    each: ${range(object.?spec.?shards.orValue(1))}
     variables: &variables
-      spec: ${item.object.?spec.orValue({})}
-      name: ${item.word}-${item.object.metadata.name}
-      isServer: ${item.word == 'prometheus'}
+      word: ${object.kind.lowerAscii()}
+      release: "${spec.get('version', word == 'prometheus' ? 'v3.13.1' : 'v0.33.1')}"
+      own: "${word == 'prometheus' ? {'operator.prometheus.io/name': object.metadata.name, 'operator.prometheus.io/shard': string(item)} : {}}"
+      spec: ${object.get('spec', {})}
+      name: ${word}-<metadata.name>
+      image: ${spec.get('image', flags.get(word + '-default-base-image', 'quay.io/prometheus/' + word) + ':v' + number)}
+      number: ${release.replace('v', '', 1)}
       selector: >-
-        ${merge({'app.kubernetes.io/managed-by': 'prometheus-operator', 'app.kubernetes.io/name': item.word,
-        'app.kubernetes.io/instance': item.object.metadata.name, item.word: item.object.metadata.name},
-        isServer ? {'operator.prometheus.io/name': item.object.metadata.name, 'operator.prometheus.io/shard': string(item.shard)} : null)}
+        ${merge(merge(everywhere, own), {'app.kubernetes.io/managed-by': 'prometheus-operator', 'app.kubernetes.io/name': word,
+        'app.kubernetes.io/instance': object.metadata.name, word: object.metadata.name})}
+      labels: "${merge(merge({'app.kubernetes.io/version': number}, spec.?podMetadata.?labels.orValue({})), selector)}"
+      isLocal: ${spec.get('listenLocal', false)}
+      probe: "${isLocal ? {'exec': {'command': ['sh']}} : {'httpGet': {'path': '/-/ready', 'port': 9090}}}"
+      reloaders:
+        init:
+          name: init-config-reloader
+          ports: [{name: reloader-init, containerPort: 8081}]
+        sidecar:
+          name: config-reloader
+          ports: "${isLocal ? null : [{'name': 'reloader-web', 'containerPort': 8080}]}"
+          livenessProbe: "${hasProbes ? {'tcpSocket': {'port': 8080}} : null}"
+          readinessProbe: "${hasProbes ? {'tcpSocket': {'port': 8080}} : null}"
       storage: "${spec.get('storage', {'emptyDir': {}})}"
-      claimed: ${!has(storage.emptyDir) && !has(storage.ephemeral)}
-      data: "${claimed ? storage.?volumeClaimTemplate.?metadata.?name.orValue(name + '-db') : name + '-db'}"
-      ports: >-
-        ${(spec.get('listenLocal', false) ? [] : [{'name': spec.get('portName', 'web'), 'containerPort': isServer ? 9090 : 9093}]) +
-        (isServer ? [] : [{'name': 'mesh-tcp', 'containerPort': 9094}, {'name': 'mesh-udp', 'containerPort': 9094, 'protocol': 'UDP'}])}
-      probe: "${spec.get('listenLocal', false) ? {'exec': {'command': ['sh']}} : {'httpGet': {'path': '/-/ready', 'port': ports[0].name}}}"
-      # The operator writes the configuration itself, so its Secret is marked optional here.
-      volumes:
-        - {name: config, secret: {secretName: "${name}", optional: true}}
-        - {name: config-out, emptyDir: {medium: Memory}}
-      referenced: >-
-        ${spec.get('secrets', []).transformList(i, n, {'name': 'secret-' + string(i), 'secret': {'secretName': n}}) +
-        spec.get('configMaps', []).transformList(i, n, {'name': 'configmap-' + string(i), 'configMap': {'name': n}})}
-      main:
-        name: ${item.word}
-        image: ${spec.get('image', 'quay.io/prometheus/' + item.word + ':' + spec.get('version', 'default'))}
-        imagePullPolicy: ${spec.?imagePullPolicy}
-        ports: ${ports}
-        livenessProbe: ${probe}
-        readinessProbe: ${probe}
+      isClaimed: ${!has(storage.emptyDir) && !has(storage.ephemeral)}
+      claim:
+        metadata: "${merge({'name': name + '-db'}, storage.?volumeClaimTemplate.?metadata.orValue({}))}"
+        spec: "${merge({'accessModes': ['ReadWriteOnce']}, storage.?volumeClaimTemplate.?spec.orValue({}))}"
+      volumes: >-
+        ${[{'name': 'config-out', 'emptyDir': {'medium': 'Memory'}}, {'name': 'tls-assets', 'projected': {}}] +
+        spec.get('secrets', []).map(n, {'name': 'secret-' + n, 'secret': {'secretName': n}}) +
+        spec.get('configMaps', []).map(n, {'name': 'configmap-' + n, 'configMap': {'name': n}}) +
+        (isClaimed ? [] : [has(storage.emptyDir) ? {'name': name + '-db', 'emptyDir': storage.emptyDir} :
+        {'name': name + '-db', 'ephemeral': storage.ephemeral}])}
+      # The operator makes a DNS label of each name.
+      named: >-
+        ${volumes.map(v, has(v.secret) || has(v.configMap) ?
+        merge(v, {'name': v.name.replace('.', '-').substring(0, size(v.name) > 63 ? 63 : size(v.name))}) : v)}
+      thanos:
+        name: thanos-sidecar
+        image: ${spec.thanos.get('image', flags.get('thanos-default-base-image', 'quay.io/thanos/thanos') + ':' + spec.thanos.get('version', 'v0.42.2'))}
+        ports: [{name: http, containerPort: 10902}, {name: grpc, containerPort: 10901}]
         securityContext: ${locked}
-        resources: "${merge(isServer ? null : {'requests': {'memory': '200Mi'}}, spec.get('resources', null))}"
-        volumeMounts: >-
-          ${[{'name': data, 'mountPath': '/' + item.word}] + spec.get('volumeMounts', []) +
-          (volumes + referenced).map(v, {'name': v.name, 'mountPath': '/etc/' + item.word + '/' + v.name, 'readOnly': true})}
-      thanos: >-
-        ${has(spec.thanos) ? [{'name': 'thanos-sidecar', 'securityContext': locked, 'resources': spec.thanos.get('resources', null),
-        'image': spec.thanos.get('image', flags.get('thanos-default-base-image', 'quay.io/thanos/thanos:default'))}] : []}
-    owner: ${item.object}
-    doubt: &doubt "${flags.get(item.word + '-instance-selector', '') != '' || 'controller-id' in flags ? 'this operator takes only some of these objects' : ''}"
-    object: &statefulSet
-      apiVersion: apps/v1
+        resources: ${spec.thanos.?resources}
+    object:
       kind: StatefulSet
       metadata:
-        name: "${item.shard == 0 ? name : name + '-shard-' + string(item.shard)}"
-        namespace: ${item.object.metadata['namespace']}
-        labels: ${merge(item.object.metadata.get('labels', null), selector)}
+        name: "${item == 0 ? name : name + '-shard-' + string(item)}"
+        labels: ${merge(object.metadata.get('labels', null), selector)}
       spec:
-        serviceName: ${spec.get('serviceName', item.word + '-operated')}
-        replicas: ${spec.get('replicas', 1)}
-        podManagementPolicy: ${spec.get('podManagementPolicy', 'Parallel')}
+        serviceName: <spec.serviceName|prometheus-operated>
+        replicas: <spec.replicas|1>
+        podManagementPolicy: <spec.podManagementPolicy|Parallel>
         selector: {matchLabels: "${selector}"}
         template:
-          metadata:
-            labels: ${merge(spec.?podMetadata.?labels.orValue({}), selector)}
-            annotations: ${spec.?podMetadata.?annotations}
+          metadata: {labels: "${labels}"}
           spec:
-            serviceAccountName: ${spec.?serviceAccountName}
-            automountServiceAccountToken: ${spec.?automountServiceAccountToken}
-            securityContext: ${spec.?securityContext}
-            nodeSelector: ${spec.?nodeSelector}
-            tolerations: ${spec.?tolerations}
-            affinity: ${spec.?affinity}
+            automountServiceAccountToken: true
             topologySpreadConstraints: >-
               ${spec.get('topologySpreadConstraints', []).map(c, merge(c.transformMap(key, value, key != 'additionalLabelSelectors', value),
               has(c.additionalLabelSelectors) ? {'labelSelector': {'matchLabels': selector.transformMap(key, value,
               c.additionalLabelSelectors == 'OnShard' || key != 'operator.prometheus.io/shard', value)}} : null))}
-            schedulerName: ${spec.?schedulerName}
-            priorityClassName: ${spec.?priorityClassName}
-            hostNetwork: ${spec.?hostNetwork}
-            hostUsers: ${spec.?hostUsers}
-            imagePullSecrets: ${spec.?imagePullSecrets}
-            initContainers: "${patchContainers([merge(reloader, {'name': 'init-config-reloader'})], spec.get('initContainers', []))}"
-            containers: "${patchContainers([main, merge(reloader, {'name': 'config-reloader'})] + thanos, spec.get('containers', []))}"
-            volumes: >-
-              ${volumes + referenced + spec.get('volumes', []) +
-              (claimed ? [] : [has(storage.emptyDir) ? {'name': data, 'emptyDir': storage.emptyDir} : {'name': data, 'ephemeral': storage.ephemeral}])}
-        volumeClaimTemplates: >-
-          ${claimed ? [{'metadata': merge(storage.?volumeClaimTemplate.?metadata.orValue({}), {'name': data}),
-          'spec': merge({'accessModes': ['ReadWriteOnce']}, storage.?volumeClaimTemplate.?spec.orValue({}))}] : null}
+            initContainers: ["${merge(reloader, reloaders.init)}"]
+            containers:
+              - name: prometheus
+                image: ${image}
+                ports: "${isLocal ? null : [{'name': spec.get('portName', 'web'), 'containerPort': 9090}]}"
+                livenessProbe: ${probe}
+                readinessProbe: ${probe}
+                securityContext: ${locked}
+                volumeMounts: [{name: "${isClaimed ? claim.metadata.name : name + '-db'}", mountPath: /prometheus}]
+              - ${merge(reloader, reloaders.sidecar)}
+              - "${has(spec.thanos) ? thanos : null}"
+            # The operator writes the configuration itself, so its Secret is marked optional here.
+            volumes: "${[{'name': 'config', 'secret': {'secretName': name, 'optional': true}}] + named}"
+        volumeClaimTemplates: ["${isClaimed ? claim : null}"]
+    copy: &copy
+      pod.tolerations: spec.tolerations
+      pod.nodeSelector: spec.nodeSelector
+      pod.affinity: spec.affinity
+      pod.priorityClassName: spec.priorityClassName
+      pod.schedulerName: spec.schedulerName
+      pod.serviceAccountName: spec.serviceAccountName
+      pod.automountServiceAccountToken: spec.automountServiceAccountToken
+      pod.securityContext: spec.securityContext
+      pod.hostNetwork: spec.hostNetwork
+      pod.hostUsers: spec.hostUsers
+      pod.imagePullSecrets: spec.imagePullSecrets
+      pod.containers.imagePullPolicy: spec.imagePullPolicy
+      pod.initContainers.imagePullPolicy: spec.imagePullPolicy
+      template.metadata.annotations: spec.podMetadata.annotations
+    add: &add
+      pod.containers[0].resources: spec.resources
+      pod.containers[0].volumeMounts: spec.volumeMounts
+      pod.volumes: spec.volumes
+    patch: &patch
+      pod.containers: spec.containers
+      pod.initContainers: spec.initContainers
+    helm: prometheus.prometheusSpec
     fields:
-      - {field: tolerations, from: spec.tolerations, value: prometheus.prometheusSpec.tolerations}
-      - {field: nodeSelector, from: spec.nodeSelector, value: prometheus.prometheusSpec.nodeSelector}
-      - {field: affinity, from: spec.affinity, value: prometheus.prometheusSpec.affinity}
       - {field: topologySpreadConstraints, from: spec.topologySpreadConstraints, value: prometheus.prometheusSpec.topologySpreadConstraints}
-      - {field: priorityClassName, from: spec.priorityClassName, value: prometheus.prometheusSpec.priorityClassName}
-      - {field: securityContext, from: spec.securityContext, value: prometheus.prometheusSpec.securityContext}
-      - {field: hostNetwork, from: spec.hostNetwork, value: prometheus.prometheusSpec.hostNetwork}
-      - {field: volumes, from: spec.volumes, value: prometheus.prometheusSpec.volumes}
       - {field: storage, from: spec.storage, value: prometheus.prometheusSpec.storageSpec}
-      - {field: containers.resources, from: spec.resources, value: prometheus.prometheusSpec.resources}
-      - &reloaders {field: containers.resources, value: prometheusOperator.prometheusConfigReloader.resources, syntax: "the operator's --config-reloader-* flags, for the reloaders"}
+      - &reloaderResources
+        field: containers.resources
+        value: prometheusOperator.prometheusConfigReloader.resources
+        syntax: the operator's --config-reloader-* flags, for the reloaders
+    doubt: &doubt >-
+      ${flags.get(word + '-instance-selector', '') != '' || 'controller-id' in flags ? 'this operator takes only some of these objects' : ''}
+    source: prometheus
 
-  - source: alertmanager
-    forEach: ${watched.Alertmanager}
+  - name: alertmanager
+    for: Alertmanager
+    unless: {spec.paused: true}
     variables: *variables
-    owner: ${item.object}
-    doubt: *doubt
-    object: *statefulSet
+    object:
+      kind: StatefulSet
+      metadata:
+        name: ${name}
+        labels: ${merge(object.metadata.get('labels', null), selector)}
+      spec:
+        serviceName: <spec.serviceName|alertmanager-operated>
+        replicas: <spec.replicas|1>
+        podManagementPolicy: <spec.podManagementPolicy|Parallel>
+        selector: {matchLabels: "${selector}"}
+        template:
+          metadata: {labels: "${labels}"}
+          spec:
+            topologySpreadConstraints: <spec.topologySpreadConstraints>
+            initContainers: ["${merge(reloader, reloaders.init)}"]
+            containers:
+              - name: alertmanager
+                image: ${image}
+                ports:
+                  - "${isLocal ? null : {'name': spec.get('portName', 'web'), 'containerPort': 9093}}"
+                  - {name: mesh-tcp, containerPort: 9094}
+                  - {name: mesh-udp, containerPort: 9094, protocol: UDP}
+                livenessProbe: &probe "${isLocal ? null : {'httpGet': {'path': '/-/ready', 'port': 9093}}}"
+                readinessProbe: *probe
+                resources: {requests: {memory: 200Mi}}
+                securityContext: ${locked}
+                volumeMounts: [{name: "${isClaimed ? claim.metadata.name : name + '-db'}", mountPath: /alertmanager}]
+              - ${merge(reloader, reloaders.sidecar)}
+            volumes: "${[{'name': 'config-volume', 'secret': {'secretName': name + '-generated', 'optional': true}}] + named}"
+        volumeClaimTemplates: ["${isClaimed ? claim : null}"]
+    copy: *copy
+    add: *add
+    patch: *patch
+    helm: alertmanager.alertmanagerSpec
     fields:
-      - {field: tolerations, from: spec.tolerations, value: alertmanager.alertmanagerSpec.tolerations}
-      - {field: nodeSelector, from: spec.nodeSelector, value: alertmanager.alertmanagerSpec.nodeSelector}
-      - {field: affinity, from: spec.affinity, value: alertmanager.alertmanagerSpec.affinity}
       - {field: topologySpreadConstraints, from: spec.topologySpreadConstraints, value: alertmanager.alertmanagerSpec.topologySpreadConstraints}
-      - {field: priorityClassName, from: spec.priorityClassName, value: alertmanager.alertmanagerSpec.priorityClassName}
-      - {field: securityContext, from: spec.securityContext, value: alertmanager.alertmanagerSpec.securityContext}
-      - {field: volumes, from: spec.volumes, value: alertmanager.alertmanagerSpec.volumes}
       - {field: storage, from: spec.storage, value: alertmanager.alertmanagerSpec.storage}
-      - {field: containers.resources, from: spec.resources, value: alertmanager.alertmanagerSpec.resources}
-      - *reloaders
+      - *reloaderResources
+    doubt: *doubt
+    source: alertmanager

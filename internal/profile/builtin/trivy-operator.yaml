@@ -20,11 +20,12 @@ reads:
     ClusterInfraAssessmentReport.aquasecurity.github.io: []
     ConfigMap/trivy-operator: [scanJob.*, nodeCollector.*, node.collector.*, vulnerabilityReports.scanJobsInSameNamespace]
     ConfigMap/trivy-operator-config: [OPERATOR_*_ENABLED, OPERATOR_*NAMESPACE*, OPERATOR_SERVICE_ACCOUNT]
-    ConfigMap/trivy-operator-trivy-config: [trivy.resources.*, trivy.repository, trivy.tag, trivy.command, trivy.mode, trivy.sslCertDir]
+    ConfigMap/trivy-operator-trivy-config: [trivy.resources.*, trivy.repository, trivy.tag, trivy.imagePullPolicy, trivy.command, trivy.mode, trivy.sslCertDir]
 detect:
   kinds: [Deployment]
   image: trivy-operator
 versions: ">=0.18.5 <0.33"
+proved: 0.32.0
 readOnce:
   - {configMap: trivy-operator, source: start}
 
@@ -231,12 +232,19 @@ workloads:
       (targets != '' ? name in targets.split(',') : !excluded.split(',').exists(glob, name.matches('^' + glob.trim().replace('*', '.*') + '$'))) &&
       cluster.list('Pod', name) != [])))}
     variables:
+      scanLabels:
+        app.kubernetes.io/managed-by: trivy-operator
+        vulnerabilityReport.scanner: Trivy
+        trivy-operator.resource.kind: unknown
+        trivy-operator.resource.name: unknown
+        trivy-operator.resource.namespace: unknown
       certificates: ${trivy.get('trivy.sslCertDir', '')}
       mounts: >-
-        ${[{'name': 'tmp', 'mountPath': '/tmp'}] + (customMounts != null ? customMounts : []) +
-        (certificates != '' ? [{'name': 'ssl-cert-dir', 'mountPath': '/var/ssl-cert', 'readOnly': true}] : [])}
+        ${[{'name': 'tmp', 'mountPath': '/tmp'}] + (certificates != '' ? [{'name': 'ssl-cert-dir', 'mountPath': '/var/ssl-cert', 'readOnly': true}] : []) +
+        (customMounts != null ? customMounts : [])}
       scanner:
         image: ${trivy.get('trivy.repository', 'ghcr.io/aquasecurity/trivy')}:${trivy.get('trivy.tag', 'latest')}
+        imagePullPolicy: ${trivy.get('trivy.imagePullPolicy', null)}
         resources: ${resources}
         securityContext: ${containerSecurity}
         volumeMounts: ${mounts}
@@ -255,7 +263,7 @@ workloads:
         activeDeadlineSeconds: 300
         template:
           metadata:
-            labels: "${merge({'app.kubernetes.io/managed-by': 'trivy-operator', 'vulnerabilityReport.scanner': 'Trivy'}, podLabels)}"
+            labels: ${merge(scanLabels, podLabels)}
             annotations: ${annotations}
           spec:
             restartPolicy: Never

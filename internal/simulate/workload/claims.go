@@ -9,7 +9,18 @@ import (
 	"github.com/willrun/willrun/internal/schedule"
 )
 
-func (w *Workload) createEphemeralClaims(pod *corev1.Pod) error {
+// byOperator stands for the operator of a predicted workload where a controller's name is expected.
+const byOperator = "operator"
+
+// createPodClaims creates those of a pod's ephemeral volumes, and those that its operator makes beside it.
+func (w *Workload) createPodClaims(pod *corev1.Pod) error {
+	if w.Prediction != nil {
+		for _, claim := range w.Prediction.Claims {
+			if _, err := w.createClaim(claim.DeepCopy(), byOperator); err != nil {
+				return err
+			}
+		}
+	}
 	for _, volume := range pod.Spec.Volumes {
 		if volume.Ephemeral == nil || volume.Ephemeral.VolumeClaimTemplate == nil {
 			continue
@@ -35,7 +46,7 @@ func (w *Workload) retryClaims() error {
 		if r.placed() {
 			continue
 		}
-		if err := w.createEphemeralClaims(r.pod); err != nil || w.claims.Refused() {
+		if err := w.createPodClaims(r.pod); err != nil || w.claims.Refused() {
 			return err
 		}
 	}

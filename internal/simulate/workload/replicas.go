@@ -91,7 +91,7 @@ func (w *Workload) anotherPod() *corev1.Pod {
 func (w *Workload) create(pod *corev1.Pod, admitted admission.Response) (*replica, error) {
 	response := admission.Response{}
 	response.Merge(admitted)
-	if w.ID.GroupKind != podKind {
+	if w.ID.GroupKind != podKind || w.Prediction != nil && w.Prediction.Numbered {
 		quota := w.server.CheckQuota(pod, nil)
 		if response.Merge(quota); len(quota.Gaps) > 0 {
 			w.doubtedQuota = quota
@@ -104,7 +104,7 @@ func (w *Workload) create(pod *corev1.Pod, admitted admission.Response) (*replic
 	w.cluster.Put(pod)
 	r := &replica{pod: pod}
 	w.replicas = append(w.replicas, r)
-	return r, w.createEphemeralClaims(pod)
+	return r, w.createPodClaims(pod)
 }
 
 // deletePod also does the garbage collector's work on the claims of the pod's ephemeral volumes.

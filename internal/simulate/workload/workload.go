@@ -167,7 +167,12 @@ func (w *Workload) failed(err error) error {
 }
 
 // Finishes reports whether its pods end by themselves.
-func (w *Workload) Finishes() bool { return rules.Finishes(w.ID) }
+func (w *Workload) Finishes() bool {
+	if pod, isPod := w.Object.(*corev1.Pod); isPod && w.Prediction != nil && w.Prediction.Numbered {
+		return pod.Spec.RestartPolicy != corev1.RestartPolicyAlways
+	}
+	return rules.Finishes(w.ID)
+}
 
 // prepare has admission judge the pods, and finds those that exist.
 func (w *Workload) prepare() error {
@@ -202,6 +207,9 @@ func (w *Workload) admit(object kube.Object, creator string) (admission.Response
 	user := access.ServiceAccount(metav1.NamespaceSystem, creator)
 	w.cluster.OnRead = func(read cluster.Query) { w.reads = append(w.reads, read) }
 	defer func() { w.cluster.OnRead = nil }()
+	if creator == byOperator {
+		user = access.ServiceAccount(w.Prediction.Instance.User())
+	}
 	request := admission.Request{API: api, Object: object, User: user}
 	if w.StandIn != nil {
 		return w.StandIn(request)

@@ -33,3 +33,20 @@ examples:
   - rule: schedule-without-seconds
     fails: {ScheduledBackup data/nightly: {spec: {schedule: "0 3 * * *"}}}
     passes: {ScheduledBackup data/nightly: {spec: {schedule: "0 0 3 * * *"}}}
+  - pods: initdb
+    given: &onDisk
+      Cluster data/orders: {spec: {instances: 3, storage: {storageClass: disk}}}
+      installed StorageClass.storage.k8s.io disk: {provisioner: disk.example.com, volumeBindingMode: WaitForFirstConsumer}
+    fails: {spec: {walStorage: {size: 1Gi, storageClass: missing}}}
+    passes: {spec: {walStorage: {size: 1Gi, storageClass: disk}}}
+  - pods: instance
+    given: *onDisk
+    fails: {spec: {instances: 4, affinity: {podAntiAffinityType: required}}}
+    passes: {spec: {affinity: {podAntiAffinityType: required}}}
+  - pods: pooler
+    given:
+      Pooler data/pool: {spec: {cluster: {name: orders}, template: {spec: {containers: []}}}}
+      Cluster data/orders: {spec: {storage: {storageClass: disk}}}
+      installed StorageClass.storage.k8s.io disk: {provisioner: disk.example.com, volumeBindingMode: WaitForFirstConsumer}
+    fails: {spec: {template: {spec: {nodeSelector: {pool: missing}}}}}
+    passes: {}

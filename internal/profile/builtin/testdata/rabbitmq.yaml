@@ -14,3 +14,6 @@ examples:
   - rule: probe-too-new
     fails: {spec: {image: "rabbitmq:3.13.7-management"}}
     passes: {spec: {image: "rabbitmq:4.2.4-management"}}
+  - pods: server
+    fails: {spec: {persistence: {storageClassName: missing}}}
+    passes: {spec: {persistence: {storage: "0"}}}
