@@ -46,6 +46,8 @@ type Scheduler struct {
 	batch   batch
 	pools   poolView
 	volumes *volumeIndex
+	// residences spare a small cluster's pods from it, and are nil in a large one. They are not taken back when a pod goes.
+	residences map[residence]bool
 	// usedLabels are the label keys that any node has.
 	usedLabels map[string]bool
 }
@@ -60,7 +62,11 @@ func New(ctx context.Context, c *cluster.Cluster, templates []surroundings.NodeT
 	if err := s.startFramework(ctx); err != nil {
 		return nil, fmt.Errorf("setting up the scheduler: %w", err)
 	}
-	for _, node := range cluster.List[corev1.Node](c, "") {
+	nodes := cluster.List[corev1.Node](c, "")
+	if len(nodes) <= enoughNodes {
+		s.residences = map[residence]bool{}
+	}
+	for _, node := range nodes {
 		s.follow(nil, node)
 	}
 	for _, pod := range cluster.List[corev1.Pod](c, "") {
@@ -120,6 +126,9 @@ func (s *Scheduler) follow(old, current kube.Object) {
 	}
 	if pod, ok := current.(*corev1.Pod); ok && HoldsRoom(pod) && s.cache.AddPod(s.logger, s.asSeen(pod)) == nil && s.peers != nil {
 		s.peers.add(pod)
+	}
+	if pod, ok := current.(*corev1.Pod); ok && s.residences != nil {
+		s.residences[residence{pod.Namespace, pod.Spec.NodeName}] = true
 	}
 	oldNode, _ := old.(*corev1.Node)
 	node, _ := current.(*corev1.Node)

@@ -55,6 +55,28 @@ func (p *spreadPlugin) PreScore(ctx context.Context, state fwk.CycleState, pod *
 	return p.PodTopologySpread.PreScore(ctx, state, pod, feasible)
 }
 
+func (p *spreadPlugin) Score(ctx context.Context, state fwk.CycleState, pod *corev1.Pod, node fwk.NodeInfo) (int64, *fwk.Status) {
+	return p.PodTopologySpread.Score(ctx, state, pod, p.scheduler.emptyIfForeign(node, pod.Namespace))
+}
+
+// residence says that a node has had a pod of a namespace.
+type residence struct{ namespace, node string }
+
+// emptyIfForeign hides the pods of a node that has none of a namespace, since the plugin counts only those.
+func (s *Scheduler) emptyIfForeign(node fwk.NodeInfo, namespace string) fwk.NodeInfo {
+	if s.residences == nil || s.residences[residence{namespace, node.Node().Name}] {
+		return node
+	}
+	return &thinNode{NodeInfo: node}
+}
+
+func (s *Scheduler) withoutForeignPods(all []fwk.NodeInfo, namespace string) (nodes []fwk.NodeInfo) {
+	for _, node := range all {
+		nodes = append(nodes, s.emptyIfForeign(node, namespace))
+	}
+	return nodes
+}
+
 func isHard(constraint corev1.TopologySpreadConstraint) bool {
 	return constraint.WhenUnsatisfiable == corev1.DoNotSchedule
 }
@@ -74,7 +96,7 @@ func (s *shownNodes) List() ([]fwk.NodeInfo, error)          { return s.nodes, n
 // nodesThatCount returns nodes from which the plugin gets the same counts and minima as from all.
 func (s *Scheduler) nodesThatCount(pod *corev1.Pod, all []fwk.NodeInfo) []fwk.NodeInfo {
 	if len(all) <= enoughNodes {
-		return all
+		return s.withoutForeignPods(all, pod.Namespace)
 	}
 	selectors, err := s.spreadSelectors(pod)
 	if err != nil {

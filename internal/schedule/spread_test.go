@@ -97,9 +97,11 @@ func opinions(t *testing.T, plugin spreader, pod *corev1.Pod, nodes []fwk.NodeIn
 }
 
 func TestNarrowedSpreadAgreesWithThePlugin(t *testing.T) {
-	const size = enoughNodes + 20
-	for seed := range uint64(60) {
-		dice := rand.New(rand.NewPCG(seed, 1))
+	for seed := range uint64(90) {
+		dice, size := rand.New(rand.NewPCG(seed, 1)), enoughNodes+20
+		if seed >= 60 {
+			size = 12
+		}
 		s := schedulerOf(t, size, func(i int, node *corev1.Node) {
 			if dice.IntN(10) > 0 {
 				node.Labels["rack"] = fmt.Sprint(i % 4)
