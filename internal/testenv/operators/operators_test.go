@@ -231,7 +231,7 @@ func (r *run) dump(t *testing.T, c *cluster.Cluster) {
 			continue
 		}
 		list, err := r.plane.Dynamic.Resource(api.GroupVersionResource()).List(t.Context(), metav1.ListOptions{})
-		if apierrors.IsMethodNotSupported(err) {
+		if apierrors.IsMethodNotSupported(err) || apierrors.IsNotFound(err) {
 			continue
 		}
 		must(t, err)
