@@ -7,11 +7,12 @@ include tools/flux/flux.mk
 include tools/operators/operators.mk
 
 # willrun loads no Go plugin for Kustomize. With the means to, the linker would keep all unused code, and each start would be slower.
-TAGS = kustomize_disable_go_plugin_support
+# Every target gets the tag, so that they share one build cache.
+export GOFLAGS += -tags=kustomize_disable_go_plugin_support
 
 ## build: build bin/willrun
 build:
-	go build -tags $(TAGS) -o bin/willrun ./cmd/willrun
+	go build -o bin/willrun ./cmd/willrun
 
 ## dist: build archives, their checksums and a krew manifest into dist/; PLATFORMS picks some, and VERSION names them
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
@@ -22,7 +23,7 @@ dist:
 	$(PACK) -check
 	rm -rf dist
 	for platform in $(PLATFORMS); do \
-		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -tags $(TAGS) -trimpath \
+		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath \
 			-ldflags '-s -w -X github.com/willrun/willrun/internal/cli.releasedAs=$(VERSION)' \
 			-o dist/build/$$platform/ ./cmd/willrun || exit; \
 	done
@@ -68,9 +69,10 @@ conformance-installers: tools
 bench: build tools
 	go run ./bench -gator $(TOOLS_DIR)/gator $(BENCH)
 
-## lint: run go vet and golangci-lint on the code and its tests
+## lint: run go build, go vet and golangci-lint on the code and its tests
 # The linter's cache holds the paths of files, so two checkouts must not share one.
 lint: tools-lint
+	go build ./...
 	go vet ./...
 	GOLANGCI_LINT_CACHE=$(TOOLS_DIR)/lint-cache $(GOLANGCI_LINT) run ./...
 

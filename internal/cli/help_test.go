@@ -81,7 +81,7 @@ var othersFlags = []string{
 	"exceptionNamespace", "nototals", "name", "repo-", "expendable-pods-priority-cutoff", "max-nodes-total", "enable-k8s-native-validation",
 	"enable-generator-resource-expansion", "enable-referential-rules", "disable-opa-builtin",
 	"default-service-account", "feature-gates", "load-restrictor", "no-cross-namespace-refs", "no-remote-bases", "prune",
-	"show-managed-fields", "watch-all-namespaces", "watch-label-selector",
+	"dry-run", "show-managed-fields", "watch-all-namespaces", "watch-label-selector",
 }
 
 func TestTheManualNamesOnlyFlagsThatExist(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/willrun/willrun/internal/finding"
@@ -167,6 +168,11 @@ func (i *recorder) recording() install.Target {
 	if i.target.Installed != nil {
 		t.Installed = func(release install.Release) bool {
 			return recordPlain(i, func(t install.Target) bool { return t.Installed(release) })
+		}
+	}
+	if i.target.ChartOfRelease != nil {
+		t.ChartOfRelease = func(release install.Release, other *chartv2.Chart) install.ChartComparison {
+			return recordPlain(i, func(t install.Target) install.ChartComparison { return t.ChartOfRelease(release, other) })
 		}
 	}
 	if i.target.NextRevision != nil {

@@ -25,12 +25,13 @@ func targetOf(c *cluster.Cluster, around *surroundings.Surroundings) install.Tar
 		NextRevision: func(release install.Release) int {
 			return helmstore.NextRevision(helmstore.History(c, release.Namespace, release.Name))
 		},
-		ChartOfRelease: func(release install.Release, other *chartv2.Chart) (name, version string, differs bool) {
+		ChartOfRelease: func(release install.Release, other *chartv2.Chart) install.ChartComparison {
 			current, _ := currentRevision(c, release) // checkRelease reports a record that cannot be read.
 			if current == nil || current.Fingerprint == nil {
-				return "", "", false
+				return install.ChartComparison{}
 			}
-			return current.Chart, current.ChartVersion, current.Fingerprint.Differs(helmstore.FingerprintOf(other))
+			differs := current.Fingerprint.Differs(helmstore.FingerprintOf(other))
+			return install.ChartComparison{Name: current.Chart, Version: current.ChartVersion, Differs: differs}
 		},
 		LastMethod:  func(release install.Release) install.Method { return lastMethod(c, release) },
 		HandWritten: c.HandWritten,

@@ -25,9 +25,10 @@ func (r *reconciler) checkChartIsRebuilt(spec helmReleaseSpec, chart *source.Cha
 	if built := spec.Chart.Spec; built.SourceRef.Kind == "HelmRepository" || built.ReconcileStrategy == "Revision" {
 		return
 	}
-	name, version, differs := r.env.Cluster.Target.ChartOfRelease(release, chart.Chart)
+	installed := r.env.Cluster.Target.ChartOfRelease(release, chart.Chart)
+	name, version := installed.Name, installed.Version
 	withoutBuild := func(version string) string { return strings.Split(version, "+")[0] }
-	if !differs || name != chart.Name() || withoutBuild(version) != withoutBuild(chart.Metadata.Version) {
+	if !installed.Differs || name != chart.Name() || withoutBuild(version) != withoutBuild(chart.Metadata.Version) {
 		return
 	}
 	owner := r.resource.Identity()

@@ -33,9 +33,14 @@ type Target struct {
 	LastMethod func(Release) Method
 	// StoredValues returns the values that an installed release was last given. It may be nil.
 	StoredValues func(Release) map[string]any
-	// ChartOfRelease returns the name and version of an installed release's chart, and whether it is known to differ from
-	// another. It may be nil.
-	ChartOfRelease func(Release, *chartv2.Chart) (name, version string, differs bool)
+	// ChartOfRelease compares an installed release's chart with another. It may be nil.
+	ChartOfRelease func(Release, *chartv2.Chart) ChartComparison
 	// Place says which of Argo CD's destinations the cluster is. It may be nil.
 	Place func() Place
+}
+
+// ChartComparison has the name and version of an installed chart, and whether it is known to differ from another.
+type ChartComparison struct {
+	Name, Version string
+	Differs       bool
 }
