@@ -36,8 +36,8 @@ func TestTheReadRoleHasWhatRulesRead(t *testing.T) {
 	}
 	for _, kind := range append(rules.Kinds(), profile.BuiltIn().WiredKinds()...) {
 		plural, _ := meta.UnsafeGuessKindToResource(kind.WithVersion("v1"))
-		// The guess makes gatewaies of Gateway.
-		resource := strings.Replace(plural.Resource, "aies", "ays", 1)
+		// The guess makes gatewaies of Gateway, and elasticsearchs of Elasticsearch.
+		resource := strings.NewReplacer("aies", "ays", "chs", "ches").Replace(plural.Resource)
 		allowed := allows(kind.Group, resource, "get") && allows(kind.Group, resource, "list")
 		// Secrets have a role of their own.
 		if !allowed && kind != cluster.KindFor[corev1.Secret]() {

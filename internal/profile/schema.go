@@ -34,8 +34,8 @@ func schemaOf(t reflect.Type, tag reflect.StructTag) jsonObject {
 	case t == templateType && is == "":
 		return jsonObject{}
 	case t == templateType && is != "string":
-		// A string stands for one expression of that type.
-		return jsonObject{"type": []string{is, "string"}, "pattern": `^\$\{`}
+		// A string stands for one expression or <field> of that type.
+		return jsonObject{"type": []string{is, "string"}, "pattern": `^(\$\{|<)`}
 	case t == reflect.TypeFor[Tests]():
 		words := schemaOf(reflect.TypeFor[Words](), "")
 		test := jsonObject{"type": "object", "propertyNames": jsonObject{"enum": operators}, "additionalProperties": words}
