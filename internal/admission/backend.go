@@ -30,6 +30,8 @@ func (r *review) backend(reference *registrationv1.ServiceReference) (absent str
 		return "", false
 	case service == nil:
 		return fmt.Sprintf("Service %s does not exist", name), false
+	case r.Installing(services, reference.Namespace, reference.Name) && r.createsNamespace(reference.Namespace):
+		return fmt.Sprintf("Service %s cannot exist before its namespace does", name), false
 	case r.Installing(services, reference.Namespace, reference.Name):
 		return "", true
 	case service.Spec.Type == corev1.ServiceTypeExternalName || r.mayHaveEndpoints(service):
@@ -37,6 +39,13 @@ func (r *review) backend(reference *registrationv1.ServiceReference) (absent str
 	default:
 		return fmt.Sprintf("Service %s has no ready endpoint", name), false
 	}
+}
+
+// createsNamespace reports whether the request is for a missing Namespace, whose objects the simulation has stored all the same.
+func (r *review) createsNamespace(name string) bool {
+	namespaces := cluster.KindFor[corev1.Namespace]()
+	return r.api.GroupKind() == namespaces && r.attributes.GetName() == name && r.missingNamespaces.Has(name) &&
+		r.cluster.MayAppear(namespaces, "", name) == ""
 }
 
 // dumpIsOfOtherNamespaces goes by the one Service that a dump of all namespaces has.

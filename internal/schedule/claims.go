@@ -130,6 +130,10 @@ func (s *Scheduler) settleUnbound(claim *corev1.PersistentVolumeClaim, into *Cla
 		s.cannotBind(claim, into, fmt.Sprintf("StorageClass %s does not exist", className), s.classAdvice())
 	case claim.Spec.StorageClassName != nil:
 		s.cannotBind(claim, into, `it asks for no storage class (""), and no free volume without one fits it`, s.classAdvice())
+	case len(s.volumes.candidates(claim, nil, false)) > 0:
+		why := fmt.Sprintf("it names no storage class, and the cluster has no default; no free volume without a class fits its %s %v",
+			claim.Spec.Resources.Requests.Storage(), claim.Spec.AccessModes)
+		s.cannotBind(claim, into, why, "Make the claim fit a free volume, create a volume that fits it, or name a storage class.")
 	default:
 		s.cannotBind(claim, into, "it names no storage class, and the cluster has no default", s.classAdvice())
 	}
