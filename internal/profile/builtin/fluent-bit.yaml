@@ -4,6 +4,7 @@ name: fluent-bit
 summary: A classic configuration with which Fluent Bit fails its probes, finds no logs or has them refused.
 sources:
   server: fluent/fluent-bit at v2.2.0 and v5.1.1, src/http_server/api/v1/register.c, and issue 7738
+  ipv6: aws/eks-charts issue 983; fluent/helm-charts issue 355
   syntax: fluent/fluent-bit at v4.0.0, src/config_format/flb_cf_fluentbit.c
   parsers: fluent/fluent-bit at v4.0.0, conf/parsers.conf
   types: fluent/fluent-bit issues 4825, 5515 and 8512
@@ -35,6 +36,19 @@ rules:
     advice: Add Health_Check On to the SERVICE section.
     helm: config.service
     source: server
+  - name: listens-on-ipv4
+    when:
+      config: {matches: '(?im)^\s*HTTP_Listen\s+0\.0\.0\.0\s*$'}
+      Service/kube-system/kube-dns spec.clusterIP: {matches: ':'}
+    any:
+      container livenessProbe.httpGet.port: [http, 2020]
+      container readinessProbe.httpGet.port: [http, 2020]
+    unless: {pod hostNetwork: true}
+    severity: warning
+    message: its HTTP server listens only on IPv4 and the cluster uses IPv6 first, so its probes are refused
+    advice: Set HTTP_Listen to [::] in the SERVICE section.
+    helm: config.service
+    source: ipv6
   - name: entry-not-indented
     when:
       config: {matches: '(?m)^\[(SERVICE|INPUT|FILTER|OUTPUT)\][ \t]*\r?\n[A-Za-z]'}

@@ -6,6 +6,7 @@ sources:
   crds: kyverno/kyverno, sanityChecks in the main.go of each controller at v1.12.0, v1.13.0, v1.16.0 and v1.19.0; its issues 6713 and 12647
   exceptions: kyverno/kyverno, cmd/internal/flag.go and engine.go at v1.10.0 to v1.13.0, and pkg/validation/exception/validate.go
   background: kyverno/kyverno at v1.13.0, pkg/validation/policy/background.go
+  migration: kyverno/kyverno at v1.12.5, the chart's hook post-upgrade-migrate-resources.yaml; its issue 10774
   generate: kyverno/kyverno at v1.13.0, pkg/policy/generate/validate.go and the chart's role for the background controller
 detect:
   kinds: [Deployment]
@@ -14,6 +15,9 @@ components:
   background:
     image: background-controller
     repository: kyverno
+  job:
+    kinds: [Job]
+    image: kyverno
   reports:
     image: reports-controller
     repository: kyverno
@@ -34,6 +38,13 @@ rules:
     message: the CRDs of reports.kyverno.io are neither in the cluster nor in the input, so it exits at start
     advice: Apply the CRDs of this version of Kyverno.
     source: crds
+  - name: server-as-command
+    component: job
+    when: {args: migrate, container command: unset}
+    helm: crds.migration.image.repository
+    message: it runs the command migrate with the image of Kyverno's server, which has no such command, so the Job fails
+    advice: Use the image kyverno-cli.
+    source: migration
   - name: exceptions-off
     for: PolicyException
     any: {flag enablePolicyException: false, version: "<1.11 || >=1.13"}

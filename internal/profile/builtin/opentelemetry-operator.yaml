@@ -8,6 +8,9 @@ sources:
     open-telemetry/opentelemetry-operator at be8944414 (after v0.158.0), internal/instrumentation/podmutator.go and annotation.go
   sidecar: open-telemetry/opentelemetry-operator at be8944414 (after v0.158.0), pkg/sidecar/podmutator.go and annotation.go
   releases: open-telemetry/opentelemetry-collector-releases, distributions/*/manifest.yaml of each release from v0.60.0 to v0.159.0
+  address: >-
+    open-telemetry/opentelemetry-collector, CHANGELOG.md for v0.128.0; open-telemetry/opentelemetry-operator at v0.135.0, ApplyDefaults in
+    apis/v1beta1/config.go; rh-ai-quickstart/ai-observability-summarizer pull request 122
   validation: open-telemetry/opentelemetry-collector at v0.159.0, otelcol/config.go
 reads: {env: [WATCH_NAMESPACE]}
 detect:
@@ -70,6 +73,14 @@ rules:
     message: the collector has had no loki exporter since 0.131, so its pods exit at start
     advice: Send to Loki's path /otlp with the otlphttp exporter.
     source: releases
+  - name: metrics-address
+    for: OpenTelemetryCollector
+    when: {spec.config.service.telemetry.metrics.address: set}
+    any: {spec.image: {version: ">=0.128"}, version: ">=0.128"}
+    unless: {spec.image: {version: "<0.128"}}
+    message: the collector has had no service.telemetry.metrics.address since 0.128, so its pods exit at start
+    advice: Give the host and the port under service.telemetry.metrics.readers.
+    source: address
   - name: not-in-k8s-distribution
     for: OpenTelemetryCollector
     each: keys spec.config.exporters

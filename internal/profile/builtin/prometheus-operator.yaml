@@ -12,6 +12,9 @@ sources:
   flags: prometheus-operator/prometheus-operator at 6adcebc50, cmd/operator/main.go
   selection: prometheus-operator/prometheus-operator at 6adcebc50, the selectors in pkg/apis/monitoring/v1, and pkg/prometheus/resource_selector.go
   scraping: prometheus-operator/prometheus-operator at 6adcebc50, pkg/prometheus/promcfg.go
+  version: >-
+    prometheus-operator/prometheus-operator at v0.95.2, ParseTolerant in pkg/prometheus/promcfg.go and pkg/alertmanager/statefulset.go;
+    docker-hardened-images/catalog issue 257
   rbac: prometheus-operator/prometheus-operator at 6adcebc50, Documentation/platform/rbac.md
   kubelet: prometheus-operator/prometheus-operator at 6adcebc50, pkg/kubelet/controller.go
 reads:
@@ -162,6 +165,14 @@ rights:
     resources: pods
     effect: it finds no target there
     source: rbac
+
+rules:
+  - name: version-unreadable
+    for: [Prometheus, Alertmanager]
+    when: {spec.version: {matches: ., notMatches: '^\s*v?\d+(\.\d+|\.\d+\.\d+([-+][0-9A-Za-z.+-]+)?)?\s*$'}}
+    message: the operator cannot read <spec.version> as a version, so it makes no StatefulSet
+    advice: Set spec.version to three numbers, such as v3.5.0. The image's tag belongs in spec.image.
+    source: version
 
 variables:
   locked: {readOnlyRootFilesystem: true, allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}

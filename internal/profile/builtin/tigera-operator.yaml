@@ -4,12 +4,13 @@ name: tigera-operator
 summary: The CRDs that Calico's operator registers, and what it refuses in an Installation.
 sources:
   crds: tigera/operator at v1.38.0, pkg/crds, and the flag manage-crds in manifests/tigera-operator.yaml of projectcalico/calico at v3.30.0
+  start: tigera/operator at v1.30.4, main.go and pkg/controller/installation/core_controller.go; projectcalico/calico issue 7978
   validation: tigera/operator at v1.38.0, pkg/controller/installation/validation.go and core_controller.go
   pools: tigera/operator at v1.38.0, pkg/controller/ippool/defaults.go, and issues 1512 and 2916
 detect:
   kinds: [Deployment]
-  image: operator
-  repository: tigera
+  image: operator|mirrored-calico-operator
+  when: ${container.image.contains('tigera') || container.image.contains('mirrored-calico-operator')}
 files:
   kubeadm: {configMap: kube-system/kubeadm-config, key: ClusterConfiguration}
 
@@ -40,6 +41,12 @@ registers:
     source: crds
 
 rules:
+  - name: crds-missing
+    when: {api Installation.operator.tigera.io: unset}
+    unless: {flag manage-crds: true}
+    message: the CRD of Installation is neither in the cluster nor in the input, so the operator exits at start
+    advice: Apply the operator's CRDs first. On RKE2 they are in the chart rke2-calico-crd.
+    source: start
   - name: not-named-default
     for: Installation
     when: {metadata.name: {not: [default, overlay]}}

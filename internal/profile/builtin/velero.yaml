@@ -130,6 +130,28 @@ rules:
     message: Velero <version> no longer has <setting>, so it exits at start
     advice: Move the setting to the ConfigMap that --repo-maintenance-job-configmap names.
     source: server
+  - name: crds-missing
+    when: {api Backup.velero.io: unset, api BackupStorageLocation.velero.io: unset}
+    unless: {"metadata.labels[helm.sh/chart]": set}
+    message: Velero's CRDs are neither in the cluster nor in the input, so it exits at start
+    advice: Apply the CRDs of this version, for example with `velero install --crds-only`.
+    source: server
+  - name: crds-incomplete
+    versions: ">=1.2"
+    when: {api Backup.velero.io: set, api PodVolumeBackup.velero.io: set}
+    any:
+      api BackupStorageLocation.velero.io: unset
+      api DeleteBackupRequest.velero.io: unset
+      api DownloadRequest.velero.io: unset
+      api PodVolumeRestore.velero.io: unset
+      api Restore.velero.io: unset
+      api Schedule.velero.io: unset
+      api ServerStatusRequest.velero.io: unset
+      api VolumeSnapshotLocation.velero.io: unset
+    unless: {"metadata.labels[helm.sh/chart]": set}
+    message: Velero exits at start unless it finds all of its CRDs, and neither the cluster nor the input has <setting>
+    advice: Apply the CRDs of this version, for example with `velero install --crds-only`.
+    source: server
   - name: crds-outdated
     versions: ">=1.12"
     when: {api Backup.velero.io: set, api PodVolumeBackup.velero.io: set, api DataUpload.velero.io: unset}

@@ -30,3 +30,9 @@ examples:
       installed StatefulSet logs/search: {image: "docker.elastic.co/elasticsearch/elasticsearch:8.15.0"}
     passes:
       installed StatefulSet logs/search: {image: "docker.elastic.co/elasticsearch/elasticsearch:7.17.3"}
+  - rule: listens-on-ipv4
+    given:
+      DaemonSet logs/fluent-bit: {container: {livenessProbe: {httpGet: {path: /, port: 2020}}}}
+      installed Service kube-system/kube-dns: {spec: {clusterIP: "fd00::a", ports: [{port: 53}]}}
+    fails: {files: {/conf/f.conf: "[SERVICE]\n    HTTP_Server On\n    HTTP_Listen 0.0.0.0\n"}}
+    passes: {files: {/conf/f.conf: "[SERVICE]\n    HTTP_Server On\n    HTTP_Listen [::]\n"}}

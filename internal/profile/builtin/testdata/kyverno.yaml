@@ -36,3 +36,8 @@ examples:
       ClusterRole.rbac.authorization.k8s.io secrets:
         labels: {rbac.kyverno.io/aggregate-to-background-controller: "true"}
         rules: [{apiGroups: [""], resources: [secrets], verbs: ["*"]}]
+  - rule: server-as-command
+    given:
+      Job kyverno/migrate: {image: "registry.example/kyverno/kyverno:v1.14.1", args: [migrate]}
+    fails: {}
+    passes: {image: "registry.example/kyverno/kyverno-cli:v1.14.1"}

@@ -19,3 +19,7 @@ examples:
     fails: {}
     passes: {spec: {image: "otel/opentelemetry-collector-contrib:0.135.0"}}
   - {rule: not-configured, fails: {spec: {config: {service: {pipelines: {traces: {exporters: [otlp]}}}}}}, passes: {}}
+  - rule: metrics-address
+    given: {spec: {config: {service: {telemetry: {metrics: {address: "0.0.0.0:8888"}}}}}}
+    fails: {}
+    passes: {spec: {image: "otel/opentelemetry-collector:0.127.0"}}

@@ -11,3 +11,8 @@ examples:
       Alertmanager monitoring/pager: {spec: {}}
     fails: {spec: {volumes: [{name: config-volume, emptyDir: {}}]}}
     passes: {spec: {volumes: [{name: config, emptyDir: {}}]}}
+  - rule: version-unreadable
+    given:
+      Prometheus monitoring/main: {spec: {}}
+    fails: {spec: {version: 3.10-debian13}}
+    passes: {spec: {version: v3.10.0-distroless}}

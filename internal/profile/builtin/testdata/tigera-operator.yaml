@@ -21,3 +21,9 @@ examples:
     given: {spec: {calicoNetwork: {nodeAddressAutodetectionV4: {interface: eth0}}}}
     fails: {spec: {calicoNetwork: {nodeAddressAutodetectionV4: {firstFound: true}}}}
     passes: {}
+  - rule: crds-missing
+    given:
+      Deployment tigera-operator/tigera-operator: {image: "rancher/mirrored-calico-operator:v1.30.4"}
+      Installation default: null
+    fails: {}
+    passes: {args: [-manage-crds=true]}

@@ -57,3 +57,18 @@ examples:
   - rule: other-namespace
     fails: {Schedule shop/nightly: {spec: {schedule: "@daily"}}}
     passes: {Schedule backup/nightly: {spec: {schedule: "@daily"}}}
+  - {rule: crds-missing, fails: {BackupStorageLocation backup/default: null}, passes: {}}
+  - rule: crds-incomplete
+    given: {tag: v1.2.0}
+    fails: {apis: [Backup.velero.io, PodVolumeBackup.velero.io]}
+    passes:
+      apis:
+        - Backup.velero.io
+        - DeleteBackupRequest.velero.io
+        - DownloadRequest.velero.io
+        - PodVolumeBackup.velero.io
+        - PodVolumeRestore.velero.io
+        - Restore.velero.io
+        - Schedule.velero.io
+        - ServerStatusRequest.velero.io
+        - VolumeSnapshotLocation.velero.io
