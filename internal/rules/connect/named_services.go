@@ -49,50 +49,65 @@ func (s *Subject) namedServices(pod *corev1.Pod) (named []namedService) {
 		if i >= len(pod.Spec.InitContainers) {
 			own.field, own.isInit = fmt.Sprintf("spec.containers[%d]", i-len(pod.Spec.InitContainers)), false
 		}
-		add := func(host, port string, otherwise int32) {
-			number, _ := strconv.ParseInt(port, 10, 32) // It is digits, or empty.
-			own.id, own.port = serviceOfHost(host, s.ID.Namespace), cmp.Or(int32(number), otherwise)
-			if own.id.Name != "" && !slices.ContainsFunc(named, func(n namedService) bool { return n.id == own.id && n.port == own.port }) {
-				named = append(named, own)
-			}
-		}
+		isSame := func(n namedService) bool { return n.id == own.id && n.port == own.port }
 		for _, setting := range s.settingsOf(container) {
-			name, text := setting[0], setting[1]
-			if ownSetting.MatchString(name) {
-				continue
-			}
-			for _, parts := range hostInURL.FindAllStringSubmatch(text, -1) {
-				add(parts[2], parts[3], usualPorts[parts[1]])
-			}
-			for _, parts := range append(hostWithPort.FindAllStringSubmatch(text, -1), hostInCommand.FindAllStringSubmatch(text, -1)...) {
-				add(parts[1], parts[2], 0)
-			}
-			if parts := onlyHost.FindStringSubmatch(text); parts != nil && hostSetting.MatchString(name) {
-				add(parts[1], "", 0)
+			for _, to := range addressesIn(setting[0], setting[1]) {
+				own.id, own.port = serviceOfHost(to.host, s.ID.Namespace), to.port
+				if own.id.Name != "" && !slices.ContainsFunc(named, isSame) {
+					named = append(named, own)
+				}
 			}
 		}
 	}
 	return named
 }
 
-// settingsOf returns a container's variables and arguments, each with its name. Of ConfigMaps it reads the input's own.
-func (s *Subject) settingsOf(container corev1.Container) (settings [][2]string) {
-	dataOf := func(name string) map[string]gjson.Result {
-		id := cluster.ID{GroupKind: cluster.KindFor[corev1.ConfigMap](), Namespace: s.ID.Namespace, Name: name}
-		if sent := s.Brought[id]; sent != nil {
-			return gjson.GetBytes(sent.Written.JSON, "data").Map()
-		}
+type namedAddress struct {
+	host string
+	port int32
+}
+
+// addressesIn returns what one setting tells a program to connect to.
+func addressesIn(name, text string) (all []namedAddress) {
+	if ownSetting.MatchString(name) {
 		return nil
 	}
+	add := func(host, port string, otherwise int32) {
+		number, _ := strconv.ParseInt(port, 10, 32) // It is digits, or empty.
+		all = append(all, namedAddress{host, cmp.Or(int32(number), otherwise)})
+	}
+	for _, parts := range hostInURL.FindAllStringSubmatch(text, -1) {
+		add(parts[2], parts[3], usualPorts[parts[1]])
+	}
+	for _, parts := range append(hostWithPort.FindAllStringSubmatch(text, -1), hostInCommand.FindAllStringSubmatch(text, -1)...) {
+		add(parts[1], parts[2], 0)
+	}
+	if parts := onlyHost.FindStringSubmatch(text); parts != nil && hostSetting.MatchString(name) {
+		add(parts[1], "", 0)
+	}
+	return all
+}
+
+// broughtData returns the data of a ConfigMap in the subject's namespace, or nil unless the input brings it.
+func (s *Subject) broughtData(name string) map[string]gjson.Result {
+	id := cluster.ID{GroupKind: cluster.KindFor[corev1.ConfigMap](), Namespace: s.ID.Namespace, Name: name}
+	if sent := s.Brought[id]; sent != nil {
+		return gjson.GetBytes(sent.Written.JSON, "data").Map()
+	}
+	return nil
+}
+
+// settingsOf returns a container's variables and arguments, each with its name. Of ConfigMaps it reads the input's own.
+func (s *Subject) settingsOf(container corev1.Container) (settings [][2]string) {
 	for _, variable := range container.Env {
 		if from := variable.ValueFrom; from != nil && from.ConfigMapKeyRef != nil {
-			variable.Value = dataOf(from.ConfigMapKeyRef.Name)[from.ConfigMapKeyRef.Key].Str
+			variable.Value = s.broughtData(from.ConfigMapKeyRef.Name)[from.ConfigMapKeyRef.Key].Str
 		}
 		settings = append(settings, [2]string{variable.Name, variable.Value})
 	}
 	for _, from := range container.EnvFrom {
 		if from.ConfigMapRef != nil {
-			data := dataOf(from.ConfigMapRef.Name)
+			data := s.broughtData(from.ConfigMapRef.Name)
 			for _, key := range slices.Sorted(maps.Keys(data)) {
 				settings = append(settings, [2]string{key, data[key].Str})
 			}
