@@ -21,7 +21,8 @@ import (
 	"github.com/willrun/willrun/internal/testenv/gitops"
 )
 
-// measureSince changes the image of one release, on an empty cluster and on one that has all releases installed.
+// measureSince changes the image of one release, and then its replicas too. It checks each change on an empty cluster, and on one
+// that has all releases installed.
 func measureSince(w *workspace) (figures []figure, err error) {
 	r := gitops.Repository{Dir: filepath.Join(w.scratch, "since"), Kind: gitops.HelmRelease, Apps: *releases, Charts: *charts}
 	if err := r.Write(); err != nil {
@@ -36,6 +37,15 @@ func measureSince(w *workspace) (figures []figure, err error) {
 	}
 	w.folder = r.Dir
 	defer func() { w.folder = "" }()
+	file := filepath.Join(r.Dir, gitops.Fleet, gitops.Name(r.Apps-1)+".yaml")
+	newImage, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	changes := []struct {
+		about string
+		text  []byte
+	}{{"an image", newImage}, {"replicas", bytes.Replace(newImage, []byte("replicaCount: 2"), []byte("replicaCount: 3"), 1)}}
 	for _, on := range []struct {
 		about, snapshot string
 		most            float64
@@ -48,19 +58,33 @@ func measureSince(w *workspace) (figures []figure, err error) {
 		if err != nil {
 			return figures, err
 		}
-		own, err := w.measure(*willrun, append(arguments, "--since", "HEAD")...)
-		if err != nil {
-			return figures, err
+		for _, change := range changes {
+			if err := os.WriteFile(file, change.text, 0o600); err != nil {
+				return figures, err
+			}
+			own, err := w.checkChange(arguments, gitops.Name(r.Apps-1))
+			if err != nil {
+				return figures, err
+			}
+			work := fmt.Sprintf("--since, %s in 1 of %d releases, %s", change.about, r.Apps, on.about)
+			figures = append(figures, cpuRatio(work, own, "a whole check", whole, on.most))
 		}
-		report, err := os.ReadFile(w.output)
-		restarts := gjson.GetBytes(report, "clusters.0.changes.applications.#.restarts.0.namespace").Array()
-		if err != nil || own.exitCode != 0 || len(restarts) != 1 || restarts[0].Str != gitops.Name(r.Apps-1) {
-			return figures, errors.Join(err, fmt.Errorf("--since exits %d, and finds restarts in %v", own.exitCode, restarts))
-		}
-		work := fmt.Sprintf("--since, 1 of %d releases, %s", r.Apps, on.about)
-		figures = append(figures, cpuRatio(work, own, "a whole check", whole, on.most))
 	}
 	return figures, nil
+}
+
+// checkChange fails unless the change passes, and restarts a workload in one namespace.
+func (w *workspace) checkChange(arguments []string, namespace string) (measurement, error) {
+	own, err := w.measure(*willrun, append(arguments, "--since", "HEAD")...)
+	if err != nil {
+		return own, err
+	}
+	report, err := os.ReadFile(w.output)
+	restarts := gjson.GetBytes(report, "clusters.0.changes.applications.#.restarts.0.namespace").Array()
+	if err != nil || own.exitCode != 0 || len(restarts) != 1 || restarts[0].Str != namespace {
+		return own, errors.Join(err, fmt.Errorf("--since exits %d, and finds restarts in %v", own.exitCode, restarts))
+	}
+	return own, nil
 }
 
 type content = map[string]any

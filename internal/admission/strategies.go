@@ -8,6 +8,7 @@ import (
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/mutatingadmissionpolicy"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/mutatingadmissionpolicybinding"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/mutatingwebhookconfiguration"
+	"k8s.io/kubernetes/pkg/registry/admissionregistration/resolver"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/validatingadmissionpolicy"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/validatingadmissionpolicybinding"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/validatingwebhookconfiguration"
@@ -88,9 +89,9 @@ var strategies = map[string]strategy{
 	"APIService":                       apiservice.NewStrategy(kube.Scheme),
 	"CustomResourceDefinition":         customresourcedefinition.NewStrategy(kube.Scheme),
 	"MutatingAdmissionPolicy":          mutatingadmissionpolicy.NewStrategy(nil, nil),
-	"MutatingAdmissionPolicyBinding":   mutatingadmissionpolicybinding.NewStrategy(nil, nil, nil),
+	"MutatingAdmissionPolicyBinding":   mutatingadmissionpolicybinding.NewStrategy(nil, nil, unusedResolver),
 	"ValidatingAdmissionPolicy":        validatingadmissionpolicy.NewStrategy(nil, nil),
-	"ValidatingAdmissionPolicyBinding": validatingadmissionpolicybinding.NewStrategy(nil, nil, nil),
+	"ValidatingAdmissionPolicyBinding": validatingadmissionpolicybinding.NewStrategy(nil, nil, unusedResolver),
 
 	"CertificateSigningRequest":      certificates.Strategy,
 	"Endpoints":                      endpoint.Strategy,
@@ -143,3 +144,6 @@ var strategies = map[string]strategy{
 	"VolumeAttachment":               volumeattachment.Strategy,
 	"VolumeAttributesClass":          volumeattributesclass.Strategy,
 }
+
+// unusedResolver keeps a binding's strategy from refusing every paramRef. With no authorizer, the strategy never calls it.
+var unusedResolver = resolver.ResourceResolverFunc(nil)

@@ -27,7 +27,8 @@ func Between(earlier, today *render.Plan, on *cluster.Cluster) *Change {
 	defined := scopesIn(earlier, today)
 	c := &Change{earlier: newRevision(earlier, on, defined), today: newRevision(today, on, defined), differing: map[install.Key]bool{}}
 	oldCharts, newCharts := earlier.Versions(), today.Versions()
-	for _, name := range sortedKeys(c.earlier.applications, c.today.applications) {
+	names := slices.Concat(sortedKeys(c.earlier.applications, c.today.applications), sortedKeys(today.Unrendered))
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		if changed := c.compare(name, oldCharts[name], newCharts[name]); changed.Action != "" {
 			c.Applications = append(c.Applications, changed)
 		}
@@ -76,7 +77,7 @@ func (c *Change) compare(name string, oldCharts, newCharts map[string]string) fi
 		changed.Action = finding.Added
 	case len(is) == 0 && !isUnrendered:
 		changed.Action = finding.Removed
-	case len(changed.Objects)+len(changed.Charts) > 0 || len(before) != len(after) || c.readsChange(name):
+	case len(changed.Objects)+len(changed.Charts) > 0 || len(before) != len(after) || c.readsChange(name) || c.isGivenChange(name):
 		changed.Action = finding.Changed
 	}
 	return changed
@@ -84,11 +85,20 @@ func (c *Change) compare(name string, oldCharts, newCharts map[string]string) fi
 
 // isUnrendered reports whether an application is there, and nothing of it could be rendered.
 func (r *revision) isUnrendered(application string) bool {
+	if r.Unrendered[application] != "" && len(r.applications[application]) == 0 {
+		return true
+	}
 	return r.sends[application] == 0 && (slices.ContainsFunc(r.Unseen, func(part install.Unseen) bool {
 		return part.Application == application
 	}) || len(r.applications[application]) == 0 && slices.ContainsFunc(r.Findings, func(found finding.Finding) bool {
 		return found.Application == application && found.IsError()
 	}))
+}
+
+// isGivenChange reports whether a part that could not be rendered has other files or settings than before.
+func (c *Change) isGivenChange(application string) bool {
+	digest := c.today.Unrendered[application]
+	return digest != "" && digest != c.earlier.Unrendered[application]
 }
 
 // readsChange reports whether a resource that could not be rendered has a changed source, or changed values in another object.
@@ -101,10 +111,14 @@ func (c *Change) readsChange(application string) bool {
 	for _, reference := range gjson.GetBytes(resource.JSON, references).Array() {
 		namespace := cmp.Or(reference.Get("namespace").Str, resource.Key.Namespace)
 		named := finding.Object{Kind: reference.Get("kind").Str, Namespace: namespace, Name: reference.Get("name").Str}
-		for _, one := range c.today.objects {
-			if one.key.Object() != named {
-				continue
-			} else if old, existed := c.earlier.byKey[one.key]; !existed || !sameJSON(old.JSON, one.JSON) {
+		was, is := c.earlier.named(named), c.today.named(named)
+		if !sameJSON(was, is) {
+			return true
+		}
+		// A HelmChart has a source of its own.
+		if own := gjson.GetBytes(is, "spec.sourceRef"); own.Exists() {
+			named.Kind, named.Name = own.Get("kind").Str, own.Get("name").Str
+			if !sameJSON(c.earlier.named(named), c.today.named(named)) {
 				return true
 			}
 		}
@@ -112,14 +126,29 @@ func (c *Change) readsChange(application string) bool {
 	return false
 }
 
-// Unchanged counts today's applications that are the same as before. Left are the releases that neither plan has.
-func (c *Change) Unchanged(left []install.Release) int {
+// named returns the JSON of an object, or nil.
+func (r *revision) named(object finding.Object) []byte {
+	for _, one := range slices.Backward(r.objects) {
+		if one.key.Object() == object {
+			return one.JSON
+		}
+	}
+	return nil
+}
+
+// Unchanged counts today's applications that are the same as before. Left counts the releases that neither plan has.
+func (c *Change) Unchanged(left int) int {
 	count := len(c.today.applications)
+	for name := range c.today.Unrendered {
+		if len(c.today.applications[name]) == 0 {
+			count++
+		}
+	}
 	if len(c.today.Resources) == 0 {
-		count += len(left) // No HelmRelease stands for them.
+		count += left // No HelmRelease stands for them.
 	}
 	for _, application := range c.Applications {
-		if len(c.today.applications[application.Name]) > 0 {
+		if len(c.today.applications[application.Name]) > 0 || c.today.Unrendered[application.Name] != "" {
 			count--
 		}
 	}
@@ -140,6 +169,11 @@ func Conclude(result *finding.Cluster, unrendered []string) {
 			changes.Applications = append(changes.Applications, finding.ApplicationChange{Name: name, Action: finding.Affected})
 		}
 	}
+	for _, name := range unrendered {
+		if gap, isHidden := gapOfBroken(result, name); isHidden {
+			result.Gaps = append(result.Gaps, gap)
+		}
+	}
 	for i := range result.Gaps {
 		gap := &result.Gaps[i]
 		if gap.Suppressed.By == finding.ByBaseline && slices.Contains(unrendered, gap.Application) {
@@ -156,10 +190,28 @@ func Conclude(result *finding.Cluster, unrendered []string) {
 	}
 }
 
+// gapOfBroken is for a changed application that a known error keeps from being rendered, so that nothing judges the change.
+func gapOfBroken(result *finding.Cluster, application string) (gap finding.Gap, isHidden bool) {
+	for _, found := range result.Findings {
+		if found.Application != application || found.Severity != finding.Error || found.Stage != finding.Render {
+			continue
+		} else if found.Stands() {
+			return gap, false
+		} else if found.Suppressed.By == finding.ByBaseline {
+			isHidden, gap = true, finding.Gap{
+				Code: finding.NotRendered, Subject: cmp.Or(found.Object, finding.SourceNamed(application)), Application: application,
+				What: "the change to " + application, Why: "it cannot be rendered, as before: " + found.Message,
+				Location: found.Location, Blocking: true,
+			}
+		}
+	}
+	return gap, isHidden
+}
+
 // Unrendered names the changed applications of which nothing could be rendered.
 func (c *Change) Unrendered() (names []string) {
 	for _, application := range c.Applications {
-		if c.today.isUnrendered(application.Name) {
+		if c.today.isUnrendered(application.Name) || c.isGivenChange(application.Name) {
 			names = append(names, application.Name)
 		}
 	}

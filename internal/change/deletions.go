@@ -94,7 +94,7 @@ func (c *Change) deletesAs(was sent, object kube.Object) bool {
 		return (!isSent || c.deletes(owner)) && render.Prunes(before, object, install.ResourceDeleted)
 	case step != nil && step.Release != nil:
 		// Nothing uninstalls a release that has left the inputs.
-		return c.today.sends[was.sender] > 0 && !install.KeptByHelm(object)
+		return (c.today.sends[was.sender] > 0 || slices.Contains(c.today.Uninstalled, was.sender)) && !install.KeptByHelm(object)
 	}
 	// kubectl apply deletes nothing. But an Application or a Flux resource among the inputs is taken to be synced from there.
 	return c.earlier.Resources[was.key.String()] != nil

@@ -29,8 +29,8 @@ type comparison struct {
 	changes        *finding.Changes
 	// was and is know the charts of the two revisions.
 	was, is *helm.Revision
-	// hasBystanders means that a release was left out which the cluster does not show.
-	hasBystanders bool
+	// reach is that of the change, once an attempt has shown that it includes a release that was left out.
+	reach *change.Reach
 }
 
 func (s *since) newComparison(name string, earlier, today side, changes *finding.Changes) *comparison {
@@ -41,19 +41,18 @@ func (s *since) newComparison(name string, earlier, today side, changes *finding
 	return c
 }
 
-// run first leaves out the unchanged releases that the cluster shows, or that are bystanders. That can only give a pass: a change
-// that may reach them, or that has a new fault, is checked with them.
+// run first leaves out the unchanged releases, and then only those that the change does not reach. That can only give a pass:
+// a change that has a new fault is checked with them all.
 func (c *comparison) run(ctx context.Context) (*engine.Check, error) {
 	isSettled := func(job helm.Job) bool {
-		if job.Upgrade {
-			return change.IsSettled(c.today.target.Cluster, job)
-		}
-		isBystander := change.IsBystander(job)
-		c.hasBystanders = c.hasBystanders || isBystander
-		return isBystander
+		return (c.reach == nil || !c.reach.Includes(job)) && change.MayLeaveOut(c.today.target.Cluster, job)
 	}
 	c.was.IsSettled, c.is.IsSettled = isSettled, isSettled
-	if check, err := c.attempt(ctx); check != nil || err != nil {
+	check, err := c.attempt(ctx)
+	if check == nil && err == nil && c.reach != nil {
+		check, err = c.attempt(ctx)
+	}
+	if check != nil || err != nil {
 		return check, err
 	}
 	c.was.IsSettled, c.is.IsSettled = nil, nil
@@ -77,16 +76,20 @@ func (c *comparison) attempt(ctx context.Context) (*engine.Check, error) {
 		}
 	}
 	changed, left := change.Between(earlier.request.Plan, today.request.Plan, today.target.Cluster), c.is.Left()
-	if len(left) > 0 && (!changed.IsConfined(left) || c.hasBystanders && changed.RollsOut(today.target.Cluster)) {
-		return nil, nil
+	if len(left) > 0 {
+		if reach := changed.Reach(today.target.Cluster); slices.ContainsFunc(left, reach.Includes) {
+			c.reach = reach
+			return nil, nil
+		}
 	}
-	c.changes.Applications, c.changes.Unchanged, c.changes.Orphans = changed.Applications, changed.Unchanged(left), changed.Delete()
+	c.changes.Applications, c.changes.Unchanged, c.changes.Orphans = changed.Applications, changed.Unchanged(len(left)), changed.Delete()
 	check, err := today.engine.Check(ctx, today.target, today.request)
 	if err != nil {
 		return nil, err
 	}
-	if len(left) > 0 && c.hasBystanders && (finding.HasError(check.Result.Findings) || finding.HasBlocking(check.Result.Gaps)) {
-		return nil, nil // It may be for want of a bystander, and may hide a change.
+	isMissing := func(job helm.Job) bool { return !job.Upgrade }
+	if slices.ContainsFunc(left, isMissing) && (finding.HasError(check.Result.Findings) || finding.HasBlocking(check.Result.Gaps)) {
+		return nil, nil // It may be for want of a release that the cluster lacks too, and may hide a change.
 	}
 	before := &finding.Cluster{Name: c.name}
 	if len(earlier.request.Inputs) > 0 && hasFaults(check.Result) {

@@ -24,6 +24,8 @@ type queue struct {
 	// startTasks is called once what was rendered so far will not be taken back.
 	startTasks func()
 	onProgress func(done, total int)
+	// comparesRevisions asks for the plan's Unrendered.
+	comparesRevisions bool
 }
 
 func newQueue(env install.Env) *queue {

@@ -59,7 +59,7 @@ func renderOnce(ctx context.Context, inputs []string, options Options, target in
 	q := newQueue(install.Env{Files: files, Cluster: install.NewCluster(target), Out: out, Scrubber: options.Scrubber, Installers: all})
 	cores := semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0)))
 	q.startTasks = func() { out.StartTasks(tasks, cores) }
-	if options.OnProgress != nil {
+	if q.comparesRevisions = options.Revision != nil; options.OnProgress != nil {
 		q.onProgress = options.OnProgress
 	}
 	defer learnSteps(options.Scrubber, out)

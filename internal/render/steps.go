@@ -5,11 +5,13 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/install"
+	"github.com/willrun/willrun/internal/render/kustomize"
 )
 
 // installInputs adds the steps of the inputs in their order, with all plain objects where the first of them stands.
@@ -34,6 +36,9 @@ func (q *queue) installInputs(items []inputItem) error {
 		switch {
 		case item.Refused != nil:
 			err = item.Refused
+			if out.Part.Given.AddPaths(item.Path); kustomize.FileIn(filepath.Dir(item.Path)) == item.Path {
+				out.Part.Given.AddPaths(filepath.Dir(item.Path))
+			}
 		case item.Install != nil:
 			sent.steps, err = item.Install(q.env)
 			for _, step := range sent.steps {
@@ -106,6 +111,12 @@ func (q *queue) accept(sent delivery) error {
 	q.startTasks()
 	if sent.isEmpty() && finding.HasError(out.Since(sent.before).Findings) {
 		out.AddUnseen(sent.name)
+	}
+	if q.comparesRevisions && sent.isEmpty() && len(out.Since(sent.before).Unseen) > 0 {
+		if out.Unrendered == nil {
+			out.Unrendered = map[string]string{}
+		}
+		out.Unrendered[sent.application] += out.Part.Given.Digest()
 	}
 	var delivered []*install.Resource
 	for _, step := range sent.steps {

@@ -54,7 +54,10 @@ func tally(clusters []*finding.Cluster) totals {
 			counts = append(counts, prose.Count(standing[severity], adjective+string(severity)))
 		}
 	}
-	nothingNew := len(counts) == 0 && suppressed[finding.ByBaseline] > 0
+	// A change that passes with known gaps has the verdict unknown, which must not read as a failure.
+	hasKnownGap := slices.ContainsFunc(gaps, func(gap finding.Gap) bool { return gap.Suppressed.By == finding.ByBaseline })
+	isOpen := func(c *finding.Cluster) bool { return c.Changes == nil || c.InDoubt() }
+	nothingNew := len(counts) == 0 && (suppressed[finding.ByBaseline] > 0 || hasKnownGap && !slices.ContainsFunc(clusters, isOpen))
 	if failed := countClusters(clusters, unreachable); failed > 0 {
 		counts = append(counts, prose.Count(failed, "cluster")+" not checked")
 	}

@@ -99,6 +99,7 @@ func (app *application) manifests() ([]*manifest.Object, error) {
 	for _, one := range app.sources {
 		rendered, err := one.render()
 		if err != nil || rendered == nil {
+			app.noteGiven()
 			return nil, err
 		}
 		for _, object := range rendered {

@@ -47,13 +47,49 @@ func (s *applicationSource) valueFileLayers(spec *helmSpec, chart *source.Chart)
 	return layers, nil
 }
 
+// noteGiven notes the folders and values files of every source, since the render has stopped before it read them all.
+func (app *application) noteGiven() {
+	if revision, _ := app.env.Files.Revision.(*helm.Revision); revision == nil || app.env.Files.Surveying() {
+		return
+	}
+	given := &app.env.Out.Part.Given
+	for _, s := range app.sources {
+		if s.Chart == "" && s.Path != "" && (s.tree != nil || s.open() == nil) {
+			given.AddPaths(s.folder)
+		}
+		if s.Helm == nil {
+			continue
+		}
+		patterns := slices.Clone(s.Helm.ValueFiles)
+		for _, parameter := range s.Helm.FileParameters {
+			patterns = append(patterns, parameter.Path)
+		}
+		for _, pattern := range patterns {
+			if _, isRef := refIn(pattern); strings.Contains(pattern, "://") || !isRef && s.tree == nil {
+				continue
+			}
+			files, _ := s.readFiles(pattern, nil, manifest.Source{}) // What cannot be read is as good as missing.
+			for _, file := range files {
+				given.AddSettings(file.Text)
+			}
+		}
+	}
+}
+
+// refIn returns the $REF that a path starts with.
+func refIn(pattern string) (ref string, isRef bool) {
+	ref, _, _ = strings.Cut(pattern, "/")
+	return ref, strings.HasPrefix(ref, "$") && !strings.Contains(ref, "ARGOCD_")
+}
+
 // readFiles resolves a URL, a path from $REF, one from the repository's root, or one from the chart.
 func (s *applicationSource) readFiles(pattern string, chart *source.Chart, at manifest.Source) ([]helm.File, error) {
 	if strings.Contains(pattern, "://") {
 		text, err := s.app.env.Files.ReadValuesURL(s.expand(pattern))
 		return []helm.File{{Name: source.Redact(pattern), Text: text}}, err
 	}
-	if ref, rest, _ := strings.Cut(pattern, "/"); strings.HasPrefix(ref, "$") && !strings.Contains(ref, "ARGOCD_") {
+	if ref, isRef := refIn(pattern); isRef {
+		_, rest, _ := strings.Cut(pattern, "/")
 		index := slices.IndexFunc(s.app.sources, func(other *applicationSource) bool { return "$"+other.Ref == ref })
 		if index < 0 || s.app.sources[index].Chart != "" {
 			const format = "%s needs a source with `ref: %s` that is no chart"
@@ -74,7 +110,7 @@ func (s *applicationSource) readFiles(pattern string, chart *source.Chart, at ma
 	}
 	files, err := helm.FilesIn(s.app.env.Files, s.tree, pattern, at)
 	for i := range files {
-		files[i].ChartsOwn = files[i].Name == chart.File("values.yaml")
+		files[i].ChartsOwn = chart != nil && files[i].Name == chart.File("values.yaml")
 	}
 	return files, err
 }

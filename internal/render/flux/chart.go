@@ -107,6 +107,7 @@ func (r *reconciler) chartFromFiles(spec helmChartSpec, key install.Key, at mani
 	if err != nil {
 		return nil, install.Refuse(finding.SourcePathMissing, at, "%v", err)
 	}
+	r.noteGiven(artifact.Tree, append([]string{spec.Chart}, spec.ValuesFiles...)...)
 	// An artifact that is a chart may have the chart's folder on top.
 	nested, _ := filepath.Glob(filepath.Join(path, "*", helm.ChartFile))
 	if key.Kind == "ExternalArtifact" && len(nested) == 1 && !install.IsFile(filepath.Join(path, helm.ChartFile)) {

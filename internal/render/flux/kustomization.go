@@ -118,6 +118,7 @@ func (r *reconciler) buildKustomization(spec kustomizationSpec) ([]*manifest.Obj
 	}
 	folder, err := install.FolderIn(artifact.Tree, spec.Path, r.resource.Locate("spec.path"))
 	if err == nil {
+		r.noteGiven(artifact.Tree, append([]string{spec.Path}, r.componentsOf(spec.Path)...)...)
 		err = artifact.require(folder, r.resource.Locate("spec.path"))
 	}
 	if err != nil {

@@ -90,14 +90,36 @@ func (i *Installer) Fetch(files *install.Files, ref source.ChartRef) (install.In
 	if errors.Is(err, source.ErrOffline) {
 		i.AddUnread()
 		gap := install.CannotCheck(finding.SourceUnavailable, ref.String(), "%v", err)
-		return install.Input{Path: ref.String(), Install: func(install.Env) ([]install.Step, error) { return nil, gap }}, nil
+		return install.Input{Path: ref.String(), Install: func(env install.Env) ([]install.Step, error) {
+			i.noteGiven(&env.Out.Part.Given)
+			return nil, gap
+		}}, nil
 	} else if err != nil {
 		return install.Input{}, fmt.Errorf("%s: %w", ref, err)
 	}
 	return i.Add(chart), nil
 }
 
+// action holds the flags that say how a chart is installed.
+func (i *Installer) action() []any {
+	flags := i.options
+	return []any{i.Applying, flags.CreateNamespace, flags.NoHooks, flags.TakeOwnership}
+}
+
+func (i *Installer) noteGiven(given *install.Given) {
+	flags, set := i.options, i.options.Values
+	given.AddPaths(set.ValueFiles...)
+	for _, assignment := range set.FileValues {
+		key, path, _ := strings.Cut(assignment, "=")
+		given.AddSettings(key)
+		given.AddPaths(path)
+	}
+	given.AddSettings(i.action(), i.namespace, flags.Release, flags.SkipCRDs, set.Values, set.StringValues, set.JSONValues, set.LiteralValues)
+}
+
 func (i *Installer) installChart(env install.Env, chart *source.Chart, release install.Release) ([]install.Step, error) {
+	i.noteGiven(&env.Out.Part.Given)
+	env.Out.Part.Given.AddPaths(chart.Dir)
 	flags, target := i.options, env.Cluster.Target
 	env.Out.Part.Chart = ContentOf(chart)
 	layers, err := flagLayers(env.Files, flags)
@@ -118,7 +140,7 @@ func (i *Installer) installChart(env install.Env, chart *source.Chart, release i
 	if err != nil {
 		return nil, err
 	}
-	job.HelmVersion = i.Applying.HelmVersion
+	job.HelmVersion, job.Action = i.Applying.HelmVersion, i.action()
 	job.SkipCRDs, job.SkipSchema = flags.SkipCRDs, flags.SkipSchemaValidation
 	rendered, err := Render(env, job)
 	if err != nil || rendered == nil {

@@ -40,6 +40,8 @@ type Job struct {
 	HelmVersion int
 	// TemplateOnly is `helm template`: the crds folder is not installed first, so it does not count in .Capabilities.
 	TemplateOnly bool
+	// Action holds the settings of the install that no object shows. A release is not the same in two revisions if they differ.
+	Action any
 	// experiment marks a render whose objects are only compared, and never installed.
 	experiment bool
 

@@ -10,8 +10,6 @@ import (
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
-
-	"github.com/willrun/willrun/internal/render/install"
 )
 
 type jobDigest [sha256.Size]byte
@@ -40,7 +38,7 @@ type keptRender struct {
 // treatment is how much work a job gets.
 type treatment struct {
 	digest             jobDigest
-	release            install.Release
+	job                Job
 	isUnjudged, isLeft bool
 	// wasRendered means that the scrubber has seen the chart and its values.
 	wasRendered bool
@@ -58,10 +56,10 @@ func NewRevisions() (earlier, today *Revision) {
 func (r *Revision) Begin() { r.met = map[jobDigest]treatment{} }
 
 // Left returns the releases that the last pass has left out.
-func (r *Revision) Left() (releases []install.Release) {
+func (r *Revision) Left() (releases []Job) {
 	for _, met := range r.met {
 		if met.isLeft {
-			releases = append(releases, met.release)
+			releases = append(releases, met.job)
 		}
 	}
 	return releases
@@ -91,7 +89,7 @@ func (r *Revision) meet(job Job) treatment {
 		isChanged := func(layer Layer) bool { return layer.Origin.Locate != nil && r.IsChanged(layer.Origin.Locate("").File) }
 		isSame = r.IsChanged == nil || !r.IsChanged(job.OwnerAt.File) && !slices.ContainsFunc(job.Layers, isChanged)
 	}
-	met := treatment{digest: digest, release: job.Release, isUnjudged: isSame && !r.JudgesAll}
+	met := treatment{digest: digest, job: job, isUnjudged: isSame && !r.JudgesAll}
 	met.isLeft = met.isUnjudged && !job.TemplateOnly && r.IsSettled != nil && r.IsSettled(job)
 	_, met.wasRendered = r.renders[digest]
 	r.met[digest] = met
@@ -125,7 +123,7 @@ func digestOf(job Job) (jobDigest, error) {
 	sum := sha256.New()
 	parts := []any{
 		job.Chart.Path, job.Release, job.Upgrade, job.Revision, job.SkipCRDs, job.SkipSchema, job.HelmVersion, job.TemplateOnly, job.Owner,
-		job.Target.KubeVersion, job.Target.APIVersions,
+		job.Target.KubeVersion, job.Target.APIVersions, job.Action,
 	}
 	values, err := MergeLayers(job.Layers)
 	for _, layer := range job.Layers {

@@ -56,7 +56,9 @@ func (j *releaseJob) install(env install.Env) ([]install.Step, error) {
 		return nil, j.cannotCheck("it has another kubeContext than the helmfile's first release; choose one cluster's with --selector")
 	}
 	j.reportHooks(env.Out)
+	j.noteGiven(&env.Out.Part.Given)
 	if !r.isInstalled() {
+		env.Out.Uninstalled = append(env.Out.Uninstalled, j.application())
 		return uninstall(env.Cluster.Target, name), nil
 	} else if setting := j.unfollowedSetting(); setting != "" {
 		return nil, j.cannotCheck("willrun does not apply its %s; run `helmfile template --include-crds -l name=%s | willrun check -`",
@@ -76,6 +78,7 @@ func (j *releaseJob) install(env install.Env) ([]install.Step, error) {
 		job.Layers = slices.Insert(layers, 0, helm.StoredLayer(stored(name)))
 	}
 	job.HelmVersion, job.OwnerAt = j.Applying.HelmVersion, r.locate("name")
+	job.Action = []any{r.settings, defaults, r.Needs, j.Applying}
 	job.Inline = r.locationOf("values", len(r.writtenItems("values")))
 	job.SkipCRDs = isOn(r.SkipCRDs, defaults.SkipCRDs) || j.hasFlag("--skip-crds")
 	job.SkipSchema = isOn(r.SkipSchemaValidation, defaults.SkipSchemaValidation) || j.hasFlag("--skip-schema-validation")
@@ -84,6 +87,21 @@ func (j *releaseJob) install(env install.Env) ([]install.Step, error) {
 		return nil, err
 	}
 	return j.steps(job, rendered)
+}
+
+// noteGiven notes the release as helmfile has filled it in, and each local file that it names.
+func (j *releaseJob) noteGiven(given *install.Given) {
+	r := j.release
+	given.AddSettings(r, r.state.Defaults, r.embedded)
+	given.AddPaths(r.state.path(cmp.Or(r.Chart, r.Directory)))
+	for _, entry := range slices.Concat(r.Values, r.Secrets, r.JSONPatches, r.StrategicMergePatches, r.Transformers) {
+		if path, found, _ := j.find(entry, "values"); found {
+			given.AddPaths(path)
+		}
+	}
+	for _, entry := range r.Set {
+		given.AddPaths(r.state.path(entry.File))
+	}
 }
 
 func (j *releaseJob) steps(job helm.Job, rendered *helm.Rendered) ([]install.Step, error) {

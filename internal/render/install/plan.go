@@ -26,6 +26,10 @@ type Plan struct {
 	Resources map[string]*Resource
 	// Earlier is set where the plan is compared with that of an earlier revision.
 	Earlier []Earlier
+	// Unrendered then has a digest of what each application is given that could not be rendered.
+	Unrendered map[string]string
+	// Uninstalled are the applications whose release is to be removed, whether or not the cluster shows it.
+	Uninstalled []string
 
 	routes        map[routeKey]Route
 	order         installOrder

@@ -27,6 +27,7 @@ type Unseen struct {
 	// Through is set if it is what that object installs, which so cannot be waiting for it.
 	Through Key
 	Chart   Content
+	Given   Given
 	// SourceNames are those of its charts and folders, which is all that is known of one that was not fetched.
 	SourceNames string
 	// SentAfter lists the applications that the command line puts before it.
