@@ -35,6 +35,10 @@ func imagesOf(one sent) map[string]string {
 // splitImage returns an image's repository, and its tag with any digest.
 func splitImage(image string) (repository, version string) {
 	repository, digest, hasDigest := strings.Cut(image, "@")
+	if strings.Contains(digest, "/") {
+		// That is a login, which the scrubber knows only in one piece.
+		repository, hasDigest = image, false
+	}
 	if colon := strings.LastIndex(repository, ":"); colon > strings.LastIndex(repository, "/") {
 		repository, version = repository[:colon], repository[colon+1:]
 	}

@@ -138,7 +138,7 @@ func (r *reconciler) runAction(spec helmReleaseSpec, job helm.Job, stored instal
 	}
 	steps, err := helm.Steps(job, rendered, how)
 	if err == nil {
-		steps[0], err = crdStep(steps[0], crds, method, r.resource.Key)
+		steps[0], err = crdStep(rendered, steps[0], crds, method, r.resource.Key)
 	}
 	if err != nil {
 		return nil, err

@@ -68,11 +68,11 @@ func (r *reconciler) postRender(spec helmReleaseSpec, rendered *helm.Rendered) e
 		}
 	}
 	labels, annotations := spec.labels(r.resource), spec.CommonMetadata.Annotations
-	if rendered.Objects, err = install.WithMetadata(rendered.Objects, labels, annotations); err != nil || !withHooks {
+	if rendered.Objects, err = rendered.WithMetadata(rendered.Objects, labels, annotations); err != nil || !withHooks {
 		return err
 	}
 	for i, hook := range rendered.Hooks {
-		labelled, err := install.WithMetadata([]*manifest.Object{hook.Object}, labels, annotations)
+		labelled, err := rendered.WithMetadata([]*manifest.Object{hook.Object}, labels, annotations)
 		if err != nil {
 			return err
 		}

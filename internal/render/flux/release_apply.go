@@ -49,7 +49,7 @@ func (r *reconciler) crdPolicy(action helmAction) string {
 }
 
 // crdStep is the controller's own applyCRDs, which takes the place of Helm's. Server-side, even Create changes a CRD that exists.
-func crdStep(step install.Step, policy string, method install.Method, owner install.Key) (install.Step, error) {
+func crdStep(rendered *helm.Rendered, step install.Step, policy string, method install.Method, owner install.Key) (install.Step, error) {
 	if step.Apply = releaseApply(method, false); policy == "CreateReplace" && method == install.HelmPatch {
 		step.Apply.Method = install.Replace
 	}
@@ -63,7 +63,7 @@ func crdStep(step install.Step, policy string, method install.Method, owner inst
 	}
 	var err error
 	definitions := slices.DeleteFunc(slices.Clone(step.Objects), func(object *manifest.Object) bool { return !install.IsCRD(object) })
-	step.Objects, err = install.WithMetadata(definitions, ownerLabels(owner), nil)
+	step.Objects, err = rendered.WithMetadata(definitions, ownerLabels(owner), nil)
 	return step, err
 }
 

@@ -23,15 +23,15 @@ var repeatedKey = regexp.MustCompile(`mapping key "[^"]*" already defined`)
 // rereader is one run of the post-renderer.
 type rereader struct {
 	*reconciler
-	texts map[*manifest.Object]string
-	seen  map[install.Key]bool
+	rendered *helm.Rendered
+	seen     map[install.Key]bool
 	// isSound is cleared by the first fault.
 	isSound bool
 }
 
 // reread reports what Kustomize refuses. Unless isCertain, the controller may be one that leaves hooks alone.
 func (r *reconciler) reread(rendered *helm.Rendered, strategy string, isCertain bool) (isSound bool, err error) {
-	run := &rereader{reconciler: r, texts: rendered.Texts, seen: map[install.Key]bool{}, isSound: true}
+	run := &rereader{reconciler: r, rendered: rendered, seen: map[install.Key]bool{}, isSound: true}
 	for i, object := range rendered.Objects {
 		if rendered.Objects[i], err = run.read(object, true); err != nil {
 			return false, err
@@ -71,9 +71,23 @@ func (r *rereader) read(object *manifest.Object, isCertain bool) (*manifest.Obje
 		refuse("the chart renders it twice", "Render it once, or give the two different names."+forHooks)
 	}
 	r.seen[key] = true
-	node, err := kyaml.Parse(r.texts[object])
+	read, err := helm.Derive(r.rendered, object, "reread", func() (reading, error) { return readText(object, r.rendered.Texts[object]) })
+	if read.fault != "" {
+		refuse(read.fault, "Correct the template, or the values that it is made from. Helm alone accepts this, and Kustomize does not.")
+	}
+	return read.object, err
+}
+
+// reading is an object as Kustomize reads it. With a fault, it is as Helm does.
+type reading struct {
+	object *manifest.Object
+	fault  string
+}
+
+func readText(object *manifest.Object, text string) (reading, error) {
+	node, err := kyaml.Parse(text)
 	if err != nil {
-		return object, nil //nolint:nilerr // An item of a List has no text of its own.
+		return reading{object: object}, nil //nolint:nilerr // An item of a List has no text of its own.
 	}
 	var content map[string]any
 	data, err := node.MarshalJSON()
@@ -82,9 +96,8 @@ func (r *rereader) read(object *manifest.Object, isCertain bool) (*manifest.Obje
 	}
 	if err != nil {
 		// The rest of the parser's message may quote a value.
-		why := cmp.Or(repeatedKey.FindString(err.Error()), "Kustomize cannot read its YAML")
-		refuse(why, "Correct the template, or the values that it is made from. Helm alone accepts this, and Kustomize does not.")
-		return object, nil
+		return reading{object, cmp.Or(repeatedKey.FindString(err.Error()), "Kustomize cannot read its YAML")}, nil
 	}
-	return object.WithContent(content)
+	object, err = object.WithContent(content)
+	return reading{object: object}, err
 }

@@ -114,7 +114,8 @@ func (i *Installer) noteGiven(given *install.Given) {
 		given.AddSettings(key)
 		given.AddPaths(path)
 	}
-	given.AddSettings(i.action(), i.namespace, flags.Release, flags.SkipCRDs, set.Values, set.StringValues, set.JSONValues, set.LiteralValues)
+	given.AddSettings(i.action(), i.namespace, flags.Release, flags.SkipCRDs)
+	given.AddSettings(set.Values, set.StringValues, set.JSONValues, set.LiteralValues)
 }
 
 func (i *Installer) installChart(env install.Env, chart *source.Chart, release install.Release) ([]install.Step, error) {

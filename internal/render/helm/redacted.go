@@ -17,7 +17,7 @@ import (
 // doubtRedacted finds out whether a render rests on values that a snapshot does not keep, by rendering again with others.
 // Most charts look up only their own Secret, to keep its password, and that decides nothing.
 func doubtRedacted(out *install.Output, job Job, values map[string]any, rendered *Rendered, lookups lookupRecord) {
-	if job.Target.Unserved == nil {
+	if job.Target.Unserved == nil || len(lookups) == 0 {
 		return
 	}
 	actual := decisiveParts(rendered.All(), job.Release.Namespace)

@@ -68,6 +68,8 @@ type Rendered struct {
 	// notes and manifest are as Helm keeps them in its record.
 	notes, manifest string
 	lookups         []install.Lookup
+	// derived is nil unless revisions share the render.
+	derived map[derivation]any
 }
 
 // Hook is an object that Helm sends at an event of the release.

@@ -110,6 +110,7 @@ func (r *Revision) run(job Job, met treatment, values map[string]any, lookups lo
 		if err != nil {
 			return nil, err
 		}
+		rendered.derived = map[derivation]any{}
 		kept = keptRender{rendered, maps.Clone(lookups)}
 		r.renders[met.digest] = kept
 	}

@@ -59,15 +59,17 @@ func Steps(job Job, rendered *Rendered, action Action) ([]install.Step, error) {
 		hooks = nil
 	}
 	labels, annotations := release.Marks()
-	owned, err := install.WithMetadata(rendered.Objects, labels, annotations)
+	owned, err := rendered.WithMetadata(rendered.Objects, labels, annotations)
 	if err != nil {
 		return nil, err
 	}
+	// A post-renderer may have deleted a hook.
+	size, _ := Derive(rendered, nil, len(rendered.Hooks), func() (int, error) { return rendered.recordSize(job), nil })
 	steps = append(steps, hookSteps(hooks, before, release.Namespace)...)
 	steps = append(steps, install.Step{
 		Objects: owned, Namespace: release.Namespace, Ordered: true,
 		Release: &release, TakeOwnership: action.TakeOwnership, RecordedIn: action.RecordedIn,
-		Record: install.Record{Size: rendered.recordSize(job), MaxHistory: action.MaxHistory, Lookups: rendered.lookups},
+		Record: install.Record{Size: size, MaxHistory: action.MaxHistory, Lookups: rendered.lookups},
 	})
 	steps = append(steps, hookSteps(hooks, after, release.Namespace)...)
 	for i := range steps {

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"hash"
@@ -12,6 +13,9 @@ import (
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/konfig"
+
+	"github.com/willrun/willrun/internal/manifest"
+	"github.com/willrun/willrun/internal/render/source"
 )
 
 // Given is what a part is rendered from. Where the render fails, it is all that can show a change between two revisions.
@@ -29,19 +33,25 @@ func (g *Given) AddSettings(settings ...any) { g.Settings = slices.Concat(g.Sett
 
 // Digest reads the files. It does not depend on where they are.
 func (g Given) Digest() string {
-	d := digester{sha256.New(), map[string]bool{}}
+	d := digester{sum: sha256.New(), seen: map[string]bool{}}
 	d.write(JSONOf(g.Settings))
 	for _, path := range g.Paths {
 		if path != "" {
+			d.within = source.LocalTree(cmp.Or(source.CheckoutOf(path), path))
 			d.add(path)
 		}
 	}
 	return string(d.sum.Sum(nil))
 }
 
+// mostDigested is far more bytes than an installer takes from one file.
+const mostDigested = 256 << 20
+
 type digester struct {
 	sum  hash.Hash
 	seen map[string]bool
+	// within keeps a link or a path with dots from leading through the whole disk.
+	within *source.Tree
 }
 
 // pathAbove matches the way in which a kustomization names a base, and a chart a local dependency.
@@ -57,18 +67,18 @@ func (d digester) add(path string) {
 	}
 	d.seen[target] = true
 	switch name := filepath.Base(path); {
-	case info.IsDir():
+	case info.IsDir() && d.within.Holds(path):
 		d.addFolder(path)
 	case !info.Mode().IsRegular():
 	case name == "Chart.yaml" || slices.Contains(konfig.RecognizedKustomizationFileNames(), name):
-		text, _ := os.ReadFile(path) // The render has reported a file that cannot be read.
+		text, _ := manifest.ReadBytes(path) // The render has reported a file that cannot be read.
 		d.write(string(text))
 		for _, above := range pathAbove.FindAllString(string(text), -1) {
 			d.add(filepath.Join(filepath.Dir(path), above))
 		}
 	default:
 		if file, err := os.Open(path); err == nil {
-			_, _ = io.Copy(d.sum, file)
+			_, _ = io.CopyN(d.sum, file, mostDigested)
 			_ = file.Close()
 		}
 	}
