@@ -41,7 +41,8 @@ func MayMakePods(kind schema.GroupKind) bool {
 		return false
 	}
 	last := words[len(words)-1]
-	return !slices.Contains(podlessEndings, last) && (last != "configuration" || len(words) == 1)
+	// OpenShift's DeploymentConfig is a workload, in spite of its name.
+	return kind.Kind == "DeploymentConfig" || !slices.Contains(podlessEndings, last) && (last != "configuration" || len(words) == 1)
 }
 
 // isAboutOthers reports whether a spec points at pods or machines, and describes none of its own.
