@@ -55,6 +55,7 @@ func TestReadByShape(t *testing.T) {
 	)
 	for _, c := range []struct{ name, kind, spec, want string }{
 		{"whole template", "Canary", "{replicas: 2, template: " + pod + "}", "spec Deployment 2 template"},
+		{"a workload named like settings", "DeploymentConfig", "{replicas: 2, template: " + pod + "}", "spec Deployment 2 template"},
 		{"a Job's template", "Scaled", "{jobTargetRef: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}",
 			"spec Job 1 template"},
 		{"the operator chooses an image", "Search", "{version: '8', podTemplate: " + pod + "}", "spec Deployment 1 fields"},
