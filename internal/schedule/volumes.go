@@ -64,16 +64,17 @@ func (s *Scheduler) bind(claim *corev1.PersistentVolumeClaim, volume *corev1.Per
 
 // IsForeseen reports whether a volume exists only in the simulation, so that its provisioner has yet to agree to it.
 func IsForeseen(volume *corev1.PersistentVolume) bool {
-	source := volume.Spec.CSI
-	return source != nil && source.VolumeHandle == volume.Name && volume.Annotations[storagehelpers.AnnDynamicallyProvisioned] == ""
+	return metav1.HasLabel(volume.ObjectMeta, foreseenLabel)
 }
+
+const foreseenLabel = "simulation.willrun/foreseen"
 
 // newVolume is what a provisioner would make.
 func newVolume(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass, at *corev1.VolumeNodeAffinity) *corev1.PersistentVolume {
 	name := "pvc-" + string(claim.UID)
 	source := &corev1.CSIPersistentVolumeSource{Driver: class.Provisioner, VolumeHandle: name}
 	return &corev1.PersistentVolume{
-		ObjectMeta: metav1.ObjectMeta{Name: name},
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{foreseenLabel: "true"}},
 		Spec: corev1.PersistentVolumeSpec{
 			Capacity: claim.Spec.Resources.Requests, AccessModes: claim.Spec.AccessModes, VolumeMode: claim.Spec.VolumeMode,
 			StorageClassName: class.Name, NodeAffinity: at,
