@@ -42,7 +42,9 @@ type condition struct {
 	written  map[string][]string
 	keywords []string
 
-	subject  *subject
+	subject *subject
+	// byName means that it asks only whether some flags are among a container's arguments.
+	byName   bool
 	operands map[string][]phrase
 	patterns map[string]*regexp.Regexp
 	ranges   map[string]*semver.Constraints
@@ -103,6 +105,7 @@ func (c *condition) prepare(p parser, subject string) (err error) {
 		words = nil
 	}
 	c.subject, err = p.subject(subject, need, words...)
+	c.byName = err == nil && c.subject.isArguments() && areFlagNames(words)
 	c.operands, c.patterns, c.ranges = map[string][]phrase{}, map[string]*regexp.Regexp{}, map[string]*semver.Constraints{}
 	for _, operator := range slices.Sorted(maps.Keys(c.written)) {
 		if err == nil {
@@ -168,6 +171,9 @@ func (t *trial) decide(c *condition, a answer) (result truth, hits []value) {
 		return no, nil
 	} else if len(a.values) == 0 && a.open == nil && c.operands["default"] != nil {
 		a = t.fill(c.operands["default"][0])
+	}
+	if c.byName {
+		a = t.flagNames(c.subject, a)
 	}
 	if slices.ContainsFunc(valueOperators, func(operator string) bool { return c.written[operator] != nil }) {
 		result, hits = t.anyOf(a, func(v value) truth { return t.passes(c, v) })

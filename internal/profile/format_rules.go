@@ -69,6 +69,7 @@ type AddonRule struct {
 	Message       Template `yaml:"message" required:"" is:"string" doc:"The cause and its effect."`
 	Advice        Template `yaml:"advice" required:"" is:"string" doc:"What to do."`
 	Helm          string   `yaml:"helm" doc:"The value at fault in the add-on's own chart."`
+	Sensitive     bool     `yaml:"sensitive" doc:"What it reads may hold a secret. A snapshot keeps nothing for it, and it is silent where a value is redacted."`
 	Fix           Fix      `yaml:"fix" doc:"What willrun fix changes: remove, or subjects with their new values."`
 }
 

@@ -59,8 +59,11 @@ func (p *Platform) keptMarks() (reads []redact.Read) {
 	return reads
 }
 
+// keyTest is an expression's test for a key, which reads no value.
+var keyTest = regexp.MustCompile(`["'][\w./-]+["'] in `)
+
 func (h *Header) kept() []redact.Read {
-	annotations := slices.Concat(h.Reads.Annotations, redact.AnnotationsNamed(string(h.Text)))
+	annotations := slices.Concat(h.Reads.Annotations, redact.AnnotationsNamed(keyTest.ReplaceAllString(string(h.Text), "")))
 	reads := []redact.Read{{
 		By: h.Name, Fields: slices.Concat(redact.Entries("EnvVar.value", h.Reads.Env),
 			redact.Entries("ObjectMeta.annotations", annotations)),

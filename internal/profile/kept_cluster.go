@@ -66,6 +66,10 @@ func (i *Instance) flagsAnnotation() string { return "flags.snapshot.willrun/" +
 // inScript is that annotation's value where the flags stand in a shell's script.
 const inScript = "(script)"
 
+// isGiven follows a flag's name in that annotation if the container has the flag. A snapshot hides the name of one that has
+// a single dash, unless its value is read.
+const isGiven = "="
+
 // soughtFlags is "" for a container whose flags a snapshot shows by name anyway.
 func (t *trial) soughtFlags() string {
 	words := t.words().values
@@ -74,7 +78,9 @@ func (t *trial) soughtFlags() string {
 	}
 	var names []string
 	for _, u := range t.operator.uses {
-		if s := u.core(); s.word == "flag" {
+		if s := u.core(); s.word == "flag" && len(t.flag(s.name).values) > 0 {
+			names = append(names, s.name+isGiven)
+		} else if s.word == "flag" {
 			names = append(names, s.name)
 		}
 	}

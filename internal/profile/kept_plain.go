@@ -70,7 +70,9 @@ func (o *Operator) keptPlain() (kinds []schema.GroupKind, reads []redact.Read) {
 			of, object := u.about.forKinds, ""
 			switch r.root.word {
 			case "flag":
-				own.Fields = append(own.Fields, "Container.args["+r.root.name+"]")
+				if r.need >= itsValue {
+					own.Fields = append(own.Fields, "Container.args["+r.root.name+"]")
+				}
 				continue
 			case "args":
 				own.Fields = append(own.Fields, redact.Entries("Container.args", u.arguments())...)
@@ -117,7 +119,7 @@ func (o *Operator) keptPlain() (kinds []schema.GroupKind, reads []redact.Read) {
 		own.Fields = slices.Compact(own.Fields)
 		reads = append(reads, own)
 	}
-	return kinds, joined(reads)
+	return kinds, append(o.keptFileFlags(), joined(reads)...)
 }
 
 // joined puts the fields of reads about the same objects into one.
@@ -133,18 +135,6 @@ func joined(reads []redact.Read) (all []redact.Read) {
 		}
 	}
 	return all
-}
-
-// arguments are the words that a test of args looks for, as a snapshot names them.
-func (u use) arguments() (words []string) {
-	for _, word := range u.words {
-		word, _, _ = strings.Cut(strings.TrimLeft(word, "-"), "=")
-		words = append(words, word)
-	}
-	if u.need >= itsValue && (words == nil || strings.ContainsAny(strings.Join(words, ""), "<{}")) {
-		return []string{"*"}
-	}
-	return words
 }
 
 func (r traced) in(kind schema.GroupKind, object, by string) redact.Read {

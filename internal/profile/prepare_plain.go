@@ -31,7 +31,11 @@ func (o *Operator) preparePlain() (err error) {
 		if names[rule.Name] {
 			return fmt.Errorf("two rules have the name %s", rule.Name)
 		}
+		earlier := o.uses
 		names[rule.Name], err = true, cmp.Or(err, within("rule "+rule.Name, rule.prepare(o)))
+		if rule.Sensitive {
+			o.uses = earlier // Snapshots keep what the uses name.
+		}
 	}
 	for i := range o.Pods {
 		err = cmp.Or(err, within("pods "+o.Pods[i].Name, o.Pods[i].prepare(o)))

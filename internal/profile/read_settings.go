@@ -94,6 +94,9 @@ func (t *trial) flag(pattern string) answer {
 		a.open = nil
 	case t.instance.hidesFlags && sought == inScript:
 		a.open = &cause{finding.ProfileUndecided, "they read the flags in a shell's script, which no snapshot keeps"}
+	case t.instance.hidesFlags && slices.Contains(strings.Fields(sought), pattern+isGiven):
+		hidden := Match{Value: redact.Marker + "-", At: t.instance.containerPlace()}
+		return answer{values: []value{{Match: hidden, holder: t.instance.Object, label: "the flag -" + pattern}}}
 	case t.instance.hidesFlags && !slices.Contains(strings.Fields(sought), pattern):
 		a.open = notKept
 	}

@@ -20,7 +20,7 @@ func (h hearing) rule(rule *AddonRule, onlyNew bool) (rulings []Ruling) {
 		for _, t := range whole.items() {
 			holds, nodes, candidates := t.holds()
 			if holds == unknown {
-				t.addGap()
+				t.addGapOf(rule)
 			}
 			if holds != yes {
 				continue
@@ -38,7 +38,7 @@ func (h hearing) rule(rule *AddonRule, onlyNew bool) (rulings []Ruling) {
 			}
 		}
 		if whole.about.each != nil {
-			whole.addGap()
+			whole.addGapOf(rule)
 		}
 		if isOwn := whole.operator.owns(kube.KindOf(whole.object)); len(own) == 0 && isOwn || len(own) > 0 && !isOwn {
 			return own
@@ -62,6 +62,13 @@ func (t *trial) heldBefore() bool {
 	}
 	holds, _, _ := before.holds()
 	return holds == yes
+}
+
+// addGapOf gives none for the redacted values of a sensitive rule, since no new snapshot would have them.
+func (t *trial) addGapOf(rule *AddonRule) {
+	if !rule.Sensitive || !slices.Contains(t.doubts, notKept) && !slices.Contains(t.doubts, inSecret) {
+		t.addGap()
+	}
 }
 
 // addGap gives one gap for each profile and cause.

@@ -99,7 +99,7 @@ func (h *hearing) judge(installed, input []object, isInstalled bool) (got verdic
 }
 
 // onSnapshots holds the rule against what a snapshot keeps: of the cluster, and of the cluster with the input installed.
-func (h *hearing) onSnapshots() error {
+func (h *hearing) onSnapshots(rule *profile.AddonRule) error {
 	for _, isInstalled := range []bool{false, true} {
 		want, err := h.judge(h.installed, h.input, isInstalled)
 		if err != nil {
@@ -115,8 +115,8 @@ func (h *hearing) onSnapshots() error {
 			return err
 		}
 		got, err := h.judge(installed, input, isInstalled)
-		// No snapshot keeps a credential or a whole file, and the gap says so.
-		isExcused := slices.ContainsFunc(got.gaps, func(gap finding.Gap) bool { return gap.Code != finding.Redacted })
+		// No snapshot keeps a credential or a whole file, and the gap says so. A sensitive rule is silent.
+		isExcused := rule.Sensitive || slices.ContainsFunc(got.gaps, func(gap finding.Gap) bool { return gap.Code != finding.Redacted })
 		if err != nil {
 			return err
 		} else if len(got.findings) > len(want.findings) || len(got.findings) < len(want.findings) && !isExcused {

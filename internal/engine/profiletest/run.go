@@ -126,7 +126,7 @@ func (r *Runner) run(ctx context.Context, p profile.Profile, all *examples, e ex
 		case fails && !strings.Contains(said, e.Says):
 			err = fmt.Errorf("it does not say %q, but %s", e.Says, said)
 		case plain != nil:
-			err = errors.Join(h.onSnapshots(), h.mends(plain, got))
+			err = errors.Join(h.onSnapshots(plain), h.mends(plain, got))
 		}
 		if err != nil {
 			return said, fmt.Errorf("%s: %w", side, err)

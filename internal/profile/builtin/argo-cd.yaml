@@ -7,6 +7,7 @@ sources:
   settings: argoproj/argo-cd, util/settings/settings.go at 37ee0097cf and at each release from v2.7.0 to v3.0.0
   rbac: argoproj/argo-cd at 37ee0097cf, loadPolicyLine in util/rbac/rbac.go
   shards: argoproj/argo-cd at 37ee0097cf, controller/sharding/sharding.go and docs/operator-manual/high_availability.md
+reads: {flags: ["{,/usr/local/bin/}argocd-{server,application-controller}"]}
 detect:
   kinds: [StatefulSet, Deployment]
   image: argocd|argo-cd
@@ -92,6 +93,7 @@ rules:
     advice: Set url to the address at which users reach Argo CD.
     source: settings
   - name: policy-invalid
+    sensitive: true
     component: server
     for: ConfigMap
     when:

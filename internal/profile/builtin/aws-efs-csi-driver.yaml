@@ -34,6 +34,7 @@ rules:
     advice: Give the class provisioningMode and fileSystemId, or create a PersistentVolume of that class.
     source: classes
   - name: handle-invalid
+    sensitive: true
     for: PersistentVolume
     when:
       spec.csi.driver: efs.csi.aws.com

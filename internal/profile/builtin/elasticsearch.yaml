@@ -6,7 +6,6 @@ sources:
   discovery: opensearch-project/helm-charts issue 111, which shows the check that OpenSearch took over from Elasticsearch 7
   chart: elastic/helm-charts at 2fd64d0a, elasticsearch/README.md, values.yaml and BREAKING_CHANGES.md, and issue 783
   versions: elastic/cloud-on-k8s at v3.5.0, pkg/controller/elasticsearch/version/supported_versions.go and validation/validations.go
-reads: {env: [ES_JAVA_OPTS]}
 detect:
   image: elasticsearch
 files:
@@ -36,6 +35,7 @@ rules:
     advice: Use node.roles, discovery.seed_hosts and cluster.initial_master_nodes.
     source: chart
   - name: heap-above-limit
+    sensitive: true
     when: {container resources.limits.memory: set}
     cel: >-
       ${env.get('ES_JAVA_OPTS', '').split(' ').exists(option, option.matches('^-Xms[0-9]+[gGmM]$') &&
@@ -45,6 +45,7 @@ rules:
     helm: esJavaOpts
     source: chart
   - name: one-node-never-green
+    sensitive: true
     when:
       spec.replicas: 1
       container readinessProbe.exec.command: {matches: wait_for_status=green}

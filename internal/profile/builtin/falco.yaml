@@ -9,6 +9,8 @@ sources:
   kernel: Falco's documentation, Kernel Events, on what each driver needs
   options: falcosecurity/falco, userspace/falco/app/options.cpp at each release from 0.35.0 to 0.44.0
   config: falcosecurity/falco, userspace/falco/configuration.cpp at 0.37.0, 0.38.0, 0.43.0 and 13074749 (after 0.44.1)
+# Its expression looks only for the names of flags, which a snapshot shows anyway.
+reads: {flags: []}
 detect:
   kinds: [DaemonSet]
   image: falco(-no-driver|-distroless)?

@@ -6,7 +6,7 @@ sources:
   settings: grafana/grafana-operator at 60d3ebd2 (after v5.24.0), main.go
   instances: grafana/grafana-operator at 60d3ebd2 (after v5.24.0), controllers/controller_shared.go
   resources: grafana/grafana-operator at 60d3ebd2 (after v5.24.0), controllers/resources and controllers/content
-reads: {env: [WATCH_*]}
+reads: {env: [WATCH_NAMESPACE, WATCH_NAMESPACE_SELECTOR, WATCH_LABEL_SELECTORS]}
 detect:
   kinds: [Deployment]
   image: grafana-operator

@@ -19,6 +19,7 @@ rules:
     advice: Choose a longer password.
     source: credentials
   - name: user-length
+    sensitive: true
     any:
       length env MINIO_ROOT_USER: {above: 0, below: 3}
       length env MINIO_ACCESS_KEY: {above: 0, below: 3}
@@ -26,6 +27,7 @@ rules:
     advice: Choose a longer name.
     source: credentials
   - name: gateway-gone
+    sensitive: true
     when:
       args: {matches: '^gateway$|minio (\S+ )*gateway '}
       container image: {matches: ':(latest$|RELEASE\.(2022-10-29|2022-1[12]|202[3-9]))|/minio$'}
@@ -33,6 +35,7 @@ rules:
     advice: Use the provider's storage directly, or run minio server.
     source: gateway
   - name: image-too-old
+    sensitive: true
     when:
       args: "*--console-address*"
       container image: {matches: ':RELEASE\.(201|2020|2021-0[1-6])'}

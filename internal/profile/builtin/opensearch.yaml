@@ -6,7 +6,6 @@ sources:
   password: opensearch-project/helm-charts at 3c0157e, README.md, and the message of OpenSearch for a password that it refuses
   discovery: opensearch-project/helm-charts issue 111
   heap: opensearch-project/helm-charts at 3c0157e, opensearchJavaOpts in charts/opensearch/README.md
-reads: {env: [OPENSEARCH_JAVA_OPTS]}
 detect:
   image: opensearch
   repository: opensearchproject
@@ -49,6 +48,7 @@ rules:
     helm: singleNode
     source: discovery
   - name: heap-above-limit
+    sensitive: true
     when: {container resources.limits.memory: set}
     cel: >-
       ${env.get('OPENSEARCH_JAVA_OPTS', '').split(' ').exists(option, option.matches('^-Xms[0-9]+[gGmM]$') &&

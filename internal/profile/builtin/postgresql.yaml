@@ -6,6 +6,7 @@ sources:
   major: bitnami/containers issue 79382; WeblateOrg/helm issue 493; bitnami/charts at 5165628ae0, bitnami/postgresql/README.md
   official: docker-library/postgres at 6edb0a8c4d, docker-entrypoint.sh
   bitnami: bitnami/containers at 1bd7de3c20, postgresql_validate in libpostgresql.sh
+reads: {flags: [postgres]}
 detect:
   kinds: [StatefulSet, Deployment]
   image: postgres|postgresql|postgresql-repmgr
@@ -48,6 +49,7 @@ rules:
     advice: Set POSTGRESQL_PASSWORD from a Secret.
     source: bitnami
   - name: bitnami-user-needs-database
+    sensitive: true
     when: {container image: "*bitnami*/postgresql:*", env POSTGRES*_DATABASE*: unset, env POSTGRES_DB*: unset}
     any: {env POSTGRES_USER: {not: [postgres, ""]}, env POSTGRESQL_USERNAME: {not: [postgres, ""]}}
     unless: {env ALLOW_EMPTY_PASSWORD: ["yes", "true", "1"], env POSTGRES*_REPLICATION_MODE: slave}

@@ -19,7 +19,7 @@ sources:
   kubelet: prometheus-operator/prometheus-operator at 6adcebc50, pkg/kubelet/controller.go
 reads:
   kinds: [Prometheus.monitoring.coreos.com, Alertmanager.monitoring.coreos.com]
-  flags: [config-reloader-*, "*-default-base-image", "*-instance-namespaces", "*-instance-selector"]
+  flags: [config-reloader-*, "{prometheus,alertmanager}-{default-base-image,instance-namespaces,instance-selector}"]
   fields:
     Prometheus.monitoring.coreos.com: &read
       - spec.{image,version,shards,paused,portName,listenLocal,podMetadata,topologySpreadConstraints,storage,secrets,configMaps}

@@ -13,6 +13,7 @@ files:
 
 rules:
   - name: push-path-missing
+    sensitive: true
     when:
       config clients.url: {matches: '^https?://[^/$]+/?$'}
     severity: warning
@@ -29,6 +30,7 @@ rules:
     advice: Replace the docker stage with the cri stage.
     source: manual
   - name: logs-not-mounted
+    sensitive: true
     when:
       config scrape_configs.relabel_configs.replacement: /var/log/pods/*
       container volumeMounts.mountPath: {none: [/var, /var/log, /var/log/, /var/log/pods*]}
@@ -44,6 +46,7 @@ rules:
     advice: Mount a volume at the folder of that file.
     source: manual
   - name: tenant-missing
+    sensitive: true
     each: config clients
     when:
       item url: {matches: '^http://loki(-gateway|-write)?[.:/]'}

@@ -17,6 +17,7 @@ rules:
     advice: Set REDIS_PASSWORD from a Secret, or ALLOW_EMPTY_PASSWORD to yes.
     source: password
   - name: chart-needs-its-image
+    sensitive: true
     when:
       container image: {matches: '^(docker\.io/)?(library/)?redis(:|$)'}
       args: "*/opt/bitnami/scripts/start-scripts/start-node.sh*"

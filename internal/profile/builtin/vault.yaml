@@ -6,11 +6,14 @@ sources:
   chart: hashicorp/vault-helm at aa1c92e (after v0.34.1), values.yaml and templates/_helpers.tpl; its issue 280
   server: hashicorp/vault, command/server.go; for disable_mlock, the server's message as users of 1.20 quote it
   injector: hashicorp/vault-k8s at fbc5b1f (after v1.7.6), agent-inject/handler.go and agent-inject/agent/agent.go
+reads: {flags: [server]}
 detect:
   kinds: [StatefulSet, Deployment]
   image: vault|vault-enterprise
-  # An agent beside an application has the same image.
-  when: ${(container.get('command', []) + container.get('args', [])).exists(word, word == 'server' || word.contains('vault server'))}
+  # An agent beside an application has the same image. A snapshot hides the chart's script, so there the container's name tells.
+  when: >-
+    ${(container.get('command', []) + container.get('args', [])).exists(word,
+    word == 'server' || word.contains('vault server') || container.name == 'vault' && word.startsWith('willrun-redacted'))}
 components:
   injector:
     kinds: [Deployment]
