@@ -11,12 +11,13 @@ import (
 
 func init() {
 	if os.Getenv("GOGC") == "" {
+		useHugePages()
 		setPace(SaveTime)
 	}
 }
 
 const (
-	leastGarbage = 112 << 20
+	leastGarbage = 160 << 20
 	// mostHeap leaves the largest cluster under 1.5 GiB.
 
 	mostHeap = 1200 << 20

@@ -1,0 +1,13 @@
+package heap
+
+import (
+	"runtime"
+	"syscall"
+)
+
+// useHugePages has the kernel fill the start of the heap 2 MiB at a time. A short check otherwise spends a fifth of its time in
+// page faults. Only the pages that are then used take memory.
+func useHugePages() {
+	_ = syscall.Madvise(make([]byte, leastGarbage), syscall.MADV_HUGEPAGE) // A kernel without them just refuses.
+	runtime.GC()
+}
