@@ -70,7 +70,8 @@ The exit code is 0 if they agree, 1 if they differ, and 3 if something could not
 		err := target.runOnOne(cmd, engines, func(_ context.Context, run clusterRun) (err error) {
 			operator, isOperator := run.engine.Profiles.Lookup(names[0]).(*profile.Operator)
 			if !isOperator {
-				return fmt.Errorf("there is no profile of an operator %s; `willrun profiles` lists them, and --profiles adds your own", names[0])
+				return fmt.Errorf("there is no profile of an operator %s; `willrun profiles` lists them, and --profiles adds your own",
+					names[0])
 			}
 			result, err = compare.Cluster(run.target.Cluster, run.engine.Profiles, operator, target.namespace)
 			result.Gaps = append(result.Gaps, run.target.Cluster.UnreadGaps()...)
@@ -96,7 +97,8 @@ func comparisonLines(name string, result compare.Report) (lines []string, code i
 	for _, one := range result.Results {
 		lines = append(lines, fmt.Sprintf("%-14s %s", one.Outcome, one.Workload))
 		for _, d := range one.Differences {
-			lines = append(lines, "    "+d.Field, "        predicted: "+cmp.Or(d.Predicted, "not set"), "        made:      "+cmp.Or(d.Made, "not set"))
+			lines = append(lines, "    "+d.Field,
+				"        predicted: "+cmp.Or(d.Predicted, "not set"), "        made:      "+cmp.Or(d.Made, "not set"))
 		}
 		if one.Outcome == compare.Same {
 			same++
@@ -109,7 +111,8 @@ func comparisonLines(name string, result compare.Report) (lines []string, code i
 	}
 	switch {
 	case different > 0:
-		return append(lines, fmt.Sprintf("The profile %s is wrong about %d of %s.", name, different, prose.Count(same+different, "workload"))),
+		all := prose.Count(same+different, "workload")
+		return append(lines, fmt.Sprintf("The profile %s is wrong about %d of %s.", name, different, all)),
 			exitFails
 	case len(result.Operators) == 0:
 		return append(lines, "Nothing was compared: no workload of the cluster fits the detect of "+name+"."), exitUnchecked

@@ -147,7 +147,7 @@ func (r *Resource) doubtOf(p *part, g *Group) string {
 	case p.hasCount() || p.isWhole():
 	case r.isPassive:
 		return "the CRD has no status, so the resource may only hold settings for others"
-	case p.parent != nil && !(p.parent.isShared() && slices.ContainsFunc(p.parent.children, hasCount)):
+	case p.parent != nil && (!p.parent.isShared() || !slices.ContainsFunc(p.parent.children, hasCount)):
 		return "the CRD does not show when the operator makes the pods of " + p.path.String()
 	}
 	return ""

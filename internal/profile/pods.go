@@ -29,7 +29,8 @@ func (i *Instance) predictPods() (predictions []*Prediction) {
 			owners = nil
 		}
 		for _, kind := range pods.forKinds {
-			owners = append(owners, slices.DeleteFunc(i.view.objects(kind, ""), func(owner kube.Object) bool { return !i.watches(owner) })...)
+			isUnwatched := func(owner kube.Object) bool { return !i.watches(owner) }
+			owners = append(owners, slices.DeleteFunc(i.view.objects(kind, ""), isUnwatched)...)
 		}
 		if !slices.Contains(pods.Component, mainComponent) {
 			settings = append(j.instances(i.Profile, pods.Component...), nil)[0]

@@ -152,7 +152,8 @@ func (r *AddonRule) prepare(o *Operator) error {
 
 func (w *Pods) prepare(o *Operator) error {
 	p := parser{o, &w.Circumstances}
-	err := cmp.Or(w.Circumstances.prepare(o), p.template(&w.Object, asPartOfPod), p.template(&w.Doubt, itsValue), p.template(&w.Count, itsValue))
+	err := cmp.Or(w.Circumstances.prepare(o), p.template(&w.Object, asPartOfPod),
+		p.template(&w.Doubt, itsValue), p.template(&w.Count, itsValue))
 	err = cmp.Or(err, p.template(&Template{fields: w.Variables}, asPartOfPod))
 	patchable := []string{"template", "pod", "pod.containers", "pod.initContainers"}
 	for _, copied := range slices.Concat(w.Copy, w.Add, w.Patch) {

@@ -245,9 +245,10 @@ func (t *trial) related(r *Related) answer {
 			holds, _ := apart.decide(c, t.fieldsOf(answer{values: []value{object}}, c.subject.keys))
 			result = min(result, holds)
 		}
-		if result == yes {
+		switch result {
+		case yes:
 			chosen.values = append(chosen.values, object)
-		} else if result == unknown {
+		case unknown:
 			chosen.open = cmp.Or(apart.undecided(), notApplicable)
 		}
 	}

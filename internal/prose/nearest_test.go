@@ -4,7 +4,7 @@ import "testing"
 
 func TestSlips(t *testing.T) {
 	for pair, want := range map[[2]string]bool{
-		{"nmae", "name"}: true, {"wbe", "web"}: true, {"Web", "web"}: true, {"ngnix-class", "nginx-class"}: true, {"htp", "http"}: true,
+		{"prot", "port"}: true, {"wbe", "web"}: true, {"Web", "web"}: true, {"ngnix-class", "nginx-class"}: true, {"htp", "http"}: true,
 		{"kuberntes.io/ingres.clas", "kubernetes.io/ingress.class"}: true,
 		{"web", "web"}: false, {"api", "app"}: false, {"shop-v1", "shop-v2"}: false, {"grpc", "http"}: false, {"cart", "carrier"}: false,
 	} {

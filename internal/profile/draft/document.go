@@ -48,8 +48,10 @@ func nodeOf(value any, used int) *yaml.Node {
 	case map[string]any:
 		node.Kind = yaml.MappingNode
 		rank := func(key string) int { return (slices.Index(leading, key) + len(leading) + 1) % (len(leading) + 1) }
-		for _, key := range slices.SortedFunc(maps.Keys(value), func(a, b string) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a, b)) }) {
-			if inner := reflect.ValueOf(value[key]); inner.IsValid() && (inner.Kind() != reflect.Map && inner.Kind() != reflect.Slice || !inner.IsNil()) {
+		byRank := func(a, b string) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a, b)) }
+		for _, key := range slices.SortedFunc(maps.Keys(value), byRank) {
+			inner := reflect.ValueOf(value[key])
+			if inner.IsValid() && (inner.Kind() != reflect.Map && inner.Kind() != reflect.Slice || !inner.IsNil()) {
 				node.Content = append(node.Content, nodeOf(key, 0), nodeOf(value[key], used+6))
 			}
 		}

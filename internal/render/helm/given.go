@@ -27,7 +27,7 @@ func (r Renders) GivenValue(about finding.Object, key string) (given any, isRend
 	}
 	path := slices.Concat(prefix, values.PathOf(key))
 	if len(prefix) > 0 {
-		given, _ = path.In(chart.job.Chart.Chart.Values)
+		given, _ = path.In(chart.job.Chart.Values)
 	}
 	for i, own := range chart.own {
 		if value, found := path.In(own); found && (len(prefix) > 0 || !chart.job.Layers[i].Origin.ChartsOwn) {

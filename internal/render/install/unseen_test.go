@@ -49,7 +49,8 @@ func TestDoubtOfAnApplication(t *testing.T) {
 		return RenderLocal(t, "app.yaml")
 	}
 	wantDoubt(t, beside(waveApplication("db", "1", chart, "data")), web,
-		"Secret data/a", "Namespace /data", widgets, "StorageClass /fast", "!Secret shop/a", "!Namespace /shop", "Service data/a", "!Service shop/a")
+		"Secret data/a", "Namespace /data", widgets, "StorageClass /fast", "!Secret shop/a", "!Namespace /shop",
+		"Service data/a", "!Service shop/a")
 	wantDoubt(t, beside(waveApplication("db", "0", chart, "data")), web, widgets, "!Secret shop/a")
 	wantDoubt(t, beside(waveApplication("db", "2", chart, "shop")), web, widgets, "Secret shop/a")
 	const withHealth = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm, namespace: argocd}, " +

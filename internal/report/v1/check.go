@@ -1,4 +1,5 @@
-// Package v1 has the types of the JSON reports, which scripts rely on: a field is only ever added. docs/reference/reports.md describes them.
+// Package v1 has the types of the JSON reports, which scripts rely on: a field is only ever added.
+// docs/reference/reports.md describes them.
 // Each is made from a result that has been scrubbed, and holds nothing that is not written.
 package v1
 

@@ -79,7 +79,8 @@ func suppressionOf(s finding.Suppression) Suppression {
 
 func removalOf(r finding.Removal) Removal {
 	return Removal{
-		Object: Object(r.Object), Application: r.Application, Cause: r.Cause, Recreated: r.Recreated, With: Object(r.With), Presumed: r.Presumed,
+		Object: Object(r.Object), Application: r.Application, Cause: r.Cause, Recreated: r.Recreated, With: Object(r.With),
+		Presumed: r.Presumed,
 	}
 }
 

@@ -47,7 +47,8 @@ func TestAProfileIsProvedAtTheVersionThatRuns(t *testing.T) {
 			t.Errorf("%s: it is proved at %q, and make profiles-check runs it: %t", known.Name, known.Proved, runs)
 			continue
 		}
-		if pin := "\t" + o.module + " v" + known.Proved; o.module != "" && !regexp.MustCompile(regexp.QuoteMeta(pin)+`\s`).MatchString(module) {
+		pin := "\t" + o.module + " v" + known.Proved
+		if o.module != "" && !regexp.MustCompile(regexp.QuoteMeta(pin)+`\s`).MatchString(module) {
 			t.Errorf("%s is proved at %s, which tools/operators/go.mod does not require", known.Name, known.Proved)
 		}
 		files, _ := filepath.Glob(filepath.Join("testdata", known.Name, "*.yaml"))

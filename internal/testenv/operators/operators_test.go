@@ -40,8 +40,10 @@ type operator struct {
 }
 
 var operators = map[string]operator{
-	"prometheus-operator": {module: "github.com/prometheus-operator/prometheus-operator", args: []string{"--web.listen-address=127.0.0.1:0"}},
-	"cert-manager":        {module: "github.com/cert-manager/cert-manager"},
+	"prometheus-operator": {
+		module: "github.com/prometheus-operator/prometheus-operator", args: []string{"--web.listen-address=127.0.0.1:0"},
+	},
+	"cert-manager": {module: "github.com/cert-manager/cert-manager"},
 	"cloudnative-pg": {
 		module: "github.com/cloudnative-pg/cloudnative-pg", args: []string{"--metrics-bind-address=0"}, env: []string{"WEBHOOK_CERT_DIR=."},
 		scenario: runCloudNativePG,

@@ -22,8 +22,10 @@ import (
 )
 
 var (
-	nodeReports = schema.GroupVersionResource{Group: "aquasecurity.github.io", Version: "v1alpha1", Resource: "clusterinfraassessmentreports"}
-	taints      = map[string][]corev1.Taint{
+	nodeReports = schema.GroupVersionResource{
+		Group: "aquasecurity.github.io", Version: "v1alpha1", Resource: "clusterinfraassessmentreports",
+	}
+	taints = map[string][]corev1.Taint{
 		"control": {{Key: "node-role.kubernetes.io/control-plane", Value: "true", Effect: corev1.TaintEffectNoSchedule}},
 		"ingress": {{Key: "node-taint.kubernetes.io/ingress", Value: "ingress", Effect: corev1.TaintEffectNoSchedule}},
 		"worker":  nil,
@@ -39,7 +41,8 @@ func runTrivy(t *testing.T, r *run, file string) {
 		r.plane.AddNode(t, name, func(node *corev1.Node) { withLogs(node); node.Spec.Taints = own })
 	}
 
-	r.plane.Apply(t, "apps", "{apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {containers: [{name: web, image: example.com/web:1}]}}")
+	r.plane.Apply(t, "apps",
+		"{apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {containers: [{name: web, image: example.com/web:1}]}}")
 
 	if filepath.Base(file) == "tainted-nodes.yaml" {
 		taintedNodes(t, r, file)
@@ -77,7 +80,8 @@ func taintedNodes(t *testing.T, r *run, file string) {
 		pods, err := r.plane.Client.CoreV1().Pods(home).List(ctx, metav1.ListOptions{LabelSelector: "app=node-collector"})
 		var stuck []string
 		for _, pod := range pods.Items {
-			if slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Reason == corev1.PodReasonUnschedulable }) {
+			isUnschedulable := func(c corev1.PodCondition) bool { return c.Reason == corev1.PodReasonUnschedulable }
+			if slices.ContainsFunc(pod.Status.Conditions, isUnschedulable) {
 				stuck = append(stuck, pod.Spec.NodeSelector[corev1.LabelHostname])
 			}
 		}
