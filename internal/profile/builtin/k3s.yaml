@@ -4,9 +4,9 @@ name: k3s
 title: k3s
 summary: Its load balancer takes each Service's ports on every node, and containerd and the network plugins have paths of their own.
 sources:
-  balancer: https://docs.k3s.io/networking/networking-services#service-load-balancer and k3s-io/k3s issue 1107
-  containerd: https://docs.k3s.io/advanced#configuring-containerd
-  plugins: https://docs.k3s.io/networking/multus-ipams
+  balancer: k3s-io/docs at 1c13c0ed, docs/networking/networking-services.md; k3s-io/k3s at 0821db5a, pkg/cloudprovider/servicelb.go
+  containerd: k3s-io/k3s at 01ee5b36, pkg/agent/config/config_linux.go
+  plugins: k3s-io/docs at 1b767ca4, docs/networking/multus-ipams.md; k3s-io/k3s pull request 10868
 detect:
   - kubeletVersion: \+k3s
 variables:
@@ -15,10 +15,12 @@ variables:
   balancers: ${cluster.list('DaemonSet.apps', 'kube-system').filter(d, d.metadata.name.startsWith('svclb-'))}
 paths:
   - {of: containerd, path: /run/k3s/containerd/containerd.sock, source: containerd}
+  # The releases of October 2024 (1.28.15, 1.29.10, 1.30.6 and 1.31.2) brought data/cni. Older ones have only data/current/bin.
   - {of: cniBin, path: [/var/lib/rancher/k3s/data/cni, /var/lib/rancher/k3s/data/current/bin], when: "${hasFlannel}", source: plugins}
   - {of: cniConf, path: /var/lib/rancher/k3s/agent/etc/cni/net.d, when: "${hasFlannel}", source: plugins}
 rules:
   # Labels can put the two Services on different pools of nodes, so this is no error.
+  # The name of a Service's own DaemonSet holds only the first 48 characters of the Service's name.
   - name: balancer-port-taken
     source: balancer
     stage: admit
@@ -26,7 +28,8 @@ rules:
     forEach: >-
       ${object.spec.get('type', '') != 'LoadBalancer' || has(object.spec.loadBalancerClass) ||
       'svccontroller.k3s.cattle.io/lbpool' in object.metadata.get('labels', {}) ? [] :
-      balancers.filter(d, !d.metadata.name.matches('^svclb-' + object.metadata.name + '(-[0-9a-f]{8})?$')).map(d,
+      balancers.filter(d, !d.metadata.name.matches('^svclb-' + object.metadata.name + '(-[0-9a-f]{8})?$') &&
+      !(size(object.metadata.name) > 48 && d.metadata.name.startsWith('svclb-' + object.metadata.name.substring(0, 48)))).map(d,
       {'holder': d.metadata.name, 'ports': object.spec.ports.filter(p, d.spec.template.spec.containers.exists(c,
       c.get('ports', []).exists(taken, taken.get('hostPort', 0) == p.port && taken.protocol == p.protocol))).map(p, p.port)})}
     when: ${item.ports != []}

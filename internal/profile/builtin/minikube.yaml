@@ -4,8 +4,8 @@ name: minikube
 title: minikube
 summary: It has a default storage class, and no load balancer, ingress controller or metrics. The advice says how to add them.
 sources:
-  tunnel: https://minikube.sigs.k8s.io/docs/handbook/accessing/ and argoproj/argo-cd issue 4863
-  addons: https://minikube.sigs.k8s.io/docs/handbook/addons/
+  tunnel: kubernetes/minikube at 1b65bb2f, site/content/en/docs/handbook/accessing.md
+  addons: kubernetes/minikube at 0001e81c, pkg/minikube/assets/addons.go
 detect:
   - label: minikube.k8s.io/name
 advice:

@@ -18,3 +18,11 @@ examples:
       installed DaemonSet kube-system/svclb-traefik-0a1b2c3d: {container: {ports: [{containerPort: 80, hostPort: 80}]}}
     fails: {spec: {ports: [{port: 80}]}}
     passes: {spec: {ports: [{port: 8080}]}}
+  - rule: balancer-port-taken
+    given:
+      Service net/ingress-of-the-shop-for-customers-and-partners-in-europe: {spec: {type: LoadBalancer}}
+      installed DaemonSet kube-system/svclb-traefik-0a1b2c3d: {container: {ports: [{containerPort: 80, hostPort: 80}]}}
+      installed DaemonSet kube-system/svclb-ingress-of-the-shop-for-customers-and-partners-i-4e5f6a7b:
+        container: {ports: [{containerPort: 8080, hostPort: 8080}]}
+    fails: {spec: {ports: [{port: 80}]}}
+    passes: {spec: {ports: [{port: 8080}]}}

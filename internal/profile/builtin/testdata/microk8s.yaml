@@ -5,6 +5,6 @@ examples:
   - rule: kubelet-folder
     fails: {pod: {volumes: [{name: host, hostPath: {path: /var/lib/k0s/kubelet}}]}}
     passes: {pod: {volumes: [{name: host, hostPath: {path: /var/lib/kubelet/pods}}]}}
-  - rule: cni-configuration
-    fails: {pod: {volumes: [{name: host, hostPath: {path: /etc/cni/net.d}}]}}
-    passes: {pod: {volumes: [{name: host, hostPath: {path: /var/snap/microk8s/current/args/cni-network}}]}}
+  - rule: containerd-socket
+    fails: {pod: {volumes: [{name: host, hostPath: {path: /run/containerd/containerd.sock}}]}}
+    passes: {pod: {volumes: [{name: host, hostPath: {path: /var/snap/microk8s/common/run/containerd.sock}}]}}
