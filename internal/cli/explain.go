@@ -44,7 +44,7 @@ func newExplain() *cobra.Command {
 func unknownCode(code string) error {
 	var similar []string
 	for _, entry := range finding.Catalogue() {
-		if strings.Contains(string(entry.Code), strings.ToLower(code)) {
+		if strings.Contains(strings.ReplaceAll(string(entry.Code), "-", ""), strings.ReplaceAll(strings.ToLower(code), "-", "")) {
 			similar = append(similar, string(entry.Code))
 		}
 	}

@@ -64,7 +64,9 @@ It exits 0 if the change leaves no error, and 1 if something has no safe fix.`,
 func namesInstalled(arguments []string) bool {
 	subjects, err := diagnose.ParseSubjects(arguments, "")
 	mayBeChart := strings.ContainsAny(strings.Join(arguments, ""), "/:")
-	isCustomKind := func(s diagnose.Subject) bool { return mayBeChart && s.Kind != "" && s.Kind == strings.ToLower(s.Kind) }
+	isCustomKind := func(s diagnose.Subject) bool {
+		return mayBeChart && s.Kind != "" && s.Kind != "service" && s.Kind == strings.ToLower(s.Kind)
+	}
 	isFile := func(argument string) bool {
 		_, err := os.Stat(argument)
 		return err == nil || manifest.HasManifestExtension(argument)

@@ -113,8 +113,8 @@ var (
 	PodsUnknown = defineGap(Entry{
 		Code:    "pods-unknown",
 		Summary: "The pods that an object makes are not known.",
-		Explanation: `An operator makes them and no profile describes it, a profile stands in for manifests that you never see, ` +
-			`or the pods that exist could not be read.`,
+		Explanation: `Usually an operator makes the pods, and its resource does not say enough about them. You also get this gap ` +
+			`for an add-on whose manifests are not public, and for pods that could not be read.`,
 		Advice: "Run `willrun why` after the install, or write a profile for the operator.",
 	})
 	SchedulingUnknown = defineGap(Entry{

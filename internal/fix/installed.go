@@ -87,9 +87,21 @@ func RunInstalled(ctx context.Context, job Job, subjects []diagnose.Subject, cha
 	} else if len(selection.Absent) > 0 {
 		return nil, selection.Absent[0]
 	}
+	observed, err := observedErrors(ctx, job, subjects)
+	if err != nil {
+		return nil, err
+	}
+	result, err := runSelection(ctx, job, selection, mendableServices(job, observed), chart)
+	if err == nil {
+		result.addObserved(observed)
+	}
+	return result, err
+}
+
+func runSelection(ctx context.Context, job Job, selection *diagnose.Selection, services []kube.Object, chart string) (*Result, error) {
 	var objects []*manifest.Object
 	stored := map[finding.Object]kube.Object{}
-	for _, held := range toFix(job.Target.Cluster, selection) {
+	for _, held := range append(toFix(job.Target.Cluster, selection), services...) {
 		object, err := installedObject(held)
 		if err != nil {
 			return nil, err
