@@ -20,10 +20,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/restmapper"
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/live"
 	"github.com/willrun/willrun/internal/kube"
+	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/profile"
 	"github.com/willrun/willrun/internal/profile/compare"
 	"github.com/willrun/willrun/internal/testenv/controlplane"
@@ -87,11 +91,39 @@ func TestOperators(t *testing.T) {
 					for _, file := range append(glob(t, filepath.Dir(program), "crds/*.yaml"), "testdata/cluster.yaml") {
 						r.plane.Apply(t, "", read(t, file))
 					}
+					r.awaitKinds(t, glob(t, filepath.Dir(program), "crds/*.yaml"))
 					o.scenario(t, r, file)
 				})
 			}
 		})
 	}
+}
+
+// awaitKinds waits until discovery lists the kind of each CRD, because an operator that starts before that exits.
+func (r *run) awaitKinds(t *testing.T, files []string) {
+	t.Helper()
+	var kinds []schema.GroupKind
+	for _, file := range files {
+		objects, err := manifest.Reader{}.Parse(file, []byte(read(t, file)))
+		must(t, err)
+		for _, object := range objects {
+			crd, err := object.Unstructured()
+			must(t, err)
+			group, _, _ := unstructured.NestedString(crd.Object, "spec", "group")
+			if kind, ok, _ := unstructured.NestedString(crd.Object, "spec", "names", "kind"); ok {
+				kinds = append(kinds, schema.GroupKind{Group: group, Kind: kind})
+			}
+		}
+	}
+	controlplane.Eventually(t, func(context.Context) error {
+		served, err := restmapper.GetAPIGroupResources(r.plane.Client.Discovery())
+		mapper := restmapper.NewDiscoveryRESTMapper(served)
+		for _, kind := range kinds {
+			_, missing := mapper.RESTMapping(kind)
+			err = errors.Join(err, missing)
+		}
+		return err
+	})
 }
 
 func glob(t *testing.T, pattern ...string) []string {
