@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/willrun/willrun/internal/cluster"
+	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/yamledit"
 )
 
@@ -120,7 +121,7 @@ func borrowedFrom(p *part) string {
 	for _, key := range p.keys() {
 		isReference := hasWord(key, "ref", "name") && hasWord(key, "workload", "template", "profile", "preset") ||
 			key == "runtimeRef" || key == "useTemplates"
-		if isReference && !isEmpty(p.entries()[key]) {
+		if isReference && !manifest.IsEmpty(p.entries()[key]) {
 			return p.path.To(key).String()
 		}
 	}

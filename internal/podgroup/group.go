@@ -13,6 +13,7 @@ import (
 
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/limit"
+	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/yamledit"
 )
 
@@ -138,7 +139,7 @@ func (g *Group) takePiece(piece *piece, sources []*part) {
 		return
 	}
 	at := yamledit.Path{"spec"}.To(piece.at...)
-	if !piece.inContainer && !isEmpty(g.get(at...)) {
+	if !piece.inContainer && !manifest.IsEmpty(g.get(at...)) {
 		return
 	}
 	for _, source := range sources {

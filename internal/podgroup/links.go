@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/remedy"
 	"github.com/willrun/willrun/internal/yamledit"
 )
@@ -21,7 +22,7 @@ func inTemplate(steps ...any) yamledit.Path { return yamledit.Path{"spec", "temp
 
 func (g *Group) link(pod yamledit.Path, n node) {
 	if n.path != nil {
-		g.links = append(g.links, link{pod: pod, field: n.path, isSet: !isEmpty(n.value)})
+		g.links = append(g.links, link{pod: pod, field: n.path, isSet: !manifest.IsEmpty(n.value)})
 	}
 }
 

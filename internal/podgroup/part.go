@@ -3,6 +3,8 @@ package podgroup
 import (
 	"slices"
 	"strings"
+
+	"github.com/willrun/willrun/internal/manifest"
 )
 
 // part is a place in a resource that may describe pods: its spec, a component below it, or an item of a list.
@@ -170,21 +172,11 @@ func (p *part) addChild(n node) {
 
 // set returns the first of a piece's fields that has a value.
 func (p *part) set(piece *piece) (node, bool) {
-	at := slices.IndexFunc(p.found[piece], func(n node) bool { return !isEmpty(n.value) })
+	at := slices.IndexFunc(p.found[piece], func(n node) bool { return !manifest.IsEmpty(n.value) })
 	if at < 0 {
 		return node{}, false
 	}
 	return p.found[piece][at], true
-}
-
-func isEmpty(value any) bool {
-	switch value := value.(type) {
-	case map[string]any:
-		return len(value) == 0
-	case []any:
-		return len(value) == 0
-	}
-	return value == nil || value == ""
 }
 
 func (p *part) hasField(pieces ...*piece) bool {

@@ -153,7 +153,7 @@ func (l *Lab) probes(paths []Path, want any) (probes []Setting) {
 		case takesText(value, want):
 			carrying, _ := marked(sample, l.token(path))
 			probes = append(probes, Setting{path, asText(carrying)})
-		case isEmpty(value) && !isScalar(want), value == nil, KindOf(value) == KindOf(want), isScalar(value) && isScalar(want):
+		case manifest.IsEmpty(value) && !isScalar(want), value == nil, KindOf(value) == KindOf(want), isScalar(value) && isScalar(want):
 			probes = append(probes, Setting{path, sample})
 		}
 	}

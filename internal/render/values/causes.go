@@ -2,6 +2,8 @@ package values
 
 import (
 	"slices"
+
+	"github.com/willrun/willrun/internal/manifest"
 )
 
 const (
@@ -56,7 +58,7 @@ func (l *Lab) explainFirst(inert []Setting) (faults []Fault, explained []Setting
 	case len(above.settings) > 0 && (known || freeForm):
 		// With its switch on, the chart often asks for more values before it renders at all.
 		faults = []Fault{l.waiting(leaf, above)}
-	case !freeForm && !isEmpty(leaf.Value):
+	case !freeForm && !manifest.IsEmpty(leaf.Value):
 		faults = []Fault{{Kind: Unread, Path: leaf.Path, Declared: known}}
 		if !known {
 			faults[0].Path, faults[0].Leaves = leaf.Path[:l.knownLength(leaf.Path)+1], []Path{leaf.Path}

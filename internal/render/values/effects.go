@@ -70,7 +70,7 @@ func (d delta) isRemoval() bool { return d.after.Type == gjson.Null }
 
 // deltas returns the differences below a place: scalars, named items that come or go, and other lists whole.
 func (d delta) deltas() (found []delta) {
-	if d.before.Raw == d.after.Raw || isEmpty(d.before.Value()) && isEmpty(d.after.Value()) {
+	if d.before.Raw == d.after.Raw || manifest.IsEmpty(d.before.Value()) && manifest.IsEmpty(d.after.Value()) {
 		return nil
 	}
 	oldSteps, old := children(d.before)

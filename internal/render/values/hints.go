@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/willrun/willrun/internal/manifest"
 )
 
 // hints are what the chart's text suggests. They choose what to try, and are never evidence.
@@ -94,7 +96,7 @@ func (l *Lab) inFreeFormMap(path Path) bool {
 		return false
 	}
 	value, _ := path[:length].In(l.chart.Defaults)
-	if isEmpty(value) {
+	if manifest.IsEmpty(value) {
 		return true
 	}
 	// A map with defaults is free-form too if the templates take it whole, as toYaml does, and name no key of it.

@@ -3,6 +3,8 @@ package values
 import (
 	"fmt"
 	"slices"
+
+	"github.com/willrun/willrun/internal/manifest"
 )
 
 // Kind is a way in which a value misses.
@@ -65,13 +67,13 @@ func (l *Lab) Judge(judged func(Path) bool) (faults []Fault, complete bool) {
 	inert := l.inert(filter(without(open, removals), func(leaf Setting) bool {
 		if l.knownLength(leaf.Path) == len(leaf.Path) {
 			// To turn off or to empty what is not rendered anyway does what was meant.
-			return leaf.Value != false && !isEmpty(leaf.Value)
+			return leaf.Value != false && !manifest.IsEmpty(leaf.Value)
 		}
 		if l.inFreeFormMap(leaf.Path) && !markable(leaf) && len(l.nearMisses(leaf.Path)) == 0 {
 			return false
 		}
 		// An empty value at an unknown key says nothing, but a null may be meant to remove a default.
-		return !isEmpty(leaf.Value) || leaf.Value == nil && l.looksMisspelt(leaf.Path)
+		return !manifest.IsEmpty(leaf.Value) || leaf.Value == nil && l.looksMisspelt(leaf.Path)
 	}))
 	complete = !l.exhausted()
 	return append(faults, l.explain(inert)...), complete
@@ -80,7 +82,7 @@ func (l *Lab) Judge(judged func(Path) bool) (faults []Fault, complete bool) {
 // isDefault reports whether the value restates the default, in whatever type --set or a file gives it.
 func (l *Lab) isDefault(leaf Setting) bool {
 	value, declared := leaf.Path.In(l.chart.Defaults)
-	return declared && (isEmpty(value) && isEmpty(leaf.Value) || spell(value) == spell(leaf.Value))
+	return declared && (manifest.IsEmpty(value) && manifest.IsEmpty(leaf.Value) || spell(value) == spell(leaf.Value))
 }
 
 func spell(value any) string {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/willrun/willrun/internal/manifest"
 )
 
 // move is a guess that what stands at from was meant to stand at to.
@@ -71,9 +73,9 @@ func (l *Lab) prove(leaf Setting, moves []move) []move {
 		to := m.of(leaf).Path
 		there, depth := to.follow(l.chart.Defaults)
 		if depth < len(to) {
-			return isEmpty(there) || KindOf(there) == "map"
+			return manifest.IsEmpty(there) || KindOf(there) == "map"
 		}
-		return isEmpty(there) || KindOf(there) == KindOf(leaf.Value) || KindOf(there) != "map" && KindOf(there) != "list"
+		return manifest.IsEmpty(there) || KindOf(there) == KindOf(leaf.Value) || KindOf(there) != "map" && KindOf(there) != "list"
 	})
 	probes := make([]Setting, len(moves))
 	for i, m := range moves {

@@ -1,6 +1,10 @@
 package values
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/willrun/willrun/internal/manifest"
+)
 
 // LostNulls returns the nulls in a parent chart's own values that leave a subchart's default in the render,
 // each with a field that shows it.
@@ -10,7 +14,7 @@ func (l *Lab) LostNulls(parent, subcharts map[string]any) (faults []Fault) {
 	defer l.allow(mostRenders)()
 	for _, null := range leaves(parent, nil, false) {
 		_, given := null.Path.In(l.given)
-		if inherited, _ := null.Path.In(subcharts); null.Value != nil || given || inherited == nil || isEmpty(inherited) {
+		if inherited, _ := null.Path.In(subcharts); null.Value != nil || given || inherited == nil || manifest.IsEmpty(inherited) {
 			continue
 		}
 		changes, _ := l.Try(null) // What does not render shows nothing.

@@ -213,13 +213,3 @@ func KindOf(value any) string {
 	}
 	return "number"
 }
-
-func isEmpty(value any) bool {
-	switch value := value.(type) {
-	case map[string]any:
-		return len(value) == 0
-	case []any:
-		return len(value) == 0
-	}
-	return value == nil || value == ""
-}

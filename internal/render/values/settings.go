@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/willrun/willrun/internal/manifest"
 )
 
 // takesText reports whether a chart may want a map or a list as a string of YAML. A word, such as a preset's name, is none.
@@ -79,7 +81,7 @@ func (l *Lab) difference(path Path, have, want any) (settings []Setting) {
 // Mirror returns the settings for a value that is known to fill a field, and whose effect no render shows.
 func (l *Lab) Mirror(path Path, have, want any) []Setting {
 	// A value that is empty stands for a default of the program's, which the new one replaces whole.
-	if current, _ := l.Value(path); isEmpty(current) && KindOf(want) == "map" {
+	if current, _ := l.Value(path); manifest.IsEmpty(current) && KindOf(want) == "map" {
 		have = nil
 	}
 	return l.difference(path, have, want)

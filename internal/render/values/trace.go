@@ -41,7 +41,7 @@ func (l *Lab) trace(object *manifest.Object, field string, candidates []Setting)
 	candidates = filter(candidates, func(leaf Setting) bool {
 		return slices.ContainsFunc(leaves(leaf.Value, leaf.Path, true), func(part Setting) bool {
 			bothEmpty := part.Value == "" && strings.Contains(content.Raw, `""`)
-			return bothEmpty || !isEmpty(part.Value) && containsValue(text, content.Raw, part.Value)
+			return bothEmpty || !manifest.IsEmpty(part.Value) && containsValue(text, content.Raw, part.Value)
 		})
 	})
 	// A false that is marked becomes true, and may hide the field from the others, so those come last.

@@ -6,6 +6,8 @@ import (
 
 	"github.com/tidwall/gjson"
 	"sigs.k8s.io/yaml"
+
+	"github.com/willrun/willrun/internal/manifest"
 )
 
 // proper returns what a text means in the type of the chart's default.
@@ -119,7 +121,7 @@ func staysText(change Change, text string) bool {
 // isRemoval reports whether the value is a null or an empty map in the place of a default that is not empty.
 func (l *Lab) isRemoval(leaf Setting) bool {
 	value, _ := leaf.Path.In(l.chart.Defaults)
-	return !isEmpty(value) && (leaf.Value == nil || KindOf(leaf.Value) == "map" && KindOf(value) == "map")
+	return !manifest.IsEmpty(value) && (leaf.Value == nil || KindOf(leaf.Value) == "map" && KindOf(value) == "map")
 }
 
 // notRemoved finds the removals after which the default is still in the render.
