@@ -78,6 +78,7 @@ lint: tools-lint
 
 ## docs: write docs/reference/findings.md from the catalogue, and the other generated files
 docs:
-	go test ./internal/cli -run 'TestFindingsPageIsTheCatalogue|TestTheManualShows|TestWhatScriptsRelyOn|TestTheReadRole' -update-docs -add-promises
+	go test ./internal/cli -run 'TestFindingsPageIsTheCatalogue|TestTheManualShows|TestWhatScriptsRelyOn|TestTheReadRole' \
+		-update-docs -add-promises
 	cp deploy/read.yaml charts/willrun/files/read.yaml
 	go test ./internal/profile ./internal/config -run 'PublishedSchema|ThePageLists' -update-docs

@@ -22,7 +22,8 @@ import (
 
 func main() {
 	ctx := context.Background()
-	factory := must(controller.NewContextFactory(ctx, controller.ContextOptions{Kubeconfig: os.Getenv("KUBECONFIG"), ACMEOptions: options()}))
+	contextOptions := controller.ContextOptions{Kubeconfig: os.Getenv("KUBECONFIG"), ACMEOptions: options()}
+	factory := must(controller.NewContextFactory(ctx, contextOptions))
 	clients := must(factory.Build("challenges"))
 	solver := must(http.NewSolver(clients))
 	for range time.Tick(time.Second) {
