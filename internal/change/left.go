@@ -1,12 +1,10 @@
 package change
 
 import (
-	"bytes"
-	"encoding/json"
 	"slices"
 	"strings"
 
-	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/cluster"
 	"github.com/willrun/willrun/internal/cluster/helmstore"
@@ -14,40 +12,12 @@ import (
 	"github.com/willrun/willrun/internal/render/install"
 )
 
-// MayLeaveOut reports whether a release, if it is unchanged, need not be checked with a change that does not reach it.
+// MayLeaveOut reports whether a release, if it is unchanged, can be left out unless Needs then asks for it.
 func MayLeaveOut(c *cluster.Cluster, job helm.Job) bool {
 	if job.Upgrade {
 		return isSettled(c, job)
 	}
-	return job.Owner.Kind == "HelmRelease" && !valuesHold(job, farReaching) && !chartHolds(job.Chart.Chart, farReaching)
-}
-
-// farReaching are words without which a chart makes no API, no rule for other namespaces, and no other application.
-var farReaching = []string{
-	"CustomResourceDefinition", "AdmissionPolicy", "WebhookConfiguration", "kyverno.io", "gatekeeper.sh", "kubewarden.io", "jspolicy.com",
-	"ClusterwideNetworkPolicy", "GlobalNetworkPolicy", "AdminNetworkPolicy", "ClusterNetworkPolicy", "argoproj.io/v1", "fluxcd.io/v",
-	"fluxcd.controlplane.io", "ResourceQuota", "LimitRange", "pod-security.kubernetes.io", "SecurityContextConstraints",
-}
-
-func holds(text []byte, words []string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) })
-}
-
-func valuesHold(job helm.Job, words []string) bool {
-	values, mergeErr := helm.MergeLayers(job.Layers)
-	text, err := json.Marshal(values)
-	return mergeErr != nil || err != nil || holds(text, words)
-}
-
-func chartHolds(chart *chartv2.Chart, words []string) bool {
-	for _, file := range slices.Concat(chart.Templates, chart.Files) {
-		if file.Name != "README.md" && holds(file.Data, words) {
-			return true
-		}
-	}
-	defaults, err := json.Marshal(chart.Values)
-	return err != nil || holds(defaults, words) ||
-		slices.ContainsFunc(chart.Dependencies(), func(subchart *chartv2.Chart) bool { return chartHolds(subchart, words) })
+	return job.Owner.Kind == "HelmRelease"
 }
 
 // recordOf returns nil for a release that the cluster does not show. The render reports a record that cannot be read.
@@ -73,7 +43,7 @@ func isSettled(c *cluster.Cluster, job helm.Job) bool {
 	installed, _, _ := strings.Cut(record.ChartVersion, "+")
 	wanted, _, _ := strings.Cut(job.Chart.Metadata.Version, "+")
 	return record.Status == "deployed" && record.Chart == job.Chart.Name() && installed == wanted && !isBehind(record, job) &&
-		!slices.ContainsFunc(record.Objects, bearsOnOthers)
+		!slices.ContainsFunc(record.Objects, func(object helmstore.Object) bool { return bearsOnOthers(object.GVK().GroupKind()) })
 }
 
 // isBehind reports whether a record shows other values than a release is given. A snapshot keeps none.
@@ -82,8 +52,7 @@ func isBehind(record *helmstore.Release, job helm.Job) bool {
 	return err != nil || len(record.Values) > 0 && !sameJSON([]byte(install.JSONOf(record.Values)), []byte(install.JSONOf(values)))
 }
 
-func bearsOnOthers(object helmstore.Object) bool {
-	kind := object.GVK().GroupKind()
+func bearsOnOthers(kind schema.GroupKind) bool {
 	// A webhook's answer does not depend on its release's values, as far as a check can tell.
 	isRule := cluster.HoldsRules(kind) && !strings.HasSuffix(kind.Kind, "WebhookConfiguration") || strings.HasSuffix(kind.Kind, "Policy")
 	return isRule || slices.Contains([]string{"Namespace", "ResourceQuota", "LimitRange"}, kind.Kind) ||

@@ -18,11 +18,11 @@ import (
 	"github.com/willrun/willrun/internal/render/install"
 )
 
-// Reach is how far a change can bear on the releases that it leaves unchanged.
-type Reach struct {
+// reach is how far a change can bear on the releases that it leaves unchanged.
+type reach struct {
 	on *cluster.Cluster
-	// Everywhere means that it may bear on all of them.
-	Everywhere bool
+	// everywhere means that it may bear on all of them.
+	everywhere bool
 	// changed are the namespaces of the changed objects, and called those in which the pods there may call a Service.
 	changed, called sets.Set[string]
 	// takesRoom means that pods may take other room on the nodes than before.
@@ -43,12 +43,12 @@ func isOneOf(key install.Key, kinds ...[]string) bool {
 	return slices.Contains(slices.Concat(kinds...), key.GroupKind.String())
 }
 
-// Reach is worked out from the objects of the two plans.
-func (c *Change) Reach(on *cluster.Cluster) *Reach {
-	r := &Reach{on: on, changed: sets.New[string](), called: sets.New[string]()}
+// reachOn is worked out from the objects of the two plans.
+func (c *Change) reachOn(on *cluster.Cluster) *reach {
+	r := &reach{on: on, changed: sets.New[string](), called: sets.New[string]()}
 	for _, application := range c.Applications {
 		before, after := lastOfEach(c.earlier.applications[application.Name]), lastOfEach(c.today.applications[application.Name])
-		r.Everywhere = r.Everywhere || application.Action != finding.Changed
+		r.everywhere = r.everywhere || application.Action != finding.Changed
 		// What a controller is told may change what it does to others.
 		isController := slices.ContainsFunc(c.today.applications[application.Name], func(one sent) bool {
 			return one.key.Kind == "ClusterRoleBinding"
@@ -85,13 +85,13 @@ func (r *revision) isForOthers(key install.Key) bool {
 	})
 }
 
-func (r *Reach) add(key install.Key, staysInNamespace bool) {
-	r.Everywhere = r.Everywhere || !staysInNamespace || key.Namespace == "" || key.Namespace == metav1.NamespaceSystem
+func (r *reach) add(key install.Key, staysInNamespace bool) {
+	r.everywhere = r.everywhere || !staysInNamespace || key.Namespace == "" || key.Namespace == metav1.NamespaceSystem
 	r.takesRoom = r.takesRoom || key.Kind == "HorizontalPodAutoscaler"
 	r.changed.Insert(key.Namespace)
 }
 
-func (r *Reach) addChanged(was, is sent, servesOthers bool) {
+func (r *reach) addChanged(was, is sent, servesOthers bool) {
 	isSameWithout := func(parts ...func(outline)) bool {
 		return reflect.DeepEqual(outlineOf(was, parts...), outlineOf(is, parts...))
 	}
@@ -109,28 +109,31 @@ func (r *Reach) addChanged(was, is sent, servesOthers bool) {
 	r.takesRoom = r.takesRoom || isWorkload && (isReplaced || !isSameWithout(versions, settings))
 }
 
-// Includes reports whether a release that could be left out is needed for a sure answer.
-func (r *Reach) Includes(job helm.Job) bool {
-	if r.Everywhere || r.changed.Has(job.Release.Namespace) || r.called.Has(job.Release.Namespace) {
+// includes reports whether the change may bear on a release, or that on the change, other than through what Needs adds.
+func (r *reach) includes(job helm.Job) bool {
+	if r.everywhere || r.changed.Has(job.Release.Namespace) || r.called.Has(job.Release.Namespace) {
 		return true
 	}
-	if record := recordOf(r.on, job); record == nil && r.takesRoom || record != nil && r.includesInstalled(record) {
+	if record := recordOf(r.on, job); record != nil && r.includesInstalled(record) {
 		return true
 	}
 	// The release may install into a changed namespace, look an object up there, or call a Service there.
 	var mentions []string
 	for namespace := range r.changed {
+		if !job.Mentions(namespace) {
+			continue
+		}
 		mentions = append(mentions, `"`+namespace+`"`, "namespace: "+namespace+"\n", "."+namespace+".svc")
 		for _, end := range []string{":", "/", `"`, `\n`, ","} {
 			mentions = append(mentions, "."+namespace+end)
 		}
 		mentions = append(mentions, `"`+namespace+"/", "namespace: "+namespace+`\n`)
 	}
-	return len(mentions) > 0 && (valuesHold(job, mentions) || chartHolds(job.Chart.Chart, mentions))
+	return len(mentions) > 0 && job.Mentions(mentions...)
 }
 
 // includesInstalled is true of a release with objects in reach, and of one whose pods the cluster does not show where room counts.
-func (r *Reach) includesInstalled(record *helmstore.Release) bool {
+func (r *reach) includesInstalled(record *helmstore.Release) bool {
 	return r.takesRoom && len(record.Objects) == 0 || slices.ContainsFunc(record.Objects, func(object helmstore.Object) bool {
 		kind, namespace := object.GVK().GroupKind(), cmp.Or(object.Namespace, record.Namespace)
 		isMissing := r.takesRoom && strings.HasSuffix(kind.String(), ".apps") && r.on.Get(kind, namespace, object.Name) == nil

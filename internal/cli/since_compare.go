@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/willrun/willrun/internal/change"
 	"github.com/willrun/willrun/internal/engine"
 	"github.com/willrun/willrun/internal/finding"
@@ -12,6 +14,7 @@ import (
 	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/render/helm"
+	"github.com/willrun/willrun/internal/render/install"
 )
 
 // earlierResult is what is kept of one cluster's earlier revision, until all clusters are checked.
@@ -29,14 +32,16 @@ type comparison struct {
 	changes        *finding.Changes
 	// was and is know the charts of the two revisions.
 	was, is *helm.Revision
-	// reach is that of the change, once an attempt has shown that it includes a release that was left out.
-	reach *change.Reach
+	// needed are the releases that an attempt has left out, and should not have.
+	needed sets.Set[install.Release]
 }
 
 func (s *since) newComparison(name string, earlier, today side, changes *finding.Changes) *comparison {
 	c := &comparison{since: s, name: name, earlier: earlier, today: today, changes: changes}
 	c.was, c.is = helm.NewRevisions()
 	c.earlier.request.Options.Revision, c.today.request.Options.Revision, c.today.request.Options.Shared = c.was, c.is, nil
+	kept := render.NewKept()
+	c.earlier.request.Options.Kept, c.today.request.Options.Kept = kept, kept
 	c.was.IsChanged, c.was.JudgesAll, c.is.JudgesAll = s.copy.IsChanged, len(changes.Settings) > 0, len(changes.Settings) > 0
 	return c
 }
@@ -45,11 +50,11 @@ func (s *since) newComparison(name string, earlier, today side, changes *finding
 // a change that has a new fault is checked with them all.
 func (c *comparison) run(ctx context.Context) (*engine.Check, error) {
 	isSettled := func(job helm.Job) bool {
-		return (c.reach == nil || !c.reach.Includes(job)) && change.MayLeaveOut(c.today.target.Cluster, job)
+		return !c.needed.Has(job.Release) && change.MayLeaveOut(c.today.target.Cluster, job)
 	}
 	c.was.IsSettled, c.is.IsSettled = isSettled, isSettled
 	check, err := c.attempt(ctx)
-	if check == nil && err == nil && c.reach != nil {
+	if check == nil && err == nil && c.needed.Len() > 0 {
 		check, err = c.attempt(ctx)
 	}
 	if check != nil || err != nil {
@@ -75,10 +80,10 @@ func (c *comparison) attempt(ctx context.Context) (*engine.Check, error) {
 			return nil, err
 		}
 	}
-	changed, left := change.Between(earlier.request.Plan, today.request.Plan, today.target.Cluster), c.is.Left()
+	changed := change.Between(earlier.request.Plan, today.request.Plan, today.target.Cluster)
+	left, rendered := c.is.Releases()
 	if len(left) > 0 {
-		if reach := changed.Reach(today.target.Cluster); slices.ContainsFunc(left, reach.Includes) {
-			c.reach = reach
+		if c.needed = changed.Needs(today.target.Cluster, left, rendered); c.needed.Len() > 0 {
 			return nil, nil
 		}
 	}
@@ -87,7 +92,7 @@ func (c *comparison) attempt(ctx context.Context) (*engine.Check, error) {
 	if err != nil {
 		return nil, err
 	}
-	isMissing := func(job helm.Job) bool { return !job.Upgrade }
+	isMissing := func(release helm.Left) bool { return !release.Upgrade }
 	if slices.ContainsFunc(left, isMissing) && (finding.HasError(check.Result.Findings) || finding.HasBlocking(check.Result.Gaps)) {
 		return nil, nil // It may be for want of a release that the cluster lacks too, and may hide a change.
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/willrun/willrun/internal/render/helm"
 	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/kustomize"
-	"github.com/willrun/willrun/internal/render/source"
 )
 
 // folderContents are the things at any depth of a folder. A chart's or a kustomization's folder is not entered.
@@ -83,7 +82,7 @@ func (r *inputReader) readFolder(folder string) error {
 	}
 	r.add(built...)
 	for _, path := range found.charts {
-		chart, err := source.LoadChartFolder(path)
+		chart, err := r.env.Files.Fetcher.ChartAt(path)
 		if err != nil {
 			return err
 		}

@@ -32,6 +32,8 @@ type Options struct {
 	Shared *Shared
 	// Revision, unless it is nil, spares a render the charts that are the same in another revision. Shared must then be nil.
 	Revision *helm.Revision
+	// Kept, unless it is nil, is shared with the renders of another revision.
+	Kept *Kept
 	// Place is Target.Place.
 	Place func() install.Place
 	// Offline forbids fetching. What is neither local nor cached is a gap.

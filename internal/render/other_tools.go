@@ -103,8 +103,10 @@ var topLevelType = regexp.MustCompile(`(?m)^["']?apiVersion["']?\s*:`)
 // toolOf returns the tool whose file this is, or nil.
 func toolOf(path string) *otherTool {
 	head := sync.OnceValue(func() []byte { return headOf(path) })
+	// No pattern looks above the file's own folder.
+	end := filepath.Base(filepath.Dir(path)) + "/" + filepath.Base(path)
 	for _, other := range otherTools {
-		if !other.file.MatchString(filepath.ToSlash(path)) || !other.content.Match(head()) {
+		if !other.file.MatchString(end) || !other.content.Match(head()) {
 			continue
 		}
 		// A manifest may be named like a tool's file.

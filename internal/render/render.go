@@ -21,6 +21,9 @@ func Render(ctx context.Context, inputs []string, options Options, target instal
 	if options.Place != nil {
 		target.Place = options.Place
 	}
+	if options.Kept == nil {
+		options.Kept = NewKept()
+	}
 	render := func(target install.Target) (*Plan, error) {
 		all := newInstallers(&helm.Installer{}, options.Destination)
 		plan, err := renderOnce(ctx, inputs, options, target, all)
@@ -40,6 +43,7 @@ func renderOnce(ctx context.Context, inputs []string, options Options, target in
 	defer stopTasks()
 	fetcher := source.NewFetcher(options.Offline)
 	defer fetcher.Close()
+	fetcher.Kept = options.Kept.sources
 	for _, offered := range options.OfferedSources {
 		if err := fetcher.Offer(offered); err != nil {
 			return nil, err
@@ -53,7 +57,7 @@ func renderOnce(ctx context.Context, inputs []string, options Options, target in
 	fetcher.AddCheckoutOf(".")
 	files := &install.Files{
 		Ctx: ctx, Fetcher: fetcher, Offline: options.Offline, Stdin: options.Stdin, ReadFile: options.ReadFile, Pipes: options.pipes,
-		GeneratedFrom: map[manifest.Source]map[string]string{}, Revision: options.Revision,
+		GeneratedFrom: map[manifest.Source]map[string]string{}, Revision: options.Revision, Builds: options.Kept.builds,
 	}
 	out := install.NewOutput()
 	q := newQueue(install.Env{Files: files, Cluster: install.NewCluster(target), Out: out, Scrubber: options.Scrubber, Installers: all})

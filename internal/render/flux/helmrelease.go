@@ -114,10 +114,7 @@ func (r *reconciler) runAction(spec helmReleaseSpec, job helm.Job, stored instal
 	}
 	crds := r.crdPolicy(action)
 	job.SkipSchema, job.SkipCRDs = action.DisableSchemaValidation, !job.Upgrade && crds == "Skip"
-	if definitions, err := job.Chart.CRDsOf(job.Chart.Chart); err == nil && job.Upgrade && crds != "Skip" {
-		// Unlike Helm, the controller applies them before it renders an upgrade too.
-		job.Target.APIVersions = slices.Concat(job.Target.APIVersions, install.DefinedAPIVersions(definitions))
-	}
+	job.AppliesCRDs, job.IsPatched = job.Upgrade && crds != "Skip", len(spec.PostRenderers) > 0
 	rendered, err := helm.Render(r.env, job)
 	if err != nil || rendered == nil {
 		return nil, err

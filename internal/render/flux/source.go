@@ -81,7 +81,7 @@ func (r *reconciler) artifact(key install.Key, path string, within ...install.Ke
 func (r *reconciler) artifactTree(key install.Key, spec gjson.Result, path string, within []install.Key) (*source.Tree, error) {
 	named := key.Kind + "/" + key.Name
 	if dir := r.env.Files.Fetcher.Overridden(named); dir != "" {
-		return source.LocalTree(dir), nil
+		return r.env.Files.Fetcher.LocalTree(dir), nil
 	}
 	switch url, ref := spec.Get("url").Str, spec.Get("ref"); {
 	case key.Kind == "ExternalArtifact":
@@ -131,7 +131,7 @@ func (r *reconciler) presumedRepository(key install.Key, path string) *source.Tr
 		return nil
 	}
 	if dir := r.bootstrapDir; dir != "" {
-		return source.LocalTree(dir)
+		return r.env.Files.Fetcher.LocalTree(dir)
 	}
 	written := r.resource.Source.File
 	if !install.IsFile(written) {
@@ -148,7 +148,7 @@ func (r *reconciler) presumedRepository(key install.Key, path string) *source.Tr
 		return nil
 	}
 	r.bootstrapDir = dir
-	return source.LocalTree(dir)
+	return r.env.Files.Fetcher.LocalTree(dir)
 }
 
 // newArtifact applies source-controller's rules: .sourceignore files and spec.ignore, or without any, its defaults.

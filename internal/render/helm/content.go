@@ -1,31 +1,36 @@
 package helm
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
-	"helm.sh/helm/v4/pkg/chart/common"
-	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/render/install"
 	"github.com/willrun/willrun/internal/render/source"
 )
 
+// Mentions reports whether a job's chart or values have one of some words. Both can hold templates.
+func (job Job) Mentions(words ...string) bool {
+	values, err := MergeLayers(job.Layers)
+	text := install.JSONOf(values)
+	return err != nil || slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) }) ||
+		job.Chart.Mentions(words...)
+}
+
 // content is what can be told of a chart that was fetched and not rendered: it makes no kind that it never names.
 type content struct {
-	chart *chartv2.Chart
+	chart *source.Chart
 	// values may hold whole objects. They are nil if they could not be read.
 	values map[string]any
 }
 
 // ContentOf describes a chart before its values are known.
-func ContentOf(chart *source.Chart) install.Content { return &content{chart: chart.Chart} }
+func ContentOf(chart *source.Chart) install.Content { return &content{chart: chart} }
 
 func (c *content) MayRender(needed install.Key) bool {
 	switch {
-	case needed.Kind == "Namespace", needed.Namespace != "" && c.values == nil, len(missingDependencies(c.chart)) > 0:
+	case needed.Kind == "Namespace", needed.Namespace != "" && c.values == nil, len(missingDependencies(c.chart.Chart)) > 0:
 		return true
 	case needed.Kind == install.CRDKind:
 		defined := schema.ParseGroupKind(needed.Name)
@@ -38,12 +43,5 @@ func (c *content) MayRender(needed install.Key) bool {
 }
 
 func (c *content) mentions(word string) bool {
-	return strings.Contains(install.JSONOf(c.values), word) || chartMentions(c.chart, []byte(word))
-}
-
-func chartMentions(chart *chartv2.Chart, word []byte) bool {
-	hasWord := func(file *common.File) bool { return bytes.Contains(file.Data, word) }
-	return slices.ContainsFunc(chart.Templates, hasWord) || slices.ContainsFunc(chart.Files, hasWord) ||
-		bytes.Contains([]byte(install.JSONOf(chart.Values)), word) ||
-		slices.ContainsFunc(chart.Dependencies(), func(subchart *chartv2.Chart) bool { return chartMentions(subchart, word) })
+	return strings.Contains(install.JSONOf(c.values), word) || c.chart.Mentions(word)
 }

@@ -16,7 +16,7 @@ import (
 // FetchDependencies adds in memory what `helm dependency build` would put into the charts folder.
 // Unless the tree is nil, a dependency given by a path must lie within it.
 func FetchDependencies(files *install.Files, chart *source.Chart, tree *source.Tree) error {
-	load := source.LoadChart
+	load := files.Fetcher.ChartAt
 	if tree != nil {
 		load = func(path string) (*source.Chart, error) { return files.Fetcher.ChartIn(tree, path) }
 	}

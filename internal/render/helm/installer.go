@@ -46,11 +46,11 @@ func (*Installer) HasInstalled(object kube.Object) bool {
 }
 
 // Read takes a Chart.yaml for its chart.
-func (i *Installer) Read(_ install.Env, path string) ([]install.Input, error) {
+func (i *Installer) Read(env install.Env, path string) ([]install.Input, error) {
 	if filepath.Base(path) != ChartFile {
 		return nil, nil
 	}
-	chart, err := source.LoadChartFolder(filepath.Dir(path))
+	chart, err := env.Files.Fetcher.ChartAt(filepath.Dir(path))
 	if err != nil {
 		return nil, err
 	}

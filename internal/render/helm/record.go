@@ -5,10 +5,7 @@ import (
 	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
-	"slices"
 
-	"helm.sh/helm/v4/pkg/chart/common"
-	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 	corev1 "k8s.io/api/core/v1"
 )
@@ -41,24 +38,4 @@ func (c *Rendered) recordSize(job Job) int {
 		size = packed.Len()
 	}
 	return base64.StdEncoding.EncodedLen(size)
-}
-
-// mayReadRevision is false for a chart that renders the same at any revision. Clusters can then share its render.
-func mayReadRevision(chart *chartv2.Chart, layers []Layer) bool {
-	values, _ := MergeLayers(layers)
-	return namesRevision(values) || chartNamesRevision(chart)
-}
-
-var revisionField = []byte("Revision")
-
-func chartNamesRevision(chart *chartv2.Chart) bool {
-	names := func(file *common.File) bool { return bytes.Contains(file.Data, revisionField) }
-	// Files and values can be templates too, through tpl.
-	return slices.ContainsFunc(chart.Templates, names) || slices.ContainsFunc(chart.Files, names) || namesRevision(chart.Values) ||
-		slices.ContainsFunc(chart.Dependencies(), chartNamesRevision)
-}
-
-func namesRevision(values map[string]any) bool {
-	text, _ := json.Marshal(values)
-	return bytes.Contains(text, revisionField)
 }

@@ -20,12 +20,14 @@ func doubtRedacted(out *install.Output, job Job, values map[string]any, rendered
 	if job.Target.Unserved == nil || len(lookups) == 0 {
 		return
 	}
-	actual := decisiveParts(rendered.All(), job.Release.Namespace)
+	var actual map[finding.Object]string
 	for _, asked := range lookups.inOrder() {
 		other, redacted := withOtherValues(lookups[asked])
 		gap := job.Target.Unserved(asked[0], asked[1], asked[2], asked[3])
 		if !redacted || gap == nil {
 			continue
+		} else if actual == nil {
+			actual = decisiveParts(rendered.All(), job.Release.Namespace)
 		}
 		answers := maps.Clone(lookups)
 		answers[asked] = other.(map[string]any)
@@ -91,7 +93,12 @@ func decisiveParts(objects []*manifest.Object, namespace string) map[finding.Obj
 	parts := map[finding.Object]string{}
 	for _, object := range objects {
 		var text strings.Builder
-		writeDecisive(&text, gjson.GetBytes(object.JSON, "spec"))
+		if install.IsCRD(object) {
+			// It is large and deep, and has no password, but it may have a certificate.
+			text.WriteString(gjson.GetBytes(object.JSON, "spec.versions").Raw)
+		} else {
+			writeDecisive(&text, gjson.GetBytes(object.JSON, "spec"))
+		}
 		parts[install.KeyOf(object, namespace).Object()] = text.String()
 	}
 	return parts

@@ -40,6 +40,10 @@ type Job struct {
 	HelmVersion int
 	// TemplateOnly is `helm template`: the crds folder is not installed first, so it does not count in .Capabilities.
 	TemplateOnly bool
+	// AppliesCRDs means that the installer sends the crds folder before it renders an upgrade, as Flux does and Helm does not.
+	AppliesCRDs bool
+	// IsPatched means that a post-renderer changes what the templates give.
+	IsPatched bool
 	// Action holds the settings of the install that no object shows. A release is not the same in two revisions if they differ.
 	Action any
 	// experiment marks a render whose objects are only compared, and never installed.
@@ -97,6 +101,7 @@ func Render(env install.Env, job Job) (*Rendered, error) {
 	if met.isLeft {
 		return nil, nil
 	}
+	job = job.withAppliedCRDs()
 	words := scrub.Words{}
 	if !met.wasRendered {
 		words = learnChart(env.Scrubber, job)
@@ -110,7 +115,7 @@ func Render(env install.Env, job Job) (*Rendered, error) {
 		reportChartError(env, job, err)
 		return nil, onlyExceeded(err)
 	}
-	if known, isChart := env.Out.Part.Chart.(*content); isChart && known.chart == job.Chart.Chart {
+	if known, isChart := env.Out.Part.Chart.(*content); isChart && known.chart == job.Chart {
 		known.values = values
 	}
 	if why := unfollowedReference(job.Chart.Chart, env.Files.Offline); why != "" && !job.SkipSchema {
@@ -144,6 +149,14 @@ func Render(env install.Env, job Job) (*Rendered, error) {
 	job.Target, job.unjudged = lookups.replaying(job.Target), met.isUnjudged
 	judgeValues(env.Out, job, values, rendered, err)
 	return rendered, job.exceeded()
+}
+
+func (job Job) withAppliedCRDs() Job {
+	if job.AppliesCRDs {
+		definitions, _ := job.Chart.CRDsOf(job.Chart.Chart) // The render reports a file that does not parse.
+		job.Target.APIVersions = slices.Concat(job.Target.APIVersions, install.DefinedAPIVersions(definitions))
+	}
+	return job
 }
 
 func onlyExceeded(err error) error {

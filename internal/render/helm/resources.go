@@ -15,5 +15,5 @@ func LacksDependencies(chart *source.Chart) bool { return len(missingDependencie
 func MayRenderResources(chart *source.Chart) bool {
 	isForApplications := func(dependency *chartv2.Dependency) bool { return dependency.Name == "argocd-apps" }
 	return slices.ContainsFunc(chart.Metadata.Dependencies, isForApplications) ||
-		chartMentions(chart.Chart, []byte("kind: Application")) || chartMentions(chart.Chart, []byte("kustomize.toolkit.fluxcd.io/"))
+		chart.Mentions("kind: Application", "kustomize.toolkit.fluxcd.io/")
 }

@@ -1,15 +1,15 @@
 package helm
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
-	"hash"
 	"maps"
 	"reflect"
 	"slices"
+	"sync"
 
-	"helm.sh/helm/v4/pkg/chart/common"
-	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
+	"github.com/willrun/willrun/internal/manifest"
 )
 
 type jobDigest [sha256.Size]byte
@@ -55,14 +55,39 @@ func NewRevisions() (earlier, today *Revision) {
 // Begin starts a pass over the inputs.
 func (r *Revision) Begin() { r.met = map[jobDigest]treatment{} }
 
-// Left returns the releases that the last pass has left out.
-func (r *Revision) Left() (releases []Job) {
+// Left is a release that a pass has left out.
+type Left struct {
+	Job
+	// Objects renders it for a look at what it holds. Nothing has shown them to the scrubber, so they must not be reported.
+	Objects func() ([]*manifest.Object, error)
+}
+
+// Releases returns those that the last pass has left out, and those that it has rendered.
+func (r *Revision) Releases() (left []Left, rendered []Job) {
 	for _, met := range r.met {
 		if met.isLeft {
-			releases = append(releases, met.job)
+			left = append(left, Left{met.job, sync.OnceValues(met.job.glance)})
+		} else {
+			rendered = append(rendered, met.job)
 		}
 	}
-	return releases
+	slices.SortFunc(left, func(a, b Left) int {
+		return cmp.Or(cmp.Compare(a.Release.Namespace, b.Release.Namespace), cmp.Compare(a.Release.Name, b.Release.Name))
+	})
+	return left, rendered
+}
+
+func (job Job) glance() ([]*manifest.Object, error) {
+	job.experiment, job.SkipSchema = true, true
+	values, err := MergeLayers(job.Layers)
+	if err != nil {
+		return nil, err
+	}
+	rendered, err := job.withAppliedCRDs().run(values)
+	if err != nil {
+		return nil, err
+	}
+	return rendered.All(), nil
 }
 
 // Misjudged reports whether the last pass has left out other releases than the other revision, and whether it has not judged
@@ -124,7 +149,7 @@ func digestOf(job Job) (jobDigest, error) {
 	sum := sha256.New()
 	parts := []any{
 		job.Chart.Path, job.Release, job.Upgrade, job.Revision, job.SkipCRDs, job.SkipSchema, job.HelmVersion, job.TemplateOnly, job.Owner,
-		job.Target.KubeVersion, job.Target.APIVersions, job.Action,
+		job.Target.KubeVersion, job.Target.APIVersions, job.Action, job.AppliesCRDs, job.IsPatched, job.Chart.Digest(),
 	}
 	values, err := MergeLayers(job.Layers)
 	for _, layer := range job.Layers {
@@ -134,24 +159,5 @@ func digestOf(job Job) (jobDigest, error) {
 	if err == nil {
 		err = json.NewEncoder(sum).Encode(append(parts, values))
 	}
-	if err == nil {
-		err = addChart(sum, job.Chart.Chart)
-	}
 	return jobDigest(sum.Sum(nil)), err
-}
-
-func addChart(sum hash.Hash, chart *chartv2.Chart) error {
-	files := slices.Concat(chart.Templates, chart.Files, []*common.File{{Data: chart.Schema}})
-	parts := []any{chart.Metadata, chart.Values, len(chart.Dependencies())}
-	for _, file := range files {
-		parts = append(parts, file.Name, len(file.Data))
-		sum.Write(file.Data)
-	}
-	err := json.NewEncoder(sum).Encode(parts)
-	for _, subchart := range chart.Dependencies() {
-		if err == nil {
-			err = addChart(sum, subchart)
-		}
-	}
-	return err
 }

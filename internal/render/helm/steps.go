@@ -33,7 +33,8 @@ type Action struct {
 func ReleaseJob(target install.Target, chart *source.Chart, release install.Release, layers []Layer) Job {
 	upgrade := target.Installed != nil && target.Installed(release)
 	job := Job{Chart: chart, Layers: layers, Release: release, Upgrade: upgrade, Target: target}
-	if upgrade && target.NextRevision != nil && mayReadRevision(chart.Chart, layers) {
+	// Clusters can share the render of a chart that is the same at any revision.
+	if upgrade && target.NextRevision != nil && job.Mentions("Revision") {
 		job.Revision = target.NextRevision(release)
 	}
 	return job

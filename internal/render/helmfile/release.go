@@ -207,7 +207,7 @@ func (j *releaseJob) chart(env install.Env) (*source.Chart, error) {
 	case info.IsDir() && !install.IsFile(filepath.Join(path, helm.ChartFile)):
 		return nil, j.cannotCheck("%s is no chart, and helmfile would make one of it; name that folder as an input", path)
 	}
-	chart, err := source.LoadChart(path)
+	chart, err := env.Files.Fetcher.ChartAt(path)
 	if err != nil {
 		return nil, err
 	}

@@ -29,6 +29,8 @@ type Files struct {
 
 	// Revision, unless it is nil, is a *helm.Revision.
 	Revision any
+	// Builds, unless it is nil, is a kustomize.Builds.
+	Builds any
 
 	// claimed holds the files that installers read. It is nil but in a survey.
 	claimed   map[string]bool

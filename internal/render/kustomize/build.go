@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"sigs.k8s.io/kustomize/api/krusty"
-	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
@@ -71,7 +70,7 @@ func (b *Build) includes(other *Build) bool {
 // Run returns a refusal for what stops Kustomize, and another error for a file that cannot be read at all.
 func (b *Build) Run() ([]*manifest.Object, error) {
 	b.absolute = install.RealPath(b.Folder)
-	resources, err := b.build(&fileSystem{FileSystem: filesys.MakeFsOnDisk(), build: b})
+	resources, err := b.build()
 	if limit.IsExceeded(err) {
 		return nil, err
 	}
@@ -114,7 +113,7 @@ func (b *Build) treeOf(path string) *source.Tree {
 // schemaLock guards Kustomize's global schema.
 var schemaLock sync.Mutex
 
-func (b *Build) build(files filesys.FileSystem) (resources resmap.ResMap, err error) {
+func (b *Build) build() (resources []builtResource, err error) {
 	schemaLock.Lock()
 	defer schemaLock.Unlock()
 	defer func() {
@@ -130,5 +129,15 @@ func (b *Build) build(files filesys.FileSystem) (resources resmap.ResMap, err er
 		options.LoadRestrictions = types.LoadRestrictionsNone
 	}
 	b.watch.What = b.shown(b.absolute) + ": the build of the kustomization"
-	return limit.Run(&b.watch, func() (resmap.ResMap, error) { return krusty.MakeKustomizer(options).Run(files, b.absolute) })
+	files := &recorder{FileSystem: &fileSystem{FileSystem: filesys.MakeFsOnDisk(), build: b}, root: b.absolute}
+	kept, _ := b.Env.Files.Builds.(Builds)
+	return limit.Run(&b.watch, func() ([]builtResource, error) {
+		return kept.run(fmt.Sprintln(b.watch.What, b.Owner, options.LoadRestrictions), files, func() ([]builtResource, error) {
+			resources, err := krusty.MakeKustomizer(options).Run(files, b.absolute)
+			if err != nil {
+				return nil, err
+			}
+			return builtResources(resources)
+		})
+	})
 }

@@ -109,9 +109,9 @@ func (c chartInflation) chart(chartHome string) (*source.Chart, error) {
 	if entry.Repo == "" || install.IsFile(filepath.Join(path, helm.ChartFile)) {
 		c.build.Env.Files.Claim(c.build.shown(filepath.Join(path, helm.ChartFile)))
 		if tree := cmp.Or(c.build.treeOf(c.folder), c.build.Tree); tree != nil {
-			return tree.Chart(path)
+			return c.build.Env.Files.Fetcher.ChartIn(tree, path)
 		}
-		return source.LoadChart(c.build.shown(path))
+		return c.build.Env.Files.Fetcher.ChartAt(c.build.shown(path))
 	}
 	ref := source.ChartRef{Repository: entry.Repo, Name: entry.Name, Version: entry.Version}
 	chart, err := c.build.Env.Files.Fetcher.Chart(c.build.Env.Files.Ctx, ref)

@@ -17,17 +17,37 @@ import (
 	"github.com/willrun/willrun/internal/render/install"
 )
 
-// objects converts a build's result, and attributes each object to the text that it started as.
-func (b *Build) objects(resources resmap.ResMap) ([]*manifest.Object, error) {
-	written := map[string][]*manifest.Object{}
-	var objects []*manifest.Object
-	for _, built := range resources.Resources() {
-		origin, _ := built.GetOrigin()
-		if origin == nil {
-			origin = &resource.Origin{}
+// builtResource is an object as Kustomize gives it.
+type builtResource struct {
+	json   []byte
+	origin resource.Origin
+}
+
+func builtResources(resources resmap.ResMap) (all []builtResource, err error) {
+	for _, one := range resources.Resources() {
+		var built builtResource
+		if origin, _ := one.GetOrigin(); origin != nil {
+			built.origin = *origin
 		}
+		if err := one.SetOrigin(nil); err != nil {
+			return nil, err
+		}
+		if built.json, err = one.MarshalJSON(); err != nil {
+			return nil, err
+		}
+		all = append(all, built)
+	}
+	return all, nil
+}
+
+// objects converts a build's result, and attributes each object to the text that it started as.
+func (b *Build) objects(resources []builtResource) ([]*manifest.Object, error) {
+	written, file := map[string][]*manifest.Object{}, FileIn(b.absolute)
+	var objects []*manifest.Object
+	for _, built := range resources {
+		origin := built.origin
 		path := filepath.Join(b.absolute, cmp.Or(origin.Path, origin.ConfiguredIn))
-		object, err := builtObject(built, manifest.Source{File: b.shown(path)})
+		object, err := manifest.Document{JSON: built.json, Source: manifest.Source{File: b.shown(path)}}.Object()
 		if err != nil {
 			return nil, b.explain(err)
 		}
@@ -41,23 +61,12 @@ func (b *Build) objects(resources resmap.ResMap) ([]*manifest.Object, error) {
 				return nil, err
 			}
 		}
-		if file := FileIn(b.absolute); file != "" {
+		if file != "" {
 			b.Env.Out.NoteRoute(object, func(route *install.Route) { route.Kustomization = b.shown(file) })
 		}
 		objects = append(objects, object)
 	}
 	return objects, nil
-}
-
-func builtObject(built *resource.Resource, at manifest.Source) (*manifest.Object, error) {
-	if err := built.SetOrigin(nil); err != nil {
-		return nil, err
-	}
-	data, err := built.MarshalJSON()
-	if err != nil {
-		return nil, err
-	}
-	return manifest.Document{JSON: data, Source: at}.Object()
 }
 
 // writtenIn returns what can be read of a file. Kustomize has accepted it, so a fault here only costs line numbers.

@@ -32,7 +32,8 @@ type Chart struct {
 
 	show  func(path string) string
 	paths map[*common.File]string
-	crds  map[*common.File][]*manifest.Object
+	// facts is shared by the copies.
+	facts *facts
 }
 
 // LoadChartFolder loads an unpacked chart as Helm does, honouring .helmignore.
@@ -113,9 +114,8 @@ func IsArchive(data []byte) bool {
 }
 
 func newChart(loaded *chartv2.Chart, path string) *Chart {
-	chart := &Chart{Chart: loaded, Path: path, paths: map[*common.File]string{}}
+	chart := &Chart{Chart: loaded, Path: path, paths: map[*common.File]string{}, facts: &facts{}}
 	chart.recordPaths(loaded, path)
-	chart.parseCRDs()
 	return chart
 }
 
@@ -125,7 +125,6 @@ func (c *Chart) showAs(show func(path string) string) {
 	for file, path := range c.paths {
 		c.paths[file] = show(path)
 	}
-	c.parseCRDs()
 	c.Path = filepath.Dir(show(filepath.Join(c.Path, "Chart.yaml")))
 }
 
@@ -162,25 +161,11 @@ func rawFile(chart *chartv2.Chart, name string) []byte {
 	return nil
 }
 
-// parseCRDs reads the crds folders once: they are often most of a chart, and a chart is rendered many times.
-// A file that does not parse is left for CRDsOf, since it is a fault only if its subchart is enabled.
-func (c *Chart) parseCRDs() {
-	c.crds = map[*common.File][]*manifest.Object{}
-	for _, crd := range c.CRDObjects() {
-		if objects, err := (manifest.Reader{}).Parse(c.paths[crd.File], crd.File.Data); err == nil {
-			c.crds[crd.File] = objects
-		}
-	}
-}
-
 // Add makes another chart a subchart of this one.
 func (c *Chart) Add(subchart *Chart) {
 	c.AddDependency(subchart.Chart)
 	for file, path := range subchart.paths {
 		c.paths[file] = path
-	}
-	for file, objects := range subchart.crds {
-		c.crds[file] = objects
 	}
 }
 
@@ -225,7 +210,7 @@ func (c *Chart) Copy() *chartv2.Chart { return copyChart(c.Chart) }
 // clone returns a chart whose metadata, lists of files and subcharts may be changed, and whose values may be replaced.
 func (c *Chart) clone() *Chart {
 	own := *c
-	own.Chart, own.paths, own.crds = c.Copy(), maps.Clone(c.paths), maps.Clone(c.crds)
+	own.Chart, own.paths = c.Copy(), maps.Clone(c.paths)
 	own.Templates, own.Files = slices.Clone(c.Templates), slices.Clone(c.Files)
 	return &own
 }
@@ -259,25 +244,4 @@ func (c *Chart) TemplatePaths(copied *chartv2.Chart) map[string]string {
 	}
 	add(copied)
 	return paths
-}
-
-// CRDsOf returns the objects in the crds folders of a copy and of the subcharts that are left in it.
-func (c *Chart) CRDsOf(copied *chartv2.Chart) ([]*manifest.Object, error) {
-	var all []*manifest.Object
-	seen := map[*common.File]bool{}
-	for _, crd := range copied.CRDObjects() {
-		if seen[crd.File] {
-			continue
-		}
-		seen[crd.File] = true
-		objects, parsed := c.crds[crd.File]
-		if !parsed {
-			var err error
-			if objects, err = (manifest.Reader{Generated: true}).Parse(c.paths[crd.File], crd.File.Data); err != nil {
-				return nil, err
-			}
-		}
-		all = append(all, objects...)
-	}
-	return all, nil
 }

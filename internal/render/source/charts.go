@@ -65,8 +65,11 @@ func (f *Fetcher) Chart(ctx context.Context, ref ChartRef) (*Chart, error) {
 
 // ChartIn is Chart for a folder or an archive in a tree.
 func (f *Fetcher) ChartIn(tree *Tree, path string) (*Chart, error) {
-	return f.copyOf(fmt.Sprintf("%q", []string{tree.Dir, path, tree.Show(path)}), func() (*Chart, error) { return tree.Chart(path) })
+	return f.copyOf(fmt.Sprintf("%q", []string{tree.Dir, path, tree.Show(path)}), func() (*Chart, error) { return tree.chart(path, f.Kept) })
 }
+
+// ChartAt is Chart for a folder or an archive that the user names.
+func (f *Fetcher) ChartAt(path string) (*Chart, error) { return f.Kept.chartAt(path) }
 
 func (f *Fetcher) copyOf(key string, load func() (*Chart, error)) (*Chart, error) {
 	chart, err := once(f.charts, key, load)
@@ -102,7 +105,7 @@ func (f *Fetcher) fetchChart(ctx context.Context, ref ChartRef) (*Chart, error) 
 	if err != nil {
 		return nil, err
 	}
-	chart, err := LoadChartArchive("", data)
+	chart, err := f.Kept.fetchedChart(data)
 	if err == nil {
 		f.cache.write(filepath.Join(folder, url.QueryEscape(version)+".tgz"), data)
 	}
@@ -127,7 +130,7 @@ func (f *Fetcher) cachedChart(folder string, ref ChartRef) *Chart {
 		return nil
 	}
 	// A damaged entry is as good as none, and the next fetch replaces it.
-	chart, _ := LoadChartArchive("", data)
+	chart, _ := f.Kept.fetchedChart(data)
 	if chart != nil && !pinned(ref.Version) {
 		f.note("The %s is the cached version %s; a newer one may exist", ref, version)
 	}

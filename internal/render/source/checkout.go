@@ -60,7 +60,7 @@ func NearestHolding(path, name string) string {
 // WorkingTree returns the files of the checkout that has this remote, or nil.
 func (f *Fetcher) WorkingTree(ctx context.Context, address string) *Tree {
 	if remote := f.ownRemote(ctx, address); remote != nil && f.Overridden(address) == "" {
-		return LocalTree(remote.dir)
+		return f.LocalTree(remote.dir)
 	}
 	return nil
 }

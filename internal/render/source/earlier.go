@@ -201,7 +201,7 @@ func (e *Earlier) Lend(path string) error {
 func (e *Earlier) Strayed(files []string) string {
 	for _, file := range files {
 		target, err := filepath.EvalSymlinks(file)
-		if err != nil || !filepath.IsAbs(target) || strings.HasPrefix(target, e.temporary) {
+		if err != nil || !strings.HasPrefix(target, e.checkout) || strings.HasPrefix(target, e.temporary) {
 			continue
 		}
 		relative := e.fromTop(target)
@@ -235,8 +235,8 @@ func sameContent(a, b string) bool {
 	case first.IsDir() && second.IsDir():
 		ours, _ := os.ReadDir(a)
 		theirs, _ := os.ReadDir(b)
-		return !slices.ContainsFunc(append(ours, theirs...), func(entry fs.DirEntry) bool {
-			return !sameContent(filepath.Join(a, entry.Name()), filepath.Join(b, entry.Name()))
+		return slices.EqualFunc(ours, theirs, func(our, their fs.DirEntry) bool {
+			return our.Name() == their.Name() && sameContent(filepath.Join(a, our.Name()), filepath.Join(b, our.Name()))
 		})
 	case !first.Mode().IsRegular() || first.Size() != second.Size():
 		return false

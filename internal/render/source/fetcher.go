@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"helm.sh/helm/v4/pkg/cli"
-	"helm.sh/helm/v4/pkg/repo/v1"
 
 	"github.com/willrun/willrun/internal/manifest"
 )
@@ -34,6 +33,9 @@ type Access struct {
 // Fetcher fetches with the user's own configuration and credentials. It is not safe for concurrent use,
 // but any number of processes may share its cache.
 type Fetcher struct {
+	// Kept may be replaced, before the first use, by that of another fetcher.
+	Kept *Kept
+
 	offline bool
 	cache   cache
 	helm    *cli.EnvSettings
@@ -41,7 +43,6 @@ type Fetcher struct {
 	overrides []*override
 	checkouts []*checkout
 
-	indexes   map[string]fetched[*repo.IndexFile]
 	refs      map[string]fetched[refListing]
 	trees     map[string]fetched[*Tree]
 	files     map[string]fetched[[]byte]
@@ -68,12 +69,11 @@ func once[T any](known map[string]fetched[T], key string, get func() (T, error))
 // NewFetcher returns a fetcher that, if offline, makes no connection. Close it when its trees are done with.
 func NewFetcher(offline bool) *Fetcher {
 	return &Fetcher{
-		offline: offline, cache: userCache(), helm: cli.New(),
-		indexes: map[string]fetched[*repo.IndexFile]{},
-		refs:    map[string]fetched[refListing]{},
-		trees:   map[string]fetched[*Tree]{},
-		files:   map[string]fetched[[]byte]{},
-		charts:  map[string]fetched[*Chart]{},
+		Kept: NewKept(), offline: offline, cache: userCache(), helm: cli.New(),
+		refs:   map[string]fetched[refListing]{},
+		trees:  map[string]fetched[*Tree]{},
+		files:  map[string]fetched[[]byte]{},
+		charts: map[string]fetched[*Chart]{},
 	}
 }
 

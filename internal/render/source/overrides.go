@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
-
 	"github.com/willrun/willrun/internal/manifest"
 )
 
@@ -79,7 +77,7 @@ func canonical(address string) string {
 
 // localChart picks a chart from the folder of a --source flag.
 func (f *Fetcher) localChart(dir string, ref ChartRef) (*Chart, error) {
-	candidates, err := chartsUnder(dir, ref.Name)
+	candidates, err := f.chartsUnder(dir, ref.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -90,13 +88,13 @@ func (f *Fetcher) localChart(dir string, ref ChartRef) (*Chart, error) {
 	version, err := pickVersion(versions, ref.Version)
 	switch {
 	case err == nil:
-		return LoadChart(candidates[slices.Index(versions, version)].path)
+		return f.ChartAt(candidates[slices.Index(versions, version)].path)
 	case len(candidates) == 0:
 		return nil, fmt.Errorf("its local source is the folder %s, which holds no chart named %s", dir, ref.Name)
 	case candidates[0].path == dir || len(candidates) == 1 && !isRange(ref.Version):
 		// The user has pointed at this very chart, or nothing about it could match a digest or a tag.
 		f.note("The %s is taken from %s, which is at version %s", ref, candidates[0].path, versions[0])
-		return LoadChart(candidates[0].path)
+		return f.ChartAt(candidates[0].path)
 	}
 	return nil, fmt.Errorf("its local source is the folder %s, which holds it only at %s; give the chart's own folder to use that version",
 		dir, strings.Join(versions, ", "))
@@ -104,7 +102,7 @@ func (f *Fetcher) localChart(dir string, ref ChartRef) (*Chart, error) {
 
 type chartCandidate struct{ path, version string }
 
-func chartsUnder(dir, name string) ([]chartCandidate, error) {
+func (f *Fetcher) chartsUnder(dir, name string) ([]chartCandidate, error) {
 	var found []chartCandidate
 	root := dir
 	if isFolder(dir) {
@@ -119,10 +117,10 @@ func chartsUnder(dir, name string) ([]chartCandidate, error) {
 		}
 		path = filepath.Clean(path)
 		if strings.HasSuffix(path, ".tgz") && (path == dir || strings.HasPrefix(entry.Name(), name)) {
-			if chart, err := LoadChart(path); err == nil && chart.Name() == name {
+			if chart, err := f.ChartAt(path); err == nil && chart.Name() == name {
 				found = append(found, chartCandidate{path, chart.Metadata.Version})
 			}
-		} else if metadata, err := chartutil.LoadChartfile(filepath.Join(path, "Chart.yaml")); err == nil {
+		} else if metadata, err := f.Kept.description(filepath.Join(path, "Chart.yaml")); err == nil {
 			if metadata.Name == name {
 				found = append(found, chartCandidate{path, cmp.Or(metadata.Version, "no version")})
 			}

@@ -65,7 +65,8 @@ func (f *Fetcher) configured(ref ChartRef) (ChartRef, string, error) {
 
 // downloadChart fetches a chart from a repository with an index, and returns its archive and its version.
 func (f *Fetcher) downloadChart(ctx context.Context, ref ChartRef, alias string) ([]byte, string, error) {
-	index, err := once(f.indexes, alias+" "+ref.Repository, func() (*repo.IndexFile, error) { return f.index(ctx, ref, alias) })
+	key := fmt.Sprintln(f.offline, alias, ref.Repository)
+	index, err := once(f.Kept.indexes, key, func() (*repo.IndexFile, error) { return f.index(ctx, ref, alias) })
 	if err != nil {
 		return nil, "", err
 	}

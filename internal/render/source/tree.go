@@ -6,7 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 )
 
 // NoRevision stands for the commit or digest of files that have none. It has a commit's length.
@@ -22,10 +24,18 @@ type Tree struct {
 	name string
 	// origins holds the shown path of each file that was copied here from another tree.
 	origins map[string]string
+	// targets remembers where each path leads. A build asks about the same few many times.
+	targets sync.Map
 }
 
 // LocalTree is a folder of the user's.
 func LocalTree(dir string) *Tree { return &Tree{Dir: dir, Revision: NoRevision} }
+
+// LocalTree returns the same tree for a folder each time, since that remembers its links.
+func (f *Fetcher) LocalTree(dir string) *Tree {
+	tree, _ := once(f.trees, "local "+dir, func() (*Tree, error) { return LocalTree(dir), nil })
+	return tree
+}
 
 // Path joins elements to the tree's root, and fails if the result leads outside it.
 func (t *Tree) Path(elements ...string) (string, error) {
@@ -41,7 +51,7 @@ func (t *Tree) Holds(path string) bool { return t.Relative(path) != "" }
 
 // Relative returns a path from the tree's root, or "" if it is outside.
 func (t *Tree) Relative(path string) string {
-	relative, err := filepath.Rel(resolved(t.Dir), resolved(path))
+	relative, err := filepath.Rel(t.resolved(t.Dir), t.resolved(path))
 	if err != nil || !filepath.IsLocal(relative) {
 		return ""
 	}
@@ -72,6 +82,15 @@ func (t *Tree) ShowIn(message string) string {
 	return strings.ReplaceAll(message, resolved(t.Dir), shown)
 }
 
+func (t *Tree) resolved(path string) string {
+	target, isKnown := t.targets.Load(path)
+	if !isKnown {
+		target = resolved(path)
+		t.targets.Store(path, target)
+	}
+	return target.(string)
+}
+
 // resolved makes a path absolute, and follows the links in as much of it as exists.
 func resolved(path string) string {
 	absolute, err := filepath.Abs(path)
@@ -87,12 +106,12 @@ func resolved(path string) string {
 	return absolute
 }
 
-// Chart loads a chart's folder or archive, of which no part may lie outside the tree.
-func (t *Tree) Chart(path string) (*Chart, error) {
+// chart loads a chart's folder or archive, of which no part may lie outside the tree.
+func (t *Tree) chart(path string, kept *Kept) (*Chart, error) {
 	if err := t.checkLinks(path, map[string]bool{}); err != nil {
 		return nil, err
 	}
-	chart, err := LoadChart(path)
+	chart, err := kept.chartAt(path)
 	if err != nil {
 		return nil, errors.New(t.ShowIn(err.Error()))
 	}
@@ -163,7 +182,7 @@ func (t *Tree) Links(under string) []string {
 func (t *Tree) LinkOn(path string) string {
 	absolute, _ := filepath.Abs(path)
 	asGiven, _ := filepath.Abs(t.Dir)
-	for _, root := range []string{asGiven, resolved(t.Dir)} {
+	for _, root := range slices.Compact([]string{asGiven, t.resolved(t.Dir)}) {
 		relative, err := filepath.Rel(root, absolute)
 		if err != nil || !filepath.IsLocal(relative) || relative == "." {
 			continue
