@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -198,7 +199,17 @@ type pointerTo[T any] interface {
 }
 
 // KindFor returns the kind of a built-in Go type.
-func KindFor[T any, P pointerTo[T]]() schema.GroupKind { return kube.KindOf(P(new(T))) }
+func KindFor[T any, P pointerTo[T]]() schema.GroupKind {
+	kind, isKnown := kindsByType.Load(P(nil))
+	if !isKnown {
+		kind = kube.KindOf(P(new(T)))
+		kindsByType.Store(P(nil), kind)
+	}
+	return kind.(schema.GroupKind)
+}
+
+// kindsByType spares each look-up an empty object, which for a node has a kilobyte.
+var kindsByType sync.Map
 
 // Getter is a cluster, or a rule's view of one.
 type Getter interface {
@@ -213,8 +224,9 @@ func Get[T any, P pointerTo[T]](from Getter, namespace, name string) P {
 
 // List returns built-in objects by their Go type, in order. The namespace "" means all.
 func List[T any, P pointerTo[T]](c *Cluster, namespace string) []P {
-	var objects []P
-	for _, object := range c.List(KindFor[T, P](), namespace) {
+	all := c.List(KindFor[T, P](), namespace)
+	objects := slices.Grow([]P(nil), len(all))
+	for _, object := range all {
 		if typed, ok := object.(P); ok {
 			objects = append(objects, typed)
 		}

@@ -3,6 +3,7 @@ package cluster
 import (
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -58,14 +59,28 @@ func (c *Cluster) Informers() informers.SharedInformerFactory {
 	c.need(ClusterWideQueries()...)
 	for _, example := range listedTypes {
 		kind := kube.KindOf(example)
-		informer := NewInformer(c.held(kind, ""))
-		c.indexers[kind] = informer.GetIndexer()
-		if c.Fetches() && slices.Contains(localKinds, kind.Kind) {
-			informer = fetchingInformer{informer, func(namespace string) { c.need(Query{Kind: kind, Namespace: namespace}) }}
-		}
+		informer := c.informerOf(kind)
 		c.informers.InformerFor(example, func(kubernetes.Interface, time.Duration) cache.SharedIndexInformer { return informer })
 	}
 	return c.informers
+}
+
+func (c *Cluster) informerOf(kind schema.GroupKind) cache.SharedIndexInformer {
+	informer := NewInformer(nil)
+	c.indexers[kind] = informer.GetIndexer()
+	fill := sync.OnceFunc(func() {
+		for _, object := range c.held(kind, "") {
+			_ = informer.GetIndexer().Add(object)
+		}
+	})
+	if kind.Kind == "Pod" {
+		// They are most of a cluster, and the plugins seldom ask an informer for one.
+		return fetchingInformer{informer, func(string) { fill() }}
+	}
+	if fill(); c.Fetches() && slices.Contains(localKinds, kind.Kind) {
+		return fetchingInformer{informer, func(namespace string) { c.need(Query{Kind: kind, Namespace: namespace}) }}
+	}
+	return informer
 }
 
 // NewInformer returns an informer that holds the objects and counts as synced.

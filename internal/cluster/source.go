@@ -274,9 +274,9 @@ func (c *Cluster) held(kind schema.GroupKind, namespace string) []kube.Object {
 	if namespace == "" {
 		namespaces = slices.Sorted(maps.Keys(c.objects[kind]))
 	}
-	var objects []kube.Object
-	for _, namespace := range namespaces {
-		objects = append(objects, c.indexOf(kind, namespace).sorted...)
+	parts := make([][]kube.Object, len(namespaces))
+	for i, namespace := range namespaces {
+		parts[i] = c.indexOf(kind, namespace).sorted
 	}
-	return objects
+	return slices.Concat(parts...)
 }

@@ -4,6 +4,7 @@ package credential
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -38,6 +39,18 @@ func Named(name string) bool {
 	if strings.HasSuffix(name, "_KEY") || name == "--key" {
 		return true
 	}
+	return hasStem(name) && isNamed(name)
+}
+
+// stems are parts of the words above. The patterns are slow, and few names have one.
+var stems = strings.Fields("pass pw secret token key cred auth bearer cookie dsn connection sig sas psk pat salt login webhook")
+
+func hasStem(text string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(stems, func(stem string) bool { return strings.Contains(text, stem) })
+}
+
+func isNamed(name string) bool {
 	name = wordBoundary.ReplaceAllString(name, "${1}_$2")
 	if credentialName.MatchString(name) {
 		return true

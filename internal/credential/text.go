@@ -105,8 +105,11 @@ func Evident(text string) [][]int {
 
 // spans returns where in a text the credentials are.
 func spans(text string) [][]int {
-	return slices.Concat(Evident(text), placedSpans(inCommands, text),
-		namedSpans(assignment, text), namedSpans(spacedFlag, text), namedSpans(variable, text))
+	found := append(Evident(text), placedSpans(inCommands, text)...)
+	if !hasStem(text) {
+		return found
+	}
+	return slices.Concat(found, namedSpans(assignment, text), namedSpans(spacedFlag, text), namedSpans(variable, text))
 }
 
 func placedSpans(patterns []*regexp.Regexp, text string) (found [][]int) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	strictjson "sigs.k8s.io/json"
@@ -44,8 +43,9 @@ func ToUnstructured(object Object) (*unstructured.Unstructured, error) {
 	if custom, ok := object.(*unstructured.Unstructured); ok {
 		return custom.DeepCopy(), nil
 	}
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
-	return &unstructured.Unstructured{Object: content}, err
+	// Kubernetes' converter gives the same, but its first use on a kind takes as long as a thousand conversions.
+	converted := &unstructured.Unstructured{}
+	return converted, ConvertJSON(object, &converted.Object)
 }
 
 // ConvertJSON copies a value into another type by way of JSON. Whole numbers become int64, and errors name the field at fault.

@@ -1,6 +1,11 @@
 package manifest
 
-import "bytes"
+import (
+	"bytes"
+	"unsafe"
+
+	"github.com/tidwall/gjson"
+)
 
 // plainJSON recognises in one pass what nearly every document of a snapshot is: one valid JSON object that has no repeated key and
 // no fraction. Most of a pod is written as in the pod before it, and is then only compared. The zero value is ready for use.
@@ -11,6 +16,8 @@ type plainJSON struct {
 	text   []byte
 	// keys are those of the objects that are open.
 	keys []span
+	// top are the keys of the document itself.
+	top []span
 }
 
 // mostPlaces and longestMember bound the memory of a plainJSON.
@@ -26,9 +33,21 @@ type place struct {
 
 // accepts takes a text without blanks around it, and no deeper than the limit.
 func (j *plainJSON) accepts(text []byte) bool {
-	j.text, j.keys = text, j.keys[:0]
+	j.text, j.keys, j.top = text, j.keys[:0], j.top[:0]
 	defer func() { j.text = nil }()
 	return len(text) > 0 && text[0] == '{' && j.members(0, &j.root) == len(text)
+}
+
+// field returns a member of the text that was accepted last, without the search for its end. The key is in quotes.
+func (j *plainJSON) field(text []byte, key string) gjson.Result {
+	for _, at := range j.top {
+		if string(text[at.start:at.end]) == key {
+			value := bytes.TrimLeft(text[at.end:], whitespace+":")
+			// As in Document.Object, the text need not be copied.
+			return gjson.Parse(unsafe.String(unsafe.SliceData(value), len(value)))
+		}
+	}
+	return gjson.Result{}
 }
 
 // The methods below take the offset at which something starts, and return the one after it. Past a fault that is failed.
@@ -82,6 +101,9 @@ func (j *plainJSON) members(at int, own *place) int {
 		if j.text[at-1] != ',' {
 			break
 		}
+	}
+	if own == &j.root {
+		j.top = append(j.top[:0], j.keys...)
 	}
 	_, again := repeatedSpan(j.text, j.keys[firstKey:])
 	if j.keys = j.keys[:firstKey]; again > 0 || j.text[at-1] != closer {

@@ -158,7 +158,7 @@ func (s *stream) whole(text []byte, line int) error {
 		}
 	}
 	if value := bytes.TrimRight(text, whitespace); s.Borrows != nil && s.plain.accepts(value) {
-		return s.emit(s.document(s.itemsOf.complete(value), value, line))
+		return s.emitPlain(value, line)
 	}
 	if values := splitJSON(text); values != nil {
 		for _, value := range values {
@@ -196,6 +196,22 @@ func startsAsJSON(text []byte) bool {
 }
 
 // emit passes on a document's object, or each item of a list.
+// emitPlain takes the text that s.plain has accepted.
+func (s *stream) emitPlain(text []byte, line int) error {
+	document := s.document(s.itemsOf.complete(text), text, line)
+	apiVersion, kind := s.plain.field(text, `"apiVersion"`), s.plain.field(text, `"kind"`)
+	metadata := s.plain.field(text, `"metadata"`)
+	if s.each != nil || apiVersion.Str == "" || kind.Str == "" || !metadata.IsObject() {
+		return s.emit(document)
+	}
+	s.startPiece(line)
+	object, err := document.identify(apiVersion, kind, metadata)
+	if err != nil {
+		return err
+	}
+	return s.emitObject(object)
+}
+
 func (s *stream) emit(document Document) error {
 	s.startPiece(document.Source.Line)
 	if s.each != nil {
@@ -211,10 +227,14 @@ func (s *stream) emit(document Document) error {
 	} else if err != nil {
 		return err
 	}
+	return s.emitObject(object)
+}
+
+func (s *stream) emitObject(object *Object) error {
 	if strings.HasSuffix(object.GVK.Kind, "List") {
-		items := gjson.GetBytes(document.JSON, "items")
+		items := gjson.GetBytes(object.JSON, "items")
 		if items.IsArray() || object.Name == "" {
-			return s.emitItems(document, "items", items, listType{object.GVK.GroupVersion().String(), object.GVK.Kind})
+			return s.emitItems(object.Document, "items", items, listType{object.GVK.GroupVersion().String(), object.GVK.Kind})
 		}
 	}
 	s.kept = s.kept || s.Borrows == nil || !s.Borrows(object)

@@ -26,6 +26,8 @@ type entry struct {
 	images func() []func(name string) bool
 	// forKinds returns the text of all that its rules are for.
 	forKinds func() string
+	// makes are an operator's.
+	makes func() []Maker
 	// marks are a platform's.
 	marks func() []Mark
 }
@@ -43,6 +45,12 @@ func builtInEntry(file string, text []byte) *entry {
 			var platform struct{ Detect []Mark }
 			_ = yaml.Unmarshal(section(text, "detect"), &platform) // A test has compared them with the whole profile's.
 			return platform.Detect
+		}),
+		makes: sync.OnceValue(func() []Maker {
+			var part Wiring
+			// As with the marks.
+			_ = cmp.Or(yaml.Unmarshal(slices.Concat(section(text, "group"), section(text, "makes")), &part), part.prepare())
+			return part.Makes
 		}),
 		forKinds: sync.OnceValue(func() string { return strings.Join(linesAfter(text, "for: "), " ") }),
 		load: sync.OnceValue(func() Profile {
@@ -62,6 +70,7 @@ func ownEntry(p Profile) *entry {
 	return &entry{
 		name: p.About().Name, kind: p.About().Kind,
 		load: func() Profile { return p }, marks: func() []Mark { return p.(*Platform).Detect },
+		makes: func() []Maker { return p.(*Operator).Makes },
 		images: func() (images []func(string) bool) {
 			images = append(images, p.(*Operator).Detect.image.MatchString)
 			for _, component := range p.(*Operator).Components {
@@ -177,9 +186,20 @@ func (s *Set) Mentioning(kind schema.GroupKind) []*Operator {
 	return s.operators(func(e *entry) bool { return e.mayHave(kind.Group) })
 }
 
-// Making returns the operators that may have makes.
-func (s *Set) Making() []*Operator {
-	return s.operators(func(e *entry) bool { return e.mayHave("\nmakes:") })
+// Making is what an operator makes. Few checks go on to need the rest of its profile.
+type Making struct {
+	Makes    []Maker
+	Operator func() *Operator
+}
+
+// Making lists the operators that make something, by name.
+func (s *Set) Making() (all []Making) {
+	for _, e := range s.entries {
+		if e.kind == OperatorKind && e.mayHave("\nmakes:") {
+			all = append(all, Making{e.makes(), func() *Operator { return e.load().(*Operator) }})
+		}
+	}
+	return all
 }
 
 // ImageName is the last part of an image's name, without its tag.

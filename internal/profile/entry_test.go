@@ -2,6 +2,7 @@ package profile
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -44,7 +45,8 @@ func TestTheTextOfABuiltInProfileShowsWhenItIsNeeded(t *testing.T) {
 		}
 		expect(t, e.name+" has workloads", e.mayHave("\nworkloads:"), operator.Workloads != nil)
 		expect(t, e.name+" uses pages", e.mayHave("\nusesPages:"), operator.UsesPages)
-		expect(t, e.name+" makes", slices.Contains(set.Making(), operator), operator.Makes != nil)
+		expect(t, e.name+" makes", e.mayHave("\nmakes:"), operator.Makes != nil)
+		expect(t, "what "+e.name+" makes is read alone", reflect.DeepEqual(e.makes(), operator.Makes), true)
 		expect(t, e.name+" reads ConfigMaps", e.mayRead(configMapKind), operator.Reads.ConfigMaps != nil)
 		for _, name := range operator.Reads.Kinds {
 			kind := schema.ParseGroupKind(name)

@@ -12,7 +12,6 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/latest"
-	"k8s.io/kubernetes/pkg/scheduler/backend/cache"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/dynamicresources"
@@ -32,8 +31,7 @@ type Scheduler struct {
 	cluster   *cluster.Cluster
 	templates []surroundings.NodeTemplate
 	logger    klog.Logger
-	cache     cache.Cache
-	snapshot  *cache.Snapshot
+	snapshot  *nodeInfos
 	framework framework.Framework
 	// plugins are the framework's own instances, to be run one by one.
 	plugins map[string]fwk.Plugin
@@ -57,7 +55,7 @@ func New(ctx context.Context, c *cluster.Cluster, templates []surroundings.NodeT
 	metrics.Register()
 	s := &Scheduler{
 		cluster: c, templates: templates, logger: klog.FromContext(ctx), plugins: map[string]fwk.Plugin{},
-		cache: cache.New(ctx, nil, false), snapshot: cache.NewEmptySnapshot(), volumes: newVolumeIndex(),
+		snapshot: newNodeInfos(ctx), volumes: newVolumeIndex(),
 	}
 	if err := s.startFramework(ctx); err != nil {
 		return nil, fmt.Errorf("setting up the scheduler: %w", err)
@@ -68,6 +66,9 @@ func New(ctx context.Context, c *cluster.Cluster, templates []surroundings.NodeT
 	}
 	for _, node := range nodes {
 		s.follow(nil, node)
+	}
+	if err := s.snapshot.update(); err != nil {
+		return nil, err
 	}
 	for _, pod := range cluster.List[corev1.Pod](c, "") {
 		s.follow(nil, pod)
@@ -119,13 +120,15 @@ type noNominations struct{ fwk.PodNominator }
 
 func (noNominations) NominatedPodsForNode(string) []fwk.PodInfo { return nil }
 
-// follow keeps the scheduler's cache in step. The cache fails only on what it never had, which then holds no room.
+// follow keeps the plugins' view in step.
 func (s *Scheduler) follow(old, current kube.Object) {
-	if pod, ok := old.(*corev1.Pod); ok && HoldsRoom(pod) && s.cache.RemovePod(s.logger, s.asSeen(pod)) == nil && s.peers != nil {
+	if pod, ok := old.(*corev1.Pod); ok && HoldsRoom(pod) && s.snapshot.removePod(pod) && s.peers != nil {
 		s.peers.remove(pod)
 	}
-	if pod, ok := current.(*corev1.Pod); ok && HoldsRoom(pod) && s.cache.AddPod(s.logger, s.asSeen(pod)) == nil && s.peers != nil {
-		s.peers.add(pod)
+	if pod, ok := current.(*corev1.Pod); ok && HoldsRoom(pod) {
+		if s.snapshot.addPod(s.asSeen(pod)); s.peers != nil {
+			s.peers.add(pod)
+		}
 	}
 	if pod, ok := current.(*corev1.Pod); ok && s.residences != nil {
 		s.residences[residence{pod.Namespace, pod.Spec.NodeName}] = true
@@ -134,14 +137,7 @@ func (s *Scheduler) follow(old, current kube.Object) {
 	node, _ := current.(*corev1.Node)
 	if oldNode != nil || node != nil {
 		s.peers, s.batch = nil, batch{}
-	}
-	switch {
-	case oldNode != nil && node != nil:
-		s.cache.UpdateNode(s.logger, oldNode, node)
-	case node != nil:
-		s.cache.AddNode(s.logger, node)
-	case oldNode != nil:
-		_ = s.cache.RemoveNode(s.logger, oldNode)
+		s.snapshot.changeNode(oldNode, node)
 	}
 }
 
@@ -152,8 +148,8 @@ func HoldsRoom(pod *corev1.Pod) bool {
 
 // nodes returns every node as it stands now.
 func (s *Scheduler) nodes() ([]fwk.NodeInfo, error) {
-	if err := s.cache.UpdateSnapshot(s.logger, s.snapshot); err != nil {
+	if err := s.snapshot.update(); err != nil {
 		return nil, err
 	}
-	return s.snapshot.NodeInfos().List()
+	return s.snapshot.List()
 }

@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/cluster"
@@ -182,6 +181,7 @@ func contentOf(object any) map[string]any {
 	case *corev1.Secret:
 		return map[string]any{"metadata": contentOf(&object.ObjectMeta)}
 	}
-	content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(object) // Kubernetes' own types always convert.
+	var content map[string]any
+	_ = kube.ConvertJSON(object, &content) // Kubernetes' own types always convert.
 	return content
 }

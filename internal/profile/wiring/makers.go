@@ -21,7 +21,7 @@ import (
 // product is an object that a profile says will be made.
 type product struct {
 	*profile.Maker
-	operator *profile.Operator
+	operator func() *profile.Operator
 	// name may have a *.
 	name string
 	// by is what it is made from, and source that object. Both are empty for what the add-on makes by itself.
@@ -41,10 +41,10 @@ func (g *Graph) madeIn(kind schema.GroupKind, namespace string) *products {
 	type productsKey listKey
 	return memo(g, productsKey{kind, namespace}, func() *products {
 		made := &products{byName: map[string][]product{}}
-		for _, operator := range g.profiles.Making() {
-			for i, maker := range operator.Makes {
+		for _, making := range g.profiles.Making() {
+			for i, maker := range making.Makes {
 				if maker.MadeKind == kind {
-					made.all = append(made.all, g.productsOf(operator, &operator.Makes[i], namespace)...)
+					made.all = append(made.all, g.productsOf(making.Operator, &making.Makes[i], namespace)...)
 				}
 			}
 		}
@@ -57,7 +57,7 @@ func (g *Graph) madeIn(kind schema.GroupKind, namespace string) *products {
 	})
 }
 
-func (g *Graph) productsOf(operator *profile.Operator, maker *profile.Maker, namespace string) (made []product) {
+func (g *Graph) productsOf(operator func() *profile.Operator, maker *profile.Maker, namespace string) (made []product) {
 	if namespace != "" && !slices.Contains([]string{"", "*", namespace}, maker.Namespace) {
 		return nil
 	}
@@ -91,7 +91,7 @@ func (g *Graph) productsOf(operator *profile.Operator, maker *profile.Maker, nam
 // isActive leaves out what an add-on would make by itself if it ran there, and rules for other versions.
 func (g *Graph) isActive(p product, namespace string) bool {
 	runsThere := func(i instance) bool { return p.Namespace != "" || namespace == "" || i.Object.Namespace == namespace }
-	return (p.source != nil || slices.ContainsFunc(g.instances(p.operator), runsThere)) && g.isFor(p.operator, &p.Fact)
+	return (p.source != nil || slices.ContainsFunc(g.instances(p.operator()), runsThere)) && g.isFor(p.operator(), &p.Fact)
 }
 
 func (g *Graph) declaredMakers(id cluster.ID, exists bool) []product {
@@ -126,7 +126,7 @@ func (g *Graph) Makers(id cluster.ID, exists bool, keys []string) (makers []Make
 		if exists && !g.Brings(p.by) && p.source != nil && !g.Brings(id) {
 			continue
 		}
-		maker := Maker{By: p.by, Name: p.operator.Name}
+		maker := Maker{By: p.by, Name: p.operator().Name}
 		if p.source != nil {
 			maker.Name = p.by.String()
 			maker.Fault, maker.Certain = g.faultOfMaker(p, keys)
@@ -188,7 +188,7 @@ func (g *Graph) isUsed(p product) bool {
 		*profile.Operator
 		listKey
 	}
-	used := memo(g, usedKey{p.operator, listKey{p.by.GroupKind, p.by.Namespace}}, func() map[string]bool {
+	used := memo(g, usedKey{p.operator(), listKey{p.by.GroupKind, p.by.Namespace}}, func() map[string]bool {
 		used := map[string]bool{}
 		for _, item := range g.shelf(podKind, p.by.Namespace).all {
 			content := podPart(item.object).content

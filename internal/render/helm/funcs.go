@@ -3,7 +3,9 @@ package helm
 import (
 	"encoding/base64"
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"text/template"
 	"time"
 
@@ -40,11 +42,30 @@ func TemplateFuncs(target install.Target) template.FuncMap {
 		"randBytes":    func(length int) string { return base64.StdEncoding.EncodeToString([]byte(from(letters)(length))) },
 		"uuidv4":       func() string { return fmt.Sprintf("%s-%s-4%s-a%s-%s", hex(8), hex(4), hex(3), hex(3), hex(12)) },
 		"now":          func() time.Time { return time.Date(2026, time.January, 1, 12, 0, 0, 0, time.UTC) },
+		"keys":         sortedKeys,
+		"values":       sortedValues,
 	}
 	if target.Lookup != nil {
 		funcs["lookup"] = target.Lookup
 	}
 	return funcs
+}
+
+// sortedKeys and sortedValues pick one of the orders that Sprig's functions give by chance.
+func sortedKeys(dictionaries ...map[string]any) []string {
+	keys := []string{}
+	for _, dictionary := range dictionaries {
+		keys = append(keys, slices.Sorted(maps.Keys(dictionary))...)
+	}
+	return keys
+}
+
+func sortedValues(dictionary map[string]any) []any {
+	values := []any{}
+	for _, key := range sortedKeys(dictionary) {
+		values = append(values, dictionary[key])
+	}
+	return values
 }
 
 // standInCryptography replaces the functions that make keys, certificates and salted hashes with ones that spell
