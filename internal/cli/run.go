@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/willrun/willrun/internal/cli/heap"
 	"github.com/willrun/willrun/internal/engine"
 	"github.com/willrun/willrun/internal/engine/target"
 	"github.com/willrun/willrun/internal/finding"
@@ -90,6 +91,10 @@ func (t *targetFlags) runOnEach(cmd *cobra.Command, engines *engineFlags, job fu
 			abort(runaway)
 		}
 		return err
+	}
+	if len(t.members) == 1 && !t.members[0].isLive() {
+		// A cluster takes a little more memory than its text.
+		heap.Expect(fleet.SnapshotSize(t.members[0].Snapshot))
 	}
 	progress := newProgressLine(cmd.ErrOrStderr())
 	tasks := make([]fleet.Task, len(t.members))

@@ -17,9 +17,11 @@ const (
 // LiveMemory estimates what the work on a live cluster needs.
 func LiveMemory(pods int64) int64 { return memoryPerCluster + pods*memoryPerPod }
 
-// SnapshotMemory estimates what the work on a snapshot's file or folder needs. Whoever loads it reports any fault.
-func SnapshotMemory(path string) int64 {
-	var text int64
+// SnapshotMemory estimates what the work on a snapshot's file or folder needs.
+func SnapshotMemory(path string) int64 { return memoryPerCluster + SnapshotSize(path)*memoryPerByte }
+
+// SnapshotSize is the length of a snapshot's text. Whoever loads it reports any fault.
+func SnapshotSize(path string) (text int64) {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved
 	}
@@ -29,7 +31,7 @@ func SnapshotMemory(path string) int64 {
 		}
 		return nil
 	})
-	return memoryPerCluster + text*memoryPerByte
+	return text
 }
 
 // textSize reads the unpacked size of a gzip file from its trailer, which holds it modulo 4 GiB.

@@ -68,6 +68,8 @@ type place struct {
 	// positions are the places of a list's items, and items is where they gather until their number is known.
 	positions []*place
 	items     reflect.Value
+	// isDropped marks a list that is only checked.
+	isDropped bool
 	// known holds recent values by their text. A value is most often written as the last one was, and is then only compared.
 	known    map[string]knownValue
 	last     knownValue
@@ -120,7 +122,7 @@ func newPlace(goType reflect.Type) *place {
 	case goType.Kind() == reflect.String:
 		return &place{method: asString}
 	case goType.Kind() == reflect.Slice && slices.Contains(ownItems, goType.Elem()):
-		return &place{method: byItem, items: reflect.New(goType).Elem()}
+		return &place{method: byItem, items: reflect.New(goType).Elem(), isDropped: goType == reflect.TypeFor[[]metav1.ManagedFieldsEntry]()}
 	case goType.Kind() == reflect.Struct:
 		p := &place{method: byField, fields: map[string]*place{}}
 		p.addFields(goType, nil)

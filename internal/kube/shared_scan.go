@@ -121,8 +121,17 @@ func (s *scan) items(p *place, target reflect.Value) bool {
 		}
 	}
 	s.at++
-	target.Set(reflect.MakeSlice(target.Type(), count, count))
-	reflect.Copy(target, p.items)
+	switch {
+	case p.isDropped:
+	case count == 0:
+		target.Set(reflect.MakeSlice(target.Type(), 0, 0))
+	default:
+		// Unlike MakeSlice, this allocates only the items.
+		target.Grow(count)
+		target.SetLen(count)
+		target.SetCap(count)
+		reflect.Copy(target, p.items)
+	}
 	return true
 }
 

@@ -2,6 +2,7 @@ package scrub
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/willrun/willrun/internal/credential"
@@ -20,28 +21,42 @@ type role struct {
 	arguments bool
 }
 
+// The ends of keys, in lower case. Every key of every chart is tried, for which patterns are too slow.
 var (
-	referenceKey = regexp.MustCompile(`(?i)^existing|(?:existing|pull|tls|cert|certificate|from|config|extra)[-_.]?secrets?$`)
-	ambiguousKey = regexp.MustCompile(`(?i)(?:secret|credential|creds|auth)s?$`)
-	// groupKey starts a section of settings, of which few are credentials.
-	groupKey   = regexp.MustCompile(`(?i)(?:auth|authorization|cookie|signature|accounttoken)s?$`)
-	settingKey = regexp.MustCompile(`(?i)(?:name|namespace|path|file|dir|type|kind|mode|seconds|ttl|length|ref|audience|provider|policy|` +
-		`method|source|interval|version|region|host|port|url|image|tag|repository|user|email)s?$|^key$|^use|secretkeys?$`)
-	nameKey      = regexp.MustCompile(`^(?:name|namespace|image|kind)$|[a-z]Name$`)
-	argumentsKey = regexp.MustCompile(`(?i)(?:args|arguments|command|cmd|flags|options)$`)
+	ambiguousEnds = withPlurals("secret credential creds auth")
+	// groupEnds start a section of settings, of which few are credentials.
+	groupEnds   = withPlurals("auth authorization cookie signature accounttoken")
+	settingEnds = withPlurals(`name namespace path file dir type kind mode seconds ttl length ref audience provider policy method source
+		interval version region host port url image tag repository user email secretkey`)
+	argumentsEnds = strings.Fields("args arguments command cmd flags options")
 )
 
+var (
+	referenceKey = regexp.MustCompile(`^existing|(?:existing|pull|tls|cert|certificate|from|config|extra)[-_.]?secrets?$`)
+	nameKey      = regexp.MustCompile(`^(?:name|namespace|image|kind)$|[a-z]Name$`)
+)
+
+func withPlurals(words string) (ends []string) {
+	for word := range strings.FieldsSeq(words) {
+		ends = append(ends, word, word+"s")
+	}
+	return ends
+}
+
 func roleOf(key string) role {
-	names := credential.Named(key)
-	refers := referenceKey.MatchString(key)
+	lower := strings.ToLower(key)
+	endsIn := func(ends []string) bool {
+		return slices.ContainsFunc(ends, func(end string) bool { return strings.HasSuffix(lower, end) })
+	}
+	names, refers := credential.Named(key), referenceKey.MatchString(lower)
 	return role{
 		credential: names && !refers,
-		container:  (names || credential.Named(strings.TrimSuffix(key, "s"))) && !refers && !groupKey.MatchString(key),
+		container:  (names || credential.Named(strings.TrimSuffix(key, "s"))) && !refers && !endsIn(groupEnds),
 		refers:     refers,
-		mayRefer:   ambiguousKey.MatchString(key),
-		setting:    refers || settingKey.MatchString(key),
+		mayRefer:   endsIn(ambiguousEnds),
+		setting:    refers || endsIn(settingEnds) || lower == "key" || strings.HasPrefix(lower, "use"),
 		name:       nameKey.MatchString(key),
-		arguments:  argumentsKey.MatchString(key),
+		arguments:  endsIn(argumentsEnds),
 	}
 }
 

@@ -3,13 +3,19 @@ package heap
 import (
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"syscall"
+	"unsafe"
 )
 
-// useHugePages has the kernel fill the start of the heap 2 MiB at a time. A short check otherwise spends a fifth of its time in
-// page faults. Only the pages that are then used take memory.
-func useHugePages() {
-	debug.SetGCPercent(-1)                                                 // The caller sets the pace afterwards.
-	_ = syscall.Madvise(make([]byte, leastGarbage), syscall.MADV_HUGEPAGE) // A kernel without them just refuses.
+// useHugePages has the kernel fill the next part of the heap 2 MiB at a time. A check otherwise spends a fifth of its time in
+// page faults. Only the pages that are then used take memory. The caller sets the pace afterwards.
+func useHugePages(size int) {
+	debug.SetGCPercent(-1)
+	// Unlike make, a Builder does not touch its memory to clear it.
+	var block strings.Builder
+	block.Grow(size)
+	block.WriteByte(0)
+	_ = syscall.Madvise(unsafe.Slice(unsafe.StringData(block.String()), size), syscall.MADV_HUGEPAGE) // A kernel without them refuses.
 	runtime.GC()
 }

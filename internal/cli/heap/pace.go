@@ -7,11 +7,12 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 )
 
 func init() {
 	if os.Getenv("GOGC") == "" {
-		useHugePages()
+		useHugePages(leastGarbage)
 		setPace(SaveTime)
 	}
 }
@@ -19,9 +20,20 @@ func init() {
 const (
 	leastGarbage = 160 << 20
 	// mostHeap leaves the largest cluster under 1.5 GiB.
-
 	mostHeap = 1200 << 20
 )
+
+// expected is a size that the heap will reach, so that a collection before then would find little.
+var expected atomic.Int64
+
+// Expect prepares, under SaveTime, for work that will take at least so many bytes. Nothing else may be at work.
+func Expect(bytes int64) {
+	if bytes > leastGarbage && os.Getenv("GOGC") == "" {
+		expected.Store(min(bytes, mostHeap))
+		useHugePages(int(min(bytes+bytes/4, mostHeap)))
+		setPace(SaveTime)
+	}
+}
 
 // A Rule says how many bytes of garbage may gather beside the heap that is in use. Go's default, as much again
 // as is in use, has a small run collect every few milliseconds, and doubles the memory of a large cluster.
@@ -34,7 +46,7 @@ func SaveTime(inUse int64) int64 {
 	if inUse >= largeHeap {
 		garbage = min(2*inUse, mostHeap-inUse)
 	}
-	return max(garbage, inUse*2/5)
+	return max(garbage, inUse*2/5, expected.Load()-inUse)
 }
 
 // SaveMemory is for audit, which runs in a pod with a small limit.

@@ -67,9 +67,9 @@ func (e *Engine) Auditor() *Auditor {
 	for _, r := range a.rules {
 		a.constraints = append(a.constraints, r.constraints...)
 		if p, err := r.program(); err == nil {
-			a.programs, ofInventory = append(a.programs, p), append(ofInventory, p.reads.Inventory)
-			if !p.reads.Object.Whole() {
-				ofObject = append(ofObject, p.reads.Object)
+			a.programs, ofInventory = append(a.programs, p), append(ofInventory, p.inventory)
+			if !p.reads().Object.Whole() {
+				ofObject = append(ofObject, p.reads().Object)
 			}
 		}
 	}

@@ -98,8 +98,8 @@ func (i *inventory) add(head *unstructured.Unstructured, document []byte) error 
 		return err
 	}
 	for _, p := range i.readers {
-		if p.reads.Inventory != nil && i.redacted[p] == "" {
-			i.redacted[p] = p.mentions().Needs(pruneForInventory(head, document, p.reads.Inventory))
+		if p.inventory != nil && i.redacted[p] == "" {
+			i.redacted[p] = p.mentions().Needs(pruneForInventory(head, document, p.inventory))
 		}
 	}
 	path := inventoryPath(head)
@@ -135,10 +135,10 @@ func (i *inventory) publish(store storage.Store) error {
 
 func (i *inventory) inventoryGaps(p *program, known func(schema.GroupKind) bool) inventoryGaps {
 	var missing inventoryGaps
-	if p.reads.Inventory == nil {
+	if p.inventory == nil {
 		return missing
 	}
-	kinds := i.settings.kindsReadBy(p.reads.Inventory)
+	kinds := i.settings.kindsReadBy(p.inventory)
 	if len(kinds) == 0 {
 		caveat := "it reads Gatekeeper's inventory, but no Config or SyncSet syncs a kind that it looks for"
 		missing.caveats = append(missing.caveats, caveat)
@@ -174,11 +174,11 @@ func (e *Engine) learnSynced(kind schema.GroupKind, whole, pruned []byte) {
 
 // loadInventory gives the store the cluster's present objects of the kinds that a program reads.
 func (e *Engine) loadInventory(p *program) (inventoryGaps, error) {
-	if p.reads.Inventory == nil {
+	if p.inventory == nil {
 		return inventoryGaps{}, nil
 	}
 	gathered, known := newInventory(e.currentSettings(), p), map[schema.GroupKind]bool{}
-	for _, kind := range gathered.settings.kindsReadBy(p.reads.Inventory) {
+	for _, kind := range gathered.settings.kindsReadBy(p.inventory) {
 		var objects []*unstructured.Unstructured
 		objects, known[kind] = e.cluster.List(kind)
 		for _, object := range objects {
@@ -189,7 +189,7 @@ func (e *Engine) loadInventory(p *program) (inventoryGaps, error) {
 			if err != nil {
 				return inventoryGaps{}, err
 			}
-			e.learnSynced(kind, document, pruneForInventory(object, document, p.reads.Inventory))
+			e.learnSynced(kind, document, pruneForInventory(object, document, p.inventory))
 		}
 	}
 	return gathered.inventoryGaps(p, func(kind schema.GroupKind) bool { return known[kind] }), gathered.publish(e.store)

@@ -96,7 +96,7 @@ func (j *judge) apply(ctx context.Context, r *rule, matched []*Constraint, s *su
 	if err == nil {
 		missing, err = j.prepare(p)
 	}
-	if err == nil && s.namespaceUnknown && p.reads.Namespace {
+	if err == nil && s.namespaceUnknown && p.reads().Namespace {
 		err = unknownNamespace(s)
 	}
 	if err == nil {
@@ -149,7 +149,7 @@ func givesNoReason(message string) bool {
 
 func (j *judge) explain(ctx context.Context, r *rule, c *Constraint, s *subject) string {
 	p := r.explainer()
-	if p == nil || p.reads.Inventory != nil {
+	if p == nil || p.inventory != nil {
 		return ""
 	}
 	messages, _ := j.evaluate(ctx, p, []*Constraint{c}, s) // The verdict stands without it.

@@ -84,8 +84,12 @@ type program struct {
 	client *client.Client
 	driver drivers.Driver
 	// rego is nil for CEL.
-	rego  *ast.Compiler
-	reads reads.Policy
+	rego *ast.Compiler
+	// reads parses CEL a second time, and few checks need it. Inventory is its part that only Rego has.
+	reads     func() reads.Policy
+	inventory *reads.Tree
+	// isRepeatable and namesNamespace are for the memory of verdicts. The second may be true of a program that does not read it.
+	isRepeatable, namesNamespace bool
 	// mentions knows the field names in the code and the parameters.
 	mentions func() redact.Reader
 	// loaded holds each constraint as Gatekeeper has it, by name, and refused why it does not have the others.
@@ -146,13 +150,16 @@ func (p *program) addTemplate(t *template, engine string, store storage.Store) (
 		return err
 	}
 	if engine == celschema.Name {
-		p.reads = reads.CEL(t.cel())
+		p.reads = sync.OnceValue(func() reads.Policy { return reads.CEL(t.cel()) })
+		p.isRepeatable, p.namesNamespace = true, strings.Contains(fmt.Sprint(t.code(engine).Source.Value), "namespaceObject")
 		return nil
 	}
 	if p.rego, err = compileRego(*t.code(engine)); err != nil {
 		return err
 	}
-	p.reads = reads.Rego(p.rego, violationRef)
+	read := reads.Rego(p.rego, violationRef)
+	p.reads = func() reads.Policy { return read }
+	p.inventory, p.isRepeatable, p.namesNamespace = read.Inventory, read.Repeatable, read.Namespace
 	return nil
 }
 

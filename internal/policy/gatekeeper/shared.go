@@ -59,7 +59,7 @@ func programFor(t *template, engine string, constraints []*Constraint, store sto
 	}
 	common := sharedPrograms.get(key, func() compilation {
 		p, err := compile(t, engine, constraints, newStore())
-		if err == nil && p.reads.Inventory != nil {
+		if err == nil && p.inventory != nil {
 			p = nil
 		}
 		return compilation{p, err}
@@ -88,11 +88,11 @@ func (p *program) reviewOnce(ctx context.Context, s *subject) (map[string][]stri
 func (p *program) digestOf(s *subject) (_ digest, repeatable bool) {
 	review, _ := s.review() // Its error comes again.
 	request, isRequest := review.(*target.AugmentedReview)
-	if !isRequest || !p.reads.Repeatable || p.reads.Inventory != nil {
+	if !isRequest || !p.isRepeatable || p.inventory != nil {
 		return digest{}, false
 	}
 	seen := *request
-	if namespace := seen.Namespace; namespace != nil && !p.reads.Namespace {
+	if namespace := seen.Namespace; namespace != nil && !p.namesNamespace {
 		// Constraints match by these alone.
 		seen.Namespace = &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace.Name, Labels: namespace.Labels}}
 	}

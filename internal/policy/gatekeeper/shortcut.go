@@ -38,8 +38,8 @@ var errUnusual = errors.New("only the plain path can tell")
 var violationVar = ast.Var("violation")
 
 func newShortcut(e *Engine, p *program, inUnion bool) (*shortcut, error) {
-	s := &shortcut{engine: e, program: p, fromPruned: inUnion && !p.reads.Object.Whole(), parameters: map[string]*ast.Term{}}
-	if !p.reads.Repeatable {
+	s := &shortcut{engine: e, program: p, fromPruned: inUnion && !p.reads().Object.Whole(), parameters: map[string]*ast.Term{}}
+	if !p.isRepeatable {
 		return nil, errUnusual
 	}
 	if p.rego == nil {
@@ -62,7 +62,7 @@ func newShortcut(e *Engine, p *program, inUnion bool) (*shortcut, error) {
 }
 
 func (s *shortcut) evaluate(ctx context.Context, matched []*Constraint, of *subject) (map[string][]string, error) {
-	document, tree := of.pruned, s.program.reads.Object
+	document, tree := of.pruned, s.program.reads().Object
 	if !s.fromPruned {
 		document = of.document
 	}
@@ -113,7 +113,7 @@ func (s *shortcut) run(ctx context.Context, c *Constraint, document []byte, of *
 		Object: runtime.RawExtension{Raw: document},
 	}
 	var namespace map[string]any
-	if s.program.reads.Namespace {
+	if s.program.reads().Namespace {
 		var err error
 		if namespace, err = util.NamespaceToMap(of.namespace); err != nil {
 			return nil, err
