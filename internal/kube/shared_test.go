@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/randfill"
@@ -117,4 +118,20 @@ func FuzzSharingDecoder(f *testing.F) {
 			t.Errorf("%s gave %v", data, got)
 		}
 	})
+}
+
+func TestToUnstructuredAgreesWithKubernetesConverter(t *testing.T) {
+	fill := filler(2)
+	for range 50 {
+		for _, object := range []Object{&corev1.Pod{}, &corev1.Node{}, &corev1.Secret{}, &corev1.Service{}} {
+			fill.Fill(object)
+			want, wantErr := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+			got, err := ToUnstructured(object)
+			if err != nil || wantErr != nil {
+				t.Fatal(err, wantErr)
+			} else if diff := cmp.Diff(want, got.Object); diff != "" {
+				t.Fatal(diff)
+			}
+		}
+	}
 }

@@ -178,3 +178,11 @@ func TestChanceAndTimeArePinned(t *testing.T) {
 		t.Errorf("%s, then %s", first.Steps[0].Objects[1], second.Steps[0].Objects[1])
 	}
 }
+
+func TestKeysAndValuesComeInTheSameOrderEachTime(t *testing.T) {
+	Tree(t, EchoChart+"-- echo/templates/order.yaml --\n"+ConfigMap("order")+`
+{{- $map := dict "c" 3 "a" 1 "e" 5 "b" 2 "d" 4 }}
+data: {order: '{{ keys $map (dict "a" 0) | join "" }} {{ values $map | join "" }}'}
+`)
+	WantField(t, RenderClean(t, "echo"), "ConfigMap/order", "data", `{"order":"abcdea 12345"}`)
+}
