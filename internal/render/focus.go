@@ -57,6 +57,10 @@ func (i focused) Install(env install.Env, resource *install.Resource) ([]install
 	return nil, nil
 }
 
+func (i focused) Rehearse(env install.Env, resource *install.Resource) bool {
+	return i.focus.follows(resource) && i.Installer.Rehearse(env, resource)
+}
+
 // dropContext leaves, of the applications that were not asked for, only what may keep them from delivering the others.
 func (p *Plan) dropContext(result *finding.Cluster) {
 	if len(p.Context) == 0 {

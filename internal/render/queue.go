@@ -26,6 +26,8 @@ type queue struct {
 	onProgress func(done, total int)
 	// comparesRevisions asks for the plan's Unrendered.
 	comparesRevisions bool
+	// renders is how many charts had been rendered at the last rehearsal.
+	renders int
 }
 
 func newQueue(env install.Env) *queue {
@@ -39,6 +41,8 @@ func newQueue(env install.Env) *queue {
 type queued struct {
 	*install.Resource
 	done, postponed bool
+	// rehearsed is set once rehearse has found out whether it has a chart.
+	rehearsed, hasChart bool
 	// provides is what it would have made when it was postponed.
 	provides map[install.Key]bool
 	// dependsOnReported means that its dependsOn cannot be met, and is no longer waited for.
@@ -106,6 +110,7 @@ func (q *queue) installResources() error {
 		var err error
 		switch {
 		case next != nil:
+			q.rehearse(next)
 			err = q.attempt(next, len(ready) > 1)
 		case len(ready) > 0:
 			err = q.attempt(firstIndependent(ready), false)

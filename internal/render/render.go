@@ -62,6 +62,7 @@ func renderOnce(ctx context.Context, inputs []string, options Options, target in
 	out := install.NewOutput()
 	q := newQueue(install.Env{Files: files, Cluster: install.NewCluster(target), Out: out, Scrubber: options.Scrubber, Installers: all})
 	cores := semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0)))
+	files.Ahead = helm.NewAhead(tasks, cores)
 	q.startTasks = func() { out.StartTasks(tasks, cores) }
 	if q.comparesRevisions = options.Revision != nil; options.OnProgress != nil {
 		q.onProgress = options.OnProgress

@@ -65,8 +65,18 @@ func (app *application) keyOf(object *manifest.Object) install.Key {
 
 func (c controller) syncApplication(one *install.Resource) ([]install.Step, error) {
 	app := &application{controller: c, Resource: one, home: home{namespace: one.Key.Namespace}, permitted: map[string]bool{}}
-	if err := one.DecodeSpec(&app.spec); err != nil {
+	if err := app.readSpec(); err != nil {
 		return nil, err
+	}
+	app.warnOfStrayOptions()
+	app.checkIgnoreRules()
+	return app.syncToDestination()
+}
+
+func (app *application) readSpec() error {
+	one := app.Resource
+	if err := one.DecodeSpec(&app.spec); err != nil {
+		return err
 	}
 	add := func(spec sourceSpec, field, path string) {
 		written := gjson.GetBytes(one.JSON, path).Raw
@@ -82,14 +92,28 @@ func (c controller) syncApplication(one *install.Resource) ([]install.Step, erro
 	case app.spec.Source != nil:
 		add(*app.spec.Source, "spec.source", "spec.source")
 	default:
-		return nil, one.Invalid("spec", "it has neither source nor sources")
+		return one.Invalid("spec", "it has neither source nor sources")
 	}
 	if destination := app.spec.Destination; (destination.Server == "") == (destination.Name == "") {
-		return nil, one.Invalid("spec.destination", "its destination must have either server or name")
+		return one.Invalid("spec.destination", "its destination must have either server or name")
 	}
-	app.warnOfStrayOptions()
-	app.checkIgnoreRules()
-	return app.syncToDestination()
+	return nil
+}
+
+// rehearse starts the first chart of an Application that goes where this one has gone. Any other may be for another cluster.
+func (app *application) rehearse(env install.Env, one *install.Resource) bool {
+	next := &application{controller: controller{env: env}, Resource: one, home: app.home, settings: app.settings}
+	went, goes := &app.spec.Destination, &next.spec.Destination
+	if next.readSpec() != nil || one.Key.Namespace != app.Key.Namespace || goes.Name != went.Name || goes.Server != went.Server {
+		return false
+	}
+	for _, source := range next.sources {
+		if source.Chart != "" || !isBlank(source.Helm) {
+			_, _ = source.render() // Its turn meets the same fault.
+			return true
+		}
+	}
+	return false
 }
 
 // manifests renders every source. Of two objects with one identity, the later counts. It returns nil, with no error,

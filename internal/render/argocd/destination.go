@@ -18,6 +18,8 @@ const secretTypeLabel = "argocd.argoproj.io/secret-type"
 
 // destinations settles which of Argo CD's clusters the checked one is.
 type destinations struct {
+	// last is the latest Application for the checked cluster, or nil.
+	last *application
 	// met lists those to which Applications deploy anything but Applications.
 	met []string
 	// chosen is "" until it is settled, and used is set once an Application has gone there.
@@ -119,7 +121,7 @@ func (app *application) syncToDestination() ([]install.Step, error) {
 	if len(delivered) == 0 {
 		state.chosen = own
 	}
-	state.used = true
+	state.used, state.last = true, app
 	app.env.Out.Routing.Taken = append(app.env.Out.Routing.Taken, app.routedTo(own))
 	if err != nil || objects == nil {
 		return nil, err

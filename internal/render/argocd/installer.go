@@ -100,6 +100,10 @@ func (i *Installer) Install(env install.Env, resource *install.Resource) ([]inst
 	return steps, err
 }
 
+func (i *Installer) Rehearse(env install.Env, resource *install.Resource) bool {
+	return resource.Key.GroupKind == applicationKind && i.destinations.last != nil && i.destinations.last.rehearse(env, resource)
+}
+
 func (i *Installer) Finish(env install.Env) error {
 	ended := i.destinations
 	learnt := !env.Files.Surveying() && i.memory.learnLate(env)

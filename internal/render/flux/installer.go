@@ -4,6 +4,7 @@ package flux
 
 import (
 	"cmp"
+	"maps"
 	"strings"
 
 	"github.com/fluxcd/pkg/sourceignore/gitignore"
@@ -125,6 +126,18 @@ func (i *Installer) Install(env install.Env, resource *install.Resource) ([]inst
 		return r.reconcileKustomization()
 	}
 	return r.reconcileResourceSet()
+}
+
+func (i *Installer) Rehearse(env install.Env, resource *install.Resource) bool {
+	if resource.Key.GroupKind != helmReleaseKind {
+		return false
+	}
+	own := *i
+	own.running, own.exists = maps.Clone(i.running), maps.Clone(i.exists)
+	r := &reconciler{Installer: &own, env: env, resource: resource}
+	r.controller = r.findController()
+	_, _ = r.reconcileHelmRelease() // Install meets the same fault.
+	return true
 }
 
 func (i *Installer) Finish(env install.Env) error {

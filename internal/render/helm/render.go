@@ -97,6 +97,14 @@ func Render(env install.Env, job Job) (*Rendered, error) {
 		return rendered, onlyExceeded(err)
 	}
 	revision, _ := env.Files.Revision.(*Revision)
+	ahead, _ := env.Files.Ahead.(*Ahead)
+	if env.Files.Rehearsing {
+		if met := revision.treatmentOf(job); !met.isLeft && !met.wasRendered {
+			job.SkipSchema = job.SkipSchema || unfollowedReference(job.Chart.Chart, env.Files.Offline) != ""
+			ahead.start(job)
+		}
+		return nil, nil
+	}
 	met := revision.meet(job)
 	if met.isLeft {
 		return nil, nil
@@ -124,7 +132,7 @@ func Render(env install.Env, job Job) (*Rendered, error) {
 	}
 	lookups := lookupRecord{}
 	job.Target = lookups.recording(job.Target)
-	rendered, err := revision.run(job, met, values, lookups)
+	rendered, err := revision.run(job, met, lookups, func() (*Rendered, error) { return ahead.run(job, values) })
 	switch _, invalid := errors.AsType[*schemaError](err); {
 	case limit.IsExceeded(err):
 		return nil, err

@@ -100,8 +100,16 @@ func (r *Revision) Misjudged() (isLeft, isUnjudged bool) {
 	return isLeft, isUnjudged
 }
 
-// meet decides on a job. The revision may be nil.
+// meet decides on a job, and notes that this pass has it. The revision may be nil.
 func (r *Revision) meet(job Job) treatment {
+	met := r.treatmentOf(job)
+	if met.digest != (jobDigest{}) {
+		r.met[met.digest] = met
+	}
+	return met
+}
+
+func (r *Revision) treatmentOf(job Job) treatment {
 	if r == nil {
 		return treatment{}
 	}
@@ -117,21 +125,20 @@ func (r *Revision) meet(job Job) treatment {
 	met := treatment{digest: digest, job: job, isUnjudged: isSame && !r.JudgesAll}
 	met.isLeft = met.isUnjudged && !job.TemplateOnly && r.IsSettled != nil && r.IsSettled(job)
 	_, met.wasRendered = r.renders[digest]
-	r.met[digest] = met
 	return met
 }
 
-// run is Job.run, unless that has been done with the same answers to its lookups.
-func (r *Revision) run(job Job, met treatment, values map[string]any, lookups lookupRecord) (*Rendered, error) {
+// run renders a job, unless that has been done with the same answers to its lookups.
+func (r *Revision) run(job Job, met treatment, lookups lookupRecord, render func() (*Rendered, error)) (*Rendered, error) {
 	if met.digest == (jobDigest{}) {
-		return job.run(values)
+		return render()
 	}
 	kept, isKept := r.renders[met.digest]
 	if !isKept || slices.ContainsFunc(kept.lookups.inOrder(), func(asked [4]string) bool {
 		_, err := job.Target.Lookup(asked[0], asked[1], asked[2], asked[3])
 		return err != nil || !reflect.DeepEqual(lookups[asked], kept.lookups[asked])
 	}) {
-		rendered, err := job.run(values)
+		rendered, err := render()
 		if err != nil {
 			return nil, err
 		}

@@ -31,6 +31,9 @@ type Files struct {
 	Revision any
 	// Builds, unless it is nil, is a kustomize.Builds.
 	Builds any
+	// Ahead, unless it is nil, is a *helm.Ahead. While Rehearsing, a chart's render is only started there.
+	Ahead      any
+	Rehearsing bool
 
 	// claimed holds the files that installers read. It is nil but in a survey.
 	claimed   map[string]bool

@@ -32,6 +32,8 @@ type Installer interface {
 	Declare(resource *Resource) Declared
 	// Install returns the steps of a resource that Deploys. It may be called again, once others have been installed.
 	Install(env Env, resource *Resource) ([]Step, error)
+	// Rehearse goes as far as the render of a resource's chart, and changes nothing of its own. It is false if there is no chart.
+	Rehearse(env Env, resource *Resource) bool
 	// Finish ends a pass over the inputs, and makes the installer ready for the next. It may return ErrRenderAgain.
 	Finish(env Env) error
 
@@ -99,4 +101,5 @@ func (NoResources) Namespace() string                      { return "" }
 func (NoResources) Role(schema.GroupKind) Role             { return Foreign }
 func (NoResources) Declare(*Resource) Declared             { return Declared{} }
 func (NoResources) Install(Env, *Resource) ([]Step, error) { return nil, nil }
+func (NoResources) Rehearse(Env, *Resource) bool           { return false }
 func (NoResources) Finish(Env) error                       { return nil }
