@@ -22,8 +22,10 @@ type Platform struct {
 
 // PodSecurityDefaults is the PodSecurity plugin's configuration, with the platform and the rule that it comes from.
 type PodSecurityDefaults struct {
-	Enforce     psa.Level
-	Exempt      []string
+	Enforce psa.Level
+	Exempt  []string
+	// MayBeExempt has the gap of each namespace of which that is not known.
+	MayBeExempt map[string]finding.Gap
 	Title, Rule string
 }
 
@@ -82,4 +84,11 @@ func (r *review) judgedByPlatform(pod *corev1.Pod, labels map[string]string, pol
 	}
 	r.Findings[len(r.Findings)-1].Rule = defaults.Rule
 	return true
+}
+
+// doubtByExemption takes back the refusals from an index on, if the platform may not judge the namespace at all.
+func (r *review) doubtByExemption(from int) {
+	if gap, isOpen := r.Platform.PodSecurity.MayBeExempt[r.object.GetNamespace()]; isOpen {
+		r.doubtWith(from, gap)
+	}
 }

@@ -48,6 +48,7 @@ func (r *review) checkPodSecurity() {
 	before := len(r.Findings)
 	policy, stated, settled := r.judgedBySettings(versioned.(*corev1.Pod), labels)
 	if !stated {
+		defer r.doubtByExemption(before) // An exemption overrides the namespace's label too.
 		policy, _ = namespacePolicy(labels)
 		settled = r.judgedByPlatform(versioned.(*corev1.Pod), labels, policy)
 	}

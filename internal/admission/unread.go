@@ -12,10 +12,15 @@ import (
 
 // doubt turns the errors from an index on into warnings, since they rest on objects that were not read.
 func (r *Response) doubt(from int, subject finding.Object, what, why string) {
+	r.doubtWith(from, finding.Gap{Code: finding.NotRead, Subject: subject, What: what, Why: why, Blocking: true})
+}
+
+// doubtWith turns the errors from an index on into warnings that depend on a gap.
+func (r *Response) doubtWith(from int, gap finding.Gap) {
 	for i := from; i < len(r.Findings); i++ {
 		if found := &r.Findings[i]; found.IsError() {
-			found.Severity, found.Message = finding.Warning, found.Message+"; but this depends on "+what
-			r.Gaps = append(r.Gaps, finding.Gap{Code: finding.NotRead, Subject: subject, What: what, Why: why, Blocking: true})
+			found.Severity, found.Message = finding.Warning, found.Message+"; but this depends on "+gap.What
+			r.Gaps = append(r.Gaps, gap)
 		}
 	}
 }

@@ -197,17 +197,35 @@ type Mark struct {
 
 // PodSecurity is the PodSecurity plugin's configuration.
 type PodSecurity struct {
-	Enforce string   `yaml:"enforce" required:"" enum:"privileged,baseline,restricted" doc:"The level of a namespace that has no label."`
-	Exempt  []string `yaml:"exempt" doc:"Namespaces that are not judged at all."`
-	Source  string   `yaml:"source" required:"" doc:"A key of sources."`
+	Enforce  string      `yaml:"enforce" required:"" enum:"privileged,baseline,restricted" doc:"The level of a namespace that has no label."`
+	Releases Releases    `yaml:"releases" doc:"The releases that have these defaults, if not all do."`
+	Exempt   []string    `yaml:"exempt" doc:"Namespaces that are not judged at all."`
+	ExemptIn []Exemption `yaml:"exemptIn" doc:"Namespaces that only some releases exempt."`
+	Source   string      `yaml:"source" required:"" doc:"A key of sources."`
+}
+
+// Exemption is a namespace that some releases exempt from Pod Security.
+type Exemption struct {
+	Namespace string   `yaml:"namespace" required:"" doc:"The namespace's name."`
+	Releases  Releases `yaml:"releases" required:"" doc:"The releases that exempt it."`
+}
+
+// Releases are those in any of some ranges. Nil stands for all.
+type Releases []ReleaseRange
+
+// ReleaseRange is a run of a platform's releases, by their versions of Kubernetes.
+type ReleaseRange struct {
+	From   string `yaml:"from" doc:"The first release, such as '1.34', 1.34.6 or 1.34.6+rke2r2."`
+	Before string `yaml:"before" doc:"The first release that is no longer in the range."`
 }
 
 // NodePath is where a platform's nodes keep something that pods mount.
 type NodePath struct {
-	Of     string   `yaml:"of" required:"" enum:"kubelet,containerd,cniBin,cniConf" doc:"The kubelet's folder, containerd's socket, or a folder of the network plugins."`
-	Path   Words    `yaml:"path" required:"" doc:"Where it is, and then any other path that leads there."`
-	When   Template `yaml:"when" is:"boolean" doc:"Whether that holds in this cluster."`
-	Source string   `yaml:"source" required:"" doc:"A key of sources."`
+	Of       string   `yaml:"of" required:"" enum:"kubelet,containerd,cniBin,cniConf" doc:"The kubelet's folder, containerd's socket, or a folder of the network plugins."`
+	Path     Words    `yaml:"path" required:"" doc:"Where it is, and then any other path that leads there."`
+	Releases Releases `yaml:"releases" doc:"The releases that keep it there, if not all do."`
+	When     Template `yaml:"when" is:"boolean" doc:"Whether that holds in this cluster."`
+	Source   string   `yaml:"source" required:"" doc:"A key of sources."`
 }
 
 // Advice is added to that of some findings.

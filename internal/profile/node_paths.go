@@ -41,11 +41,32 @@ var sought = map[string]struct {
 	},
 }
 
-// paths returns those that hold in this cluster.
-func (s *Site) paths() []NodePath {
-	return slices.DeleteFunc(slices.Clone(s.Paths), func(p NodePath) bool {
-		return !(&reading{scope: s.scope(nil, nil, false)}).holds(p.When)
-	})
+// paths returns those that hold in this cluster. Where the version leaves several places open, each counts as right.
+func (s *Site) paths() (paths []NodePath) {
+	for _, p := range s.Paths {
+		if some, _ := p.Releases.include(s.versions); !some || !(&reading{scope: s.scope(nil, nil, false)}).holds(p.When) {
+			continue
+		}
+		if i := slices.IndexFunc(paths, func(other NodePath) bool { return other.Of == p.Of }); i >= 0 && p.Releases != nil {
+			paths[i].Path = slices.Concat(paths[i].Path, p.Path)
+		} else {
+			paths = append(paths, p)
+		}
+	}
+	return paths
+}
+
+// takenPlace returns where a host path takes something to be: in a usual place, or in that of some of the platform's releases.
+func (s *Site) takenPlace(of, hostPath string) string {
+	for _, p := range s.Paths {
+		if p.Of == of && p.Releases != nil && under(hostPath, p.Path[0]) {
+			return p.Path[0]
+		}
+	}
+	if taken := sought[of].pattern.FindStringSubmatch(hostPath); taken != nil {
+		return taken[1]
+	}
+	return ""
 }
 
 // path returns where the platforms keep something, or else its usual place.
@@ -94,8 +115,8 @@ func (s *Site) misplaced(pod *corev1.Pod) (findings []finding.Finding) {
 		}
 		for _, n := range mounted {
 			have := onNode(pod.Spec.Volumes[n].HostPath.Path)
-			taken := what.pattern.FindStringSubmatch(have)
-			if taken == nil || isRight(n) {
+			taken := s.takenPlace(p.Of, have)
+			if taken == "" || isRight(n) {
 				continue
 			}
 			right := p.Path[0]
@@ -107,7 +128,7 @@ func (s *Site) misplaced(pod *corev1.Pod) (findings []finding.Finding) {
 				Code: finding.PlatformRule, Severity: finding.Warning, Rule: rule, Field: fmt.Sprintf("spec.volumes[%d]", n),
 				Message: fmt.Sprintf("it mounts %s, and %s keeps %s at %s unless it is told otherwise, so %s (platform rule %s)",
 					pod.Spec.Volumes[n].HostPath.Path, s.Title, what.title, p.Path[0], what.effect, rule),
-				Advice: fmt.Sprintf("Mount %s; most charts have a value for %s.", right+strings.TrimPrefix(have, taken[1]), what.title),
+				Advice: fmt.Sprintf("Mount %s; most charts have a value for %s.", right+strings.TrimPrefix(have, taken), what.title),
 			})
 		}
 	}

@@ -27,6 +27,14 @@ func (p *Platform) prepare() error {
 			return fmt.Errorf("detect[%d]: %w", i, err)
 		}
 	}
+	if err := p.PodSecurity.verify(); err != nil {
+		return err
+	}
+	for i, path := range p.Paths {
+		if err := path.Releases.verify(); err != nil {
+			return fmt.Errorf("paths[%d].releases: %w", i, err)
+		}
+	}
 	p.host.Name, p.host.File = p.Name, p.File
 	for i := range p.Rules {
 		if err := p.Rules[i].prepare(&p.host); err != nil {
@@ -85,6 +93,8 @@ type Site struct {
 	nodes map[string]bool
 	// evidence says how it was recognised.
 	evidence string
+	// versions are those that its servers and nodes run.
+	versions []string
 }
 
 // Sites are a cluster's platforms.
@@ -102,7 +112,7 @@ func (s *Set) Sites(v *View) (sites Sites) {
 			site.evidence = "named by --platform"
 		}
 		if site.evidence != "" {
-			site.Platform = e.load().(*Platform)
+			site.Platform, site.versions = e.load().(*Platform), versionsOf(v.cluster, site.nodes)
 			sites = append(sites, site)
 		}
 	}

@@ -37,9 +37,11 @@ func (s *Simulation) follow(profiles *profile.Set) {
 	}
 	s.manager.Sites = s.sites
 	for _, site := range s.sites {
-		if defaults := site.PodSecurity; defaults != nil {
+		if site.SetsPodSecurity() {
+			exempt, undecided := site.Exemptions()
 			s.server.Platform.PodSecurity = admission.PodSecurityDefaults{
-				Enforce: psa.Level(defaults.Enforce), Exempt: defaults.Exempt, Title: site.Title, Rule: site.Name + "/pod-security",
+				Enforce: psa.Level(site.PodSecurity.Enforce), Exempt: exempt, MayBeExempt: undecided,
+				Title: site.Title, Rule: site.PodSecurityRule(),
 			}
 		}
 	}

@@ -15,8 +15,16 @@ variables:
   balancers: ${cluster.list('DaemonSet.apps', 'kube-system').filter(d, d.metadata.name.startsWith('svclb-'))}
 paths:
   - {of: containerd, path: /run/k3s/containerd/containerd.sock, source: containerd}
-  # The releases of October 2024 (1.28.15, 1.29.10, 1.30.6 and 1.31.2) brought data/cni. Older ones have only data/current/bin.
-  - {of: cniBin, path: [/var/lib/rancher/k3s/data/cni, /var/lib/rancher/k3s/data/current/bin], when: "${hasFlannel}", source: plugins}
+  - of: cniBin
+    path: /var/lib/rancher/k3s/data/cni
+    releases: [{from: 1.28.15, before: "1.29"}, {from: 1.29.10, before: "1.30"}, {from: 1.30.6, before: "1.31"}, {from: 1.31.2}]
+    when: ${hasFlannel}
+    source: plugins
+  - of: cniBin
+    path: /var/lib/rancher/k3s/data/current/bin
+    releases: [{before: 1.28.15}, {from: "1.29", before: 1.29.10}, {from: "1.30", before: 1.30.6}, {from: "1.31", before: 1.31.2}]
+    when: ${hasFlannel}
+    source: plugins
   - {of: cniConf, path: /var/lib/rancher/k3s/agent/etc/cni/net.d, when: "${hasFlannel}", source: plugins}
 rules:
   # Labels can put the two Services on different pools of nodes, so this is no error.
