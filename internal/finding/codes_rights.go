@@ -7,7 +7,8 @@ var (
 		Summary: "The user who installs may not make a request that the install needs.",
 		Explanation: `The user is that of --as, or the service account that Flux or Argo CD impersonates. An installer needs more than
 create: it reads an object first, patches one that exists, and deletes what has left the source. Server-side apply needs patch for a new
-object too. Helm also lists, creates and updates the Secrets that hold its records.`,
+object too. Helm also lists, creates and updates the Secrets that hold its records. Without update a first install still exits 0, so that
+is a warning. The release then stays pending, and no upgrade works.`,
 		Advice: "Give the user that right, or leave the object out and have an administrator install it.",
 	})
 	InstallerEscalates = Define(Entry{
