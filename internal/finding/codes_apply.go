@@ -44,7 +44,8 @@ working.`,
 		Summary: "It is not known which program has set the fields of an object.",
 		Explanation: "An update removes the fields that the installer no longer sets, and keeps the fields of other programs. An " +
 			"older snapshot does not say who set which field, and nor does a dump without managedFields. willrun then assumes that the " +
-			"installer owns the object. It gives this gap where that assumption could change the result.",
+			"installer owns the object. It gives this gap where that assumption could change the result, as when a server-side apply " +
+			"changes a field that another program may own.",
 		Advice: "Take a new snapshot, or check against the live cluster.",
 	})
 	ValuesMisread = Define(Entry{

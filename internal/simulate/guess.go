@@ -142,30 +142,16 @@ func (d *sending) doubtGuess(o *outcome, response *admission.Response) error {
 			return nil
 		}
 	}
-	if isSnapshot && o.how.Method == install.ServerSide && !o.how.ForceConflicts && changesReplicas(o.sent, d.request.Old) {
-		response.Gaps = append(response.Gaps, d.ownersGap(what, true))
-	} else if isSnapshot && o.how.Method == install.ServerSide && !o.how.ForceConflicts {
-		gap := d.ownersGap("conflicts with other field managers", false)
-		gap.Subject = finding.Object{Kind: finding.ClusterKind}
-		response.Gaps = append(response.Gaps, gap)
-	}
-	return nil
-}
-
-// changesReplicas is the sign of the commonest conflict: someone has scaled the workload.
-func changesReplicas(wanted, old kube.Object) bool {
-	switch wanted := wanted.(type) {
-	case *appsv1.Deployment:
-		return !ptr.Equal(wanted.Spec.Replicas, old.(*appsv1.Deployment).Spec.Replicas)
-	case *appsv1.StatefulSet:
-		return !ptr.Equal(wanted.Spec.Replicas, old.(*appsv1.StatefulSet).Spec.Replicas)
-	}
-	return false
+	gaps, err := d.doubtConflicts(o)
+	response.Gaps = append(response.Gaps, gaps...)
+	return err
 }
 
 func (d *sending) ownersGap(what string, blocking bool) finding.Gap {
 	why := "the snapshot does not say how its objects were applied; take a new one"
 	switch {
+	case !applied.Matters(d.held):
+		why = "willrun does not keep who owns the fields of a pod, a node or what a controller makes"
 	case len(d.held.GetManagedFields()) > 0:
 		why = "what the installer applied last could not be read, or is of another version of the kind"
 	case d.cluster.Redactor == nil:
