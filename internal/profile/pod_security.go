@@ -45,7 +45,8 @@ func (s *Site) Exemptions() (exempt []string, undecided map[string]finding.Gap) 
 			undecided[exemption.Namespace] = finding.Gap{
 				Code: finding.ProfileUndecided, Subject: finding.ProfileNamed(s.PodSecurityRule()), Blocking: true,
 				What: "whether " + s.Title + " exempts namespace " + exemption.Namespace,
-				Why:  "only some releases do, and " + openVersion(s.versions) + ", or state podSecurity under apiServer in the configuration",
+				Why: "only some releases do, and " + openVersion(s.versions) +
+					", or state podSecurity under apiServer in the configuration",
 			}
 		}
 	}

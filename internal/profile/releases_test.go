@@ -41,7 +41,8 @@ func TestRKE2ExemptsByRelease(t *testing.T) {
 		for _, namespace := range slices.Sorted(maps.Keys(undecided)) {
 			exempt = append(exempt, namespace+"?")
 		}
-		expect(t, "the exemptions of "+versions, strings.NewReplacer("-operator", "", "-system", "").Replace(strings.Join(exempt, " ")), want)
+		got := strings.NewReplacer("-operator", "", "-system", "").Replace(strings.Join(exempt, " "))
+		expect(t, "the exemptions of "+versions, got, want)
 	}
 }
 

@@ -58,7 +58,9 @@ func (d *sending) doubtConflicts(o *outcome) ([]finding.Gap, error) {
 }
 
 // overwritten returns the fields that get another value. One that a snapshot hides may.
-func (d *sending) overwritten(manager *admission.FieldManager, sent *unstructured.Unstructured, guessed kube.Object) (all []fieldpath.Path) {
+func (d *sending) overwritten(
+	manager *admission.FieldManager, sent *unstructured.Unstructured, guessed kube.Object,
+) (all []fieldpath.Path) {
 	live := d.request.Old
 	if hidden := d.revealed.Unassumed; hidden != nil && hidden.GetObjectKind().GroupVersionKind() == d.written.GVK {
 		live = hidden
@@ -91,9 +93,9 @@ func (d *sending) othersMayOwn(field fieldpath.Path, installer string) bool {
 	if part.String() == ".metadata" && len(field) > 1 {
 		part = field[1]
 	}
-	owners := applied.Owners(d.held)
+	owners, key := applied.Owners(d.held), `"f:`+strings.TrimPrefix(part.String(), ".")+`"`
 	return len(owners) == 0 || slices.ContainsFunc(owners, func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Manager != installer && strings.Contains(entry.FieldsV1.GetRawString(), `"f:`+strings.TrimPrefix(part.String(), ".")+`"`)
+		return entry.Manager != installer && strings.Contains(entry.FieldsV1.GetRawString(), key)
 	})
 }
 

@@ -87,9 +87,10 @@ func newTenant(t *testing.T, plane *controlplane.ControlPlane, version int, verb
 ---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: tenant},
   roleRef: {kind: Role, name: tenant}, subjects: [{kind: User, name: tenant}]}`, verbs))
+	const template = `{apiVersion: v1, kind: ConfigMap, metadata: {name: app}, data: {r: "{{ .Release.Revision }}"}}`
 	u.must(os.CopyFS(u.chart, fstest.MapFS{
 		"Chart.yaml":         {Data: []byte("{apiVersion: v2, name: app, version: 1.0.0}")},
-		"templates/all.yaml": {Data: []byte(`{apiVersion: v1, kind: ConfigMap, metadata: {name: app}, data: {r: "{{ .Release.Revision }}"}}`)},
+		"templates/all.yaml": {Data: []byte(template)},
 	}))
 	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
 		User: asTenant, ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: u.namespace, Verb: "list", Resource: "secrets"},
