@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// SharingDecoder is Decode for the pods and nodes of a whole cluster. What is written alike in several of them,
+// SharingDecoder is Decode for the pods, nodes and CRDs of a whole cluster. What is written alike in several of them,
 // such as a replica's labels, probes and resources, is decoded once and shared. So the objects must never be
 // changed, nor be read on another goroutine until the last is decoded. The zero value is ready for use.
 type SharingDecoder struct {
@@ -22,6 +23,8 @@ type SharingDecoder struct {
 var sharingKinds = map[schema.GroupVersionKind]reflect.Type{
 	corev1.SchemeGroupVersion.WithKind("Pod"):  reflect.TypeFor[corev1.Pod](),
 	corev1.SchemeGroupVersion.WithKind("Node"): reflect.TypeFor[corev1.Node](),
+
+	apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"): reflect.TypeFor[apiextensionsv1.CustomResourceDefinition](),
 }
 
 // Decode takes valid JSON, and returns what the package's Decode would, without managedFields. It returns nil for any
@@ -101,6 +104,8 @@ const (
 	asString
 	byField
 	byItem
+	// asSchema is for a CRD's schema, which Kubernetes' decoder would read again at each depth.
+	asSchema
 	unread
 )
 
@@ -111,12 +116,15 @@ var ownItems = []reflect.Type{
 	reflect.TypeFor[corev1.VolumeMount](), reflect.TypeFor[corev1.ContainerStatus](), reflect.TypeFor[corev1.VolumeMountStatus](),
 	reflect.TypeFor[corev1.PodCondition](), reflect.TypeFor[corev1.PodIP](), reflect.TypeFor[corev1.HostIP](),
 	reflect.TypeFor[corev1.NodeCondition](), reflect.TypeFor[corev1.ContainerImage](), reflect.TypeFor[metav1.ManagedFieldsEntry](),
+	reflect.TypeFor[apiextensionsv1.CustomResourceDefinitionVersion](),
 }
 
 func newPlace(goType reflect.Type) *place {
 	switch {
 	case goType == reflect.TypeFor[*metav1.FieldsV1]():
 		return &place{method: unread}
+	case slices.Contains(schemaHolders, goType):
+		return &place{method: asSchema}
 	case goType == reflect.TypeFor[corev1.ResourceRequirements](): // Requests default to the limits beside them.
 	case reflect.PointerTo(goType).Implements(reflect.TypeFor[json.Unmarshaler]()):
 	case goType.Kind() == reflect.String:

@@ -18,6 +18,8 @@ type scan struct {
 	sawUnknown bool
 	// strings holds recent strings by their hash.
 	strings [1024]string
+	// schemas and validations are the places of every schema at any depth, and of what holds the topmost.
+	schemas, validations *place
 }
 
 var stringSeed = maphash.MakeSeed()
@@ -45,6 +47,8 @@ func (s *scan) value(p *place, target reflect.Value) bool {
 		return s.fields(p, target)
 	case p.method == byItem && first == '[':
 		return s.items(p, target)
+	case p.method == asSchema && first == '{':
+		return s.schemaIn(target)
 	case p.method == asString && first == '"':
 		if end := s.at + 1 + len(p.lastString); s.has(s.at+1, p.lastString) && s.has(end, `"`) {
 			s.at = end + 1

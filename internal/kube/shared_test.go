@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -32,8 +33,34 @@ func filler(seed int64) *randfill.Filler {
 			*q = resource.MustParse([]string{"1", "1500u"}[c.Intn(2)])
 		},
 		func(v *intstr.IntOrString, c randfill.Continue) { *v = intstr.FromInt32(c.Int31n(2)) },
+		func(j *apiextensionsv1.JSON, _ randfill.Continue) { j.Raw = []byte(`[1]`) },
+		func(s *jsonSchema, c randfill.Continue) { *s = randomSchema(c, 3) },
 		func(f *metav1.FieldsV1, _ randfill.Continue) { _ = f.UnmarshalJSON([]byte(`{"k:{\"a\":\"]\\\"}":{}}`)) },
 	)
+}
+
+func randomSchema(c randfill.Continue, depth int) (schema jsonSchema) {
+	c.Fill(&schema.Description)
+	c.Fill(&schema.Required)
+	c.Fill(&schema.Default)
+	c.Fill(&schema.XValidations)
+	for range depth {
+		switch below := randomSchema(c, depth-1); c.Intn(8) {
+		case 0:
+			schema.Items = &apiextensionsv1.JSONSchemaPropsOrArray{Schema: &below}
+		case 1:
+			schema.Items = &apiextensionsv1.JSONSchemaPropsOrArray{JSONSchemas: []jsonSchema{below}}
+		case 2:
+			schema.AdditionalProperties = &apiextensionsv1.JSONSchemaPropsOrBool{Schema: &below}
+		case 3:
+			schema.AdditionalProperties = &apiextensionsv1.JSONSchemaPropsOrBool{Allows: c.Bool()}
+		case 4:
+			schema.Not, schema.AnyOf = &below, []jsonSchema{below}
+		default:
+			schema.Properties = Merged(schema.Properties, map[string]jsonSchema{[]string{"a", "items", "$ref"}[c.Intn(3)]: below})
+		}
+	}
+	return schema
 }
 
 func decodedInFull(t *testing.T, kind schema.GroupVersionKind, data []byte) Object {

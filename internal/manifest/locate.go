@@ -51,6 +51,9 @@ func (d Document) Locate(path string) Source {
 	return Source{File: d.Source.File, Line: d.written.firstLine + line - 1}
 }
 
+// IsPatched reports whether other files than its own have written parts of the document.
+func (d Document) IsPatched() bool { return len(d.patches) > 0 }
+
 // descend follows path as far as it is written, and returns that value with the line of its key.
 func descend(node *yaml.Node, path string) (*yaml.Node, int) {
 	if node == nil {

@@ -30,6 +30,8 @@ type entry struct {
 	makes func() []Maker
 	// marks are a platform's.
 	marks func() []Mark
+	// words holds the answers of mayHave.
+	words sync.Map
 }
 
 func builtInEntry(file string, text []byte) *entry {
@@ -129,7 +131,14 @@ func lineAfter(text []byte, start string) string {
 
 // mayHave reports whether the profile may have one of the words.
 func (e *entry) mayHave(words ...string) bool {
-	return e.text == nil || slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(e.text, []byte(word)) })
+	return e.text == nil || slices.ContainsFunc(words, func(word string) bool {
+		has, isKnown := e.words.Load(word)
+		if !isKnown {
+			has = bytes.Contains(e.text, []byte(word))
+			e.words.Store(word, has)
+		}
+		return has.(bool)
+	})
 }
 
 // mayRun reports whether a container of the pod, which may be nil, has the operator's image.

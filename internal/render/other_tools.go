@@ -19,8 +19,8 @@ import (
 // otherTool is a program that makes manifests from files which willrun cannot follow.
 type otherTool struct {
 	name string
-	// file matches the end of a path, and content tells the tool's file from another of that name.
-	file, content *regexp.Regexp
+	// file matches a file's name, and content tells the tool's file from another of that name.
+	file, content func() *regexp.Regexp
 	// instead says how to have it checked.
 	instead string
 	covers  coverage
@@ -40,8 +40,12 @@ const (
 func tool(name, file, content, instead string, covers coverage) *otherTool {
 	return &otherTool{
 		name: name, instead: instead, covers: covers,
-		file: regexp.MustCompile(`(^|/)(` + file + `)$`), content: regexp.MustCompile(`(?m)` + content),
+		file: onDemand(`^(?:` + file + `)$`), content: onDemand(`(?m)` + content),
 	}
+}
+
+func onDemand(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
 func typed(other *otherTool) *otherTool {
@@ -103,14 +107,14 @@ var topLevelType = regexp.MustCompile(`(?m)^["']?apiVersion["']?\s*:`)
 // toolOf returns the tool whose file this is, or nil.
 func toolOf(path string) *otherTool {
 	head := sync.OnceValue(func() []byte { return headOf(path) })
-	// No pattern looks above the file's own folder.
-	end := filepath.Base(filepath.Dir(path)) + "/" + filepath.Base(path)
+	names := []string{filepath.Base(path)}
+	if filepath.Base(filepath.Dir(path)) == "helmfile.d" {
+		names = append(names, "helmfile.d/"+names[0])
+	}
+	// A manifest may be named like a tool's file.
+	isManifest := sync.OnceValue(func() bool { return manifest.HasManifestExtension(path) && topLevelType.Match(head()) })
 	for _, other := range otherTools {
-		if !other.file.MatchString(end) || !other.content.Match(head()) {
-			continue
-		}
-		// A manifest may be named like a tool's file.
-		if other.typed || !manifest.HasManifestExtension(path) || !topLevelType.Match(head()) {
+		if slices.ContainsFunc(names, other.file().MatchString) && (other.typed || !isManifest()) && other.content().Match(head()) {
 			return other
 		}
 	}

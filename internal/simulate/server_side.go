@@ -23,6 +23,11 @@ import (
 
 // applyServerSide has Kubernetes' field manager merge the object.
 func (d *sending) applyServerSide(o *outcome) error {
+	isUnowned := d.held != nil && len(applied.Owners(d.held)) == 0 && d.sentBefore[d.id] == nil
+	if isUnowned && kube.IsTyped(d.written.GVK) && !d.mayDifferServerSide() {
+		o.guessed = true // There is nothing to merge by, and nothing to refuse.
+		return nil
+	}
 	sent, err := d.content(true)
 	if err != nil {
 		return err

@@ -34,11 +34,11 @@ const revisionSuffix = "0a1b2c3d4e5f"
 func (r *reconciler) releaseChart(spec helmReleaseSpec) (*source.Chart, error) {
 	if spec.Chart != nil {
 		r.checkAccess("spec.chart.spec.sourceRef", spec.Chart.Spec.SourceRef.key(r.resource.Key.Namespace))
-		return r.helmChart(spec.Chart.Spec, r.resource.Key.Namespace, r.resource.Locate("spec.chart.spec"))
+		return r.helmChart(spec.Chart.Spec, r.resource.Key.Namespace, "spec.chart.spec")
 	}
-	key, at := spec.ChartRef.key(r.resource.Key.Namespace), r.resource.Locate("spec.chartRef")
+	key := spec.ChartRef.key(r.resource.Key.Namespace)
 	if r.checkAccess("spec.chartRef", key); key.Kind == "ExternalArtifact" {
-		return r.helmChart(helmChartSpec{Chart: ".", SourceRef: *spec.ChartRef}, r.resource.Key.Namespace, at)
+		return r.helmChart(helmChartSpec{Chart: ".", SourceRef: *spec.ChartRef}, r.resource.Key.Namespace, "spec.chartRef")
 	}
 	if key.Kind != "OCIRepository" && key.Kind != "HelmChart" {
 		return nil, r.resource.Invalid("spec.chartRef", "spec.chartRef.kind must be OCIRepository, HelmChart or ExternalArtifact")
@@ -52,7 +52,7 @@ func (r *reconciler) releaseChart(spec helmReleaseSpec) (*source.Chart, error) {
 		if json.Unmarshal([]byte(referred.Raw), &chart) != nil {
 			return nil, r.resource.Invalid("spec.chartRef", "a field of %s has the wrong type", key)
 		}
-		return r.helmChart(chart, key.Namespace, at)
+		return r.helmChart(chart, key.Namespace, "spec.chartRef")
 	}
 	if !strings.HasPrefix(referred.Get("url").Str, "oci://") {
 		return nil, r.resource.Invalid("spec.chartRef", "the url of %s does not start with oci://", key)
@@ -71,14 +71,14 @@ func addBuildMetadata(chart *source.Chart, metadata string) {
 	chart.Metadata.Version = version + "+" + metadata
 }
 
-// helmChart builds a chart as source-controller does for a HelmChart.
-func (r *reconciler) helmChart(spec helmChartSpec, namespace string, at manifest.Source) (*source.Chart, error) {
+// helmChart builds a chart as source-controller does for a HelmChart. The field is the one that asks for it.
+func (r *reconciler) helmChart(spec helmChartSpec, namespace, field string) (*source.Chart, error) {
 	if spec.Chart == "" || spec.SourceRef.Kind == "" || spec.SourceRef.Name == "" {
-		return nil, install.Refuse(finding.InstallerSpecInvalid, at, "the chart needs a name, and a sourceRef with a kind and a name")
+		return nil, r.resource.Invalid(field, "the chart needs a name, and a sourceRef with a kind and a name")
 	}
 	key := spec.SourceRef.key(namespace)
 	if key.Kind != "HelmRepository" {
-		return r.chartFromFiles(spec, key, at)
+		return r.chartFromFiles(spec, key, r.resource.Locate(field))
 	}
 	repository, err := r.sourceSpec(key)
 	if err != nil {
@@ -86,15 +86,16 @@ func (r *reconciler) helmChart(spec helmChartSpec, namespace string, at manifest
 	}
 	if isOCI := repository.Get("type").Str == "oci"; isOCI != strings.HasPrefix(repository.Get("url").Str, "oci://") {
 		message := key.String() + " must have both type: oci and a url that starts with oci://, or neither"
-		r.env.Out.AddError(finding.InstallerSpecInvalid, r.resource.Identity(), at, message)
+		r.env.Out.AddError(finding.InstallerSpecInvalid, r.resource.Identity(), r.resource.Locate(field), message)
 	}
 	chart, err := r.env.Files.FetchChart(source.ChartRef{
 		Repository: repository.Get("url").Str, Name: spec.Chart, Version: spec.Version,
 		Access: source.Access{PlainHTTP: repository.Get("insecure").Bool(), PassCredentials: repository.Get("passCredentials").Bool()},
 	})
-	if chart == nil {
-		return nil, err
+	if chart == nil || len(spec.ValuesFiles) == 0 {
+		return chart, err
 	}
+	at := r.resource.Locate(field)
 	return chart, replaceDefaults(chart, spec, at, func(name string) ([]helm.File, error) { return helm.FilesOfChart(chart, name, at) })
 }
 

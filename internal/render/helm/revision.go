@@ -119,7 +119,12 @@ func (r *Revision) treatmentOf(job Job) treatment {
 	}
 	_, isSame := r.other.met[digest]
 	if r.other.met == nil {
-		isChanged := func(layer Layer) bool { return layer.Origin.Locate != nil && r.IsChanged(layer.Origin.Locate("").File) }
+		isChanged := func(layer Layer) bool {
+			// To locate values, their file is parsed again. That is of no use where it is the owner's.
+			holder := layer.Origin.Location.Holder
+			isOwners := holder != nil && holder.Source.File == job.OwnerAt.File && !holder.IsPatched()
+			return !isOwners && layer.Origin.Locate != nil && r.IsChanged(layer.Origin.Locate("").File)
+		}
 		isSame = r.IsChanged == nil || !r.IsChanged(job.OwnerAt.File) && !slices.ContainsFunc(job.Layers, isChanged)
 	}
 	met := treatment{digest: digest, job: job, isUnjudged: isSame && !r.JudgesAll}

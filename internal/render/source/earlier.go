@@ -199,8 +199,18 @@ func (e *Earlier) Lend(path string) error {
 // Strayed returns the first of some files that is a changed one of the working tree, or "". A check of the copy that has read
 // it, through an absolute path or a link, has seen the change.
 func (e *Earlier) Strayed(files []string) string {
+	folders := map[string]string{}
 	for _, file := range files {
-		target, err := filepath.EvalSymlinks(file)
+		// Most are plain files, many to a folder.
+		folder, name := filepath.Split(file)
+		if folders[folder] == "" {
+			folders[folder], _ = filepath.EvalSymlinks(folder + ".")
+		}
+		target := filepath.Join(folders[folder], name)
+		info, err := os.Lstat(file)
+		if err == nil && !info.Mode().IsRegular() {
+			target, err = filepath.EvalSymlinks(file)
+		}
 		if err != nil || !strings.HasPrefix(target, e.checkout) || strings.HasPrefix(target, e.temporary) {
 			continue
 		}
