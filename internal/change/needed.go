@@ -2,8 +2,10 @@ package change
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/willrun/willrun/internal/cluster"
@@ -12,9 +14,9 @@ import (
 	"github.com/willrun/willrun/internal/render/install"
 )
 
-// Needs returns the releases, among those that today's plan leaves out, without which its check gives no sure answer.
-// Rendered are the charts that are in the plan.
-func (c *Change) Needs(on *cluster.Cluster, left []helm.Left, rendered []helm.Job) sets.Set[install.Release] {
+// Needs returns the releases, among those that today's plan leaves out, without which its check gives no sure answer. Rendered are
+// the charts that are in the plan. If takesRoom, the releases that the cluster lacks are needed too, unless all pods find a node.
+func (c *Change) Needs(on *cluster.Cluster, left []helm.Left, rendered []helm.Job) (needed sets.Set[install.Release], takesRoom bool) {
 	needed, reach := sets.New[install.Release](), c.reachOn(on)
 	var absent []helm.Left
 	for _, release := range left {
@@ -25,28 +27,18 @@ func (c *Change) Needs(on *cluster.Cluster, left []helm.Left, rendered []helm.Jo
 			absent = append(absent, release)
 		}
 	}
-	if needed.Len() == len(left) {
-		return needed
-	} else if reach.takesRoom && len(absent) > 0 && !c.hasAmpleRoom(on, absent) {
-		for _, release := range absent {
-			needed.Insert(release.Release)
-		}
-		return needed
-	}
-	used := usage{groups: sets.New("", "apps", "batch"), charts: slices.Clone(rendered)}
-	for _, one := range c.today.objects {
-		used.groups.Insert(one.key.Group)
-	}
+	used := c.usageOn(on, rendered)
 	// A release that is needed may need others in turn.
-	for {
+	for needed.Len() < len(left) {
 		i := slices.IndexFunc(absent, func(release helm.Left) bool { return needed.Has(release.Release) || used.needs(release) })
 		if i < 0 {
-			return needed
+			break
 		}
 		needed.Insert(absent[i].Release)
 		used.add(absent[i])
 		absent = slices.Delete(absent, i, i+1)
 	}
+	return needed, reach.takesRoom
 }
 
 // farReaching are words without which a chart makes no API, no rule for other namespaces, and no other application.
@@ -61,23 +53,58 @@ type usage struct {
 	// groups are the API groups of their objects, and of what controllers make of those.
 	groups sets.Set[string]
 	charts []helm.Job
+	// awaited are the objects that they read and have not found, such as optional values.
+	awaited []install.Key
+	// hasPolicies means that there may be network policies, which a network plugin would enforce.
+	hasPolicies bool
+}
+
+func (c *Change) usageOn(on *cluster.Cluster, rendered []helm.Job) *usage {
+	u := &usage{groups: sets.New("", "apps", "batch"), charts: slices.Clone(rendered)}
+	u.hasPolicies = on.Fetches() || slices.ContainsFunc(on.Kinds(), isNetworkPolicy)
+	for _, one := range c.today.objects {
+		u.addKind(one.key.GroupKind)
+	}
+	for _, resource := range c.today.Resources {
+		u.awaited = append(u.awaited, resource.WaitsFor...)
+	}
+	return u
+}
+
+func isNetworkPolicy(kind schema.GroupKind) bool {
+	return strings.HasSuffix(kind.Kind, "NetworkPolicy")
+}
+
+func (u *usage) addKind(kind schema.GroupKind) {
+	u.groups.Insert(kind.Group)
+	u.hasPolicies = u.hasPolicies || isNetworkPolicy(kind)
 }
 
 func (u *usage) add(release helm.Left) {
 	objects, _ := release.Objects() // The check reports a chart that fails.
 	for _, object := range objects {
-		u.groups.Insert(object.GVK.Group)
+		u.addKind(object.GVK.GroupKind())
 	}
 	u.charts = append(u.charts, release.Job)
 }
 
-// needs reports whether a release brings a rule, an API that is used, or a webhook that may be called.
+// needs reports whether a release brings a rule, or an API, a webhook, an object or a network plugin that may be used.
 func (u *usage) needs(release helm.Left) bool {
-	if !release.Mentions(farReaching...) {
+	words := slices.Clone(farReaching)
+	for _, key := range u.awaited {
+		words = append(words, key.Kind)
+	}
+	if u.hasPolicies {
+		words = append(words, "DaemonSet")
+	}
+	if !release.Mentions(slices.Compact(slices.Sorted(slices.Values(words)))...) {
 		return false
 	}
 	objects, err := release.Objects()
-	return err != nil || release.IsPatched || slices.ContainsFunc(objects, u.isServedBy)
+	return err != nil || release.IsPatched || slices.ContainsFunc(objects, func(object *manifest.Object) bool {
+		mayEnforce := u.hasPolicies && object.GVK.Kind == "DaemonSet"
+		return mayEnforce || slices.Contains(u.awaited, install.KeyOf(object, release.Release.Namespace)) || u.isServedBy(object)
+	})
 }
 
 func (u *usage) isServedBy(object *manifest.Object) bool {

@@ -94,7 +94,7 @@ func (t *targetFlags) runOnEach(cmd *cobra.Command, engines *engineFlags, job fu
 	}
 	if len(t.members) == 1 && !t.members[0].isLive() {
 		// A cluster takes a little more memory than its text.
-		heap.Expect(fleet.SnapshotSize(t.members[0].Snapshot))
+		heap.Prepare(fleet.SnapshotSize(t.members[0].Snapshot))
 	}
 	progress := newProgressLine(cmd.ErrOrStderr())
 	tasks := make([]fleet.Task, len(t.members))

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/willrun/willrun/internal/engine"
 	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/fleet"
+	"github.com/willrun/willrun/internal/limit"
 	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/render"
 	"github.com/willrun/willrun/internal/render/helm"
@@ -83,8 +85,8 @@ func (c *comparison) attempt(ctx context.Context) (*engine.Check, error) {
 	changed := change.Between(earlier.request.Plan, today.request.Plan, today.target.Cluster)
 	left, rendered := c.is.Releases()
 	if len(left) > 0 {
-		if c.needed = changed.Needs(today.target.Cluster, left, rendered); c.needed.Len() > 0 {
-			return nil, nil
+		if err := c.findNeeded(ctx, changed, today, left, rendered); err != nil || c.needed.Len() > 0 {
+			return nil, err
 		}
 	}
 	c.changes.Applications, c.changes.Unchanged, c.changes.Orphans = changed.Applications, changed.Unchanged(len(left)), changed.Delete()
@@ -92,8 +94,7 @@ func (c *comparison) attempt(ctx context.Context) (*engine.Check, error) {
 	if err != nil {
 		return nil, err
 	}
-	isMissing := func(release helm.Left) bool { return !release.Upgrade }
-	if slices.ContainsFunc(left, isMissing) && (finding.HasError(check.Result.Findings) || finding.HasBlocking(check.Result.Gaps)) {
+	if slices.ContainsFunc(left, isAbsent) && (finding.HasError(check.Result.Findings) || finding.HasBlocking(check.Result.Gaps)) {
 		return nil, nil // It may be for want of a release that the cluster lacks too, and may hide a change.
 	}
 	before := &finding.Cluster{Name: c.name}
@@ -116,6 +117,44 @@ func (c *comparison) attempt(ctx context.Context) (*engine.Check, error) {
 	}
 	check.Result.Changes, c.compared[c.name] = c.changes, &earlierResult{before, changed.Unrendered()}
 	return check, nil
+}
+
+func isAbsent(release helm.Left) bool { return !release.Upgrade }
+
+func (c *comparison) findNeeded(ctx context.Context, changed *change.Change, today side, left []helm.Left, rendered []helm.Job) error {
+	var takesRoom bool
+	if c.needed, takesRoom = changed.Needs(today.target.Cluster, left, rendered); !takesRoom || !slices.ContainsFunc(left, isAbsent) {
+		return nil
+	}
+	if c.needed.Len() == 0 {
+		if hasRoom, err := c.hasRoom(ctx); hasRoom || err != nil {
+			return err
+		}
+	}
+	for _, release := range left {
+		if isAbsent(release) {
+			c.needed.Insert(release.Release)
+		}
+	}
+	return nil
+}
+
+// hasRoom installs the absent releases with the change, and reports whether every pod is made and placed.
+func (c *comparison) hasRoom(ctx context.Context) (bool, error) {
+	// Nothing of the trial is reported, so nothing need be scrubbed.
+	trial := c.today.fork()
+	trial.target.Surroundings.Scrubber = nil
+	trial.request.Options.Revision, trial.request.OnlyPlacement = c.is.Trial(), true
+	trial.request.Amend = func(_ context.Context, check *engine.Check) error {
+		change.DropUnusedSchemas(check.Plan, check.Target.Cluster)
+		return nil
+	}
+	check, err := trial.engine.Check(ctx, trial.target, trial.request)
+	if err != nil {
+		// Any other error may quote a secret, and comes again in a check that knows them.
+		return false, cmp.Or(limit.Runaway(err), ctx.Err())
+	}
+	return change.ShowsRoom(check.Result), nil
 }
 
 func (c *comparison) renderEarlier(ctx context.Context, earlier *side) error {

@@ -19,9 +19,10 @@ func crowdedRepository(dice *rand.Rand) string {
 	size := oneOf(dice, 2, 4, 4, 8, 64)
 	for i := range 1 + dice.IntN(3) {
 		fmt.Fprintf(&cluster, `---
-{apiVersion: v1, kind: Node, metadata: {name: n%d, labels: {kubernetes.io/hostname: n%[1]d}}, spec: {taints: [%s]},
+{apiVersion: v1, kind: Node, metadata: {name: n%d, labels: {kubernetes.io/hostname: n%[1]d, zone: z%d}}, spec: {%s},
  status: {allocatable: {cpu: "%d", memory: 64Gi, pods: "%d"}, nodeInfo: {kubeletVersion: v1.36.2}}}
-`, i, oneOf(dice, "", "", strings.Repeat("{key: apart, effect: NoSchedule}", min(i, 1))), size, oneOf(dice, 8, 110, 110))
+`, i, min(i, 1), strings.Repeat(oneOf(dice, "", "", "taints: [{key: apart, effect: NoSchedule}]", "unschedulable: true"), min(i, 1)),
+			size, oneOf(dice, 8, 110, 110))
 	}
 	changed := dice.IntN(4)
 	for i := range 4 {
@@ -31,6 +32,9 @@ func crowdedRepository(dice *rand.Rand) string {
 		if i == changed {
 			values = fmt.Sprintf("kind: Deployment, port: %d, requests: {cpu: %dm}, replicas: [[if .more]]%d[[else]]1[[end]]",
 				oneOf(dice, 0, 0, 0, 80), oneOf(dice, 100, 900), oneOf(dice, 2, 3, 5))
+		}
+		if !strings.Contains(values, "DaemonSet") {
+			values += oneOf(dice, "", "", "", "", ", spreads: true", ", least: 3")
 		}
 		fmt.Fprintf(&fleet, `---
 {apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: r%d, namespace: default}, spec: {interval: 1m,
@@ -56,9 +60,17 @@ spec:
     metadata: {labels: {app: app}}
     spec:
       {{ with .Values.node }}nodeSelector: {kubernetes.io/hostname: {{ . }}}{{ end }}
+      {{- if .Values.spreads }}
+      topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: app}}}]
+      {{- end }}
       containers:
       - {name: main, image: "app:1", ports: [{containerPort: 80, hostPort: {{ .Values.port }}}],
          resources: {{ pick .Values "requests" "limits" | toJson }}}
+{{- with .Values.least }}
+---
+{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: app},
+ spec: {minReplicas: {{ . }}, maxReplicas: 9, scaleTargetRef: {apiVersion: apps/v1, kind: {{ $.Values.kind }}, name: app}}}
+{{- end }}
 `
 }
 

@@ -24,6 +24,9 @@ type Request struct {
 	Steps []install.Step
 	Gaps  []finding.Gap
 
+	// OnlyPlacement leaves out the stages that cannot keep a pod from its node.
+	OnlyPlacement bool
+
 	// Amend may change the plan and the cluster before the install. It may be nil.
 	Amend Stage
 	// Review may change the result before it is finished. It may be nil.
@@ -51,15 +54,19 @@ type Stage func(context.Context, *Check) error
 
 // stages are those of every check, in order.
 func stages(request Request) []Stage {
+	connect, trace := Stage(checkConnections), Stage(traceValues)
+	if request.OnlyPlacement {
+		connect, trace = nil, nil
+	}
 	return []Stage{
 		renderInputs(request),
 		request.Amend,
 		startSimulation,
 		installPlan,
 		checkWorkloads,
-		checkConnections,
+		connect,
 		collectResult,
-		traceValues,
+		trace,
 		attribute,
 		addTargetResults,
 		request.Review,

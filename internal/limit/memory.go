@@ -19,6 +19,11 @@ func memoryInUse() memory {
 
 var expected atomic.Int64
 
+// running counts the calls of Run. Each has its own allowance, up to a few, so that one that runs away cannot take all of them.
+var running atomic.Int64
+
+const mostAllowances = 4
+
 // Expect tells of memory that other work may take meanwhile, such as loading the next cluster of a fleet.
 func Expect(bytes int64) (done func()) {
 	expected.Add(bytes)
@@ -27,7 +32,7 @@ func Expect(bytes int64) (done func()) {
 
 // outgrown reports whether the process holds Memory more than twice what it did, beyond what is expected.
 func (before memory) outgrown() bool {
-	most := 2*before.heap + Memory + expected.Load()
+	most := 2*before.heap + Memory*min(max(running.Load(), 1), mostAllowances) + expected.Load()
 	if memoryInUse().heap <= most {
 		return false
 	}

@@ -48,6 +48,8 @@ func Run[T any](watch *Watch, work func() (T, error)) (T, error) {
 		err    error
 		crash  any
 	}
+	running.Add(1)
+	defer running.Add(-1)
 	start := memoryInUse()
 	done := make(chan returned, 1)
 	go func() {

@@ -195,7 +195,6 @@ func startsAsJSON(text []byte) bool {
 	return len(text) > 0 && (text[0] == '{' || text[0] == '[')
 }
 
-// emit passes on a document's object, or each item of a list.
 // emitPlain takes the text that s.plain has accepted.
 func (s *stream) emitPlain(text []byte, line int) error {
 	document := s.document(s.itemsOf.complete(text), text, line)
@@ -212,6 +211,7 @@ func (s *stream) emitPlain(text []byte, line int) error {
 	return s.emitObject(object)
 }
 
+// emit passes on a document's object, or each item of a list.
 func (s *stream) emit(document Document) error {
 	s.startPiece(document.Source.Line)
 	if s.each != nil {

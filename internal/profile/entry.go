@@ -31,12 +31,12 @@ type entry struct {
 	// marks are a platform's.
 	marks func() []Mark
 	// words holds the answers of mayHave.
-	words sync.Map
+	words *sync.Map
 }
 
 func builtInEntry(file string, text []byte) *entry {
 	return &entry{
-		name: lineAfter(text, "\nname: "), kind: lineAfter(text, "\nkind: "), text: text,
+		name: lineAfter(text, "\nname: "), kind: lineAfter(text, "\nkind: "), text: text, words: &sync.Map{},
 		images: sync.OnceValue(func() (images []func(string) bool) {
 			for _, pattern := range imagePatterns(text) {
 				images = append(images, imageMatcher(pattern))

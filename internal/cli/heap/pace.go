@@ -26,8 +26,8 @@ const (
 // expected is a size that the heap will reach, so that a collection before then would find little.
 var expected atomic.Int64
 
-// Expect prepares, under SaveTime, for work that will take at least so many bytes. Nothing else may be at work.
-func Expect(bytes int64) {
+// Prepare gets ready, under SaveTime, for work that will take at least so many bytes. Nothing else may be at work.
+func Prepare(bytes int64) {
 	if bytes > leastGarbage && os.Getenv("GOGC") == "" {
 		expected.Store(min(bytes, mostHeap))
 		useHugePages(int(min(bytes+bytes/4, mostHeap)))

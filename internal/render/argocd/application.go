@@ -102,7 +102,8 @@ func (app *application) readSpec() error {
 
 // rehearse starts the first chart of an Application that goes where this one has gone. Any other may be for another cluster.
 func (app *application) rehearse(env install.Env, one *install.Resource) bool {
-	next := &application{controller: controller{env: env}, Resource: one, home: app.home, settings: app.settings}
+	own := controller{env, app.destination, &destinations{}, newMemory(map[install.Key]lateObject{})}
+	next := &application{controller: own, Resource: one, home: app.home, settings: app.settings}
 	went, goes := &app.spec.Destination, &next.spec.Destination
 	if next.readSpec() != nil || one.Key.Namespace != app.Key.Namespace || goes.Name != went.Name || goes.Server != went.Server {
 		return false

@@ -31,6 +31,9 @@ type rereader struct {
 
 // reread reports what Kustomize refuses. Unless isCertain, the controller may be one that leaves hooks alone.
 func (r *reconciler) reread(rendered *helm.Rendered, strategy string, isCertain bool) (isSound bool, err error) {
+	if rendered.IsRough {
+		return true, nil
+	}
 	run := &rereader{reconciler: r, rendered: rendered, seen: map[install.Key]bool{}, isSound: true}
 	for i, object := range rendered.Objects {
 		if rendered.Objects[i], err = run.read(object, true); err != nil {

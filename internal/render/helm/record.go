@@ -12,6 +12,9 @@ import (
 
 // recordSize follows encodeRelease in Helm's pkg/storage/driver, which is not exported. It is 0 for a record that surely fits.
 func (c *Rendered) recordSize(job Job) int {
+	if c.IsRough {
+		return 0
+	}
 	values, _ := MergeLayers(job.Layers) // The render has merged them.
 
 	release := releasev1.Release{

@@ -69,6 +69,8 @@ type Rendered struct {
 	Hooks   []Hook
 	// Texts holds the YAML of each object that has a document to itself, for a post-renderer.
 	Texts map[*manifest.Object]string
+	// IsRough marks a render for a trial, in which the faults of its objects are of no interest.
+	IsRough bool
 	// notes and manifest are as Helm keeps them in its record.
 	notes, manifest string
 	lookups         []install.Lookup
@@ -147,7 +149,10 @@ func Render(env install.Env, job Job) (*Rendered, error) {
 		reportChartError(env, job, err)
 		doubtFailure(env.Out, job, lookups)
 	}
-	if rendered != nil {
+	if rendered != nil && met.isRough {
+		rendered.IsRough = true
+		return rendered, nil
+	} else if rendered != nil {
 		if !met.wasRendered || len(lookups) > 0 {
 			learnRendered(env.Scrubber, rendered.All(), words)
 		}

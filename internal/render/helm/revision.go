@@ -1,15 +1,11 @@
 package helm
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"maps"
 	"reflect"
 	"slices"
-	"sync"
-
-	"github.com/willrun/willrun/internal/manifest"
 )
 
 type jobDigest [sha256.Size]byte
@@ -28,6 +24,9 @@ type Revision struct {
 	other   *Revision
 	renders map[jobDigest]keptRender
 	met     map[jobDigest]treatment
+	// trial has renders of its own, which the scrubber has not seen. Rough is set in it alone.
+	trial *Revision
+	rough func(job Job) bool
 }
 
 type keptRender struct {
@@ -37,9 +36,9 @@ type keptRender struct {
 
 // treatment is how much work a job gets.
 type treatment struct {
-	digest             jobDigest
-	job                Job
-	isUnjudged, isLeft bool
+	digest                      jobDigest
+	job                         Job
+	isUnjudged, isLeft, isRough bool
 	// wasRendered means that the scrubber has seen the chart and its values.
 	wasRendered bool
 }
@@ -49,46 +48,12 @@ func NewRevisions() (earlier, today *Revision) {
 	renders := map[jobDigest]keptRender{}
 	earlier, today = &Revision{renders: renders}, &Revision{renders: renders}
 	earlier.other, today.other = today, earlier
+	today.trial = &Revision{renders: map[jobDigest]keptRender{}}
 	return earlier, today
 }
 
 // Begin starts a pass over the inputs.
 func (r *Revision) Begin() { r.met = map[jobDigest]treatment{} }
-
-// Left is a release that a pass has left out.
-type Left struct {
-	Job
-	// Objects renders it for a look at what it holds. Nothing has shown them to the scrubber, so they must not be reported.
-	Objects func() ([]*manifest.Object, error)
-}
-
-// Releases returns those that the last pass has left out, and those that it has rendered.
-func (r *Revision) Releases() (left []Left, rendered []Job) {
-	for _, met := range r.met {
-		if met.isLeft {
-			left = append(left, Left{met.job, sync.OnceValues(met.job.glance)})
-		} else {
-			rendered = append(rendered, met.job)
-		}
-	}
-	slices.SortFunc(left, func(a, b Left) int {
-		return cmp.Or(cmp.Compare(a.Release.Namespace, b.Release.Namespace), cmp.Compare(a.Release.Name, b.Release.Name))
-	})
-	return left, rendered
-}
-
-func (job Job) glance() ([]*manifest.Object, error) {
-	job.experiment, job.SkipSchema = true, true
-	values, err := MergeLayers(job.Layers)
-	if err != nil {
-		return nil, err
-	}
-	rendered, err := job.withAppliedCRDs().run(values)
-	if err != nil {
-		return nil, err
-	}
-	return rendered.All(), nil
-}
 
 // Misjudged reports whether the last pass has left out other releases than the other revision, and whether it has not judged
 // values that differ there.
@@ -116,6 +81,11 @@ func (r *Revision) treatmentOf(job Job) treatment {
 	digest, err := digestOf(job)
 	if err != nil {
 		return treatment{}
+	}
+	if r.rough != nil {
+		met := treatment{digest: digest, job: job, isUnjudged: true, isRough: r.rough(job), isLeft: r.IsSettled(job)}
+		_, met.wasRendered = r.renders[digest]
+		return met
 	}
 	_, isSame := r.other.met[digest]
 	if r.other.met == nil {

@@ -84,7 +84,8 @@ func (f *Fetcher) Notes() []string {
 			f.note("--source %s matches no source of the inputs", one.flag)
 		}
 	}
-	return f.notes
+	// Their order would depend on which charts were fetched ahead.
+	return slices.Sorted(slices.Values(f.notes))
 }
 
 func (f *Fetcher) note(format string, args ...any) {
