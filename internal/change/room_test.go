@@ -14,8 +14,9 @@ import (
 func TestOnlyUnusedSchemasAreDropped(t *testing.T) {
 	crd := func(kind string) string {
 		const schema = "schema: {openAPIV3Schema: {required: [spec]}}"
-		return "---\n{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: a}, spec: {group: shop.example, " +
-			"names: {kind: " + kind + "}, versions: [{name: v1, " + schema + "}, {name: v2}, {" + schema + ", name: v3}]}}\n"
+		return "---\n{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: a}, " +
+			"spec: {group: shop.example, names: {kind: " + kind + "}, " +
+			"versions: [{name: v1, " + schema + "}, {name: v2}, {" + schema + ", name: v3}]}}\n"
 	}
 	objects, err := manifest.Reader{}.Parse("all.yaml", []byte(crd("Shelf")+crd("Till")+"---\n{apiVersion: shop.example/v1, kind: Till}"))
 	if err != nil {

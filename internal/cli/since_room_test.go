@@ -61,7 +61,8 @@ spec:
     spec:
       {{ with .Values.node }}nodeSelector: {kubernetes.io/hostname: {{ . }}}{{ end }}
       {{- if .Values.spreads }}
-      topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: app}}}]
+      topologySpreadConstraints:
+      - {maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: app}}}
       {{- end }}
       containers:
       - {name: main, image: "app:1", ports: [{containerPort: 80, hostPort: {{ .Values.port }}}],

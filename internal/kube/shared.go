@@ -130,7 +130,8 @@ func newPlace(goType reflect.Type) *place {
 	case goType.Kind() == reflect.String:
 		return &place{method: asString}
 	case goType.Kind() == reflect.Slice && slices.Contains(ownItems, goType.Elem()):
-		return &place{method: byItem, items: reflect.New(goType).Elem(), isDropped: goType == reflect.TypeFor[[]metav1.ManagedFieldsEntry]()}
+		isDropped := goType == reflect.TypeFor[[]metav1.ManagedFieldsEntry]()
+		return &place{method: byItem, items: reflect.New(goType).Elem(), isDropped: isDropped}
 	case goType.Kind() == reflect.Struct:
 		p := &place{method: byField, fields: map[string]*place{}}
 		p.addFields(goType, nil)

@@ -17,7 +17,8 @@ var schemaHolders = []reflect.Type{
 // schemaIn decodes an object into one of the schemaHolders.
 func (s *scan) schemaIn(target reflect.Value) bool {
 	if s.schemas == nil {
-		s.schemas, s.validations = newPlace(reflect.TypeFor[jsonSchema]()), newPlace(reflect.TypeFor[apiextensionsv1.CustomResourceValidation]())
+		s.schemas = newPlace(reflect.TypeFor[jsonSchema]())
+		s.validations = newPlace(reflect.TypeFor[apiextensionsv1.CustomResourceValidation]())
 	}
 	var schema *jsonSchema
 	switch holder := target.Addr().Interface().(type) {

@@ -94,7 +94,8 @@ func TestNodeInfosAgreeWithTheSchedulersCache(t *testing.T) {
 		var pods []*corev1.Pod
 		for step := range 150 {
 			name := fmt.Sprint("node-", dice.IntN(4))
-			old, node := nodes[name], &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"at": fmt.Sprint(step)}}}
+			old, node := nodes[name], &corev1.Node{}
+			node.Name, node.Labels = name, map[string]string{"at": fmt.Sprint(step)}
 			switch roll := dice.IntN(10); {
 			case roll < 2 && old == nil:
 				theirs.AddNode(logger, node)

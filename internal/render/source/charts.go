@@ -65,7 +65,8 @@ func (f *Fetcher) Chart(ctx context.Context, ref ChartRef) (*Chart, error) {
 
 // ChartIn is Chart for a folder or an archive in a tree.
 func (f *Fetcher) ChartIn(tree *Tree, path string) (*Chart, error) {
-	return f.copyOf(fmt.Sprintf("%q", []string{tree.Dir, path, tree.Show(path)}), func() (*Chart, error) { return tree.chart(path, f.Kept) })
+	key := fmt.Sprintf("%q", []string{tree.Dir, path, tree.Show(path)})
+	return f.copyOf(key, func() (*Chart, error) { return tree.chart(path, f.Kept) })
 }
 
 // ChartAt is Chart for a folder or an archive that the user names.

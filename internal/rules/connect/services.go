@@ -2,14 +2,12 @@ package connect
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -19,9 +17,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/willrun/willrun/internal/cluster"
-	"github.com/willrun/willrun/internal/finding"
 	"github.com/willrun/willrun/internal/kube"
-	"github.com/willrun/willrun/internal/prose"
 	"github.com/willrun/willrun/internal/rules"
 )
 
@@ -220,145 +216,3 @@ func (in *Install) podsBefore(v *rules.View, namespace string) (byLabel, bool) {
 var passiveGroups = regexp.MustCompile(`(^|\.)(cert-manager\.io|external-secrets\.io|bitnami\.com|cilium\.io|projectcalico\.org|` +
 	`istio\.io|traefik\.io|containo\.us|gatekeeper\.sh|kyverno\.io|fluxcd\.io|openshift\.io|x-k8s\.io|autoscaling\.k8s\.io|` +
 	`networking\.k8s\.io|googleapis\.com|gke\.io|cloud\.google\.com|linkerd\.io|metallb\.io)$`)
-
-var passiveKinds = []string{
-	"ServiceMonitor", "PodMonitor", "Probe", "PrometheusRule", "AlertmanagerConfig", "ScrapeConfig", "ScaledObject",
-	"TriggerAuthentication", "Application", "ApplicationSet", "AppProject", "Instrumentation", "GrafanaDashboard", "VMServiceScrape",
-}
-
-type ordersByNamespace map[string][]*rules.Sent
-
-// ordersIn returns the input's custom resources from which an operator may make pods or Services in a namespace.
-func (s *Subject) ordersIn(v *rules.View, namespace string) []*rules.Sent {
-	all := rules.Memo(v, "orders", func() ordersByNamespace {
-		all, input := ordersByNamespace{}, v.Input().Objects()
-		for i, sent := range input {
-			id := sent.ID
-			if !kube.IsBuiltInGroup(id.Group) && !passiveGroups.MatchString(id.Group) && !slices.Contains(passiveKinds, id.Kind) {
-				all[id.Namespace] = append(all[id.Namespace], &input[i])
-			}
-		}
-		return all
-	})
-	global := slices.DeleteFunc(slices.Clone(all[""]), func(order *rules.Sent) bool { return order.Application != s.Sent.Application })
-	return append(global, all[namespace]...)
-}
-
-// isNamedAfter goes by the operators' habit of naming what they make after the custom resource, its kind or its group.
-func isNamedAfter(text string, order *rules.Sent) bool {
-	group, _, _ := strings.Cut(order.ID.Group, ".")
-	return slices.ContainsFunc([]string{order.ID.Name, strings.ToLower(order.ID.Kind), group}, func(word string) bool {
-		return word != "" && strings.Contains(text, word)
-	})
-}
-
-// isForGateway reports whether a Service has the name that Istio and NGINX give the one of a Gateway of the input.
-func (in *Install) isForGateway(service cluster.ID) bool {
-	for i, letter := range service.Name {
-		if letter == '-' {
-			sent := in.Brought[cluster.ID{GroupKind: gatewayKind, Namespace: service.Namespace, Name: service.Name[:i]}]
-			if sent != nil && gjson.GetBytes(sent.Written.JSON, "spec.gatewayClassName").Str == service.Name[i+1:] {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// backendRef is a reference to a port of a Service.
-type backendRef struct {
-	namespace, name string
-	// port is zero if none is named.
-	port intstr.IntOrString
-	// namePath and portPath lead to the fields.
-	namePath, portPath []any
-}
-
-// fieldName writes a path as a finding's Field.
-func fieldName(steps []any) string {
-	var name strings.Builder
-	for _, step := range steps {
-		if index, isIndex := step.(int); isIndex {
-			fmt.Fprintf(&name, "[%d]", index)
-		} else {
-			fmt.Fprint(&name, ".", step)
-		}
-	}
-	return strings.TrimPrefix(name.String(), ".")
-}
-
-func below(steps []any, more ...any) []any { return slices.Concat(steps, more) }
-
-// setField is the remedy that gives one field of the subject another value.
-func setField(summary string, steps []any, value any) finding.Facts {
-	return finding.Facts{Edit: &finding.Edit{Summary: summary, Fields: []finding.FieldValue{{Path: steps, Value: value}}}}
-}
-
-// isMissing reports whether an object is known not to exist. One that the input brings and that was refused has its finding.
-func (in *Install) isMissing(v *rules.View, id cluster.ID) bool {
-	return v.Get(id.GroupKind, id.Namespace, id.Name) == nil && in.Brought[id] == nil && !v.MayExist(id)
-}
-
-// backendReads are what checkBackend reads.
-func backendReads() []rules.Read {
-	return []rules.Read{{Kind: serviceRead.Kind, IfUnread: rules.PlainGap}}
-}
-
-// checkBackend returns the finding about a Service or a port that is not there, or nil.
-func (s *Subject) checkBackend(v *rules.View, ref backendRef) *finding.Finding {
-	id := cluster.ID{GroupKind: serviceRead.Kind, Namespace: ref.namespace, Name: ref.name}
-	service := cluster.Get[corev1.Service](v, id.Namespace, id.Name)
-	switch {
-	case service == nil && !s.isMissing(v, id):
-		return nil
-	case service == nil:
-		return s.missingBackend(v, id, ref)
-	case ref.port == intstr.IntOrString{} || servicePort(service, ref.port) != nil || service.Spec.Type == corev1.ServiceTypeExternalName:
-		return nil
-	}
-	var numbers []string
-	var meant []corev1.ServicePort
-	for _, port := range service.Spec.Ports {
-		numbers = append(numbers, strings.TrimSuffix(fmt.Sprintf("%d (%s)", port.Port, port.Name), " ()"))
-		if port.TargetPort == ref.port || len(service.Spec.Ports) == 1 {
-			meant = append(meant, port)
-		}
-	}
-	found := &finding.Finding{
-		Severity: finding.Error, Field: fieldName(ref.portPath),
-		Message: fmt.Sprintf("%s has no port %s; it has %s", id, &ref.port, cmp.Or(prose.Few(numbers, 6), "none")),
-		Advice:  "Name a port of the Service, not of its pods.",
-	}
-	if len(meant) == 1 && ref.port.Type == intstr.Int {
-		found.Facts = setField(fmt.Sprintf("use port %d of Service %s", meant[0].Port, id.Name), ref.portPath, float64(meant[0].Port))
-	} else if len(meant) == 1 && meant[0].Name != "" {
-		found.Facts = setField(fmt.Sprintf("use port %s of Service %s", meant[0].Name, id.Name), ref.portPath, meant[0].Name)
-	}
-	return found
-}
-
-func (s *Subject) missingBackend(v *rules.View, id cluster.ID, ref backendRef) *finding.Finding {
-	services, _ := v.List(id.GroupKind, id.Namespace)
-	var names, meant []string
-	for _, service := range services {
-		if names = append(names, service.GetName()); prose.IsSlip(id.Name, service.GetName()) {
-			meant = append(meant, service.GetName())
-		}
-	}
-	found, orders := v.Missing(id), s.ordersIn(v, id.Namespace)
-	found.Field = fieldName(ref.namePath)
-	isMade := s.isForGateway(id) || slices.ContainsFunc(orders, func(order *rules.Sent) bool { return isNamedAfter(id.Name, order) })
-	if isMade && len(meant) == 0 {
-		return nil
-	} else if len(orders) > 0 {
-		found.Severity = finding.Warning
-		found.Message += ", unless an operator makes it for " + orders[0].Name().String()
-	}
-	if len(meant) == 1 {
-		found.Message += "; Service " + meant[0] + " does"
-		found.Facts = setField("name Service "+meant[0], ref.namePath, meant[0])
-	} else if len(names) > 0 {
-		found.Message += "; the namespace has " + prose.Few(names, 4)
-	}
-	return &found
-}
