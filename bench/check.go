@@ -88,24 +88,27 @@ func (w *workspace) checkEveryNode(s shape, f form) (commandResult, error) {
 
 func measureSmall(w *workspace) ([]figure, error) {
 	s := usualShape(smallNodes)
-	own, err := w.check(chart(ingress), s, asStream, "--assume", *policies)
+	pairs, err := inTurn(*runs, func() (measurement, error) {
+		own, err := w.check(chart(ingress), s, asStream, "--assume", *policies)
+		return own.measurement, err
+	}, w.templateAndTest)
 	if err != nil {
 		return nil, err
 	}
+	return []figure{medianRatio(describe(ingress, s), pairs, "helm and gator", 1.5)}, nil
+}
+
+func (w *workspace) templateAndTest() (measurement, error) {
 	rendering, err := w.measure(*helm, "template", release, chart(ingress), "-n", addonNamespace)
 	if err != nil {
-		return nil, err
+		return rendering, err
 	}
 	rendered := filepath.Join(w.scratch, "rendered.yaml")
 	if err := os.Rename(w.output, rendered); err != nil {
-		return nil, err
+		return rendering, err
 	}
 	testing, err := w.measure(*gator, "test", "--filename", rendered, "--filename", *policies)
-	if err != nil {
-		return nil, err
-	}
-	peer := measurement{cpu: rendering.cpu + testing.cpu, peakBytes: max(rendering.peakBytes, testing.peakBytes)}
-	return []figure{cpuRatio(describe(ingress, s), own.measurement, "helm and gator", peer, 1.5)}, nil
+	return measurement{cpu: rendering.cpu + testing.cpu, peakBytes: max(rendering.peakBytes, testing.peakBytes)}, err
 }
 
 func measureMedium(w *workspace) ([]figure, error) {
@@ -125,30 +128,21 @@ func measureMedium(w *workspace) ([]figure, error) {
 	return []figure{cpuRatio(describe(nodeExporter, s), own.measurement, "jq", peer, 1), peakMemory("the same", own.measurement, 400)}, nil
 }
 
-// measureLarge runs the two sizes in turn, so that a slow spell of the machine falls on both. The median pair counts.
 func measureLarge(w *workspace) ([]figure, error) {
 	s := usualShape(*largeNodes)
-	type pair struct{ whole, tenth measurement }
-	var pairs []pair
-	var highest measurement
-	for range max(*runs, 1) {
-		whole, wholeErr := w.checkEveryNode(s, asStream)
-		tenth, tenthErr := w.checkEveryNode(usualShape(max(s.nodes/10, 1)), asStream)
-		if err := errors.Join(wholeErr, tenthErr); err != nil {
-			return nil, err
-		}
-		pairs = append(pairs, pair{whole.measurement, tenth.measurement})
-		if whole.peakBytes > highest.peakBytes {
-			highest = whole.measurement
+	on := func(s shape) func() (measurement, error) {
+		return func() (measurement, error) {
+			r, err := w.checkEveryNode(s, asStream)
+			return r.measurement, err
 		}
 	}
-	growth := func(p pair) float64 { return p.whole.cpu.Seconds() / p.tenth.cpu.Seconds() }
-	slices.SortFunc(pairs, func(a, b pair) int { return cmp.Compare(growth(a), growth(b)) })
-	median := pairs[len(pairs)/2]
-	work := fmt.Sprintf("%s (%.1fx to %.1fx in %d pairs)",
-		describe(nodeExporter, s), growth(pairs[0]), growth(pairs[len(pairs)-1]), len(pairs))
+	pairs, err := inTurn(*runs, on(s), on(usualShape(max(s.nodes/10, 1))))
+	if err != nil {
+		return nil, err
+	}
+	highest := slices.MaxFunc(pairs, func(a, b pair) int { return cmp.Compare(a.own.peakBytes, b.own.peakBytes) }).own
 	return []figure{
-		cpuRatio(work, median.whole, "a tenth", median.tenth, 12), peakMemory("the same, at its highest", highest, largeMiB),
+		medianRatio(describe(nodeExporter, s), pairs, "a tenth", 12), peakMemory("the same, at its highest", highest, largeMiB),
 	}, nil
 }
 

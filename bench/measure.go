@@ -4,6 +4,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -40,6 +41,31 @@ func (w *workspace) measure(program string, arguments ...string) (measurement, e
 	}
 	slices.SortFunc(all, func(a, b measurement) int { return cmp.Compare(a.cpu, b.cpu) })
 	return all[len(all)/2], nil
+}
+
+// pair is a measurement with the one that it is compared with.
+type pair struct{ own, peer measurement }
+
+func (p pair) ratio() float64 { return p.own.cpu.Seconds() / p.peer.cpu.Seconds() }
+
+// inTurn measures two pieces of work by turns, so that a slow spell of the machine falls on both. It sorts the pairs by ratio.
+func inTurn(count int, own, peer func() (measurement, error)) (pairs []pair, err error) {
+	for range max(count, 1) {
+		first, ownErr := own()
+		second, peerErr := peer()
+		if err := errors.Join(ownErr, peerErr); err != nil {
+			return nil, err
+		}
+		pairs = append(pairs, pair{first, second})
+	}
+	slices.SortFunc(pairs, func(a, b pair) int { return cmp.Compare(a.ratio(), b.ratio()) })
+	return pairs, nil
+}
+
+// medianRatio is the figure of the median pair, with the range of all.
+func medianRatio(work string, pairs []pair, beside string, most float64) figure {
+	work = fmt.Sprintf("%s (%.2fx to %.2fx in %d pairs)", work, pairs[0].ratio(), pairs[len(pairs)-1].ratio(), len(pairs))
+	return cpuRatio(work, pairs[len(pairs)/2].own, beside, pairs[len(pairs)/2].peer, most)
 }
 
 // measureOnce accepts the exit codes by which willrun and gator say what they have found.

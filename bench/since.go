@@ -54,20 +54,18 @@ func measureSince(w *workspace) (figures []figure, err error) {
 		for _, source := range r.Sources() {
 			arguments = append(arguments, "--source", source)
 		}
-		whole, err := w.measure(*willrun, arguments...)
-		if err != nil {
-			return figures, err
-		}
+		whole := func() (measurement, error) { return w.measure(*willrun, arguments...) }
+		own := func() (measurement, error) { return w.checkChange(arguments, gitops.Name(r.Apps-1)) }
 		for _, change := range changes {
 			if err := os.WriteFile(file, change.text, 0o600); err != nil {
 				return figures, err
 			}
-			own, err := w.checkChange(arguments, gitops.Name(r.Apps-1))
+			pairs, err := inTurn(*runs, own, whole)
 			if err != nil {
 				return figures, err
 			}
 			work := fmt.Sprintf("--since, %s in 1 of %d releases, %s", change.about, r.Apps, on.about)
-			figures = append(figures, cpuRatio(work, own, "a whole check", whole, on.most))
+			figures = append(figures, medianRatio(work, pairs, "a whole check", on.most))
 		}
 	}
 	return figures, nil

@@ -71,6 +71,8 @@ type place struct {
 	// positions are the places of a list's items, and items is where they gather until their number is known.
 	positions []*place
 	items     reflect.Value
+	// isShared marks a struct or a list that often is written as in the object before.
+	isShared bool
 	// isDropped marks a list that is only checked.
 	isDropped bool
 	// known holds recent values by their text. A value is most often written as the last one was, and is then only compared.
@@ -119,6 +121,11 @@ var ownItems = []reflect.Type{
 	reflect.TypeFor[apiextensionsv1.CustomResourceDefinitionVersion](),
 }
 
+// likeItems are those of ownItems whose whole list replicas share, if they have started in the same second or on the same node.
+var likeItems = []reflect.Type{
+	reflect.TypeFor[corev1.PodCondition](), reflect.TypeFor[corev1.HostIP](), reflect.TypeFor[corev1.ContainerImage](),
+}
+
 func newPlace(goType reflect.Type) *place {
 	switch {
 	case goType == reflect.TypeFor[*metav1.FieldsV1]():
@@ -131,9 +138,10 @@ func newPlace(goType reflect.Type) *place {
 		return &place{method: asString}
 	case goType.Kind() == reflect.Slice && slices.Contains(ownItems, goType.Elem()):
 		isDropped := goType == reflect.TypeFor[[]metav1.ManagedFieldsEntry]()
-		return &place{method: byItem, items: reflect.New(goType).Elem(), isDropped: isDropped}
+		return &place{method: byItem, items: reflect.New(goType).Elem(), isDropped: isDropped, isShared: slices.Contains(likeItems, goType.Elem())}
 	case goType.Kind() == reflect.Struct:
-		p := &place{method: byField, fields: map[string]*place{}}
+		isShared := goType == reflect.TypeFor[corev1.Volume]() || goType == reflect.TypeFor[corev1.VolumeMount]()
+		p := &place{method: byField, fields: map[string]*place{}, isShared: isShared}
 		p.addFields(goType, nil)
 		return p
 	}

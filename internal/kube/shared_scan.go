@@ -43,6 +43,8 @@ func (s *scan) value(p *place, target reflect.Value) bool {
 			p.lastText = append(p.lastText[:0], s.data[start:s.at]...)
 		}
 		return true
+	case p.isShared && first != 'n':
+		return s.shared(p, target)
 	case p.method == byField && first == '{':
 		return s.fields(p, target)
 	case p.method == byItem && first == '[':
@@ -61,6 +63,32 @@ func (s *scan) value(p *place, target reflect.Value) bool {
 		return true
 	}
 	return s.whole(p, target)
+}
+
+// shared decodes by parts, unless the value is written as the place's last one.
+func (s *scan) shared(p *place, target reflect.Value) (understood bool) {
+	if s.repeats(p) {
+		s.sawUnknown = s.sawUnknown || p.last.hasUnknown
+		target.Set(p.last.value)
+		return true
+	}
+	start, sawUnknown := s.at, s.sawUnknown
+	s.sawUnknown = false
+	switch first := s.data[start]; {
+	case p.method == byField && first == '{':
+		understood = s.fields(p, target)
+	case p.method == byItem && first == '[':
+		understood = s.items(p, target)
+	}
+	if understood {
+		if !p.last.value.IsValid() {
+			p.last.value = reflect.New(target.Type()).Elem()
+		}
+		p.last.value.Set(target)
+		p.last.hasUnknown, p.lastText = s.sawUnknown, append(p.lastText[:0], s.data[start:s.at]...)
+	}
+	s.sawUnknown = s.sawUnknown || sawUnknown
+	return understood
 }
 
 func (s *scan) has(at int, text string) bool {

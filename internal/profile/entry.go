@@ -26,6 +26,8 @@ type entry struct {
 	images func() []func(name string) bool
 	// forKinds returns the text of all that its rules are for.
 	forKinds func() string
+	// sources returns the text of what each of its references and makers is from.
+	sources func() []string
 	// makes are an operator's.
 	makes func() []Maker
 	// marks are a platform's.
@@ -48,6 +50,7 @@ func builtInEntry(file string, text []byte) *entry {
 			_ = yaml.Unmarshal(section(text, "detect"), &platform) // A test has compared them with the whole profile's.
 			return platform.Detect
 		}),
+		sources: sync.OnceValue(func() []string { return linesAfter(text, "from: ") }),
 		makes: sync.OnceValue(func() []Maker {
 			var part Wiring
 			// As with the marks.
@@ -190,7 +193,9 @@ func (s *Set) operators(wanted func(*entry) bool) (operators []*Operator) {
 // Mentioning returns the operators whose wiring may speak of a kind.
 func (s *Set) Mentioning(kind schema.GroupKind) []*Operator {
 	if kube.IsBuiltInGroup(kind.Group) {
-		return s.operators(func(e *entry) bool { return e.mayHave("from: "+kind.String()+"\n", "from: ["+kind.String()+",") })
+		name := kind.String()
+		isFrom := func(line string) bool { return line == name || strings.HasPrefix(line, "["+name+",") }
+		return s.operators(func(e *entry) bool { return e.text == nil || slices.ContainsFunc(e.sources(), isFrom) })
 	}
 	return s.operators(func(e *entry) bool { return e.mayHave(kind.Group) })
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -37,12 +38,16 @@ type Mesh struct {
 	*Injector
 	set  *Set
 	view *View
+	// condition is the text of a built-in profile's withoutWebhook, or "".
+	condition string
 }
 
 // Meshes returns every injector's profile. Whether the cluster has one shows in its webhooks, which the input may change.
 func (s *Set) Meshes(v *View) (meshes []*Mesh) {
-	for _, injector := range ofKind[*Injector](s) {
-		meshes = append(meshes, &Mesh{injector, s, v})
+	for _, e := range s.entries {
+		if e.kind == InjectorKind {
+			meshes = append(meshes, &Mesh{e.load().(*Injector), s, v, string(section(e.text, "withoutWebhook"))})
+		}
 	}
 	return meshes
 }
@@ -143,9 +148,29 @@ func (m *Mesh) SeesWithoutWebhook(call Call) bool {
 	if m.view.cluster.Fetches() || !m.WithoutWebhook.isSet() || m.firstWebhook() != nil {
 		return false
 	}
+	if m.condition != "" && !m.namesMarkOf(call) {
+		return false
+	}
 	r := m.read(call)
 	// Inject meets the same failure, and reports it.
 	return r.holds(m.WithoutWebhook) || r.err != nil
+}
+
+// namesMarkOf reports whether withoutWebhook names a label or an annotation of the pod or its namespace. Without a webhook, a
+// built-in injector sees only a pod that has such a mark, so the others are spared its expressions.
+func (m *Mesh) namesMarkOf(call Call) bool {
+	marks := []map[string]string{call.Pod.Labels, call.Pod.Annotations}
+	if call.Namespace != nil {
+		marks = append(marks, call.Namespace.Labels, call.Namespace.Annotations)
+	}
+	for _, marked := range marks {
+		for key := range marked {
+			if strings.Contains(m.condition, "'"+key+"'") {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Injection is what an injector makes of a pod.

@@ -115,6 +115,7 @@ func (r *reconciler) runAction(spec helmReleaseSpec, job helm.Job, stored instal
 	crds := r.crdPolicy(action)
 	job.SkipSchema, job.SkipCRDs = action.DisableSchemaValidation, !job.Upgrade && crds == "Skip"
 	job.AppliesCRDs, job.IsPatched = job.Upgrade && crds != "Skip", len(spec.PostRenderers) > 0
+	job.RunsTests = spec.Test.Enable
 	rendered, err := helm.Render(r.env, job)
 	if err != nil || rendered == nil {
 		return nil, err

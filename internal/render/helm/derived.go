@@ -28,6 +28,10 @@ func Derive[T any](c *Rendered, object *manifest.Object, how any, work func() (T
 func (c *Rendered) WithMetadata(objects []*manifest.Object, labels, annotations map[string]string) ([]*manifest.Object, error) {
 	how, all := install.JSONOf(install.Metadata{Labels: labels, Annotations: annotations}), make([]*manifest.Object, 0, len(objects))
 	for _, object := range objects {
+		if c.IsRough && install.IsCRD(object) {
+			all = append(all, object) // It is large, and its labels place no pod.
+			continue
+		}
 		marked, err := Derive(c, object, how, func() ([]*manifest.Object, error) {
 			return install.WithMetadata([]*manifest.Object{object}, labels, annotations)
 		})

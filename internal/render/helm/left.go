@@ -2,8 +2,12 @@ package helm
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
+
+	"helm.sh/helm/v4/pkg/chart/common"
 
 	"github.com/willrun/willrun/internal/manifest"
 	"github.com/willrun/willrun/internal/render/install"
@@ -32,7 +36,7 @@ func (r *Revision) Releases() (left []Left, rendered []Job) {
 }
 
 func (r *Revision) glance(met treatment) ([]*manifest.Object, error) {
-	job, lookups := met.job.withAppliedCRDs(), lookupRecord{}
+	job, lookups := met.job.withAppliedCRDs().withoutTests(), lookupRecord{}
 	job.Target, job.SkipSchema = lookups.recording(job.Target), true
 	values, err := MergeLayers(job.Layers)
 	if err != nil {
@@ -56,4 +60,17 @@ func (r *Revision) Trial() *Revision {
 	r.trial.rough = func(job Job) bool { return left[job.Release] }
 	r.trial.Begin()
 	return r.trial
+}
+
+var testHook = regexp.MustCompile(`helm\.sh/hook"?: *"?test`)
+
+// withoutTests leaves out the templates of tests that nobody runs.
+func (job Job) withoutTests() Job {
+	isTest := func(file *common.File) bool {
+		return !job.RunsTests && strings.HasPrefix(file.Name, "templates/tests/") && testHook.Match(file.Data)
+	}
+	chart := *job.Chart
+	chart.Chart = job.Chart.Copy()
+	chart.Templates, job.Chart = slices.DeleteFunc(slices.Clone(chart.Templates), isTest), &chart
+	return job
 }

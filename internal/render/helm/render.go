@@ -44,6 +44,8 @@ type Job struct {
 	AppliesCRDs bool
 	// IsPatched means that a post-renderer changes what the templates give.
 	IsPatched bool
+	// RunsTests means that the chart's tests are a part of its install.
+	RunsTests bool
 	// Action holds the settings of the install that no object shows. A release is not the same in two revisions if they differ.
 	Action any
 	// experiment marks a render whose objects are only compared, and never installed.
@@ -100,14 +102,18 @@ func Render(env install.Env, job Job) (*Rendered, error) {
 	}
 	revision, _ := env.Files.Revision.(*Revision)
 	ahead, _ := env.Files.Ahead.(*Ahead)
+	met := revision.treatmentOf(job)
+	if met.isRough {
+		job = job.withoutTests()
+	}
 	if env.Files.Rehearsing {
-		if met := revision.treatmentOf(job); !met.isLeft && !met.wasRendered {
+		if !met.isLeft && !met.wasRendered {
 			job.SkipSchema = job.SkipSchema || unfollowedReference(job.Chart.Chart, env.Files.Offline) != ""
 			ahead.start(job)
 		}
 		return nil, nil
 	}
-	met := revision.meet(job)
+	revision.meet(met)
 	if met.isLeft {
 		return nil, nil
 	}

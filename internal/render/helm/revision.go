@@ -65,15 +65,14 @@ func (r *Revision) Misjudged() (isLeft, isUnjudged bool) {
 	return isLeft, isUnjudged
 }
 
-// meet decides on a job, and notes that this pass has it. The revision may be nil.
-func (r *Revision) meet(job Job) treatment {
-	met := r.treatmentOf(job)
+// meet notes that this pass has a job.
+func (r *Revision) meet(met treatment) {
 	if met.digest != (jobDigest{}) {
 		r.met[met.digest] = met
 	}
-	return met
 }
 
+// treatmentOf decides on a job. The revision may be nil.
 func (r *Revision) treatmentOf(job Job) treatment {
 	if r == nil {
 		return treatment{}
@@ -131,7 +130,8 @@ func digestOf(job Job) (jobDigest, error) {
 	sum := sha256.New()
 	parts := []any{
 		job.Chart.Path, job.Release, job.Upgrade, job.Revision, job.SkipCRDs, job.SkipSchema, job.HelmVersion, job.TemplateOnly, job.Owner,
-		job.Target.KubeVersion, job.Target.APIVersions, job.Action, job.AppliesCRDs, job.IsPatched, job.Chart.Digest(),
+		job.Target.KubeVersion, job.Target.APIVersions, job.Action, job.AppliesCRDs, job.IsPatched, job.RunsTests,
+		job.Chart.Digest(),
 	}
 	values, err := MergeLayers(job.Layers)
 	for _, layer := range job.Layers {

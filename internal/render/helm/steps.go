@@ -59,6 +59,10 @@ func Steps(job Job, rendered *Rendered, action Action) ([]install.Step, error) {
 	if action.NoHooks {
 		hooks = nil
 	}
+	if rendered.IsRough && !job.Upgrade {
+		// A new object comes out the same either way, and this needs no merge schema.
+		action.Apply.Method = install.HelmPatch
+	}
 	labels, annotations := release.Marks()
 	owned, err := rendered.WithMetadata(rendered.Objects, labels, annotations)
 	if err != nil {

@@ -57,6 +57,9 @@ func (l *Lab) Judge(judged func(Path) bool) (faults []Fault, complete bool) {
 	if l.failure != nil {
 		return l.explainFailure(filter(open, func(leaf Setting) bool { return !l.isDefault(leaf) || l.isSuspectType(leaf) })), true
 	}
+	if len(open) == 0 {
+		return nil, true
+	}
 	faults = append(l.mistyped(open), l.miscased(open)...)
 	for _, fault := range faults {
 		open = without(open, []Setting{{Path: fault.Path}})
