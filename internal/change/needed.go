@@ -29,14 +29,16 @@ func (c *Change) Needs(on *cluster.Cluster, left []helm.Left, rendered []helm.Jo
 	}
 	used := c.usageOn(on, rendered)
 	// A release that is needed may need others in turn.
-	for needed.Len() < len(left) {
-		i := slices.IndexFunc(absent, func(release helm.Left) bool { return needed.Has(release.Release) || used.needs(release) })
-		if i < 0 {
-			break
-		}
-		needed.Insert(absent[i].Release)
-		used.add(absent[i])
-		absent = slices.Delete(absent, i, i+1)
+	for before := -1; len(absent) != before && needed.Len() < len(left); {
+		before = len(absent)
+		absent = slices.DeleteFunc(absent, func(release helm.Left) bool {
+			if !needed.Has(release.Release) && !used.needs(release) {
+				return false
+			}
+			needed.Insert(release.Release)
+			used.add(release)
+			return true
+		})
 	}
 	return needed, reach.takesRoom
 }

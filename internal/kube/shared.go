@@ -137,8 +137,8 @@ func newPlace(goType reflect.Type) *place {
 	case goType.Kind() == reflect.String:
 		return &place{method: asString}
 	case goType.Kind() == reflect.Slice && slices.Contains(ownItems, goType.Elem()):
-		isDropped := goType == reflect.TypeFor[[]metav1.ManagedFieldsEntry]()
-		return &place{method: byItem, items: reflect.New(goType).Elem(), isDropped: isDropped, isShared: slices.Contains(likeItems, goType.Elem())}
+		isDropped, isShared := goType == reflect.TypeFor[[]metav1.ManagedFieldsEntry](), slices.Contains(likeItems, goType.Elem())
+		return &place{method: byItem, items: reflect.New(goType).Elem(), isDropped: isDropped, isShared: isShared}
 	case goType.Kind() == reflect.Struct:
 		isShared := goType == reflect.TypeFor[corev1.Volume]() || goType == reflect.TypeFor[corev1.VolumeMount]()
 		p := &place{method: byField, fields: map[string]*place{}, isShared: isShared}
