@@ -12,6 +12,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/willrun/willrun/internal/manifest"
 )
@@ -86,7 +87,7 @@ func (c *ControlPlane) startGatekeeper() (stop func() error, err error) {
 		}
 		gatekeeper.kill()
 		// The API server goes on calling the webhooks for a moment, and they fail closed.
-		return errors.Join(err, poll(c.admitsWithoutWebhooks))
+		return errors.Join(err, poll(c.admitsWithoutWebhooks), poll(c.constraintKindsHaveSettled))
 	}, nil
 }
 
@@ -97,6 +98,30 @@ func (c *ControlPlane) admitsWithoutWebhooks(ctx context.Context) error {
 		_, err = c.Client.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Update(ctx, account, dryRun)
 	}
 	return err
+}
+
+// constraintKindsHaveSettled fails while the kind of a deleted template is still discovered, which would fail the next test's list.
+func (c *ControlPlane) constraintKindsHaveSettled(ctx context.Context) error {
+	const group = "constraints.gatekeeper.sh"
+	definitions := c.Dynamic.Resource(schema.GroupVersionResource{
+		Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions",
+	})
+	// A group that cannot be discovered is in no list.
+	lists, _ := c.Client.Discovery().ServerPreferredResources()
+	for _, list := range lists {
+		if !strings.HasPrefix(list.GroupVersion, group+"/") {
+			continue
+		}
+		for _, resource := range list.APIResources {
+			definition, err := definitions.Get(ctx, resource.Name+"."+group, metav1.GetOptions{})
+			if err != nil {
+				return err
+			} else if definition.GetDeletionTimestamp() != nil {
+				return errors.New(definition.GetName() + " is still being deleted")
+			}
+		}
+	}
+	return nil
 }
 
 func gatekeeperManifest() ([]*unstructured.Unstructured, error) {
