@@ -43,7 +43,7 @@ func ToUnstructured(object Object) (*unstructured.Unstructured, error) {
 	if custom, ok := object.(*unstructured.Unstructured); ok {
 		return custom.DeepCopy(), nil
 	}
-	// Kubernetes' converter gives the same, but its first use on a kind takes as long as a thousand conversions.
+	// Kubernetes' converter gives the same, but is slow at first: it copies its cache of fields for each new one.
 	converted := &unstructured.Unstructured{}
 	return converted, ConvertJSON(object, &converted.Object)
 }

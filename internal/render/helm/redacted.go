@@ -93,12 +93,7 @@ func decisiveParts(objects []*manifest.Object, namespace string) map[finding.Obj
 	parts := map[finding.Object]string{}
 	for _, object := range objects {
 		var text strings.Builder
-		if install.IsCRD(object) {
-			// It is large and deep, and has no password, but it may have a certificate.
-			text.WriteString(gjson.GetBytes(object.JSON, "spec.versions").Raw)
-		} else {
-			writeDecisive(&text, gjson.GetBytes(object.JSON, "spec"))
-		}
+		writeDecisive(&text, gjson.GetBytes(object.JSON, "spec"))
 		parts[install.KeyOf(object, namespace).Object()] = text.String()
 	}
 	return parts
